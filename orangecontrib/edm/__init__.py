@@ -1,0 +1,1 @@
+"""Show what students know, from what they did."""

@@ -1,0 +1,1 @@
+"""Orange tables, learners and models over the core."""

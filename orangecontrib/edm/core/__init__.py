@@ -1,0 +1,1 @@
+"""The methods, in plain Python on NumPy, SciPy and pandas."""

@@ -1,0 +1,1 @@
+"""The Additive Factors Model, with and without slips."""

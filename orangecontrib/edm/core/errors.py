@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """Input that cannot be used. The text says where, why and what to do, in plain words."""

@@ -1,0 +1,14 @@
+"""Long jobs report the fraction done to a callback, which cancels the job by raising."""
+
+from collections.abc import Callable
+
+Progress = Callable[[float], None]
+
+
+def no_progress(_fraction: float) -> None:
+    pass
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """A callback for the stage of a job that runs from `start` to `end`."""
+    return lambda fraction: progress(start + (end - start) * fraction)

@@ -1,0 +1,1 @@
+"""Example workflows, listed in the canvas under Help."""
