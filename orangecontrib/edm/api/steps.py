@@ -1,0 +1,176 @@
+"""The step table: its column names, and how to find them in a table that users have changed.
+
+A column is found by the role in its `attributes`, which survives renaming, then by its usual name.
+"""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+from Orange.data import Domain, StringVariable, Table, Variable
+
+from orangecontrib.edm.api.tables import replace_metas, text_column
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.logs.kcs import StepKCs, parse_opportunities
+
+OUTCOME = "First Attempt"
+OUTCOME_VALUES = ("incorrect", "correct")
+PRACTICE = "Earlier Opportunities"  # the one feature: the mean over the step's active KCs
+STUDENT = "Anon Student Id"
+HIERARCHY = "Problem Hierarchy"
+PROBLEM = "Problem Name"
+STEP = "Step Name"
+ITEM = "Item"
+CONDITION = "Condition"
+ORDER = "Practice Order"
+STUDENT_FOLD = "Student Fold"
+ITEM_FOLD = "Item Fold"
+
+ROLE = "edm-role"  # "student", "item", "order", or "kc" and "opportunity" for the active model
+_USUAL_NAMES = {"student": STUDENT, "item": ITEM, "order": ORDER}
+_KC_HEADING = re.compile(r"KC \((.*)\)", re.DOTALL)
+READER_HINT = "Read the data with the DataShop Reader or Step Log widget."
+
+
+def kc_heading(model: str) -> str:
+    return f"KC ({model})"
+
+
+def opportunity_heading(model: str) -> str:
+    return f"Opportunity ({model})"
+
+
+def with_role(variable: Variable, role: str | None) -> Variable:
+    """A copy of the variable with this role, or with none."""
+    marked = variable.copy(compute_value=variable.compute_value)
+    marked.attributes.pop(ROLE, None)
+    if role:
+        marked.attributes[ROLE] = role
+    return marked
+
+
+def find_column(domain: Domain, role: str) -> Variable | None:
+    for variable in (*domain.metas, *domain.attributes):
+        if variable.attributes.get(ROLE) == role:
+            return variable
+    name = _USUAL_NAMES.get(role)
+    return domain[name] if name and name in domain else None
+
+
+def require_column(domain: Domain, role: str) -> Variable:
+    variable = find_column(domain, role)
+    if variable is None:
+        raise InputError(f"The data has no {role} column ('{_USUAL_NAMES[role]}'). {READER_HINT}")
+    return variable
+
+
+def kc_model_names(domain: Domain) -> list[str]:
+    """The KC models that the table has a column for."""
+    variables = (*domain.metas, *domain.attributes)
+    return [match[1] for variable in variables if (match := _KC_HEADING.fullmatch(variable.name))]
+
+
+def active_kc_model(domain: Domain) -> str:
+    """The name of the KC model that learners use unless told otherwise."""
+    marked = find_column(domain, "kc")
+    if marked is not None:
+        return _model_name(marked)
+    names = kc_model_names(domain)
+    if not names:
+        raise InputError(f"The data has no KC column, such as 'KC (Default)'. {READER_HINT}")
+    if find_column(domain, "opportunity") is not None or len(names) > 1:
+        raise InputError(
+            f"The column of the chosen KC model is gone (the data has: {', '.join(names)}). "
+            "Keep it in Select Columns, or choose another model in the DataShop Reader."
+        )
+    return names[0]
+
+
+def kc_columns(domain: Domain, model: str | None = None) -> tuple[Variable, Variable]:
+    """The KC and opportunity columns of the named model, or of the active one."""
+    model = active_kc_model(domain) if model is None else model
+    kc, opportunity = find_column(domain, "kc"), find_column(domain, "opportunity")
+    if kc is None or _model_name(kc) != model:
+        if kc_heading(model) not in domain:
+            known = ", ".join(kc_model_names(domain)) or "none"
+            raise InputError(f"The data has no KC model '{model}'. Its models are: {known}.")
+        kc, opportunity = domain[kc_heading(model)], None
+    if opportunity is None:
+        if opportunity_heading(model) not in domain:
+            raise InputError(
+                f"The data has no column '{opportunity_heading(model)}'. Keep it in Select "
+                "Columns, or count opportunities with the Step Log widget."
+            )
+        opportunity = domain[opportunity_heading(model)]
+    return kc, opportunity
+
+
+def read_kcs(steps: Table, model: str | None = None) -> tuple[StepKCs, np.ndarray]:
+    """Each step's KCs in the named or active model, and the opportunity of each entry."""
+    kc, opportunity = kc_columns(steps.domain, model)
+    kcs = StepKCs.parse(text_column(steps, kc))
+    return kcs, parse_opportunities(text_column(steps, opportunity), kcs, opportunity.name)
+
+
+def outcome_variable(domain: Domain) -> Variable:
+    outcome = domain.class_var
+    if outcome is None or not outcome.is_discrete or not {*outcome.values} <= {*OUTCOME_VALUES}:
+        raise InputError(
+            f"The data has no outcome: a target such as '{OUTCOME}', with the values "
+            f"incorrect and correct. {READER_HINT}"
+        )
+    return outcome
+
+
+def read_outcomes(steps: Table) -> np.ndarray:
+    """1 for a correct first attempt, 0 for an incorrect one and NaN where it is withheld."""
+    values = outcome_variable(steps.domain).values
+    if values == OUTCOME_VALUES:
+        return steps.Y
+    # A plain CSV file brings the values back in another order.
+    by_code = np.array([*map(OUTCOME_VALUES.index, values), np.nan])
+    return by_code[np.nan_to_num(steps.Y, nan=-1).astype(int)]
+
+
+def earlier_opportunities(kcs: StepKCs, opportunities: np.ndarray) -> np.ndarray:
+    """The values of the `PRACTICE` feature."""
+    total = np.bincount(kcs.steps, opportunities - 1, minlength=len(kcs.counts))
+    return total / np.maximum(kcs.counts, 1)
+
+
+def use_kc_model(steps: Table, model: str) -> Table:
+    """The steps that have a KC in the named model, with that model active."""
+    kc, opportunity = kc_columns(steps.domain, model)
+    kcs, opportunities = read_kcs(steps, model)
+    roles = {kc.name: "kc", opportunity.name: "opportunity"}
+
+    def recast(variable: Variable) -> Variable:
+        if variable.name in roles or variable.attributes.get(ROLE) in roles.values():
+            return with_role(variable, roles.get(variable.name))
+        return variable
+
+    old = steps.domain
+    domain = Domain([*map(recast, old.attributes)], old.class_vars, [*map(recast, old.metas)])
+    features = steps.X.copy()
+    if PRACTICE in old and old[PRACTICE] in old.attributes:
+        features[:, old.index(PRACTICE)] = earlier_opportunities(kcs, opportunities)
+    result = Table.from_numpy(
+        domain, features, steps.Y, steps.metas, steps.W, dict(steps.attributes), steps.ids
+    )
+    result.name = steps.name
+    return result if kcs.counts.all() else result[kcs.counts > 0]
+
+
+def add_kc_model(steps: Table, model: str, kcs: Coded, opportunities: Coded) -> Table:
+    """The steps with the two columns of a KC model, which replace those of the same name."""
+    added: Mapping[str, Coded] = {kc_heading(model): kcs, opportunity_heading(model): opportunities}
+    kept = [i for i, variable in enumerate(steps.domain.metas) if variable.name not in added]
+    variables = [*(steps.domain.metas[i] for i in kept), *map(StringVariable, added)]
+    metas = np.column_stack([steps.metas[:, kept], *(cells.cells() for cells in added.values())])
+    return replace_metas(steps, variables, metas)
+
+
+def _model_name(kc: Variable) -> str:
+    match = _KC_HEADING.fullmatch(kc.name)
+    return match[1] if match else kc.name

@@ -1,0 +1,93 @@
+"""Moving columns into and out of Orange tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
+from Orange.data.util import get_unique_names
+
+from orangecontrib.edm.core.logs.coded import Coded
+
+Column = Sequence[Any] | np.ndarray
+
+
+def make_table(name: str, columns: Mapping[str | Variable, Column]) -> Table:
+    """A table of results: numbers become features and text becomes string metas.
+
+    Key a column by a `Variable` to choose its type yourself. Orange lists features apart from
+    metas, so the order given is kept in `attributes["columns"]` for `columns_in_order`.
+    """
+    typed = {_variable(key, values): values for key, values in columns.items()}
+    size = len(next(iter(typed.values())))
+    features = [variable for variable in typed if variable.is_primitive()]
+    texts = [variable for variable in typed if variable.is_string]
+    table = Table.from_numpy(
+        Domain(features, metas=texts),
+        _side_by_side([typed[variable] for variable in features], size, float),
+        metas=_side_by_side([typed[variable] for variable in texts], size, object),
+        attributes={"columns": [variable.name for variable in typed]},
+    )
+    table.name = name
+    return table
+
+
+def columns_in_order(table: Table) -> list[Variable]:
+    """The table's variables, in the order in which a reader should meet them."""
+    domain = table.domain
+    named = [domain[name] for name in table.attributes.get("columns", ()) if name in domain]
+    return list(dict.fromkeys([*named, *domain.metas, *domain.class_vars, *domain.attributes]))
+
+
+def with_metas(table: Table, columns: Mapping[str | Variable, Column]) -> Table:
+    """The table with further metas, renamed where their names are taken."""
+    variables = [_variable(key, values) for key, values in columns.items()]
+    names = get_unique_names(table.domain, [variable.name for variable in variables])
+    added = [variable.copy(name=name) for variable, name in zip(variables, names, strict=True)]
+    metas = np.hstack([table.metas, _side_by_side(list(columns.values()), len(table), object)])
+    return replace_metas(table, [*table.domain.metas, *added], metas)
+
+
+def replace_metas(table: Table, variables: Sequence[Variable], metas: np.ndarray) -> Table:
+    """The same rows with other metas."""
+    domain = Domain(table.domain.attributes, table.domain.class_vars, variables)
+    result = Table.from_numpy(
+        domain, table.X, table.Y, metas, table.W, dict(table.attributes), table.ids
+    )
+    result.name = table.name
+    return result
+
+
+def text_column(table: Table, column: Variable | str) -> Coded:
+    """A string, categorical or numeric column as text. Missing values are empty."""
+    variable = table.domain[column]
+    values = table.get_column(variable)
+    if variable.is_string:
+        return Coded.of(values)
+    distinct, codes = np.unique(values, return_inverse=True)
+    texts = Coded.of(np.array([_as_text(variable, value) for value in distinct], dtype=object))
+    return Coded(texts.codes[codes], texts.names)
+
+
+def _as_text(variable: Variable, value: float) -> str:
+    if np.isnan(value):
+        return ""
+    if variable.is_discrete or variable.is_time:
+        return variable.str_val(value)
+    return np.format_float_positional(value, trim="-")
+
+
+def _variable(key: str | Variable, values: Column) -> Variable:
+    if isinstance(key, Variable):
+        return key
+    kind = np.asarray(values).dtype.kind
+    if kind in "iub":
+        return ContinuousVariable(key, number_of_decimals=0)
+    return ContinuousVariable(key) if kind == "f" else StringVariable(key)
+
+
+def _side_by_side(columns: Sequence[Column], size: int, dtype: type) -> np.ndarray:
+    block: np.ndarray = np.empty((size, len(columns)), dtype=dtype)
+    for index, values in enumerate(columns):
+        block[:, index] = values
+    return block

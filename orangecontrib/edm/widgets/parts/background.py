@@ -1,0 +1,117 @@
+"""The base of our widgets: one job at a time, off the window's thread."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from AnyQt.QtWidgets import QPushButton
+from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
+from Orange.widgets.widget import Msg, OWWidget
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+
+Job = Callable[[Progress], Any]
+
+
+class Cancelled(Exception):
+    """Raised from the progress callback of a job that is no longer wanted."""
+
+
+class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
+    """A widget whose work has a progress bar and a Cancel button, and never a crash dialog.
+
+    Subclasses implement `restart`, which calls `run` (or `clear` when inputs are missing), and
+    `show_result`, which is given the job's result, or None when there is none to show or send.
+    """
+
+    settings_version = 1
+
+    class Error(OWWidget.Error):
+        failed = Msg("{}")
+
+    class Warning(OWWidget.Warning):
+        cancelled = Msg("Cancelled. Press Run Again to get a result.")
+
+    def __init__(self) -> None:
+        OWWidget.__init__(self)
+        ConcurrentWidgetMixin.__init__(self)
+        self.cancel_button = QPushButton("Cancel", enabled=False, autoDefault=False)
+        self.cancel_button.setToolTip("Stop the work in progress, or start it again.")
+        self.cancel_button.clicked.connect(self._cancel_or_restart)
+        self.buttonsArea.layout().addWidget(self.cancel_button)
+
+    def restart(self) -> None:
+        """Start the work that the present inputs and settings call for."""
+        raise NotImplementedError
+
+    def show_result(self, result: Any) -> None:
+        """Show and send a job's result; for None, empty the views and the outputs."""
+        raise NotImplementedError
+
+    def handleNewSignals(self) -> None:
+        self.restart()
+
+    def workflowEnvChanged(self, _key: str, _value: Any, _old_value: Any) -> None:
+        # Orange sets the workflow's folder just before it saves.
+        for picker in self.findChildren(FilePicker):
+            picker.remember()
+
+    def run(self, job: Job) -> None:
+        """Replace any running job. Widgets downstream wait until this one ends."""
+        self._reset(busy=True)
+        self.start(_run_job, job)
+
+    def clear(self) -> None:
+        """Stop any running job and leave no result."""
+        self.cancel()
+        self._reset(busy=False)
+        self.show_result(None)
+
+    def show_cancelled(self) -> None:
+        """What Cancel leaves behind. Override it to keep a partial result."""
+        self.show_result(None)
+
+    def on_done(self, result: Any) -> None:
+        self._reset(busy=False)
+        self.show_result(result)
+
+    def on_exception(self, error: Exception) -> None:
+        self._reset(busy=False)
+        self.show_result(None)
+        if isinstance(error, InputError):
+            self.Error.failed(str(error))
+        elif isinstance(error, MemoryError):
+            self.Error.failed("Not enough memory. Use fewer rows, or close other programs.")
+        else:
+            logging.getLogger(__name__).error("%s failed", self.name, exc_info=error)
+            self.Error.failed(f"Something unexpected went wrong: {error}", exc_info=error)
+
+    def onDeleteWidget(self) -> None:
+        self.shutdown()
+        super().onDeleteWidget()
+
+    def _reset(self, *, busy: bool) -> None:
+        self.Error.failed.clear()
+        self.Warning.cancelled.clear()
+        self.cancel_button.setText("Cancel")
+        self.cancel_button.setEnabled(busy)
+
+    def _cancel_or_restart(self) -> None:
+        if self.task is None:
+            self.restart()
+            return
+        self.cancel()
+        self.show_cancelled()
+        self.Warning.cancelled()
+        self.cancel_button.setText("Run Again")
+
+
+def _run_job(job: Job, state: TaskState) -> Any:
+    def progress(fraction: float) -> None:
+        if state.is_interruption_requested():
+            raise Cancelled
+        state.set_progress_value(100 * fraction)
+
+    return job(progress)

@@ -1,0 +1,36 @@
+"""Colours and text handling that make the widgets look alike."""
+
+from html import escape
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtWidgets import QLabel, QWidget
+
+# Okabe and Ito's colours, which colour-blind people can tell apart, on light or dark.
+_COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999")
+LINE_STYLES = (Qt.SolidLine, Qt.DashLine, Qt.DotLine, Qt.DashDotLine)
+
+
+def color(index: int, alpha: int = 255) -> QColor:
+    result = QColor(_COLORS[index % len(_COLORS)])
+    result.setAlpha(alpha)
+    return result
+
+
+def text_color(widget: QWidget, alpha: int = 255) -> QColor:
+    """The colour of ordinary text, which follows light and dark mode."""
+    result = widget.palette().color(QPalette.Text)
+    result.setAlpha(alpha)
+    return result
+
+
+def plain_label(text: str = "") -> QLabel:
+    """A wrapping label that shows markup in users' text as it is written."""
+    label = QLabel(text, wordWrap=True)
+    label.setTextFormat(Qt.PlainText)
+    return label
+
+
+def plain_tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is markup; this one shows the text as it is written."""
+    return f"<p style='white-space:pre-wrap'>{escape(text)}</p>"

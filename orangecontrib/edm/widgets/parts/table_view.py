@@ -1,0 +1,157 @@
+"""A sortable view of a table of results."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    Qt,
+    Signal,
+)
+from AnyQt.QtWidgets import QTableView
+from Orange.data import Table, Variable
+
+from orangecontrib.edm.api.tables import columns_in_order
+from orangecontrib.edm.widgets.parts.style import plain_tooltip
+
+WIDEST_COLUMN = 320
+REPORTED_ROWS = 200
+
+
+class TableView(QTableView):
+    """Rows are numbered as in the table, however the view is sorted."""
+
+    rows_selected = Signal(list)
+
+    def __init__(self, tooltips: Mapping[str, str] | None = None) -> None:
+        """`tooltips` explains columns, by name."""
+        super().__init__(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        self._model = _Model(tooltips or {})
+        self.setModel(self._model)
+        self.setSelectionBehavior(QTableView.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setStretchLastSection(True)
+        header.setResizeContentsPrecision(50)
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.AscendingOrder)
+        self.setSortingEnabled(True)
+        self.selectionModel().selectionChanged.connect(
+            lambda: self.rows_selected.emit(self.selected_rows())
+        )
+
+    def set_table(self, table: Table | None, columns: Sequence[str] | None = None) -> None:
+        """Show the named columns, or all of them."""
+        self._model.set_table(table, columns)
+        header = self.horizontalHeader()
+        self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.resizeColumnsToContents()
+        for column in range(self._model.columnCount()):
+            self.setColumnWidth(column, min(self.columnWidth(column), WIDEST_COLUMN))
+
+    def selected_rows(self) -> list[int]:
+        spans = self.selectionModel().selection()
+        shown = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
+        return sorted(int(self._model.order[row]) for row in shown)
+
+    def select_rows(self, rows: Iterable[int]) -> None:
+        selection = QItemSelection()
+        for shown in np.flatnonzero(np.isin(self._model.order, list(rows))).tolist():
+            selection.select(self._model.index(shown, 0), self._model.index(shown, 0))
+        flags = QItemSelectionModel.ClearAndSelect | QItemSelectionModel.Rows
+        self.selectionModel().select(selection, flags)
+
+    def as_html(self) -> str:
+        """The first rows as shown, for `report_raw`. Orange's own table report keeps markup."""
+        model = self._model
+        lines = ["".join(f"<th>{escape(variable.name)}</th>" for variable in model.variables)]
+        for row in model.order[:REPORTED_ROWS]:
+            cells = (model.text(row, column) for column in range(model.columnCount()))
+            lines.append("".join(f"<td>{escape(cell)}</td>" for cell in cells))
+        more = model.rowCount() - REPORTED_ROWS
+        rest = f"<p>and {more:,} more rows</p>" if more > 0 else ""
+        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>{rest}"
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, tooltips: Mapping[str, str]) -> None:
+        super().__init__()
+        self.tooltips = tooltips
+        self.table: Any = None
+        self.variables: list[Variable] = []
+        self.order = np.arange(0)
+
+    def set_table(self, table: Table | None, columns: Sequence[str] | None) -> None:
+        self.beginResetModel()
+        self.table, self.variables, self.order = table, [], np.arange(0)
+        if table is not None:
+            chosen = [table.domain[name] for name in columns or ()]
+            self.variables = chosen or columns_in_order(table)
+            self.order = np.arange(len(table))
+        self.endResetModel()
+
+    def rowCount(self, _parent: QModelIndex | None = None) -> int:
+        return len(self.order)
+
+    def columnCount(self, _parent: QModelIndex | None = None) -> int:
+        return len(self.variables)
+
+    def text(self, row: int, column: int) -> str:
+        variable = self.variables[column]
+        place = self.table.domain.index(variable)
+        features = len(self.table.domain.attributes)
+        if place < 0:
+            value = self.table.metas[row, -1 - place]
+        elif place < features:
+            value = self.table.X[row, place]
+        else:
+            value = np.atleast_1d(self.table.Y[row])[place - features]
+        if variable.is_string:
+            return str(value)
+        if np.isnan(value):
+            return ""
+        if np.isinf(value):
+            return str(value)
+        if variable.is_discrete or variable.is_time:
+            return variable.str_val(value)
+        return f"{value:z,.{variable.number_of_decimals}f}"
+
+    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
+        if role == Qt.DisplayRole:
+            return self.text(self.order[index.row()], index.column())
+        if role == Qt.ToolTipRole and (text := self.data(index)):
+            return plain_tooltip(text)
+        if role == Qt.TextAlignmentRole and self.variables[index.column()].is_continuous:
+            return Qt.AlignRight | Qt.AlignVCenter
+        return None
+
+    def headerData(self, section: int, side: Qt.Orientation, role: int = Qt.DisplayRole) -> Any:
+        if side != Qt.Horizontal or section >= len(self.variables):
+            return None
+        name = self.variables[section].name
+        if role == Qt.ToolTipRole:
+            return plain_tooltip(self.tooltips.get(name, name))
+        return name if role == Qt.DisplayRole else None
+
+    def sort(self, column: int, direction: Qt.SortOrder = Qt.AscendingOrder) -> None:
+        if not 0 <= column < len(self.variables):
+            return
+        keys = self.table.get_column(self.variables[column])
+        if self.variables[column].is_string:
+            keys = np.unique([str(text).casefold() for text in keys], return_inverse=True)[1]
+        # Negating, unlike reversing, leaves missing values at the end.
+        order = np.argsort(-keys if direction == Qt.DescendingOrder else keys, kind="stable")
+        self.layoutAboutToBeChanged.emit()
+        new_place = np.argsort(order)[self.order]
+        held = self.persistentIndexList()
+        moved = [self.index(int(new_place[index.row()]), index.column()) for index in held]
+        self.changePersistentIndexList(held, moved)
+        self.order = order
+        self.layoutChanged.emit()

@@ -1,0 +1,24 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Before Qt starts: no display, and none of the developer's own Orange settings.
+_scratch = tempfile.TemporaryDirectory()
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+for _name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+    os.environ[_name] = _scratch.name
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the real data is not part of the project, and ../shared/data is absent")
+    return SHARED_DATA
