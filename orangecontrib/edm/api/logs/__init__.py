@@ -1,0 +1,1 @@
+"""Tutor logs as Orange tables."""
