@@ -12,3 +12,15 @@ def no_progress(_fraction: float) -> None:
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """A callback for the stage of a job that runs from `start` to `end`."""
     return lambda fraction: progress(start + (end - start) * fraction)
+
+
+def rising(progress: Progress) -> Progress:
+    """A callback that never goes back, so that an inner loop may report 0 just to be cancelled."""
+    furthest = 0.0
+
+    def report(fraction: float) -> None:
+        nonlocal furthest
+        furthest = max(furthest, fraction)
+        progress(furthest)
+
+    return report
