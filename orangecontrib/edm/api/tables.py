@@ -10,9 +10,10 @@ from Orange.data.util import get_unique_names
 from orangecontrib.edm.core.logs.coded import Coded
 
 Column = Sequence[Any] | np.ndarray
+Columns = Mapping[Any, Column]  # keyed by name or by `Variable`
 
 
-def make_table(name: str, columns: Mapping[str | Variable, Column]) -> Table:
+def make_table(name: str, columns: Columns) -> Table:
     """A table of results: numbers become features and text becomes string metas.
 
     Key a column by a `Variable` to choose its type yourself. Orange lists features apart from
@@ -39,7 +40,7 @@ def columns_in_order(table: Table) -> list[Variable]:
     return list(dict.fromkeys([*named, *domain.metas, *domain.class_vars, *domain.attributes]))
 
 
-def with_metas(table: Table, columns: Mapping[str | Variable, Column]) -> Table:
+def with_metas(table: Table, columns: Columns) -> Table:
     """The table with further metas, renamed where their names are taken."""
     variables = [_variable(key, values) for key, values in columns.items()]
     names = get_unique_names(table.domain, [variable.name for variable in variables])

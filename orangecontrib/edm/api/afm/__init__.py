@@ -1,0 +1,1 @@
+"""Student models on step tables."""
