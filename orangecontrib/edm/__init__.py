@@ -5,6 +5,8 @@ from orangecontrib.edm.api.afm.curves import learning_curves
 from orangecontrib.edm.api.afm.learners import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
 from orangecontrib.edm.api.afm.scoring import ProbabilityRMSE
+from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
+from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.core.afm.estimators import BoundedLogisticRegression, BoxLogisticRegression
@@ -18,9 +20,13 @@ __all__ = [
     "BoxLogisticRegression",
     "InputError",
     "ProbabilityRMSE",
+    "SkippedRowsWarning",
     "UnseenWarning",
     "compare_student_models",
+    "datashop_reading",
+    "kc_models",
     "learning_curves",
+    "read_datashop",
     "sample_path",
     "use_kc_model",
 ]

@@ -13,6 +13,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_AT_A_TIME = 100_000
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
@@ -37,8 +38,8 @@ class Cells:
         texts = pa.chunked_array([block.dictionary for block in blocks], pa.string())
         coded = pc.dictionary_encode(texts.cast(pa.large_string()).combine_chunks())
         tidied = pc.dictionary_encode(coded.dictionary if verbatim else tidy(coded.dictionary))
-        codes = tidied.indices.to_numpy()[coded.indices.to_numpy()]
-        return Coded(self._spread(blocks, codes), tidied.dictionary.to_numpy(zero_copy_only=False))
+        codes = self._spread(blocks, tidied.indices.to_numpy()[coded.indices.to_numpy()])
+        return coded_texts(codes, tidied.dictionary)
 
     def numbers(
         self, column: int, *, missing: Collection[str] = ("",), strict: bool = True
@@ -50,20 +51,30 @@ class Cells:
 
         def parse(texts: pa.Array) -> np.ndarray:
             numbers = parse_numbers(texts)
+            has_comma = pc.match_substring(texts, ",")
+            if pc.all(pc.match_substring_regex(texts.filter(has_comma), _THOUSANDS)).as_py():
+                unclear = has_comma.to_numpy(zero_copy_only=False)
+                numbers[unclear] = np.nan
+                if strict:
+                    problem = "could have a decimal or a thousands comma. Write it without one."
+                    self.refuse(column, unclear, problem)
             if strict:
                 is_missing = pc.is_in(texts, pa.array(missing, pa.string()))
                 wrong = np.isnan(numbers) & ~is_missing.to_numpy(zero_copy_only=False)
                 self.refuse(column, wrong, "is not a number. Type one such as 12 or 0.5.")
-                commas = texts.filter(pc.match_substring(texts, ","))
-                if pc.all(pc.match_substring_regex(commas, _THOUSANDS)).as_py():
-                    self.refuse(
-                        column,
-                        pc.match_substring(texts, ",").to_numpy(zero_copy_only=False),
-                        "could have a decimal comma or a thousands comma. Write it without one.",
-                    )
             return numbers
 
         return self.convert(column, parse)
+
+    def where(self, kept: np.ndarray) -> Cells:
+        """The rows marked in `kept`."""
+        if kept.all():
+            return self
+        columns = {}
+        for column, blocks in self.columns.items():
+            masks = np.split(kept, np.cumsum([len(block) for block in blocks])[:-1])
+            columns[column] = [*map(pc.filter, blocks, masks)]
+        return Cells(self.name, self.headings, self.rows[kept], columns)
 
     def convert(self, column: int, parse: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
         """One value a row, from a function of the column's tidied texts, most repeats left out."""
@@ -73,8 +84,8 @@ class Cells:
 
     def refuse(self, column: int, wrong: np.ndarray, problem: str) -> None:
         """Within `convert`: raise an error for the first row whose text is marked `wrong`."""
-        if wrong.any():
-            index = int(self._spread(self.columns[column], wrong).argmax())
+        if wrong.any() and (rows := self._spread(self.columns[column], wrong)).any():
+            index = int(rows.argmax())
             text = self.text(column).take(np.array([index])).names[0]
             raise self.error(index, column, f"'{text[:60]}' {problem}")
 
@@ -91,6 +102,19 @@ class Cells:
             values[text:].take(block.indices.to_numpy(), out=spread[row : row + len(block)])
             row, text = row + len(block), text + len(block.dictionary)
         return spread
+
+
+def coded_texts(codes: np.ndarray, names: pa.Array) -> Coded:
+    """Codes into distinct texts, without the texts that no row uses."""
+    used = np.zeros(len(names), dtype=bool)
+    used[codes] = True
+    if not used.all():
+        codes, names = (np.cumsum(used, dtype=np.int32) - 1)[codes], names.filter(used)
+    texts = np.empty(len(names), dtype=object)
+    for start in range(0, len(names), _AT_A_TIME):  # other threads wait while strings are made
+        some = names[start : start + _AT_A_TIME]
+        texts[start : start + _AT_A_TIME] = some.to_numpy(zero_copy_only=False)
+    return Coded(codes, texts)
 
 
 def tidy(texts: pa.Array) -> pa.Array:

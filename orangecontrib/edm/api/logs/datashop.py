@@ -1,0 +1,156 @@
+"""Reading DataShop exports."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from Orange.data import Table
+
+from orangecontrib.edm.api.logs.step_table import Reading, make_reading
+from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.logs.export import STEPS, Export, Options, open_export, own_models
+from orangecontrib.edm.core.logs.kc_file import KCFile, apply_kc_files, read_kc_file
+from orangecontrib.edm.core.logs.rollup import roll_up
+from orangecontrib.edm.core.logs.sheet import listed
+from orangecontrib.edm.core.logs.step_export import read_steps
+from orangecontrib.edm.core.logs.step_log import StepLog, named_model
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+
+KCFiles = PathLike | Sequence[PathLike] | None
+
+
+def kc_models(path: PathLike, kc_model_file: KCFiles = None) -> list[str]:
+    """The names of an export's KC models, and of those in any KC model files."""
+    return _model_names(open_export(path), _read_kc_files(kc_model_file))
+
+
+def read_datashop(
+    path: PathLike,
+    kc_model: str | None = None,
+    kc_model_file: KCFiles = None,
+    *,
+    other_kc_models: Collection[str] | None = None,
+    sample: str | None = None,
+    keep_columns: Sequence[str] = (),
+    day_first: bool | None = None,
+    recount: bool = False,
+) -> Table:
+    """Read a student-step or transaction export as a step table.
+
+    Rows left out raise a `SkippedRowsWarning`; `datashop_reading` gives the rows themselves.
+
+    Parameters
+    ----------
+    kc_model : the model to make active. By default, the only one in `kc_model_file`, or the only
+        one in the export besides Single-KC and Unique-step.
+    kc_model_file : a KC model file, or several, whose models are added to the export's.
+    other_kc_models : the further models to keep; by default, all.
+    sample : the sample to read, of several. By default "All Data", or else the largest.
+    keep_columns : further columns to keep as text, such as ``Input`` or ``Class``.
+    day_first : whether 01/02/2024 is in February. By default the file must show which.
+    recount : count opportunities afresh, and ignore those in the export.
+    """
+    return datashop_reading(
+        path,
+        kc_model,
+        kc_model_file,
+        other_kc_models=other_kc_models,
+        options=Options(sample, keep_columns, day_first, recount),
+    ).data_with_warning()
+
+
+def datashop_reading(
+    path: PathLike,
+    kc_model: str | None = None,
+    kc_model_file: KCFiles = None,
+    *,
+    other_kc_models: Collection[str] | None = None,
+    options: Options | None = None,
+    progress: Progress = no_progress,
+) -> Reading:
+    """As `read_datashop`, with the skipped rows and the reader's notes."""
+    export, files = open_export(path), _read_kc_files(kc_model_file)
+    names, source = _model_names(export, files), export.sheet.name
+    if kc_model is None:
+        kc_model, *others = _likely_models(export, files)
+        if others:
+            raise InputError(
+                f"{source} has several KC models. Choose one of: {listed(names, most=100)}."
+            )
+    kc_model = named_model(kc_model, names, source)
+    if other_kc_models is not None:
+        other_kc_models = {kc_model, *(named_model(m, names, source) for m in other_kc_models)}
+        kept = {name: columns for name, columns in export.models.items() if name in other_kc_models}
+        export = replace(export, models=kept)
+    log = _load(export, files, options or Options(), part_of(progress, 0, 0.8)).log
+    return make_reading(log, kc_model, other_kc_models, part_of(progress, 0.8, 1))
+
+
+@dataclass(frozen=True)
+class LoadedExport:
+    """An export in memory, from which a table for any KC model is quickly made."""
+
+    export: Export
+    log: StepLog
+    samples: list[str]
+    likely_models: list[str]
+
+    def model_table(self) -> Table:
+        """Each KC model's number of KCs, and the steps that it covers."""
+        models = self.log.models
+        covered = np.array([np.count_nonzero(~model.kcs.is_blank()) for model in models.values()])
+        columns = {
+            "KC Model": np.array([*models], dtype=object),
+            "KCs": np.array([model.kc_count() for model in models.values()]),
+            "Steps": covered,
+            "Coverage (%)": 100 * covered // len(self.log),
+        }
+        return make_table("KC Models", {**columns})
+
+    def widest_model(self) -> str:
+        """Of the likely models, the first that covers the most steps."""
+        return min(self.likely_models, key=lambda m: self.log.models[m].kcs.is_blank().sum())
+
+
+def load_export(
+    path: PathLike,
+    kc_model_file: KCFiles = None,
+    options: Options | None = None,
+    progress: Progress = no_progress,
+) -> LoadedExport:
+    return _load(open_export(path), _read_kc_files(kc_model_file), options or Options(), progress)
+
+
+def _load(
+    export: Export, files: list[KCFile], options: Options, progress: Progress
+) -> LoadedExport:
+    likely = _likely_models(export, files)
+    read = read_steps if export.kind == STEPS else roll_up
+    log, samples = read(export, options, part_of(progress, 0, 0.95))
+    log = apply_kc_files(log, files, part_of(progress, 0.95, 1))
+    return LoadedExport(export, log, samples, likely)
+
+
+def _read_kc_files(paths: KCFiles) -> list[KCFile]:
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths or []
+    files = [read_kc_file(path) for path in several]
+    if files and not any(file.models for file in files):
+        raise InputError(f"{files[0].name} has no KC model: a column such as 'KC (My model)'.")
+    return files
+
+
+def _model_names(export: Export, files: list[KCFile]) -> list[str]:
+    return list(dict.fromkeys([*export.models, *(name for file in files for name in file.models)]))
+
+
+def _likely_models(export: Export, files: list[KCFile]) -> list[str]:
+    models = [name for file in files for name in file.models] or [*export.models]
+    if not models:
+        raise InputError(
+            f"{export.sheet.name} has no KC column, such as 'KC (Default)'. Export it again with "
+            "a KC model ticked, or add a KC model file."
+        )
+    return own_models(list(dict.fromkeys(models)))

@@ -1,0 +1,247 @@
+"""From a log that has been read to the step table and the rows left out of it."""
+
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    TimeVariable,
+    Variable,
+)
+from Orange.data.util import get_unique_names
+
+from orangecontrib.edm.api import steps
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.logs.groups import recoded
+from orangecontrib.edm.core.logs.kcs import StepKCs, parse_opportunities
+from orangecontrib.edm.core.logs.outcomes import CORRECT, HINT, INCORRECT, WITHHELD, is_among
+from orangecontrib.edm.core.logs.sheet import listed
+from orangecontrib.edm.core.logs.step_log import StepLog
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+
+FILE_ROW = "File Row"
+REASON = "Reason"
+NO_KC = "No KC in this model"
+FOLDS = 3
+_ROWS_AT_A_TIME = 8192
+_ROWS_TO_ALLOCATE = 64 * _ROWS_AT_A_TIME
+
+Metas = dict[Variable, Coded | np.ndarray]
+
+
+class SkippedRowsWarning(UserWarning):
+    """A reader left rows out."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that a reader has to say.
+
+    Attributes
+    ----------
+    data : the step table.
+    skipped : what was left out, with its ``File Row`` and ``Reason``. Steps have the columns of
+        `data` as well; rows that made no step have no ``Practice Order``.
+    reasons : how many were left out for each reason.
+    notes : what the reader found or decided, in sentences.
+    """
+
+    data: Table
+    skipped: Table
+    reasons: dict[str, int]
+    notes: list[str]
+    kc_model: str
+    students: int
+    kcs: int
+
+    def summary(self) -> str:
+        return f"{self.students:,} students, {len(self.data):,} steps, {self.kcs:,} KCs"
+
+    def left_out(self) -> str:
+        """A sentence on the skipped rows; empty if there are none."""
+        reasons = listed((f"{reason}: {count:,}" for reason, count in self.reasons.items()), 5)
+        return f"{len(self.skipped):,} left out ({reasons})." if self.reasons else ""
+
+    def data_with_warning(self) -> Table:
+        """The step table for a script, which is warned of rows left out."""
+        if self.reasons:
+            warnings.warn(f"{self.data.name}: {self.left_out()}", SkippedRowsWarning, stacklevel=3)
+        return self.data
+
+
+def make_reading(
+    log: StepLog,
+    kc_model: str,
+    other_kc_models: Collection[str] | None = None,
+    progress: Progress = no_progress,
+) -> Reading:
+    """The steps that have a known or withheld outcome and a KC in `kc_model`, and the rest."""
+    model = log.models[kc_model]
+    if model.fault:
+        raise InputError(model.fault)
+    is_attempt = is_among(log.outcomes, CORRECT, INCORRECT, HINT, WITHHELD)
+    is_kept = is_attempt & ~model.kcs.is_blank()
+    if not is_attempt.any():
+        raise InputError(
+            f"No step of {log.name} has the outcome correct, incorrect or hint. The outcomes "
+            f"are: {listed(log.outcomes.names)}. Read other outcomes with Step Log."
+        )
+    if not is_kept.any():
+        raise InputError(f"No step of {log.name} has a KC in '{kc_model}'. Choose another model.")
+    kept = np.flatnonzero(is_kept)
+
+    practice, kc_count = _practice(log, kc_model, kept, part_of(progress, 0, 0.2))
+    shown = [m for m in log.models if other_kc_models is None or m in {kc_model, *other_kc_models}]
+    metas = _metas(log, kc_model, shown)
+    student_folds, student_count = _folds(steps.STUDENT_FOLD, log.students, kept)
+    folds = student_folds | (_folds(steps.ITEM_FOLD, log.items, kept)[0] if log.items else {})
+    metas = _with_details(metas | folds, log)
+    outcome = DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
+    values = {CORRECT: 1, INCORRECT: 0, HINT: 0}
+    classes = np.array([values.get(word, np.nan) for word in log.outcomes.names], dtype=float)
+    data = Table.from_numpy(
+        Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], outcome, [*metas]),
+        practice,
+        classes[log.outcomes.codes[kept]],
+        _objects(metas, kept, part_of(progress, 0.2, 1)),
+    )
+    notes = list(log.account.notes)
+    if withheld := np.count_nonzero(np.isnan(data.Y)):
+        notes.append(f"{withheld:,} outcome(s) are withheld: they can be predicted, not fitted.")
+    data.name = log.name
+    data.attributes["notes"] = notes
+
+    described = {variable: cells for variable, cells in metas.items() if variable not in folds}
+    skipped, reasons = _skipped(log, np.flatnonzero(~is_kept), is_attempt, described, classes)
+    return Reading(data, skipped, reasons, notes, kc_model, student_count, kc_count)
+
+
+def _practice(
+    log: StepLog, name: str, kept: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, int]:
+    """The table's one feature, and how many KCs the kept steps have."""
+    model = log.models[name]
+    practice, seen = np.empty((len(kept), 1)), set()
+    for start in range(0, len(kept), _ROWS_TO_ALLOCATE):
+        progress(start / len(kept))
+        rows = kept[start : start + _ROWS_TO_ALLOCATE]
+        kcs = StepKCs.parse(model.kcs.take(rows))
+        opportunities = parse_opportunities(model.opportunities.take(rows), kcs, name)
+        practice[start : start + len(rows), 0] = steps.earlier_opportunities(kcs, opportunities)
+        seen.update(kcs.names)
+    return practice, len(seen)
+
+
+def _metas(log: StepLog, active: str, models: list[str]) -> Metas:
+    def text(name: str, role: str | None = None) -> Variable:
+        return steps.with_role(StringVariable(name), role)
+
+    metas: Metas = {_whole_number("Row"): log.numbers, text(steps.STUDENT, "student"): log.students}
+    headings = (steps.HIERARCHY, steps.PROBLEM, steps.STEP)
+    metas |= {
+        text(name): part for name, part in zip(headings, log.places.parts(), strict=True) if part
+    }
+    if log.items:
+        metas[text(steps.ITEM, "item")] = log.items
+    for name in sorted(models, key=lambda name: name != active):
+        roles = ("kc", "opportunity") if name == active else (None, None)
+        metas[text(steps.kc_heading(name), roles[0])] = log.models[name].kcs
+        metas[text(steps.opportunity_heading(name), roles[1])] = log.models[name].opportunities
+    metas[steps.with_role(_whole_number(steps.ORDER), "order")] = log.order
+    return metas
+
+
+def _with_details(metas: Metas, log: StepLog) -> Metas:
+    """The metas and then the log's further columns, renamed where their names are taken."""
+    taken = [steps.OUTCOME, steps.PRACTICE, FILE_ROW, REASON, *(meta.name for meta in metas)]
+    for heading, cells in log.details.items():
+        taken.append(name := get_unique_names(taken, heading))
+        values = cells.names
+        if values.dtype.kind == "M":
+            seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+            metas[TimeVariable(name, have_date=1, have_time=1)] = Coded(cells.codes, seconds)
+        elif values.dtype == object:
+            metas[StringVariable(name)] = cells
+        else:
+            variable = ContinuousVariable(name) if (values % 1 > 0).any() else _whole_number(name)
+            metas[variable] = Coded(cells.codes, values.astype(float))
+    return metas
+
+
+def _whole_number(name: str) -> Variable:
+    return ContinuousVariable(name, number_of_decimals=0)
+
+
+def _folds(name: str, groups: Coded, kept: np.ndarray) -> tuple[Metas, int]:
+    """Deal the kept groups into folds, in an order set by their names alone; and count them."""
+    used = np.zeros(len(groups.names), dtype=bool)
+    used[groups.codes[kept]] = True
+    dealt = np.flatnonzero(used)[np.argsort(pd.util.hash_array(groups.names[used]))]
+    folds = np.zeros(len(used))
+    folds[dealt] = np.arange(len(dealt)) % FOLDS
+    variable = DiscreteVariable(name, [f"Fold {i + 1}" for i in range(min(FOLDS, len(dealt)))])
+    return {variable: Coded(groups.codes, folds)}, len(dealt)
+
+
+def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
+    """Orange's array of metas. Equal values share one object, which saves most of its memory."""
+    columns = [
+        Coded(cells.codes, cells.names.astype(object, copy=False))
+        if isinstance(cells, Coded)
+        else cells
+        for cells in metas.values()
+    ]
+    array = np.empty((0, len(columns)), dtype=object)
+    for start in range(0, len(rows), _ROWS_AT_A_TIME):
+        # Filling a large array at one go would hold up every other thread for seconds.
+        if start == len(array):
+            progress(start / len(rows))
+            size = min(len(rows), start + _ROWS_TO_ALLOCATE)
+            array.resize((size, len(columns)), refcheck=False)
+        some = rows[start : start + _ROWS_AT_A_TIME]
+        numbers = {id(c): c[some].astype(object) for c in columns if isinstance(c, np.ndarray)}
+        for index, cells in enumerate(columns):
+            array[start : start + len(some), index] = (
+                cells.names.take(cells.codes[some])
+                if isinstance(cells, Coded)
+                else numbers[id(cells)]
+            )
+    return array
+
+
+def _skipped(
+    log: StepLog, rows: np.ndarray, is_attempt: np.ndarray, metas: Metas, classes: np.ndarray
+) -> tuple[Table, dict[str, int]]:
+    """The steps left out, and then the rows that made no step."""
+    outcomes = log.outcomes.take(rows)
+    texts = [f"The outcome is '{word[:30]}'" if word else "No outcome" for word in outcomes.names]
+    codes = [np.where(is_attempt[rows], len(texts), outcomes.codes)]
+    texts.append(NO_KC)
+    for reason, file_rows in log.account.skipped:
+        codes.append(np.full(len(file_rows), len(texts)))
+        texts.append(reason)
+    reasons = recoded(np.concatenate(codes), texts).take(np.s_[:])
+
+    array = np.empty((len(reasons), 2 + len(metas)), dtype=object)
+    array[:, 0] = np.concatenate(
+        [log.file_rows[rows], *(file_rows for _, file_rows in log.account.skipped)], dtype=float
+    )
+    array[:, 1] = reasons.cells()
+    array[: len(rows), 2:] = _objects(metas, rows, no_progress)
+    array[len(rows) :, 2:] = np.array([meta.Unknown for meta in metas], dtype=object)
+    outcome = np.full(len(reasons), np.nan)
+    outcome[: len(rows)] = classes[log.outcomes.codes[rows]]
+    variables = [_whole_number(FILE_ROW), StringVariable(REASON), *metas]
+    domain = Domain([], DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES), variables)
+    table = Table.from_numpy(domain, np.empty((len(reasons), 0)), outcome, array)
+    table.name = "Skipped Rows"
+    counts = np.bincount(reasons.codes, minlength=len(reasons.names))
+    return table, {reasons.names[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable")}
