@@ -6,6 +6,8 @@ from orangecontrib.edm.api.afm.learners import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
 from orangecontrib.edm.api.afm.scoring import ProbabilityRMSE
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
+from orangecontrib.edm.api.logs.recount import recount_opportunities
+from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading
 from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
@@ -27,6 +29,9 @@ __all__ = [
     "kc_models",
     "learning_curves",
     "read_datashop",
+    "read_step_log",
+    "recount_opportunities",
     "sample_path",
+    "step_log_reading",
     "use_kc_model",
 ]

@@ -13,6 +13,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.export import STEPS, Export, Options, open_export, own_models
 from orangecontrib.edm.core.logs.kc_file import KCFile, apply_kc_files, read_kc_file
+from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs
 from orangecontrib.edm.core.logs.rollup import roll_up
 from orangecontrib.edm.core.logs.sheet import listed
 from orangecontrib.edm.core.logs.step_export import read_steps
@@ -101,18 +102,23 @@ class LoadedExport:
     def model_table(self) -> Table:
         """Each KC model's number of KCs, and the steps that it covers."""
         models = self.log.models
-        covered = np.array([np.count_nonzero(~model.kcs.is_blank()) for model in models.values()])
-        columns = {
+        covered = np.array([*map(_covered, models.values())])
+        columns: dict[str, np.ndarray] = {
             "KC Model": np.array([*models], dtype=object),
-            "KCs": np.array([model.kc_count() for model in models.values()]),
+            "KCs": np.array([count_kcs(model.kcs) for model in models.values()]),
             "Steps": covered,
             "Coverage (%)": 100 * covered // len(self.log),
         }
-        return make_table("KC Models", {**columns})
+        return make_table("KC Models", columns)
 
-    def widest_model(self) -> str:
-        """Of the likely models, the first that covers the most steps."""
-        return min(self.likely_models, key=lambda m: self.log.models[m].kcs.is_blank().sum())
+    def default_model(self) -> str:
+        """The first of the likely models to cover at least half as many steps as any does."""
+        covered = {name: _covered(self.log.models[name]) for name in self.likely_models}
+        return next(name for name in covered if covered[name] >= max(covered.values()) / 2)
+
+
+def _covered(model: KCModel) -> int:
+    return int(np.count_nonzero(~model.kcs.is_blank()))
 
 
 def load_export(

@@ -129,7 +129,8 @@ def _practice(
 ) -> tuple[np.ndarray, int]:
     """The table's one feature, and how many KCs the kept steps have."""
     model = log.models[name]
-    practice, seen = np.empty((len(kept), 1)), set()
+    practice = np.empty((len(kept), 1))
+    seen: set[str] = set()
     for start in range(0, len(kept), _ROWS_TO_ALLOCATE):
         progress(start / len(kept))
         rows = kept[start : start + _ROWS_TO_ALLOCATE]
@@ -228,7 +229,7 @@ def _skipped(
     for reason, file_rows in log.account.skipped:
         codes.append(np.full(len(file_rows), len(texts)))
         texts.append(reason)
-    reasons = recoded(np.concatenate(codes), texts).take(np.s_[:])
+    reasons = recoded(np.concatenate(codes), texts)
 
     array = np.empty((len(reasons), 2 + len(metas)), dtype=object)
     array[:, 0] = np.concatenate(

@@ -132,3 +132,8 @@ def parse_numbers(texts: pa.Array) -> np.ndarray:
         texts = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
     numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def as_numbers(texts: np.ndarray) -> np.ndarray:
+    """As `parse_numbers`, for the names of a coded column."""
+    return parse_numbers(pa.array(texts, pa.string()))

@@ -69,7 +69,10 @@ class Export:
     def read(
         self, columns: Iterable[int | None], options: Options, progress: Progress
     ) -> tuple[Cells, Account, list[str]]:
-        """One sample's rows that name a student, an account of the rest, and all the samples."""
+        """One sample's rows that name a student, an account of the rest, and the samples.
+
+        The sample that was read comes first.
+        """
         sheet, account = self.sheet, Account.of(self.sheet)
         student, sample = sheet.require(STUDENT), sheet.find(*_SAMPLE)
         wanted = [*columns, student, sample, *map(sheet.require, options.keep_columns)]
@@ -92,6 +95,7 @@ class Export:
             )
             is_other = (samples.names != chosen)[samples.codes]
             cells = account.without(cells, is_other, "In another sample")
+            names.sort(key=lambda name: name != chosen)
         return cells, account, names
 
 

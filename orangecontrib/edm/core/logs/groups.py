@@ -62,9 +62,13 @@ def starts_run(*keys: np.ndarray) -> np.ndarray:
 
 
 def recoded(codes: np.ndarray, texts: Iterable[str]) -> Coded:
-    """Codes into texts that need not be distinct."""
-    distinct = Coded.of(np.array(list(texts), dtype=object))
-    return Coded(distinct.codes.astype(np.int32)[codes], distinct.names)
+    """Codes into texts that need not be distinct, nor all used."""
+    every = np.array(list(texts), dtype=object)
+    used = np.zeros(len(every), dtype=bool)
+    used[codes] = True
+    new_codes = np.zeros(len(every), dtype=np.int32)
+    new_codes[used], names = pd.factorize(every[used])
+    return Coded(new_codes[codes], names)
 
 
 def joined(columns: Sequence[Coded], join: Callable[[Sequence[str]], str]) -> Coded:

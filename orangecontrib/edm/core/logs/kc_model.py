@@ -34,8 +34,12 @@ class KCModel:
         opportunities = count_opportunities(students.codes, parsed, order)
         return cls(kcs, opportunity_cells(parsed, opportunities))
 
-    def kc_count(self) -> int:
-        return len({kc for cell in self.kcs.names for kc in split_kcs(cell)})
+    def take(self, rows: np.ndarray) -> KCModel:
+        return KCModel(self.kcs.take(rows), self.opportunities.take(rows), self.fault)
+
+
+def count_kcs(cells: Coded) -> int:
+    return len({kc for cell in cells.names for kc in split_kcs(cell)})
 
 
 def kc_cell(cells: Sequence[str]) -> str:
@@ -52,13 +56,11 @@ def unite_columns(columns: Sequence[Coded]) -> Coded:
 
 def unite_rows(groups: Groups, kcs: Coded) -> Coded:
     """For each group, the KCs in any of its rows."""
-    listed = list_rows(groups, kcs)
-    return unite_columns([listed])
+    return unite_columns([list_rows(groups, kcs, groups.varies(kcs.codes))])
 
 
-def list_rows(groups: Groups, cells: Coded, varied: np.ndarray | None = None) -> Coded:
+def list_rows(groups: Groups, cells: Coded, varied: np.ndarray) -> Coded:
     """For each group, its first cell or, where `varied`, all its cells in one."""
-    varied = groups.varies(cells.codes) if varied is None else varied
     codes = cells.codes[groups.first].astype(np.int32)
     rows = np.flatnonzero(varied[groups.codes])
     rows = rows[stable_order(groups.codes[rows])]
@@ -67,4 +69,4 @@ def list_rows(groups: Groups, cells: Coded, varied: np.ndarray | None = None) ->
     lists = pc.binary_join(pa.LargeListArray.from_arrays(offsets, texts), SEPARATOR)
     distinct = lists.dictionary_encode()
     codes[varied] = len(cells.names) + distinct.indices.to_numpy()
-    return recoded(codes, [*cells.names, *distinct.dictionary.to_pylist()]).take(np.s_[:])
+    return recoded(codes, [*cells.names, *distinct.dictionary.to_pylist()])

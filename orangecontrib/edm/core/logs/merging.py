@@ -1,50 +1,67 @@
-"""Logs that give one answer a row for each of its KCs."""
+"""Logs that give one answer a row for each of its KCs, or the same row twice."""
 
-from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import Groups, starts_run
-from orangecontrib.edm.core.logs.step_log import Account
+from orangecontrib.edm.core.logs.kc_model import KCModel, list_rows
+from orangecontrib.edm.core.logs.step_log import StepLog
 
 MOST_DISAGREEING = 0.05
 
 
-def neighbours(order: np.ndarray, students: Coded, items: Coded) -> np.ndarray:
+def merge_answers(log: StepLog, visits: np.ndarray | None, *, drop_repeats: bool) -> StepLog:
+    """Make one step of the rows of one answer. Its cells then list each row's KCs in turn.
+
+    An occasion is a student's work on an item in one of the `visits` or, without those, in
+    consecutive rows. Its rows are one answer if they differ in KCs but not in outcome. Rows that
+    name the same KCs again are another attempt or, with `drop_repeats` and the same outcome and
+    opportunities, a copy.
+    """
+    if log.items is None:
+        return log
+    visits = _runs(log.order, log.students, log.items) if visits is None else visits
+    occasions = Groups.by(log.students.codes, log.items.codes, visits)
+    if occasions.count == len(log):
+        return log
+    if drop_repeats:
+        cells = [
+            cells for model in log.models.values() for cells in (model.kcs, model.opportunities)
+        ]
+        originals = Groups.by(occasions.codes, log.outcomes.codes, *(c.codes for c in cells)).first
+        log.account.skip("Repeats an earlier row", np.delete(log.file_rows, originals))
+        log, occasions = log.take(originals), Groups.by(occasions.codes[originals])
+
+    kcs = (model.kcs.codes for model in log.models.values())
+    answers = Groups.by(occasions.codes, Groups.by(occasions.codes, *kcs).places())
+    if not (spread := np.count_nonzero(answers.sizes() > 1)):
+        return log
+    if answers.varies(log.outcomes.codes).sum() > MOST_DISAGREEING * spread:
+        log.account.notes.append(
+            "Rows that share a student and an item differ in both KC and outcome, so every row is "
+            "taken to be an answer of its own."
+        )
+        return log
+    answers = Groups.by(answers.codes, log.outcomes.codes)
+    log.account.notes.append(
+        f"{len(log) - answers.count:,} row(s) only give a further KC for the same answer, and are "
+        "merged with it."
+    )
+    several = answers.sizes() > 1
+    listed = partial(list_rows, answers, varied=several)
+    models = {
+        name: KCModel(listed(model.kcs), listed(model.opportunities))
+        for name, model in log.models.items()
+    }
+    return replace(log.take(answers.first), models=models)
+
+
+def _runs(order: np.ndarray, students: Coded, items: Coded) -> np.ndarray:
     """A number that is shared by a student's consecutive rows on one item."""
     rows = np.lexsort((order, students.codes))
     runs = np.empty(len(rows), dtype=np.intp)
     runs[rows] = np.cumsum(starts_run(students.codes[rows], items.codes[rows]))
     return runs
-
-
-def find_answers(
-    occasions: Groups, kcs: Sequence[Coded], outcomes: Coded, account: Account
-) -> Groups:
-    """Group the rows of one answer: those of one occasion that differ in KCs but not in outcome.
-
-    Rows that name the same KCs again are another attempt, and stay apart.
-    """
-    attempts = Groups.by(occasions.codes, *(column.codes for column in kcs)).places()
-    answers = Groups.by(occasions.codes, attempts)
-    spread = np.count_nonzero(answers.sizes() > 1)
-    if answers.varies(outcomes.codes).sum() > MOST_DISAGREEING * spread:
-        account.notes.append(
-            "Some neighbouring rows share a student and an item but differ in KC and outcome, so "
-            "every row is taken to be an answer of its own."
-        )
-        return Groups.by(np.arange(len(attempts)))
-    answers = Groups.by(answers.codes, outcomes.codes)
-    if merged := len(attempts) - answers.count:
-        account.notes.append(
-            f"{merged:,} row(s) only give a further KC for the same answer, and are merged with it."
-        )
-    return answers
-
-
-def repeats(occasions: Groups, columns: Sequence[Coded]) -> np.ndarray:
-    """Mark the rows that an earlier row of the same occasion matches in all these columns."""
-    marked = np.ones(len(occasions.codes), dtype=bool)
-    marked[Groups.by(occasions.codes, *(column.codes for column in columns)).first] = False
-    return marked

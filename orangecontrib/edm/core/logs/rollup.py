@@ -90,7 +90,7 @@ def roll_up(
     progress(0.8)
     start = _start_times(time, problem_start, by_time, students, has_step)[first]
     durations = numbers("Duration (sec)")
-    duration = steps.total(np.nan_to_num(durations))
+    duration = steps.total(np.nan_to_num(durations)).round(6)
     duration[np.isnan(start) | (steps.total(~np.isnan(durations)) == 0)] = np.nan
     correct_time = np.where(steps.correct >= 0, time[steps.correct], np.nan)
     times = (start, time[first], correct_time, time[steps.last])
@@ -118,9 +118,18 @@ def roll_up(
             unite_rows(pools, kcs).take(step_pools), step_students, order
         )
     log = StepLog(
-        sheet.name, cells.rows[first], order, order, step_students, places.take(first),
-        items.take(first), outcomes.take(first), details, models, account,
-    )  # fmt: skip
+        name=sheet.name,
+        file_rows=cells.rows[first],
+        numbers=order,
+        order=order,
+        students=step_students,
+        places=places.take(first),
+        items=items.take(first),
+        outcomes=outcomes.take(first),
+        details=details,
+        models=models,
+        account=account,
+    )
     return log, samples
 
 
@@ -224,7 +233,9 @@ def _start_times(
     preceding = np.full(len(time), np.nan)
     preceding[by_time] = np.where(is_known, time[before], np.nan)
     start = np.minimum(np.fmax(preceding, problem_start), time)
-    return np.where(time - start > LONGEST_WAIT, np.nan, start)
+    # A quiz handed in at one go, long after it was opened, starts when it is handed in.
+    after_silence = np.where(np.isnan(preceding), time, np.nan)
+    return np.where(time - start > LONGEST_WAIT, after_silence, start)
 
 
 def _kc_pools(

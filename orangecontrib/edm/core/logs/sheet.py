@@ -47,6 +47,7 @@ class Sheet:
     name : what messages call it.
     headings : as written, without spaces around them. Some may be empty or repeated.
     header_row : the header's row number, from 1.
+    title : its name as a worksheet, or in a zip.
     others : the file's other worksheets or zipped tables that would have done as well.
     """
 
@@ -54,6 +55,7 @@ class Sheet:
     headings: list[str]
     blocks: Callable[[Sequence[int]], Iterator[Block]]
     header_row: int = 1
+    title: str = ""
     others: tuple[str, ...] = ()
 
     def find(self, *names: str) -> int | None:
@@ -127,7 +129,7 @@ def open_sheet(
         raise InputError(f"{file.name} is empty. Export or save it again.")
     sheet, best, title = max(found, key=lambda candidate: candidate[1])
     others = (other for _, score, other in found if score == best and other != title)
-    return replace(sheet, others=tuple(others))
+    return replace(sheet, title=title, others=tuple(others))
 
 
 def worksheets(source: PathLike | bytes) -> list[str]:

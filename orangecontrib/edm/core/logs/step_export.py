@@ -1,6 +1,7 @@
 """Student-step exports, and the KDD Cup 2010 files that were made from them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,9 @@ from orangecontrib.edm.core.logs.cells import Cells
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import Groups, coded_numbers, joined, recoded, same_text
 from orangecontrib.edm.core.logs.header import heading_key
-from orangecontrib.edm.core.logs.kc_model import KCModel, list_rows, unite_columns
+from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
 from orangecontrib.edm.core.logs.kcs import SEPARATOR, split_kcs
-from orangecontrib.edm.core.logs.merging import find_answers, neighbours, repeats
+from orangecontrib.edm.core.logs.merging import merge_answers
 from orangecontrib.edm.core.logs.outcomes import WITHHELD, meanings
 from orangecontrib.edm.core.logs.sheet import Sheet, listed
 from orangecontrib.edm.core.logs.step_log import Account, Places, StepLog, ranks
@@ -44,71 +45,60 @@ def read_steps(
         return cells.text(column)
 
     def side_by_side(columns: Sequence[int]) -> Coded:
-        texts = [*map(text, columns)]
+        texts = [*map(text, columns)] or [same_text("", len(cells))]
         return texts[0] if len(texts) == 1 else joined(texts, SEPARATOR.join)
 
     students = text(sheet.require(ds.STUDENT))
-    found = [*map(sheet.find, ds.PLACE_HEADINGS)]
+    found = map(sheet.find, ds.PLACE_HEADINGS)
     places = Places(*(None if column is None else text(column) for column in found))
-    if places.step is None:
-        account.notes.append("There is no column 'Step Name', so steps cannot be told apart.")
-    items = places.items()
-    outcomes = _outcomes(sheet, cells)
     numbers, order = _numbers_and_order(sheet, cells, students, options, account)
     details = ds.read_conditions(cells, ds.condition_columns(sheet))
     for heading in _MEASURES:
-        progress(0.8)
+        progress(0.7)
         if (column := sheet.find(heading)) is not None:
             details[heading] = coded_numbers(ds.read_numbers(cells, column, account))
     details |= {heading: text(sheet.require(heading)) for heading in options.keep_columns}
-    kcs = {model: side_by_side(columns) for model, columns in export.models.items()}
-    given = {model: side_by_side(columns) for model, columns in counted.items()}
-    file_rows = cells.rows
-    cells.columns.clear()
-
-    if places.step is not None and items is not None:
-        view = details.get(ds.VIEW)
-        visits = neighbours(order, students, items) if view is None else view.codes
-        occasions = Groups.by(students.codes, items.codes, visits)
-        if occasions.count < len(file_rows):
-            progress(0.85)
-            rows = np.arange(len(file_rows))
-            if given:
-                is_repeat = repeats(occasions, [outcomes, *kcs.values(), *given.values()])
-                account.skip("Repeats an earlier row", file_rows[is_repeat])
-                rows = rows[~is_repeat]
-            kcs, given = _taken(kcs, rows), _taken(given, rows)
-            occasions = Groups.by(occasions.codes[rows])
-            answers = find_answers(occasions, [*kcs.values()], outcomes.take(rows), account)
-            kcs, given = (
-                {name: list_rows(answers, cells, answers.sizes() > 1) for name, cells in d.items()}
-                for d in (kcs, given)
-            )
-            rows = rows[answers.first]
-            file_rows, numbers, order = file_rows[rows], numbers[rows], order[rows]
-            students, items, outcomes = students.take(rows), items.take(rows), outcomes.take(rows)
-            places, details = places.take(rows), _taken(details, rows)
-
-    models, recounted = {}, []
-    for index, (name, cells_of_model) in enumerate(kcs.items()):
-        progress(0.9 + 0.1 * index / len(kcs))
-        opportunities = given.get(name) or same_text("", len(file_rows))
-        model = _as_given(cells_of_model, opportunities, f"{sheet.name}, row", file_rows, name)
-        if model is None:
-            model = KCModel.counted(unite_columns([cells_of_model]), students, order)
-            recounted.append(name)
-        models[name] = model
-    if recounted and not options.recount:
-        account.notes.append(f"Opportunities were missing, and are counted: {listed(recounted)}.")
     log = StepLog(
-        sheet.name, file_rows, numbers, order, students, places, items, outcomes, details, models,
-        account,
-    )  # fmt: skip
-    return log, samples
+        name=sheet.name,
+        file_rows=cells.rows,
+        numbers=numbers,
+        order=order,
+        students=students,
+        places=places,
+        items=places.items(),
+        outcomes=_outcomes(sheet, cells),
+        details=details,
+        models={
+            model: KCModel(side_by_side(columns), side_by_side(counted.get(model, [])))
+            for model, columns in export.models.items()
+        },
+        account=account,
+    )
+    cells.columns.clear()  # the largest exports need the memory
+
+    progress(0.8)
+    if places.step is None:
+        account.notes.append("There is no column 'Step Name', so steps cannot be told apart.")
+    else:
+        view = details.get(ds.VIEW)
+        log = merge_answers(log, None if view is None else view.codes, drop_repeats=bool(counted))
+    return _with_opportunities(log, options.recount, part_of(progress, 0.85, 1)), samples
 
 
-def _taken(columns: dict[str, Coded], rows: np.ndarray) -> dict[str, Coded]:
-    return {name: column.take(rows) for name, column in columns.items()}
+def _with_opportunities(log: StepLog, recount: bool, progress: Progress) -> StepLog:
+    """The log with each model's opportunities checked or, where some are missing, counted."""
+    models, lacking = {}, []
+    for index, (name, given) in enumerate(log.models.items()):
+        progress(index / len(log.models))
+        kcs = unite_columns([given.kcs])
+        model = _checked(log, name, KCModel(kcs, _one_for_each_kc(given)))
+        if model is None:
+            model = KCModel.counted(kcs, log.students, log.order)
+            lacking.append(name)
+        models[name] = model
+    if lacking and not recount:
+        log.account.notes.append(f"Missing opportunities are counted for: {listed(lacking)}.")
+    return replace(log, models=models)
 
 
 def _opportunity_columns(sheet: Sheet, models: dict[str, list[int]]) -> dict[str, list[int]]:
@@ -153,46 +143,46 @@ def _numbers_and_order(
     return numbers, places
 
 
-def _as_given(
-    kcs: Coded, opportunities: Coded, place: str, file_rows: np.ndarray, name: str
-) -> KCModel | None:
-    """The model with the export's own opportunities; None if a KC lacks one."""
-    tidy_kcs = unite_columns([kcs])
-    is_untidy = np.array([_is_untidy(cell) for cell in kcs.names])
-    if is_untidy.any():
-        rows = np.flatnonzero(is_untidy[kcs.codes])
-        paired = joined([kcs.take(rows), opportunities.take(rows)], _first_of_each)
-        codes = opportunities.codes.astype(np.int32)
-        codes[rows] = len(opportunities.names) + paired.codes
-        opportunities = recoded(codes, [*opportunities.names, *paired.names])
-
+def _checked(log: StepLog, name: str, model: KCModel) -> KCModel | None:
+    """The model, with a fault if its opportunities do not fit its KCs; None if one is missing."""
+    kcs, opportunities = model.kcs, model.opportunities
     texts = pa.array(opportunities.names, pa.large_string())
-    has_kc = ~tidy_kcs.is_blank()
-    is_missing = pc.match_substring_regex(texts, r"^[.~\s]*$").to_numpy(zero_copy_only=False)
-    if (is_missing[opportunities.codes] & has_kc).any():
-        return None
     is_valid = pc.match_substring_regex(texts, f"^{_COUNT}({SEPARATOR}{_COUNT})*$")
     counts = pc.if_else(is_valid, pc.count_substring(texts, SEPARATOR), -1).to_numpy()
-    needed = np.array([cell.count(SEPARATOR) for cell in tidy_kcs.names], dtype=np.int32)
-    wrong = has_kc & (counts.astype(np.int32)[opportunities.codes] != needed[tidy_kcs.codes])
-    if not wrong.any():
-        return KCModel(tidy_kcs, opportunities)
-    row = wrong.argmax()
+    needed = np.array([cell.count(SEPARATOR) for cell in kcs.names], dtype=np.int32)
+    differs = counts.astype(np.int32)[opportunities.codes] != needed[kcs.codes]
+    wrong = np.flatnonzero(differs & ~kcs.is_blank())
+    if not len(wrong):
+        return model
+    has_gap = pc.match_substring_regex(texts, rf"(^|{SEPARATOR})[.\s]*($|{SEPARATOR})")
+    if has_gap.to_numpy(zero_copy_only=False)[opportunities.codes[wrong]].any():
+        return None
+    row = wrong[0]
     fault = (
-        f"{place} {file_rows[row]}: KCs and opportunities do not pair up. 'KC ({name})' holds "
-        f"'{tidy_kcs.names[tidy_kcs.codes[row]]}', and 'Opportunity ({name})' holds "
+        f"{log.name}, row {log.file_rows[row]}: KCs and opportunities do not pair up. "
+        f"'KC ({name})' holds '{kcs.names[kcs.codes[row]]}', and 'Opportunity ({name})' holds "
         f"'{opportunities.names[opportunities.codes[row]]}'. Each KC needs one whole number, from "
         "1 up. Mend the row, or tick Recount opportunities (in a script, recount=True)."
     )
-    return KCModel(tidy_kcs, opportunities, fault)
+    return replace(model, fault=fault)
 
 
-def _is_untidy(cell: str) -> bool:
-    return SEPARATOR in cell and len(split_kcs(cell)) != cell.count(SEPARATOR) + 1
+def _one_for_each_kc(model: KCModel) -> Coded:
+    """The opportunities, without those of a KC that a cell names again, or of a gap in it."""
+    kcs, opportunities = model.kcs, model.opportunities
+    is_untidy = np.array(
+        [max(len(split_kcs(cell)), 1) != cell.count(SEPARATOR) + 1 for cell in kcs.names]
+    )
+    if not is_untidy.any():
+        return opportunities
+    rows = np.flatnonzero(is_untidy[kcs.codes])
+    paired = joined([kcs.take(rows), opportunities.take(rows)], _first_of_each)
+    codes = opportunities.codes.astype(np.int32)
+    codes[rows] = len(opportunities.names) + paired.codes
+    return recoded(codes, [*opportunities.names, *paired.names])
 
 
 def _first_of_each(cells: Sequence[str]) -> str:
-    """Of a cell that names a KC twice or leaves a gap: the opportunity of each distinct KC."""
     kcs, opportunities = ([*map(str.strip, cell.split(SEPARATOR))] for cell in cells)
     if len(kcs) != len(opportunities):
         return cells[1]

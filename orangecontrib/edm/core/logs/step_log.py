@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -49,6 +49,11 @@ class Account:
         self.skip("Repeats the header", cells.rows[is_heading])
         self.skip("No student", cells.rows[is_blank])
         return cells.where(~(is_heading | is_blank))
+
+    def places_among_all(self, kept: np.ndarray) -> np.ndarray:
+        """Each kept row's place, from 1, among the rows kept and skipped."""
+        skipped = np.sort(np.concatenate([kept[:0], *(rows for _, rows in self.skipped)]))
+        return np.arange(1.0, len(kept) + 1) + np.searchsorted(skipped, kept)
 
     def require_rows(self, cells: Cells) -> None:
         if not len(cells):
@@ -106,6 +111,20 @@ class StepLog:
 
     def __len__(self) -> int:
         return len(self.file_rows)
+
+    def take(self, rows: np.ndarray) -> StepLog:
+        return replace(
+            self,
+            file_rows=self.file_rows[rows],
+            numbers=self.numbers[rows],
+            order=self.order[rows],
+            students=self.students.take(rows),
+            places=self.places.take(rows),
+            items=None if self.items is None else self.items.take(rows),
+            outcomes=self.outcomes.take(rows),
+            details={heading: cells.take(rows) for heading, cells in self.details.items()},
+            models={name: model.take(rows) for name, model in self.models.items()},
+        )
 
 
 def named_model(name: str, models: Sequence[str], source: str) -> str:

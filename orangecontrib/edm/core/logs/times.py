@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.cells import Cells, parse_numbers
 from orangecontrib.edm.core.logs.coded import stable_order
 
@@ -17,7 +17,8 @@ _DAY = 86_400
 _SPREADSHEET_1970 = 25_569  # spreadsheets count days from 1900
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = (
-    r"(?i)^(?P<date>[^:]*?\d)\.?(?:(?:[T_]|,? +(?:at )?)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
+    r"(?i)^(?P<date>[^:]*?\d)\.?"
+    r"(?:(?:[T_]|,? +(?:at )?)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)? ?(?:Z|[A-Z]{3,4})?"
     r"(?:(?P<zone>[+-]\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
@@ -35,7 +36,7 @@ def read_times(
     Where dates such as 01/02/2024 read both ways, the first column decides: by the reading that
     keeps each student's rows in order.
     """
-    both = [cells.convert(c, lambda texts, c=c: _parse(texts, cells, c)) for c in columns]  # type: ignore[misc]
+    both = [cells.convert(column, partial(_parse, cells, column)) for column in columns]
     readings = {False: [times.real for times in both], True: [times.imag for times in both]}
     allowed = [False, True] if day_first is None else [day_first]
     possible = [way for way in allowed if not any(np.isinf(t).any() for t in readings[way])]
@@ -47,7 +48,7 @@ def read_times(
             f"this date cannot have its {first} first, as others do or as was asked. "
             "Write all dates in one way, such as 2024-01-31."
         )
-        raise cells.error(int(index), columns[place], problem)
+        raise cells.error(int(index), columns[int(place)], problem)
     if all(np.array_equal(times.real, times.imag, equal_nan=True) for times in both):
         return readings[False], []
 
@@ -70,12 +71,8 @@ def _settle(cells: Cells, column: int, students: np.ndarray, both: np.ndarray) -
         if np.array_equal(order, rows):
             return way, "which keeps each student's rows in order"
     index = int((np.abs(both.real - both.imag) > 0).argmax())
-    raise _ambiguous(cells, column, index)
-
-
-def _ambiguous(cells: Cells, column: int, index: int) -> InputError:
     text = cells.text(column)
-    return cells.error(
+    raise cells.error(
         index,
         column,
         f"'{text.names[text.codes[index]]}' could have the day or the month first, and the order "
@@ -83,7 +80,7 @@ def _ambiguous(cells: Cells, column: int, index: int) -> InputError:
     )
 
 
-def _parse(texts: pa.Array, cells: Cells, column: int) -> np.ndarray:
+def _parse(cells: Cells, column: int, texts: pa.Array) -> np.ndarray:
     """Both readings as one number: month first is its real part, and day first its imaginary.
 
     A reading that gives no date is infinite.

@@ -1,0 +1,124 @@
+"""The answers in someone's own table, be it a row for each answer or a gradebook."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.cells import Cells
+from orangecontrib.edm.core.logs.choices import Choices, several
+from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.logs.export import condition_columns, kc_columns, read_conditions
+from orangecontrib.edm.core.logs.groups import same_text
+from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
+from orangecontrib.edm.core.logs.merging import merge_answers
+from orangecontrib.edm.core.logs.order import read_order, with_order
+from orangecontrib.edm.core.logs.outcomes import judge, no_answers
+from orangecontrib.edm.core.logs.sheet import Sheet, listed
+from orangecontrib.edm.core.logs.skills import QMatrix, read_skills
+from orangecontrib.edm.core.logs.step_log import Account, Places, StepLog
+from orangecontrib.edm.core.progress import Progress
+
+Q_MATRIX_MODEL = "Q-matrix"
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A log whose outcomes are still as written, and whose one KC model is not yet counted.
+
+    Attributes
+    ----------
+    moments : equal for rows that the order column does not tell apart; None without one.
+    is_exact : whether two answers to one item can never share a moment.
+    full_marks : the most that each answer could score, where the table says.
+    """
+
+    log: StepLog
+    moments: np.ndarray | None = None
+    is_exact: bool = False
+    full_marks: np.ndarray | None = None
+
+    def judged(self, choices: Choices) -> Coded:
+        marks = self.full_marks if choices.pass_mark is None else choices.pass_mark
+        return judge(self.log.outcomes, self.log.name, correct=choices.correct, pass_marks=marks)
+
+    def steps(self, judged: Coded, *, merge: bool) -> StepLog:
+        log = replace(self.log, outcomes=judged)
+        if merge:
+            log = merge_answers(log, self.moments, drop_repeats=self.is_exact)
+        ((name, model),) = log.models.items()
+        counted = KCModel.counted(unite_columns([model.kcs]), log.students, log.order)
+        return replace(log, models={name: counted})
+
+
+def uncounted(name: str, kcs: Coded) -> dict[str, KCModel]:
+    return {name: KCModel(kcs, same_text("", len(kcs)))}
+
+
+def chosen_column(sheet: Sheet, heading: str | None, role: str) -> int:
+    if not heading:
+        raise InputError(
+            f"Choose the {role} column of {sheet.name}. Its columns are: {listed(sheet.headings)}."
+        )
+    return sheet.require(heading)
+
+
+def read_students(
+    sheet: Sheet, choices: Choices, columns: Sequence[int], progress: Progress
+) -> tuple[Cells, int, Account]:
+    """Read these columns and those that every layout has. Also gives the student's column."""
+    student = chosen_column(sheet, choices.student, "student")
+    further = map(sheet.require, (*several(choices.order), *choices.keep_columns))
+    cells = sheet.read([student, *columns, *further, *condition_columns(sheet)], progress)
+    account = Account.of(sheet)
+    return account.with_students(cells, student), student, account
+
+
+def read_details(sheet: Sheet, cells: Cells, choices: Choices) -> dict[str, Coded]:
+    kept = {heading: cells.text(sheet.require(heading)) for heading in choices.keep_columns}
+    return read_conditions(cells, condition_columns(sheet)) | kept
+
+
+def read_answer_rows(
+    sheet: Sheet, choices: Choices, q_matrix: QMatrix | None, progress: Progress
+) -> Answers:
+    """A table with a row for each answer. `choices` must be complete."""
+    chosen_column(sheet, choices.student, "student")
+    outcome = chosen_column(sheet, choices.outcome, "outcome")
+    item = chosen_column(sheet, choices.item, "item") if choices.item or q_matrix else None
+    skills = []
+    if q_matrix is None:
+        headings = [
+            sheet.headings[chosen_column(sheet, h, "skill")] for h in several(choices.kc) or [""]
+        ]
+        skills = [column for column, heading in enumerate(sheet.headings) if heading in headings]
+    columns = [outcome, *skills, *([] if item is None else [item])]
+    cells, student, account = read_students(sheet, choices, columns, progress)
+
+    cells = account.without(cells, no_answers(cells.text(outcome)), "No outcome")
+    cells = with_order(sheet, cells, choices, account)
+    account.require_rows(cells)
+    students = cells.text(student)
+    order, moments, is_exact = read_order(sheet, cells, choices, students, account)
+    items = None if item is None else cells.text(item)
+    if q_matrix is not None and items is not None:
+        models = uncounted(Q_MATRIX_MODEL, q_matrix.kcs_of(items, account))
+    else:
+        names = (name for name, some in kc_columns(sheet).items() if skills[0] in some)
+        kcs = read_skills([*map(cells.text, skills)], choices.kc_separator, account)
+        models = uncounted(next(names, sheet.headings[skills[0]]), kcs)
+    log = StepLog(
+        name=sheet.name,
+        file_rows=cells.rows,
+        numbers=account.places_among_all(cells.rows),
+        order=order,
+        students=students,
+        places=Places(),
+        items=items,
+        outcomes=cells.text(outcome),
+        details=read_details(sheet, cells, choices),
+        models=models,
+        account=account,
+    )
+    return Answers(log, moments, is_exact)

@@ -1,0 +1,71 @@
+"""Putting someone's own table in the order of practice: by numbers, numbered labels or times."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from orangecontrib.edm.core.logs.cells import Cells, as_numbers
+from orangecontrib.edm.core.logs.choices import Choices, several
+from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.logs.groups import Groups
+from orangecontrib.edm.core.logs.header import heading_key
+from orangecontrib.edm.core.logs.outcomes import no_answers
+from orangecontrib.edm.core.logs.sheet import Sheet, listed
+from orangecontrib.edm.core.logs.step_log import Account, ranks
+from orangecontrib.edm.core.logs.times import read_times
+
+
+def with_order(sheet: Sheet, cells: Cells, choices: Choices, account: Account) -> Cells:
+    """The rows that can be put in order."""
+    for heading in several(choices.order):
+        is_empty = no_answers(cells.text(sheet.require(heading)))
+        cells = account.without(cells, is_empty, f"No '{heading}' to order it by")
+    return cells
+
+
+def read_order(
+    sheet: Sheet, cells: Cells, choices: Choices, students: Coded, account: Account
+) -> tuple[np.ndarray, np.ndarray | None, bool]:
+    """Each row's place in the order of practice, and `moments` and `is_exact` as in `Answers`."""
+    headings = several(choices.order)
+    if not headings:
+        return np.arange(1.0, len(cells) + 1), None, False
+    keys, is_exact = [], False
+    for place, heading in enumerate(headings):
+        column = sheet.require(heading)
+        texts = cells.text(column)
+        key = _counter(texts.names)
+        if key is None:
+            dated = _with_date(cells, column) if place else cells
+            (times,), notes = read_times(dated, [column], students.codes, choices.day_first)
+            account.notes += notes
+            keys.append(times)
+            is_exact = bool((times % 60).any())
+        else:
+            keys.append(key[texts.codes])
+            is_exact = heading_key(heading).endswith(("id", "timestamp"))
+    account.notes.append(f"Each student's answers are ordered by: {listed(headings)}.")
+    return ranks(*keys), Groups.by(*keys).codes, is_exact
+
+
+def _counter(texts: np.ndarray) -> np.ndarray | None:
+    """The numbers in texts such as 17, or "Week 2" and "Week 10"; None for any other texts."""
+    if label := re.match(r"[^\W\d]+[ #.]*(?=\d)", texts[0].casefold()):
+        texts = np.array([text.casefold().removeprefix(label[0]) for text in texts], dtype=object)
+    numbers = as_numbers(texts)
+    return None if np.isnan(numbers).any() else numbers
+
+
+def _with_date(cells: Cells, column: int) -> Cells:
+    """The cells with any date put before the times of day in a column."""
+    blocks = [
+        pa.DictionaryArray.from_arrays(
+            block.indices,
+            pc.replace_substring_regex(block.dictionary, r"^\s*(\d\d?:)", r"1970-01-01 \1"),
+        )
+        for block in cells.columns[column]
+    ]
+    return replace(cells, columns={column: blocks})

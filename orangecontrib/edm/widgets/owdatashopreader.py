@@ -1,0 +1,207 @@
+from dataclasses import dataclass, replace
+from functools import partial
+
+from AnyQt.QtWidgets import QAbstractItemView
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.widgetpreview import WidgetPreview
+from Orange.widgets.widget import Msg
+
+from orangecontrib.edm.api.logs.datashop import LoadedExport, load_export
+from orangecontrib.edm.api.logs.step_table import Reading, make_reading
+from orangecontrib.edm.api.samples import TUTOR_SAMPLE
+from orangecontrib.edm.api.steps import kc_heading
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.export import Options
+from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.logs.controls import CheckList, Choice
+from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
+
+HINT = (
+    "Choose or drop a student-step or transaction export from DataShop, or tick "
+    "“Use the bundled simulated sample”.\n\nFor a table of your own, use the Step Log widget."
+)
+TOOLTIPS = {
+    "KC Model": "A way of saying which skills (KCs) each step needs. Click one to use it.",
+    "KCs": "How many skills the model has.",
+    "Steps": "How many steps have a skill in this model. The others are left out.",
+    "Coverage (%)": "The share of all steps that have a skill in this model.",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    kc_files: list[str]
+    options: Options
+
+
+@dataclass(frozen=True)
+class Result:
+    request: Request
+    export: LoadedExport
+    models: Table
+    kc_model: str
+    reading: Reading | None = None
+    error: str = ""
+
+
+def read(
+    request: Request, last: Result | None, kc_model: str, left_out: list[str], progress: Progress
+) -> Result:
+    """A fault in one KC model still gives the list of models, so that another can be chosen."""
+    if last is not None and last.request == request:
+        export, models = last.export, last.models
+    else:
+        export = load_export(
+            request.path, request.kc_files, request.options, part_of(progress, 0, 0.8)
+        )
+        models, progress = export.model_table(), part_of(progress, 0.8, 1)
+    if kc_model not in export.log.models:
+        kc_model = export.default_model()
+    result = Result(request, export, models, kc_model)
+    others = [name for name in export.log.models if name not in left_out]
+    try:
+        return replace(result, reading=make_reading(export.log, kc_model, others, progress))
+    except InputError as error:
+        return replace(result, error=str(error))
+
+
+class OWDataShopReader(LogReader):
+    name = "DataShop Reader"
+    description = "Read a student-step or transaction export from DataShop."
+    icon = "icons/DataShopReader.svg"
+    priority = 10
+    keywords = "datashop, export, transactions, student-step, kdd cup, kc model, file, open"
+    sample_name = TUTOR_SAMPLE
+
+    class Warning(LogReader.Warning):
+        other_model = Msg("There is no KC model '{}' any more, so '{}' is used.")
+
+    kc_model = Setting("", schema_only=True)
+    kc_file = Setting({}, schema_only=True)
+    second_kc_file = Setting({}, schema_only=True)
+    sample = Setting(None, schema_only=True)
+    recount = Setting(False, schema_only=True)
+    left_out_models = Setting([], schema_only=True)
+    keep_columns = Setting([], schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__(HINT, TOOLTIPS)
+        self.result: Result | None = None
+        box = gui.vBox(self.controlArea, "KC model file (optional)")
+        prompts = {"kc_file": "Add more KC models", "second_kc_file": "Add another file"}
+        self.kc_pickers = [
+            FilePicker(
+                self, name, file_types=FILE_TYPES, prompt=prompt, optional=True, takes_drops=False
+            )
+            for name, prompt in prompts.items()
+        ]
+        for picker in self.kc_pickers:
+            picker.changed.connect(self._kc_file_chosen)
+            box.layout().addWidget(picker)
+
+        self.form = self.add_form("Reading")
+        self.samples = Choice("Samples may share rows, so one is read.", self.setter("sample"))
+        self.form.addRow("Sample:", self.samples)
+        self.form.addRow("Dates:", self.dates)
+        tooltip = "Count each student's practice on each skill, and ignore the export's counts."
+        self.form.addRow(
+            gui.checkBox(
+                None,
+                self,
+                "recount",
+                "Recount opportunities",
+                callback=self.restart,
+                tooltip=tooltip,
+            )
+        )
+        self.extras = CheckList(
+            "The other KC models, for comparing, and further columns. Columns such as Input or "
+            "Class can hold students' own words, or people's names.",
+            self._extras_ticked,
+        )
+        gui.vBox(self.controlArea, "Also keep").layout().addWidget(self.extras)
+        gui.rubber(self.controlArea)
+        self.view.setSelectionMode(QAbstractItemView.SingleSelection)
+        self.view.rows_selected.connect(self._model_clicked)
+        self.show_row(self.form, self.samples, False)
+        self.restart()
+
+    def forget_file(self) -> None:
+        self.kc_model, self.sample, self.left_out_models, self.keep_columns = "", None, [], []
+
+    def reload(self) -> None:
+        self.result = None
+        self.restart()
+
+    def restart(self) -> None:
+        kc_files = [picker.path for picker in self.kc_pickers if picker.path]
+        self.kc_pickers[1].setVisible(bool(kc_files))
+        if not self.path():
+            self.clear()
+            return
+        options = Options(self.sample, list(self.keep_columns), self.day_first, self.recount)
+        request = Request(self.path(), kc_files, options)
+        self.run(partial(read, request, self.result, self.kc_model, list(self.left_out_models)))
+
+    def show_result(self, result: Result | None) -> None:
+        last, self.result = self.result, result
+        self.Warning.other_model.clear()
+        self.content.show_content(result is not None)
+        if result is None:
+            self.view.set_table(None)
+            self.extras.offer(self.keep_columns, self.keep_columns)  # one may be what is missing
+            self.show_reading(None)
+            return
+        if self.kc_model not in ("", result.kc_model):
+            self.Warning.other_model(self.kc_model, result.kc_model)
+        self.kc_model = result.kc_model
+        export = result.export
+        if last is None or last.models is not result.models:
+            self.view.set_table(result.models)
+        self.view.select_rows([list(export.log.models).index(self.kc_model)])
+        self.view.scrollTo(self.view.selectedIndexes()[0])
+        if export.samples:
+            self.samples.offer({name: name for name in sorted(export.samples)}, export.samples[0])
+        self.show_row(self.form, self.samples, len(export.samples) > 1)
+        others = self._other_models()
+        kept = [heading for heading, name in others.items() if name not in self.left_out_models]
+        self.extras.offer([*others, *export.export.optional_columns()], kept + self.keep_columns)
+        self.show_reading(result.reading, result.error)
+
+    def send_report(self) -> None:
+        super().send_report()
+        if self.result is not None:
+            self.report_raw("KC models", self.view.as_html())
+
+    def _other_models(self) -> dict[str, str]:
+        names = self.result.export.log.models if self.result else ()
+        return {kc_heading(name): name for name in names if name != self.kc_model}
+
+    def _model_clicked(self, rows: list[int]) -> None:
+        if (
+            rows
+            and self.result
+            and (name := [*self.result.export.log.models][rows[0]]) != self.kc_model
+        ):
+            self.setter("kc_model")(name)
+
+    def _extras_ticked(self, ticked: list[str]) -> None:
+        models = self.result.export.log.models if self.result else ()
+        listed = {kc_heading(name): name for name in models if self.extras.lists(kc_heading(name))}
+        self.left_out_models = [name for heading, name in listed.items() if heading not in ticked]
+        self.setter("keep_columns")([heading for heading in ticked if heading not in listed])
+
+    def _kc_file_chosen(self) -> None:
+        # A new file's model is what its user wants to see; on reading again, the choice stands.
+        paths = [picker.path for picker in self.kc_pickers if picker.path]
+        if self.result is None or paths != self.result.request.kc_files:
+            self.kc_model = ""
+        self.reload()
+
+
+if __name__ == "__main__":
+    WidgetPreview(OWDataShopReader).run()

@@ -1,0 +1,1 @@
+"""Pieces that the DataShop Reader and Step Log share."""

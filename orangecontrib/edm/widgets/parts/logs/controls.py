@@ -1,0 +1,51 @@
+"""Controls that hold their choices by value, and speak up only when the user changes them."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QComboBox, QListWidget, QListWidgetItem
+
+from orangecontrib.edm.widgets.parts.style import plain_tooltip
+
+
+class Choice(QComboBox):
+    def __init__(self, tooltip: str, on_choice: Callable[[object], None]) -> None:
+        super().__init__(toolTip=tooltip, minimumContentsLength=14)
+        self.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
+        self._values: list[object] = []
+        self.activated.connect(lambda index: on_choice(self._values[index]))
+
+    def offer(self, options: Mapping[str, object], current: object) -> None:
+        """Show the labels of `options`, with the one whose value is `current` chosen."""
+        self._values = list(options.values())
+        self.clear()
+        self.addItems(list(options))
+        self.setCurrentIndex(self._values.index(current) if current in self._values else -1)
+
+
+class CheckList(QListWidget):
+    def __init__(self, tooltip: str, on_change: Callable[[list[str]], None]) -> None:
+        super().__init__(toolTip=tooltip, uniformItemSizes=True)
+        self.setSelectionMode(QListWidget.NoSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        self.itemChanged.connect(lambda: on_change(self.ticked()))
+
+    def offer(self, names: Iterable[str], ticked: Collection[str]) -> None:
+        names = list(names)
+        self.blockSignals(True)
+        if names != [self.item(row).text() for row in range(self.count())]:
+            self.clear()  # otherwise the list stays scrolled to where the user is working
+            for name in names:
+                QListWidgetItem(name, self).setToolTip(plain_tooltip(name))
+        for row, name in enumerate(names):
+            self.item(row).setCheckState(Qt.Checked if name in ticked else Qt.Unchecked)
+        self.blockSignals(False)
+        line = max(self.sizeHintForRow(0), self.fontMetrics().height())
+        self.setFixedHeight(min(max(len(names), 1), 6) * line + 2 * self.frameWidth() + 2)
+
+    def lists(self, name: str) -> bool:
+        return bool(self.findItems(name, Qt.MatchExactly))
+
+    def ticked(self) -> list[str]:
+        items = map(self.item, range(self.count()))
+        return [item.text() for item in items if item.checkState() == Qt.Checked]

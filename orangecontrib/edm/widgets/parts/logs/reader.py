@@ -1,0 +1,144 @@
+"""What the two readers of tutor logs share: the source, the outputs and the account given."""
+
+from collections.abc import Callable
+from html import escape
+
+from AnyQt.QtCore import QSize
+from AnyQt.QtWidgets import QFormLayout, QPlainTextEdit, QWidget
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Msg, Output, OWWidget
+
+from orangecontrib.edm.api.logs.step_table import Reading
+from orangecontrib.edm.api.samples import sample_path
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.logs.controls import Choice
+from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.table_view import TableView
+
+FILE_TYPES = "Tables (*.txt *.tsv *.csv *.xlsx *.zip *.gz)"
+_DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
+
+
+class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
+    """Subclasses name their bundled `sample_name`, and say what `forget_file` must reset."""
+
+    sample_name = ""
+
+    class Outputs:
+        data = Output("Data", Table, default=True)
+        skipped = Output("Skipped Rows", Table)
+
+    class Information(OWWidget.Information):
+        left_out = Msg("{} See Skipped Rows.")
+
+    file = Setting({}, schema_only=True)
+    use_sample = Setting(False, schema_only=True)
+    day_first = Setting(None, schema_only=True)
+
+    def __init__(self, hint: str, tooltips: dict[str, str]) -> None:
+        super().__init__()
+        self.reading: Reading | None = None
+        self.source_box = gui.vBox(self.controlArea, "Data")
+        self.picker = FilePicker(self, "file", file_types=FILE_TYPES)
+        self.picker.changed.connect(self._file_chosen)
+        self.source_box.layout().addWidget(self.picker)
+        gui.checkBox(
+            self.source_box,
+            self,
+            "use_sample",
+            "Use the bundled simulated sample",
+            callback=self._source_changed,
+            tooltip="Try the widget on made-up students, with no file of your own.",
+        )
+        self._path_read = self.path()
+        self.dates = Choice("How to read a date such as 01/02/2024.", self.setter("day_first"))
+        self.dates.offer(_DATES, self.day_first)
+
+        content = gui.vBox(None)
+        self.summary = plain_label()
+        self.summary.setStyleSheet("font-weight: bold")
+        self.view = TableView(tooltips)
+        self.notes = QPlainTextEdit(readOnly=True, acceptDrops=False)
+        self.notes.setToolTip("What was left out and why, and what the reader had to decide.")
+        content.layout().addWidget(self.summary)
+        content.layout().addWidget(self.view, 3)
+        content.layout().addWidget(self.notes, 1)
+        self._hint = hint
+        self.content = ContentOrHint(content, hint)
+        self.mainArea.layout().addWidget(self.content)
+
+    def sizeHint(self) -> QSize:
+        return QSize(980, 640)
+
+    def forget_file(self) -> None:
+        """Reset the settings that were about the file before."""
+        raise NotImplementedError
+
+    def path(self) -> str:
+        return sample_path(self.sample_name) if self.use_sample else self.picker.path
+
+    def setter(self, setting: str) -> Callable[[object], None]:
+        """A function that changes a setting and reads again."""
+
+        def change(value: object) -> None:
+            setattr(self, setting, value)
+            self.restart()
+
+        return change
+
+    def add_form(self, title: str) -> QFormLayout:
+        form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        gui.widgetBox(self.controlArea, title, orientation=form)
+        return form
+
+    @staticmethod
+    def show_row(form: QFormLayout, field: QWidget, shown: bool) -> None:
+        field.setVisible(shown)
+        if (label := form.labelForField(field)) is not None:
+            label.setVisible(shown)
+
+    def show_reading(self, reading: Reading | None, error: str = "") -> None:
+        """Send a reading and give its account, or say why there is none."""
+        self.reading = reading
+        self.Error.failed(error, shown=bool(error))
+        self.Information.left_out.clear()
+        self.content.hint.setText(error or self._hint)
+        self.summary.setText(reading.summary() if reading else "")
+        self.notes.setPlainText("\n".join(_account(reading)) if reading else error)
+        if reading and reading.reasons:
+            self.Information.left_out(reading.left_out())
+        self.Outputs.data.send(reading.data if reading else None)
+        self.Outputs.skipped.send(reading.skipped if reading and reading.reasons else None)
+
+    def send_report(self) -> None:
+        if (reading := self.reading) is not None:
+            found = {"File": reading.data.name, "KC model": reading.kc_model}
+            notes = [("Note", line) for line in _account(reading)]
+            self.report_text([*found.items(), ("Read", reading.summary()), *notes])
+
+    def report_text(self, items: list[tuple[str, str]]) -> None:
+        self.report_items([(label, escape(text)) for label, text in items])
+
+    def _file_chosen(self) -> None:
+        self.use_sample = False
+        self._source_changed()
+
+    def _source_changed(self) -> None:
+        if self.path() != self._path_read:
+            self._path_read, self.day_first = self.path(), None
+            self.dates.offer(_DATES, None)
+            self.forget_file()
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the files again, whatever is in memory."""
+        self.restart()
+
+
+def _account(reading: Reading) -> list[str]:
+    left_out = [f"{count:,} left out: {reason}." for reason, count in reading.reasons.items()]
+    return [*(left_out[:20] or ["Nothing is left out."]), *reading.notes]
