@@ -62,21 +62,22 @@ class Comparison:
         judge_by = judge_by if judge_by in self.folds else BY_STUDENT
         correct, fold = self.steps.correct, self.folds[judge_by]
         judged = [predicted[judge_by] for predicted in self.predicted]
-        columns: dict[Any, Column] = {"Learner": self.learners, "KC Model": self.kc_models}
+        gaps = validation.gaps_to_best(self.steps, judged, fold, self.seed)
+        is_best = np.arange(len(judged)) == gaps.best
+        verdicts = np.select(
+            [is_best, gaps.low > 0], ["best", "clearly worse"], "too close to call"
+        )
+        columns: dict[Any, Column] = {
+            "Learner": self.learners,
+            "KC Model": self.kc_models,
+            "Verdict": verdicts.astype(object),
+        }
         columns |= {_four_places(scheme): self._rmse(scheme) for scheme in SCHEMES}
         columns |= {
             "AUC": [validation.auc(correct, chances, fold) for chances in judged],
             "Log Loss": [validation.log_loss(correct, chances) for chances in judged],
             ContinuousVariable("AIC", 1): self.criteria[:, 0],
             ContinuousVariable("BIC", 1): self.criteria[:, 1],
-        }
-        gaps = validation.gaps_to_best(self.steps, judged, fold, self.seed)
-        is_best = np.arange(len(judged)) == gaps.best
-        verdicts = np.select(
-            [is_best, gaps.low > 0], ["best", "clearly worse"], "too close to call"
-        )
-        columns |= {
-            "Verdict": verdicts.astype(object),
             _four_places("Behind Best"): gaps.gap,
             _four_places("Behind 95% Low"): gaps.low,
             _four_places("Behind 95% High"): gaps.high,
@@ -84,7 +85,13 @@ class Comparison:
             "Steps": [len(self.steps)] * len(judged),
         }
         table = make_table("Comparison", columns)
-        table.attributes |= {"judged by": judge_by, "notes": self.notes}
+        headline = f"By {judge_by} on {len(correct):,} steps"
+        if len(judged) > 1:
+            headline += (
+                f", {self.learners[gaps.best]} with {self.kc_models[gaps.best]} predicts best. "
+                f"Clearly worse: {(gaps.low > 0).sum()} of the other {len(judged) - 1}"
+            )
+        table.attributes |= {"headline": f"{headline}.", "notes": self.notes}
         return table
 
     def _rmse(self, scheme: str) -> list[float]:

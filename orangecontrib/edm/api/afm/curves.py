@@ -11,16 +11,18 @@ from Orange.data.util import get_unique_names_duplicates
 from orangecontrib.edm.api.afm.coding import coded_steps
 from orangecontrib.edm.api.afm.comparison import chance_of_success
 from orangecontrib.edm.api.afm.models import AFMModel
+from orangecontrib.edm.api.steps import ITEM_FOLD, STUDENT_FOLD
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.afm.curves import Points, categorize, curve_points
 from orangecontrib.edm.core.afm.fit import fit_afm, fittable
 from orangecontrib.edm.core.afm.steps import Steps
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.logs.coded import Coded, positions
+from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
 ALL_KCS = "(all KCs)"
-MOST_GROUPS = 7  # as many as there are colours that can be told apart
+MOST_GROUPS = len(COLORS)
 
 
 def learning_curves(
@@ -35,6 +37,19 @@ def learning_curves(
     Each model adds a column of predicted error rates, under its name.
     """
     return trace_curves(steps, models, last_opportunity=last_opportunity, split_by=split_by).table()
+
+
+def split_columns(data: Table) -> list[str]:
+    """The columns that curves can probably be split by, judged from a thousand rows."""
+    sample = data[:: len(data) // 1000 + 1]
+    return [
+        variable.name
+        for variable in (*data.domain.metas, *data.domain.attributes)
+        if not variable.is_continuous
+        and variable.name not in (STUDENT_FOLD, ITEM_FOLD)
+        and (variable.is_discrete or 1 < len(text_column(sample, variable).names) <= MOST_GROUPS)
+        and not variable.name.startswith("Opportunity (")
+    ]
 
 
 @dataclass(frozen=True)
@@ -56,9 +71,27 @@ class Curves:
     def name(self, kc: int) -> str:
         return ALL_KCS if kc < 0 else self.kcs[kc]
 
+    def number(self, name: str) -> int:
+        """-1 for a name that no KC has."""
+        return int(positions(np.array([name], dtype=object), self.kcs)[0])
+
+    def title(self, kc: int) -> str:
+        return "All KCs" if kc < 0 else f"{self.kcs[kc]} ({self.categories[kc].lower()})"
+
+    def labels(self, kc: int) -> list[list]:
+        """The group's name and the opportunity, for each point of a curve."""
+        curve, names = self.of(kc), self.group_names or [""]
+        pairs = zip(curve.group.tolist(), curve.opportunity.tolist(), strict=True)
+        return [[names[group], opportunity] for group, opportunity in pairs]
+
     def of(self, kc: int) -> Points:
         own = slice(*np.searchsorted(self.points.kc, [kc, kc + 1]))
         return Points(*(getattr(self.points, field.name)[..., own] for field in fields(Points)))
+
+    @property
+    def group_names(self) -> list[str]:
+        """Empty if the curves are not split."""
+        return [] if self.groups is None else list(self.groups.names)
 
     def rows_of(self, kc: int, points: Sequence[int] | None = None) -> np.ndarray:
         """The table's rows behind some points of a curve (by place in it), or behind all."""

@@ -72,8 +72,8 @@ class AFMSlipLearner(AFMLearner):
     ----------
     student_penalty : how strongly student intercepts are drawn towards zero.
     slip_penalty : how strongly each KC's slip is drawn towards the overall one.
-    all_starts : try every starting point on logs of over 50,000 steps too. That takes about three
-        times as long, and may find a better fit.
+    all_starts : try all four starting points. That takes up to four times as long, and may find a
+        better fit, above all on logs of over 50,000 steps.
     """
 
     def __init__(

@@ -57,16 +57,31 @@ class AFMModel(Model):
 
     def prediction_table(self, data: Table) -> Table:
         """The steps with the model's chance of success and its error rate, as metas."""
-        chance = self.fit.predict(self.steps_of(data))
+        return self.with_chances(data, self.fit.predict(self.steps_of(data)))
+
+    def with_chances(self, data: Table, chance: np.ndarray) -> Table:
         columns = {f"{self.name} (correct)": chance, f"{self.name} (error rate)": 1 - chance}
         return with_metas(data, columns)
+
+    def summary(self) -> dict[str, str]:
+        """The fit in a few labelled figures."""
+        fit = self.fit
+        return {
+            "KC model": self.kc_model,
+            "Steps": f"{fit.steps:,}",
+            "Students": f"{len(fit.students):,}",
+            "KCs": f"{len(fit.kcs):,}",
+            "Log likelihood": f"{self.log_likelihood:,.2f}",
+            "AIC": f"{self.aic:,.2f}",
+            "BIC": f"{self.bic:,.2f}",
+            "Converged": f"{'yes' if self.converged else 'no'}, {fit.iterations} iterations",
+        }
 
     def notes(self) -> list[str]:
         """What a reader of the parameters should know, in sentences."""
         estimates = self.fit.blocks(self.assessment.estimates)
         open_kcs = int((np.isnan(estimates.intercept) | np.isnan(estimates.slope)).sum())
         notes = {
-            "The fit did not converge, so its values may be off.": not self.converged,
             f"{self.left_out:,} row(s) with no student, KC or outcome were not fitted.": (
                 self.left_out
             ),

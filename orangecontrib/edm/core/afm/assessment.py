@@ -9,7 +9,7 @@ from orangecontrib.edm.core.afm.curvature import Reduced, jitter
 from orangecontrib.edm.core.afm.fit import Problem
 from orangecontrib.edm.core.afm.model import Fit
 from orangecontrib.edm.core.afm.solver import Solution
-from orangecontrib.edm.core.afm.variances import inverse_root, variances
+from orangecontrib.edm.core.afm.variances import bias, inverse_root, variances
 
 # The solver leaves a value with no finite optimum where its standard error is some hundreds.
 LARGEST_ERROR = 50
@@ -50,17 +50,27 @@ def assess(problem: Problem, solution: Solution) -> Assessment:
 
     estimates = fit.weights.copy()
     notes = [""] * design.kcs
-    if unclear.any():
-        _explain(problem, fit, unclear, estimates, notes)
+    exact = system.dense is not None
+    if unclear.any() or not exact:
+        twins = _twins(problem)
+        if not exact:  # variances taken KC by KC cannot show twins
+            fit.blocks(unclear).intercept[list(twins)] = True
+            fit.blocks(unclear).slope[list(twins)] = True
+        _explain(problem, fit, unclear, twins, estimates, notes)
     for kc in np.flatnonzero(fit.blocks(estimates).slope == 0):
         notes[kc] = "; ".join(filter(None, [notes[kc], _AT_BOUND]))
+    # AFM's own bias shows only where very many students each have few steps.
+    if fit.has_slips or design.students**2 > 10 * fit.steps:
+        off_by = bias(design.evaluate, fit.weights, system)
+        fit.blocks(off_by).slip[:] = 0  # the overall slip takes the bias that they share
+        errors = np.hypot(errors, off_by)
     errors[unclear | np.isnan(estimates)] = np.nan
 
     students = steps.students.codes
     return Assessment(
         estimates=estimates,
         errors=errors,
-        errors_are_exact=system.dense is not None,
+        errors_are_exact=exact,
         kc_notes=notes,
         kc_steps=problem.kc_steps,
         kc_correct=problem.kc_correct.astype(int),
@@ -72,15 +82,18 @@ def assess(problem: Problem, solution: Solution) -> Assessment:
 
 
 def _explain(
-    problem: Problem, fit: Fit, unclear: np.ndarray, estimates: np.ndarray, notes: list[str]
+    problem: Problem,
+    fit: Fit,
+    unclear: np.ndarray,
+    twins: dict[int, np.ndarray],
+    estimates: np.ndarray,
+    notes: list[str],
 ) -> None:
     """Blank the estimates that mean nothing, and write why in the notes."""
     is_unclear, shown, ran_away = fit.blocks(unclear), fit.blocks(estimates), fit.ran_away()
     shown.overall_slip[is_unclear.overall_slip] = np.nan
     doubtful = is_unclear.intercept | is_unclear.slope
-    if not doubtful.any():
-        return
-    reasons, twins = _reasons(problem, doubtful), _twins(problem)
+    reasons = _reasons(problem, doubtful)
     for kc in np.flatnonzero(doubtful):
         if kc in twins and not ran_away[kc]:
             names = [str(name) for name in fit.kcs[twins[kc]]]

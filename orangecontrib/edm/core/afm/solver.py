@@ -46,8 +46,9 @@ def minimize(
 
     Parameters past the end of `start` are left out of the model.
 
-    Each parameter is damped in proportion to its own gradient. That limits steps where the loss
-    is flat, and fades near the optimum, where convergence stays quadratic.
+    Each parameter is damped in proportion to its own gradient. That calms steps where the loss
+    is flat, and fades near the optimum, where convergence stays quadratic. A step is also kept
+    within reach, so that one rare KC cannot overshoot and spoil the step for all the others.
     """
     penalty, lower, upper, scale = (values[: len(start)] for values in parameters)
     weights, damping, last_step = start, FIRST_DAMPING, np.zeros(len(start))
@@ -57,14 +58,16 @@ def minimize(
         progress(iteration / (iteration + 5))
         gradient = here.gradient + penalty * weights
         system = Reduced(here.curvature, penalty + damping * scale * np.abs(gradient))
-        step = _newton_step(system, gradient, lower - weights, upper - weights)
+        reach = 1 / (scale + 1e-12) + np.abs(weights) / 2
+        down, up = np.maximum(lower - weights, -reach), np.minimum(upper - weights, reach)
+        step = _newton_step(system, gradient, down, up)
         promised = -(gradient @ step) / 2
         if abs(promised) < TOLERANCE and damping < 10:
             final = (weights + step).clip(lower, upper)
             return Solution(final, objective - promised, here.curvature, iteration, True)
 
         trial = weights + step
-        if promised < 1:
+        if promised < 0.1:
             # A parameter with no finite optimum takes the same step again and again: hurry it.
             trial += 3 * step * (np.abs(step - last_step) < 0.3 * np.abs(step))
         trial = trial.clip(lower, upper)
@@ -72,7 +75,7 @@ def minimize(
         reached = there.loss + penalty @ trial**2 / 2
         if reached <= objective:
             if objective - reached > promised / 2:
-                damping *= 0.3
+                damping *= 0.15
             weights, here, objective, last_step = trial, there, reached, step
         else:
             damping, last_step = max(4 * damping, FIRST_DAMPING), 0 * step

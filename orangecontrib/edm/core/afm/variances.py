@@ -1,16 +1,19 @@
-"""Variances of the parameters: the diagonal of the inverse of the objective's curvature."""
+"""The two parts of a parameter's error: its variance and its bias."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
 from orangecontrib.edm.core.afm.curvature import Matrix, Reduced, jitter
+from orangecontrib.edm.core.afm.solver import Evaluation
 
 STUDENTS_AT_ONCE = 4096
 
 
 def variances(system: Reduced, kcs: int) -> np.ndarray:
-    """A variance for each parameter. Where the system is not dense, each KC stands alone."""
+    """The diagonal of the inverse curvature. If the system is not dense, KC by KC."""
     if system.dense is None:
         return np.concatenate([1 / system.students, _by_kc(system, kcs)])
     root = inverse_root(system.dense)
@@ -20,6 +23,24 @@ def variances(system: Reduced, kcs: int) -> np.ndarray:
         spread = root @ system.cross[:, some]
         students[some] += np.einsum("ij,ij->j", spread, spread) * students[some] ** 2
     return np.concatenate([students, np.einsum("ij,ij->j", root, root)])
+
+
+def bias(
+    evaluate: Callable[[np.ndarray], Evaluation], weights: np.ndarray, system: Reduced
+) -> np.ndarray:
+    """About how far each weight is off because abilities were fitted, not averaged over.
+
+    Fitted abilities soak up some of the slips, and more students do not cure that. This is one
+    Newton step on the loss averaged over abilities one standard error above and below the fit.
+    """
+    count = len(system.students)
+    nudge = np.zeros(len(weights))
+    nudge[:count] = system.students**-0.5
+    above, below, here = (evaluate(weights + side * nudge).gradient for side in (1, -1, 0))
+    pull = (above + below) / 2 - here
+    reduced = pull[count:] - system.cross @ (pull[:count] / system.students)
+    rest = system.solve(reduced, np.arange(len(reduced)))
+    return np.concatenate([(pull[:count] - rest @ system.cross) / system.students, rest])
 
 
 def inverse_root(matrix: np.ndarray) -> np.ndarray:

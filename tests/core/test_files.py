@@ -1,0 +1,17 @@
+import pytest
+
+from orangecontrib.edm import InputError
+from orangecontrib.edm.core.files import replacing
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
+    target = tmp_path / "model.txt"
+    target.write_text("old")
+    with pytest.raises(InputError, match=r"model\.txt.*disk full"), replacing(target) as draft:
+        draft.write_text("half")
+        raise OSError(28, "disk full")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+    with replacing(target) as draft:
+        draft.write_text("new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
