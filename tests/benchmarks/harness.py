@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 
 REGISTERED = {}
+KEPT_ALIVE = []  # Qt crashes if Python collects a window while it is being drawn
 
 
 def benchmark(function=None, *, large=False):
@@ -76,9 +77,11 @@ def new_widget(widget_class, **settings):
     """A shown widget. Give it inputs by calling its handlers, then `handleNewSignals`."""
     from AnyQt.QtWidgets import QApplication
 
-    new_widget.application = QApplication.instance() or QApplication([])
+    KEPT_ALIVE.append(QApplication.instance() or QApplication([]))
     widget = widget_class.__new__(widget_class, stored_settings=settings)
     widget.__init__()
+    KEPT_ALIVE.append(widget)
+    widget.resize(widget.sizeHint())
     widget.show()
     widget_seconds(widget, lambda: None)
     return widget

@@ -6,13 +6,13 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QColor, QPalette
 from AnyQt.QtWidgets import QLabel, QWidget
 
-# Okabe and Ito's colours, which colour-blind people can tell apart, on light or dark.
-_COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999")
+from orangecontrib.edm.core.palette import COLORS
+
 LINE_STYLES = (Qt.SolidLine, Qt.DashLine, Qt.DotLine, Qt.DashDotLine)
 
 
 def color(index: int, alpha: int = 255) -> QColor:
-    result = QColor(_COLORS[index % len(_COLORS)])
+    result = QColor(COLORS[index % len(COLORS)])
     result.setAlpha(alpha)
     return result
 

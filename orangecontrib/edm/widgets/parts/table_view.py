@@ -54,7 +54,7 @@ class TableView(QTableView):
         self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self.resizeColumnsToContents()
         for column in range(self._model.columnCount()):
-            self.setColumnWidth(column, min(self.columnWidth(column), WIDEST_COLUMN))
+            self.setColumnWidth(column, min(self.columnWidth(column) + 8, WIDEST_COLUMN))
 
     def selected_rows(self) -> list[int]:
         spans = self.selectionModel().selection()
@@ -138,7 +138,7 @@ class _Model(QAbstractTableModel):
         name = self.variables[section].name
         if role == Qt.ToolTipRole:
             return plain_tooltip(self.tooltips.get(name, name))
-        return name if role == Qt.DisplayRole else None
+        return _on_two_lines(name) if role == Qt.DisplayRole else None
 
     def sort(self, column: int, direction: Qt.SortOrder = Qt.AscendingOrder) -> None:
         if not 0 <= column < len(self.variables):
@@ -155,3 +155,12 @@ class _Model(QAbstractTableModel):
         self.changePersistentIndexList(held, moved)
         self.order = order
         self.layoutChanged.emit()
+
+
+def _on_two_lines(heading: str) -> str:
+    """Break a long heading at the space nearest its middle, to keep the column narrow."""
+    spaces = [place for place, letter in enumerate(heading) if letter == " "]
+    if len(heading) < 10 or not spaces:
+        return heading
+    middle = min(spaces, key=lambda place: abs(2 * place - len(heading)))
+    return f"{heading[:middle]}\n{heading[middle + 1 :]}"

@@ -1,0 +1,46 @@
+import numpy as np
+from AnyQt.QtCore import Qt
+from Orange.classification import MajorityLearner
+from Orange.widgets.tests.base import WidgetTest
+from orangewidget.tests.utils import simulate
+
+from orangecontrib.edm import AFMLearner, compare_student_models, sample_path
+from orangecontrib.edm.api.logs.datashop import datashop_reading
+from orangecontrib.edm.widgets.owcomparemodels import OWCompareModels
+
+
+class TestCompareModels(WidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWCompareModels)
+        self.steps = datashop_reading(sample_path(), "Textbook").data[:2000]
+        self.learners = [MajorityLearner(), AFMLearner()]
+        self.send_signal("Data", self.steps)
+        for key, learner in enumerate(self.learners):
+            self.send_signal(self.widget.Inputs.learners, learner, key)
+
+    def result(self):
+        self.wait_until_finished(timeout=30_000)
+        return self.get_output("Comparison")
+
+    def test_ticked_kc_models_give_the_scripts_table(self):
+        self.widget.model_list.item(1).setCheckState(Qt.Checked)
+        self.result()
+        simulate.combobox_activate_item(self.widget.controls.judge_by, "Student CV")
+        expected = compare_student_models(
+            self.steps, self.learners, ["Textbook", "Topics"], judge_by="Student CV"
+        )
+        np.testing.assert_array_equal(self.result().X, expected.X)
+        assert "AFM with Textbook predicts best" in self.widget.headline.text()
+
+    def test_sorting_puts_blanks_last(self):
+        self.result()
+        view = self.widget.view
+        column = [each.name for each in view.model().variables].index("AIC")
+        for order in Qt.AscendingOrder, Qt.DescendingOrder:
+            view.sortByColumn(column, order)
+            assert view.model().index(0, 0).data() == "AFM"
+
+    def test_fewer_students_than_folds(self):
+        self.send_signal("Data", self.steps[:100])
+        assert self.result() is None
+        assert "fewer students than folds" in str(self.widget.Error.failed)
