@@ -1,6 +1,17 @@
+import runpy
 from pathlib import Path
 
 from setuptools import find_namespace_packages, setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithHelp(build_py):
+    """The canvas's offline help is made from the manual at every build."""
+
+    def run(self):
+        runpy.run_path("tools/build_help.py", run_name="__main__")
+        super().run()
+
 
 setup(
     name="Orange3-EDM",
@@ -12,7 +23,10 @@ setup(
     keywords=["orange3 add-on", "educational data mining", "learning curves", "DataShop"],
     python_requires=">=3.11",
     packages=find_namespace_packages(include=["orangecontrib.*"]),
-    package_data={"": ["*.svg", "*.ows", "*.html", "*.png", "*.gz", "*.zip", "*.csv", "*.txt"]},
+    package_data={
+        "orangecontrib.edm": ["datasets/*", "help/**/*", "tutorials/*", "widgets/icons/*"]
+    },
+    cmdclass={"build_py": BuildWithHelp},
     install_requires=[
         "orange3>=3.40",
         "orange-canvas-core",
@@ -21,20 +35,19 @@ setup(
         "chardet",
         "joblib",
         "matplotlib",
-        "numpy",
+        "numpy>=1.25",
         "openpyxl",
         "pandas",
         "pyarrow",
         "Pygments",
         "pyqtgraph",
-        "scikit-learn",
-        "scipy",
-        "threadpoolctl",
+        "scikit-learn>=1.6",
+        "scipy>=1.13",
     ],
     extras_require={
         "gui": ["PyQt6", "PyQt6-WebEngine"],
         "test": ["pytest", "pytest-xdist", "hypothesis"],
-        "dev": ["ruff", "mypy", "import-linter", "build", "markdown"],
+        "dev": ["ruff", "mypy", "import-linter", "build"],
         "bench": ["glum", "pymdptoolbox", "distributed"],
     },
     entry_points={

@@ -1,9 +1,10 @@
 import os
 import tempfile
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.benchmarks.harness import SHARED_DATA
 
 # Before Qt starts: no display, and none of the developer's own Orange settings.
 _scratch = tempfile.TemporaryDirectory()
@@ -13,8 +14,6 @@ for _name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
-
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @pytest.fixture(scope="session")

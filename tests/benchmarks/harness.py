@@ -6,22 +6,26 @@ results. Each runs in a process of its own, so that its peak memory is its own.
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
+SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 REGISTERED = {}
 KEPT_ALIVE = []  # Qt crashes if Python collects a window while it is being drawn
 
 
-def benchmark(function=None, *, large=False):
-    """Register a benchmark. A large one runs only with ``--large`` or when named."""
+def benchmark(function=None, *, large=False, real_data=False):
+    """Register a benchmark. A large one runs only with ``--large`` or when named in full."""
 
     def register(function):
-        REGISTERED[f"{function.__module__.rpartition('bench_')[2]}.{function.__name__}"] = (
-            function,
-            large,
-        )
+        name = f"{function.__module__.rpartition('bench_')[2]}.{function.__name__}"
+        REGISTERED[name] = _skipped if real_data and not SHARED_DATA.is_dir() else function, large
         return function
 
     return register(function) if function else register
+
+
+def _skipped(_seed):
+    yield Result("Skipped", "the real data in ../shared/data is absent")
 
 
 @dataclass
