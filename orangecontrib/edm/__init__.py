@@ -2,7 +2,12 @@
 
 from orangecontrib.edm.api.afm.comparison import compare_student_models
 from orangecontrib.edm.api.afm.curves import learning_curves
+from orangecontrib.edm.api.afm.kc_models.editor import KCEditor, edit_kc_model
+from orangecontrib.edm.api.afm.kc_models.factors import factor_columns
+from orangecontrib.edm.api.afm.kc_models.files import write_kc_model
+from orangecontrib.edm.api.afm.kc_models.search import search_kc_model
 from orangecontrib.edm.api.afm.learners import AFMLearner, AFMSlipLearner
+from orangecontrib.edm.api.afm.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
 from orangecontrib.edm.api.afm.scoring import ProbabilityRMSE
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
@@ -12,6 +17,7 @@ from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.core.afm.estimators import BoundedLogisticRegression, BoxLogisticRegression
+from orangecontrib.edm.core.afm.kc_models.edits import KCEdit
 from orangecontrib.edm.core.errors import InputError
 
 __all__ = [
@@ -21,17 +27,25 @@ __all__ = [
     "BoundedLogisticRegression",
     "BoxLogisticRegression",
     "InputError",
+    "KCEdit",
+    "KCEditor",
     "ProbabilityRMSE",
     "SkippedRowsWarning",
     "UnseenWarning",
     "compare_student_models",
     "datashop_reading",
+    "edit_kc_model",
+    "factor_columns",
     "kc_models",
     "learning_curves",
+    "mastery",
     "read_datashop",
     "read_step_log",
     "recount_opportunities",
     "sample_path",
+    "search_kc_model",
     "step_log_reading",
+    "trace_mastery",
     "use_kc_model",
+    "write_kc_model",
 ]

@@ -1,0 +1,1 @@
+"""Editing, searching for and writing KC models, on step tables."""

@@ -1,0 +1,202 @@
+"""Editing a step table's active KC model, and seeing what each edit does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from Orange.data import ContinuousVariable, Table
+
+from orangecontrib.edm.api.afm.kc_models.course import Course, step_names
+from orangecontrib.edm.api.afm.kc_models.factors import factor_columns, read_factors
+from orangecontrib.edm.api.afm.kc_models.without_kc import with_skipped_steps
+from orangecontrib.edm.api.steps import active_kc_model
+from orangecontrib.edm.api.tables import Columns, make_table
+from orangecontrib.edm.core.afm.curves import Points, categorize, curve_points
+from orangecontrib.edm.core.afm.kc_models.edits import Applied, KCEdit, apply_edits
+from orangecontrib.edm.core.afm.kc_models.log import Fitted
+from orangecontrib.edm.core.afm.kc_models.moves import NO_KC
+from orangecontrib.edm.core.afm.kc_models.review import (
+    Misfits,
+    Scores,
+    Yardstick,
+    misfits,
+    promising_splits,
+)
+from orangecontrib.edm.core.afm.kc_models.search import Move
+from orangecontrib.edm.core.logs.groups import Groups, same_text
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
+
+EDITED = "Edited"
+NO_KC_LABEL = "(no KC)"
+
+
+def edit_kc_model(
+    steps: Table,
+    edits: Sequence[KCEdit] = (),
+    *,
+    skipped: Table | None = None,
+    name: str = EDITED,
+) -> "EditResult":
+    """Apply edits to the active KC model, recount opportunities and refit AFM.
+
+    `skipped` takes a reader's skipped rows, so that steps with no KC can be given one.
+    """
+    return KCEditor(steps, skipped).apply(edits, name)
+
+
+class Suggestion(NamedTuple):
+    """A split, and by how much it would change the criteria."""
+
+    edit: KCEdit
+    factor: str
+    aic: float
+    bic: float
+
+
+@dataclass(frozen=True)
+class EditResult:
+    """An edited KC model.
+
+    Attributes
+    ----------
+    data : the steps that have a KC in it, with it active.
+    before, after : scores on the steps that had a KC before the edits.
+    applied : for each edit, what it did.
+    kcs : its KCs, and last "" if some steps have none.
+    """
+
+    data: Table
+    kc_model: str
+    base_model: str
+    before: Scores
+    after: Scores
+    applied: list[Applied]
+    suggestions: list[Suggestion]
+    notes: list[str]
+    kcs: list[str]
+    kc_table: Table
+    points: Points
+    misfits: Misfits
+    step_names: np.ndarray
+
+    def score_table(self) -> Table:
+        before, after = np.array(self.before), np.array(self.after)
+        values = np.array([before, after, after - before]).T
+        headings = {"KCs": 0, "AIC": 1, "BIC": 1, "Item RMSE": 4}
+        variables = (ContinuousVariable(*heading) for heading in headings.items())
+        labels = {"KC Model": [self.base_model, self.kc_model, "Change"]}
+        return make_table("Scores", labels | dict(zip(variables, values, strict=True)))
+
+    def step_table(self, kc: str) -> Table:
+        """The KC's distinct steps, worst misfit first."""
+        own = self.misfits.kc == (-1 if kc == NO_KC else self.kcs.index(kc))
+        _, item, attempts, observed, predicted, misfit = (values[own] for values in self.misfits)
+        columns = {
+            "Step": self.step_names[item],
+            "Attempts": attempts,
+            ContinuousVariable("Error", 2): observed,
+            ContinuousVariable("Predicted", 2): predicted,
+            ContinuousVariable("Misfit", 1): misfit,
+        }
+        return make_table("Steps", columns)
+
+    def suggestion_table(self) -> Table:
+        found = self.suggestions
+        columns: Columns = {
+            ContinuousVariable("AIC Change", 1): [each.aic for each in found],
+            ContinuousVariable("BIC Change", 1): [each.bic for each in found],
+            "Split": np.array([each.edit.kcs[0] for each in found], dtype=object),
+            "By": np.array([each.factor for each in found], dtype=object),
+        }
+        return make_table("Suggested Splits", columns)
+
+
+class KCEditor:
+    """Holds what one set of edits shares with the next, so that trying another is quick."""
+
+    def __init__(
+        self, steps: Table, skipped: Table | None = None, progress: Progress = no_progress
+    ) -> None:
+        self.model = active_kc_model(steps.domain)
+        self.course = course = Course.of(with_skipped_steps(steps, skipped) if skipped else steps)
+        self.first = course.log.fit(course.kc_cells(self.model), None, part_of(progress, 0, 0.3))
+        names = step_names(course.data) or same_text("(all steps)", len(course.log))
+        self.items = names.take(course.rows)
+        self.yardstick = Yardstick(self.first.steps, self.items)
+        self.before = self.yardstick.scores(self.first, part_of(progress, 0.3, 0.9))
+        self.recount_note = course.recount_note(self.model, self.first.steps)
+        # Edits name whole steps, so a factor must not part the rows of one.
+        factors = read_factors(course, factor_columns(steps))
+        by_step = Groups.by(self.items.codes)
+        self.factors = replace(factors, kinds=factors.kinds[by_step.first][by_step.codes])
+
+    def apply(
+        self, edits: Sequence[KCEdit], name: str = EDITED, progress: Progress = no_progress
+    ) -> EditResult:
+        """The result of all the edits, in turn, on the model that the table came with."""
+        progress, log, name = rising(progress), self.course.log, self.course.new_model_name(name)
+        cells, applied = apply_edits(self.first.cells, self.items, edits)
+        here, after = self.first, self.before
+        if edits:
+            here = log.fit(cells, self.first.fit, part_of(progress, 0, 0.15))
+            after = self.yardstick.scores(here, part_of(progress, 0.15, 0.5))
+        splits = promising_splits(log, self.factors, here, part_of(progress, 0.5, 0.8))
+
+        steps, chances = here.steps, here.fit.predict(here.steps)
+        fitted = steps.only_usable()
+        points = curve_points(fitted, [chances[steps.usable()]])
+        points = replace(points, kc=np.searchsorted(steps.kcs.names, fitted.kcs.names)[points.kc])
+        found = misfits(steps, chances, self.items)
+        kcs = [*steps.kcs.names, *([] if steps.kcs.counts.all() else [NO_KC])]
+        progress(0.9)
+        return EditResult(
+            data=self.course.with_model(name, cells, steps),
+            kc_model=name,
+            base_model=self.model,
+            before=self.before,
+            after=after,
+            applied=applied,
+            suggestions=[self._suggestion(split, here) for split in splits],
+            notes=self._notes(here, applied),
+            kcs=kcs,
+            kc_table=_kc_table(kcs, here, points, found),
+            points=points,
+            misfits=found,
+            step_names=self.items.names,
+        )
+
+    def _suggestion(self, split: Move, here: Fitted) -> Suggestion:
+        (kc,), factor = split.candidate
+        assert factor is not None
+        kcs = here.steps.kcs
+        rows = kcs.steps[kcs.codes == np.searchsorted(kcs.names, kc)]
+        steps = self.items.take(rows[self.factors.rows_with(factor)[rows]]).names
+        changes = split.fit.aic - here.fit.aic, split.fit.bic - here.fit.bic
+        edit = KCEdit([kc], split.target, sorted(steps))
+        return Suggestion(edit, self.factors.describe(factor), *changes)
+
+    def _notes(self, here: Fitted, applied: list[Applied]) -> list[str]:
+        notes = [self.recount_note] if self.recount_note else []
+        if partly := sum(edit.missing > 0 for edit in applied):
+            notes.append(f"{partly:,} edit(s) name KCs or steps that this data does not have.")
+        if added := here.fit.steps - self.first.fit.steps:
+            notes.append(
+                f"The scores leave out the {added:,} row(s) that had no KC, so that both models "
+                "are judged on the same rows."
+            )
+        return notes
+
+
+def _kc_table(kcs: list[str], here: Fitted, points: Points, found: Misfits) -> Table:
+    slopes = here.fit.kc_values(here.steps.kcs.names)[1]
+    place, worst = found.kc % len(kcs), np.zeros(len(kcs))
+    np.fmax.at(worst, place, np.abs(found.misfit))
+    is_kc = np.array(kcs, dtype=object) != NO_KC
+    columns = {
+        "KC": np.array([kc or NO_KC_LABEL for kc in kcs], dtype=object),
+        "Steps": np.bincount(place),
+        ContinuousVariable("Misfit", 1): np.where(is_kc, worst, np.nan),
+        "Curve": np.append(categorize(points, slopes), "")[: len(kcs)],
+    }
+    return make_table("KCs", columns)

@@ -1,0 +1,165 @@
+"""What each student knows and should practise, as tables."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from Orange.data import ContinuousVariable, Table
+
+from orangecontrib.edm.api.afm.kc_models.course import step_names
+from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
+from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.afm.mastery import Knowledge, knowledge, next_items
+from orangecontrib.edm.core.afm.steps import Steps
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.coded import Coded, positions
+from orangecontrib.edm.core.logs.groups import same_text
+from orangecontrib.edm.core.progress import Progress, no_progress
+
+STATUSES = "mastered", "learning", "never", "unknown"
+MASTERED, LEARNING, NEVER, UNKNOWN = range(len(STATUSES))
+
+
+def mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Table:
+    """A row for each student and KC: the chance of knowing it now, and the practice still needed.
+
+    "Opportunities Needed" is missing where "Status" is "never", for a flat KC, or "unknown", for
+    one whose slope is not estimable. `trace_mastery` gives the other tables.
+    """
+    traced = trace_mastery(model, steps, threshold)
+    if note := model.describe_unseen(traced.steps):
+        warnings.warn(note, UnseenWarning, stacklevel=2)
+    return traced.table()
+
+
+@dataclass(frozen=True)
+class Mastery:
+    """`status` is students by KCs, and holds places in `STATUSES`."""
+
+    state: Knowledge
+    status: np.ndarray
+    kc_notes: np.ndarray
+    notes: list[str]
+    steps: Steps
+    items: Coded | None
+
+    def table(self) -> Table:
+        state = self.state
+        students, kcs = state.known.shape
+        columns = {
+            "Student": state.students.repeat(kcs),
+            "KC": np.tile(state.kcs, students),
+            "Opportunities": state.practised.ravel(),
+            "Chance Known": state.known.ravel(),
+            "Status": np.array(STATUSES, dtype=object)[self.status.ravel()],
+            _count("Opportunities Needed"): self._needed().ravel(),
+            _count("Over-practice"): state.surplus.ravel(),
+            "Note": np.tile(self.kc_notes, students),
+        }
+        return make_table("Mastery", columns)
+
+    def kc_table(self) -> Table:
+        """Over- and under-practice of each KC."""
+        state, learning = self.state, self._tally(LEARNING, axis=0)
+        practised, surplus = state.practised.sum(axis=0), state.surplus.sum(axis=0)
+        needed = np.nansum(self._needed(), axis=0)
+        columns = {
+            "KC": state.kcs,
+            "Mastered": self._tally(MASTERED, axis=0),
+            "Learning": learning,
+            "Never": self._tally(NEVER, axis=0),
+            "Opportunities": practised,
+            _count("Over-practice"): surplus,
+            _count("Over-practice (%)"): 100 * surplus / np.where(practised, practised, np.nan),
+            _count("Under-practice"): np.where(self.status.max(axis=0) > LEARNING, np.nan, needed),
+            ContinuousVariable("Needed Each", 1): needed / np.where(learning, learning, np.nan),
+            "Note": self.kc_notes,
+        }
+        return make_table("Practice by KC", columns)
+
+    def student_table(self) -> Table:
+        columns = {
+            "Student": self.state.students,
+            "KCs Mastered": self._tally(MASTERED, axis=1),
+            "KCs Learning": self._tally(LEARNING, axis=1),
+            "KCs Never": self._tally(NEVER, axis=1),
+            "Mean Chance Known": self.state.known.mean(axis=1),
+            _count("Opportunities Needed"): np.nansum(self._needed(), axis=1),
+            _count("Over-practice"): self.state.surplus.sum(axis=1),
+        }
+        return make_table("Practice by Student", columns)
+
+    def next_table(self, count: int = 3, progress: Progress = no_progress) -> Table:
+        """Up to `count` items for each student, best first. Without items, KCs are advised."""
+        if count < 1:
+            raise InputError(f"Cannot advise {count} items for each student. Ask for 1 or more.")
+        kcs = self.steps.kcs
+        items = self.items or same_text("", len(self.steps))
+        advice = next_items(self.state, self.steps, items, count, progress)
+        rows, example = np.unique(advice.row, return_inverse=True)
+        chosen, _ = kcs.take(rows)
+        lists = np.split(chosen.names[chosen.codes], np.cumsum(chosen.counts)[:-1])
+        columns = {
+            "Student": self.state.students[advice.student],
+            "Rank": advice.rank,
+            "KCs": np.array([", ".join(names) for names in lists], dtype=object)[example],
+            "Gain": advice.gain,
+            "Times Done": advice.times_done,
+            "Item": items.names[items.codes[advice.row]],
+        }
+        return make_table("Practise Next", columns)
+
+    def describe(self, student: int, kc: int) -> str:
+        """One cell, in words."""
+        state = self.state
+        done = state.practised[student, kc]
+        outlook = {
+            MASTERED: "Mastered",
+            LEARNING: f"Needs {state.required[student, kc] - done:,.0f} more",
+            NEVER: "Never reaches the threshold: the KC's curve is flat",
+            UNKNOWN: "How much more it needs is unknown",
+        }[self.status[student, kc]]
+        now = f"{state.known[student, kc]:.1%} after {done:,} opportunities"
+        return f"{now}\n{outlook}\n{self.kc_notes[kc]}".strip()
+
+    def _tally(self, status: int, axis: int) -> np.ndarray:
+        return np.count_nonzero(self.status == status, axis=axis)
+
+    def _needed(self) -> np.ndarray:
+        return np.where(self.status <= LEARNING, self.state.needed, np.nan)
+
+
+def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mastery:
+    """As `mastery`, with tables by KC, by student, and of the items to practise next."""
+    if not isinstance(model, AFMModel):
+        raise InputError("Mastery needs a fitted model from the AFM Learner or the AFM+S Learner.")
+    coded, fit = model.steps_of(steps), model.fit
+    unused = coded.students.is_blank() | (coded.kcs.counts == 0)
+    if unused.all():
+        raise InputError("The data has no step with a student and a KC. Check the filter.")
+    state = knowledge(fit, coded, threshold)
+
+    place = positions(state.kcs, fit.kcs)
+    kc_notes = [*model.assessment.kc_notes, "new to the model, and taken to be average"]
+    is_open = np.append(np.isnan(fit.blocks(model.assessment.estimates).slope), False)[place]
+    needed = state.needed
+    cases = [needed == 0, is_open, np.isinf(needed)]
+    status = np.select(cases, [MASTERED, UNKNOWN, NEVER], LEARNING).astype(np.int8)
+    notes = {
+        model.describe_unseen(coded): True,
+        f"{unused.sum():,} row(s) with no student or KC are left out.": unused.any(),
+        f"{is_open.sum():,} KC(s) have a value that is not estimable, so their chances say "
+        "little; the notes say why.": is_open.any(),
+    }
+    return Mastery(
+        state=state,
+        status=status,
+        kc_notes=np.array(kc_notes, dtype=object)[place],
+        notes=[note for note, applies in notes.items() if note and applies],
+        steps=coded,
+        items=step_names(steps),
+    )
+
+
+def _count(name: str) -> ContinuousVariable:
+    return ContinuousVariable(name, number_of_decimals=0)
