@@ -10,6 +10,10 @@ from orangecontrib.edm.api.afm.learners import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.afm.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
 from orangecontrib.edm.api.afm.scoring import ProbabilityRMSE
+from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
+from orangecontrib.edm.api.beliefs.play import Play
+from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
+from orangecontrib.edm.api.beliefs.task import BeliefWarning, MDPTask, builtin_task, read_task
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
 from orangecontrib.edm.api.logs.recount import recount_opportunities
 from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading
@@ -24,23 +28,32 @@ __all__ = [
     "AFMLearner",
     "AFMModel",
     "AFMSlipLearner",
+    "BeliefResult",
+    "BeliefWarning",
     "BoundedLogisticRegression",
     "BoxLogisticRegression",
     "InputError",
     "KCEdit",
     "KCEditor",
+    "MDPTask",
+    "Play",
     "ProbabilityRMSE",
     "SkippedRowsWarning",
     "UnseenWarning",
+    "builtin_task",
     "compare_student_models",
     "datashop_reading",
+    "draft_task",
     "edit_kc_model",
     "factor_columns",
+    "infer_beliefs",
     "kc_models",
     "learning_curves",
     "mastery",
+    "read_action_log",
     "read_datashop",
     "read_step_log",
+    "read_task",
     "recount_opportunities",
     "sample_path",
     "search_kc_model",

@@ -1,0 +1,1 @@
+"""Tasks, action logs and inferred beliefs, as Orange tables."""

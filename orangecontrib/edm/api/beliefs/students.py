@@ -1,0 +1,86 @@
+"""The table with a row for each student."""
+
+import re
+from typing import Any
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, Variable
+from Orange.data.util import get_unique_names
+
+from orangecontrib.edm.api.beliefs.logs import texts
+from orangecontrib.edm.core.beliefs.inference import INFORMATIVE_BITS, Inference
+from orangecontrib.edm.core.beliefs.task import Task
+
+_PART = re.compile(r"\s*([^=,;]+?)\s*=\s*([^=,;]+?)\s*(?:[,;]|$)")
+
+
+def belief_labels(task: Task) -> list[str]:
+    return [f"{topic.name}: {belief}" for topic in task.topics for belief in topic.beliefs]
+
+
+def in_words(task: Task, marked: np.ndarray) -> np.ndarray:
+    """For each row of marks on beliefs, a text such as 'button 1: up or right; button 2: left'."""
+    by_topic = []
+    for topic, span in zip(task.topics, task.spans, strict=True):
+        kinds, kind_of = np.unique(marked[:, span], axis=0, return_inverse=True)
+        names = (" or ".join(task.belief_names[span][kind]) for kind in kinds)
+        by_topic.append(texts(name and f"{topic.name}: {name}" for name in names)[kind_of.ravel()])
+    return texts("; ".join(filter(None, row)) for row in zip(*by_topic, strict=True))
+
+
+def student_columns(inference: Inference, who: dict[str, np.ndarray]) -> dict[Any, np.ndarray]:
+    task, is_useful = inference.task, inference.next_bits >= INFORMATIVE_BITS
+    columns: list[tuple[Variable, np.ndarray]] = [
+        *((StringVariable(name), cells) for name, cells in who.items()),
+        (StringVariable("Misconceptions"), in_words(task, inference.is_flagged)),
+        (_count("Misconception Count"), inference.is_flagged.sum(axis=1)),
+        (StringVariable("MAP"), in_words(task, inference.in_map)),
+        (ContinuousVariable("MAP Probability"), inference.map_probability),
+        (_count("MAP Ties"), inference.map_ties - 1),
+        (ContinuousVariable("Beta"), inference.mean_beta),
+        (ContinuousVariable("Fit"), inference.fit),
+        (_count("Actions"), inference.evidence.times_chosen().sum(axis=1)),
+        (
+            StringVariable("Next Start"),
+            np.where(is_useful, texts(task.states)[inference.next_start], ""),
+        ),
+        (ContinuousVariable("Next Start Bits"), inference.next_bits),
+    ]
+    for topic, span in zip(task.topics, task.spans, strict=True):
+        told = ~inference.is_untold[:, span].all(axis=1) & (inference.fit > 0)
+        leading = inference.is_leading[:, span] & told[:, None]
+        columns.append(_category(topic.name, topic.beliefs, list(topic.beliefs), leading))
+        for part, values in _parts(topic.beliefs).items():
+            order = sorted(set(values), key=lambda value: (len(value), value))
+            columns.append(_category(f"Believed {part}", values, order, leading))
+    columns += zip(
+        map(ContinuousVariable, belief_labels(task)), inference.probabilities.T, strict=True
+    )
+    # Ours keep their names; a topic that is named like one of them gets a number.
+    taken: list[str] = []
+    for variable, _ in columns:
+        taken.append(
+            get_unique_names(taken, variable.name) if variable.name in taken else variable.name
+        )
+    return {v.copy(name=name): cells for name, (v, cells) in zip(taken, columns, strict=True)}
+
+
+def _count(name: str) -> ContinuousVariable:
+    return ContinuousVariable(name, number_of_decimals=0)
+
+
+def _category(
+    name: str, value_of_belief: tuple[str, ...], values: list[str], leading: np.ndarray
+) -> tuple[DiscreteVariable, np.ndarray]:
+    """The value of the leading belief: missing if there is none, or tied ones differ in it."""
+    code_of = {value: code for code, value in enumerate(values)}
+    codes = np.array([code_of[value] for value in value_of_belief])
+    lowest, highest = np.where(leading, codes, np.inf).min(1), np.where(leading, codes, -1).max(1)
+    return DiscreteVariable(name, values), np.where(lowest == highest, lowest, np.nan)
+
+
+def _parts(beliefs: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """For beliefs that are all named like 'width=2, height=3', each part's values."""
+    parsed = [dict(_PART.findall(belief)) if len(belief) < 200 else {} for belief in beliefs]
+    shared = [part for part in parsed[0] if all(part in parts for parts in parsed)]
+    return {part: tuple(parts[part] for parts in parsed) for part in shared}

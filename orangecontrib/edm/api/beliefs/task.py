@@ -1,0 +1,266 @@
+"""Tasks: built in or read from sheets, and what can be done with one before there is a log."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from Orange.data import Table
+
+from orangecontrib.edm.api.beliefs.logs import Source, known_table, log_table, sheet_table, texts
+from orangecontrib.edm.api.logs.sheets import as_sheet
+from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.beliefs.belief_sheet import build_task
+from orangecontrib.edm.core.beliefs.betas import choose_betas
+from orangecontrib.edm.core.beliefs.builtin import Builtin, choose_builtin
+from orangecontrib.edm.core.beliefs.hypotheses import Hypotheses
+from orangecontrib.edm.core.beliefs.notes import notes_on_solution
+from orangecontrib.edm.core.beliefs.planning import Planner
+from orangecontrib.edm.core.beliefs.posterior import Weigher
+from orangecontrib.edm.core.beliefs.rows import (
+    BELIEF_COLUMNS,
+    TASK_COLUMNS,
+    Description,
+    as_columns,
+    read_belief_rows,
+    read_task_rows,
+)
+from orangecontrib.edm.core.beliefs.simulation import simulate
+from orangecontrib.edm.core.beliefs.solution import Solution
+from orangecontrib.edm.core.beliefs.workbook import write_workbook
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.logs.header import heading_key
+from orangecontrib.edm.core.logs.sheet import Sheet, worksheets
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+
+Betas = Sequence[float] | float | None
+USUAL_LONGEST_EPISODE = 50
+USUAL_LONGEST_PLAN = 20
+
+
+class BeliefWarning(UserWarning):
+    """Something to know about a task, a log or an inference."""
+
+
+class Simulation(NamedTuple):
+    log: Table
+    beliefs: Table  # "Student", "Topic", "Belief"
+    students: Table  # "Student", "True Beta", "True Misconceptions", "Simulated Test Score"
+
+
+class MDPTask:
+    """A task, and the beliefs that students may hold about it.
+
+    It keeps its latest solution, so that inferring from a further log is quick.
+    """
+
+    def __init__(self, name: str, description: Description, builtin: Builtin | None = None) -> None:
+        self.name, self.description, self.builtin = name, description, builtin
+        self.core = build_task(description)
+        # One beta beside the baseline needs the least room; inference checks its own needs.
+        Hypotheses(self.core).check_size(betas=2)
+        self._latest: tuple[Any, Weigher, list[str]] | None = None
+
+    def __repr__(self) -> str:
+        return f"<MDPTask {self.name}: {self.size}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}
+
+    @property
+    def size(self) -> str:
+        core = self.core
+        counts = len(core.states), len(core.actions), len(core.topics), core.hypotheses
+        return "{:,} states, {:,} actions, {:,} topic(s), {:,} hypotheses".format(*counts)
+
+    def longest(self, *, planned: bool = False) -> int:
+        """The number of actions at which a simulated or played episode stops."""
+        if self.builtin is None:
+            return USUAL_LONGEST_PLAN if planned else USUAL_LONGEST_EPISODE
+        return self.builtin.longest_plan if planned else self.builtin.longest_episode
+
+    def task_sheet(self) -> Table:
+        return sheet_table("Task", as_columns(self.description.task, TASK_COLUMNS))
+
+    def beliefs_sheet(self) -> Table:
+        return sheet_table("Beliefs", as_columns(self.description.beliefs, BELIEF_COLUMNS))
+
+    def prior_table(self) -> Table:
+        """Every belief, with its prior."""
+        return make_table("Priors", {**self.belief_columns(), "Prior": self.core.prior})
+
+    def belief_columns(self) -> dict[Any, np.ndarray]:
+        """The names of all beliefs, as the first columns of a table."""
+        core = self.core
+        return {
+            "Topic": texts(topic.name for topic in core.topics)[core.topic_of],
+            "Belief": core.belief_names,
+            "Correct": texts(["yes", "no"])[core.is_misconception.astype(int)],
+        }
+
+    def save(self, path: PathLike, *, progress: Progress = no_progress) -> None:
+        """Write both sheets to an .xlsx workbook, which `read_task` reads."""
+        task, beliefs = self.description
+        sheets = as_columns(task, TASK_COLUMNS), as_columns(beliefs, BELIEF_COLUMNS)
+        write_workbook(path, dict(zip(("Task", "Beliefs"), sheets, strict=True)), progress)
+
+    def simulate(
+        self, students: int = 100, episodes: int = 6, seed: int = 0, **options: Any
+    ) -> Table:
+        """The log of a simulated class. `simulate_class` lists the options."""
+        return self.simulate_class(students, episodes, seed, **options).log
+
+    def simulate_class(
+        self,
+        students: int = 100,
+        episodes: int = 6,
+        seed: int = 0,
+        *,
+        betas: Betas = None,
+        planned: bool = False,
+        correct: float | None = None,
+        longest: int | None = None,
+        discount: float = 0.95,
+        backup: str = "noisy",
+        progress: Progress = no_progress,
+    ) -> Simulation:
+        """A simulated class: its log, its true beliefs, and test scores that depend on them.
+
+        Parameters
+        ----------
+        betas : each student draws one of these; by default, the usual betas other than 0.
+        planned : students type each episode in advance, seeing only its first state.
+        correct : the chance of holding a topic's correct belief; by default, its prior.
+        longest : the number of actions at which an episode stops.
+        """
+        core, planner = self.core, Planner(discount, backup)
+        grid, _ = choose_betas(core, discount, betas)
+        drawn = simulate(
+            core,
+            planner,
+            students=students,
+            episodes=episodes,
+            longest=self.longest(planned=planned) if longest is None else longest,
+            betas=grid[1:] if betas is None else grid,
+            planned=planned,
+            correct=correct,
+            seed=seed,
+            progress=progress,
+        )
+        names = texts(f"simulated {i:0{len(str(students))}}" for i in range(1, students + 1))
+        student, episode, step, state, action = drawn.steps.T
+        log = log_table(
+            "Simulated log",
+            names[student],
+            texts(map(str, range(1, episodes + 1)))[episode],
+            step + 1,
+            texts([*core.states, ""])[state],
+            texts(core.actions)[action],
+        )
+        held = (drawn.beliefs + core.firsts).ravel()
+        columns = self.belief_columns()
+        beliefs = known_table(
+            "Simulated beliefs",
+            names.repeat(len(core.topics)),
+            columns["Topic"][held],
+            columns["Belief"][held],
+        )
+        facts: dict[Any, np.ndarray] = {
+            "Student": names,
+            "Simulated Test Score": drawn.scores,
+            "True Beta": drawn.betas,
+            "True Misconceptions": (drawn.beliefs > 0).sum(axis=1),
+        }
+        return Simulation(log, beliefs, make_table("Simulated students", facts))
+
+    def solved(
+        self, planner: Planner, betas: Betas, progress: Progress
+    ) -> tuple[Weigher, list[str]]:
+        """The solution for these settings, and notes on it."""
+        key, latest = (planner, None if betas is None else np.ravel(betas).tolist()), self._latest
+        if latest is None or latest[0] != key:
+            grid, notes = choose_betas(self.core, planner.discount, betas)
+            latest = self._latest = None  # frees its memory first
+            solution = Solution(self.core, planner, grid, aimless=betas is None, progress=progress)
+            latest = self._latest = key, Weigher(solution), notes + notes_on_solution(solution)
+        return latest[1:]
+
+
+def builtin_task(name: str = "spaceship", **settings: float) -> MDPTask:
+    """One of the built-in tasks. These are their names and settings:
+
+    - "spaceship": buttons=8, reach=5, reliability=0.85
+    - "microbe": most=5, mitochondria=3, chloroplasts=2, price=0.5
+    - "negative numbers": target=4, limit=10
+    """
+    builtin = choose_builtin(name, settings)
+    return MDPTask(builtin.name.title(), builtin.describe(), builtin)
+
+
+def read_task(
+    task_sheet: Source,
+    beliefs_sheet: Source | None = None,
+    *,
+    warn: bool = True,
+    progress: Progress = no_progress,
+) -> MDPTask:
+    """Read a task from two files or tables, or from one workbook that holds both sheets."""
+    in_first = _sheets(task_sheet)
+    in_second = in_first if beliefs_sheet is None else _sheets(beliefs_sheet)
+    task, beliefs = _choose(in_first, beliefs=False), _choose(in_second, beliefs=True)
+    if _has_beliefs(task):
+        raise InputError(
+            f"{task.name} has a 'topic' column, like a Beliefs sheet. Give the Task sheet first."
+        )
+    if beliefs_sheet is None and not _has_beliefs(beliefs):
+        raise InputError(
+            f"{task.name} comes with no Beliefs sheet (one with a 'topic' column). Choose that too."
+        )
+    description = Description(
+        read_task_rows(task, part_of(progress, 0, 0.5)),
+        read_belief_rows(beliefs, part_of(progress, 0.5, 1)),
+    )
+    result = MDPTask(task.name, description)
+    if warn:
+        give_warnings(result.core.notes)
+    return result
+
+
+def give_warnings(notes: Sequence[str]) -> None:
+    for note in notes:
+        warnings.warn(note, BeliefWarning, stacklevel=3)
+
+
+def _sheets(source: Source) -> dict[str, Sheet]:
+    """The source's tables, by title. An empty worksheet is passed over."""
+    known = TASK_COLUMNS + BELIEF_COLUMNS
+    titles = [] if isinstance(source, Table) else worksheets(source)
+    sheets = {}
+    for title in titles if len(titles) > 1 else ():
+        with suppress(InputError):
+            sheets[title] = as_sheet(source, known, worksheet=title)
+    return sheets or {"": as_sheet(source, known)}
+
+
+def _has_beliefs(sheet: Sheet) -> bool:
+    return sheet.find("topic") is not None
+
+
+def _choose(sheets: dict[str, Sheet], *, beliefs: bool) -> Sheet:
+    usual = "Beliefs" if beliefs else "Task"
+    fitting = {
+        title: sheet
+        for title, sheet in sheets.items()
+        if _has_beliefs(sheet) == beliefs
+        and (beliefs or sheet.find("next", "next state") is not None)
+    }
+    named = [sheet for title, sheet in fitting.items() if heading_key(title) == heading_key(usual)]
+    if len(fitting) > 1 and not named:
+        raise InputError(
+            f"Several sheets could be the {usual} sheet: {', '.join(fitting)}. Name one '{usual}'."
+        )
+    return [*named, *fitting.values(), *sheets.values()][0]

@@ -1,0 +1,1 @@
+"""Inferring what students believe about a task from the actions they choose in it."""

@@ -1,0 +1,83 @@
+"""The ways of handing effects to buttons, when it is known how many buttons get each effect."""
+
+import itertools
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+
+class Arrangements:
+    """All ways to give each button a slot, so that slot i goes to `copies[i]` buttons."""
+
+    def __init__(self, copies: tuple[int, ...]) -> None:
+        self.copies = copies
+        self.buttons = sum(copies)
+        self.count = math.factorial(self.buttons) // math.prod(map(math.factorial, copies))
+        self.partial_fillings = math.prod(count + 1 for count in copies)
+
+    def can_take(self, partial: np.ndarray, slot: int) -> np.ndarray:
+        """The rows of partial arrangements that have room for the slot once more."""
+        return np.flatnonzero((partial == slot).sum(axis=1) < self.copies[slot])
+
+    def extend(self, partial: np.ndarray, parents: list[np.ndarray]) -> np.ndarray:
+        """The rows `parents[slot]` with that slot appended, for each slot in turn."""
+        slots = np.repeat(np.arange(len(parents), dtype=np.int8), [*map(len, parents)])
+        return np.column_stack([partial[np.concatenate(parents)], slots])
+
+    @cached_property
+    def slots(self) -> np.ndarray:
+        """The slot of each (arrangement, button)."""
+        partial = np.empty((1, 0), dtype=np.int8)
+        for _ in range(self.buttons):
+            parents = [self.can_take(partial, slot) for slot in range(len(self.copies))]
+            partial = self.extend(partial, parents)
+        return partial
+
+    @cached_property
+    def indicator(self) -> sparse.csr_array:
+        """A row for each arrangement, with a 1 at each (slot, button) that it holds."""
+        columns = (self.slots.astype(np.int32) * self.buttons + range(self.buttons)).ravel()
+        parts = np.ones(len(columns)), columns, np.arange(self.count + 1) * self.buttons
+        return sparse.csr_array(parts, shape=(self.count, len(self.copies) * self.buttons))
+
+    def weigh(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Sum and maximise products of `weights[slot, button, column]`, listing no arrangement.
+
+        Returns the sum, the part of it in which each button has each slot, and the maximum. It is
+        a forward-backward pass over the buttons, whose state is how often each slot is taken.
+        """
+        size = weights.shape[-1]
+        before, after, best = ([np.ones(size)] * self.partial_fillings for _ in range(3))
+        reached = set()
+        for source, target, slot, button in self._edges:
+            weight = weights[slot, button]
+            total, largest = before[source] * weight, best[source] * weight
+            if target in reached:
+                total += before[target]
+                np.maximum(largest, best[target], out=largest)
+            before[target], best[target] = total, largest
+            reached.add(target)
+        parts = np.zeros(weights.shape)
+        reached.clear()
+        for source, target, slot, button in reversed(self._edges):
+            total = after[target] * weights[slot, button]
+            part = parts[slot, button]
+            part += total * before[source]
+            if source in reached:
+                total += after[source]
+            after[source] = total
+            reached.add(source)
+        return before[-1], parts, best[-1]
+
+    @cached_property
+    def _edges(self) -> list[tuple[int, int, int, int]]:
+        fillings = sorted(itertools.product(*(range(n + 1) for n in self.copies)), key=sum)
+        number = {filling: index for index, filling in enumerate(fillings)}
+        return [
+            (source, number[*taken[:slot], count + 1, *taken[slot + 1 :]], slot, sum(taken))
+            for source, taken in enumerate(fillings)
+            for slot, count in enumerate(taken)
+            if count < self.copies[slot]
+        ]

@@ -1,0 +1,169 @@
+"""What a student who holds a hypothesis, and plans with some noise, would choose.
+
+    Q(s, a) = sum over s' of T(s' | s, a) [r(s, a, s') + discount V(s')]
+    P(a | s) is proportional to exp(beta Q(s, a))
+
+V is the mean of Q under P (the noisy backup) or its maximum (the max backup), and 0 in end
+states. The noisy equations can have several solutions; ours is the one reached from V = 0.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from orangecontrib.edm.core.beliefs.task import UNAVAILABLE, Task
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+
+BACKUPS = ("noisy", "max")
+LOG_ZERO = -1e100  # unlike infinity, it can be subtracted from itself and multiplied by 0
+TOLERANCE = 1e-8
+ROUNDS = 10
+SWEEPS_PER_CHECK = 4
+BATCH_CELLS = 40_000  # a batch of this size stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class Planner:
+    """How students are taken to plan."""
+
+    discount: float = 0.95
+    backup: str = "noisy"
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.discount <= 1:
+            raise InputError(f"The discount must be between 0 and 1, not {self.discount}.")
+        if self.backup not in BACKUPS:
+            raise InputError(f"The backup must be 'noisy' or 'max', not '{self.backup}'.")
+
+    def log_policies(
+        self,
+        task: Task,
+        moves: np.ndarray,
+        betas: np.ndarray,
+        *,
+        copies: np.ndarray | None = None,
+        progress: Progress = no_progress,
+    ) -> tuple[np.ndarray, int]:
+        """Log P by (action, state, beta, hypothesis), and how many solutions did not settle.
+
+        `moves` is indexed by (hypothesis, action, state). An action with several `copies` stands
+        for that many equal actions, and its P is that of one of them.
+        """
+        count, actions, states = moves.shape
+        copies = np.ones(actions) if copies is None else copies
+        result = np.empty((actions, states, len(betas), count))
+        size = max(16, BATCH_CELLS // (actions * states))
+        unsettled = 0
+        for start in range(0, count, size):
+            batch = np.ascontiguousarray(moves[start : start + size].transpose(1, 2, 0))
+            stage = part_of(progress, start / count, min(1, (start + size) / count))
+            scores, failed = self._scores(task, batch, betas, copies, stage)
+            scores -= scores.max(axis=0)
+            scores -= np.log(np.tensordot(copies, np.exp(scores), 1))
+            result[..., start : start + size] = scores
+            unsettled += failed
+        return result, unsettled
+
+    def _scores(
+        self,
+        task: Task,
+        moves: np.ndarray,
+        betas: np.ndarray,
+        copies: np.ndarray,
+        progress: Progress,
+    ) -> tuple[np.ndarray, int]:
+        """Beta times Q, by (action, state, beta, hypothesis)."""
+        actions, states, count = moves.shape
+        scores = np.zeros((actions, states, len(betas), count))
+        if self.backup == "max":
+            values, unsettled = self._solve(task, moves, np.ones(count), None, progress)
+            np.multiply(values[:, :, None], betas[:, None], out=scores)
+        else:
+            used = betas > 0
+            columns = np.tile(moves, used.sum()), np.repeat(betas[used], count)
+            values, unsettled = self._solve(task, *columns, copies, progress)
+            scores[:, :, used] = values.reshape(actions, states, -1, count)
+        np.copyto(scores, LOG_ZERO, where=moves[:, :, None] == UNAVAILABLE)
+        return scores, unsettled
+
+    def _solve(
+        self,
+        task: Task,
+        moves: np.ndarray,
+        betas: np.ndarray,
+        copies: np.ndarray | None,
+        progress: Progress,
+    ) -> tuple[np.ndarray, int]:
+        """Iterate all columns at once, setting aside those that settle. No copies: max backup."""
+        result = np.empty(moves.shape)
+        largest = np.abs(task.rewards).max() or 1.0
+        # Rounding would keep huge rewards from settling, and tiny ones would settle at once.
+        tolerance = TOLERANCE * np.clip(1, largest / 1000, largest) * betas
+        going = np.arange(len(betas))
+        values = np.vstack([np.zeros(moves.shape[1:]), betas])
+        backup = _Backup(task, self.discount, moves, copies)
+        stride, earlier = np.ones(len(betas)), np.full(len(betas), np.inf)
+        patience = self._patience()
+        for check in range(1, ROUNDS * patience + 1):
+            progress(1 - len(going) / len(betas))
+            for _ in range(SWEEPS_PER_CHECK):
+                change = backup.sweep(values)
+                change -= values[:-1]
+                values[:-1] += change if check <= patience else change * stride[going]
+            size = np.abs(change).max(axis=0)
+            if check % patience == 0:
+                # Values that swing about instead of settling are calmed by shorter steps.
+                stride[going[size > 0.9 * earlier[going]]] /= 4
+                earlier[going] = size
+            moving = size >= tolerance[going]
+            if moving.mean() <= 0.6 or check == ROUNDS * patience:
+                result[..., going] = backup.scores(values)
+                going, values = going[moving], values.compress(moving, axis=1)
+                if not len(going):
+                    break
+                backup.keep(moving)
+        return result, len(going)
+
+    def _patience(self) -> int:
+        """Checks in a round: twice what the discount alone would need to reach the tolerance."""
+        discount = 0.95 if self.discount == 1 else np.clip(self.discount, 0.95, 0.998)
+        return math.ceil(2 * math.log(TOLERANCE) / math.log(discount) / SWEEPS_PER_CHECK)
+
+
+class _Backup:
+    """One step of looking ahead. Values are beta V by (state, column), over a row of betas."""
+
+    def __init__(
+        self, task: Task, discount: float, moves: np.ndarray, copies: np.ndarray | None
+    ) -> None:
+        is_used = np.zeros(len(task.rewards), dtype=bool)
+        is_used[moves] = True
+        used = np.flatnonzero(is_used)
+        rewards = np.where(used == UNAVAILABLE, LOG_ZERO, task.rewards[used])
+        ahead = discount * task.transitions[used][:, : task.live_states]
+        self._matrix = sparse.hstack([ahead, sparse.csr_array(rewards[:, None])], format="csr")
+        self._copies = copies
+        self._rows = (np.cumsum(is_used) - 1)[moves]
+        self.keep(np.ones(moves.shape[-1], dtype=bool))
+
+    def keep(self, columns: np.ndarray) -> None:
+        self._rows = self._rows.compress(columns, axis=-1)
+        count = self._rows.shape[-1]
+        self._places = self._rows * count + np.arange(count)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return (self._matrix @ values).take(self._places)
+
+    def sweep(self, values: np.ndarray) -> np.ndarray:
+        scores = self.scores(values)
+        best = scores.max(axis=0)
+        if self._copies is not None:
+            scores -= best
+            regrets = scores.reshape(len(scores), -1)
+            weights = np.exp(regrets)
+            regrets *= weights
+            best += ((self._copies @ regrets) / (self._copies @ weights)).reshape(best.shape)
+        return best

@@ -1,0 +1,114 @@
+"""A task as a Markov decision process, with the beliefs that students may hold about it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+Outcome = tuple[int, float, float]  # next state, probability, reward
+UNAVAILABLE = 0  # the move that has no outcomes
+
+
+class Moves:
+    """Numbers the distinct moves of a task. A move is what one action does in one state."""
+
+    def __init__(self) -> None:
+        self.outcomes: list[tuple[Outcome, ...]] = [()]
+        self._numbers = {self.outcomes[UNAVAILABLE]: UNAVAILABLE}
+
+    def number(self, outcomes: list[Outcome]) -> int:
+        key = tuple(sorted(outcomes))
+        if key not in self._numbers:
+            self._numbers[key] = len(self.outcomes)
+            self.outcomes.append(key)
+        return self._numbers[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    """Beliefs that exclude each other. The first is the correct one.
+
+    Belief b replaces the move of `actions[i]` in `states[i]` by `moves[b, i]`.
+    """
+
+    name: str
+    beliefs: tuple[str, ...]
+    prior: np.ndarray
+    actions: np.ndarray
+    states: np.ndarray
+    moves: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`true_moves[action, state]` indexes `outcomes`. End states come last, and have no moves.
+
+    Arrays over "all beliefs" list each topic's beliefs in turn.
+    """
+
+    states: tuple[str, ...]
+    actions: tuple[str, ...]
+    outcomes: list[tuple[Outcome, ...]]
+    true_moves: np.ndarray
+    starts: np.ndarray
+    topics: tuple[Topic, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def live_states(self) -> int:
+        """How many states are not end states."""
+        return self.true_moves.shape[1]
+
+    @property
+    def hypotheses(self) -> int:
+        return math.prod(len(topic.beliefs) for topic in self.topics)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each topic stands among all beliefs."""
+        ends = np.cumsum([0, *(len(topic.beliefs) for topic in self.topics)]).tolist()
+        return list(map(slice, ends, ends[1:]))
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        return np.array([span.start for span in self.spans], dtype=np.int32)
+
+    @cached_property
+    def topic_of(self) -> np.ndarray:
+        return np.repeat(range(len(self.topics)), [len(topic.beliefs) for topic in self.topics])
+
+    @cached_property
+    def belief_names(self) -> np.ndarray:
+        return np.array([name for topic in self.topics for name in topic.beliefs], dtype=object)
+
+    @cached_property
+    def is_misconception(self) -> np.ndarray:
+        return np.diff(self.topic_of, prepend=-1) == 0
+
+    @cached_property
+    def prior(self) -> np.ndarray:
+        return np.concatenate([topic.prior for topic in self.topics])
+
+    @cached_property
+    def transitions(self) -> sparse.csr_array:
+        """The probability of each next state (column) after each move (row)."""
+        moves = np.repeat(range(len(self.outcomes)), [*map(len, self.outcomes)])
+        following, probability, _ = np.array([each for move in self.outcomes for each in move]).T
+        shape = len(self.outcomes), len(self.states)
+        return sparse.csr_array((probability, (moves, following.astype(int))), shape=shape)
+
+    @cached_property
+    def rewards(self) -> np.ndarray:
+        """The expected reward of each move."""
+        return np.array([sum(p * reward for _, p, reward in move) for move in self.outcomes], float)
+
+    def believed_moves(self, beliefs: np.ndarray) -> np.ndarray:
+        """Moves by (hypothesis, action, state), for beliefs by (hypothesis, topic)."""
+        moves = np.repeat(self.true_moves[None], len(beliefs), axis=0)
+        for topic, held in zip(self.topics, beliefs.T, strict=True):
+            moves[:, topic.actions, topic.states] = topic.moves[held]
+        return moves
