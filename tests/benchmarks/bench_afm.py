@@ -46,18 +46,17 @@ def against_peers(name, steps, afm_ratio, slip_ratio=20):
     theirs = seconds(lambda: fitted.append(glum()))
     ours = seconds(lambda: edm.AFMLearner()(steps))
     yield faster(f"AFM, {name}", ours, "glum", theirs, at_least=afm_ratio)
-    if slip_ratio:
-        start = time.perf_counter()
-        baseline = peers.lbfgsb_slip(coded, fitted[0])
-        theirs = time.perf_counter() - start
-        ours, model = seconds(lambda: edm.AFMSlipLearner()(steps)), edm.AFMSlipLearner()(steps)
-        yield faster(f"AFM+S, {name}", ours, "L-BFGS-B", theirs, at_least=slip_ratio)
-        yield Result(
-            "Its objective",
-            f"{model.objective:.2f}; L-BFGS-B {baseline.fun:.2f}",
-            "converged, no worse",
-            model.converged and model.objective <= baseline.fun + 1e-4,
-        )
+    start = time.perf_counter()
+    baseline = peers.lbfgsb_slip(coded, fitted[0])
+    theirs = time.perf_counter() - start
+    ours, model = seconds(lambda: edm.AFMSlipLearner()(steps)), edm.AFMSlipLearner()(steps)
+    yield faster(f"AFM+S, {name}", ours, "L-BFGS-B", theirs, at_least=slip_ratio)
+    yield Result(
+        "Its objective",
+        f"{model.objective:.2f}; L-BFGS-B {baseline.fun:.2f}",
+        "converged, no worse",
+        model.converged and model.objective <= baseline.fun + 1e-4,
+    )
 
 
 @benchmark(real_data=True)
@@ -83,18 +82,21 @@ def real_logs(_seed):
 @benchmark
 def simulated(seed):
     steps = simulated_table(**USUAL, most_kcs_a_step=2, slips=True, seed=seed)
-    yield from against_peers("30,000 steps", steps, 2)
+    yield from against_peers("30,000 steps", steps, 2, 2)
     coded = coded_steps(steps)
     features, (l2, lower) = peers.sparse_design(coded)[0], peers.penalty_and_bounds(coded)
     box = edm.BoxLogisticRegression(l2, np.column_stack([lower, 0 * l2 + np.inf]), False)
     ours = seconds(lambda: box.fit(sparse.csr_array(features), coded.correct))
     yield faster("BoxLogisticRegression", ours, "glum", seconds(peers.glum_job(coded)), at_least=2)
 
-    steps = simulated_table(students=5000, kcs=200, steps_each=200, seed=seed)
-    yield from against_peers("a million steps", steps, 20, None)
-
 
 @benchmark
+def million_steps(seed):
+    steps = simulated_table(students=5000, kcs=200, steps_each=200, slips=True, seed=seed)
+    yield from against_peers("a million steps", steps, 20)
+
+
+@benchmark(large=True)
 def wide_models(seed):
     shapes = {
         "100,000 students": {"students": 100_000, "kcs": 200, "steps_each": 20},

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from orangecontrib.edm.core.afm import design
+from orangecontrib.edm.core.afm import curvature, design
 from orangecontrib.edm.core.afm.assessment import assess
 from orangecontrib.edm.core.afm.fit import AFM, AFM_WITH_SLIPS, Problem
 from orangecontrib.edm.core.afm.simulate import simulate_steps
@@ -69,7 +69,8 @@ OUTCOMES = {
     ],
 )
 def test_notes(monkeypatch, largest_dense, kc, note, has_intercept, has_slope):
-    monkeypatch.setattr(design, "LARGEST_DENSE_SYSTEM", largest_dense)
+    for module in design, curvature:
+        monkeypatch.setattr(module, "LARGEST_DENSE_SYSTEM", largest_dense)
     rows = [
         (student, cell, outcome)
         for cell, histories in OUTCOMES.items()

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from orangecontrib.edm import BoundedLogisticRegression, BoxLogisticRegression, InputError
+from orangecontrib.edm.core.afm import matrix_design
 from orangecontrib.edm.core.afm.fit import AFM_WITH_SLIPS, fit_afm
 from orangecontrib.edm.core.afm.simulate import simulate_steps
 from tests import peers
@@ -43,8 +44,11 @@ def test_bounds_and_penalties_equal_scipys_optimum(seed):
     assert_allclose(ours.coef_[0], theirs.x, atol=1e-4)
 
 
-@pytest.mark.parametrize("dense", [False, True])
-def test_they_give_afm_and_afm_with_slips_on_those_designs(dense):
+@pytest.mark.parametrize(
+    ("dense", "most_pairs"), [(True, 0), (False, 0), (False, 100), (False, 10**6)]
+)
+def test_they_give_afm_and_afm_with_slips_on_those_designs(monkeypatch, dense, most_pairs):
+    monkeypatch.setattr(matrix_design, "MOST_PAIRS", most_pairs)
     steps = simulate_steps(students=50, kcs=4, steps_each=60, slips=True).steps
     features, needs = peers.sparse_design(steps)
     both = sparse.hstack([features, needs])

@@ -42,7 +42,7 @@ def assess(problem: Problem, solution: Solution) -> Assessment:
     if fit.has_slips:
         curvature = design.evaluate(fit.weights, expected=True).curvature
     # A slope at its bound counts as free, so that its interval says how far from zero it may be.
-    system = Reduced(curvature, problem.parameters.penalty[: len(fit.weights)])
+    system = Reduced(curvature.densified(), problem.parameters.penalty[: len(fit.weights)])
     variance = variances(system, design.kcs)
     errors = np.sqrt(variance)
     unclear = (errors > LARGEST_ERROR) & (problem.parameters.penalty[: len(errors)] == 0)
@@ -133,7 +133,7 @@ def _reasons(problem: Problem, doubtful: np.ndarray) -> np.ndarray:
 def _twins(problem: Problem) -> dict[int, np.ndarray]:
     """For each KC that no outcomes could tell from other KCs, those KCs."""
     design = problem.design
-    overlap = design.evaluate(np.zeros(design.students + 2 * design.kcs)).curvature.rest
+    overlap = design.evaluate(np.zeros(design.students + 2 * design.kcs)).curvature.densified().rest
     if sparse.issparse(overlap):
         return _identical(overlap[: design.kcs, : design.kcs].tocoo())
     own = overlap.diagonal()

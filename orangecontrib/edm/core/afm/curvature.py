@@ -12,6 +12,7 @@ from scipy.linalg import eigh, lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
 LARGEST_DENSE_SYSTEM = 3000  # parameters; beyond this, conjugate gradients take over
+LARGEST_DENSE_CROSS = 25_000_000  # students x other parameters
 
 # Added to the diagonal, as a share of it, so that parameters which cannot be told apart, or
 # which no step uses, still leave a matrix that can be factored.
@@ -26,6 +27,14 @@ class Curvature(NamedTuple):
     students: np.ndarray
     cross: Matrix
     rest: Matrix
+
+    def densified(self) -> "Curvature":
+        """With the blocks dense that are small enough. A dense `rest` is solved exactly."""
+        students, cross, rest = self
+        if sparse.issparse(rest) and rest.shape[0] <= LARGEST_DENSE_SYSTEM:
+            rest = rest.toarray()
+            cross = cross.toarray() if np.prod(cross.shape) <= LARGEST_DENSE_CROSS else cross
+        return Curvature(students, cross, rest)
 
 
 def jitter(diagonal: np.ndarray) -> np.ndarray:
@@ -52,15 +61,17 @@ class Reduced:
     def times(self, vector: np.ndarray) -> np.ndarray:
         if self.dense is not None:
             return self.dense @ vector
-        through_students = self.cross @ (vector @ self.cross / self.students)
+        through_students = self.cross @ (self.cross.T @ vector / self.students)
         return self.rest @ vector + self.extra * vector - through_students
 
-    def solve(self, right: np.ndarray, free: np.ndarray) -> np.ndarray:
+    def solve(
+        self, right: np.ndarray, free: np.ndarray, guess: np.ndarray | None = None
+    ) -> np.ndarray:
         """Solve for the parameters at the indices `free`, with the others at zero."""
         if not len(free):
             return right
         if self.dense is None:
-            return self._solve_iteratively(right, free)
+            return self._solve_iteratively(right, free, guess)
         system = self.dense[free][:, free]
         _, solution, not_positive = lapack.dposv(system, right)
         if not not_positive:
@@ -72,7 +83,9 @@ class Reduced:
         self.dense[np.ix_(free, free)] += (vectors * (10 * JITTER - 2 * values)) @ vectors.T
         return np.linalg.solve(self.dense[free][:, free], right)
 
-    def _solve_iteratively(self, right: np.ndarray, free: np.ndarray) -> np.ndarray:
+    def _solve_iteratively(
+        self, right: np.ndarray, free: np.ndarray, guess: np.ndarray | None
+    ) -> np.ndarray:
         def times_free(vector: np.ndarray) -> np.ndarray:
             whole = np.zeros(len(self.diagonal))
             whole[free] = vector
@@ -80,4 +93,4 @@ class Reduced:
 
         system = LinearOperator((len(free), len(free)), times_free, dtype=float)
         scaling = sparse.diags_array(1 / self.diagonal[free])
-        return cg(system, right, rtol=1e-3, maxiter=200, M=scaling)[0]
+        return cg(system, right, guess, rtol=1e-3, maxiter=100, M=scaling)[0]

@@ -13,14 +13,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from orangecontrib.edm.core.afm.curvature import LARGEST_DENSE_SYSTEM, Curvature, Matrix
+from orangecontrib.edm.core.afm.curvature import (
+    LARGEST_DENSE_CROSS,
+    LARGEST_DENSE_SYSTEM,
+    Curvature,
+    Matrix,
+)
 from orangecontrib.edm.core.afm.likelihoods import logistic_terms, slip_terms
 from orangecontrib.edm.core.afm.solver import Evaluation
 from orangecontrib.edm.core.afm.steps import Steps
 from orangecontrib.edm.core.logs.coded import stable_order
 from orangecontrib.edm.core.progress import Progress, no_progress
 
-LARGEST_DENSE_CROSS = 25_000_000  # students x other parameters
+# In multiplications. Past both of these, conjugate gradients are quicker than factoring.
+SMALL_WORK, DENSE_WORK_PER_ENTRY = 2e9, 10_000
 BLOCK_ENTRIES = 32_768  # small enough for a block's arrays to stay in the processor's cache
 
 
@@ -45,11 +51,17 @@ class StepDesign:
     def __init__(self, steps: Steps, progress: Progress = no_progress) -> None:
         """`progress` is told 0 at every block, so that a long pass can be cancelled."""
         self.students, self.kcs = len(steps.students.names), len(steps.kcs.names)
-        self.progress = progress
+        self.entries, self.progress = len(steps.kcs.codes), progress
         self.blocks = []
         for block in _blocks(steps):
             progress(0)
             self.blocks.append(block)
+
+    def is_dense(self, size: int) -> bool:
+        """Whether the curvature of `size` KC parameters is best kept, and solved, dense."""
+        work = size**2 * (self.students + size)
+        fits = size <= LARGEST_DENSE_SYSTEM and size * self.students <= LARGEST_DENSE_CROSS
+        return fits and work <= max(SMALL_WORK, DENSE_WORK_PER_ENTRY * self.entries)
 
     def evaluate(self, weights: np.ndarray, *, expected: bool = False) -> Evaluation:
         """Weights that go on past the slopes make the model AFM+S."""
@@ -57,9 +69,8 @@ class StepDesign:
         ability, rest = weights[:students], weights[students:]
         size = len(rest)
         loss, gradient, own = 0.0, np.zeros(len(weights)), np.zeros(students)
-        small = size <= LARGEST_DENSE_SYSTEM
-        between = _Sums(size, size, dense=small)
-        cross = _Sums(size, students, dense=small and size * students <= LARGEST_DENSE_CROSS)
+        dense = self.is_dense(size)
+        between, cross = _Sums(size, size, dense=dense), _Sums(size, students, dense=dense)
 
         for block in self.blocks:
             self.progress(0)

@@ -156,9 +156,10 @@ class BoundedLogisticRegression(BoxLogisticRegression):
 
 def _with_ones(X: Matrix) -> Matrix:
     ones = np.ones((X.shape[0], 1))
-    return (
-        sparse.csr_array(sparse.hstack([X, ones])) if sparse.issparse(X) else np.hstack([X, ones])
-    )
+    if not sparse.issparse(X):
+        return np.hstack([X, ones])
+    ends = np.arange(len(ones) + 1)
+    return sparse.hstack([sparse.csr_array(X), sparse.csr_array((ones[:, 0], 0 * ends[1:], ends))])
 
 
 def _spans_constant(X: Matrix) -> bool:

@@ -91,11 +91,12 @@ def _newton_step(
     reduced = gradient[count:] - system.cross @ (by_student / system.students)
     at_lower, at_upper = (down >= 0) & (reduced > 0), (up <= 0) & (reduced < 0)
     # Hold parameters that cross a bound there, and release those that pull back inside.
+    step = np.zeros(len(reduced))
     for _ in range(8):
-        step = np.where(at_lower, down, np.where(at_upper, up, 0))
+        guess, step = step, np.where(at_lower, down, np.where(at_upper, up, 0))
         held = at_lower | at_upper
         free = (~held).nonzero()[0]
-        step[free] = system.solve(-(reduced + system.times(step))[free], free)
+        step[free] = system.solve(-(reduced + system.times(step))[free], free, guess[free])
         pull = reduced + system.times(step)
         at_lower = (at_lower & (pull > 0)) | (step < down)
         at_upper = (at_upper & (pull < 0)) | (step > up)

@@ -45,7 +45,7 @@ class StepKCs:
         flat = np.array([name for listed in lists for name in listed], dtype=object)
         codes, names = pd.factorize(flat, sort=True)
         sizes = np.array([len(listed) for listed in lists], dtype=np.int32)
-        entries = _entries(sizes, cells.codes)
+        entries = list_entries(sizes, cells.codes)
         return cls(names, cells.codes, sizes[cells.codes], codes.astype(np.int32)[entries])
 
     @cached_property
@@ -55,7 +55,7 @@ class StepKCs:
 
     def take(self, rows: np.ndarray) -> tuple[StepKCs, np.ndarray]:
         """The steps at the given indices, without unused KCs, and the entries that they had."""
-        entries = _entries(self.counts, rows)
+        entries = list_entries(self.counts, rows)
         kcs = Coded(self.codes, self.names).take(entries)
         return StepKCs(kcs.names, self.cell[rows], self.counts[rows], kcs.codes), entries
 
@@ -72,7 +72,7 @@ def count_opportunities(
     else:
         steps = np.argsort(order, kind="stable")
         steps = steps[stable_order(students[steps])]
-    entries = _entries(kcs.counts, steps)
+    entries = list_entries(kcs.counts, steps)
     entries = entries[stable_order(kcs.codes[entries])]
 
     kc, student = kcs.codes[entries], students[kcs.steps[entries]]
@@ -103,7 +103,7 @@ def parse_opportunities(cells: Coded, kcs: StepKCs, column: str) -> np.ndarray:
     has_kc = kcs.counts > 0
     wrong = np.flatnonzero(has_kc & (sizes[cells.codes] != kcs.counts))
     if not len(wrong):
-        opportunities = numbers[_entries(sizes, cells.codes[has_kc])]
+        opportunities = numbers[list_entries(sizes, cells.codes[has_kc])]
         if opportunities.all():
             return opportunities
         wrong = kcs.steps[opportunities == 0]
@@ -115,7 +115,7 @@ def parse_opportunities(cells: Coded, kcs: StepKCs, column: str) -> np.ndarray:
     )
 
 
-def _entries(sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def list_entries(sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Indices into a flat run of lists with the given sizes, for the chosen lists in turn."""
     if (sizes == 1).all():
         return chosen
