@@ -21,3 +21,8 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real data is not part of the project, and ../shared/data is absent")
     return SHARED_DATA
+
+
+def pytest_collection_modifyitems(items):
+    """Orange's base class for widget tests has checks of its own, which need a subclass."""
+    items[:] = [item for item in items if item.parent.name != "WidgetTest"]

@@ -10,6 +10,7 @@ from unittest.mock import patch
 from AnyQt.QtCore import QEvent
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
+from Orange.data import Table
 from orangecanvas.registry import WidgetRegistry
 from orangewidget.utils.signals import LazyValue
 
@@ -32,6 +33,10 @@ def registry():
     return found
 
 
+def our_widgets():
+    return registry().widgets("Student Modeling")
+
+
 class Workflow:
     """Widgets are looked up by their titles on the canvas."""
 
@@ -46,9 +51,28 @@ class Workflow:
         return self.scheme.widget_for_node(self.node(title))
 
     def output(self, title, channel):
-        node = self.node(title)
-        (signal,) = self.scheme.signal_manager.link_contents(_Link(node, channel)).values()
+        contents = self.scheme.signal_manager.link_contents(_Link(self.node(title), channel))
+        signal = next(iter(contents.values()), None)
         return signal.get_value() if LazyValue.is_lazy(signal) else signal
+
+    def our_widgets(self):
+        ours = (node for node in self.scheme.nodes if node.description in our_widgets())
+        return [self.scheme.widget_for_node(node) for node in ours]
+
+    def table_sizes(self):
+        """The rows of each table that one of our widgets sends, by title and channel."""
+        return {
+            (node.title, channel.name): len(table)
+            for node in self.scheme.nodes
+            for channel in node.output_channels()
+            if node.description in our_widgets()
+            and isinstance(table := self.output(node.title, channel.name), Table)
+        }
+
+    def save(self, path):
+        self.scheme.set_runtime_env("basedir", str(path.parent))
+        with open(path, "wb") as file:
+            self.scheme.save_to(file, pretty=True)
 
     def errors(self):
         return [
