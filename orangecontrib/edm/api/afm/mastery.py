@@ -43,16 +43,18 @@ class Mastery:
     steps: Steps
     items: Coded | None
 
-    def table(self) -> Table:
-        state = self.state
-        students, kcs = state.known.shape
+    def table(self, student: int | None = None) -> Table:
+        """A row for each KC of each student, or of the student at one place."""
+        rows = slice(None) if student is None else slice(student, student + 1)
+        state, status = self.state.of(rows), self.status[rows]
+        students, kcs = status.shape
         columns = {
             "Student": state.students.repeat(kcs),
             "KC": np.tile(state.kcs, students),
             "Opportunities": state.practised.ravel(),
             "Chance Known": state.known.ravel(),
-            "Status": np.array(STATUSES, dtype=object)[self.status.ravel()],
-            _count("Opportunities Needed"): self._needed().ravel(),
+            "Status": np.array(STATUSES, dtype=object)[status.ravel()],
+            _count("Opportunities Needed"): _needed(state, status).ravel(),
             _count("Over-practice"): state.surplus.ravel(),
             "Note": np.tile(self.kc_notes, students),
         }
@@ -62,7 +64,7 @@ class Mastery:
         """Over- and under-practice of each KC."""
         state, learning = self.state, self._tally(LEARNING, axis=0)
         practised, surplus = state.practised.sum(axis=0), state.surplus.sum(axis=0)
-        needed = np.nansum(self._needed(), axis=0)
+        needed = np.nansum(_needed(self.state, self.status), axis=0)
         columns = {
             "KC": state.kcs,
             "Mastered": self._tally(MASTERED, axis=0),
@@ -84,7 +86,7 @@ class Mastery:
             "KCs Learning": self._tally(LEARNING, axis=1),
             "KCs Never": self._tally(NEVER, axis=1),
             "Mean Chance Known": self.state.known.mean(axis=1),
-            _count("Opportunities Needed"): np.nansum(self._needed(), axis=1),
+            _count("Opportunities Needed"): np.nansum(_needed(self.state, self.status), axis=1),
             _count("Over-practice"): self.state.surplus.sum(axis=1),
         }
         return make_table("Practice by Student", columns)
@@ -109,6 +111,16 @@ class Mastery:
         }
         return make_table("Practise Next", columns)
 
+    def summary(self) -> str:
+        state = self.state
+        mastered = np.count_nonzero(self.status == MASTERED) / self.status.size
+        surplus = state.surplus.sum() / state.practised.sum()
+        return (
+            f"{len(state.students):,} students have mastered {mastered:.0%} of the "
+            f"{len(state.kcs):,} KCs on average. "
+            f"{surplus:.0%} of their practice came after mastery."
+        )
+
     def describe(self, student: int, kc: int) -> str:
         """One cell, in words."""
         state = self.state
@@ -124,9 +136,6 @@ class Mastery:
 
     def _tally(self, status: int, axis: int) -> np.ndarray:
         return np.count_nonzero(self.status == status, axis=axis)
-
-    def _needed(self) -> np.ndarray:
-        return np.where(self.status <= LEARNING, self.state.needed, np.nan)
 
 
 def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mastery:
@@ -159,6 +168,10 @@ def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mas
         steps=coded,
         items=step_names(steps),
     )
+
+
+def _needed(state: Knowledge, status: np.ndarray) -> np.ndarray:
+    return np.where(status <= LEARNING, state.needed, np.nan)
 
 
 def _count(name: str) -> ContinuousVariable:

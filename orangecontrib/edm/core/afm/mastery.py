@@ -42,6 +42,10 @@ class Knowledge:
     gain: np.ndarray
     required: np.ndarray
 
+    def of(self, students: slice) -> "Knowledge":
+        arrays = self.practised, self.known, self.gain, self.required
+        return Knowledge(self.students[students], self.kcs, *(each[students] for each in arrays))
+
     @property
     def needed(self) -> np.ndarray:
         return np.maximum(self.required - self.practised, 0)

@@ -1,7 +1,7 @@
 """Editing a step table's active KC model, and seeing what each edit does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +24,15 @@ from orangecontrib.edm.core.afm.kc_models.review import (
     promising_splits,
 )
 from orangecontrib.edm.core.afm.kc_models.search import Move
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.coded import positions
 from orangecontrib.edm.core.logs.groups import Groups, same_text
+from orangecontrib.edm.core.logs.sheet import listed
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 
 EDITED = "Edited"
 NO_KC_LABEL = "(no KC)"
+SCORE_DECIMALS = {"KCs": 0, "AIC": 1, "BIC": 1, "Item RMSE": 4}  # in the order of `Scores`
 
 
 def edit_kc_model(
@@ -83,33 +87,60 @@ class EditResult:
     def score_table(self) -> Table:
         before, after = np.array(self.before), np.array(self.after)
         values = np.array([before, after, after - before]).T
-        headings = {"KCs": 0, "AIC": 1, "BIC": 1, "Item RMSE": 4}
-        variables = (ContinuousVariable(*heading) for heading in headings.items())
+        variables = (ContinuousVariable(*heading) for heading in SCORE_DECIMALS.items())
         labels = {"KC Model": [self.base_model, self.kc_model, "Change"]}
         return make_table("Scores", labels | dict(zip(variables, values, strict=True)))
 
-    def step_table(self, kc: str) -> Table:
-        """The KC's distinct steps, worst misfit first."""
-        own = self.misfits.kc == (-1 if kc == NO_KC else self.kcs.index(kc))
-        _, item, attempts, observed, predicted, misfit = (values[own] for values in self.misfits)
+    def worst_kc(self) -> str:
+        """The KC of the step that fits worst."""
+        return self.kcs[np.nan_to_num(self.kc_table.get_column("Misfit")).argmax()]
+
+    def step_table(self, *kcs: str) -> Table:
+        """The distinct steps of some KCs, worst misfit first."""
+        own = np.flatnonzero(np.isin(self.misfits.kc, self._numbers(kcs)))
+        own = own[np.argsort(-np.abs(self.misfits.misfit[own]), kind="stable")]
+        kc, item, attempts, observed, predicted, misfit = (values[own] for values in self.misfits)
         columns = {
-            "Step": self.step_names[item],
-            "Attempts": attempts,
+            ContinuousVariable("Misfit", 1): misfit,
             ContinuousVariable("Error", 2): observed,
             ContinuousVariable("Predicted", 2): predicted,
-            ContinuousVariable("Misfit", 1): misfit,
+            "Attempts": attempts,
+            "KC": np.array(self.kcs, dtype=object)[kc],
+            "Step": self.step_names[item],
         }
         return make_table("Steps", columns)
+
+    def curves(self, *kcs: str) -> Points:
+        """The learning curves of some KCs, each being the group of its place among them."""
+        group = np.full(len(self.kcs), -1)
+        group[self._numbers(kcs)] = np.arange(len(kcs))
+        points = replace(self.points, group=group[self.points.kc])
+        own = points.group >= 0
+        return Points(*(getattr(points, field.name)[..., own] for field in fields(Points)))
+
+    def kcs_of(self, selection: Table) -> list[str]:
+        """The KCs meant by some steps, such as those selected in Learning Curves."""
+        named = [kc for kc in selection.attributes.get("selected KCs", ()) if kc in self.kcs]
+        if named or (steps := step_names(selection)) is None:
+            return named
+        chosen = positions(self.step_names, steps.names)[self.misfits.item] >= 0
+        counts = np.bincount(self.misfits.kc[chosen] % len(self.kcs))
+        return [self.kcs[kc] for kc in np.argsort(-counts, kind="stable") if counts[kc]]
 
     def suggestion_table(self) -> Table:
         found = self.suggestions
         columns: Columns = {
-            ContinuousVariable("AIC Change", 1): [each.aic for each in found],
             ContinuousVariable("BIC Change", 1): [each.bic for each in found],
             "Split": np.array([each.edit.kcs[0] for each in found], dtype=object),
             "By": np.array([each.factor for each in found], dtype=object),
+            ContinuousVariable("AIC Change", 1): [each.aic for each in found],
         }
         return make_table("Suggested Splits", columns)
+
+    def _numbers(self, kcs: Sequence[str]) -> list[int]:
+        if absent := [kc for kc in kcs if kc not in self.kcs]:
+            raise InputError(f"There is no KC '{absent[0]}'. The KCs are: {listed(self.kcs)}.")
+        return [-1 if kc == NO_KC else self.kcs.index(kc) for kc in kcs]
 
 
 class KCEditor:

@@ -33,7 +33,13 @@ class Path:
             ContinuousVariable("BIC", 1): [fit.bic for fit in fits],
             "Description": [f"Start from {self.start}", *words],
         }
-        return make_table("Search History", columns)
+        table, first, last = make_table("Search History", columns), fits[0], fits[-1]
+        table.attributes["headline"] = (
+            f"{len(self.moves):,} move(s), from {len(first.kcs):,} to {len(last.kcs):,} KC(s). "
+            f"BIC went from {first.bic:,.1f} to {last.bic:,.1f}, and AIC from {first.aic:,.1f} "
+            f"to {last.aic:,.1f}."
+        )
+        return table
 
 
 def describe_move(move: Move, factors: Factors) -> str:

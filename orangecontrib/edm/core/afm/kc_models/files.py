@@ -58,7 +58,9 @@ def write_kc_file(
 
 def _notes(ours: Coded, theirs: Coded, cells: Coded, template: KCFile | None) -> list[str]:
     notes = []
-    if template is not None:
+    if template is None:
+        notes.append("DataShop cannot import it: give your KC model export for the Step IDs.")
+    else:
         lost, extra = len({*ours.names} - {*theirs.names}), len({*theirs.names} - {*ours.names})
         if lost:
             raise InputError(

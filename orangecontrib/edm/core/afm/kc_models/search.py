@@ -24,6 +24,7 @@ from orangecontrib.edm.core.progress import Progress, no_progress
 CRITERIA = "BIC", "AIC"
 GENERAL = "general"  # the one KC of a search that starts from nothing
 MOST_KCS = 2000
+CLEAR_LOSS = 9.21  # chi-squared with 2 degrees of freedom exceeds this once in a hundred times
 SMALLEST_GAIN = 0.01  # well above the solver's tolerance
 ROWS_A_ROUND, MOST_REFITS_A_ROUND = 100_000, 2
 PATIENCE = 10  # rounds of refits that find nothing
@@ -55,8 +56,24 @@ class Move(NamedTuple):
     fit: Fit
 
 
-def score(fit: Fit, criterion: str) -> float:
-    return fit.bic if criterion == "BIC" else fit.aic
+class Prices(NamedTuple):
+    """In twice the log likelihood: what a split must gain, and what a merge may lose."""
+
+    split: float
+    merge: float
+
+    @classmethod
+    def of(cls, criterion: str, start: Fit) -> "Prices":
+        """BIC alone would merge skills that are merely of like difficulty. So in a search from
+        a model that tells skills apart, no merge is made that the data clearly speak against.
+        """
+        per_kc = 2 * (np.log(start.steps) if criterion == "BIC" else 2)  # for its two parameters
+        return cls(per_kc, per_kc if len(start.kcs) == 1 else min(per_kc, CLEAR_LOSS))
+
+    def gain(self, before: Fit, after: Fit) -> float:
+        added = len(after.kcs) - len(before.kcs)
+        price = self.split if added > 0 else self.merge
+        return 2 * (after.log_likelihood - before.log_likelihood) - added * price
 
 
 def replay(cells: Coded, factors: Factors, moves: Iterable[Move]) -> Coded:
@@ -96,7 +113,7 @@ def search(
     def report(_fraction: float) -> None:
         progress(moves / (moves + 15))
 
-    price = 2 * (np.log(start.fit.steps) if criterion == "BIC" else 2)  # of a KC's two parameters
+    price = Prices.of(criterion, start.fit)
     width = int(np.clip(ROWS_A_ROUND // len(log), 1, MOST_REFITS_A_ROUND))
     hopes = _estimate(here, factors, None, price, report)
     is_fresh = True
@@ -110,7 +127,7 @@ def search(
             continue
         tried = try_candidates(log, factors, here, shortlist, report)
         for move, _ in tried:
-            hopes[move.candidate] = score(here.fit, criterion) - score(move.fit, criterion)
+            hopes[move.candidate] = price.gain(here.fit, move.fit)
         move, there = max(tried, key=lambda each: round(hopes[each[0].candidate], 3))
         improves = hopes[move.candidate] > SMALLEST_GAIN
         for candidate in shortlist:
@@ -127,7 +144,7 @@ def search(
 
 
 def _estimate(
-    here: Fitted, factors: Factors, only: set[str] | None, price: float, progress: Progress
+    here: Fitted, factors: Factors, only: set[str] | None, price: Prices, progress: Progress
 ) -> dict[Candidate, float]:
     """By how much each move of some KCs, or of all, may lower the criterion.
 
@@ -140,11 +157,11 @@ def _estimate(
             continue
         progress(0)
         chosen, gains = screen.splits(kc, factors)
-        for index in np.flatnonzero(2 * gains > price / 2):
-            hopes[Candidate((name,), int(chosen[index]))] = 2 * gains[index] - price
+        for index in np.flatnonzero(2 * gains > price.split / 2):
+            hopes[Candidate((name,), int(chosen[index]))] = 2 * gains[index] - price.split
         first = kc if only is None else 0
         gains = screen.merges(kc, first)
-        for index in np.flatnonzero(-2 * gains < 2 * price):
+        for index in np.flatnonzero(-2 * gains < 2 * price.merge):
             pair = tuple(sorted([name, names[first + index]]))
-            hopes[Candidate(pair)] = 2 * gains[index] + price
+            hopes[Candidate(pair)] = 2 * gains[index] + price.merge
     return hopes

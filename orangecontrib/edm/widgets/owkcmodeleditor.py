@@ -1,0 +1,269 @@
+from functools import partial
+from html import escape
+from math import isnan
+from pathlib import Path
+from typing import NamedTuple
+
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtGui import QKeySequence
+from AnyQt.QtWidgets import QFileDialog, QListWidget, QListWidgetItem
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.widgetpreview import WidgetPreview
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
+
+from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path, write_kc_model
+from orangecontrib.edm.api.afm.curves import MOST_GROUPS
+from orangecontrib.edm.api.afm.kc_models.editor import EDITED, SCORE_DECIMALS, EditResult
+from orangecontrib.edm.core.afm.kc_models.edits import checked_name
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.figures import Figures
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
+from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
+from orangecontrib.edm.widgets.parts.style import plain_tooltip
+
+EXPLANATIONS = {
+    "KCs": "How many skills the model has.",
+    "AIC": "Fit, with a charge for each parameter. Lower is better.",
+    "BIC": "As AIC, with a heavier charge, so it prefers simpler models.",
+    "Item RMSE": "Prediction error on steps that the model has not seen. Lower is better.",
+}
+
+
+class State(NamedTuple):
+    editor: KCEditor
+    result: EditResult
+    selected: list[str] | None = None  # the KCs of a selection that has just come in
+    saved: str = ""
+    not_saved: str = ""
+
+
+def save(state: State, path: str, template: str, _progress: Progress) -> State:
+    """A file that cannot be written leaves the result as it is."""
+    try:
+        notes = write_kc_model(state.result.data, path, template or None)
+    except InputError as error:
+        return State(state.editor, state.result, not_saved=str(error))
+    return State(state.editor, state.result, saved=" ".join([f"Wrote {Path(path).name}.", *notes]))
+
+
+class OWKCModelEditor(BackgroundWidget):
+    name = "KC Model Editor"
+    description = "Split, merge and rename skills, and see at once whether the model improves."
+    icon = "icons/kc-model-editor.svg"
+    priority = 70
+    keywords = "kc model, skills, q-matrix, split, merge, edit, datashop, export"
+
+    class Inputs:
+        data = Input("Data", Table, default=True)
+        selection = Input("Selected Steps", Table)
+        skipped = Input("Skipped Rows", Table)
+
+    class Outputs:
+        data = Output("Data", Table, default=True, dynamic=False)
+        scores = Output("Scores", Table, dynamic=False)
+
+    class Error(BackgroundWidget.Error):
+        refused = Msg("{}")
+
+    class Information(OWWidget.Information):
+        notes = Msg("{}")
+
+    edits = Setting([], schema_only=True)  # the fields of each KCEdit, by name
+    model_name = Setting(EDITED, schema_only=True)
+    selected_kcs = Setting([], schema_only=True)
+    template = Setting({}, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.skipped: Table | None = None
+        self.state: State | None = None
+        self._editor: KCEditor | None = None
+        self._new_selection: Table | None = None
+        self._undone: list[dict] = []
+
+        self.figures = Figures(EXPLANATIONS)
+        gui.vBox(self.controlArea, "Scores (and their change)").layout().addWidget(self.figures)
+        self._add_edit_list()
+        self._add_saving()
+        self.workbench = Workbench()
+        self.workbench.edited.connect(self.add_edit)
+        self.workbench.kcs_chosen.connect(partial(setattr, self, "selected_kcs"))
+        self.content = ContentOrHint(
+            self.workbench,
+            "Connect steps from the DataShop Reader or Step Log widget. Connect its Skipped Rows "
+            "too, to give a KC to steps that have none.",
+        )
+        self.mainArea.layout().addWidget(self.content)
+        self.restart()
+
+    def _add_edit_list(self) -> None:
+        box = gui.vBox(self.controlArea, "Edits")
+        self.edit_list = QListWidget(wordWrap=True, toolTip="Saved with the workflow.")
+        self.edit_list.setSelectionMode(QListWidget.NoSelection)
+        self.edit_list.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        self.edit_list.setMaximumWidth(260)
+        self.edit_list.setAlternatingRowColors(True)
+        box.layout().addWidget(self.edit_list)
+        button = partial(gui.button, gui.hBox(box), self, autoDefault=False)
+        self.undo_button = button("Undo", self._undo, tooltip="Take back the last edit.")
+        self.redo_button = button("Redo", self._redo, tooltip="Make an undone edit again.")
+        self.undo_button.setShortcut(QKeySequence(QKeySequence.Undo))
+        self.redo_button.setShortcut(QKeySequence(QKeySequence.Redo))
+
+    def _add_saving(self) -> None:
+        box = gui.vBox(self.controlArea, "New KC model")
+        gui.lineEdit(
+            box,
+            self,
+            "model_name",
+            label="Name:",
+            orientation=Qt.Horizontal,
+            placeholderText=EDITED,
+            tooltip="What other widgets, and DataShop, will call the edited model.",
+            callback=self.restart,
+        )
+        gui.label(box, self, "DataShop's export, for Step IDs:")
+        self.picker = FilePicker(
+            self, "template", file_types=FILE_TYPES, prompt="None", optional=True
+        )
+        self.picker.setMaximumWidth(260)
+        box.layout().addWidget(self.picker)
+        self.save_button = gui.button(
+            box,
+            self,
+            "Save KC Model File…",
+            self._ask_where_to_save,
+            autoDefault=False,
+            tooltip="Write a file for the DataShop Reader or, given the export, for DataShop.",
+        )
+
+    def sizeHint(self) -> QSize:
+        return QSize(1340, 660)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data, self._editor = data, None
+
+    @Inputs.skipped
+    def set_skipped(self, skipped: Table | None) -> None:
+        self.skipped, self._editor = skipped, None
+
+    @Inputs.selection
+    def set_selection(self, selection: Table | None) -> None:
+        self._new_selection = selection
+
+    def handleNewSignals(self) -> None:
+        state, selection = self.state, self._new_selection
+        if self._editor is None or state is None or self.task is not None:
+            self.restart()
+        elif selection is not None:
+            self.run(lambda _: State(state.editor, state.result, state.result.kcs_of(selection)))
+
+    def restart(self) -> None:
+        self.Error.refused.clear()
+        self.undo_button.setEnabled(bool(self.edits))
+        self.redo_button.setEnabled(bool(self._undone))
+        if self.data is None:
+            self.clear()
+            return
+        data, skipped, kept, selection = self.data, self.skipped, self._editor, self._new_selection
+        edits, name = [KCEdit(**edit) for edit in self.edits], self.model_name.strip() or EDITED
+
+        def apply_edits(progress: Progress) -> State:
+            editor = kept or KCEditor(data, skipped, part_of(progress, 0, 0.5))
+            result = editor.apply(edits, name, part_of(progress, 0 if kept else 0.5, 1))
+            return State(editor, result, None if selection is None else result.kcs_of(selection))
+
+        self.workbench.wait()
+        self.save_button.setEnabled(False)
+        self.run(apply_edits)
+
+    def add_edit(self, edit: KCEdit) -> None:
+        try:
+            edit = edit._replace(to=checked_name(edit.to))
+        except InputError as error:
+            self.Error.refused(str(error))
+            return
+        self.edits, self._undone = [*self.edits, edit._asdict()], []
+        self._show_edit(edit)
+
+    def save_to(self, path: str) -> None:
+        if self.state is not None and self.task is None:
+            self.run(partial(save, self.state, path, self.picker.path))
+
+    def show_result(self, state: State | None) -> None:
+        before, self.state = self.state, state
+        self._editor, result = (state.editor, state.result) if state else (None, None)
+        if state and state.selected is not None:
+            self._new_selection = None
+            self.selected_kcs = state.selected[:MOST_GROUPS] or self.selected_kcs
+        notes = [*filter(None, [state.saved, *state.result.notes])] if state else []
+        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.Error.refused(state and state.not_saved, shown=bool(state and state.not_saved))
+        self.content.show_content(result is not None)
+        self.save_button.setEnabled(result is not None)
+        self.workbench.set_result(result, self.selected_kcs)
+        if before is None or result is not before.result:
+            self.figures.set_values(_scores(result) if result else {})
+            self._list_edits(result)
+            self.Outputs.data.send(result and result.data)
+            self.Outputs.scores.send(result and result.score_table())
+
+    def send_report(self) -> None:
+        if self.state is None:
+            return
+        result = self.state.result
+        names = {"KC model": escape(result.kc_model), "Made from": escape(result.base_model)}
+        self.report_items(names | self.figures.values)
+        lines = "".join(f"<li>{escape(edit.description)}</li>" for edit in result.applied)
+        self.report_raw("Edits", f"<ol>{lines}</ol>" if lines else "None")
+        self.report_paragraph(escape(" ".join(result.notes)))
+        self.report_raw("KCs", self.workbench.kc_view.as_html())
+
+    def _list_edits(self, result: EditResult | None) -> None:
+        self.edit_list.clear()
+        for description, missing in result.applied if result else ():
+            text = f"{description} ({missing:,} not found)" if missing else description
+            QListWidgetItem(text, self.edit_list).setToolTip(plain_tooltip(text))
+        self.edit_list.scrollToBottom()
+
+    def _show_edit(self, edit: KCEdit) -> None:
+        self.selected_kcs = [*dict.fromkeys([*edit.kcs, edit.to])]
+        self.restart()
+
+    def _undo(self) -> None:
+        *self.edits, last = self.edits
+        self._undone.append(last)
+        self._show_edit(KCEdit(**last))
+
+    def _redo(self) -> None:
+        self.edits = [*self.edits, self._undone.pop()]
+        self._show_edit(KCEdit(**self.edits[-1]))
+
+    def _ask_where_to_save(self) -> None:
+        folder = self.workflowEnv().get("basedir") or Path.home()
+        start = str(Path(folder, "kc_model.txt"))
+        path, _ = QFileDialog.getSaveFileName(self, "Save", start, "Tab-separated text (*.txt)")
+        if path:
+            self.save_to(path)
+
+
+def _scores(result: EditResult) -> dict[str, str]:
+    shown = {}
+    scores = zip(SCORE_DECIMALS.items(), result.before, result.after, strict=True)
+    for (name, places), old, new in scores:
+        change = f" ({new - old:+z,.{places}f})" if result.applied else ""
+        shown[name] = "too little data" if isnan(new) else f"{new:,.{places}f}{change}"
+    return shown
+
+
+if __name__ == "__main__":
+    sample = datashop_reading(sample_path(), "Textbook")
+    WidgetPreview(OWKCModelEditor).run(set_data=sample.data, set_skipped=sample.skipped)

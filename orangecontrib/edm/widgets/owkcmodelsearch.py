@@ -1,0 +1,248 @@
+from functools import partial
+from html import escape
+from threading import Event
+
+from AnyQt.QtCore import QSize, Qt, QTimer, Signal
+from AnyQt.QtWidgets import QSplitter
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.widgetpreview import WidgetPreview
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
+
+from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
+from orangecontrib.edm.api.afm.kc_models.search import SearchResult
+from orangecontrib.edm.api.steps import kc_heading, kc_model_names
+from orangecontrib.edm.core.afm.kc_models.search import CRITERIA
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.kc_models.path_plot import PathPlot
+from orangecontrib.edm.widgets.parts.logs.controls import CheckList, Choice
+from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.table_view import TableView
+
+EXPLANATIONS = {
+    "KCs": "How many skills the model has after the move.",
+    "AIC": "Fit, with a charge for each parameter. Lower is better.",
+    "BIC": "As AIC, with a heavier charge, so it prefers simpler models.",
+    "Description": "After a split, the other steps keep their KC.",
+}
+SHOWN = ["Move", "KCs", "AIC", "BIC", "Description"]
+
+
+class OWKCModelSearch(BackgroundWidget):
+    name = "KC Model Search"
+    description = "Split and merge skills automatically, to find a model that fits better."
+    icon = "icons/kc-model-search.svg"
+    priority = 80
+    keywords = "learning factors analysis, lfa, kc model, skills, q-matrix, split, merge"
+
+    class Inputs:
+        data = Input("Data", Table)
+
+    class Outputs:
+        data = Output("Data", Table, default=True, dynamic=False)
+        history = Output("History", Table, dynamic=False)
+        held_out = Output("Held-out Gain", Table, dynamic=False)
+
+    class Warning(BackgroundWidget.Warning):
+        no_start = Msg("The data has no KC model '{}', so the search starts from one KC.")
+
+    class Information(OWWidget.Information):
+        notes = Msg("{}")
+
+    criterion = Setting("BIC", schema_only=True)
+    start_model = Setting("", schema_only=True)  # empty for one KC
+    left_out = Setting([], schema_only=True)
+    max_moves = Setting(0, schema_only=True)
+    held_out = Setting(True, schema_only=True)
+
+    # From the search's thread. Each comes with that search's stop flag, to tell it from the next.
+    factors_found = Signal(object, object)
+    moved = Signal(object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.result: SearchResult | None = None
+        self._stop = Event()
+        self._offered: list[str] = []
+        self._unshown: Table | None = None
+        self._timer = QTimer(self, interval=400, timeout=self._redraw)
+        self.factors_found.connect(self._offer_factors)
+        self.moved.connect(self._note_move)
+
+        self.start_box = Choice("The model that the search tries to improve.", self._start_chosen)
+        gui.vBox(self.controlArea, "Start from").layout().addWidget(self.start_box)
+        self.factor_list = CheckList(
+            "A KC may be split by any KC of a ticked model, or any value of a ticked column.",
+            self._factors_ticked,
+        )
+        gui.vBox(self.controlArea, "Split by").layout().addWidget(self.factor_list)
+        self._add_options()
+        gui.rubber(self.controlArea)
+        self.cancel_button.setToolTip("Stop and keep the best model so far, or search again.")
+        self.cancel_button.clicked.disconnect()
+        self.cancel_button.clicked.connect(self._stop_or_restart)
+
+        self.headline, self.verdict = plain_label(), plain_label()
+        self.headline.setStyleSheet("font-weight: bold")
+        self.plot, self.view = PathPlot(), TableView(EXPLANATIONS)
+        splitter = QSplitter(Qt.Vertical)
+        splitter.addWidget(self.plot)
+        splitter.addWidget(self.view)
+        splitter.setSizes([200, 320])
+        results = gui.vBox(None)
+        results.layout().addWidget(self.headline)
+        results.layout().addWidget(self.verdict)
+        results.layout().addWidget(splitter, 1)
+        self.content = ContentOrHint(
+            results,
+            "Connect steps from the DataShop Reader or Step Log widget. Their other KC models, "
+            "problems and step names are what skills can be split by.",
+        )
+        self.mainArea.layout().addWidget(self.content)
+        self.restart()
+
+    def _add_options(self) -> None:
+        box = gui.vBox(self.controlArea, "Search")
+        gui.comboBox(
+            box,
+            self,
+            "criterion",
+            label="Judge by:",
+            orientation=Qt.Horizontal,
+            items=CRITERIA,
+            sendSelectedValue=True,
+            tooltip="BIC makes a move only on strong evidence. AIC makes more, some by chance.",
+            callback=self.restart,
+        )
+        gui.spin(
+            box,
+            self,
+            "max_moves",
+            0,
+            9999,
+            label="Most moves:",
+            specialValueText="No limit",
+            keyboardTracking=False,
+            tooltip="End the search after this many splits and merges.",
+            callback=self.restart,
+        )
+        gui.checkBox(
+            box,
+            self,
+            "held_out",
+            "Check on held-out students",
+            tooltip="Search again without some students, and see if the gain holds for them.",
+            callback=self.restart,
+        )
+
+    def sizeHint(self) -> QSize:
+        return QSize(1240, 600)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+        self._offer_factors(self._stop, [])
+
+    def restart(self) -> None:
+        data, self._stop = self.data, Event()
+        models = [] if data is None else kc_model_names(data.domain)
+        start = self.start_model if self.start_model in models else ""
+        self.start_box.offer({"(one KC)": ""} | {model: model for model in models}, start)
+        self.Warning.no_start(self.start_model, shown=bool(models) and start != self.start_model)
+        if data is None:
+            self.clear()
+            return
+        stop, unwanted = self._stop, self.left_out
+        search = partial(
+            search_kc_model,
+            data,
+            self.criterion,
+            start or None,
+            max_moves=self.max_moves or None,
+            held_out=self.held_out,
+            stop=stop.is_set,
+            on_move=partial(self.moved.emit, stop),
+        )
+
+        def find_factors_and_search(progress: Progress) -> SearchResult:
+            offered = [name for name in factor_columns(data) if name != kc_heading(start)]
+            self.factors_found.emit(stop, offered)
+            factors = [name for name in offered if name not in unwanted]
+            return search(factors=factors, progress=progress)
+
+        self.result = self._unshown = None
+        self.run(find_factors_and_search)
+        self._timer.start()
+        self.cancel_button.setText("Stop")
+        self.headline.setText("Searching…")
+        self.verdict.setText("Stop keeps the best model so far.")
+        self.view.set_table(None)
+        self.plot.line.clear()
+        self.content.show_content(True)
+
+    def show_result(self, result: SearchResult | None) -> None:
+        self.result = result
+        self.content.show_content(result is not None)
+        notes = result.notes if result else []
+        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.cancel_button.setText("Run Again" if result and result.stopped else "Stop")
+        self.cancel_button.setEnabled(result is not None and result.stopped)
+        if result is not None:
+            self._show_path(result.history)
+            self.verdict.setText(result.verdict)
+        self.Outputs.data.send(result and result.data)
+        self.Outputs.history.send(result and result.history)
+        self.Outputs.held_out.send(result and result.held_out)
+
+    def send_report(self) -> None:
+        if self.result is None:
+            return
+        self.report_items({"Split by": escape(", ".join(self.factor_list.ticked()))})
+        for text in self.headline.text(), self.result.verdict, *self.result.notes:
+            self.report_paragraph(escape(text))
+        self.report_raw(self.view.as_html())
+
+    def _show_path(self, history: Table) -> None:
+        self.headline.setText(history.attributes["headline"])
+        self.plot.set_path(history, self.criterion)
+        self.view.set_table(history, SHOWN)
+
+    def _note_move(self, stop: Event, history: Table) -> None:
+        if stop is self._stop:
+            self._unshown = history
+
+    def _redraw(self) -> None:
+        """Moves can come faster than they are worth drawing."""
+        history, self._unshown = self._unshown, None
+        if self.task is None:
+            self._timer.stop()
+        elif history is not None:
+            self._show_path(history)
+            self.view.scrollToBottom()
+
+    def _offer_factors(self, stop: Event, names: list[str]) -> None:
+        if stop is self._stop:
+            self._offered = names
+            self.factor_list.offer(names, {*names} - {*self.left_out})
+
+    def _factors_ticked(self, ticked: list[str]) -> None:
+        self.left_out = sorted({*self.left_out, *self._offered} - {*ticked})
+        self.restart()
+
+    def _start_chosen(self, model: object) -> None:
+        self.start_model = model
+        self.restart()
+
+    def _stop_or_restart(self) -> None:
+        if self.task is None:
+            self.restart()
+        else:
+            self._stop.set()
+
+
+if __name__ == "__main__":
+    WidgetPreview(OWKCModelSearch).run(read_datashop(sample_path(), "Textbook"))

@@ -1,0 +1,1 @@
+"""Pieces of the widgets that edit and search for KC models."""

@@ -1,0 +1,195 @@
+"""The KC Model Editor's views, and the buttons that turn what is selected in them into edits."""
+
+from collections.abc import Callable, Sequence
+
+from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtWidgets import (
+    QGroupBox,
+    QHBoxLayout,
+    QInputDialog,
+    QPushButton,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+from Orange.data import Table
+
+from orangecontrib.edm.api.afm.curves import MOST_GROUPS
+from orangecontrib.edm.api.afm.kc_models.editor import EditResult
+from orangecontrib.edm.core.afm.kc_models.edits import KCEdit
+from orangecontrib.edm.core.afm.kc_models.moves import NO_KC, unused_name
+from orangecontrib.edm.widgets.parts.afm.curve_plot import CurvePlot
+from orangecontrib.edm.widgets.parts.table_view import TableView
+
+OF_KCS = {
+    "KC": "A knowledge component: one skill. Ctrl-click to select several.",
+    "Steps": "How many different steps need it.",
+    "Misfit": "That of its worst step. Above 3, the KC probably mixes easy and hard steps.",
+    "Curve": "DataShop's category of its learning curve.",
+}
+OF_STEPS = {
+    "Misfit": "How many standard deviations harder (+) or easier (−) the step is than predicted.",
+    "Error": "The share of first attempts that were wrong.",
+    "Predicted": "The error rate that AFM expects.",
+    "Attempts": "How many first attempts there were.",
+}
+OF_SUGGESTIONS = {
+    "AIC Change": "What the split would do to AIC. Below zero is better.",
+    "BIC Change": "What the split would do to BIC. Below zero is better.",
+    "By": "The steps that would become a new KC.",
+}
+
+
+class Workbench(QSplitter):
+    edited = Signal(object)  # a KCEdit
+    kcs_chosen = Signal(list)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.result: EditResult | None = None
+        self.kcs: list[str] = []
+        self._steps: Table | None = None
+        self._is_current = False
+
+        self.kc_view, self.step_view = TableView(OF_KCS), TableView(OF_STEPS)
+        self.suggestion_view = TableView(OF_SUGGESTIONS)
+        self.plot = CurvePlot(selectable=False)
+        self.kc_view.rows_selected.connect(self._rows_chosen)
+        self.step_view.rows_selected.connect(self._enable_buttons)
+        self.step_view.setTextElideMode(Qt.ElideLeft)  # a step's own name comes last
+        self.suggestion_view.rows_selected.connect(self._enable_buttons)
+        self.suggestion_view.setSelectionMode(TableView.SingleSelection)
+
+        self.merge = _button("Merge…", "Make one KC of the selected KCs.", self._merge)
+        self.rename = _button("Rename…", "Give the selected KC another name.", self._rename)
+        self.split = _button("Split Off…", "Make a new KC of the selected steps.", self._split)
+        self.move_to = _button("Move To…", "Give the selected steps another KC.", self._move)
+        self.apply = _button("Apply", "Make the selected split.", self._apply)
+        steps = _box(
+            "Steps, worst misfit first",
+            self.step_view,
+            self.split,
+            self.move_to,
+        )
+        left, right = QSplitter(Qt.Vertical), QSplitter(Qt.Vertical)
+        left.addWidget(_box("KCs", self.kc_view, self.merge, self.rename))
+        left.addWidget(_box("Suggested splits", self.suggestion_view, self.apply))
+        right.addWidget(self.plot)
+        right.addWidget(steps)
+        left.setSizes([410, 220])
+        right.setSizes([350, 280])
+        self.addWidget(left)
+        self.addWidget(right)
+        self.setSizes([450, 620])
+
+    def set_result(self, result: EditResult | None, kcs: Sequence[str] = ()) -> None:
+        """Show a result with these KCs selected or, failing them, the one that fits worst."""
+        self.result, self._is_current = result, result is not None
+        self.kc_view.set_table(result and result.kc_table)
+        self.suggestion_view.set_table(result and result.suggestion_table())
+        self.suggestion_view.select_rows([0])
+        self.choose(kcs)
+
+    def choose(self, kcs: Sequence[str]) -> None:
+        result = self.result
+        self.kcs = [] if result is None else [kc for kc in kcs if kc in result.kcs]
+        if result is not None:
+            self.kcs = self.kcs or [result.worst_kc()]
+            self.kc_view.blockSignals(True)
+            self.kc_view.select_rows(map(result.kcs.index, self.kcs))
+            self.kc_view.blockSignals(False)
+            self.kc_view.scrollTo(self.kc_view.selectionModel().selection().indexes()[0])
+        self._show_kcs()
+
+    def wait(self) -> None:
+        """Allow no edit until the next result, as it would be made to a model that is gone."""
+        self._is_current = False
+        self._enable_buttons()
+
+    def _rows_chosen(self, rows: list[int]) -> None:
+        if self.result is not None:
+            self.kcs = [self.result.kcs[row] for row in rows]
+            self._show_kcs()
+            self.kcs_chosen.emit(self.kcs)
+
+    def _show_kcs(self) -> None:
+        result, drawn = self.result, [kc for kc in self.kcs if kc != NO_KC][:MOST_GROUPS]
+        self._steps = result and result.step_table(*self.kcs)
+        columns = ["Step", *OF_STEPS, *(["KC"] if len(self.kcs) > 1 else [])]
+        self.step_view.set_table(self._steps, columns)
+        curves = result.curves(*drawn) if result else None
+        if len(drawn) == 1:
+            self.plot.set_curve(curves, drawn[0], ["AFM"])
+        else:
+            self.plot.set_curve(curves, "", ["AFM"], drawn)
+        self._enable_buttons()
+
+    def _enable_buttons(self) -> None:
+        ready, has_steps = self._is_current, self.step_view.selectionModel().hasSelection()
+        self.merge.setEnabled(ready and len(self.kcs) > 1)
+        self.rename.setEnabled(ready and len(self.kcs) == 1)
+        self.split.setEnabled(ready and has_steps)
+        self.move_to.setEnabled(ready and has_steps)
+        self.apply.setEnabled(ready and self.suggestion_view.selectionModel().hasSelection())
+
+    def _merge(self) -> None:
+        wanted = " + ".join(filter(None, self.kcs))
+        self._ask_name("Merge", KCEdit(self.kcs, unused_name(wanted, self._others(self.kcs))))
+
+    def _rename(self) -> None:
+        self._ask_name("Rename", KCEdit(self.kcs, self.kcs[0]))
+
+    def _split(self) -> None:
+        edit = self._selected_steps()
+        name = unused_name(edit.kcs[0] or "new KC", self._others([]))
+        self._ask_name("Split Off", edit._replace(to=name))
+
+    def _move(self) -> None:
+        edit = self._selected_steps()
+        targets = self._others(edit.kcs if len(edit.kcs) == 1 else [])
+        name, agreed = QInputDialog.getItem(self, "Move To", "KC:", targets, 0, not targets)
+        if agreed:
+            self.edited.emit(edit._replace(to=name))
+
+    def _apply(self) -> None:
+        assert self.result is not None
+        self.edited.emit(self.result.suggestions[self.suggestion_view.selected_rows()[0]].edit)
+
+    def _ask_name(self, title: str, edit: KCEdit) -> None:
+        taken = self._others(edit.kcs if edit.steps is None else [])
+        name, prompt = edit.to, "Name of the KC:"
+        while True:
+            name, agreed = QInputDialog.getText(self, title, prompt, text=name)
+            if not agreed or name.strip() not in taken:
+                break
+            prompt = "Another KC has that name. Name of the KC:"
+        if agreed and [name.strip()] != edit.kcs:
+            self.edited.emit(edit._replace(to=name))
+
+    def _selected_steps(self) -> KCEdit:
+        assert self._steps is not None
+        chosen = self._steps[self.step_view.selected_rows()]
+        kcs, steps = (sorted({*chosen.get_column(name)}) for name in ("KC", "Step"))
+        return KCEdit(kcs, "", steps)
+
+    def _others(self, kcs: Sequence[str]) -> list[str]:
+        assert self.result is not None
+        return [kc for kc in self.result.kcs if kc not in (*kcs, NO_KC)]
+
+
+def _button(text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
+    button = QPushButton(text, toolTip=tooltip, autoDefault=False, enabled=False)
+    button.clicked.connect(lambda: action())
+    return button
+
+
+def _box(title: str, view: QWidget, *buttons: QPushButton) -> QGroupBox:
+    box, row = QGroupBox(title), QHBoxLayout()
+    layout = QVBoxLayout(box)
+    layout.setContentsMargins(4, 4, 4, 4)
+    layout.addWidget(view)
+    layout.addLayout(row)
+    for button in buttons:
+        row.addWidget(button)
+    row.addStretch()
+    return box

@@ -1,0 +1,215 @@
+"""KC Model Editor, KC Model Search and Mastery."""
+
+import ast
+import tempfile
+from pathlib import Path
+from threading import Event
+from unittest.mock import patch
+
+import numpy as np
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QFileDialog, QInputDialog
+from Orange.classification import MajorityLearner
+from Orange.data import Table
+from Orange.widgets.tests.base import WidgetTest
+from orangewidget.tests.utils import simulate
+
+from orangecontrib.edm import (
+    AFMLearner,
+    KCEdit,
+    datashop_reading,
+    mastery,
+    sample_path,
+    search_kc_model,
+)
+from orangecontrib.edm.widgets import owkcmodelsearch
+from orangecontrib.edm.widgets.owkcmodeleditor import OWKCModelEditor
+from orangecontrib.edm.widgets.owkcmodelsearch import OWKCModelSearch
+from orangecontrib.edm.widgets.owmastery import OWMastery
+
+READING = datashop_reading(sample_path(), "Textbook")
+STEPS = READING.data[READING.data.get_column("Anon Student Id") < "simulated-041"]
+
+
+class Mishaps:
+    """What beginners do to any of the three."""
+
+    output = "Data"
+
+    def result(self, widget=None):
+        self.wait_until_finished(widget or self.widget, timeout=30_000)
+        return self.get_output(self.output, widget=widget or self.widget)
+
+    def test_a_wrong_or_empty_table_leaves_a_message_and_no_output(self):
+        for table in Table("iris"), STEPS[:0]:
+            self.send_signal("Data", STEPS)
+            assert self.result() is not None and not self.widget.Error.active
+            self.send_signal("Data", table)
+            assert self.result() is None
+            assert "unexpected" not in str(self.widget.Error.failed)
+            assert self.widget.Error.failed.is_shown()
+            self.widget.send_report()
+
+    def test_inputs_changed_and_removed_mid_run(self):
+        for table in STEPS, READING.data, None:
+            self.send_signal("Data", table)
+        self.process_events()
+        assert self.result() is None and self.widget.content.currentIndex() == 0
+
+    def test_deleted_while_busy(self):
+        self.send_signal("Data", READING.data)
+        self.widget.onDeleteWidget()
+        self.process_events()
+        assert self.widget.task is None
+
+
+class TestEditor(Mishaps, WidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWKCModelEditor)
+        self.bench, inputs = self.widget.workbench, self.widget.Inputs
+        self.send_signals([(inputs.data, STEPS), (inputs.skipped, READING.skipped)])
+        self.result()
+
+    def kcs(self):
+        return {*self.result().get_column("KC (Edited)")}
+
+    def choose(self, *kcs):
+        self.bench.kc_view.select_rows(map(self.bench.result.kcs.index, kcs))
+
+    def answer(self, button, *texts, dialog="getText"):
+        with patch.object(QInputDialog, dialog, side_effect=[(text, True) for text in texts]):
+            button.click()
+        return self.kcs()
+
+    def test_it_opens_on_the_worst_kc_and_a_suggestion_can_be_undone_and_redone(self):
+        before = self.kcs()
+        assert self.bench.kcs == ["add fractions"]
+        self.bench.apply.click()
+        assert not self.bench.apply.isEnabled()
+        assert self.kcs() - before == {"add fractions * like denominators"}
+        assert "(-" in self.widget.figures.values["BIC"]
+        assert {*self.bench.plot.curve.group} == {0, 1}
+        self.widget.undo_button.click()
+        assert self.kcs() == before and not self.widget.undo_button.isEnabled()
+        self.widget.redo_button.click()
+        assert len(self.kcs()) == len(before) + 1
+
+    def test_each_button_makes_its_edit(self):
+        self.bench.step_view.select_rows([0, 1])
+        assert "hard" in self.answer(self.bench.split, "simplify", "hard")
+        assert len(self.bench.result.step_table("hard")) == 2
+        self.choose("")
+        self.bench.step_view.selectAll()
+        self.answer(self.bench.move_to, "hard", dialog="getItem")
+        assert len(self.result()) == len(STEPS) + 80
+        self.choose("multiply fractions", "multiply by a whole number")
+        assert "multiply fractions" not in self.answer(self.bench.merge, "multiply")
+        self.answer(self.bench.rename, "a~~b")
+        assert self.widget.Error.refused.is_shown() and len(self.widget.edits) == 3
+        assert "<b>times" in self.answer(self.bench.rename, "<b>times")
+        self.widget.report_html = ""
+        self.widget.send_report()
+        assert "&lt;b&gt;times" in self.widget.report_html
+        assert "<b>times" not in self.widget.report_html
+
+    def test_edits_are_saved_as_literals_and_apply_to_more_students(self):
+        self.bench.apply.click()
+        expected = self.kcs()
+        stored = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        reopened = self.create_widget(OWKCModelEditor, stored_settings=stored)
+        self.send_signal("Data", READING.data, widget=reopened)
+        assert {*self.result(reopened).get_column("KC (Edited)")} == expected
+
+    def test_a_selection_picks_its_kc_even_after_a_renaming(self):
+        selection, sent = STEPS[STEPS.get_column("KC (Textbook)") == "simplify"], self.result()
+        selection.attributes = {"selected KCs": ["simplify"]}
+        self.send_signal("Selected Steps", selection)
+        assert self.result() is sent and self.bench.kcs == ["simplify"]
+        self.widget.add_edit(KCEdit(["simplify"], "reduce"))
+        self.result()
+        self.choose("word problems")
+        self.send_signal("Selected Steps", selection)
+        self.result()
+        assert self.bench.kcs == ["reduce"]
+
+    def test_saving_and_a_lost_export(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.txt")
+            with patch.object(QFileDialog, "getSaveFileName", return_value=(str(path), "")):
+                self.widget.save_button.click()
+                self.result()
+                written = path.read_text()
+                assert "KC (Edited)" in written
+                self.widget.picker.choose(Path(folder, "lost.txt"))
+                self.widget.save_button.click()
+            assert self.result() is not None and path.read_text() == written
+        assert "lost.txt" in str(self.widget.Error.refused)
+
+
+class TestSearch(Mishaps, WidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWKCModelSearch, stored_settings={"held_out": False})
+
+    def test_choices_give_the_scripts_result(self):
+        self.send_signal("Data", STEPS)
+        simulate.combobox_activate_item(self.widget.start_box, "Textbook")
+        self.widget.controls.held_out.click()
+        self.result()
+        (item,) = self.widget.factor_list.findItems("KC (Features)", Qt.MatchExactly)
+        item.setCheckState(Qt.Unchecked)
+        expected = search_kc_model(STEPS, start="Textbook", leave_out=["Features"])
+        np.testing.assert_array_equal(self.result().metas, expected.data.metas)
+        np.testing.assert_array_equal(self.get_output("Held-out Gain").X, expected.held_out.X)
+        assert self.widget.verdict.text() == expected.verdict
+        self.widget.send_report()
+        assert "sum, like" in self.widget.report_html
+
+    def test_the_path_shows_as_it_grows_and_stop_keeps_it(self):
+        clicked = Event()
+
+        def pausing(*arguments, on_move, **options):
+            def show_and_pause(history):
+                on_move(history)
+                clicked.wait(30)
+
+            return search_kc_model(*arguments, on_move=show_and_pause, **options)
+
+        with patch.object(owkcmodelsearch, "search_kc_model", pausing):
+            self.send_signal("Data", STEPS)
+        self.process_events(lambda: self.widget.view.model().rowCount() == 2, timeout=30_000)
+        self.widget.cancel_button.click()
+        clicked.set()
+        assert len({*self.result().get_column("KC (Search BIC)")}) == 2
+        assert self.widget.verdict.text().startswith("Stopped early")
+        self.widget.cancel_button.click()
+        assert len({*self.result().get_column("KC (Search BIC)")}) > 2
+
+    def test_a_starting_model_that_is_gone_is_reported(self):
+        self.widget.start_model = "Gone"
+        self.send_signal("Data", STEPS)
+        assert self.result() is not None and self.widget.Warning.no_start.is_shown()
+
+
+class TestMastery(Mishaps, WidgetTest):
+    output = "Mastery"
+
+    def setUp(self):
+        self.widget, self.model = self.create_widget(OWMastery), AFMLearner()(STEPS)
+        self.send_signal("Model", self.model)
+
+    def test_it_sends_the_scripts_table_and_shows_one_student(self):
+        self.send_signal("Data", STEPS)
+        self.result()
+        self.widget.heat_map.selectRow(4)
+        self.widget.controls.threshold.setValue(0.8)
+        np.testing.assert_array_equal(self.result().X, mastery(self.model, STEPS, 0.8).X)
+        for view in self.widget.own_kcs, self.widget.own_items:
+            assert {*view.model().table.get_column("Student")} == {"simulated-005"}
+        assert "Never" in self.widget.heat_map.model().index(4, 8).data(Qt.ToolTipRole)
+        self.widget.send_report()
+        assert "word problems" in self.widget.report_html
+
+    def test_another_kind_of_model(self):
+        self.send_signal("Data", STEPS)
+        self.send_signal("Model", MajorityLearner()(STEPS))
+        assert self.result() is None and "AFM Learner" in str(self.widget.Error.failed)
