@@ -17,6 +17,7 @@ from orangecontrib.edm.api.logs.datashop import datashop_reading
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.core.afm.validation import SCHEMES
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import replacing
 from orangecontrib.edm.core.logs.export import Options
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
@@ -100,7 +101,12 @@ def _demo(_options: argparse.Namespace) -> int:
     if has_screen:
         from Orange.canvas.__main__ import main as open_canvas
 
-        return open_canvas(["orange-canvas", "--no-welcome", str(DEMO_WORKFLOW)])
+        # A copy, so that saving does not change the bundled example.
+        copy = Path("orange-edm-demo.ows")
+        if not copy.exists():
+            with replacing(copy) as draft:
+                draft.write_bytes(DEMO_WORKFLOW.read_bytes())
+        return open_canvas(["orange-canvas", "--no-welcome", str(copy)])
     _tell("There is no display, so here is the workflow's analysis of the simulated sample.")
     for model in LEARNERS:
         print(f"{model}\n")
