@@ -17,12 +17,14 @@ from orangecontrib.edm.api.beliefs.task import BeliefWarning, MDPTask, builtin_t
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
 from orangecontrib.edm.api.logs.recount import recount_opportunities
 from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading
-from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
+from orangecontrib.edm.api.logs.step_table import ReadingWarning, SkippedRowsWarning
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.core.afm.estimators import BoundedLogisticRegression, BoxLogisticRegression
 from orangecontrib.edm.core.afm.kc_models.edits import KCEdit
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.choices import Choices as StepLogChoices
+from orangecontrib.edm.core.logs.export import Options as DataShopOptions
 
 __all__ = [
     "AFMLearner",
@@ -32,13 +34,16 @@ __all__ = [
     "BeliefWarning",
     "BoundedLogisticRegression",
     "BoxLogisticRegression",
+    "DataShopOptions",
     "InputError",
     "KCEdit",
     "KCEditor",
     "MDPTask",
     "Play",
     "ProbabilityRMSE",
+    "ReadingWarning",
     "SkippedRowsWarning",
+    "StepLogChoices",
     "UnseenWarning",
     "builtin_task",
     "compare_student_models",

@@ -72,7 +72,7 @@ def read(
 class OWDataShopReader(LogReader):
     name = "DataShop Reader"
     description = "Read a student-step or transaction export from DataShop."
-    icon = "icons/DataShopReader.svg"
+    icon = "icons/datashop-reader.svg"
     priority = 10
     keywords = "datashop, export, transactions, student-step, kdd cup, kc model, file, open"
     sample_name = TUTOR_SAMPLE

@@ -40,7 +40,7 @@ MOST_LISTED = 200
 class OWStepLog(LogReader):
     name = "Step Log"
     description = "Turn your own table of answers, or a gradebook, into steps."
-    icon = "icons/StepLog.svg"
+    icon = "icons/step-log.svg"
     priority = 20
     keywords = "gradebook, spreadsheet, csv, q-matrix, assistments, recount, opportunities, file"
     sample_name = "simulated_gradebook.csv"

@@ -140,3 +140,27 @@ def test_reads_what_the_csv_module_writes(body, separator, quoting):
 def test_any_bytes_give_a_table_or_a_message(content):
     with suppress(InputError):
         assert read(content)[0]
+
+
+def test_cells_that_straddle_blocks_do_not_pile_up():
+    lines = [b'1,"a\n', *[b'b"\n2,"c\n'] * 50, b'd"\n']
+    blocks = list(delimited.whole_rows(iter(lines), ",", 2))
+    assert b"".join(blocks) == b"".join(lines)
+    assert max(map(len, blocks)) < 20
+
+
+def test_long_columns_are_converted_in_batches(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 32)
+    monkeypatch.setattr("orangecontrib.edm.core.logs.cells._TEXTS_AT_A_TIME", 4)
+    rows = [["id", "n"], *([f"s{n % 9}", str(n)] for n in range(60)), ["s1", "x"]]
+    assert read(written(rows)) == rows
+    cells = open_sheet(written(rows).encode()).read()
+    with pytest.raises(InputError, match="row 62, column 'n': 'x'"):
+        cells.numbers(1)
+    assert cells.where(cells.rows % 2 == 1).numbers(1).tolist() == list(range(1, 60, 2))
+
+
+def test_too_many_rows(monkeypatch):
+    monkeypatch.setattr("orangecontrib.edm.core.logs.sheet.MAX_ROWS", 5)
+    with pytest.raises(InputError, match="over 5 rows"):
+        read("a,b\n1,2" + "\n" * 9)

@@ -11,6 +11,7 @@ from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.logs.choices import several
 from orangecontrib.edm.core.logs.export import STEPS, Export, Options, open_export, own_models
 from orangecontrib.edm.core.logs.kc_file import KCFile, apply_kc_files, read_kc_file
 from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs
@@ -58,8 +59,8 @@ def read_datashop(
         path,
         kc_model,
         kc_model_file,
-        other_kc_models=other_kc_models,
-        options=Options(sample, keep_columns, day_first, recount),
+        other_kc_models=None if other_kc_models is None else several(other_kc_models),
+        options=Options(sample, several(keep_columns), day_first, recount),
     ).data_with_warning()
 
 
@@ -141,8 +142,8 @@ def _load(
 
 
 def _read_kc_files(paths: KCFiles) -> list[KCFile]:
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths or []
-    files = [read_kc_file(path) for path in several]
+    listed_paths = [paths] if isinstance(paths, str | os.PathLike) else paths or []
+    files = [read_kc_file(path) for path in listed_paths]
     if files and not any(file.models for file in files):
         raise InputError(f"{files[0].name} has no KC model: a column such as 'KC (My model)'.")
     return files

@@ -6,7 +6,7 @@ import numpy as np
 from Orange.data import Domain, StringVariable, Table, Variable
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.logs.step_table import NO_KC, Reading
+from orangecontrib.edm.api.logs.step_table import NO_KC, REASON, Reading
 from orangecontrib.edm.api.tables import text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs, unite_columns
@@ -65,6 +65,7 @@ def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
     result = steps.use_kc_model(result, active)  # which also brings the practice feature up to date
     active_kcs = unite_columns([text_column(data, renamed[0] or steps.kc_heading(active))])
     skipped = data[active_kcs.is_blank()]
+    skipped = with_metas(skipped, {StringVariable(REASON): [NO_KC] * len(skipped)})
     reasons = {NO_KC: len(skipped)} if len(skipped) else {}
     return Reading(
         result, skipped, reasons, notes, active, len(students.names), count_kcs(active_kcs)

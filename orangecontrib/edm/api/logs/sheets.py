@@ -8,7 +8,10 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.tables import columns_in_order, text_column
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.sheet import Block, Sheet, open_sheet
+
+_ROWS_AT_A_TIME = 50_000
 
 
 def as_sheet(
@@ -20,12 +23,14 @@ def as_sheet(
     variables = columns_in_order(source)
 
     def blocks(columns: Sequence[int]) -> Iterator[Block]:
-        texts = (text_column(source, variables[column]) for column in columns)
-        arrays = [
-            pa.DictionaryArray.from_arrays(text.codes, pa.array(map(str, text.names), pa.string()))
-            for text in texts
-        ]
-        yield np.arange(1, len(source) + 1), arrays, 1.0
+        for start in range(0, len(source), _ROWS_AT_A_TIME):
+            rows = source[start : start + _ROWS_AT_A_TIME]
+            arrays = [_block(text_column(rows, variables[column])) for column in columns]
+            yield np.arange(len(rows)) + start + 1, arrays, start / len(source)
 
     name = "The data" if source.name in ("", "untitled") else source.name
     return Sheet(name, [variable.name for variable in variables], blocks)
+
+
+def _block(text: Coded) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(text.codes, pa.array(map(str, text.names), pa.string()))

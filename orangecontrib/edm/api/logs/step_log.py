@@ -14,6 +14,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.answers import read_answer_rows
 from orangecontrib.edm.core.logs.choices import (
+    COLUMN_ROLES,
     GRADEBOOK,
     KNOWN_HEADINGS,
     LOG,
@@ -101,7 +102,7 @@ def step_log_reading(
 ) -> Reading:
     """As `read_step_log`, with the skipped rows and the reader's notes.
 
-    A step table, given with no choices, has its opportunities recounted.
+    A step table, given with no columns chosen, has its opportunities recounted.
     """
     found = Findings()
     _read(found, source, choices or Choices(), q_matrix, worksheet, progress, forgiving=False)
@@ -170,21 +171,20 @@ def _read(
     found.is_steps = is_step_table(source)
     if choices.layout == STEP_TABLE and not found.is_steps:
         choices = replace(choices, layout=None)
-    is_untouched = q_matrix is None and choices == Choices()
-    if found.is_steps and (choices.layout == STEP_TABLE or is_untouched):
+    chosen = [heading for role in COLUMN_ROLES for heading in several(getattr(choices, role))]
+    sheet = as_sheet(source, [*KNOWN_HEADINGS, *chosen], worksheet=worksheet)
+    choices = fitted(choices, sheet) if forgiving else choices
+    is_untouched = all(getattr(choices, role) is None for role in ("layout", *COLUMN_ROLES))
+    if found.is_steps and (choices.layout == STEP_TABLE or (is_untouched and q_matrix is None)):
         found.choices = Choices(layout=STEP_TABLE)
         found.reading = recounted_reading(source, progress)
         return
 
-    chosen = (choices.student, choices.kc, choices.outcome, choices.item, choices.questions)
-    known = [*KNOWN_HEADINGS, *(heading for some in chosen for heading in several(some))]
-    sheet = as_sheet(source, known, worksheet=worksheet)
     found.headings, found.worksheet = sheet.headings, sheet.title
     skills = None
     if q_matrix is not None:
         known = [*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"]]
         skills = read_q_matrix(as_sheet(q_matrix, known), choices.kc_separator)
-    choices = fitted(choices, sheet) if forgiving else choices
     found.choices = choices = complete(choices, sheet, skills.items.names if skills else ())
 
     read = read_gradebook if choices.layout == GRADEBOOK else read_answer_rows

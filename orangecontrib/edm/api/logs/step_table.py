@@ -1,7 +1,7 @@
 """From a log that has been read to the step table and the rows left out of it."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,12 +32,16 @@ REASON = "Reason"
 NO_KC = "No KC in this model"
 FOLDS = 3
 _ROWS_AT_A_TIME = 8192
-_ROWS_TO_ALLOCATE = 64 * _ROWS_AT_A_TIME
+_ROWS_A_REPORT = 32 * _ROWS_AT_A_TIME
 
 Metas = dict[Variable, Coded | np.ndarray]
 
 
-class SkippedRowsWarning(UserWarning):
+class ReadingWarning(UserWarning):
+    """A reader had to decide something that the file leaves open."""
+
+
+class SkippedRowsWarning(ReadingWarning):
     """A reader left rows out."""
 
 
@@ -52,6 +56,7 @@ class Reading:
         `data` as well; rows that made no step have no ``Practice Order``.
     reasons : how many were left out for each reason.
     notes : what the reader found or decided, in sentences.
+    cautions : the notes that no one should miss.
     """
 
     data: Table
@@ -61,6 +66,7 @@ class Reading:
     kc_model: str
     students: int
     kcs: int
+    cautions: Sequence[str] = ()
 
     def summary(self) -> str:
         return f"{self.students:,} students, {len(self.data):,} steps, {self.kcs:,} KCs"
@@ -71,7 +77,9 @@ class Reading:
         return f"{len(self.skipped):,} left out ({reasons})." if self.reasons else ""
 
     def data_with_warning(self) -> Table:
-        """The step table for a script, which is warned of rows left out."""
+        """The step table for a script, which is warned of cautions and of rows left out."""
+        for caution in self.cautions:
+            warnings.warn(caution, ReadingWarning, stacklevel=3)
         if self.reasons:
             warnings.warn(f"{self.data.name}: {self.left_out()}", SkippedRowsWarning, stacklevel=3)
         return self.data
@@ -121,7 +129,9 @@ def make_reading(
 
     described = {variable: cells for variable, cells in metas.items() if variable not in folds}
     skipped, reasons = _skipped(log, np.flatnonzero(~is_kept), is_attempt, described, classes)
-    return Reading(data, skipped, reasons, notes, kc_model, student_count, kc_count)
+    return Reading(
+        data, skipped, reasons, notes, kc_model, student_count, kc_count, log.account.cautions
+    )
 
 
 def _practice(
@@ -129,12 +139,13 @@ def _practice(
 ) -> tuple[np.ndarray, int]:
     """The table's one feature, and how many KCs the kept steps have."""
     model = log.models[name]
+    cells = StepKCs.parse(Coded(np.arange(len(model.kcs.names)), model.kcs.names))
     practice = np.empty((len(kept), 1))
     seen: set[str] = set()
-    for start in range(0, len(kept), _ROWS_TO_ALLOCATE):
+    for start in range(0, len(kept), _ROWS_A_REPORT):
         progress(start / len(kept))
-        rows = kept[start : start + _ROWS_TO_ALLOCATE]
-        kcs = StepKCs.parse(model.kcs.take(rows))
+        rows = kept[start : start + _ROWS_A_REPORT]
+        kcs = cells.take(model.kcs.codes[rows])[0]
         opportunities = parse_opportunities(model.opportunities.take(rows), kcs, name)
         practice[start : start + len(rows), 0] = steps.earlier_opportunities(kcs, opportunities)
         seen.update(kcs.names)
@@ -194,28 +205,38 @@ def _folds(name: str, groups: Coded, kept: np.ndarray) -> tuple[Metas, int]:
 
 def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
     """Orange's array of metas. Equal values share one object, which saves most of its memory."""
-    columns = [
-        Coded(cells.codes, cells.names.astype(object, copy=False))
-        if isinstance(cells, Coded)
-        else cells
-        for cells in metas.values()
-    ]
-    array = np.empty((0, len(columns)), dtype=object)
+    columns = [_shared(cells) for cells in metas.values()]
+    array = _untouched(len(rows), len(columns))
     for start in range(0, len(rows), _ROWS_AT_A_TIME):
-        # Filling a large array at one go would hold up every other thread for seconds.
-        if start == len(array):
+        if start % _ROWS_A_REPORT == 0:
             progress(start / len(rows))
-            size = min(len(rows), start + _ROWS_TO_ALLOCATE)
-            array.resize((size, len(columns)), refcheck=False)
         some = rows[start : start + _ROWS_AT_A_TIME]
-        numbers = {id(c): c[some].astype(object) for c in columns if isinstance(c, np.ndarray)}
+        made: dict[int, np.ndarray] = {}  # Row and Practice Order are often the same numbers
         for index, cells in enumerate(columns):
-            array[start : start + len(some), index] = (
-                cells.names.take(cells.codes[some])
-                if isinstance(cells, Coded)
-                else numbers[id(cells)]
-            )
+            if id(cells) not in made:
+                values = cells.names[cells.codes[some]] if isinstance(cells, Coded) else cells[some]
+                made[id(cells)] = values.astype(object, copy=False)
+            array[start : start + len(some), index] = made[id(cells)]
     return array
+
+
+def _untouched(*shape: int) -> np.ndarray:
+    """An array for objects. `np.empty` would fill it first, holding up all threads for seconds."""
+    return np.nditer(
+        [None],
+        flags=["refs_ok", "zerosize_ok"],
+        op_flags=[["writeonly", "allocate"]],
+        op_dtypes=[object],
+        order="C",
+        itershape=shape,
+    ).operands[0]
+
+
+def _shared(cells: Coded | np.ndarray) -> Coded | np.ndarray:
+    """Coded numbers as objects, unless so few repeat that there is little to share."""
+    if isinstance(cells, Coded) and len(cells.names) < len(cells) / 4:
+        return Coded(cells.codes, cells.names.astype(object, copy=False))
+    return cells
 
 
 def _skipped(

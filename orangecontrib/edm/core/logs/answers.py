@@ -17,6 +17,7 @@ from orangecontrib.edm.core.logs.order import read_order, with_order
 from orangecontrib.edm.core.logs.outcomes import judge, no_answers
 from orangecontrib.edm.core.logs.sheet import Sheet, listed
 from orangecontrib.edm.core.logs.skills import QMatrix, read_skills
+from orangecontrib.edm.core.logs.spelling import one_spelling
 from orangecontrib.edm.core.logs.step_log import Account, Places, StepLog
 from orangecontrib.edm.core.progress import Progress
 
@@ -99,9 +100,9 @@ def read_answer_rows(
     cells = account.without(cells, no_answers(cells.text(outcome)), "No outcome")
     cells = with_order(sheet, cells, choices, account)
     account.require_rows(cells)
-    students = cells.text(student)
+    students = one_spelling(cells.text(student), "Students", account)
     order, moments, is_exact = read_order(sheet, cells, choices, students, account)
-    items = None if item is None else cells.text(item)
+    items = None if item is None else one_spelling(cells.text(item), "Items", account)
     if q_matrix is not None and items is not None:
         models = uncounted(Q_MATRIX_MODEL, q_matrix.kcs_of(items, account))
     else:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +13,12 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_AT_A_TIME = 100_000
+_TEXTS_AT_A_TIME = 200_000
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+class _Refusal(Exception):
+    """Carries what `Cells.refuse` was given to where the texts' rows are known."""
 
 
 @dataclass(frozen=True)
@@ -22,24 +26,34 @@ class Cells:
     """Some columns of a table, each known by its place among the headings.
 
     `rows` holds each row's number as a spreadsheet would show it. Empty rows are gone.
+    `pulse` is called now and then during long conversions, so that they can be cancelled.
     """
 
     name: str
     headings: list[str]
     rows: np.ndarray
     columns: dict[int, list[pa.DictionaryArray]]
+    pulse: Callable[[], None]
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def text(self, column: int, *, verbatim: bool = False) -> Coded:
         """A column as text: tidied, or (for code) exactly as written."""
-        blocks = self.columns[column]
-        texts = pa.chunked_array([block.dictionary for block in blocks], pa.string())
-        coded = pc.dictionary_encode(texts.cast(pa.large_string()).combine_chunks())
-        tidied = pc.dictionary_encode(coded.dictionary if verbatim else tidy(coded.dictionary))
-        codes = self._spread(blocks, tidied.indices.to_numpy()[coded.indices.to_numpy()])
-        return coded_texts(codes, tidied.dictionary)
+        found: list[pa.Array] = []
+
+        def encode(texts: pa.Array) -> np.ndarray:
+            coded, before = texts.dictionary_encode(), sum(map(len, found))
+            found.append(coded.dictionary if verbatim else tidy(coded.dictionary))
+            return before + coded.indices.to_numpy()
+
+        codes = self._by_batch(column, encode)
+        distinct = _in_one(found).dictionary_encode()
+        names = np.empty(len(distinct.dictionary), dtype=object)
+        for start in range(0, len(names), _TEXTS_AT_A_TIME):  # making strings holds up all threads
+            some = distinct.dictionary[start : start + _TEXTS_AT_A_TIME]
+            names[start : start + len(some)] = some.to_numpy(zero_copy_only=False)
+        return Coded(distinct.indices.to_numpy()[codes], names)
 
     def numbers(
         self, column: int, *, missing: Collection[str] = ("",), strict: bool = True
@@ -51,20 +65,34 @@ class Cells:
 
         def parse(texts: pa.Array) -> np.ndarray:
             numbers = parse_numbers(texts)
+            if _are_digits(texts):
+                return numbers
             has_comma = pc.match_substring(texts, ",")
             if pc.all(pc.match_substring_regex(texts.filter(has_comma), _THOUSANDS)).as_py():
                 unclear = has_comma.to_numpy(zero_copy_only=False)
-                numbers[unclear] = np.nan
                 if strict:
-                    problem = "could have a decimal or a thousands comma. Write it without one."
-                    self.refuse(column, unclear, problem)
+                    self.refuse(
+                        column,
+                        unclear,
+                        "may have a decimal or a thousands comma. Write it without.",
+                    )
+                numbers[unclear] = np.nan
+            is_missing = pc.is_in(texts, pa.array(missing, texts.type))
+            wrong = np.isnan(numbers) & ~is_missing.to_numpy(zero_copy_only=False)
             if strict:
-                is_missing = pc.is_in(texts, pa.array(missing, pa.string()))
-                wrong = np.isnan(numbers) & ~is_missing.to_numpy(zero_copy_only=False)
                 self.refuse(column, wrong, "is not a number. Type one such as 12 or 0.5.")
             return numbers
 
         return self.convert(column, parse)
+
+    def convert(self, column: int, parse: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
+        """One value a row, from a function of batches of tidied texts, most repeats left out."""
+        return self._by_batch(column, lambda texts: parse(tidy(texts)))
+
+    def refuse(self, column: int, wrong: np.ndarray, problem: str) -> None:
+        """Within `convert`: end with an error for the first row whose text is marked `wrong`."""
+        if wrong.any():
+            raise _Refusal(column, wrong, problem)
 
     def where(self, kept: np.ndarray) -> Cells:
         """The rows marked in `kept`."""
@@ -72,49 +100,76 @@ class Cells:
             return self
         columns = {}
         for column, blocks in self.columns.items():
+            self.pulse()
             masks = np.split(kept, np.cumsum([len(block) for block in blocks])[:-1])
-            columns[column] = [*map(pc.filter, blocks, masks)]
-        return Cells(self.name, self.headings, self.rows[kept], columns)
+            columns[column] = [*map(_filtered, blocks, masks)]
+        return replace(self, rows=self.rows[kept], columns=columns)
 
-    def convert(self, column: int, parse: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
-        """One value a row, from a function of the column's tidied texts, most repeats left out."""
-        blocks = self.columns[column]
-        texts = pa.chunked_array([block.dictionary for block in blocks], pa.string())
-        return self._spread(blocks, parse(tidy(texts.combine_chunks())))
-
-    def refuse(self, column: int, wrong: np.ndarray, problem: str) -> None:
-        """Within `convert`: raise an error for the first row whose text is marked `wrong`."""
-        if wrong.any() and (rows := self._spread(self.columns[column], wrong)).any():
-            index = int(rows.argmax())
-            text = self.text(column).take(np.array([index])).names[0]
-            raise self.error(index, column, f"'{text[:60]}' {problem}")
+    def cell(self, index: int, column: int) -> str:
+        for block in self.columns[column]:
+            if index < len(block):
+                break
+            index -= len(block)
+        return block[index].as_py().strip()
 
     def error(self, index: int, column: int, problem: str) -> InputError:
         """An error to raise about a cell, naming the file, its row and its column."""
         place = f"row {self.rows[index]}, column '{self.headings[column]}'"
         return InputError(f"{self.name}, {place}: {problem}")
 
-    def _spread(self, blocks: list[pa.DictionaryArray], values: np.ndarray) -> np.ndarray:
-        """From a value for each text of each block to a value for each row."""
-        spread = np.empty(len(self), dtype=values.dtype)
-        row = text = 0
-        for block in blocks:
-            values[text:].take(block.indices.to_numpy(), out=spread[row : row + len(block)])
-            row, text = row + len(block), text + len(block.dictionary)
-        return spread
+    def _by_batch(self, column: int, parse: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
+        parts: list[np.ndarray] = []
+        for blocks in _batches(self.columns[column]):
+            if parts:
+                self.pulse()
+            try:
+                parts.append(_spread(blocks, parse(_in_one([b.dictionary for b in blocks]))))
+            except _Refusal as refusal:
+                column, wrong, problem = refusal.args
+                index = sum(map(len, parts)) + int(_spread(blocks, wrong).argmax())
+                text = self.cell(index, column)[:60]
+                raise self.error(index, column, f"'{text}' {problem}") from None
+        return np.concatenate(parts)
 
 
-def coded_texts(codes: np.ndarray, names: pa.Array) -> Coded:
-    """Codes into distinct texts, without the texts that no row uses."""
-    used = np.zeros(len(names), dtype=bool)
-    used[codes] = True
-    if not used.all():
-        codes, names = (np.cumsum(used, dtype=np.int32) - 1)[codes], names.filter(used)
-    texts = np.empty(len(names), dtype=object)
-    for start in range(0, len(names), _AT_A_TIME):  # other threads wait while strings are made
-        some = names[start : start + _AT_A_TIME]
-        texts[start : start + _AT_A_TIME] = some.to_numpy(zero_copy_only=False)
-    return Coded(codes, texts)
+def narrowed(block: pa.DictionaryArray) -> pa.DictionaryArray:
+    """The same cells in less memory."""
+    kind = pa.from_numpy_dtype(np.min_scalar_type(len(block.dictionary)))
+    return pa.DictionaryArray.from_arrays(block.indices.cast(kind), block.dictionary, safe=False)
+
+
+def _filtered(block: pa.DictionaryArray, kept: np.ndarray) -> pa.DictionaryArray:
+    """Some cells of a block, without the texts that only the others had."""
+    if kept.all():
+        return block
+    codes = block.indices.filter(kept).dictionary_encode()
+    texts = block.dictionary.take(codes.dictionary)
+    return narrowed(pa.DictionaryArray.from_arrays(codes.indices, texts))
+
+
+def _batches(blocks: list[pa.DictionaryArray]) -> Iterator[list[pa.DictionaryArray]]:
+    batch: list[pa.DictionaryArray] = []
+    size = 0
+    for block in blocks:
+        if size > _TEXTS_AT_A_TIME:
+            yield batch
+            batch, size = [], 0
+        batch.append(block)
+        size += len(block.dictionary)
+    yield batch
+
+
+def _in_one(texts: list[pa.Array]) -> pa.Array:
+    return pa.chunked_array(
+        [t.cast(pa.large_string()) for t in texts], pa.large_string()
+    ).combine_chunks()
+
+
+def _spread(blocks: list[pa.DictionaryArray], values: np.ndarray) -> np.ndarray:
+    """From a value for each text of each block to a value for each row."""
+    ends = np.cumsum([len(block.dictionary) for block in blocks], dtype=int)
+    parts = zip(np.split(values, ends), blocks, strict=False)
+    return np.concatenate([values[:0], *(some[block.indices.to_numpy()] for some, block in parts)])
 
 
 def tidy(texts: pa.Array) -> pa.Array:
@@ -126,12 +181,16 @@ def tidy(texts: pa.Array) -> pa.Array:
 
 def parse_numbers(texts: pa.Array) -> np.ndarray:
     """The number that each text spells, or NaN."""
-    if not pc.all(pc.ascii_is_decimal(texts)).as_py():
+    if not _are_digits(texts):
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), ",", ".")
         texts = pc.replace_substring(texts, "−", "-")
         texts = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
     numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _are_digits(texts: pa.Array) -> bool:
+    return bool(pc.all(pc.ascii_is_decimal(texts)).as_py())
 
 
 def as_numbers(texts: np.ndarray) -> np.ndarray:

@@ -8,10 +8,12 @@ from itertools import islice
 import numpy as np
 
 from orangecontrib.edm.core.logs.cells import Cells, as_numbers
+from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.export import kc_columns, own_models
 from orangecontrib.edm.core.logs.header import heading_key
 from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT, is_no_answer, meaning
 from orangecontrib.edm.core.logs.sheet import Sheet
+from orangecontrib.edm.core.logs.step_log import Account
 
 LOG, GRADEBOOK, STEP_TABLE = "log", "gradebook", "steps"
 
@@ -39,7 +41,9 @@ USUAL_HEADINGS = {
         "submitted at", "answered at", "created at", "date", "time", "when",
     ),
 }  # fmt: skip
+COLUMN_ROLES = (*USUAL_HEADINGS, "questions")
 KNOWN_HEADINGS = [heading for headings in USUAL_HEADINGS.values() for heading in headings]
+SUMMARY_ROW = r"(class |grand )?(totals?|sum|average|mean|median)|(%|percent) correct"
 _NO_QUESTION = re.compile(
     r"\b(total|sum|average|mean|percent|percentage|final|overall|id|age|year|class|period|group"
     r"|section|date|time|timestamp)\b|%|^(score|grade|points|no\.?|#|number|row|)$"
@@ -65,7 +69,7 @@ class Choices:
     keep_columns: Sequence[str] = ()
 
 
-def several(headings: str | Sequence[str] | None) -> list[str]:
+def several(headings: str | Collection[str] | None) -> list[str]:
     return [headings] if headings and isinstance(headings, str) else list(headings or ())
 
 
@@ -77,7 +81,7 @@ def fitted(choices: Choices, sheet: Sheet) -> Choices:
 
     lost = {
         role: None
-        for role in (*USUAL_HEADINGS, "questions")
+        for role in COLUMN_ROLES
         if present(getattr(choices, role)) != several(getattr(choices, role))
     }
     return replace(choices, keep_columns=present(choices.keep_columns), **lost)  # type: ignore[arg-type]
@@ -86,13 +90,14 @@ def fitted(choices: Choices, sheet: Sheet) -> Choices:
 def complete(choices: Choices, sheet: Sheet, mapped_items: Collection[str] = ()) -> Choices:
     """Guess the layout and each column not chosen. `mapped_items` are those in the Q-matrix."""
     top = replace(sheet, blocks=lambda columns: islice(sheet.blocks(columns), 1)).read()
+    Account().require_rows(top)
     guesses: dict[str, str | Sequence[str]] = {}
     for role, usual in USUAL_HEADINGS.items():
         column = sheet.find(*usual)
         guesses[role] = "" if column is None else sheet.headings[column]
     guesses["kc"] = _kc_headings(sheet) or guesses["kc"]
     guesses["order"] = _order_headings(sheet, top, str(guesses["order"]))
-    guesses["student"] = guesses["student"] or _roster_heading(top)
+    guesses["student"] = guesses["student"] or (top.headings[0] if _is_roster(top, 0) else "")
     unset = {role: guess for role, guess in guesses.items() if getattr(choices, role) is None}
     full = replace(choices, **unset)  # type: ignore[arg-type]
 
@@ -100,19 +105,29 @@ def complete(choices: Choices, sheet: Sheet, mapped_items: Collection[str] = ())
     if questions is None:
         taken = {*several(full.student), *several(full.order)}
         questions = [name for name in _question_headings(top, mapped_items) if name not in taken]
-    is_log = choices.outcome or full.kc or full.item or len(questions) < 2
+    student = sheet.find(full.student) if full.student else None
+    has_repeats = student is not None and not _is_roster(top, student)
+    is_log = choices.outcome or full.kc or full.item or (full.outcome and has_repeats)
+    is_log = is_log or len(questions) < 2
     layout = choices.layout or (LOG if is_log and choices.questions is None else GRADEBOOK)
     return replace(full, layout=layout, questions=questions)
+
+
+def labelled(names: Coded, pattern: str) -> np.ndarray:
+    """Mark the rows whose name, such as "Total:", is a label that fits the pattern."""
+    matches = [re.fullmatch(f"(?i)({pattern}):?", name) is not None for name in names.names]
+    return np.array(matches, dtype=bool)[names.codes]
+
+
+def is_skill_heading(heading: str) -> bool:
+    return re.fullmatch(r"(skill|kc)\d*", heading_key(heading)) is not None
 
 
 def _kc_headings(sheet: Sheet) -> list[str]:
     """A KC model's column, or columns such as "Skill 1" and "Skill 2"."""
     if models := kc_columns(sheet):
         return [sheet.headings[models[own_models([*models])[0]][0]]]
-    numbered = [
-        name for name in sheet.headings if re.fullmatch(r"(skill|kc)\d*", heading_key(name))
-    ]
-    return list(dict.fromkeys(numbered))
+    return list(dict.fromkeys(filter(is_skill_heading, sheet.headings)))
 
 
 def _order_headings(sheet: Sheet, top: Cells, heading: str) -> list[str]:
@@ -129,15 +144,11 @@ def _order_headings(sheet: Sheet, top: Cells, heading: str) -> list[str]:
     return [] if is_duration else [heading]
 
 
-def _roster_heading(top: Cells) -> str:
-    """The first column, if it names each row differently."""
-    names = top.text(0)
-    is_roster = len(names.names) >= len(top) - 1 and not _is_binary(names.names)
-    return top.headings[0] if is_roster else ""
-
-
-def _is_binary(texts: np.ndarray) -> bool:
-    return all(meaning(text) in (CORRECT, INCORRECT, "") for text in texts)
+def _is_roster(top: Cells, column: int) -> bool:
+    """Whether the column names nearly every row differently."""
+    names = top.text(column).names
+    are_marks = all(meaning(name) in (CORRECT, INCORRECT, "") for name in names)
+    return len(names) > 0.8 * len(top) and not are_marks
 
 
 def _question_headings(top: Cells, mapped_items: Collection[str]) -> list[str]:

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 import pyarrow as pa
@@ -17,7 +17,7 @@ MAX_CELL_BYTES = 16 << 20
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_CELL_BYTES))
-_QUOTED = re.compile(rb'"(?:[^"]++|"")*+(")?')
+_OPENED = re.compile(rb'"(?:[^"]++|"")*+')  # as far as the closing quote
 _LINE = re.compile(rb"([^\r\n]*)[\r\n]*([^\r\n]*)")
 
 
@@ -30,7 +30,10 @@ def utf8_lines(stream: IO[bytes]) -> Iterator[bytes]:
             import chardet
 
             block += stream.readline(BLOCK_BYTES)
-            found = chardet.detect(block, max_bytes=len(block), prefer_superset=True)
+            in_use = chardet.EncodingEra.MODERN_WEB
+            found = chardet.detect(
+                block, encoding_era=in_use, max_bytes=len(block), prefer_superset=True
+            )
             decoder = codecs.getincrementaldecoder(found["encoding"] or "utf-8-sig")()
         if decoder is not None:
             block = decoder.decode(block).encode()
@@ -57,25 +60,35 @@ def whole_rows(blocks: Iterator[bytes], separator: str, width: int) -> Iterator[
         edge if separator == "\t" else b"",
         edge,
     )
-    harmless = re.compile(rb'(?:[^"]++|%b|(?<=[^%b])")*+' % (simply_wrapped, edge))
+    wrapped = rb'(?<![^%b])"(?:[^"]++|"")*+"' % edge
+    within_cell = rb'(?<=[^%b])"' % edge
+    harmless = re.compile(rb'(?:[^"]++|%b|%b)*+' % (simply_wrapped, within_cell))
+    rows = re.compile(rb'(?:(?:[^"\r\n]++|%b|%b)*+[\r\n])*+' % (wrapped, within_cell))
     bare_cell = re.compile(rb"[^%b]*" % edge)
 
-    for block in blocks:
-        pieces, done, at = [], 0, block.find(b'"')
+    def mend(block: bytes, is_last: bool) -> tuple[bytes, bytes]:
+        """The whole rows, and the start of one whose quote may close in the next block."""
+        pieces: list[bytes] = []
+        done, at = 0, block.find(b'"')
         while at >= 0 and (at := _end(harmless, block, at)) < len(block):
-            quoted = _QUOTED.match(block, at)
-            assert quoted
-            end = quoted.end()
-            if not quoted[1] and end - at < MAX_CELL_BYTES and (more := next(blocks, b"")):
-                block += more
-                continue
-            wrapped = quoted[1] and block[end : end + 1] in edge
-            if not wrapped or _fits_unwrapped(block, at, end, width):
+            end = _end(_OPENED, block, at) + 1
+            if end > len(block) and not is_last and end - at < MAX_CELL_BYTES:
+                before = b"".join([*pieces, block[done:at]])
+                cut = _end(rows, before, 0)
+                return before[:cut], before[cut:] + block[at:]
+            is_wrapped = end <= len(block) and block[end : end + 1] in edge
+            if not is_wrapped or _fits_unwrapped(block, at, end, width):
                 end = _end(bare_cell, block, at)
                 pieces += [block[done:at], b'"%b"' % block[at:end].replace(b'"', b'""')]
                 done = end
             at = end
-        yield b"".join([*pieces, block[done:]]) if pieces else block
+        return b"".join([*pieces, block[done:]]), b""
+
+    rest = b""
+    for block in chain(blocks, [b""]):
+        mended, rest = mend(rest + block, is_last=not block)
+        if mended:
+            yield mended
 
 
 def _end(pattern: re.Pattern[bytes], block: bytes, start: int) -> int:
@@ -123,8 +136,8 @@ def split_columns(
     return [column.combine_chunks() for column in table.columns]
 
 
-def skip_rows(block: bytes, separator: str, count: int) -> bytes:
-    """A block from `whole_rows` without its first rows."""
+def skip_rows(block: bytes, separator: str, count: int) -> tuple[bytes, int]:
+    """A block from `whole_rows` without up to `count` of its first rows, and how many went."""
     text = io.TextIOWrapper(io.BytesIO(block), "utf-8", newline="")
     sizes: list[int] = []
 
@@ -133,6 +146,5 @@ def skip_rows(block: bytes, separator: str, count: int) -> bytes:
             sizes.append(len(line.encode()))
             yield line
 
-    for _ in islice(csv.reader(lines(), delimiter=separator), count):
-        pass
-    return block[sum(sizes) :]
+    skipped = sum(1 for _ in islice(csv.reader(lines(), delimiter=separator), count))
+    return block[sum(sizes) :], skipped

@@ -33,7 +33,7 @@ _ALWAYS_USED = (
     "Condition Name", "Attempt At Step",
 )  # fmt: skip
 _KC = "KC|KC Model|Knowledge Component"
-_AUTOMATIC_MODELS = ("single-kc", "unique-step")
+_AUTOMATIC_MODELS = re.compile(r"single.?kc|unique.?step", re.IGNORECASE)
 _WHOLE_DATA_SET = "All Data"
 
 
@@ -147,7 +147,7 @@ def kc_columns(sheet: Sheet) -> dict[str, list[int]]:
 
 def own_models(models: Sequence[str]) -> list[str]:
     """The models besides the two that DataShop makes for every data set, if there are any."""
-    return [model for model in models if model.casefold() not in _AUTOMATIC_MODELS] or list(models)
+    return [model for model in models if not _AUTOMATIC_MODELS.fullmatch(model)] or list(models)
 
 
 def condition_columns(sheet: Sheet) -> list[int]:
@@ -167,5 +167,5 @@ def read_numbers(cells: Cells, column: int, account: Account) -> np.ndarray:
     try:
         return cells.numbers(column, missing=("", ".", "NA"))
     except InputError as error:
-        account.notes.append(f"{error} Such cells are read as missing.")
+        account.caution(f"{error} Such cells are read as missing.")
         return cells.numbers(column, strict=False)

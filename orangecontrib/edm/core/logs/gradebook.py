@@ -1,6 +1,5 @@
 """Gradebooks: a row for each student, and a column for each question."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,7 @@ from orangecontrib.edm.core.logs.answers import (
     uncounted,
 )
 from orangecontrib.edm.core.logs.cells import Cells, as_numbers
-from orangecontrib.edm.core.logs.choices import Choices, several
+from orangecontrib.edm.core.logs.choices import SUMMARY_ROW, Choices, labelled, several
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import Groups, recoded, same_text
 from orangecontrib.edm.core.logs.order import read_order, with_order
@@ -27,7 +26,6 @@ from orangecontrib.edm.core.progress import Progress
 # Rows that are about the questions, by what stands in place of a student's name.
 _SKILL_ROW = r"(skill|kc|topic|standard|concept|objective)s?"
 _MARKS_ROW = r"max(imum|\.)? (points|score|marks?)|points possible|out of|full marks"
-_SUMMARY_ROW = r"(class )?(total|sum|average|mean|median)|(%|percent) correct"
 
 
 def read_gradebook(
@@ -41,14 +39,12 @@ def read_gradebook(
         raise InputError(f"Choose the columns of {sheet.name} that hold the questions.")
     questions = Coded.of(np.array([sheet.headings[column] for column in columns], dtype=object))
 
-    def labelled(pattern: str) -> np.ndarray:
-        names = cells.text(student)
-        matches = [re.fullmatch(f"(?i)({pattern}):?", name) is not None for name in names.names]
-        return np.array(matches, dtype=bool)[names.codes]
-
-    skill_rows, marks_rows = (cells.where(labelled(row)) for row in (_SKILL_ROW, _MARKS_ROW))
-    cells = cells.where(~labelled(f"{_SKILL_ROW}|{_MARKS_ROW}"))
-    cells = account.without(cells, labelled(_SUMMARY_ROW), "A summary, not a student")
+    names = cells.text(student)
+    is_skills, is_marks = labelled(names, _SKILL_ROW), labelled(names, _MARKS_ROW)
+    skill_rows, marks_rows = cells.where(is_skills), cells.where(is_marks)
+    cells = cells.where(~(is_skills | is_marks))
+    is_summary = labelled(cells.text(student), SUMMARY_ROW)
+    cells = account.without(cells, is_summary, "A summary, not a student")
     cells = with_order(sheet, cells, choices, account)
     account.require_rows(cells)
     students = cells.text(student)

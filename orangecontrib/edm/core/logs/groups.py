@@ -20,16 +20,7 @@ class Groups:
     @classmethod
     def by(cls, *keys: np.ndarray) -> "Groups":
         """Rows that agree in every key. A key holds codes, or any numbers."""
-        combined = np.zeros(len(keys[0]), dtype=np.int64)
-        for key in keys:
-            if key.dtype.kind == "f":
-                key = pd.factorize(key, use_na_sentinel=False)[0]
-            size = int(key.max(initial=0)) + 1
-            if int(combined.max(initial=0)) * size > 1 << 62:
-                combined = pd.factorize(combined)[0]
-            combined *= size
-            combined += key
-        codes, distinct = pd.factorize(combined)
+        codes, distinct = pd.factorize(_combined(keys))
         return cls(codes.astype(np.int32), len(distinct))
 
     @cached_property
@@ -50,6 +41,26 @@ class Groups:
     def places(self) -> np.ndarray:
         """For each row, how many rows of its group come before it."""
         return pd.Series(self.codes).groupby(self.codes, sort=False).cumcount().to_numpy()
+
+
+def are_distinct(*keys: np.ndarray) -> bool:
+    """Whether no two rows agree in every key. Much quicker than grouping them."""
+    combined = _combined(keys)
+    combined.sort()
+    return bool(starts_run(combined).all())
+
+
+def _combined(keys: Sequence[np.ndarray]) -> np.ndarray:
+    combined = np.zeros(len(keys[0]), dtype=np.int64)
+    for key in keys:
+        if key.dtype.kind == "f":
+            key = pd.factorize(key, use_na_sentinel=False)[0]
+        size = int(key.max(initial=0)) + 1
+        if int(combined.max(initial=0)) * size > 1 << 62:
+            combined = pd.factorize(combined)[0]
+        combined *= size
+        combined += key
+    return combined
 
 
 def starts_run(*keys: np.ndarray) -> np.ndarray:

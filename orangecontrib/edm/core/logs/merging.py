@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from orangecontrib.edm.core.logs.coded import Coded
-from orangecontrib.edm.core.logs.groups import Groups, starts_run
+from orangecontrib.edm.core.logs.groups import Groups, are_distinct, starts_run
 from orangecontrib.edm.core.logs.kc_model import KCModel, list_rows
 from orangecontrib.edm.core.logs.step_log import StepLog
 
@@ -24,9 +24,10 @@ def merge_answers(log: StepLog, visits: np.ndarray | None, *, drop_repeats: bool
     if log.items is None:
         return log
     visits = _runs(log.order, log.students, log.items) if visits is None else visits
-    occasions = Groups.by(log.students.codes, log.items.codes, visits)
-    if occasions.count == len(log):
+    keys = log.students.codes, log.items.codes, visits
+    if are_distinct(*keys):
         return log
+    occasions = Groups.by(*keys)
     if drop_repeats:
         cells = [
             cells for model in log.models.values() for cells in (model.kcs, model.opportunities)

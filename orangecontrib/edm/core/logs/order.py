@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.cells import Cells, as_numbers
+from orangecontrib.edm.core.logs.cells import Cells, parse_numbers
 from orangecontrib.edm.core.logs.choices import Choices, several
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import Groups
 from orangecontrib.edm.core.logs.header import heading_key
-from orangecontrib.edm.core.logs.outcomes import no_answers
+from orangecontrib.edm.core.logs.outcomes import NO_ANSWER
 from orangecontrib.edm.core.logs.sheet import Sheet, listed
 from orangecontrib.edm.core.logs.step_log import Account, ranks
 from orangecontrib.edm.core.logs.times import read_times
@@ -21,7 +21,7 @@ from orangecontrib.edm.core.logs.times import read_times
 def with_order(sheet: Sheet, cells: Cells, choices: Choices, account: Account) -> Cells:
     """The rows that can be put in order."""
     for heading in several(choices.order):
-        is_empty = no_answers(cells.text(sheet.require(heading)))
+        is_empty = cells.convert(sheet.require(heading), _is_empty)
         cells = account.without(cells, is_empty, f"No '{heading}' to order it by")
     return cells
 
@@ -36,26 +36,38 @@ def read_order(
     keys, is_exact = [], False
     for place, heading in enumerate(headings):
         column = sheet.require(heading)
-        texts = cells.text(column)
-        key = _counter(texts.names)
+        key = _counter(cells, column)
         if key is None:
             dated = _with_date(cells, column) if place else cells
-            (times,), notes = read_times(dated, [column], students.codes, choices.day_first)
-            account.notes += notes
+            (times,) = read_times(dated, [column], students.codes, choices.day_first, account)
             keys.append(times)
             is_exact = bool((times % 60).any())
         else:
-            keys.append(key[texts.codes])
+            keys.append(key)
             is_exact = heading_key(heading).endswith(("id", "timestamp"))
     account.notes.append(f"Each student's answers are ordered by: {listed(headings)}.")
     return ranks(*keys), Groups.by(*keys).codes, is_exact
 
 
-def _counter(texts: np.ndarray) -> np.ndarray | None:
-    """The numbers in texts such as 17, or "Week 2" and "Week 10"; None for any other texts."""
-    if label := re.match(r"[^\W\d]+[ #.]*(?=\d)", texts[0].casefold()):
-        texts = np.array([text.casefold().removeprefix(label[0]) for text in texts], dtype=object)
-    numbers = as_numbers(texts)
+def _is_empty(texts: pa.Array) -> np.ndarray:
+    return pc.is_in(pc.utf8_lower(texts), pa.array([".", *NO_ANSWER])).to_numpy(
+        zero_copy_only=False
+    )
+
+
+def _counter(cells: Cells, column: int) -> np.ndarray | None:
+    """The numbers in a column of 17 and 18, or of "Week 2" and "Week 10"; None for other texts."""
+    first = re.fullmatch(r"([^\W\d]+[ #.]*)?[-+]?[\d.,]+(e[-+]?\d+)?", cells.cell(0, column), re.I)
+    if first is None:
+        return None
+    label = (first[1] or "").lower()
+
+    def parse(texts: pa.Array) -> np.ndarray:
+        return parse_numbers(
+            pc.replace_substring(pc.utf8_lower(texts), label, "") if label else texts
+        )
+
+    numbers = cells.convert(column, parse)
     return None if np.isnan(numbers).any() else numbers
 
 

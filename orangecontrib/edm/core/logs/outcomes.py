@@ -1,5 +1,6 @@
 """What the words for an outcome mean."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 
@@ -15,12 +16,12 @@ CORRECT, INCORRECT, HINT = "correct", "incorrect", "hint"
 WITHHELD = "(withheld)"
 
 _MEANINGS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "1.00", "true", "yes", "y", "right", "✓", "✔"], CORRECT),
-    **dict.fromkeys(["0", "0.0", "0,0", "0.00", "false", "no", "n", "wrong", "✗", "✘"], INCORRECT),
+    **dict.fromkeys(["1", "true", "yes", "y", "right", "✓", "✔"], CORRECT),
+    **dict.fromkeys(["0", "false", "no", "n", "wrong", "✗", "✘"], INCORRECT),
     **dict.fromkeys(["pass", "passed", "success"], CORRECT),
     **dict.fromkeys(["fail", "failed", "failure"], INCORRECT),
 }
-_NO_ANSWER = {
+NO_ANSWER = {
     "", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "absent", "abs", "excused",
     "ex", "exempt", "missing", "skipped",
 }  # fmt: skip
@@ -32,7 +33,8 @@ def plain_word(text: str) -> str:
 
 def meaning(text: str) -> str:
     """`CORRECT`, `INCORRECT` or `HINT` where the text says so; otherwise the text in lower case."""
-    return _MEANINGS.get(word := plain_word(text), word)
+    word = plain_word(text)
+    return _MEANINGS.get(re.sub(r"^([01])([.,]0+)?(e\+?0+)?$", r"\1", word), word)
 
 
 def meanings(outcomes: Coded) -> Coded:
@@ -44,7 +46,7 @@ def is_among(outcomes: Coded, *words: str) -> np.ndarray:
 
 
 def is_no_answer(text: str) -> bool:
-    return plain_word(text) in _NO_ANSWER
+    return plain_word(text) in NO_ANSWER
 
 
 def no_answers(cells: Coded) -> np.ndarray:

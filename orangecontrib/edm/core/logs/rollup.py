@@ -138,10 +138,9 @@ def _times(
 ) -> tuple[np.ndarray, np.ndarray]:
     """When each transaction was made, and when its problem was started."""
     columns = [column for column in map(sheet.find, _USED[:2]) if column is not None]
-    times, notes = read_times(cells, columns, students.codes, options.day_first)
-    account.notes += notes
+    times = read_times(cells, columns, students.codes, options.day_first, account)
     if len(cells) > 5 and not (times[0] % 60 > 0).any():
-        account.notes.append(
+        account.caution(
             "The times have no seconds, as after saving in a spreadsheet. Steps within one minute "
             "keep the file's order, and their start times are rough."
         )
@@ -205,7 +204,7 @@ def _group(
     correct[step[right]] = rows[right]
 
     decisive = np.where(correct >= 0, correct, last)
-    order = np.lexsort((decisive, time[decisive], students.codes[decisive]))
+    order = np.lexsort((first, time[decisive], students.codes[decisive]))
     moments = starts_run(students.codes[decisive[order]], time[decisive[order]])
     if tied := np.count_nonzero(~moments | ~np.append(moments[1:], True)):
         account.notes.append(
@@ -233,9 +232,10 @@ def _start_times(
     preceding = np.full(len(time), np.nan)
     preceding[by_time] = np.where(is_known, time[before], np.nan)
     start = np.minimum(np.fmax(preceding, problem_start), time)
-    # A quiz handed in at one go, long after it was opened, starts when it is handed in.
-    after_silence = np.where(np.isnan(preceding), time, np.nan)
-    return np.where(time - start > LONGEST_WAIT, after_silence, start)
+    # With no predecessor, transactions of one moment, as in a quiz handed in, precede each other.
+    follows_another = np.zeros(len(time), dtype=bool)
+    follows_another[by_time] = ~is_known & (np.bincount(moment)[moment] > 1)
+    return np.where(time - start <= LONGEST_WAIT, start, np.where(follows_another, time, np.nan))
 
 
 def _kc_pools(

@@ -24,7 +24,7 @@ import pyarrow.compute as pc
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs import delimited
-from orangecontrib.edm.core.logs.cells import Cells, tidy
+from orangecontrib.edm.core.logs.cells import Cells, narrowed, tidy
 from orangecontrib.edm.core.logs.header import TOP_ROWS, Rows, find_header, heading_key, regularity
 from orangecontrib.edm.core.logs.sources import Source, TextPart, WorksheetPart
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -80,16 +80,14 @@ class Sheet:
     def read(self, columns: Iterable[int] | None = None, progress: Progress = no_progress) -> Cells:
         """Read these columns, or all. There may be no rows."""
         chosen = sorted({*(range(len(self.headings)) if columns is None else columns)})
-        rows, count = [np.empty(0, dtype=np.int32)], 0
+        rows = [np.empty(0, dtype=np.int32)]
         read: dict[int, list[pa.DictionaryArray]] = {column: [] for column in chosen}
         for numbers, arrays, fraction in self.blocks(chosen):
             progress(fraction)
             rows.append(numbers.astype(np.int32))
             for column, array in zip(chosen, arrays, strict=True):
-                read[column].append(_narrowed(array))
-            if (count := count + len(numbers)) > MAX_ROWS:
-                raise InputError(f"{self.name} has over {MAX_ROWS:,} rows. Split it into parts.")
-        return Cells(self.name, self.headings, np.concatenate(rows), read)
+                read[column].append(narrowed(array))
+        return Cells(self.name, self.headings, np.concatenate(rows), read, partial(progress, 1))
 
 
 def open_sheet(
@@ -211,9 +209,9 @@ def _text_blocks(part: TextPart, layout: _Layout, columns: Sequence[int]) -> Ite
     done = 0
     with part.opened() as (stream, fraction):
         for block in delimited.whole_rows(delimited.utf8_lines(stream), separator, width):
-            if not done:
-                done = layout.header + 1
-                block = delimited.skip_rows(block, separator, done)
+            if done <= layout.header:
+                block, skipped = delimited.skip_rows(block, separator, layout.header + 1 - done)
+                done += skipped
             arrays = delimited.split_columns(block, separator, width, [*columns, *unheaded])
             if arrays and _is_regular(arrays[: len(columns)], arrays[len(columns) :]):
                 count = len(arrays[0])
@@ -223,7 +221,8 @@ def _text_blocks(part: TextPart, layout: _Layout, columns: Sequence[int]) -> Ite
                 count = len(rows)
                 _refuse_long_rows(rows, layout)
                 yield _block_of(rows, columns, fraction())
-            done += count
+            if (done := done + count) > MAX_ROWS:
+                raise InputError(f"{layout.name} has over {MAX_ROWS:,} rows. Split it into parts.")
 
 
 def _is_regular(chosen: list[pa.DictionaryArray], unheaded: list[pa.DictionaryArray]) -> bool:
@@ -260,9 +259,3 @@ def _block_of(rows: list[tuple[int, list[str]]], columns: Sequence[int], fractio
     texts = ([row[column] if column < len(row) else "" for _, row in rows] for column in columns)
     arrays = [pa.array(cells, pa.string()).dictionary_encode() for cells in texts]
     return np.array([number for number, _ in rows]), arrays, fraction
-
-
-def _narrowed(array: pa.DictionaryArray) -> pa.DictionaryArray:
-    """The same cells in less memory."""
-    kind = pa.from_numpy_dtype(np.min_scalar_type(len(array.dictionary)))
-    return pa.DictionaryArray.from_arrays(array.indices.cast(kind), array.dictionary, safe=False)

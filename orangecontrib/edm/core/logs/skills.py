@@ -1,24 +1,31 @@
 """Skills as people write them: several in a cell, or in a Q-matrix of items by skills."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.choices import USUAL_HEADINGS
+from orangecontrib.edm.core.logs.cells import Cells
+from orangecontrib.edm.core.logs.choices import (
+    SUMMARY_ROW,
+    USUAL_HEADINGS,
+    is_skill_heading,
+    labelled,
+)
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import recoded
 from orangecontrib.edm.core.logs.header import heading_key
 from orangecontrib.edm.core.logs.kc_file import look_up
 from orangecontrib.edm.core.logs.kc_model import unite_columns
 from orangecontrib.edm.core.logs.kcs import SEPARATOR, split_kcs
-from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT, is_no_answer, meaning
+from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT, is_among, meanings, no_answers
 from orangecontrib.edm.core.logs.sheet import Sheet, listed
+from orangecontrib.edm.core.logs.spelling import usual_spellings
 from orangecontrib.edm.core.logs.step_log import Account
 
 _NO_SKILL = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "-", "?")
+_NO_SKILL_HEADINGS = ("total", "sum", "points", "marks", "weight", "difficulty")
 
 
 def read_skills(columns: Sequence[Coded], separator: str | None, account: Account) -> Coded:
@@ -31,17 +38,13 @@ def read_skills(columns: Sequence[Coded], separator: str | None, account: Accoun
         cells = (cell.replace(separator, SEPARATOR) for cell in kcs.names)
         kcs = unite_columns([recoded(kcs.codes, cells)])
 
-    spellings: dict[str, str] = {}
-    cells = (
-        SEPARATOR.join(spellings.setdefault(kc.casefold(), kc) for kc in split_kcs(cell))
-        for cell in kcs.names
+    spellings = usual_spellings(
+        [kc for cell in kcs.names for kc in split_kcs(cell)], "Skills", account
     )
-    alike = unite_columns([recoded(kcs.codes, cells)])
-    if respelled := {kc for cell in kcs.names for kc in split_kcs(cell)} - {*spellings.values()}:
-        account.notes.append(
-            f"Skills that differ only in letter case count as one: {listed(sorted(respelled))}."
-        )
-    return alike
+    if not spellings:
+        return kcs
+    cells = (SEPARATOR.join(spellings.get(kc, kc) for kc in split_kcs(cell)) for cell in kcs.names)
+    return unite_columns([recoded(kcs.codes, cells)])
 
 
 def _guess_separator(cells: np.ndarray) -> str:
@@ -52,7 +55,7 @@ def _guess_separator(cells: np.ndarray) -> str:
     for separator in ";|\n,+/_&":
         lists = [cell for cell in cells if separator in cell]
         parts = {part.strip().casefold() for cell in lists for part in cell.split(separator)}
-        are_numbers = separator in ",_" and all(map(str.isdigit, parts))
+        are_numbers = all(map(str.isdigit, parts)) and any(map(str.isdigit, alone))
         if lists and (separator in ";|\n" or are_numbers or len(parts & alone) > len(parts) / 2):
             return separator
     return ""
@@ -89,53 +92,55 @@ def _stay_distinct(items: Coded) -> bool:
 
 
 def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
-    """Items with a column that names their skills, or with a column of marks for each skill."""
+    """Items beside the names of their skills, or a grid of ticks with the items on either side."""
     account, cells = Account(), sheet.read()
-    account.require_rows(cells)
-    texts = {column: cells.text(column) for column in cells.columns}
     item, skill = (sheet.find(*USUAL_HEADINGS[role]) for role in ("item", "kc"))
-    marked = [column for column, text in texts.items() if all(map(_is_mark, text.names))]
-    marked = [column for column in marked if column not in (item, skill) and sheet.headings[column]]
+    side = next(column for column in (item, skill, 0) if column is not None)
+    cells = cells.where(~labelled(cells.text(side), SUMMARY_ROW))
+    account.require_rows(cells)
+    others = [column for column, name in enumerate(sheet.headings) if name and column != side]
+    ticks = _tick_columns(cells, [column for column in others if column != skill])
 
-    def labels(column: int, names: Sequence[str]) -> Coded:
-        return recoded(texts[column].codes, names)
-
-    if item is None and skill is not None and len(marked) > 1:  # a row for each skill
-        rows = {c: np.flatnonzero(_ticks(texts[c])[texts[c].codes]) for c in marked}
-        items = np.repeat(np.arange(len(marked)), [*map(len, rows.values())])
-        kcs = texts[skill].take(np.concatenate([*rows.values()]))
-        return QMatrix(sheet.name, recoded(items, (sheet.headings[c] for c in marked)), kcs, [])
-
-    item = next(column for column in (item, 0, 1) if column is not None and column != skill)
-    numbered = [
-        c for c, h in enumerate(sheet.headings) if re.fullmatch(r"(skill|kc)\d+", heading_key(h))
+    if side == skill and len(ticks) > 1:
+        rows, columns = np.nonzero(np.column_stack([*ticks.values()]))
+        items = recoded(columns, (sheet.headings[column] for column in ticks))
+        return QMatrix(sheet.name, items, cells.text(side).take(rows), [])
+    if side == skill and others:
+        side, others = others[0], [side, *others[1:]]
+    named = [
+        c for c in others if c == skill or (is_skill_heading(sheet.headings[c]) and c not in ticks)
     ]
-    marked = [column for column in marked if column != item]
-    named = [column for column in (skill, *numbered) if column is not None and column not in marked]
-    if item in texts and not named and not marked and len(texts) == 2:
-        named = [1 - item]
-    if item in texts and named:
-        kcs = read_skills([texts[column] for column in named], separator, account)
-    elif marked:
+    if not named and not ticks and len(others) == 1:
+        named = others
+    if named:
+        kcs = read_skills([*map(cells.text, named)], separator, account)
+    elif ticks:
         kcs = unite_columns(
-            [labels(c, np.where(_ticks(texts[c]), sheet.headings[c], "").tolist()) for c in marked]
+            [recoded(t.astype(int), ["", sheet.headings[c]]) for c, t in ticks.items()]
         )
-        if ignored := [h for c, h in enumerate(sheet.headings) if h and c not in (item, *marked)]:
-            account.notes.append(
-                f"These columns of {sheet.name} hold more than 1, 0 or x, and are not taken for "
-                f"skills: {listed(ignored)}."
-            )
+        if ignored := [sheet.headings[column] for column in others if column not in ticks]:
+            account.notes.append(f"Not taken for skills in {sheet.name}: {listed(ignored)}.")
     else:
         raise InputError(
             f"{sheet.name} is not a Q-matrix. It needs a column of items, and either a column "
             "'Skill', or a column for each skill with 1 or x where an item needs it."
         )
-    return QMatrix(sheet.name, texts[item], kcs, account.notes)
+    return QMatrix(sheet.name, cells.text(side), kcs, account.notes)
 
 
-def _is_mark(text: str) -> bool:
-    return is_no_answer(text) or meaning(text) in (CORRECT, INCORRECT, "x")
-
-
-def _ticks(marks: Coded) -> np.ndarray:
-    return np.array([meaning(text) in (CORRECT, "x") for text in marks.names])
+def _tick_columns(cells: Cells, columns: Sequence[int]) -> dict[int, np.ndarray]:
+    """The rows that are ticked, in each column that holds ticks."""
+    ticks = {}
+    for column in columns:
+        if cells.headings[column].casefold() in _NO_SKILL_HEADINGS:
+            continue
+        words = meanings(cells.text(column))
+        is_ticked = is_among(words, CORRECT, "x")
+        is_odd = ~(is_ticked | is_among(words, INCORRECT) | no_answers(words))
+        if not is_odd.any():
+            ticks[column] = is_ticked
+        elif is_odd.mean() < 0.3 and is_among(words, INCORRECT, "x").any():
+            index = int(is_odd.argmax())
+            problem = f"'{cells.cell(index, column)[:60]}' is neither 1 nor 0, x or empty."
+            raise cells.error(index, column, problem)
+    return ticks

@@ -10,7 +10,13 @@ import pyarrow.compute as pc
 from orangecontrib.edm.core.logs import export as ds
 from orangecontrib.edm.core.logs.cells import Cells
 from orangecontrib.edm.core.logs.coded import Coded
-from orangecontrib.edm.core.logs.groups import Groups, coded_numbers, joined, recoded, same_text
+from orangecontrib.edm.core.logs.groups import (
+    are_distinct,
+    coded_numbers,
+    joined,
+    recoded,
+    same_text,
+)
 from orangecontrib.edm.core.logs.header import heading_key
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
 from orangecontrib.edm.core.logs.kcs import SEPARATOR, split_kcs
@@ -30,7 +36,7 @@ def read_steps(
 ) -> tuple[StepLog, list[str]]:
     """The export's steps, in its order and with its opportunities, and its samples."""
     sheet = export.sheet
-    counted = {} if options.recount else _opportunity_columns(sheet, export.models)
+    counted = _opportunity_columns(sheet, export.models)
     wanted = [
         *map(sheet.find, ("Row", *ds.PLACE_HEADINGS, *_MEASURES)),
         sheet.find(*ds.FIRST_ATTEMPT),
@@ -74,11 +80,12 @@ def read_steps(
         },
         account=account,
     )
-    cells.columns.clear()  # the largest exports need the memory
+    while cells.columns:  # the largest exports need the memory
+        cells.columns.popitem()
 
     progress(0.8)
     if places.step is None:
-        account.notes.append("There is no column 'Step Name', so steps cannot be told apart.")
+        account.caution("There is no column 'Step Name', so steps cannot be told apart.")
     else:
         view = details.get(ds.VIEW)
         log = merge_answers(log, None if view is None else view.codes, drop_repeats=bool(counted))
@@ -91,7 +98,7 @@ def _with_opportunities(log: StepLog, recount: bool, progress: Progress) -> Step
     for index, (name, given) in enumerate(log.models.items()):
         progress(index / len(log.models))
         kcs = unite_columns([given.kcs])
-        model = _checked(log, name, KCModel(kcs, _one_for_each_kc(given)))
+        model = None if recount else _checked(log, name, KCModel(kcs, _one_for_each_kc(given)))
         if model is None:
             model = KCModel.counted(kcs, log.students, log.order)
             lacking.append(name)
@@ -127,8 +134,7 @@ def _numbers_and_order(
     """DataShop numbers its rows in the order of practice, which survives sorting the file."""
     places = np.arange(1.0, len(cells) + 1)
     if columns := _time_columns(sheet):
-        (end, correct), notes = read_times(cells, columns, students.codes, options.day_first)
-        account.notes += notes
+        end, correct = read_times(cells, columns, students.codes, options.day_first, account)
         times = np.where(np.isnan(correct), end, correct)
         return places, places if np.isnan(times).any() else ranks(students.codes, times)
     if (column := sheet.find("Row")) is None:
@@ -136,9 +142,7 @@ def _numbers_and_order(
     numbers = ds.read_numbers(cells, column, account)
     in_order = (numbers[1:] > numbers[:-1]).all() and not np.isnan(numbers[0])
     # Exports pasted one below another number their rows twice over.
-    if in_order or (
-        not np.isnan(numbers).any() and Groups.by(students.codes, numbers).count == len(numbers)
-    ):
+    if in_order or (not np.isnan(numbers).any() and are_distinct(students.codes, numbers)):
         return numbers, numbers
     return numbers, places
 
@@ -153,7 +157,10 @@ def _checked(log: StepLog, name: str, model: KCModel) -> KCModel | None:
     differs = counts.astype(np.int32)[opportunities.codes] != needed[kcs.codes]
     wrong = np.flatnonzero(differs & ~kcs.is_blank())
     if not len(wrong):
-        return model
+        if not pc.any(pc.match_substring(texts, ".")).as_py():
+            return model
+        whole = pc.replace_substring_regex(texts, r"\.0*", "").to_pylist()
+        return KCModel(kcs, recoded(opportunities.codes, whole))
     has_gap = pc.match_substring_regex(texts, rf"(^|{SEPARATOR})[.\s]*($|{SEPARATOR})")
     if has_gap.to_numpy(zero_copy_only=False)[opportunities.codes[wrong]].any():
         return None

@@ -22,6 +22,7 @@ class Account:
 
     skipped: list[tuple[str, np.ndarray]] = field(default_factory=list)  # reason, file rows
     notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # the notes that no one should miss
 
     @classmethod
     def of(cls, sheet: Sheet) -> Account:
@@ -29,8 +30,12 @@ class Account:
         if sheet.header_row > 1:
             account.notes.append(f"The header is row {sheet.header_row}; what is above is ignored.")
         if sheet.others:
-            account.notes.append(f"Read {sheet.name}, and not: {listed(sheet.others)}.")
+            account.caution(f"Read {sheet.name}, and not: {listed(sheet.others)}.")
         return account
+
+    def caution(self, note: str) -> None:
+        self.notes.append(note)
+        self.cautions.append(note)
 
     def skip(self, reason: str, rows: np.ndarray) -> None:
         if len(rows):

@@ -12,7 +12,9 @@ import pyarrow.compute as pc
 
 from orangecontrib.edm.core.logs.cells import Cells, parse_numbers
 from orangecontrib.edm.core.logs.coded import stable_order
+from orangecontrib.edm.core.logs.step_log import Account
 
+_FIRST = {False: "month", True: "day"}
 _DAY = 86_400
 _SPREADSHEET_1970 = 25_569  # spreadsheets count days from 1900
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -29,9 +31,13 @@ _NOT_A_TIME = (
 
 
 def read_times(
-    cells: Cells, columns: Sequence[int], students: np.ndarray, day_first: bool | None
-) -> tuple[list[np.ndarray], list[str]]:
-    """The times in each column, NaN where there is none, and notes on how they were read.
+    cells: Cells,
+    columns: Sequence[int],
+    students: np.ndarray,
+    day_first: bool | None,
+    account: Account,
+) -> list[np.ndarray]:
+    """The times in each column, NaN where there is none.
 
     Where dates such as 01/02/2024 read both ways, the first column decides: by the reading that
     keeps each student's rows in order.
@@ -43,20 +49,21 @@ def read_times(
     if not possible:
         impossible = np.isinf(readings[allowed[0]])
         place, index = np.unravel_index(impossible.argmax(), impossible.shape)
-        first = "day" if allowed[0] else "month"
         problem = (
-            f"this date cannot have its {first} first, as others do or as was asked. "
+            f"this date cannot have its {_FIRST[allowed[0]]} first, as others do or as was asked. "
             "Write all dates in one way, such as 2024-01-31."
         )
         raise cells.error(int(index), columns[int(place)], problem)
     if all(np.array_equal(times.real, times.imag, equal_nan=True) for times in both):
-        return readings[False], []
+        return readings[False]
 
-    way, why = possible[0], "the only way in which all are dates"
+    way = possible[0]
     if len(possible) == 2:
         way, why = _settle(cells, columns[0], students, both[0])
-    note = f"Dates are read with the {'day' if way else 'month'} first, {why}."
-    return readings[way], [note] if day_first is None else []
+        account.caution(f"Dates are read with the {_FIRST[way]} first, {why}.")
+    elif day_first is None:
+        account.notes.append(f"Dates are read with the {_FIRST[way]} first, as some can only be.")
+    return readings[way]
 
 
 def _settle(cells: Cells, column: int, students: np.ndarray, both: np.ndarray) -> tuple[bool, str]:
@@ -65,17 +72,19 @@ def _settle(cells: Cells, column: int, students: np.ndarray, both: np.ndarray) -
     month_first, day_first = (
         rows[np.lexsort((times[rows], students[rows]))] for times in (both.real, both.imag)
     )
-    if np.array_equal(month_first, day_first):
-        return False, "though day first would give the steps the same order"
-    for way, order in ((False, month_first), (True, day_first)):
+    index = int((np.abs(both.real - both.imag) > 0).argmax())
+    is_moot = np.array_equal(month_first, day_first)
+    for way, order in () if is_moot else ((False, month_first), (True, day_first)):
         if np.array_equal(order, rows):
             return way, "which keeps each student's rows in order"
-    index = int((np.abs(both.real - both.imag) > 0).argmax())
-    text = cells.text(column)
+    if re.match(r"\d+\.\d+\.", cells.cell(index, column)):
+        return True, "as is usual where they have dots"
+    if is_moot:
+        return False, "though day first would give the steps the same order"
     raise cells.error(
         index,
         column,
-        f"'{text.names[text.codes[index]]}' could have the day or the month first, and the order "
+        f"'{cells.cell(index, column)}' could have the day or the month first, and the order "
         "of the steps depends on it. Choose which under Dates (in a script, with day_first).",
     )
 

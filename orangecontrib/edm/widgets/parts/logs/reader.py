@@ -32,6 +32,9 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         data = Output("Data", Table, default=True)
         skipped = Output("Skipped Rows", Table)
 
+    class Warning(BackgroundWidget.Warning):
+        caution = Msg("{}")
+
     class Information(OWWidget.Information):
         left_out = Msg("{} See Skipped Rows.")
 
@@ -105,6 +108,8 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         """Send a reading and give its account, or say why there is none."""
         self.reading = reading
         self.Error.failed(error, shown=bool(error))
+        cautions = " ".join(reading.cautions) if reading else ""
+        self.Warning.caution(cautions, shown=bool(cautions))
         self.Information.left_out.clear()
         self.content.hint.setText(error or self._hint)
         self.summary.setText(reading.summary() if reading else "")

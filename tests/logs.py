@@ -1,0 +1,23 @@
+"""Small logs typed into tests, with ``|`` between cells."""
+
+from textwrap import dedent
+
+STEPS = """
+    Row|Anon Student Id|Problem Name|Problem View|Step Name|First Attempt|KC (M)|Opportunity (M)
+    1|ann|p|1|a|incorrect|add|1
+    2|ann|p|1|b|hint|add~~carry|2~~1
+    3|ann|p|1|c|correct||
+    4|ann|q|1|a|study|add|3
+    5|ann|q|1|b|correct|add|4
+    6|007|p|1|a|correct|add|1
+"""
+
+
+def typed(folder, text, name="log.txt"):
+    path = folder / name
+    path.write_text(dedent(text).strip("\n").replace("|", "\t") + "\n", encoding="utf-8")
+    return path
+
+
+def column(table, name):
+    return table.get_column(name).tolist()
