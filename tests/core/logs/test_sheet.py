@@ -48,6 +48,9 @@ def workbook(**sheets):
     return content.getvalue()
 
 
+ARCHIVES = gzip.compress(written(ROWS).encode()), zipped(log=written(ROWS)), workbook(Log=ROWS)
+
+
 @pytest.mark.parametrize("known", [(), ("student", "SCORE")])
 @pytest.mark.parametrize("separator", ",\t;|")
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -164,3 +167,12 @@ def test_too_many_rows(monkeypatch):
     monkeypatch.setattr("orangecontrib.edm.core.logs.sheet.MAX_ROWS", 5)
     with pytest.raises(InputError, match="over 5 rows"):
         read("a,b\n1,2" + "\n" * 9)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from([0, 1, 2]), st.integers(0, 10**6), st.integers(0, 255))
+def test_damaged_archives_give_a_table_or_a_message(kind, place, byte):
+    content = bytearray(ARCHIVES[kind])
+    content[place % len(content)] = byte
+    with suppress(InputError):
+        assert read(bytes(content))[0]

@@ -76,8 +76,10 @@ def several(headings: str | Collection[str] | None) -> list[str]:
 def fitted(choices: Choices, sheet: Sheet) -> Choices:
     """Saved choices without the columns that this table lacks, which are then guessed again."""
 
+    known = set(sheet.headings)
+
     def present(headings: str | Sequence[str] | None) -> list[str]:
-        return [heading for heading in several(headings) if heading in sheet.headings]
+        return [heading for heading in several(headings) if heading in known]
 
     lost = {
         role: None

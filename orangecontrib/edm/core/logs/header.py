@@ -1,17 +1,17 @@
 """Finding the header among the first rows of a table."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
 TOP_ROWS = 60
+_LONGEST_KNOWN = 100
 
 Rows = Sequence[Sequence[str]]
 
 
 def heading_key(heading: str) -> str:
     """What two spellings of a heading share: letter case, spaces and underscores do not count."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", heading)).casefold()
+    return "".join(unicodedata.normalize("NFKC", heading).split()).replace("_", "").casefold()
 
 
 def find_header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
@@ -27,7 +27,9 @@ def find_header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
         return count >= usual or (unbroken and count > 1 and count + first > usual * 2 / 3)
 
     first_full = next(index for index, row in enumerate(filled) if any(row) and is_full(row))
-    matches = [len({*map(heading_key, row)}.intersection(known)) if known else 0 for row in rows]
+    cells = {cell for row in rows for cell in row if len(cell) <= _LONGEST_KNOWN} if known else ()
+    keys = {cell: key for cell in cells if (key := heading_key(cell)) in known}
+    matches = [len({keys[cell] for cell in row if cell in keys}) for row in rows]
     best = matches.index(max(matches))
     # One known word can turn up in a title, or among the data.
     header = best if matches[best] > 1 else first_full

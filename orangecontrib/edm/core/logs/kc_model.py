@@ -44,6 +44,8 @@ def count_kcs(cells: Coded) -> int:
 
 def kc_cell(cells: Sequence[str]) -> str:
     """One cell that names each KC of these cells once."""
+    if len(cells) == 1 and SEPARATOR not in cells[0]:
+        return cells[0].strip()
     return SEPARATOR.join(dict.fromkeys(kc for cell in cells for kc in split_kcs(cell)))
 
 

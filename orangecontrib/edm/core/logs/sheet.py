@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -60,13 +60,14 @@ class Sheet:
 
     def find(self, *names: str) -> int | None:
         """The first column with one of these headings, whatever its letter case and spacing."""
-        keys = [*map(heading_key, self.headings)]
-        for name in names:
-            if name in self.headings:
-                return self.headings.index(name)
-            if heading_key(name) in keys:
-                return keys.index(heading_key(name))
-        return None
+        exact, alike = self._columns
+        found = (exact.get(name, alike.get(heading_key(name))) for name in names)
+        return next((column for column in found if column is not None), None)
+
+    @cached_property
+    def _columns(self) -> tuple[dict[str, int], dict[str, int]]:
+        backwards = list(enumerate(self.headings))[::-1]
+        return {name: i for i, name in backwards}, {heading_key(name): i for i, name in backwards}
 
     def require(self, *names: str) -> int:
         """As `find`, with an error that names the missing column."""
@@ -165,16 +166,17 @@ def _open_part(
     if not all(tops.values()):
         return None
 
+    headers = {separator: find_header(rows, known) for separator, rows in tops.items()}
+
     def merit(separator: str) -> tuple[int, float, bool, int]:
-        rows = tops[separator]
-        header, matches = find_header(rows, known)
+        rows, (header, matches) = tops[separator], headers[separator]
         # Commas also turn up within names and numbers, so they lose a tie.
         share = regularity(rows, header)
         return matches, share, (separator != ",") == (share > 0), len(rows[header])
 
     separator = max(tops, key=merit)
     rows = tops[separator]
-    header, matches = find_header(rows, known)
+    header, matches = headers[separator]
     headings = tidy(pa.array(rows[header], pa.string())).to_pylist()
     if len(headings) > MAX_COLUMNS:
         raise InputError(f"{name} has over {MAX_COLUMNS:,} columns. Remove those not needed.")
@@ -189,9 +191,15 @@ def _open_part(
 
 def _top(rows: Iterable[list[str]]) -> Rows:
     """The first rows, as far as the last of them that holds anything."""
-    top = list(islice(rows, 20 * TOP_ROWS))
-    filled = list(islice((i for i, row in enumerate(top) if "".join(row).strip()), TOP_ROWS))
-    return top[: filled[-1] + 1] if filled else []
+    top: list[list[str]] = []
+    filled = end = 0
+    for row in islice(rows, 20 * TOP_ROWS):
+        top.append(row)
+        if "".join(row).strip():
+            filled, end = filled + 1, len(top)
+            if filled == TOP_ROWS:
+                break
+    return top[:end]
 
 
 @dataclass(frozen=True)

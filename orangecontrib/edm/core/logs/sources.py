@@ -8,8 +8,8 @@ import io
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -17,6 +17,7 @@ from typing import IO, Any
 from orangecontrib.edm.core.errors import InputError
 
 _TEXT_SUFFIXES = {".txt", ".csv", ".tsv", ".tab"}
+_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile, csv.Error)
 _SAVE_AS = "Save the table as .csv or .xlsx, and choose that file."
 
 
@@ -40,7 +41,7 @@ class Source:
             raise InputError(
                 f"{self.name} is not text, or mixes several encodings. {_SAVE_AS}"
             ) from error
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
+        except _DAMAGE as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(
                 f"Cannot read {self.name}: {reason}. Check that it is a whole, undamaged file."
@@ -55,8 +56,8 @@ class Source:
                 return [TextPart(self, "")]
             members = zipfile.ZipFile(raw).namelist()
             if "xl/workbook.xml" in members:
-                with _workbook(raw, self.name) as book:
-                    return [WorksheetPart(self, sheet.title) for sheet in book.worksheets]
+                raw.seek(0)
+                return self._worksheets(raw.read())
         tables = [
             member
             for member in members
@@ -67,6 +68,24 @@ class Source:
             raise InputError(f"{self.name} holds no .txt or .csv file. {_SAVE_AS}")
         return [TextPart(self, member) for member in tables]
 
+    def _worksheets(self, content: bytes) -> list[TextPart | WorksheetPart]:
+        import openpyxl
+
+        with self.as_workbook(), warnings.catch_warnings(action="ignore"):  # about unread styles
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            parts: list[TextPart | WorksheetPart] = []
+            for sheet in book.worksheets:
+                parts.append(WorksheetPart(self, sheet.title, sheet, sheet.max_row or 1))
+                sheet.reset_dimensions()  # some programs state a wrong size, which would lose rows
+            return parts
+
+    @contextmanager
+    def as_workbook(self) -> Iterator[None]:
+        try:
+            yield
+        except (LookupError, SyntaxError, TypeError, ValueError, *_DAMAGE) as error:
+            raise InputError(f"{self.name} is a damaged workbook. {_SAVE_AS}") from error
+
 
 @dataclass(frozen=True)
 class TextPart:
@@ -74,7 +93,7 @@ class TextPart:
     title: str  # its name in a zip, if it is in one
 
     @contextmanager
-    def opened(self) -> Iterator[tuple[IO[bytes], Any]]:
+    def opened(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
         """The unpacked bytes, and a function that gives the fraction read so far."""
         with self.source.opened() as raw, ExitStack() as stack:
             size = max(raw.seek(0, io.SEEK_END), 1)
@@ -85,7 +104,7 @@ class TextPart:
             if self.title:
                 try:
                     stream = stack.enter_context(zipfile.ZipFile(raw).open(self.title))
-                except (RuntimeError, KeyError) as error:  # a password, or unusual compression
+                except (RuntimeError, KeyError, ValueError) as error:  # such as a password
                     raise InputError(
                         f"Cannot unpack {self.source.name}. Unzip it, and choose the file inside."
                     ) from error
@@ -98,28 +117,14 @@ class TextPart:
 class WorksheetPart:
     source: Source
     title: str
+    sheet: Any
+    height: int
 
     def rows(self) -> Iterator[tuple[list[str], float]]:
         """Each row's cells as text, and the fraction read so far."""
-        with self.source.opened() as raw, _workbook(raw, self.source.name) as book:
-            sheet = book[self.title]
-            height = sheet.max_row or 1
-            sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-            for number, row in enumerate(sheet.iter_rows(values_only=True)):
-                yield [_cell_text(cell) for cell in row], min(number / height, 1)
-
-
-@contextmanager
-def _workbook(raw: IO[bytes], name: str) -> Iterator[Any]:
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(raw, read_only=True, data_only=True)
-        with closing(book):
-            yield book
-    except (KeyError, SyntaxError, TypeError, ValueError) as error:
-        raise InputError(f"{name} is a damaged workbook. {_SAVE_AS}") from error
+        with self.source.as_workbook():
+            for number, row in enumerate(self.sheet.iter_rows(values_only=True)):
+                yield [_cell_text(cell) for cell in row], min(number / self.height, 1)
 
 
 def _cell_text(cell: object) -> str:

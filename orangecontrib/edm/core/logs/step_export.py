@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from orangecontrib.edm.core.logs import export as ds
 from orangecontrib.edm.core.logs.cells import Cells
-from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.logs.coded import Coded, positions
 from orangecontrib.edm.core.logs.groups import (
     are_distinct,
     coded_numbers,
@@ -98,7 +98,7 @@ def _with_opportunities(log: StepLog, recount: bool, progress: Progress) -> Step
     for index, (name, given) in enumerate(log.models.items()):
         progress(index / len(log.models))
         kcs = unite_columns([given.kcs])
-        model = None if recount else _checked(log, name, KCModel(kcs, _one_for_each_kc(given)))
+        model = None if recount else _checked(log, name, KCModel(kcs, _one_for_each_kc(given, kcs)))
         if model is None:
             model = KCModel.counted(kcs, log.students, log.order)
             lacking.append(name)
@@ -174,15 +174,12 @@ def _checked(log: StepLog, name: str, model: KCModel) -> KCModel | None:
     return replace(model, fault=fault)
 
 
-def _one_for_each_kc(model: KCModel) -> Coded:
+def _one_for_each_kc(model: KCModel, tidy_kcs: Coded) -> Coded:
     """The opportunities, without those of a KC that a cell names again, or of a gap in it."""
     kcs, opportunities = model.kcs, model.opportunities
-    is_untidy = np.array(
-        [max(len(split_kcs(cell)), 1) != cell.count(SEPARATOR) + 1 for cell in kcs.names]
-    )
-    if not is_untidy.any():
+    if np.array_equal(kcs.names, tidy_kcs.names):
         return opportunities
-    rows = np.flatnonzero(is_untidy[kcs.codes])
+    rows = np.flatnonzero((positions(kcs.names, tidy_kcs.names) < 0)[kcs.codes])
     paired = joined([kcs.take(rows), opportunities.take(rows)], _first_of_each)
     codes = opportunities.codes.astype(np.int32)
     codes[rows] = len(opportunities.names) + paired.codes

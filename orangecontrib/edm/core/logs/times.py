@@ -130,9 +130,9 @@ def _written_times(texts: pa.Array) -> list[np.ndarray]:
         coded = field(name)
         return np.nan_to_num(parse_numbers(coded.dictionary))[coded.indices.to_numpy()]
 
-    half = pc.utf8_lower(field("half").dictionary_decode()).to_numpy(zero_copy_only=False)
-    hour, zone = number("hour"), number("zone")
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm")) - zone
+    half, hour, zone = pc.utf8_lower(pc.struct_field(found, "half")), number("hour"), number("zone")
+    am, pm = (pc.is_in(half, pa.array([x])).to_numpy(zero_copy_only=False) for x in ("am", "pm"))
+    hour = np.where(am | pm, hour % 12 + 12 * pm, hour) - zone
     minute = number("minute") - np.copysign(number("zone_minute"), zone)
     clock = 3600 * hour + 60 * minute + number("second")
     dates = field("date")

@@ -31,7 +31,7 @@ class CheckList(QListWidget):
         self.itemChanged.connect(lambda: on_change(self.ticked()))
 
     def offer(self, names: Iterable[str], ticked: Collection[str]) -> None:
-        names = list(names)
+        names, ticked = list(names), set(ticked)
         self.blockSignals(True)
         if names != [self.item(row).text() for row in range(self.count())]:
             self.clear()  # otherwise the list stays scrolled to where the user is working
