@@ -121,14 +121,16 @@ def geometry_edit(_seed):
     steps, widget = geometry_steps(), new_widget(OWKCModelEditor)
     widget.set_data(steps)
     widget_seconds(widget, widget.handleNewSignals)
-    edit, times = widget.state.result.suggestions[0].edit, []
-    for _ in range(7):
+    editor, result, *_ = widget.state
+    edit, times = editor.suggest(result)[0].edit, []
+    for _ in range(15):
         times.append(widget_seconds(widget, lambda: widget.add_edit(edit))[0])
         widget_seconds(widget, widget.undo_button.click)
     glum = seconds(peers.glum_job(coded_steps(steps)))
-    script = seconds(lambda: widget.state.editor.apply([edit]))
+    script = seconds(lambda: editor.apply([edit]))
     yield at_most("An edit on Geometry, script", script / glum, 10, " glum fits")
     yield at_most("An edit on Geometry, until drawn", min(times) / glum, 10, " glum fits")
+    yield timing("Suggesting splits, which follows", seconds(lambda: editor.suggest(result)))
 
 
 @benchmark

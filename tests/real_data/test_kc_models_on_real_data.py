@@ -28,7 +28,7 @@ def test_a_search_from_one_kc_beats_the_published_model(files, criterion, target
 
 def test_an_edited_model_of_several_kcs_a_step_reads_back(files, tmp_path):
     editor = KCEditor(read_datashop(files[0], "Lasso Model", files[1]))
-    edited = editor.apply([editor.apply([]).suggestions[0].edit]).data
+    edited = editor.apply([editor.suggest(editor.apply([]))[0].edit]).data
     assert write_kc_model(edited, tmp_path / "edited.txt", files[1]) == []
     back = read_datashop(files[0], kc_model_file=tmp_path / "edited.txt")
     for column in "KC (Edited)", "Opportunity (Edited)":

@@ -73,6 +73,10 @@ class TestEditor(Mishaps, WidgetTest):
     def kcs(self):
         return {*self.result().get_column("KC (Edited)")}
 
+    def apply_suggestion(self):
+        self.process_events(self.bench.apply.isEnabled, timeout=30_000)
+        self.bench.apply.click()
+
     def choose(self, *kcs):
         self.bench.kc_view.select_rows(map(self.bench.result.kcs.index, kcs))
 
@@ -84,7 +88,7 @@ class TestEditor(Mishaps, WidgetTest):
     def test_it_opens_on_the_worst_kc_and_a_suggestion_can_be_undone_and_redone(self):
         before = self.kcs()
         assert self.bench.kcs == ["add fractions"]
-        self.bench.apply.click()
+        self.apply_suggestion()
         assert not self.bench.apply.isEnabled()
         assert self.kcs() - before == {"add fractions * like denominators"}
         assert "(-" in self.widget.figures.values["BIC"]
@@ -113,7 +117,7 @@ class TestEditor(Mishaps, WidgetTest):
         assert "<b>times" not in self.widget.report_html
 
     def test_edits_are_saved_as_literals_and_apply_to_more_students(self):
-        self.bench.apply.click()
+        self.apply_suggestion()
         expected = self.kcs()
         stored = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
         reopened = self.create_widget(OWKCModelEditor, stored_settings=stored)
@@ -131,6 +135,13 @@ class TestEditor(Mishaps, WidgetTest):
         self.send_signal("Selected Steps", selection)
         self.result()
         assert self.bench.kcs == ["reduce"]
+
+    def test_cancelling_an_edit_leaves_no_output_and_keeps_the_edit(self):
+        self.apply_suggestion()
+        self.widget.cancel_button.click()
+        assert self.result() is None
+        self.widget.cancel_button.click()
+        assert "add fractions * like denominators" in self.kcs()
 
     def test_saving_and_a_lost_export(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -2,9 +2,10 @@ from functools import partial
 from html import escape
 from math import isnan
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import QSize, Qt, QTimer
 from AnyQt.QtGui import QKeySequence
 from AnyQt.QtWidgets import QFileDialog, QListWidget, QListWidgetItem
 from Orange.data import Table
@@ -15,7 +16,12 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path, write_kc_model
 from orangecontrib.edm.api.afm.curves import MOST_GROUPS
-from orangecontrib.edm.api.afm.kc_models.editor import EDITED, SCORE_DECIMALS, EditResult
+from orangecontrib.edm.api.afm.kc_models.editor import (
+    EDITED,
+    SCORE_DECIMALS,
+    EditResult,
+    Suggestion,
+)
 from orangecontrib.edm.core.afm.kc_models.edits import checked_name
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, part_of
@@ -36,11 +42,18 @@ EXPLANATIONS = {
 
 
 class State(NamedTuple):
+    """A job's result. Looking for suggestions is a job of its own, so that edits show sooner."""
+
     editor: KCEditor
     result: EditResult
+    suggestions: list[Suggestion] | None = None
     selected: list[str] | None = None  # the KCs of a selection that has just come in
     saved: str = ""
     not_saved: str = ""
+
+
+def suggest(state: State, progress: Progress) -> State:
+    return state._replace(suggestions=state.editor.suggest(state.result, _once_slow(progress)))
 
 
 def save(state: State, path: str, template: str, _progress: Progress) -> State:
@@ -48,8 +61,14 @@ def save(state: State, path: str, template: str, _progress: Progress) -> State:
     try:
         notes = write_kc_model(state.result.data, path, template or None)
     except InputError as error:
-        return State(state.editor, state.result, not_saved=str(error))
-    return State(state.editor, state.result, saved=" ".join([f"Wrote {Path(path).name}.", *notes]))
+        return state._replace(saved="", not_saved=str(error))
+    return state._replace(saved=" ".join([f"Wrote {Path(path).name}.", *notes]), not_saved="")
+
+
+def _once_slow(progress: Progress) -> Progress:
+    """For a quick edit, moving the progress bar would take longer than the work."""
+    slow = monotonic() + 0.2
+    return lambda fraction: progress(fraction * (monotonic() > slow))
 
 
 class OWKCModelEditor(BackgroundWidget):
@@ -87,6 +106,7 @@ class OWKCModelEditor(BackgroundWidget):
         self._editor: KCEditor | None = None
         self._new_selection: Table | None = None
         self._undone: list[dict] = []
+        self.suggest_soon = QTimer(self, singleShot=True, interval=50, timeout=self._suggest)
 
         self.figures = Figures(EXPLANATIONS)
         gui.vBox(self.controlArea, "Scores (and their change)").layout().addWidget(self.figures)
@@ -161,10 +181,10 @@ class OWKCModelEditor(BackgroundWidget):
 
     def handleNewSignals(self) -> None:
         state, selection = self.state, self._new_selection
-        if self._editor is None or state is None or self.task is not None:
+        if self._editor is None or state is None or not self.workbench.is_current:
             self.restart()
         elif selection is not None:
-            self.run(lambda _: State(state.editor, state.result, state.result.kcs_of(selection)))
+            self.run(lambda _: state._replace(selected=state.result.kcs_of(selection)))
 
     def restart(self) -> None:
         self.Error.refused.clear()
@@ -177,9 +197,10 @@ class OWKCModelEditor(BackgroundWidget):
         edits, name = [KCEdit(**edit) for edit in self.edits], self.model_name.strip() or EDITED
 
         def apply_edits(progress: Progress) -> State:
+            progress = _once_slow(progress)
             editor = kept or KCEditor(data, skipped, part_of(progress, 0, 0.5))
             result = editor.apply(edits, name, part_of(progress, 0 if kept else 0.5, 1))
-            return State(editor, result, None if selection is None else result.kcs_of(selection))
+            return State(editor, result, selected=result.kcs_of(selection) if selection else None)
 
         self.workbench.wait()
         self.save_button.setEnabled(False)
@@ -195,26 +216,34 @@ class OWKCModelEditor(BackgroundWidget):
         self._show_edit(edit)
 
     def save_to(self, path: str) -> None:
-        if self.state is not None and self.task is None:
+        if self.state is not None and self.workbench.is_current:
+            self.Error.refused.clear()
             self.run(partial(save, self.state, path, self.picker.path))
 
     def show_result(self, state: State | None) -> None:
-        before, self.state = self.state, state
+        before, self.state = self.state, state and state._replace(selected=None)
         self._editor, result = (state.editor, state.result) if state else (None, None)
         if state and state.selected is not None:
             self._new_selection = None
             self.selected_kcs = state.selected[:MOST_GROUPS] or self.selected_kcs
         notes = [*filter(None, [state.saved, *state.result.notes])] if state else []
         self.Information.notes("\n".join(notes), shown=bool(notes))
-        self.Error.refused(state and state.not_saved, shown=bool(state and state.not_saved))
-        self.content.show_content(result is not None)
-        self.save_button.setEnabled(result is not None)
-        self.workbench.set_result(result, self.selected_kcs)
+        if state and state.not_saved:
+            self.Error.refused(state.not_saved)
         if before is None or result is not before.result:
-            self.figures.set_values(_scores(result) if result else {})
-            self._list_edits(result)
-            self.Outputs.data.send(result and result.data)
-            self.Outputs.scores.send(result and result.score_table())
+            self._show_model(result)
+        elif state and state.selected:
+            self.workbench.choose(self.selected_kcs)
+        self.workbench.set_suggestions(state.suggestions if state else None)
+        self.suggest_soon.start()
+
+    def show_cancelled(self) -> None:
+        if not self.workbench.is_current:
+            self.show_result(None)
+
+    def onDeleteWidget(self) -> None:
+        self.suggest_soon.stop()
+        super().onDeleteWidget()
 
     def send_report(self) -> None:
         if self.state is None:
@@ -227,7 +256,18 @@ class OWKCModelEditor(BackgroundWidget):
         self.report_paragraph(escape(" ".join(result.notes)))
         self.report_raw("KCs", self.workbench.kc_view.as_html())
 
-    def _list_edits(self, result: EditResult | None) -> None:
+    def _suggest(self) -> None:
+        state = self.state
+        if state and state.suggestions is None and self.workbench.is_current and self.task is None:
+            self.run(partial(suggest, state))
+
+    def _show_model(self, result: EditResult | None) -> None:
+        self.content.show_content(result is not None)
+        self.save_button.setEnabled(result is not None)
+        self.workbench.set_result(result, self.selected_kcs)
+        self.figures.set_values(_scores(result) if result else {})
+        self.Outputs.data.send(result and result.data)
+        self.Outputs.scores.send(result and result.score_table())
         self.edit_list.clear()
         for description, missing in result.applied if result else ():
             text = f"{description} ({missing:,} not found)" if missing else description

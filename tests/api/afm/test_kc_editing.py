@@ -34,8 +34,12 @@ def editor(sample):
     return KCEditor(sample.data, sample.skipped)
 
 
+def first_suggestion(editor):
+    return editor.suggest(editor.apply([]))[0]
+
+
 def test_scores_are_those_of_the_comparison(sample, editor):
-    result = editor.apply([editor.apply([]).suggestions[0].edit])
+    result = editor.apply([first_suggestion(editor).edit])
     (row,) = compare_student_models(sample.data, [AFMLearner()])
     assert result.before[1:] == pytest.approx([row[name] for name in ("AIC", "BIC", "Item CV")])
     model = AFMLearner()(recount_opportunities(result.data))
@@ -45,7 +49,7 @@ def test_scores_are_those_of_the_comparison(sample, editor):
 
 
 def test_the_first_suggestion_is_the_hidden_split_and_does_what_it_says(editor):
-    best = editor.apply([]).suggestions[0]
+    best = first_suggestion(editor)
     assert best.edit.kcs == ["add fractions"]
     assert {step.rpartition("| ")[2] for step in best.edit.steps} == {"sum, like"}
     result = editor.apply([best.edit])
@@ -118,7 +122,7 @@ def test_skipped_rows_come_back_once_and_only_for_students_who_are_kept(sample):
 
 
 def test_edits_survive_a_newer_export(tmp_path, editor):
-    edits = [editor.apply([]).suggestions[0].edit, KCEdit(["simplify"], "reduce")]
+    edits = [first_suggestion(editor).edit, KCEdit(["simplify"], "reduce")]
     newer = pd.read_csv(sample_path(), sep="\t", dtype=str, keep_default_na=False)
     newer["Problem Hierarchy"] = newer["Problem Hierarchy"].str.replace("Unit", "unit")
     newer["Problem Name"] = newer["Problem Name"].replace("Lesson 02", "Lesson 2b")
@@ -138,7 +142,7 @@ def test_names_that_would_not_read_back_are_refused(editor, name):
 
 def test_a_tiny_table_has_no_item_rmse():
     result = edit_kc_model(typed_table([("s", "a", 0), ("s", "a", 1)]), [KCEdit(["a"], "b")])
-    assert np.isnan(result.after.item_rmse) and not result.suggestions
+    assert np.isnan(result.after.item_rmse)
 
 
 @pytest.fixture
@@ -152,7 +156,7 @@ def template(tmp_path):
 
 @pytest.mark.parametrize("with_ids", [True, False])
 def test_a_written_model_reads_back(tmp_path, editor, template, with_ids):
-    edits = [editor.apply([]).suggestions[0].edit, KCEdit(["simplify"], '"½" <b>, 3"')]
+    edits = [first_suggestion(editor).edit, KCEdit(["simplify"], '"½" <b>, 3"')]
     edited, path = editor.apply(edits, "My model").data, tmp_path / "model.txt"
     notes = write_kc_model(edited, path, template if with_ids else None)
     assert ("DataShop cannot import" in notes[0]) != with_ids

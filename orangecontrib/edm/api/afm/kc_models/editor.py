@@ -58,6 +58,16 @@ class Suggestion(NamedTuple):
     bic: float
 
 
+def suggestion_table(found: Sequence[Suggestion]) -> Table:
+    columns: Columns = {
+        ContinuousVariable("BIC Change", 1): [each.bic for each in found],
+        "Split": np.array([each.edit.kcs[0] for each in found], dtype=object),
+        "By": np.array([each.factor for each in found], dtype=object),
+        ContinuousVariable("AIC Change", 1): [each.aic for each in found],
+    }
+    return make_table("Suggested Splits", columns)
+
+
 @dataclass(frozen=True)
 class EditResult:
     """An edited KC model.
@@ -76,13 +86,13 @@ class EditResult:
     before: Scores
     after: Scores
     applied: list[Applied]
-    suggestions: list[Suggestion]
     notes: list[str]
     kcs: list[str]
     kc_table: Table
     points: Points
     misfits: Misfits
     step_names: np.ndarray
+    fitted: Fitted
 
     def score_table(self) -> Table:
         before, after = np.array(self.before), np.array(self.after)
@@ -127,16 +137,6 @@ class EditResult:
         counts = np.bincount(self.misfits.kc[chosen] % len(self.kcs))
         return [self.kcs[kc] for kc in np.argsort(-counts, kind="stable") if counts[kc]]
 
-    def suggestion_table(self) -> Table:
-        found = self.suggestions
-        columns: Columns = {
-            ContinuousVariable("BIC Change", 1): [each.bic for each in found],
-            "Split": np.array([each.edit.kcs[0] for each in found], dtype=object),
-            "By": np.array([each.factor for each in found], dtype=object),
-            ContinuousVariable("AIC Change", 1): [each.aic for each in found],
-        }
-        return make_table("Suggested Splits", columns)
-
     def _numbers(self, kcs: Sequence[str]) -> list[int]:
         if absent := [kc for kc in kcs if kc not in self.kcs]:
             raise InputError(f"There is no KC '{absent[0]}'. The KCs are: {listed(self.kcs)}.")
@@ -170,9 +170,8 @@ class KCEditor:
         cells, applied = apply_edits(self.first.cells, self.items, edits)
         here, after = self.first, self.before
         if edits:
-            here = log.fit(cells, self.first.fit, part_of(progress, 0, 0.15))
-            after = self.yardstick.scores(here, part_of(progress, 0.15, 0.5))
-        splits = promising_splits(log, self.factors, here, part_of(progress, 0.5, 0.8))
+            here = log.fit(cells, self.first.fit, part_of(progress, 0, 0.25))
+            after = self.yardstick.scores(here, part_of(progress, 0.25, 0.75))
 
         steps, chances = here.steps, here.fit.predict(here.steps)
         fitted = steps.only_usable()
@@ -188,14 +187,19 @@ class KCEditor:
             before=self.before,
             after=after,
             applied=applied,
-            suggestions=[self._suggestion(split, here) for split in splits],
             notes=self._notes(here, applied),
             kcs=kcs,
             kc_table=_kc_table(kcs, here, points, found),
             points=points,
             misfits=found,
             step_names=self.items.names,
+            fitted=here,
         )
+
+    def suggest(self, result: EditResult, progress: Progress = no_progress) -> list[Suggestion]:
+        """The most promising splits of a result's KCs, best first. Each one lowers AIC."""
+        splits = promising_splits(self.course.log, self.factors, result.fitted, rising(progress))
+        return [self._suggestion(split, result.fitted) for split in splits]
 
     def _suggestion(self, split: Move, here: Fitted) -> Suggestion:
         (kc,), factor = split.candidate

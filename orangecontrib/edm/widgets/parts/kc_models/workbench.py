@@ -15,7 +15,7 @@ from AnyQt.QtWidgets import (
 from Orange.data import Table
 
 from orangecontrib.edm.api.afm.curves import MOST_GROUPS
-from orangecontrib.edm.api.afm.kc_models.editor import EditResult
+from orangecontrib.edm.api.afm.kc_models.editor import EditResult, Suggestion, suggestion_table
 from orangecontrib.edm.core.afm.kc_models.edits import KCEdit
 from orangecontrib.edm.core.afm.kc_models.moves import NO_KC, unused_name
 from orangecontrib.edm.widgets.parts.afm.curve_plot import CurvePlot
@@ -48,8 +48,9 @@ class Workbench(QSplitter):
         super().__init__()
         self.result: EditResult | None = None
         self.kcs: list[str] = []
+        self.suggestions: list[Suggestion] = []
         self._steps: Table | None = None
-        self._is_current = False
+        self.is_current = False
 
         self.kc_view, self.step_view = TableView(OF_KCS), TableView(OF_STEPS)
         self.suggestion_view = TableView(OF_SUGGESTIONS)
@@ -73,7 +74,8 @@ class Workbench(QSplitter):
         )
         left, right = QSplitter(Qt.Vertical), QSplitter(Qt.Vertical)
         left.addWidget(_box("KCs", self.kc_view, self.merge, self.rename))
-        left.addWidget(_box("Suggested splits", self.suggestion_view, self.apply))
+        self.suggestion_box = _box("", self.suggestion_view, self.apply)
+        left.addWidget(self.suggestion_box)
         right.addWidget(self.plot)
         right.addWidget(steps)
         left.setSizes([410, 220])
@@ -84,11 +86,16 @@ class Workbench(QSplitter):
 
     def set_result(self, result: EditResult | None, kcs: Sequence[str] = ()) -> None:
         """Show a result with these KCs selected or, failing them, the one that fits worst."""
-        self.result, self._is_current = result, result is not None
+        self.result, self.is_current = result, result is not None
         self.kc_view.set_table(result and result.kc_table)
-        self.suggestion_view.set_table(result and result.suggestion_table())
-        self.suggestion_view.select_rows([0])
         self.choose(kcs)
+
+    def set_suggestions(self, suggestions: list[Suggestion] | None) -> None:
+        """None while they are being looked for."""
+        self.suggestions = suggestions or []
+        self.suggestion_view.set_table(suggestion_table(suggestions) if suggestions else None)
+        self.suggestion_view.select_rows([0])
+        self.suggestion_box.setTitle(f"Suggested splits{': none found' * (suggestions == [])}")
 
     def choose(self, kcs: Sequence[str]) -> None:
         result = self.result
@@ -103,7 +110,7 @@ class Workbench(QSplitter):
 
     def wait(self) -> None:
         """Allow no edit until the next result, as it would be made to a model that is gone."""
-        self._is_current = False
+        self.is_current = False
         self._enable_buttons()
 
     def _rows_chosen(self, rows: list[int]) -> None:
@@ -122,10 +129,11 @@ class Workbench(QSplitter):
             self.plot.set_curve(curves, drawn[0], ["AFM"])
         else:
             self.plot.set_curve(curves, "", ["AFM"], drawn)
+        self.plot.scene().prepareForPaint()  # or else the first drawing asks for a second
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:
-        ready, has_steps = self._is_current, self.step_view.selectionModel().hasSelection()
+        ready, has_steps = self.is_current, self.step_view.selectionModel().hasSelection()
         self.merge.setEnabled(ready and len(self.kcs) > 1)
         self.rename.setEnabled(ready and len(self.kcs) == 1)
         self.split.setEnabled(ready and has_steps)
@@ -152,8 +160,7 @@ class Workbench(QSplitter):
             self.edited.emit(edit._replace(to=name))
 
     def _apply(self) -> None:
-        assert self.result is not None
-        self.edited.emit(self.result.suggestions[self.suggestion_view.selected_rows()[0]].edit)
+        self.edited.emit(self.suggestions[self.suggestion_view.selected_rows()[0]].edit)
 
     def _ask_name(self, title: str, edit: KCEdit) -> None:
         taken = self._others(edit.kcs if edit.steps is None else [])
