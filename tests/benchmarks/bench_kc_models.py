@@ -114,6 +114,19 @@ def large_search(seed):
     yield from against_glum("250,000 steps", steps, ["Parity", "Noise"], "Start")
 
 
+def seconds_until_drawn(editor_widget, edit):
+    """Waits for events as the canvas does: `widget_seconds` sleeps, and this job is too short."""
+    from AnyQt.QtCore import QEventLoop
+    from AnyQt.QtWidgets import QApplication
+
+    began = time.perf_counter()
+    editor_widget.add_edit(edit)
+    while editor_widget.task is not None:
+        QApplication.processEvents(QEventLoop.WaitForMoreEvents)
+    QApplication.processEvents()
+    return time.perf_counter() - began
+
+
 @benchmark(real_data=True)
 def geometry_edit(_seed):
     from orangecontrib.edm.widgets.owkcmodeleditor import OWKCModelEditor
@@ -122,11 +135,13 @@ def geometry_edit(_seed):
     widget.set_data(steps)
     widget_seconds(widget, widget.handleNewSignals)
     editor, result, *_ = widget.state
-    edit, times = editor.suggest(result)[0].edit, []
-    for _ in range(15):
-        times.append(widget_seconds(widget, lambda: widget.add_edit(edit))[0])
+    edit, fit = editor.suggest(result)[0].edit, peers.glum_job(coded_steps(steps))
+    times, glum = [], np.inf
+    for _ in range(30):  # in turns, so that a busy moment slows both
+        times.append(seconds_until_drawn(widget, edit))
         widget_seconds(widget, widget.undo_button.click)
-    glum = seconds(peers.glum_job(coded_steps(steps)))
+        widget.suggest_soon.stop()
+        glum = min(glum, seconds(fit, budget=0.02))
     script = seconds(lambda: editor.apply([edit]))
     yield at_most("An edit on Geometry, script", script / glum, 10, " glum fits")
     yield at_most("An edit on Geometry, until drawn", min(times) / glum, 10, " glum fits")

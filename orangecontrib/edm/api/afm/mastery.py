@@ -159,6 +159,9 @@ def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mas
         f"{unused.sum():,} row(s) with no student or KC are left out.": unused.any(),
         f"{is_open.sum():,} KC(s) have a value that is not estimable, so their chances say "
         "little; the notes say why.": is_open.any(),
+        "Some steps need several KCs. Each chance is that of a step which needs its KC alone.": (
+            coded.kcs.counts.max() > 1
+        ),
     }
     return Mastery(
         state=state,

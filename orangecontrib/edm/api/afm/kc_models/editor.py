@@ -88,6 +88,7 @@ class EditResult:
     applied: list[Applied]
     notes: list[str]
     kcs: list[str]
+    new_kcs: set[str]
     kc_table: Table
     points: Points
     misfits: Misfits
@@ -129,13 +130,19 @@ class EditResult:
         return Points(*(getattr(points, field.name)[..., own] for field in fields(Points)))
 
     def kcs_of(self, selection: Table) -> list[str]:
-        """The KCs meant by some steps, such as those selected in Learning Curves."""
+        """The KCs meant by some steps, such as those selected in Learning Curves.
+
+        Where the selection names its KCs, those and the KCs that edits have made of them.
+        """
         named = [kc for kc in selection.attributes.get("selected KCs", ()) if kc in self.kcs]
-        if named or (steps := step_names(selection)) is None:
+        if (steps := step_names(selection)) is None:
             return named
         chosen = positions(self.step_names, steps.names)[self.misfits.item] >= 0
         counts = np.bincount(self.misfits.kc[chosen] % len(self.kcs))
-        return [self.kcs[kc] for kc in np.argsort(-counts, kind="stable") if counts[kc]]
+        found = [self.kcs[kc] for kc in np.argsort(-counts, kind="stable") if counts[kc]]
+        if not named:
+            return found
+        return [*dict.fromkeys([*named, *(kc for kc in found if kc in self.new_kcs)])]
 
     def _numbers(self, kcs: Sequence[str]) -> list[int]:
         if absent := [kc for kc in kcs if kc not in self.kcs]:
@@ -189,6 +196,7 @@ class KCEditor:
             applied=applied,
             notes=self._notes(here, applied),
             kcs=kcs,
+            new_kcs={*steps.kcs.names} - {*self.first.steps.kcs.names},
             kc_table=_kc_table(kcs, here, points, found),
             points=points,
             misfits=found,

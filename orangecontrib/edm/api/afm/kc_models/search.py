@@ -97,8 +97,13 @@ def search_kc_model(
     path = Path(found, ONE_KC if start is None else f"'{start}'", first.fit)
     models = _usable_models(course, start)
     rivals = ({ONE_KC: cells} if start is None else {}) | models
-    half_way = 0.5 if held_out else 1
+    notes = [course.recount_note(model, log.under(models[model])) for model in [*models][:1]]
+    if len(log) < len(steps):
+        notes.append(f"{len(steps) - len(log):,} step(s) with no KC in '{start}' are left out.")
+    if not found.values:
+        notes.append("There is nothing to split by: no other KC model or step-level column.")
 
+    half_way = 0.5 if held_out else 1
     gains, verdict, stopped = [], "The gain was not checked on held-out students.", False
     try:
         moves = search(log, found, first, criterion, part_of(watch, 0.03, half_way))
@@ -117,11 +122,6 @@ def search_kc_model(
     except _Stopped:
         stopped, verdict = True, f"Stopped early, with the best model so far. {verdict}"
 
-    notes = [course.recount_note(model, log.under(models[model])) for model in [*models][:1]]
-    if len(log) < len(steps):
-        notes.append(f"{len(steps) - len(log):,} step(s) with no KC in '{start}' are left out.")
-    if not found.values:
-        notes.append("There is nothing to split by: no other KC model or step-level column.")
     cells, fit = replay(cells, found, path.moves), path.fits()[-1]
     return SearchResult(
         data=course.with_model(name, cells, log.under(cells)),
