@@ -47,10 +47,11 @@ def widgets():
 def canvas():
     window = MainWindow()
     window.set_widget_registry(QtWidgetRegistry(registry()))
-    window.resize(1150, 640)
+    window.resize(940, 700)
     window.show()
     window.load_scheme(str(min(TUTORIALS.glob("*.ows"))))
     Workflow(window.current_document().scheme(), []).settle()
+    window.dock_help.hide()
     toolbox = window.widgets_tool_box
     for tab in range(toolbox.count()):
         toolbox.tabAction(tab).setChecked(toolbox.tabAction(tab).text() == "Student Modeling")

@@ -2,7 +2,6 @@ from functools import partial
 from html import escape
 from math import isnan
 from pathlib import Path
-from time import monotonic
 from typing import NamedTuple
 
 from AnyQt.QtCore import QSize, Qt, QTimer
@@ -53,7 +52,7 @@ class State(NamedTuple):
 
 
 def suggest(state: State, progress: Progress) -> State:
-    return state._replace(suggestions=state.editor.suggest(state.result, _once_slow(progress)))
+    return state._replace(suggestions=state.editor.suggest(state.result, progress))
 
 
 def save(state: State, path: str, template: str, _progress: Progress) -> State:
@@ -63,12 +62,6 @@ def save(state: State, path: str, template: str, _progress: Progress) -> State:
     except InputError as error:
         return state._replace(saved="", not_saved=str(error))
     return state._replace(saved=" ".join([f"Wrote {Path(path).name}.", *notes]), not_saved="")
-
-
-def _once_slow(progress: Progress) -> Progress:
-    """For a quick edit, moving the progress bar would take longer than the work."""
-    slow = monotonic() + 0.2
-    return lambda fraction: progress(fraction * (monotonic() > slow))
 
 
 class OWKCModelEditor(BackgroundWidget):
@@ -197,7 +190,6 @@ class OWKCModelEditor(BackgroundWidget):
         edits, name = [KCEdit(**edit) for edit in self.edits], self.model_name.strip() or EDITED
 
         def apply_edits(progress: Progress) -> State:
-            progress = _once_slow(progress)
             editor = kept or KCEditor(data, skipped, part_of(progress, 0, 0.5))
             result = editor.apply(edits, name, part_of(progress, 0 if kept else 0.5, 1))
             return State(editor, result, selected=result.kcs_of(selection) if selection else None)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 from AnyQt.QtWidgets import QPushButton
@@ -109,9 +110,13 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
 
 
 def _run_job(job: Job, state: TaskState) -> Any:
+    # For a quick job, moving the progress bar would take longer than the work.
+    worth_showing = monotonic() + 0.2
+
     def progress(fraction: float) -> None:
         if state.is_interruption_requested():
             raise Cancelled
-        state.set_progress_value(100 * fraction)
+        if monotonic() > worth_showing:
+            state.set_progress_value(100 * fraction)
 
     return job(progress)

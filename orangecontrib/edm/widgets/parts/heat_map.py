@@ -7,9 +7,15 @@ import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt, Signal
 from AnyQt.QtGui import QColor, QPainter
-from AnyQt.QtWidgets import QHeaderView, QTableView
+from AnyQt.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
-from orangecontrib.edm.widgets.parts.style import plain_tooltip, text_color
+from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
 LONGEST_NAME = 170  # pixels
 
@@ -28,7 +34,9 @@ class HeatMap(QTableView):
         self.setModel(self._model)
         self.setHorizontalHeader(_UprightHeader(self))
         self.setSelectionBehavior(QTableView.SelectRows)
+        self.setItemDelegate(_OutlinedWhenSelected(self))
         self.setCornerButtonEnabled(False)
+        self.setStyleSheet("QTableCornerButton::section { background: palette(window) }")
         metrics = self.fontMetrics()
         self.horizontalHeader().setDefaultSectionSize(metrics.horizontalAdvance("100%") + 12)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
@@ -98,6 +106,19 @@ class _Model(QAbstractTableModel):
         if role == Qt.ToolTipRole:
             return plain_tooltip(names[section])
         return names[section] if role == Qt.DisplayRole else None
+
+
+class _OutlinedWhenSelected(QStyledItemDelegate):
+    """Qt's own highlight would hide the colours of the very row that is being looked at."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
+        plain = QStyleOptionViewItem(option)
+        plain.state &= ~(QStyle.State_Selected | QStyle.State_HasFocus)
+        super().paint(painter, plain, index)
+        if option.state & QStyle.State_Selected:
+            area = option.rect
+            for top in area.top(), area.bottom() - 1:
+                painter.fillRect(area.left(), top, area.width(), 2, color(1))
 
 
 class _UprightHeader(QHeaderView):

@@ -38,7 +38,6 @@ class TableView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
-        header.setStretchLastSection(True)
         header.setResizeContentsPrecision(50)
         header.setHighlightSections(False)
         header.setSortIndicator(-1, Qt.AscendingOrder)
@@ -52,9 +51,11 @@ class TableView(QTableView):
         self._model.set_table(table, columns)
         header = self.horizontalHeader()
         self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        header.setStretchLastSection(False)
         self.resizeColumnsToContents()
         for column in range(self._model.columnCount()):
             self.setColumnWidth(column, min(self.columnWidth(column) + 8, WIDEST_COLUMN))
+        header.setStretchLastSection(any(last.is_string for last in self._model.variables[-1:]))
 
     def selected_rows(self) -> list[int]:
         spans = self.selectionModel().selection()
@@ -128,14 +129,18 @@ class _Model(QAbstractTableModel):
             return self.text(self.order[index.row()], index.column())
         if role == Qt.ToolTipRole and (text := self.data(index)):
             return plain_tooltip(text)
-        if role == Qt.TextAlignmentRole and self.variables[index.column()].is_continuous:
-            return Qt.AlignRight | Qt.AlignVCenter
-        return None
+        return self._alignment(index.column()) if role == Qt.TextAlignmentRole else None
+
+    def _alignment(self, column: int) -> Any:
+        side = Qt.AlignRight if self.variables[column].is_continuous else Qt.AlignLeft
+        return side | Qt.AlignVCenter
 
     def headerData(self, section: int, side: Qt.Orientation, role: int = Qt.DisplayRole) -> Any:
         if side != Qt.Horizontal or section >= len(self.variables):
             return None
         name = self.variables[section].name
+        if role == Qt.TextAlignmentRole:
+            return self._alignment(section)
         if role == Qt.ToolTipRole:
             return plain_tooltip(self.tooltips.get(name, name))
         return _on_two_lines(name) if role == Qt.DisplayRole else None

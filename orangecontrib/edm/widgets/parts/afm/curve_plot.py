@@ -34,7 +34,12 @@ class CurvePlot(pg.GraphicsLayoutWidget):
         self.errors = self.addPlot(0, 0, viewBox=box)
         self.students = self.addPlot(1, 0)
         self.students.setFixedHeight(88)
-        self.legend = self.errors.addLegend(offset=(-8, 4), labelTextColor=text_color(self))
+        self.legend = self.errors.addLegend(
+            offset=(-8, 4),
+            labelTextColor=text_color(self),
+            verSpacing=-6,
+            brush=faded(self.palette().color(QPalette.Base), 170),
+        )
         self.legend.mouseDragEvent = lambda event: event.ignore()
         self._rings = pg.ScatterPlotItem(size=15, pen=pg.mkPen(color(4), width=3), brush=None)
         if box is not None:
