@@ -11,10 +11,16 @@ from Orange.data import Table
 from orangecontrib.edm.api.beliefs.agreement import Agreement, measure_agreement
 from orangecontrib.edm.api.beliefs.logs import Source, open_log, texts
 from orangecontrib.edm.api.beliefs.students import belief_labels, in_words, student_columns
-from orangecontrib.edm.api.beliefs.task import Betas, MDPTask, give_warnings
+from orangecontrib.edm.api.beliefs.task import MDPTask, give_warnings
 from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.beliefs.betas import Betas
 from orangecontrib.edm.core.beliefs.choices import Evidence
-from orangecontrib.edm.core.beliefs.inference import CLEAR_FACTOR, Inference
+from orangecontrib.edm.core.beliefs.inference import (
+    CLEAR_FACTOR,
+    INFORMATIVE_BITS,
+    History,
+    Inference,
+)
 from orangecontrib.edm.core.beliefs.notes import notes_on_students
 from orangecontrib.edm.core.beliefs.planning import Planner
 from orangecontrib.edm.core.errors import InputError
@@ -70,7 +76,8 @@ class StudentDetail:
 
     beliefs: Table  # as in `belief_table`
     hypotheses: Table  # the most probable sets of beliefs
-    actions: Table  # each action or whole plan, and how much it told
+    actions: Table  # each action or whole plan, those that told most first
+    order: np.ndarray  # how many actions or plans had been seen at each moment after the prior
     history: np.ndarray  # probabilities by (moment, belief): the prior, then after each action
 
 
@@ -134,9 +141,34 @@ class BeliefResult:
         return StudentDetail(
             self._beliefs_of(np.array([student])),
             make_table("Hypotheses", {**sets}),
-            self._actions(history.rows, history.probabilities),
+            self._actions(history),
+            history.order,
             history.probabilities,
         )
+
+    def summary(self, unit: int) -> str:
+        """A student's result in a sentence or two."""
+        inference = self.inference
+        if inference.fit[unit] < 0:
+            finding = "choosing at random explains this log best"
+        else:
+            finding = f"{inference.is_flagged[unit].sum()} misconception(s) flagged"
+        figures = f"beta {inference.mean_beta[unit]:.2g}, fit {inference.fit[unit]:z.2f}"
+        start = self.task.core.states[inference.next_start[unit]]
+        is_useful = inference.next_bits[unit] >= INFORMATIVE_BITS
+        advice = f" To learn more, start them at {start}." if is_useful else ""
+        return f"{self.names[unit]}: {finding} ({figures}).{advice}"
+
+    def topic_remarks(self, unit: int) -> list[str]:
+        """For each topic, the first thing to know about the student's result, if anything."""
+        inference, firsts = self.inference, self.task.core.firsts
+        cases = {
+            "no evidence": np.logical_and.reduceat(inference.is_untold[unit], firsts),
+            "tie": inference.leaders[unit] > 1,
+            "not pressed": inference.times_tried[unit] == 0,
+            "flagged": np.logical_or.reduceat(inference.is_flagged[unit], firsts),
+        }
+        return np.select(list(cases.values()), list(cases), "").tolist()
 
     def remarks(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """By (unit, belief): what the evidence says in a word, and a note on ties and the like."""
@@ -163,8 +195,9 @@ class BeliefResult:
         }
         return make_table("Beliefs", columns)
 
-    def _actions(self, rows: np.ndarray, history: np.ndarray) -> Table:
+    def _actions(self, moves: History) -> Table:
         """`Told` is the share of belief that an action moved, summed over the topics."""
+        rows, history = moves.rows, moves.probabilities
         log, changes = self.inference.evidence.log, np.diff(history, axis=0)
         opens = np.flatnonzero(log.opens_episode)
         firsts = np.where(
@@ -176,7 +209,7 @@ class BeliefResult:
         raised, moments = changes.argmax(axis=1), np.arange(len(rows))
         told = np.abs(changes).sum(axis=1) / 2
         columns: dict[Any, np.ndarray] = {
-            "Order": moments + 1,
+            "Order": moves.order,
             "Episode": log.episode.names[log.episode.codes[rows]],
             "State": log.state.names[log.state.codes[firsts]],
             "Action": texts(map(", ".join, actions)),
@@ -185,4 +218,5 @@ class BeliefResult:
             "From": history[moments, raised],
             "To": history[moments + 1, raised],
         }
-        return make_table("Actions", columns)
+        order = np.argsort(-told, kind="stable")
+        return make_table("Actions", {name: cells[order] for name, cells in columns.items()})

@@ -18,6 +18,21 @@ def belief_labels(task: Task) -> list[str]:
     return [f"{topic.name}: {belief}" for topic in task.topics for belief in topic.beliefs]
 
 
+def short_names(task: Task) -> np.ndarray:
+    """Beliefs' names where room is scarce: 'width=2, height=3' becomes 'w=2, h=3'."""
+    names: list[str] = []
+    for topic in task.topics:
+        parts = _parts(topic.beliefs)
+        initials = {part[0]: values for part, values in parts.items()}
+        short = [
+            ", ".join(f"{initial}={values[belief]}" for initial, values in initials.items())
+            for belief in range(len(topic.beliefs))
+        ]
+        is_clear = len(initials) == len(parts) and len(set(short)) == len(short)
+        names += short if is_clear else topic.beliefs
+    return texts(names)
+
+
 def in_words(task: Task, marked: np.ndarray) -> np.ndarray:
     """For each row of marks on beliefs, a text such as 'button 1: up or right; button 2: left'."""
     by_topic = []

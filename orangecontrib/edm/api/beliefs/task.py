@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from orangecontrib.edm.api.beliefs.logs import Source, known_table, log_table, s
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.beliefs.belief_sheet import build_task
-from orangecontrib.edm.core.beliefs.betas import choose_betas
+from orangecontrib.edm.core.beliefs.betas import Betas, choose_betas
 from orangecontrib.edm.core.beliefs.builtin import Builtin, choose_builtin
 from orangecontrib.edm.core.beliefs.hypotheses import Hypotheses
 from orangecontrib.edm.core.beliefs.notes import notes_on_solution
@@ -37,7 +38,6 @@ from orangecontrib.edm.core.logs.header import heading_key
 from orangecontrib.edm.core.logs.sheet import Sheet, worksheets
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
-Betas = Sequence[float] | float | None
 USUAL_LONGEST_EPISODE = 50
 USUAL_LONGEST_PLAN = 20
 
@@ -76,6 +76,14 @@ class MDPTask:
         core = self.core
         counts = len(core.states), len(core.actions), len(core.topics), core.hypotheses
         return "{:,} states, {:,} actions, {:,} topic(s), {:,} hypotheses".format(*counts)
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for tasks in which the same logs can be played."""
+        if self.builtin is not None:
+            return " ".join(map(str, [self.builtin.name, *vars(self.builtin).values()]))
+        names = "\n".join(sorted([*self.core.states, *self.core.actions]))
+        return f"sheets {zlib.crc32(names.encode()):08x}"
 
     def longest(self, *, planned: bool = False) -> int:
         """The number of actions at which a simulated or played episode stops."""

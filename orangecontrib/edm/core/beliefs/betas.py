@@ -12,6 +12,8 @@ USUAL_BETAS = (0, 0.25, 0.5, 1, 2, 4, 8)
 USUAL_COSTS = (0.1, 10)  # the usual betas suit mistakes that cost this much
 MOST_BETAS = 100
 
+Betas = Sequence[float] | float | str | None
+
 
 def cost_of_a_mistake(task: Task, discount: float) -> float:
     """The median value lost by choosing a worse action than the best, in the true task."""
@@ -21,9 +23,7 @@ def cost_of_a_mistake(task: Task, discount: float) -> float:
     return float(np.median(lost)) if len(lost) else 1.0
 
 
-def choose_betas(
-    task: Task, discount: float, betas: Sequence[float] | float | None
-) -> tuple[np.ndarray, list[str]]:
+def choose_betas(task: Task, discount: float, betas: Betas) -> tuple[np.ndarray, list[str]]:
     """The betas given, or ones that suit the rewards, and what the user should know of them."""
     cost = cost_of_a_mistake(task, discount)
     unit = 1 if USUAL_COSTS[0] <= cost <= USUAL_COSTS[1] else 10.0 ** round(np.log10(cost))
@@ -39,13 +39,23 @@ def choose_betas(
     return given, []
 
 
-def _checked(betas: Sequence[float] | float) -> np.ndarray:
+def _checked(betas: Betas) -> np.ndarray:
     try:
-        given = np.array(betas, dtype=float).ravel()
+        given = np.array(_split(betas) if isinstance(betas, str) else betas, dtype=float).ravel()
     except ValueError:
         given = np.empty(0)
     if not 0 < len(given) <= MOST_BETAS or not ((given >= 0) & (given < 1e12)).all():
         raise InputError(
-            f"Give 1 to {MOST_BETAS} betas, each a number that is 0 or more, such as 0.5, 1, 2."
+            f"Give 1 to {MOST_BETAS} betas, each 0 or more, with spaces between them: 0.5 1 2."
         )
     return given
+
+
+def _split(typed: str) -> list[str]:
+    """A comma between digits is a decimal comma, unless the text has decimal points."""
+    if "." in typed:
+        return typed.replace(",", " ").replace(";", " ").split()
+    parts = [part.strip(",") for part in typed.replace(";", " ").split()]
+    if len(parts) == 1 and "," in parts[0] and not parts[0].startswith("0,"):
+        return []  # 1,5 could be one number or two
+    return [part.replace(",", ".") for part in parts]

@@ -60,6 +60,7 @@ class Spaceship(Builtin):
         "or moves it at random."
     )
     longest_episode, longest_plan = 15, 12
+    finish: ClassVar = "land"
     directions: ClassVar = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
     effects: ClassVar = (*directions, "random")
     wiring: ClassVar = (*effects, "left", "up", "random", "right", "down")
@@ -91,7 +92,9 @@ class Spaceship(Builtin):
                     yield Row(state=here, action=button, next=there, probability=chance, reward=-1)
             ending, reward = ("crashed", -10) if distance else ("landed", 10)
             start = 3 <= distance <= 6
-            yield Row(state=here, action="land", next=ending, reward=reward, ends=True, start=start)
+            yield Row(
+                state=here, action=self.finish, next=ending, reward=reward, ends=True, start=start
+            )
             for effect, flight in flights.items():
                 for there, chance in flight.items():
                     yield Row(state=here, effect=effect, next=there, probability=chance, reward=-1)
@@ -118,7 +121,8 @@ class Microbe(Builtin):
     name = "microbe"
     instructions = (
         "Buy mitochondria and chloroplasts for your microbe, then play the level. The nearer it "
-        "is to the ideal microbe, the likelier you are to win."
+        "is to the ideal microbe, the likelier you are to win. The state m2 c1 "
+        "has two mitochondria and one chloroplast."
     )
     longest_episode = longest_plan = 20
 

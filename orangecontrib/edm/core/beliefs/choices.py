@@ -68,19 +68,21 @@ class Evidence:
         cells = self.unit_of[acted] * size + self.actions[acted]
         return np.bincount(cells, minlength=len(self.students) * size).reshape(-1, size)
 
-    def growing(self, unit: int, most: int) -> tuple[np.ndarray, Choices]:
-        """The unit's choices up to each of its actions or whole plans, and the last row of each."""
+    def growing(self, unit: int, most: int) -> tuple[np.ndarray, np.ndarray, Choices]:
+        """For each of a unit's actions or whole plans: its last row, its place, and the choices
+        up to it. Of a longer log, `most` are taken, evenly spaced."""
         rows = np.arange(*self.bounds[unit : unit + 2])
         plan_ends = {s + len(self._plans[s].actions) - 1: s for s in rows if s in self._plans}
         last = rows[self.is_seen[rows] | np.isin(rows, list(plan_ends))]
-        last = last[np.unique(np.linspace(len(last) - 1, 0, most).round().astype(int))]
+        places = np.unique(np.linspace(len(last) - 1, 0, most).round().astype(int))
+        last = last[places]
         seen = rows[self.is_seen[rows]]
         added = self._counts(np.searchsorted(last, seen), seen, len(last))
         plans = [
             tuple(self._plans[start] for end, start in plan_ends.items() if end <= row)
             for row in last
         ]
-        return last, Choices(sparse.csr_array(np.tri(len(last))) @ added, plans)
+        return last, places + 1, Choices(sparse.csr_array(np.tri(len(last))) @ added, plans)
 
     def _counts(self, units: np.ndarray, rows: np.ndarray, size: int) -> sparse.csr_array:
         cells = self.actions[rows] * self.task.live_states + self.states[rows]

@@ -15,6 +15,11 @@ class Phase(Enum):
     EXPLORE = "explore"  # nothing is logged: an explorer is not making for the goal
     PLAN = "plan"  # actions are collected unseen, then carried out and logged together
 
+    @property
+    def following(self) -> "Phase":
+        """Exploring and planning take turns."""
+        return {Phase.EXPLORE: Phase.PLAN, Phase.PLAN: Phase.EXPLORE}.get(self, self)
+
 
 class Episode(TypedDict):
     """Plain values, so that a workflow can keep them. A plan has only its first state."""

@@ -18,7 +18,7 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 LIKELY = 0.75  # a misconception is flagged at this probability,
 CLEAR_FACTOR = 3  # if the log has also multiplied its odds by this much
 NO_FACTOR = 1.02
-MOST_MOMENTS = 300
+MOST_MOMENTS = 500
 INFORMATIVE_BITS = 1e-3
 
 
@@ -27,6 +27,7 @@ class History:
     """A unit's posterior by (moment, belief): the prior, then after each of the log's `rows`."""
 
     rows: np.ndarray
+    order: np.ndarray  # how many actions or plans have been seen by each of those rows
     probabilities: np.ndarray
 
 
@@ -120,11 +121,11 @@ class Inference:
         return np.column_stack([chosen[:, np.unique(t.actions)].sum(1) for t in self.task.topics])
 
     def history(self, unit: int, progress: Progress = no_progress) -> History:
-        rows, growing = self.evidence.growing(unit, MOST_MOMENTS)
+        rows, order, growing = self.evidence.growing(unit, MOST_MOMENTS)
         probabilities = np.tile(self.prior, (len(rows) + 1, 1))
         for moments, posterior in self.weigher.posteriors(self._priors, growing, progress):
             probabilities[moments + 1] = posterior.probabilities
-        return History(rows, probabilities)
+        return History(rows, order, probabilities)
 
     def top_hypotheses(
         self, unit: int, count: int, progress: Progress = no_progress

@@ -1,0 +1,83 @@
+"""How a posterior moved, and whether confidence can be trusted."""
+
+from html import escape
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtCore import Qt
+from Orange.data import Table
+from Orange.widgets.visualize.utils.plotutils import PlotWidget
+
+from orangecontrib.edm.api.beliefs.students import short_names
+from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import belief_colors
+from orangecontrib.edm.widgets.parts.style import LINE_STYLES, color, text_color
+
+MOST_LINES = 6
+PERCENT_TICKS = [[(share / 100, f"{share}%") for share in range(0, 101, 25)]]
+
+
+class _SharePlot(PlotWidget):
+    def __init__(self, across: str, up: str, tooltip: str) -> None:
+        super().__init__(enableMenu=False)
+        self.setToolTip(tooltip)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.setYRange(0, 1, padding=0.04)
+        self.getAxis("left").setTicks(PERCENT_TICKS)
+        for side, label in (("bottom", across), ("left", up)):
+            self.getAxis(side).enableAutoSIPrefix(False)
+            self.setLabel(side, label)
+
+
+class HistoryPlot(_SharePlot):
+    def __init__(self) -> None:
+        super().__init__(
+            "Actions or whole plans, in order",
+            "Probability",
+            "How the chosen topic's beliefs moved, from the prior at 0. Click a bar to choose.",
+        )
+        self._legend = pg.LegendItem(verSpacing=-4)
+        self.getPlotItem().layout.addItem(self._legend, 2, 3, Qt.AlignTop)
+
+    def clear_history(self) -> None:
+        self.clear()
+        self._legend.clear()
+        self.setTitle(None)
+
+    def show_history(self, task: Task, topic: int, history: np.ndarray, order: np.ndarray) -> None:
+        self.clear_history()
+        span, colors, moments = task.spans[topic], belief_colors(task), np.append(0, order)
+        self.setTitle(escape(task.topics[topic].name), color=text_color(self))
+        self._legend.setLabelTextColor(text_color(self))
+        prominence = history[:, span].max(axis=0) + history[-1, span]
+        shown = span.start + np.sort(np.argsort(-prominence, kind="stable")[:MOST_LINES])
+        names = short_names(task)
+        for place, belief in enumerate(shown):
+            style = LINE_STYLES[place % len(LINE_STYLES)]
+            pen = pg.mkPen(color(colors[belief]), width=2, style=style)
+            line = self.plot(moments, history[:, belief], pen=pen, antialias=True)
+            name = self.fontMetrics().elidedText(names[belief], Qt.ElideMiddle, 170)
+            self._legend.addItem(line, escape(name))
+        self.setXRange(0, moments[-1], padding=0.02)
+        ticks = range(0, int(moments[-1]) + 1, max(1, int(moments[-1]) // 8))
+        self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
+
+
+class CalibrationPlot(_SharePlot):
+    def __init__(self) -> None:
+        super().__init__(
+            "Confidence",
+            "Agreement",
+            "Dots on the diagonal mean that the probabilities can be taken at face value. "
+            "Larger dots stand for more comparisons.",
+        )
+        self.setXRange(0, 1, padding=0.04)
+        self.getAxis("bottom").setTicks(PERCENT_TICKS)
+
+    def show_calibration(self, table: Table) -> None:
+        self.clear()
+        confidence, right, sizes = map(table.get_column, ("Confidence", "Agreement", "Compared"))
+        self.plot([0, 1], [0, 1], pen=pg.mkPen(text_color(self, 90), style=Qt.DashLine))
+        dots = 6 + 14 * np.sqrt(sizes / sizes.max())
+        self.addItem(pg.ScatterPlotItem(confidence, right, size=dots, brush=color(0), pen=None))

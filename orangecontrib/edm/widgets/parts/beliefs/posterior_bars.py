@@ -1,0 +1,91 @@
+"""One student's posterior: a bar for each topic, divided among its beliefs."""
+
+import numpy as np
+from AnyQt.QtCore import QModelIndex, QRectF, QSize, Qt
+from AnyQt.QtGui import QColor, QPainter
+from AnyQt.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from orangecontrib.edm.api.beliefs.result import BeliefResult
+from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
+
+LONGEST_NAME = 170  # pixels
+LISTED_BELIEFS = 12
+
+
+def belief_colors(task: Task) -> list[int]:
+    """A colour's number for each belief. Beliefs with one name share it across topics."""
+    numbers: dict[str, int] = {}
+    return [numbers.setdefault(name, len(numbers)) for name in task.belief_names]
+
+
+class PosteriorBars(QListWidget):
+    def __init__(self) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.setItemDelegate(_Bar(self))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        self.segments: list[list[tuple[str, float, int]]] = []
+        self.remarks: list[str] = []
+        self.name_width = self.remark_width = 0
+
+    def show_student(self, result: BeliefResult, unit: int) -> None:
+        task, chosen = result.task.core, max(self.currentRow(), 0)
+        chances, colors = result.probabilities[unit], belief_colors(task)
+        self.clear()
+        self.segments = [
+            list(zip(topic.beliefs, chances[span], colors[span], strict=True))
+            for topic, span in zip(task.topics, task.spans, strict=True)
+        ]
+        self.remarks = result.topic_remarks(unit)
+        width = self.fontMetrics().horizontalAdvance
+        self.name_width = min(LONGEST_NAME, max(width(topic.name) for topic in task.topics)) + 10
+        self.remark_width = max(map(width, self.remarks)) + 10
+        for topic, span in zip(task.topics, task.spans, strict=True):
+            lines = [
+                f"{topic.beliefs[belief]}{'' if belief else ' (as in the true task)'}: "
+                f"{chances[span][belief]:.1%}, prior {result.inference.prior[span][belief]:.1%}"
+                for belief in np.argsort(-chances[span], kind="stable")[:LISTED_BELIEFS]
+            ]
+            item = QListWidgetItem(topic.name, self)
+            item.setToolTip(plain_tooltip("\n".join([topic.name, *lines])))
+        self.setCurrentRow(min(chosen, self.count() - 1))
+
+
+class _Bar(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, _index: QModelIndex) -> QSize:
+        return QSize(100, option.fontMetrics.height() + 11)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
+        view, metrics = self.parent(), option.fontMetrics
+        area = QRectF(option.rect).adjusted(4, 2, 0, -2)
+        painter.save()
+        if option.state & QStyle.State_Selected:
+            painter.fillRect(option.rect, text_color(view, 35))
+        painter.setPen(text_color(view))
+        name = metrics.elidedText(index.data(), Qt.ElideRight, LONGEST_NAME + 2)
+        painter.drawText(area, Qt.AlignVCenter, name)
+        bar = area.adjusted(view.name_width, 0, -view.remark_width, 0)
+        remark = area.adjusted(area.width() - view.remark_width + 5, 0, 0, 0)
+        painter.drawText(remark, Qt.AlignVCenter, view.remarks[index.row()])
+        left = bar.left()
+        for belief, chance, number in view.segments[index.row()]:
+            part = QRectF(left, bar.top(), max(0, chance * bar.width() - 1), bar.height())
+            left += chance * bar.width()
+            fill = color(number)
+            painter.fillRect(part, fill)
+            painter.setPen(QColor(Qt.white if fill.lightnessF() < 0.36 else Qt.black))
+            shortened = metrics.elidedText(belief, Qt.ElideMiddle, int(part.width()) - 2)
+            for text in (f"{belief} {chance:.0%}", shortened):
+                if (
+                    len(text) > min(len(belief) - 1, 3)
+                    and metrics.horizontalAdvance(text) < part.width()
+                ):
+                    painter.drawText(part, Qt.AlignCenter, text)
+                    break
+        painter.restore()

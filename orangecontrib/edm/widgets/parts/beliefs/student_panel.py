@@ -1,0 +1,77 @@
+"""The selected student in full."""
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
+
+from orangecontrib.edm.api.beliefs.result import BeliefResult, StudentDetail
+from orangecontrib.edm.widgets.parts.beliefs.plots import HistoryPlot
+from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import PosteriorBars
+from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.table_view import TableView
+
+MEANINGS = {
+    "Order": "The place of this action, or whole plan, in the student's log.",
+    "Told": "How much probability it moved from some beliefs to others, summed over topics.",
+    "Raised Most": "The belief whose probability it raised most.",
+    "Prior": "The probability before any of the student's actions are seen.",
+    "Evidence": "For or against: the log changed the odds at least threefold. "
+    "None: the log says nothing about this belief.",
+    "Note": "Flagged: a misconception that the evidence supports. Tie: equally probable with "
+    "another belief. Not pressed: the student never chose the action, which can be evidence too.",
+}
+BELIEF_COLUMNS = ("Topic", "Belief", "Correct", "Probability", "Prior", "Evidence", "Note")
+
+
+class StudentPanel(QSplitter):
+    """The posterior is shown at once; the rest follows when `job` has worked it out."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Horizontal, childrenCollapsible=False)
+        self.result: BeliefResult | None = None
+        self.detail: StudentDetail | None = None
+        self.summary, self.bars, self.plot = plain_label(), PosteriorBars(), HistoryPlot()
+        self.job = SideJob(self._show_detail, self.summary.setText)
+        self.actions_view, self.beliefs_view = TableView(MEANINGS), TableView(MEANINGS)
+        self.sets_view = TableView()
+        self.bars.currentRowChanged.connect(lambda _row: self._show_history())
+        left = QWidget()
+        left.setLayout(QVBoxLayout())
+        left.layout().setContentsMargins(0, 0, 0, 0)
+        left.layout().addWidget(self.summary)
+        left.layout().addWidget(self.bars, 1)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.plot, "How it moved")
+        self.tabs.addTab(self.actions_view, "What told most")
+        self.tabs.addTab(self.sets_view, "Likeliest sets")
+        self.tabs.addTab(self.beliefs_view, "All beliefs")
+        self.addWidget(left)
+        self.addWidget(self.tabs)
+        self.setSizes([500, 540])
+
+    def clear(self) -> None:
+        self.job.cancel()
+        self.result = None
+        self._show_detail(None)
+        self.summary.clear()
+
+    def show_student(self, result: BeliefResult, unit: int) -> None:
+        self.result = result
+        self._show_detail(None)
+        self.summary.setText(result.summary(unit))
+        self.bars.show_student(result, unit)
+        self.job.run(lambda progress: result.detail(unit, progress=progress))
+
+    def _show_detail(self, detail: StudentDetail | None) -> None:
+        self.detail = detail
+        self.actions_view.set_table(detail.actions if detail else None)
+        self.sets_view.set_table(detail.hypotheses if detail else None)
+        self.beliefs_view.set_table(detail.beliefs if detail else None, BELIEF_COLUMNS)
+        self._show_history()
+
+    def _show_history(self) -> None:
+        topic, detail = self.bars.currentRow(), self.detail
+        if self.result is None or detail is None or topic < 0:
+            self.plot.clear_history()
+        else:
+            self.plot.show_history(self.result.task.core, topic, detail.history, detail.order)
