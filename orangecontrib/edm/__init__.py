@@ -22,6 +22,7 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.core.afm.estimators import BoundedLogisticRegression, BoxLogisticRegression
 from orangecontrib.edm.core.afm.kc_models.edits import KCEdit
+from orangecontrib.edm.core.beliefs.game import Phase
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.choices import Choices as StepLogChoices
 from orangecontrib.edm.core.logs.export import Options as DataShopOptions
@@ -39,6 +40,7 @@ __all__ = [
     "KCEdit",
     "KCEditor",
     "MDPTask",
+    "Phase",
     "Play",
     "ProbabilityRMSE",
     "ReadingWarning",

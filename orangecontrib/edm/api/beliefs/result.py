@@ -10,7 +10,7 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.beliefs.agreement import Agreement, measure_agreement
 from orangecontrib.edm.api.beliefs.logs import Source, open_log, texts
-from orangecontrib.edm.api.beliefs.students import belief_labels, in_words, student_columns
+from orangecontrib.edm.api.beliefs.students import belief_labels, in_words, student_table
 from orangecontrib.edm.api.beliefs.task import MDPTask, give_warnings
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.beliefs.betas import Betas
@@ -105,7 +105,7 @@ class BeliefResult:
 
     def student_table(self) -> Table:
         """A row for each student or, if inferred per episode, for each episode."""
-        return make_table("Students", student_columns(self.inference, self._who))
+        return student_table(self.inference, self._who)
 
     def misconception_table(self) -> Table:
         """How common each misconception is, the commonest first."""

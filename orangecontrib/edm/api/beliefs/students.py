@@ -4,13 +4,22 @@ import re
 from typing import Any
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, Variable
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
 from Orange.data.util import get_unique_names
 
 from orangecontrib.edm.api.beliefs.logs import texts
+from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.beliefs.inference import INFORMATIVE_BITS, Inference
 from orangecontrib.edm.core.beliefs.task import Task
 
+FLAGGED = "Misconceptions Flagged"
 _PART = re.compile(r"\s*([^=,;]+?)\s*=\s*([^=,;]+?)\s*(?:[,;]|$)")
 
 
@@ -43,12 +52,21 @@ def in_words(task: Task, marked: np.ndarray) -> np.ndarray:
     return texts("; ".join(filter(None, row)) for row in zip(*by_topic, strict=True))
 
 
-def student_columns(inference: Inference, who: dict[str, np.ndarray]) -> dict[Any, np.ndarray]:
+def student_table(inference: Inference, who: dict[str, np.ndarray]) -> Table:
+    """Its target is `FLAGGED`, which Orange's plots then group and colour by."""
+    table = make_table("Students", _columns(inference, who))
+    features = [each for each in table.domain.attributes if each.name != FLAGGED]
+    return table.transform(Domain(features, table.domain[FLAGGED], table.domain.metas))
+
+
+def _columns(inference: Inference, who: dict[str, np.ndarray]) -> dict[Any, np.ndarray]:
+    flagged = inference.is_flagged.sum(axis=1)
     task, is_useful = inference.task, inference.next_bits >= INFORMATIVE_BITS
     columns: list[tuple[Variable, np.ndarray]] = [
         *((StringVariable(name), cells) for name, cells in who.items()),
         (StringVariable("Misconceptions"), in_words(task, inference.is_flagged)),
-        (_count("Misconception Count"), inference.is_flagged.sum(axis=1)),
+        (_count("Misconception Count"), flagged),
+        (DiscreteVariable(FLAGGED, ("none", "one", "several")), np.minimum(flagged, 2)),
         (StringVariable("MAP"), in_words(task, inference.in_map)),
         (ContinuousVariable("MAP Probability"), inference.map_probability),
         (_count("MAP Ties"), inference.map_ties - 1),

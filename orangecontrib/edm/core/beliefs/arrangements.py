@@ -36,6 +36,16 @@ class Arrangements:
         return partial
 
     @cached_property
+    def partial_counts(self) -> list[int]:
+        """For each k, in how many ways k buttons can be given slots."""
+        ways = [1] + [0] * self.partial_fillings
+        counts = [1] + [0] * self.buttons
+        for source, target, _, button in self._edges:
+            ways[target] += ways[source]
+            counts[button + 1] += ways[source]
+        return counts
+
+    @cached_property
     def indicator(self) -> sparse.csr_array:
         """A row for each arrangement, with a 1 at each (slot, button) that it holds."""
         columns = (self.slots.astype(np.int32) * self.buttons + range(self.buttons)).ravel()
@@ -50,9 +60,9 @@ class Arrangements:
         """
         size = weights.shape[-1]
         before, after, best = ([np.ones(size)] * self.partial_fillings for _ in range(3))
-        reached = set()
+        reached, by_slot = set(), [list(each) for each in weights]
         for source, target, slot, button in self._edges:
-            weight = weights[slot, button]
+            weight = by_slot[slot][button]
             total, largest = before[source] * weight, best[source] * weight
             if target in reached:
                 total += before[target]
@@ -62,7 +72,7 @@ class Arrangements:
         parts = np.zeros(weights.shape)
         reached.clear()
         for source, target, slot, button in reversed(self._edges):
-            total = after[target] * weights[slot, button]
+            total = after[target] * by_slot[slot][button]
             part = parts[slot, button]
             part += total * before[source]
             if source in reached:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from orangecontrib.edm.core.beliefs.log import ActionLog, Plan
 from orangecontrib.edm.core.beliefs.names import Names
-from orangecontrib.edm.core.beliefs.plans import possible_moves
+from orangecontrib.edm.core.beliefs.plans import reach
 from orangecontrib.edm.core.beliefs.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.logs.coded import Coded
 
@@ -115,17 +115,16 @@ class Evidence:
                 f"only this step of its episode has a state, which makes a plan of {end - start:,} "
                 f"actions. The limit is {LONGEST_PLAN}. If the student saw the states, add them.",
             )
-        task, states = self.task, self.states[start : start + 1]
+        task = self.task
+        states: tuple[int, ...] = (int(self.states[start]),)
         for row in range(start, end):
-            moves = possible_moves(task, self.actions[row], states)
+            moves, states = reach(task, int(self.actions[row]), states)
             if (moves == UNAVAILABLE).all():
                 raise self.log.error(
                     row,
                     f"under no belief can the plan get to '{task.actions[self.actions[row]]}': the "
                     "episode has ended by then, or the action is unavailable. Correct the log.",
                 )
-            states = np.unique([to for move in moves.tolist() for to, _, _ in task.outcomes[move]])
-            states = states[states < task.live_states]
         return Plan(int(self.states[start]), tuple(self.actions[start:end].tolist()))
 
 

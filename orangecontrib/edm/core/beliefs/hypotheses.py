@@ -20,6 +20,7 @@ from orangecontrib.edm.core.errors import InputError
 
 MOST_POLICY_CELLS = 100_000_000
 MOST_ARRANGEMENTS = 500_000
+MOST_TOPICS = 64  # no shortcut brings more than this within the limits
 HOW_TO_SHRINK = "Remove topics or beliefs, or split the Beliefs sheet and run each part alone"
 
 
@@ -43,14 +44,14 @@ class Hypotheses:
 
     def __init__(self, task: Task, *, shortcut: bool = True) -> None:
         self.task = task
-        effects = _shared_effects(task) if shortcut else {}
+        effects = _shared_effects(task) if shortcut and len(task.topics) <= MOST_TOPICS else {}
         self.button_topics = list(effects)
         self.buttons = [int(task.topics[topic].actions[0]) for topic in effects]
         self.other_topics = [topic for topic in range(len(task.topics)) if topic not in effects]
         self.other_actions = [a for a in range(len(task.actions)) if a not in self.buttons]
-        distinct = list(dict.fromkeys(itertools.chain(*effects.values())))
-        self.effect_moves = np.array(distinct, dtype=np.int32).reshape(-1, task.live_states)
-        self.effect_of = [np.array([*map(distinct.index, each)]) for each in effects.values()]
+        distinct = {e: i for i, e in enumerate(dict.fromkeys(itertools.chain(*effects.values())))}
+        self.effect_moves = np.array([*distinct], dtype=np.int32).reshape(-1, task.live_states)
+        self.effect_of = [np.array([*map(distinct.get, each)]) for each in effects.values()]
         self.other_sizes = [len(task.topics[topic].beliefs) for topic in self.other_topics]
         self.worlds = _multisets(len(effects), len(distinct)) * math.prod(self.other_sizes)
 
@@ -84,7 +85,7 @@ class Hypotheses:
         rest = np.arange(len(others))
         for topic, size in zip(self.other_topics, self.other_sizes, strict=True):
             rest, others[:, topic] = np.divmod(rest, size)
-        return [
+        families = [
             Family(
                 Arrangements(copies),
                 np.repeat(np.array(effects, dtype=int), len(others), axis=0),
@@ -92,6 +93,8 @@ class Hypotheses:
             )
             for copies, effects in by_copies.items()
         ]
+        # Once the largest are weighed, more of the rest are seen to be negligible.
+        return sorted(families, key=lambda family: -family.arrangements.count)
 
     def moves(self, family: Family) -> np.ndarray:
         """Moves by (world, slot, state)."""

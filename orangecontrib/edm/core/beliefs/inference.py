@@ -9,6 +9,7 @@ import numpy as np
 
 from orangecontrib.edm.core.beliefs.choices import Evidence
 from orangecontrib.edm.core.beliefs.class_prior import learn_prior
+from orangecontrib.edm.core.beliefs.next_start import most_telling_start
 from orangecontrib.edm.core.beliefs.peaks import TIE, Peaks
 from orangecontrib.edm.core.beliefs.planning import LOG_ZERO
 from orangecontrib.edm.core.beliefs.posterior import Weigher
@@ -57,8 +58,6 @@ class Inference:
         self.beta_probabilities = np.empty((size, len(solution.betas)))
         self.log_evidence, self.log_random = np.empty(size), np.empty(size)
         self.next_start, self.next_bits = np.empty(size, dtype=int), np.empty(size)
-        # A task with one start says little about where else a student could be put.
-        starts = self.task.starts if len(self.task.starts) > 1 else np.arange(self.task.live_states)
         for units, posterior in weigher.posteriors(self._priors, choices, progress):
             self.probabilities[units] = posterior.probabilities
             self.beta_probabilities[units] = posterior.betas
@@ -68,9 +67,7 @@ class Inference:
             for place, unit in enumerate(units):
                 found = peaks.highest(place)
                 self.map_probability[unit], self.map_ties[unit], self.in_map[unit] = found
-            bits = posterior.information()[:, starts]
-            self.next_bits[units] = bits.max(axis=1)
-            self.next_start[units] = starts[(bits >= bits.max(1)[:, None] - 1e-5).argmax(axis=1)]
+            self.next_start[units], self.next_bits[units] = most_telling_start(posterior)
         self._refuse_impossible()
 
     @property

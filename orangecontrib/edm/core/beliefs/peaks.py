@@ -6,6 +6,7 @@ from orangecontrib.edm.core.beliefs.posterior import Posterior
 from orangecontrib.edm.core.beliefs.solution import Solved
 
 TIE = 1e-6  # probabilities that differ by less than this share of themselves are tied
+MOST_TIES = 1_000_000
 
 Opened = tuple[Solved, np.ndarray, np.ndarray]  # family, worlds, P by (arrangement, world)
 
@@ -19,6 +20,8 @@ class Peaks:
             [np.exp(each.log_largest + posterior.log_scale).sum(1) for each in posterior.weights]
         )
         self._bounds = np.cumsum([0, *map(len, self._families)])
+        counts = [family.arrangements.count for family in self._families]
+        self._sizes = np.repeat(counts, np.diff(self._bounds))
         self._beliefs_of = posterior.priors.split > 0
 
     def highest(self, unit: int) -> tuple[float, int, np.ndarray]:
@@ -47,8 +50,12 @@ class Peaks:
         ceilings = self._ceilings[unit]
         first = np.sort(np.argpartition(ceilings, -min(count, len(ceilings)))[-count:])
         opened = self._open(unit, first)
-        could_beat = ceilings >= _nth_highest(opened, count) * (1 - 2 * TIE)
+        floor = _nth_highest(opened, count)
+        could_beat = ceilings >= floor * (1 - 2 * TIE)
         could_beat[first] = False
+        # A log that says nothing ties every hypothesis, and there may be billions.
+        could_only_tie = could_beat & (ceilings <= floor * (1 + TIE))
+        could_beat &= ~could_only_tie | (np.cumsum(could_only_tie * self._sizes) <= MOST_TIES)
         opened += self._open(unit, np.flatnonzero(could_beat))
         return opened, _nth_highest(opened, count)
 

@@ -7,6 +7,8 @@ V is the mean of Q under P (the noisy backup) or its maximum (the max backup), a
 states. The noisy equations can have several solutions; ours is the one reached from V = 0.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -22,7 +24,7 @@ LOG_ZERO = -1e100  # unlike infinity, it can be subtracted from itself and multi
 TOLERANCE = 1e-8
 ROUNDS = 10
 SWEEPS_PER_CHECK = 4
-BATCH_CELLS = 40_000  # a batch of this size stays in the processor's cache
+BATCH_CELLS = 100_000  # a batch of this size stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -55,56 +57,42 @@ class Planner:
         count, actions, states = moves.shape
         copies = np.ones(actions) if copies is None else copies
         result = np.empty((actions, states, len(betas), count))
-        size = max(16, BATCH_CELLS // (actions * states))
+        # The max backup's values do not depend on beta, so one solution serves them all.
+        solved = betas[betas > 0] if self.backup == "noisy" else np.ones(1)
+        size = max(16, BATCH_CELLS // (actions * states * max(1, len(solved))))
+        lookahead = _lookahead(task, self.discount)
         unsettled = 0
         for start in range(0, count, size):
             batch = np.ascontiguousarray(moves[start : start + size].transpose(1, 2, 0))
             stage = part_of(progress, start / count, min(1, (start + size) / count))
-            scores, failed = self._scores(task, batch, betas, copies, stage)
+            backup = _Backup(
+                lookahead, np.tile(batch, len(solved)), copies if self.backup == "noisy" else None
+            )
+            scores, failed = self._solve(task, backup, solved.repeat(batch.shape[-1]), stage)
             scores -= scores.max(axis=0)
-            scores -= np.log(np.tensordot(copies, np.exp(scores), 1))
-            result[..., start : start + size] = scores
+            by_beta = iter(np.split(scores, max(1, len(solved)), axis=-1))
+            for place, beta in enumerate(betas):
+                if beta == 0:
+                    own = np.where(batch == UNAVAILABLE, LOG_ZERO, 0.0)
+                else:
+                    own = next(by_beta) if self.backup == "noisy" else beta * scores
+                total = np.log(np.tensordot(copies, np.exp(own), 1))
+                np.subtract(own, total, out=result[:, :, place, start : start + size])
             unsettled += failed
         return result, unsettled
 
-    def _scores(
-        self,
-        task: Task,
-        moves: np.ndarray,
-        betas: np.ndarray,
-        copies: np.ndarray,
-        progress: Progress,
-    ) -> tuple[np.ndarray, int]:
-        """Beta times Q, by (action, state, beta, hypothesis)."""
-        actions, states, count = moves.shape
-        scores = np.zeros((actions, states, len(betas), count))
-        if self.backup == "max":
-            values, unsettled = self._solve(task, moves, np.ones(count), None, progress)
-            np.multiply(values[:, :, None], betas[:, None], out=scores)
-        else:
-            used = betas > 0
-            columns = np.tile(moves, used.sum()), np.repeat(betas[used], count)
-            values, unsettled = self._solve(task, *columns, copies, progress)
-            scores[:, :, used] = values.reshape(actions, states, -1, count)
-        np.copyto(scores, LOG_ZERO, where=moves[:, :, None] == UNAVAILABLE)
-        return scores, unsettled
-
     def _solve(
-        self,
-        task: Task,
-        moves: np.ndarray,
-        betas: np.ndarray,
-        copies: np.ndarray | None,
-        progress: Progress,
+        self, task: Task, backup: _Backup, betas: np.ndarray, progress: Progress
     ) -> tuple[np.ndarray, int]:
-        """Iterate all columns at once, setting aside those that settle. No copies: max backup."""
-        result = np.empty(moves.shape)
+        """Beta Q by (action, state, column). Columns that have settled are set aside."""
+        result = np.empty((*backup.shape, len(betas)))
+        if not len(betas):
+            return result, 0
         largest = np.abs(task.rewards).max() or 1.0
         # Rounding would keep huge rewards from settling, and tiny ones would settle at once.
         tolerance = TOLERANCE * np.clip(1, largest / 1000, largest) * betas
         going = np.arange(len(betas))
-        values = np.vstack([np.zeros(moves.shape[1:]), betas])
-        backup = _Backup(task, self.discount, moves, copies)
+        values = np.vstack([np.zeros(result.shape[1:]), betas])
         stride, earlier = np.ones(len(betas)), np.full(len(betas), np.inf)
         patience = self._patience()
         for check in range(1, ROUNDS * patience + 1):
@@ -133,20 +121,25 @@ class Planner:
         return math.ceil(2 * math.log(TOLERANCE) / math.log(discount) / SWEEPS_PER_CHECK)
 
 
+def _lookahead(task: Task, discount: float) -> sparse.csr_array:
+    """Times a column of beta V with beta below it, this gives beta Q for every move."""
+    rewards = task.rewards.copy()
+    rewards[UNAVAILABLE] = LOG_ZERO
+    ahead = discount * task.transitions[:, : task.live_states]
+    return sparse.hstack([ahead, sparse.csr_array(rewards[:, None])], format="csr")
+
+
 class _Backup:
-    """One step of looking ahead. Values are beta V by (state, column), over a row of betas."""
+    """One step of looking ahead, for moves by (action, state, column). No copies: max backup."""
 
     def __init__(
-        self, task: Task, discount: float, moves: np.ndarray, copies: np.ndarray | None
+        self, lookahead: sparse.csr_array, moves: np.ndarray, copies: np.ndarray | None
     ) -> None:
-        is_used = np.zeros(len(task.rewards), dtype=bool)
+        is_used = np.zeros(lookahead.shape[0], dtype=bool)
         is_used[moves] = True
-        used = np.flatnonzero(is_used)
-        rewards = np.where(used == UNAVAILABLE, LOG_ZERO, task.rewards[used])
-        ahead = discount * task.transitions[used][:, : task.live_states]
-        self._matrix = sparse.hstack([ahead, sparse.csr_array(rewards[:, None])], format="csr")
-        self._copies = copies
-        self._rows = (np.cumsum(is_used) - 1)[moves]
+        self.shape, self._copies = moves.shape[:2], copies
+        self._matrix = lookahead[np.flatnonzero(is_used)]
+        self._rows = (np.cumsum(is_used) - 1).take(moves)
         self.keep(np.ones(moves.shape[-1], dtype=bool))
 
     def keep(self, columns: np.ndarray) -> None:

@@ -7,17 +7,25 @@ uses, so the plan is cut in two: f runs forward to the cut, its counterpart runs
 each half branches only on its own buttons.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 from orangecontrib.edm.core.beliefs.arrangements import Arrangements
 from orangecontrib.edm.core.beliefs.log import Plan
 from orangecontrib.edm.core.beliefs.planning import LOG_ZERO
 from orangecontrib.edm.core.beliefs.solution import Solution, Solved
 from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.core.errors import InputError
 
 CHUNK_CELLS = 400_000
+MOST_CELLS = 50_000_000
+BUTTONS_FOR_THREADS = 5
+MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -27,47 +35,72 @@ class _Step:
     button: int | None
     other: int | None  # its place among the actions that are not buttons
     states: np.ndarray
-    row_of_move: np.ndarray
-    transitions: np.ndarray  # by (row, state of the next step)
+    moves: np.ndarray
+    transitions: np.ndarray  # by (move, state of the next step)
 
 
 def plan_log_likelihood(solution: Solution, plan: Plan) -> list[np.ndarray]:
     """For each family, the log likelihood by (arrangement, beta, world)."""
     steps = _steps(solution, plan)
-    return [_in_family(family, steps, len(solution.betas)) for family in solution.families]
+    work = partial(_in_family, steps=steps, betas=len(solution.betas))
+    if len(solution.families) == 1 or len({step.button for step in steps}) < BUTTONS_FOR_THREADS:
+        return [*map(work, solution.families)]
+    # The matrices are too small for BLAS's own threads to help.
+    with threadpool_limits(1), ThreadPoolExecutor(min(cpu_count(), MOST_THREADS)) as pool:
+        return [*pool.map(work, solution.families)]
 
 
-def possible_moves(task: Task, action: int, states: np.ndarray) -> np.ndarray:
-    """The moves that any belief gives the action in these states."""
+@lru_cache(maxsize=4096)
+def reach(task: Task, action: int, states: tuple[int, ...]) -> tuple[np.ndarray, tuple[int, ...]]:
+    """The moves that any belief gives the action in these states, and where play can go on."""
     believed = [
         topic.moves[:, (topic.actions == action) & np.isin(topic.states, states)].ravel()
         for topic in task.topics
         if action in topic.actions
     ]
-    return np.unique(np.concatenate([task.true_moves[action, states], *believed]))
+    moves = np.unique(np.concatenate([task.true_moves[action, list(states)], *believed]))
+    return moves, _live_after(task, moves)
+
+
+def _live_after(task: Task, moves: np.ndarray) -> tuple[int, ...]:
+    following = np.unique(task.transitions[moves].indices)
+    return tuple(following[following < task.live_states].tolist())
 
 
 def _steps(solution: Solution, plan: Plan) -> list[_Step]:
     task, hypotheses = solution.task, solution.hypotheses
-    states, steps = np.array([plan.start]), []
+    states: tuple[int, ...] = (plan.start,)
+    steps, cells = [], 0
     for place, action in enumerate(plan.actions, 1):
         button = other = None
         if action in hypotheses.buttons:
+            # Every effect is weighed, even one that is no belief about this button.
             button = hypotheses.buttons.index(action)
             moves = np.unique(hypotheses.effect_moves[:, states])
+            following = _live_after(task, moves)
         else:
             other = hypotheses.other_actions.index(action)
-            moves = possible_moves(task, action, states)
-        ahead = task.transitions[moves][:, : task.live_states]
-        following = np.unique(ahead.indices)
+            moves, following = reach(task, action, states)
+        if (cells := cells + len(moves) * len(following)) > MOST_CELLS:
+            raise InputError(
+                f"The task is too large for plans typed in advance: after {place} actions, a plan "
+                f"could be in {len(following):,} states. Use fewer states, or shorter plans."
+            )
         # Where the last action leads makes no difference.
         last = place == len(plan.actions)
-        transitions = np.ones((len(moves), 1)) if last else ahead[:, following].toarray()
-        row_of_move = np.zeros(len(task.outcomes), dtype=np.int32)
-        row_of_move[moves] = range(len(moves))
-        steps.append(_Step(button, other, states, row_of_move, transitions))
+        transitions = np.ones((len(moves), 1)) if last else _table(task, moves, following)
+        steps.append(_Step(button, other, np.array(states, dtype=int), moves, transitions))
         states = following
     return steps
+
+
+def _table(task: Task, moves: np.ndarray, following: tuple[int, ...]) -> np.ndarray:
+    table = np.zeros((len(moves), len(following) + 1))  # the last column takes the end states
+    column = {state: place for place, state in enumerate(following)}
+    for row, move in enumerate(moves.tolist()):
+        for state, chance, _ in task.outcomes[move]:
+            table[row, column.get(state, -1)] += chance
+    return table[:, :-1].copy()
 
 
 def _in_family(family: Solved, steps: list[_Step], betas: int) -> np.ndarray:
@@ -99,7 +132,7 @@ def _cheapest_cut(arrangements: Arrangements, steps: list[_Step]) -> int:
         costs = [0]
         for step in ordered:
             buttons.add(step.button)
-            branches = min(len(arrangements.copies) ** (len(buttons) - 1), arrangements.count)
+            branches = arrangements.partial_counts[len(buttons) - 1]
             costs.append(branches * len(step.states) * (step.transitions.shape[1] + 40))
         return np.cumsum(costs)
 
@@ -140,15 +173,13 @@ class _Half:
             width = step.transitions.shape[1] if self._forward else len(step.states)
             branches = sum(map(len, parents_by_slot.values()))
             following = np.empty((count, branches, betas, width))
-            policy, rows = (
-                policies.take(step.states, axis=3),
-                step.row_of_move[moves[..., step.states]],
-            )
+            policy = policies.take(step.states, axis=3)
             start = 0
             for slot, parents in parents_by_slot.items():
                 source = weights.take(parents, axis=1)
                 target = following[:, start : start + len(parents)]
-                transitions = step.transitions.take(rows[:, slot], axis=0)
+                rows = step.moves.searchsorted(moves[:, slot].take(step.states, axis=1))
+                transitions = step.transitions.take(rows, axis=0)
                 if self._forward:
                     source *= policy[:, None, slot]
                     np.matmul(_as_rows(source), transitions, out=_as_rows(target))

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy.special import entr
 
 from orangecontrib.edm.core.beliefs.choices import Choices
 from orangecontrib.edm.core.beliefs.hypotheses import HOW_TO_SHRINK, count_in_words
@@ -24,7 +23,7 @@ from orangecontrib.edm.core.beliefs.weighing import (
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
-BLOCK_CELLS = 6_000_000
+BLOCK_CELLS = 12_000_000
 MOST_LISTED = 20_000_000  # hypotheses times betas, where plans are involved
 REMEMBERED_CELLS = 25_000_000
 SAFE_LOG_RANGE = 600  # exp(-708) is the smallest number held in full
@@ -64,13 +63,16 @@ class Posterior:
     def probabilities(self) -> np.ndarray:
         """By (unit, belief)."""
         buttons, effects, beliefs = self.priors.split.shape
-        result, by_effect = np.zeros((len(self), beliefs)), np.zeros((buttons, len(self), effects))
-        for family, mass, weights in self._by_family():
+        result, by_effect = np.zeros((len(self), beliefs)), np.zeros((buttons, len(self) * effects))
+        for family, mass, weights in self.by_family():
             result += mass.sum(axis=1) @ family.held
-            for slot, shares in enumerate(weights.shares):
-                by_world = np.einsum("aubw,ubw->auw", shares, mass)
-                by_effect += by_world @ np.eye(effects)[family.effects[:, slot]]
-        result += np.tensordot(by_effect, self.priors.split, ([0, 2], [0, 1]))
+            units, _, worlds = np.unravel_index(weights.cells, mass.shape)
+            for slot, shares in enumerate(weights.shares * mass.take(weights.cells)):
+                places = units * effects + family.effects[worlds, slot]
+                for total, share in zip(by_effect, shares, strict=True):
+                    total += np.bincount(places, share, len(total))
+        by_unit = by_effect.reshape(buttons, len(self), effects)
+        result += np.tensordot(by_unit, self.priors.split, ([0, 2], [0, 1]))
         return np.clip(result, 0, 1)
 
     def of_hypotheses(self, unit: int, family: int, worlds: np.ndarray) -> np.ndarray:
@@ -82,27 +84,7 @@ class Posterior:
         listed += self.log_scale[unit]
         return np.ones(listed.shape[1]) @ np.exp(listed, out=listed)
 
-    def information(self) -> np.ndarray:
-        """By (unit, state): the bits that one choice there would give about beliefs, given beta."""
-        task, hypotheses = self.solution.task, self.solution.hypotheses
-        shape = len(self.solution.betas), len(self), task.live_states
-        noise = np.zeros(shape, dtype=np.float32)
-        others = np.zeros((len(hypotheses.other_actions), *shape), dtype=np.float32)
-        buttons = np.zeros((shape[0], len(hypotheses.buttons) * shape[1], shape[2]), np.float32)
-        for family, mass, weights in self._by_family():
-            policy, entropy = family.rough_policy
-            by_beta = np.where(mass < 1e-20, 0, mass).swapaxes(0, 1).astype(np.float32, order="C")
-            noise += by_beta @ entropy
-            others += by_beta @ policy[len(weights.shares) :]
-            for slot, shares in enumerate(weights.shares):
-                joint = shares.transpose(2, 0, 1, 3).astype(np.float32, order="C")
-                joint *= by_beta[:, None]
-                buttons += joint.reshape(*buttons.shape[:2], -1) @ policy[slot]
-        spread = entr(others).sum(axis=0) + entr(buttons).reshape(shape[0], -1, *shape[1:]).sum(1)
-        nats = (spread - noise).sum(axis=0) - entr(self.betas).sum(axis=1, keepdims=True)
-        return np.maximum(nats, 0) / np.log(2)
-
-    def _by_family(self) -> Iterator[tuple[Solved, np.ndarray, Weights]]:
+    def by_family(self) -> Iterator[tuple[Solved, np.ndarray, Weights]]:
         return zip(self.solution.families, self.mass, self.weights, strict=True)
 
 
@@ -133,17 +115,16 @@ class Weigher:
             progress(share * start / len(seen_only))
             units = seen_only[start : start + self._block]
             terms = priors.terms(choices[units])
-            weights, ceilings = zip(*map(weigh_by_button, terms), strict=True)
-            posterior = Posterior(priors, terms, list(weights))
-            highest = np.max([(each + posterior.log_scale).max((1, 2)) for each in ceilings], 0)
-            one_by_one += units[highest > SAFE_LOG_RANGE].tolist()
+            weights, ceilings = weigh_by_button(terms, self.solution.beta_weights)
+            posterior = Posterior(priors, terms, weights)
+            one_by_one += units[ceilings - posterior.log_evidence > SAFE_LOG_RANGE].tolist()
             yield units, posterior
         for done, unit in enumerate(one_by_one):
             span = share + (1 - share) * np.array([done, done + 1]) / len(one_by_one)
             units = np.array([unit])
             terms, listed = self.listed(priors, choices[units], part_of(progress, *span))
-            weights = tuple(map(weigh_listed, self.solution.families, listed))
-            yield units, Posterior(priors, terms, list(weights), listed)
+            weights = [*map(weigh_listed, self.solution.families, listed)]
+            yield units, Posterior(priors, terms, weights, listed)
 
     def listed(
         self, priors: Priors, choices: Choices, progress: Progress

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,18 +30,19 @@ class Solved(Family):
         """Probabilities by (world, slot, beta, state)."""
         return np.exp(self.log_policy.transpose(3, 0, 2, 1), order="C")
 
-    @cached_property
-    def rough_policy(self) -> tuple[np.ndarray, np.ndarray]:
+    def rough_policy(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In single precision: P by (slot, beta, world, state), and its entropy over actions."""
-        slots, states, betas, worlds = self.log_policy.shape
-        policy = np.empty((slots, betas, worlds, states), dtype=np.float32)
+        slots, _, betas, worlds = self.log_policy.shape
+        policy = np.empty((slots, betas, len(states), worlds), dtype=np.float32)
         entropy = np.zeros(policy.shape[1:], dtype=np.float32)
-        for slot, beta in np.ndindex(slots, betas):
+        for slot, (place, state) in itertools.product(range(slots), enumerate(states)):
             # Numbers near the smallest that the type holds are slow to multiply.
-            log_policy = np.maximum(self.log_policy[slot, :, beta].T, -25).astype(np.float32)
-            np.exp(log_policy, out=policy[slot, beta])
-            entropy[beta] -= float(self.copies[slot]) * policy[slot, beta] * log_policy
-        return policy, entropy
+            rough = np.maximum(self.log_policy[slot, state], -25).astype(np.float32)
+            rough *= np.exp(rough, out=policy[slot, :, place])
+            entropy[:, place] -= float(self.copies[slot]) * rough
+        policy = policy.swapaxes(2, 3)
+        # Rows of it are picked for buttons, which needs them in one piece.
+        return policy.copy() if self.arrangements.buttons else policy, entropy.swapaxes(1, 2)
 
 
 class Solution:
@@ -75,6 +77,10 @@ class Solution:
             self.families.append(Solved(*unsolved, moves, copies, log_policy, self._held(family)))
             self.unsettled += unsettled
             done += len(family)
+
+    @cached_property
+    def rough_policies(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [family.rough_policy(self.task.possible_starts) for family in self.families]
 
     def _held(self, family: Family) -> sparse.csr_array:
         topics = self.hypotheses.other_topics

@@ -67,6 +67,11 @@ class Task:
     def hypotheses(self) -> int:
         return math.prod(len(topic.beliefs) for topic in self.topics)
 
+    @property
+    def possible_starts(self) -> np.ndarray:
+        """Where a student could be put next. A single start says nothing about that."""
+        return self.starts if len(self.starts) > 1 else np.arange(self.live_states)
+
     @cached_property
     def spans(self) -> list[slice]:
         """Where each topic stands among all beliefs."""

@@ -11,6 +11,8 @@ from orangecontrib.edm.core.beliefs.choices import Choices
 from orangecontrib.edm.core.beliefs.planning import LOG_ZERO
 from orangecontrib.edm.core.beliefs.solution import Solution, Solved
 
+NEGLIGIBLE = np.log(1e-14)  # of a unit's evidence: near the rounding error of its sum
+
 
 def log_of(values: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore"):
@@ -40,7 +42,8 @@ class Weights:
 
     log_total: np.ndarray
     log_largest: np.ndarray
-    shares: np.ndarray  # of the total, by (slot, button, unit, beta, world)
+    cells: np.ndarray  # the (unit, beta, world) that are not negligible, as flat places
+    shares: np.ndarray  # of their totals, by (slot, button, cell)
 
 
 class Priors:
@@ -109,21 +112,37 @@ class Priors:
         return np.logaddexp(0, choices.counts @ advantage.ravel() + in_plans)
 
 
-def weigh_by_button(terms: Terms) -> tuple[Weights, np.ndarray]:
-    """Weigh without listing hypotheses. Also gives a ceiling on the log weights, by which the
-    caller can tell whether products too small to be held could have mattered."""
-    slots, buttons = terms.by_button.shape[:2]
-    if not buttons:
-        return Weights(terms.base, terms.base, terms.by_button), terms.base
-    best = terms.by_button.max(axis=0)
-    ceiling = terms.base + best.sum(axis=0)
-    scaled = terms.by_button - best
-    total, parts, largest = terms.family.arrangements.weigh(
-        np.exp(scaled, out=scaled).reshape(slots, buttons, -1)
-    )
-    parts /= np.maximum(total, np.finfo(float).tiny)
-    log_total, log_largest = (ceiling + log_of(x).reshape(ceiling.shape) for x in (total, largest))
-    return Weights(log_total, log_largest, parts.reshape(scaled.shape)), ceiling
+def weigh_by_button(all_terms: list[Terms], betas: np.ndarray) -> tuple[list[Weights], np.ndarray]:
+    """Weigh without listing hypotheses, given the weight of each beta.
+
+    Also gives each unit's ceiling on log weights. If it is far above the evidence, products too
+    small to be held could have mattered.
+    """
+    log_betas = log_of(betas)[:, None]
+    found = highest = np.full(len(all_terms[0].base), -np.inf)
+    result = []
+    for terms in all_terms:
+        arrangements = terms.family.arrangements
+        if not arrangements.buttons:
+            result.append(Weights(terms.base, terms.base, np.arange(0), np.empty((0, 0, 0))))
+            continue
+        best = terms.by_button.max(axis=0)
+        ceiling = terms.base + best.sum(axis=0)
+        floor = found + NEGLIGIBLE - np.log(arrangements.count)
+        matters = ceiling + log_betas >= floor[:, None, None]
+        matters[:, 0] = True  # the baseline is wanted however small it is
+        cells = np.flatnonzero(matters)
+        scaled = terms.by_button.reshape(-1, len(best), ceiling.size).take(cells, axis=2)
+        scaled -= best.reshape(len(best), -1).take(cells, axis=1)
+        total, parts, largest = arrangements.weigh(np.exp(scaled, out=scaled))
+        parts /= np.maximum(total, np.finfo(float).tiny)
+        log_total, log_largest = np.full((2, *ceiling.shape), LOG_ZERO)
+        log_total[matters] = ceiling[matters] + log_of(total)
+        log_largest[matters] = ceiling[matters] + log_of(largest)
+        result.append(Weights(log_total, log_largest, cells, parts))
+        found = np.maximum(found, (log_total + log_betas).max(axis=(1, 2)))
+        highest = np.maximum(highest, (ceiling + log_betas).max(axis=(1, 2)))
+    return result, highest
 
 
 def weigh_listed(family: Solved, listed: np.ndarray) -> Weights:
@@ -132,5 +151,5 @@ def weigh_listed(family: Solved, listed: np.ndarray) -> Weights:
     scaled = listed - largest
     total = np.exp(scaled, out=scaled).sum(axis=0)
     parts = arrangements.indicator.T @ scaled.reshape(len(scaled), -1) / total.ravel()
-    shape = len(arrangements.copies), arrangements.buttons, 1, *total.shape
-    return Weights((largest + np.log(total))[None], largest[None], parts.reshape(shape))
+    shares = parts.reshape(len(arrangements.copies), arrangements.buttons, total.size)
+    return Weights((largest + np.log(total))[None], largest[None], np.arange(total.size), shares)

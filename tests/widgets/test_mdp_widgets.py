@@ -1,0 +1,195 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import pytest
+from AnyQt.QtWidgets import QFileDialog, QMessageBox
+from Orange.data import Table
+from Orange.widgets.tests.base import WidgetTest
+
+from orangecontrib.edm import Play, builtin_task, infer_beliefs, read_action_log, read_task
+from orangecontrib.edm.widgets.owmdpbeliefinference import OWMDPBeliefInference
+from orangecontrib.edm.widgets.owmdptask import OWMDPTask
+from tests.belief_tasks import BELIEFS, LOG, write_sheets
+
+
+class Helpers:
+    def setUp(self):
+        self.folder = Path(self.enterContext(TemporaryDirectory()))
+
+    def output(self, name, widget=None):
+        self.wait_until_finished(widget, timeout=60_000)
+        return self.get_output(name, widget)
+
+    def finish(self, job):
+        self.process_events(lambda: job.task is None, timeout=60_000)
+
+    def reopened(self):
+        settings = self.widget.settingsHandler.pack_data(self.widget)
+        return self.create_widget(type(self.widget), stored_settings=settings)
+
+
+class TestTask(Helpers, WidgetTest):
+    def setUp(self):
+        super().setUp()
+        self.widget = self.create_widget(OWMDPTask)
+
+    def choose(self, task, log):
+        self.widget.task_box.setCurrentText(task)
+        self.widget.log_box.setCurrentText(log)
+        self.wait_until_finished(timeout=60_000)
+
+    def save_with(self, button, name):
+        with (
+            patch.object(QFileDialog, "exec", return_value=1),
+            patch.object(QFileDialog, "selectedFiles", return_value=[str(self.folder / name)]),
+        ):
+            button.click()
+        self.finish(self.widget.saving)
+
+    def test_it_simulates_as_a_script_does_and_keeps_its_settings(self):
+        self.choose("Microbe", "Simulate a class")
+        self.widget.task_forms["microbe"].controls["most"].setValue(4)
+        task = self.output("Task")
+        self.widget.simulation_form.controls["students"].setValue(7)
+        expected = builtin_task("microbe", most=4).simulate(7).metas.tolist()
+        assert self.output("Log").metas.tolist() == expected
+        assert self.output("Task") is task
+        assert len(self.output("Known Beliefs")) == len(self.output("Simulated Students")) == 7
+        assert self.output("Log", self.reopened()).metas.tolist() == expected
+
+        self.widget.task_forms["microbe"].controls["most"].setValue(1)
+        assert self.output("Task") is self.output("Log") is None
+        assert "at most 1" in str(self.widget.Error.failed)
+
+    def test_play_is_sent_move_by_move_kept_and_cleared(self):
+        self.choose("Negative Numbers", "Play")
+        assert self.output("Log") is None
+        state = self.widget.panel.state.text()
+        self.widget.panel.buttons["-2"].click()
+        assert self.output("Log").metas.tolist() == [["Me", "1", state, "-2"]]
+        self.choose("Microbe", "Play")
+        assert self.output("Log") is None
+        self.choose("Negative Numbers", "Play")
+        assert len(self.output("Log")) == len(self.output("Log", self.reopened())) == 1
+        with patch.object(QMessageBox, "question", return_value=QMessageBox.Yes):
+            self.widget.clear_button.click()
+        assert self.output("Log") is None
+
+    def test_the_experiment_logs_plans_and_stated_beliefs(self):
+        self.widget.play_form.controls["experiment"].setCurrentIndex(1)
+        self.choose("Spaceship", "Play")
+        panel = self.widget.panel
+        panel.buttons["button 3"].click()
+        panel.menus["button 3"].setCurrentText("up")
+        assert len(panel.grid.trail) == 2
+        panel.next_button.click()
+        panel.buttons["button 3"].click()
+        assert len(panel.grid.trail) == 1 and self.output("Log") is None
+        panel.buttons["land"].click()
+        assert self.output("Log").get_column("Action").tolist() == ["button 3", "land"]
+        assert self.output("Known Beliefs").metas.tolist() == [["Me", "1", "button 3", "up"]]
+        assert panel.next_button.text() == "Explore"
+        panel.grab()
+
+    def test_own_files_and_a_lost_one(self):
+        task, beliefs, log = write_sheets(self.folder)
+        self.choose("My own sheets", "Read a file")
+        assert self.output("Task") is None
+        self.widget.task_picker.choose(task)
+        self.wait_until_finished()
+        assert "no Beliefs sheet" in str(self.widget.Error.failed)
+        self.widget.beliefs_picker.choose(beliefs)
+        self.widget.log_picker.choose(log)
+        assert len(self.output("Log")) == 4 and self.output("Task").core.hypotheses == 2
+        self.save_with(self.widget.draft_button, "draft.xlsx")
+        assert (self.folder / "draft.xlsx").exists()
+        log.unlink()
+        reopened = self.reopened()
+        assert self.output("Log", reopened) is None and "log.csv" in str(reopened.Error.failed)
+
+    def test_sheets_are_saved_and_taken_as_tables(self):
+        self.choose("Negative Numbers", "Simulate a class")
+        self.save_with(self.widget.save_button, "no folder/task.xlsx")
+        assert self.widget.Warning.not_saved.is_shown() and self.output("Log") is not None
+        self.save_with(self.widget.save_button, "task.xlsx")
+        task = read_task(self.folder / "task.xlsx")
+        self.send_signal("Task Sheet", task.task_sheet())
+        self.send_signal("Beliefs Sheet", task.beliefs_sheet()[:20])
+        assert self.output("Task").core.hypotheses == 2
+        self.send_signal("Task Sheet", Table("iris"))
+        assert self.output("Task") is None and "no column 'state'" in str(self.widget.Error.failed)
+
+
+class TestInference(Helpers, WidgetTest):
+    def setUp(self):
+        super().setUp()
+        self.widget = self.create_widget(OWMDPBeliefInference)
+        self.task = builtin_task("negative numbers")
+        self.simulated = self.task.simulate_class(12)
+        self.send_signals([("Task", self.task), ("Log", self.simulated.log)])
+
+    def test_settings_give_what_a_script_gives(self):
+        controls = self.widget.form.controls
+        controls["backup"].setCurrentText("max")
+        controls["class_prior"].setCurrentIndex(1)
+        controls["discount"].setValue(0.8)
+        controls["betas"].setText("1 2")
+        controls["betas"].editingFinished.emit()
+        expected = infer_beliefs(
+            self.task, self.simulated.log, 0.8, "max", [1, 2], True, warn=False
+        )
+        assert pytest.approx(expected.belief_table().X) == self.output("Beliefs").X
+        assert self.reopened().options == self.widget.options
+        controls["per_episode"].setCurrentIndex(1)
+        assert len(self.output("Students")) == 72
+
+    def test_the_selected_student_is_shown_and_kept(self):
+        self.output("Students")
+        self.widget.heat_map.selectRow(4)
+        self.send_signal("Log", self.simulated.log[::-1])
+        self.output("Students")
+        self.finish(self.widget.panel.job)
+        assert set(self.widget.panel.detail.beliefs.get_column("Student")) == {"simulated 05"}
+        assert len(self.widget.panel.plot.listDataItems()) == 2
+        self.widget.grab()
+
+    def test_a_player_sees_their_own_beliefs(self):
+        play = Play(self.task, seed=0)
+        for name in "Ada", "Bo":
+            play.change_player(name)
+            play.press("+1")
+            self.send_signal("Log", play.log())
+            self.output("Students")
+            assert self.widget.panel.summary.text().startswith(name)
+
+    def test_wrong_known_beliefs_do_not_cost_the_result(self):
+        self.send_signal("Known Beliefs", self.simulated.beliefs)
+        assert self.output("Agreement")[0]["Agreement"] > 0.7
+        self.send_signal("Known Beliefs", Table("iris"))
+        assert self.output("Agreement") is None and len(self.output("Students")) == 12
+        assert "not compared" in str(self.widget.Warning.notes)
+
+    def test_wrong_or_missing_input_leaves_nothing_stale(self):
+        for log in Table("iris"), self.simulated.log[:0], builtin_task("microbe").simulate(2), None:
+            self.send_signal("Log", self.simulated.log)
+            self.output("Students")
+            self.send_signal("Log", log)
+            assert self.output("Students") is self.output("Beliefs") is None
+            assert self.widget.Error.failed.is_shown() == (log is not None)
+            assert self.widget.Error.failed.tb is None and self.widget.panel.detail is None
+
+    def test_cancelling_a_long_job(self):
+        task = builtin_task("spaceship")
+        self.send_signals([("Task", task), ("Log", task.simulate(20, planned=True))])
+        self.widget.cancel_button.click()
+        assert self.output("Students") is None and self.widget.Warning.cancelled.is_shown()
+
+    def test_markup_in_names_stays_text(self):
+        beliefs, log = BELIEFS.replace("jumping", "<img src=x>"), LOG.replace("007", "<img src=y>")
+        task, beliefs, log = write_sheets(self.folder, beliefs=beliefs, log=log)
+        self.send_signals([("Task", read_task(task, beliefs)), ("Log", read_action_log(log))])
+        self.output("Students")
+        self.finish(self.widget.panel.job)
+        self.widget.create_report_html()
+        assert "<img" not in self.widget.report_html and "&lt;img src=y" in self.widget.report_html
