@@ -1,0 +1,185 @@
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from orangecontrib.edm import builtin_task, draft_task, infer_beliefs, read_action_log, read_task
+from tests.belief_tasks import maze, random_presses
+from tests.benchmarks.harness import (
+    SHARED_DATA,
+    at_least,
+    at_most,
+    benchmark,
+    faster,
+    new_widget,
+    peak_gigabytes,
+    seconds,
+    timing,
+    widget_cost,
+    widget_seconds,
+)
+
+PEER = "pymdptoolbox"
+PEER_SAMPLE = 200
+
+
+def peer_seconds(task, seed):
+    """Value iteration to our tolerance, for a sample of hypotheses, scaled up to all of them.
+
+    Only the peer's solving is timed. It has just the max backup, and scores no students.
+    """
+    from mdptoolbox.mdp import ValueIteration
+
+    core, random = task.core, np.random.default_rng(seed)
+    beliefs = np.column_stack(
+        [random.integers(len(t.beliefs), size=PEER_SAMPLE) for t in core.topics]
+    )
+    table, (actions, live), size = (
+        core.transitions.toarray(),
+        core.true_moves.shape,
+        len(core.states),
+    )
+    total = 0
+    for moves in core.believed_moves(beliefs):
+        transitions, rewards = np.tile(np.eye(size), (actions, 1, 1)), np.zeros((size, actions))
+        transitions[:, :live], rewards[:live] = table[moves], core.rewards[moves].T
+        start = time.perf_counter()
+        ValueIteration(transitions, rewards, 0.95, epsilon=1e-8).run()
+        total += time.perf_counter() - start
+    return total / PEER_SAMPLE * core.hypotheses
+
+
+def infer(task, log, **options):
+    result = infer_beliefs(task, log, warn=False, **options)
+    result.belief_table(), result.student_table(), result.misconception_table()
+    return result
+
+
+def unsolved_seconds(make_task, log, budget=3, **options):
+    """The shortest time from a task that has not been solved to all the tables."""
+    times = []
+    while sum(times) < budget:
+        task, start = make_task(), time.perf_counter()
+        infer(task, log, **options)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def within_memory():
+    return at_most("Peak memory", peak_gigabytes(), 2, " GB")
+
+
+@benchmark
+def spaceship(seed):
+    task = builtin_task()
+    peer = peer_seconds(task, seed)
+    ours = unsolved_seconds(builtin_task, task.simulate(1000, 6, seed))
+    yield faster("1,000 students, six episodes", ours, PEER, peer, at_least=500)
+    ours = unsolved_seconds(builtin_task, task.simulate(25, 6, seed, planned=True))
+    yield faster("25 students, six typed plans", ours, PEER, peer, at_least=100)
+    log = task.simulate(100, 6, seed, correct=0.7)
+    yield timing("100 students, class prior", unsolved_seconds(builtin_task, log, class_prior=True))
+    yield within_memory()
+
+
+@benchmark
+def no_shortcut(seed):
+    for name, slip in ("sure moves", 0), ("moves that fail one time in five", 0.2):
+        make = partial(maze, seed, slip=slip)
+        log, peer = make().simulate(100, 1, seed), peer_seconds(make(), seed)
+        job = f"4,096 hypotheses, 100 students, {name}"
+        ours = unsolved_seconds(make, log, backup="max")
+        yield faster(f"{job}, max backup as in the peer", ours, PEER, peer, at_least=10)
+        yield timing(f"{job}, noisy backup with six betas", unsolved_seconds(make, log))
+    yield within_memory()
+
+
+@benchmark
+def accuracy(seed):
+    task = builtin_task()
+    simulated = task.simulate_class(2000, 6, seed)
+    found = infer(task, simulated.log).agreement(simulated.beliefs)
+    yield at_least("Pressed buttons right, 2,000 students", 100 * found.agreement, 80, "%")
+    yield at_most("Calibration error", found.calibration_error, 0.03)
+    for name, choices in ("never landing", 8), ("landing too", 9):
+        log = random_presses(task, 500, 6, task.core.actions[:choices], seed)
+        sure = (infer(task, log).probabilities.max(axis=1) >= 0.9).mean()
+        yield at_most(f"Random pressers, {name}, with a belief at 90%", 100 * sure, 5, "%")
+
+
+@benchmark(real_data=True)
+def real_maze(_seed):
+    folder = SHARED_DATA / "maze"
+    read = partial(read_task, folder / "task.csv", folder / "beliefs.csv")
+    yield timing("Reading the sheets", seconds(read))
+    yield timing("160 people, 128 hypotheses", unsolved_seconds(read, folder / "log.csv", 1))
+
+
+@benchmark
+def files(seed):
+    task = builtin_task()
+    with tempfile.TemporaryDirectory() as folder:
+        book, path = Path(folder, "task.xlsx"), Path(folder, "log.csv")
+        yield timing("Saving the spaceship's sheets", seconds(lambda: task.save(book)))
+        yield timing("Reading them", seconds(lambda: read_task(book)))
+        for students in 1000, 10_000:
+            log = builtin_task("negative numbers").simulate(students, 10, seed)
+            names = [variable.name for variable in log.domain]
+            pd.DataFrame({name: log.get_column(name) for name in names}).to_csv(path, index=False)
+            yield timing(
+                f"Reading a log of {len(log):,} rows", seconds(lambda: read_action_log(path))
+            )
+            yield timing("Drafting a task from it", seconds(lambda: draft_task(path, book)))
+
+
+def through_widgets(name, students, seed, **simulated):
+    from orangecontrib.edm.widgets.owmdpbeliefinference import OWMDPBeliefInference
+    from orangecontrib.edm.widgets.owmdptask import OWMDPTask
+
+    task, job = builtin_task(name), f"{name}, {students:,} students{', planning' * bool(simulated)}"
+    options = {"students": students, "seed": seed, **simulated}
+    choices = {"task": name, "log": "simulate", "player": "Me", "experiment": False}
+    source = new_widget(OWMDPTask, choices=choices, simulation=options)
+    script = seconds(lambda: task.simulate_class(**options))
+    yield widget_cost(f"MDP Task: {job}", source, source.restart, script)
+
+    log, widget = source.result.log, new_widget(OWMDPBeliefInference)
+    infer(task, log[:1])
+    widget.set_task(task)
+    widget.set_log(log)
+    script = seconds(lambda: infer(task, log))
+    yield widget_cost(f"MDP Belief Inference, solved: {job}", widget, widget.restart, script)
+    widget.panel.job.shutdown()
+
+
+@benchmark
+def widgets(seed):
+    for students in 100, 1000:
+        yield from through_widgets("spaceship", students, seed)
+    yield from through_widgets("microbe", 1000, seed)
+    yield from through_widgets("negative numbers", 10_000, seed)
+    yield from through_widgets("negative numbers", 300, seed, planned=True)
+
+
+@benchmark
+def play(seed):
+    from orangecontrib.edm.widgets.owmdpbeliefinference import OWMDPBeliefInference
+
+    task, widget = builtin_task(), new_widget(OWMDPBeliefInference)
+    log, times = task.simulate(1, 6, seed, betas=2), []
+    widget.set_task(task)
+    for moves in range(len(log) - 10, len(log)):
+        widget.set_log(log[:moves])
+        times.append(widget_seconds(widget, widget.handleNewSignals)[0])
+    yield timing("The first move in Play, which solves the task", times[0])
+    yield timing("Each later move, until its posterior is drawn", np.median(times[1:]))
+    widget.panel.job.shutdown()
+
+
+@benchmark(large=True)
+def large_class(seed):
+    yield from through_widgets("spaceship", 10_000, seed)
+    yield within_memory()
