@@ -84,6 +84,8 @@ def recoded(codes: np.ndarray, texts: Iterable[str]) -> Coded:
 
 def joined(columns: Sequence[Coded], join: Callable[[Sequence[str]], str]) -> Coded:
     """One text a row, made by `join` from the row's texts in these columns."""
+    if len(columns) == 1:
+        return recoded(columns[0].codes, (join([text]) for text in columns[0].names))
     groups = Groups.by(*(column.codes for column in columns))
     rows = zip(*(column.names[column.codes[groups.first]] for column in columns), strict=True)
     return recoded(groups.codes, map(join, rows))

@@ -51,8 +51,6 @@ def kc_cell(cells: Sequence[str]) -> str:
 
 def unite_columns(columns: Sequence[Coded]) -> Coded:
     """For each row, the KCs in any of the columns."""
-    if len(columns) == 1:
-        return recoded(columns[0].codes, (kc_cell([cell]) for cell in columns[0].names))
     return joined(columns, kc_cell)
 
 

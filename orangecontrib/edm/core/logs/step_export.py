@@ -58,6 +58,9 @@ def read_steps(
     found = map(sheet.find, ds.PLACE_HEADINGS)
     places = Places(*(None if column is None else text(column) for column in found))
     numbers, order = _numbers_and_order(sheet, cells, students, options, account)
+    progress(0.7)
+    items = places.items()
+    progress(0.7)
     details = ds.read_conditions(cells, ds.condition_columns(sheet))
     for heading in _MEASURES:
         progress(0.7)
@@ -71,7 +74,7 @@ def read_steps(
         order=order,
         students=students,
         places=places,
-        items=places.items(),
+        items=items,
         outcomes=_outcomes(sheet, cells),
         details=details,
         models={
