@@ -114,9 +114,13 @@ def twenty_million_in_the_widget(seed):
         assert widget.reading is not None
         yield timing("Reading 20 million steps", total)
         yield at_most("Longest freeze", freeze, 0.2, " s")
-        widget.picker.choose("")
 
-        # Cancel frees the window at once, and the work stops at its next report of progress.
+
+@benchmark(large=True)
+def twenty_million_cancelled(seed):
+    """Cancel frees the window at once, and the work stops at its next report of progress."""
+    with TemporaryDirectory() as folder:
+        path = written(exports.write_steps, folder, **LARGEST_KDD_CUP, steps_each=3340, seed=seed)
         reports = [time.perf_counter()]
         datashop_reading(path, progress=lambda _: reports.append(time.perf_counter()))
-        yield at_most("Longest wait for cancelled work to stop", np.diff(reports).max(), 1, " s")
+    yield at_most("Longest wait for cancelled work to stop", np.diff(reports).max(), 1, " s")

@@ -1,9 +1,12 @@
+import gc
 import shutil
+import weakref
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import QEvent, Qt
+from AnyQt.QtWidgets import QApplication
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
 
@@ -106,6 +109,13 @@ class TestDataShopReader(WidgetTest):
             shutil.rmtree(second)
             lost = self.create_widget(OWDataShopReader, settings)
         assert self.data(lost) is None and "Cannot find" in str(lost.Error.failed)
+
+    def test_old_tables_are_let_go(self):
+        first = weakref.ref(self.open(STEPS))
+        self.open(STEPS)
+        QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
+        gc.collect()
+        assert first() is None
 
     def test_cancelling_and_deleting_while_busy(self):
         def endless(*arguments):
