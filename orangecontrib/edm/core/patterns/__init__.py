@@ -1,0 +1,1 @@
+"""Reading programs, mining their patterns and showing patterns as code."""

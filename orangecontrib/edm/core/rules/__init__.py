@@ -1,0 +1,1 @@
+"""ABCN2e: rules that are accurate, short and unlikely to be chance."""

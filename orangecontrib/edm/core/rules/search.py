@@ -1,0 +1,162 @@
+"""Beam search for conjunctions of conditions that pick out the target examples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.rules.statistics import critical_value, likelihood_ratio, m_estimate
+
+MAX_CONDITIONS = 10
+MAX_BEAM_WIDTH = 200
+
+#: The quality of rules, from their p, their n and their length.
+Ranking = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a rule must meet, and how widely to look for one."""
+
+    min_accuracy: float = 0.9
+    significance: float = 0.05
+    max_conditions: int = 3
+    min_covered: int = 5
+    beam_width: int = 20
+    m: float = 20.0
+
+    def __post_init__(self) -> None:
+        for name, valid, wanted in (
+            ("min_accuracy", 0 <= self.min_accuracy < 1, "at least 0 and below 1"),
+            ("significance", 0 < self.significance <= 1, "above 0 and at most 1"),
+            ("max_conditions", 0 < self.max_conditions <= MAX_CONDITIONS, f"1 to {MAX_CONDITIONS}"),
+            ("min_covered", self.min_covered >= 1, "at least 1"),
+            ("beam_width", 1 <= self.beam_width <= MAX_BEAM_WIDTH, f"1 to {MAX_BEAM_WIDTH}"),
+            ("m", self.m >= 0, "at least 0"),
+        ):
+            if not valid:
+                raise InputError(f"{name} is {getattr(self, name)}, but must be {wanted}.")
+
+    def accurate(self, p: np.ndarray, n: np.ndarray) -> np.ndarray:
+        return (p >= self.min_covered) & (p / np.maximum(p + n, 1) > self.min_accuracy)
+
+
+class Level(NamedTuple):
+    """The accurate rules of one length: a row of conditions each, and what they cover."""
+
+    conditions: np.ndarray
+    p: np.ndarray
+    n: np.ndarray
+
+
+class Search:
+    """Searches over one matrix, examples by conditions, that says which conditions hold."""
+
+    def __init__(self, holds: np.ndarray, limits: Limits) -> None:
+        self.limits = limits
+        self.critical = critical_value(limits.significance)
+        self.by_condition = np.ascontiguousarray(holds.T)
+        # Narrow integers are summed several at a time.
+        self.by_example = holds.astype(np.uint16 if len(holds) < 2**16 else np.int32, order="C")
+
+    def levels(self, targets: np.ndarray, others: np.ndarray, depth: int) -> list[Level]:
+        """The accurate rules of 1 to `depth` conditions whose last condition is significant."""
+        limits = self.limits
+        all_p, all_n = np.count_nonzero(targets), np.count_nonzero(others)
+        rules, covers = np.zeros((1, 0), int), np.ones((1, len(targets)), bool)
+        rule_p, rule_n = np.array([all_p]), np.array([all_n])
+        found: list[Level] = []
+        while len(rules) and len(found) < depth:
+            p, n = self._counts(covers, targets, others)
+            rule, condition, p, n = self._significant(p, n, rule_p, rule_n)
+            accurate = limits.accurate(p, n)
+            conditions = np.column_stack([rules[rule[accurate]], condition[accurate]])
+            found.append(Level(conditions, p[accurate], n[accurate]))
+            if len(found) == depth:
+                break
+            beam = self._beam(p, n, all_p, all_n, rules.sum(axis=1)[rule] + condition)
+            rules = np.column_stack([rules[rule[beam]], condition[beam]])
+            covers = covers[rule[beam]] & self.by_condition[condition[beam]]
+            rule_p, rule_n = p[beam], n[beam]
+        return found
+
+    def best(
+        self, targets: np.ndarray, others: np.ndarray, depth: int, ranking: Ranking
+    ) -> tuple[int, ...] | None:
+        """The best accurate rule whose conditions are all significant; of equals, the shortest."""
+        levels = self.levels(targets, others, depth)
+        if not levels:
+            return None
+        rules = [rule for level in levels for rule in level.conditions]
+        qualities = [ranking(level.p, level.n, length) for length, level in enumerate(levels, 1)]
+        for index in np.argsort(-np.concatenate(qualities), kind="stable"):
+            if self._all_significant(rules[index], targets, others):
+                return tuple(rules[index].tolist())
+        return None
+
+    def _all_significant(
+        self, conditions: np.ndarray, targets: np.ndarray, others: np.ndarray
+    ) -> bool:
+        """Whether each condition significantly improves on the rule without it."""
+        holds = self.by_condition[conditions]
+        failures = len(conditions) - holds.sum(axis=0)
+        covers = np.vstack([failures == 0, failures == ~holds])
+        p, n = (covers & targets).sum(axis=1), (covers & others).sum(axis=1)
+        gains = p[0] * n[1:] > n[0] * p[1:]
+        return bool(np.all(gains & (likelihood_ratio(p[0], n[0], p[1:], n[1:]) >= self.critical)))
+
+    def _counts(
+        self, covers: np.ndarray, targets: np.ndarray, others: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """p and n for each rule with each further condition, from one matrix product."""
+        both = np.vstack([covers & targets, covers & others])
+        cells = np.flatnonzero(both)
+        bounds = np.searchsorted(cells, np.arange(len(both) + 1) * len(targets))
+        ones = np.ones(len(cells), self.by_example.dtype)
+        rows = sparse.csr_array((ones, cells % len(targets), bounds), shape=both.shape)
+        counts = rows @ self.by_example
+        return counts[: len(covers)], counts[len(covers) :]
+
+    def _significant(
+        self, p: np.ndarray, n: np.ndarray, rule_p: np.ndarray, rule_n: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """Rule, condition, p and n where the condition significantly improves the rule."""
+        # G is at most twice Pearson's statistic, which is cheaper and rules out most of the pairs.
+        total = (rule_p + rule_n).astype(np.float32)[:, None]
+        share = rule_p.astype(np.float32)[:, None] / np.maximum(total, 1)
+        covered = (p + n).astype(np.float32)
+        excess = p - covered * share
+        least = self.critical / 2 * share * (1 - share) / np.maximum(total, 1)
+        hopeful = excess * np.abs(excess) > covered * (total - covered) * least
+        cells = np.flatnonzero(hopeful & (p >= self.limits.min_covered))
+        rule, condition = np.divmod(cells, p.shape[1])
+        p, n = p.ravel()[cells].astype(int), n.ravel()[cells].astype(int)
+        passed = likelihood_ratio(p, n, rule_p[rule], rule_n[rule]) >= self.critical
+        passed &= p * rule_n[rule] > n * rule_p[rule]
+        return rule[passed], condition[passed], p[passed], n[passed]
+
+    def _beam(
+        self, p: np.ndarray, n: np.ndarray, all_p: int, all_n: int, identity: np.ndarray
+    ) -> np.ndarray:
+        """The rules to refine: half by quality and half by G, none that is already pure."""
+        open_rules = np.flatnonzero(n > 0)
+        p, n, width = p[open_rules], n[open_rules], self.limits.beam_width
+        quality = m_estimate(p, n, all_p / max(all_p + all_n, 1), self.limits.m)
+        chosen: dict[tuple, int] = {}
+        for scores, room in ((quality, width // 2), (likelihood_ratio(p, n, all_p, all_n), width)):
+            for index in _best(scores, 4 * width).tolist():
+                if len(chosen) >= room:
+                    break
+                # The same conditions come up in several orders.
+                chosen.setdefault((p[index], n[index], identity[open_rules[index]]), index)
+        return open_rules[list(chosen.values())]
+
+
+def _best(scores: np.ndarray, count: int) -> np.ndarray:
+    """The places of the highest scores, in order; ties go to the earlier place."""
+    least = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    places = np.flatnonzero(scores >= least)
+    return places[np.argsort(-scores[places], kind="stable")]
