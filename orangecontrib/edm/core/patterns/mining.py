@@ -9,14 +9,14 @@ from scipy import sparse
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.patterns.corpus import Corpus
-from orangecontrib.edm.core.patterns.pattern import Pattern
+from orangecontrib.edm.core.patterns.pattern import Pattern, split_head
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 
 @dataclass
 class Vocabulary:
     patterns: list[Pattern]
-    #: For each pattern, the longer ones that occur in exactly the same programs.
+    #: For each pattern, the others that occur in exactly the same programs.
     equivalents: list[list[Pattern]]
     #: Distinct programs by patterns.
     present: np.ndarray
@@ -124,6 +124,7 @@ def _identical_columns(
 
 
 def _plainest_first(pattern: Pattern) -> tuple:
-    """The shortest, unless it is a lone node such as ``1``, which tells a reader little."""
+    """The shortest but, of the very short, the most telling: ``int(input(?))``, not ``int``."""
     size = pattern.size()
-    return (2.5 if size == 1 else size), pattern.first, pattern.second, pattern.key
+    named = {split_head(head)[1] for head in pattern.first[::2] + pattern.second[::2]} - {""}
+    return max(size, 3), -len(named), size == 1, size, pattern.first, pattern.second, pattern.key

@@ -7,7 +7,6 @@ Each node has a *head*, such as ``BinOp[Sub]``, and hangs from its parent by a *
 import ast
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import cache
 from hashlib import blake2b
 from typing import Any
 
@@ -53,13 +52,19 @@ def outline(code: str, known_names: Collection[str] = ()) -> tuple[Outline, list
     return Outline(walk.heads, walk.fields, walk.parents, variables, fingerprint), walk.nodes
 
 
-@cache
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
     """A statement's header comes before its blocks."""
     names = [name for name in kind._fields if name not in _NOT_CHILDREN]
     if issubclass(kind, ast.expr):
         return tuple(names)
     return tuple(sorted(names, key=lambda name: name in BLOCKS))
+
+
+_CHILD_FIELDS = {
+    kind: _child_fields(kind)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+}
 
 
 class _Walk:
@@ -133,7 +138,7 @@ class _Walk:
         kind = type(node)
         head = f"{kind.__name__}[{qualifier}]" if qualifier else kind.__name__
         index = self.add(head, node, field, parent)
-        for name in _child_fields(kind):
+        for name in _CHILD_FIELDS[kind]:
             if value := getattr(node, name):
                 self.children(value, name, index, scope, depth)
 
@@ -214,7 +219,7 @@ class _Walk:
     def comprehension(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
         inner = Scope("comprehension", scope)
         index = self.add(type(node).__name__, node, field, parent)
-        for name in _child_fields(type(node))[:-1]:
+        for name in _CHILD_FIELDS[type(node)][:-1]:
             self.children(getattr(node, name), name, index, inner, depth)
         for position, loop in enumerate(node.generators):
             at = self.add("comprehension", node, "generators", index)
@@ -246,7 +251,7 @@ class _Walk:
         index = self.add(type(node).__name__, node, field, parent)
         if name := getattr(node, "name", None) or getattr(node, "rest", None):
             self.add_binding(name, node, "name", index, scope)
-        for child in _child_fields(type(node)):
+        for child in _CHILD_FIELDS[type(node)]:
             self.children(getattr(node, child), child, index, scope, depth)
 
 

@@ -13,7 +13,7 @@ from orangecontrib.edm.core.rules.search import Limits
 from orangecontrib.edm.core.rules.stage import Found, Stage
 
 #: An n-rule is dropped when fewer examples than this depend on it alone.
-LEAST_OWN_EXAMPLES = 3
+LEAST_OWN_EXAMPLES = 4
 
 #: For an example, its arguments, each being the conditions that are its reasons.
 Arguments = Mapping[int, Sequence[tuple[int, ...]]]
@@ -52,7 +52,7 @@ class Recipe:
         n_rules += self._stage(wrong, ~wrong, anything, self.limits, parts[1], n_rules)
         beyond_chance = any(rule.unbeaten for rule in n_rules)
         n_rules = self._without_idle(n_rules, wrong)
-        rules, clear = [(0, rule) for rule in n_rules], ~self._any(n_rules)
+        rules, clear = [(0, rule) for rule in n_rules], ~self.covered(n_rules)
         for target, part in zip(positive, parts[2:], strict=True):
             rules += [(target, rule) for rule in self._p_rules(self.classes == target, clear, part)]
 
@@ -75,7 +75,7 @@ class Recipe:
         # conditions are tested against all of them. Accuracy is still judged on those left.
         lenient = replace(self.limits, min_accuracy=0)
         rules = self._stage(targets, ~mine, presence, lenient, progress)
-        covers = [self._any([rule]) for rule in rules]
+        covers = [self.covered([rule]) for rule in rules]
         return [
             rule
             for rule, covered in zip(rules, covers, strict=True)
@@ -94,7 +94,7 @@ class Recipe:
         """Rules for the targets that the `earlier` rules leave over."""
         if targets.sum() < limits.min_covered or not others.any():
             return []
-        stage = Stage(self.holds, targets, others, allowed, limits, self.seed)
+        stage = Stage(self.holds, targets, others, self.absence, allowed, limits, self.seed)
         if self.extreme_value_correction:
             stage.correct_extreme_values(part_of(progress, 0, 0.2))
         rules: list[Found] = []
@@ -105,7 +105,7 @@ class Recipe:
             open_question = targets[example] and not self._explains([*earlier, *rules], example)
             if open_question and (rule := stage.explain(example, arguments)):
                 rules.append(rule)
-        wanted = unargued & ~self._any([*earlier, *rules])
+        wanted = unargued & ~self.covered([*earlier, *rules])
         rules += stage.cover(wanted, part_of(progress, 0.2, 0.4))
         return stage.confirm(rules, self.permutations, part_of(progress, 0.4, 1))
 
@@ -121,7 +121,7 @@ class Recipe:
 
         A teacher's rule stays, and so does a stricter form of one other rule.
         """
-        covers = {rule: self._any([rule]) & targets for rule in rules}
+        covers = {rule: self.covered([rule]) & targets for rule in rules}
         for rule in reversed(rules):
             rest = [covered for other, covered in covers.items() if other is not rule]
             own = (covers[rule] & ~np.any(rest, axis=0)).sum()
@@ -132,7 +132,8 @@ class Recipe:
                 del covers[rule]
         return list(covers)
 
-    def _any(self, rules: list[Found]) -> np.ndarray:
+    def covered(self, rules: list[Found]) -> np.ndarray:
+        """The examples that any of the rules covers."""
         covered = np.zeros(len(self.holds), bool)
         for rule in rules:
             covered |= self.holds[:, list(rule.conditions)].all(axis=1)

@@ -26,7 +26,7 @@ class Limits:
     max_conditions: int = 3
     min_covered: int = 5
     beam_width: int = 20
-    m: float = 20.0
+    m: float = 12.0
 
     def __post_init__(self) -> None:
         for name, valid, wanted in (
@@ -65,7 +65,7 @@ class Search:
     def levels(self, targets: np.ndarray, others: np.ndarray, depth: int) -> list[Level]:
         """The accurate rules of 1 to `depth` conditions whose last condition is significant."""
         limits = self.limits
-        all_p, all_n = np.count_nonzero(targets), np.count_nonzero(others)
+        all_p, all_n = int(targets.sum()), int(others.sum())
         rules, covers = np.zeros((1, 0), int), np.ones((1, len(targets)), bool)
         rule_p, rule_n = np.array([all_p]), np.array([all_n])
         found: list[Level] = []
@@ -84,15 +84,26 @@ class Search:
         return found
 
     def best(
-        self, targets: np.ndarray, others: np.ndarray, depth: int, ranking: Ranking
+        self,
+        targets: np.ndarray,
+        others: np.ndarray,
+        depth: int,
+        ranking: Ranking,
+        costs: np.ndarray,
     ) -> tuple[int, ...] | None:
-        """The best accurate rule whose conditions are all significant; of equals, the shortest."""
+        """The best accurate rule whose conditions are all significant.
+
+        Of equals, it is the shortest, and then the one whose conditions cost least.
+        """
         levels = self.levels(targets, others, depth)
         if not levels:
             return None
         rules = [rule for level in levels for rule in level.conditions]
         qualities = [ranking(level.p, level.n, length) for length, level in enumerate(levels, 1)]
-        for index in np.argsort(-np.concatenate(qualities), kind="stable"):
+        ties = [costs[level.conditions].sum(axis=1) for level in levels]
+        lengths = [np.full(len(level.p), length) for length, level in enumerate(levels)]
+        keys = np.concatenate(ties), np.concatenate(lengths), -np.concatenate(qualities)
+        for index in np.lexsort(keys):
             if self._all_significant(rules[index], targets, others):
                 return tuple(rules[index].tolist())
         return None

@@ -11,7 +11,7 @@ from orangecontrib.edm.core.rules.search import Limits, Search
 from orangecontrib.edm.core.rules.statistics import corrected_count, likelihood_ratio, m_estimate
 
 EXTREME_VALUE_SHUFFLES = 30
-#: A rule is confirmed when at most this share of the shuffles give one as strong.
+#: A rule is confirmed when its permutation p-value, (matched + 1) / (shuffles + 1), is this low.
 CONFIRMATION_LEVEL = 0.05
 
 
@@ -30,13 +30,14 @@ class Found:
 
 
 class Stage:
-    """Tells `targets` from `others` with the `allowed` conditions. All three are masks."""
+    """Tells `targets` from `others` with the `allowed` conditions. The arrays are masks."""
 
     def __init__(
         self,
         holds: np.ndarray,
         targets: np.ndarray,
         others: np.ndarray,
+        absence: np.ndarray,
         allowed: np.ndarray,
         limits: Limits,
         seed: int,
@@ -45,8 +46,10 @@ class Stage:
         self.rows = np.flatnonzero(targets | others)
         self.targets, self.others = targets[self.rows], others[self.rows]
         self.all_p, self.all_n = int(targets.sum()), int(others.sum())
-        useful = holds.sum(axis=0, where=targets[:, None]) >= limits.min_covered
-        self.columns = np.flatnonzero(allowed & useful)
+        support = holds.sum(axis=0, where=targets[:, None])
+        self.columns = np.flatnonzero(allowed & (support >= limits.min_covered))
+        # Between equal rules: absences are hard to act on, and common conditions are safer.
+        self.costs = (absence * len(holds) * limits.max_conditions - support)[self.columns]
         self.search = Search(holds.T[self.columns][:, self.rows].T, limits)
         #: For each length, the median G of rules found by luck; None for no correction.
         self.medians: np.ndarray | None = None
@@ -60,7 +63,9 @@ class Stage:
         while (count := int(left.sum())) >= self.limits.min_covered:
             progress(1 - count / self.all_p)
             ranking = partial(self._quality, all_p=count)
-            best = self.search.best(left, self.others, self.limits.max_conditions, ranking)
+            best = self.search.best(
+                left, self.others, self.limits.max_conditions, ranking, self.costs
+            )
             if best is None:
                 break
             found.append(self._judged(self.columns[list(best)].tolist(), len(best)))
@@ -79,7 +84,8 @@ class Stage:
                 found.append(self._judged(reasons, 0))
                 continue
             room = self.limits.max_conditions - len(reasons)
-            if best := search.best(targets, others, room, partial(self._quality, all_p=self.all_p)):
+            ranking = partial(self._quality, all_p=self.all_p)
+            if best := search.best(targets, others, room, ranking, self.costs[true_of_it]):
                 added = self.columns[true_of_it][list(best)].tolist()
                 found.append(self._judged([*reasons, *added], len(added)))
         return max(found, key=lambda rule: rule.quality, default=None)
@@ -91,7 +97,7 @@ class Stage:
         statistics = np.array([rule.statistic for rule in rules])
         lengths = [rule.searched for rule in rules]
         matched = np.where(statistics >= self.search.critical, 0, shuffles)
-        tolerated = CONFIRMATION_LEVEL * shuffles
+        tolerated = max(CONFIRMATION_LEVEL * (shuffles + 1) - 1, 0)
         for lucky in self._luck(shuffles, progress):
             matched += lucky[lengths] >= statistics - 1e-9
             if (matched > tolerated).all():
@@ -114,7 +120,7 @@ class Stage:
             yield np.maximum.accumulate(best)
 
     def _covered(self, conditions: Sequence[int]) -> np.ndarray:
-        return self.holds[:, list(conditions)].all(axis=1)[self.rows]
+        return np.all(self.holds[np.ix_(self.rows, np.array(conditions))], axis=1)
 
     def _judged(self, conditions: Sequence[int], searched: int) -> Found:
         covered = self._covered(conditions)

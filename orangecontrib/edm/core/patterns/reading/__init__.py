@@ -1,0 +1,1 @@
+"""Reading programs from folders, zips, spreadsheets and ProgSnap2 data sets."""

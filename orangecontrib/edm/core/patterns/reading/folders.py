@@ -1,0 +1,114 @@
+"""Programs in .py files, whose folders may tell the verdict, the exercise and the student."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from posixpath import commonpath
+
+import numpy as np
+
+from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT
+from orangecontrib.edm.core.logs.sheet import listed
+from orangecontrib.edm.core.patterns.reading.archive import Archive
+from orangecontrib.edm.core.patterns.reading.columns import verdict_word
+from orangecontrib.edm.core.patterns.reading.grades import apply_grades
+from orangecontrib.edm.core.patterns.reading.submissions import Choice, Options, Submissions
+from orangecontrib.edm.core.progress import Progress
+
+_ATTEMPT = re.compile(r"(attempt|try|version|v|submission|sub|draft)?[\W_\d]*", re.IGNORECASE)
+_VERDICTS = {INCORRECT: 0.0, CORRECT: 1.0}
+
+
+@dataclass(slots=True)
+class _Place:
+    verdict: float
+    exercise: str
+    #: The folders that have yet to be given a meaning.
+    folder: str
+    stem: str
+    student: str = ""
+
+
+def read_files(archive: Archive, options: Options, progress: Progress) -> Submissions:
+    paths = archive.ending_in(".py")
+    places = _places(paths)
+    choice = Choice.of([place.exercise for place in places], options.exercise)
+    names, places = [paths[row] for row in choice.rows], [places[row] for row in choice.rows]
+    codes: list[str] = []
+    for name in names:
+        progress(len(codes) / len(names))
+        codes.append(archive.code(name))
+    verdicts = np.array([place.verdict for place in places])
+    students = np.array([place.student for place in places], object)
+    found = Submissions(choice, names, codes, verdicts, {"Student": students})
+    if not np.isnan(verdicts).all():
+        found.notes.append("Verdicts are from the names of the folders.")
+    used = {*paths, apply_grades(found, archive, options)}
+    if unread := [name for name in archive.files if name not in used]:
+        found.notes.append(f"Not .py files, so not read: {listed(unread, most=4)}.")
+    if archive.links:
+        found.warnings.append(
+            f"Links to other files are not read: {listed(archive.links, most=4)}."
+        )
+    return found
+
+
+def _places(paths: list[str]) -> list[_Place]:
+    """Folders above a verdict's folder name the exercise."""
+    split = [path.split("/") for path in paths]
+    common = len(PurePosixPath(commonpath(["/".join(parts[:-1]) for parts in split])).parts)
+    names = {name for parts in split for name in parts[:-1]}
+    # Folders 0 and 1 are verdicts only if there is no folder 2, and y or n may be initials.
+    numbered = {name for name in names if name.isdigit()} != {"0", "1"}
+    verdicts = {
+        name: _VERDICTS[word]
+        for name in names
+        if (word := verdict_word(name)) in _VERDICTS
+        and (not numbered if name.isdigit() else len(name) > 1)
+    }
+    places = []
+    for *folders, file in split:
+        at = max((i for i, name in enumerate(folders) if name in verdicts), default=None)
+        # A verdict folder that holds everything counts only if no other folder lies within it.
+        if at is None or (at < common - 1 and len(folders) > common):
+            places.append(_Place(np.nan, "", "/".join(folders[common:]), file[:-3]))
+        else:
+            exercise, below = "/".join(folders[common:at]), "/".join(folders[at + 1 :])
+            places.append(_Place(verdicts[folders[at]], exercise, below, file[:-3]))
+
+    judged = [place for place in places if not np.isnan(place.verdict)]
+    if exercises := {place.exercise for place in judged} - {""}:
+        for place in places:
+            if np.isnan(place.verdict):
+                place.exercise = _enclosing(place.folder, exercises)
+            else:
+                place.student = place.folder
+    else:
+        _name_folders(judged or places)
+    return places
+
+
+def _enclosing(folder: str, exercises: set[str]) -> str:
+    while folder and folder not in exercises:
+        folder = folder.rpartition("/")[0]
+    return folder
+
+
+def _name_folders(places: list[_Place]) -> None:
+    """Few folders of many files are exercises; many folders of few files are students."""
+    tops = {place.folder.partition("/")[0] for place in places}
+    if len(tops) < 2:
+        return
+    if len(places) > len(tops) ** 2:
+        for place in places:
+            place.exercise, _, place.student = place.folder.partition("/")
+        return
+    for place in places:
+        place.student, _, place.exercise = place.folder.partition("/")
+        place.exercise = place.exercise or place.stem
+    # What students' folders hold are exercises if the names recur, and are not numbered attempts.
+    names = {place.exercise for place in places}
+    recur = len(places) > len(tops) and len(places) >= len(names) * len(tops) / 2
+    if not recur or all(map(_ATTEMPT.fullmatch, names)):
+        for place in places:
+            place.exercise = ""
