@@ -18,6 +18,20 @@ from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, rea
 from orangecontrib.edm.api.logs.recount import recount_opportunities
 from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading
 from orangecontrib.edm.api.logs.step_table import ReadingWarning, SkippedRowsWarning
+from orangecontrib.edm.api.programs.extractor import (
+    ASTPatternExtractor,
+    pattern_ranges,
+    pattern_table,
+)
+from orangecontrib.edm.api.programs.learner import ABCN2eLearner
+from orangecontrib.edm.api.programs.model import ABCN2eModel
+from orangecontrib.edm.api.programs.reading import (
+    ProgramWarning,
+    read_program_sample,
+    read_programs,
+    unparsed_programs,
+)
+from orangecontrib.edm.api.programs.review import RuleReview
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.core.afm.estimators import BoundedLogisticRegression, BoxLogisticRegression
@@ -28,9 +42,12 @@ from orangecontrib.edm.core.logs.choices import Choices as StepLogChoices
 from orangecontrib.edm.core.logs.export import Options as DataShopOptions
 
 __all__ = [
+    "ABCN2eLearner",
+    "ABCN2eModel",
     "AFMLearner",
     "AFMModel",
     "AFMSlipLearner",
+    "ASTPatternExtractor",
     "BeliefResult",
     "BeliefWarning",
     "BoundedLogisticRegression",
@@ -43,7 +60,9 @@ __all__ = [
     "Phase",
     "Play",
     "ProbabilityRMSE",
+    "ProgramWarning",
     "ReadingWarning",
+    "RuleReview",
     "SkippedRowsWarning",
     "StepLogChoices",
     "UnseenWarning",
@@ -57,8 +76,12 @@ __all__ = [
     "kc_models",
     "learning_curves",
     "mastery",
+    "pattern_ranges",
+    "pattern_table",
     "read_action_log",
     "read_datashop",
+    "read_program_sample",
+    "read_programs",
     "read_step_log",
     "read_task",
     "recount_opportunities",
@@ -66,6 +89,7 @@ __all__ = [
     "search_kc_model",
     "step_log_reading",
     "trace_mastery",
+    "unparsed_programs",
     "use_kc_model",
     "write_kc_model",
 ]

@@ -1,0 +1,1 @@
+"""Student programs as Orange tables, their patterns as features, and rules as models."""

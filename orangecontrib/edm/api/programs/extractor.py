@@ -1,0 +1,169 @@
+"""Programs' AST patterns as features."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
+from Orange.data.util import get_unique_names
+from Orange.preprocess.preprocess import Preprocess
+
+from orangecontrib.edm.api.programs import table as names
+from orangecontrib.edm.api.programs.matching import (
+    Matched,
+    MatchedColumn,
+    Matcher,
+    matcher_of,
+    pattern_forms,
+)
+from orangecontrib.edm.api.tables import make_table, text_column
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.patterns.corpus import Corpus
+from orangecontrib.edm.core.patterns.holes import as_code, on_one_line
+from orangecontrib.edm.core.patterns.mining import mine
+from orangecontrib.edm.core.patterns.ranges import Range, source_ranges
+from orangecontrib.edm.core.patterns.reading.columns import STUDENT_HEADINGS
+from orangecontrib.edm.core.patterns.reading.submissions import MAX_PROGRAMS
+from orangecontrib.edm.core.patterns.wording import in_words
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+
+#: The table's attribute that says how many patterns did not fit under `max_patterns`.
+LEFT_OUT = "patterns left out"
+MAX_CELLS = 200_000_000  # programs times patterns; Orange keeps eight bytes for each
+
+
+class ASTPatternExtractor(Preprocess):
+    """Gives each program a no/yes feature for each pattern that is common among these programs.
+
+    The features compute themselves from code, so a model learned on them takes raw programs. The
+    table's other features become metas. A program that does not parse has missing values.
+
+    Parameters
+    ----------
+    code : the column of programs; by default, "Code" or the one that looks like code.
+    min_support : how many distinct programs must have a pattern.
+    local : also use the short forms of patterns, which match at any depth.
+    max_patterns : beyond this many, keep those that divide the programs most evenly.
+    known_names : names that the course supplies, which are not to count as undefined.
+    """
+
+    def __init__(
+        self,
+        code: str | None = None,
+        min_support: int = 5,
+        local: bool = True,
+        max_patterns: int = 3000,
+        known_names: Iterable[str] | str = (),
+    ) -> None:
+        if min(min_support, max_patterns) < 1:
+            raise InputError("min_support and max_patterns must be at least 1.")
+        if isinstance(known_names, str):
+            known_names = known_names.replace(",", " ").split()
+        self.code, self.min_support, self.local = code, min_support, local
+        self.max_patterns, self.known_names = max_patterns, tuple(sorted(known_names))
+
+    def __call__(self, data: Table, progress: Progress = no_progress) -> Table:
+        if self.code and names.find_column(data, self.code) not in names.text_columns(data):
+            raise InputError(f"The data has no column of text named '{self.code}'.")
+        code = names.require_code(data, self.code)
+        if len(data) > MAX_PROGRAMS:
+            raise InputError(f"There are over {MAX_PROGRAMS:,} programs. Use a sample of them.")
+        codes = text_column(data, code).cells().tolist()
+        corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.5))
+        vocabulary = mine(
+            corpus,
+            min_support=self.min_support,
+            local=self.local,
+            max_patterns=min(self.max_patterns, MAX_CELLS // max(len(data), 1)),
+            progress=part_of(progress, 0.5, 0.9),
+        )
+        matcher = Matcher(vocabulary.patterns, vocabulary.equivalents, code.name, self.known_names)
+        matched = Matched.of(corpus, vocabulary.present)
+        progress(0.95)
+        metas = _metas(data, matcher, matched)
+        taken = {variable.name for variable in (*metas, *data.domain.class_vars)}
+        features = [_feature(matcher, column, taken) for column in range(len(matcher.patterns))]
+        result = Table.from_numpy(
+            Domain(features, data.domain.class_vars, list(metas)),
+            matched.values(slice(None)).T,
+            data.Y,
+            np.column_stack([column.astype(object) for column in metas.values()]),
+            data.W,
+            {**data.attributes, LEFT_OUT: vocabulary.left_out},
+            data.ids,
+        )
+        result.name = data.name
+        return result
+
+
+def _feature(matcher: Matcher, column: int, taken: set[str]) -> Variable:
+    name = f"P{column}"
+    variable = DiscreteVariable(
+        get_unique_names(list(taken), name) if name in taken else name,
+        ("no", "yes"),
+        compute_value=MatchedColumn(matcher, column),
+    )
+    names.mark_pattern(variable, on_one_line(as_code(matcher.patterns[column])))
+    return variable
+
+
+def _metas(data: Table, matcher: Matcher, matched: Matched) -> dict[Variable, np.ndarray]:
+    """Folds first, as Test and Score preselects the first categorical meta."""
+    computed = {names.PARSE_ERROR: "errors", names.DUPLICATE_GROUP: "fingerprints"}
+    metas = {}
+    if names.find_column(data, names.PROGRAM_FOLD, names.STUDENT_FOLD) is None:
+        target = data.domain.class_var
+        classes = data.Y if target is not None and target.is_discrete else np.zeros(len(data))
+        students = names.texts(data, *STUDENT_HEADINGS)
+        metas = names.fold_columns(classes, matched.fingerprints, students)
+    for variable in (*data.domain.metas, *data.domain.attributes):
+        if variable.name not in computed and not names.is_pattern(variable):
+            metas[variable] = data.get_column(variable)
+    for name, column in computed.items():
+        variable = StringVariable(name, compute_value=MatchedColumn(matcher, column))
+        metas[variable] = getattr(matched, column)
+    return metas
+
+
+def pattern_table(data: Table) -> Table:
+    """A row for each pattern of an extractor's output, with the distinct programs that have it."""
+    variables = [variable for variable in data.domain.attributes if matcher_of(variable)]
+    if not variables:
+        raise InputError("The data has no patterns. Pass it through the AST Pattern Extractor.")
+    forms = [pattern_forms(variable) for variable in variables]
+    columns = [data.domain.index(variable) for variable in variables]
+    present, groups = data.X == 1, names.texts(data, names.DUPLICATE_GROUP).astype(str)
+
+    def support(rows: np.ndarray) -> np.ndarray:
+        return present[rows[np.unique(groups[rows], return_index=True)[1]]].sum(axis=0)[columns]
+
+    target = data.domain.class_var
+    classes = target.values if target is not None and target.is_discrete else ()
+    return make_table(
+        "Patterns",
+        {
+            "Id": [variable.name for variable in variables],
+            "Pattern": [names.pattern_code(variable) for variable in variables],
+            "Support": support(np.arange(len(data))),
+            **{
+                f"Support ({value})": support(np.flatnonzero(code == data.Y))
+                for code, value in enumerate(classes)
+            },
+            "Meaning": [in_words(first) for first, *_ in forms],
+            "Kind": [first.kind for first, *_ in forms],
+            "S-expression": [first.s_expression() for first, *_ in forms],
+            "Merged With": ["\n".join(each.s_expression() for each in rest) for _, *rest in forms],
+        },
+    )
+
+
+def pattern_ranges(variables: Iterable[Variable], code: str) -> list[list[Range]]:
+    """For each pattern's variable, where it matches in the code: start, end and line.
+
+    Other variables match nowhere.
+    """
+    variables = list(variables)
+    matchers = [matcher for matcher in map(matcher_of, variables) if matcher]
+    known_names = {name for matcher in matchers for name in matcher.known_names}
+    forms = [pattern_forms(variable) for variable in variables]
+    found = iter(source_ranges(code, [each[0] for each in forms if each], known_names))
+    return [next(found) if each else [] for each in forms]

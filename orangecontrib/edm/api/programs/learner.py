@@ -1,0 +1,226 @@
+"""The ABCN2e rule learner."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from Orange.base import Learner
+from Orange.data import Domain, Table
+
+from orangecontrib.edm.api.programs import table as names
+from orangecontrib.edm.api.programs.examples import Examples, condition_text
+from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
+from orangecontrib.edm.api.programs.model import N_RULE, P_RULE, ABCN2eModel, Rule
+from orangecontrib.edm.api.programs.reasons import ARGUMENTS, read_arguments
+from orangecontrib.edm.api.tables import text_column
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.sheet import listed
+from orangecontrib.edm.core.patterns.reading.columns import code_likeness
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.rules.conditions import Condition, evaluate
+from orangecontrib.edm.core.rules.recipe import Learned, Recipe
+from orangecontrib.edm.core.rules.search import Limits
+from orangecontrib.edm.core.rules.weighing import Weighing
+
+MAX_CELLS = 500_000_000  # examples times conditions
+
+
+class ABCN2eLearner(Learner):
+    """Rules for mistakes (n-rules) and approaches (p-rules), after Možina and Lazar (2018).
+
+    It takes patterns, raw programs (whose patterns it mines itself) or any table with a
+    categorical class. n-rules predict "incorrect" or, if there is no such value, the first one.
+    A text column "Arguments" may give reasons for some examples, as in ``{P5, not P35}, {P7}``.
+
+    Parameters
+    ----------
+    min_accuracy : a rule's accuracy on the training data must be above this.
+    significance : the level at which each condition must improve on the rule without it.
+    max_conditions : the most conditions in a rule.
+    min_covered : the fewest distinct programs of its class that a rule must cover.
+    permutations : how often to shuffle the classes, to see what luck can do. If no rule beats
+        every shuffle, there are no rules. 0 leaves this out, and confirms nothing.
+    extreme_value_correction : rank rules by the authors' correction for the number tried.
+    weigh_uncovered : where no rule applies, weigh all features (logistic regression) instead of
+        taking the majority of the uncovered training examples.
+    beam_width, m : the width of the search, and the m of the m-estimate that ranks rules.
+    """
+
+    __returns__ = ABCN2eModel
+    name = "ABCN2e"
+
+    def __init__(
+        self,
+        preprocessors: Any = None,
+        *,
+        min_accuracy: float = Limits.min_accuracy,
+        significance: float = Limits.significance,
+        max_conditions: int = Limits.max_conditions,
+        min_covered: int = Limits.min_covered,
+        permutations: int = 100,
+        extreme_value_correction: bool = False,
+        weigh_uncovered: bool = True,
+        beam_width: int = Limits.beam_width,
+        m: float = Limits.m,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(preprocessors)
+        self.min_accuracy, self.significance = min_accuracy, significance
+        self.max_conditions, self.min_covered = max_conditions, min_covered
+        self.permutations, self.extreme_value_correction = permutations, extreme_value_correction
+        self.weigh_uncovered, self.beam_width, self.m, self.seed = (
+            weigh_uncovered,
+            beam_width,
+            m,
+            seed,
+        )
+        self.limits()
+
+    def limits(self) -> Limits:
+        if self.permutations < 0:
+            raise InputError(f"permutations is {self.permutations}, but must be at least 0.")
+        return Limits(
+            self.min_accuracy,
+            self.significance,
+            self.max_conditions,
+            self.min_covered,
+            self.beam_width,
+            self.m,
+        )
+
+    def incompatibility_reason(self, domain: Domain) -> str | None:
+        if domain.has_discrete_class:
+            return None
+        return "Rules need one categorical target, such as Verdict. Set it in Select Columns."
+
+    def __call__(self, data: Table, progress_callback: Progress | None = None) -> ABCN2eModel:
+        # Orange's own version gives the fit no progress callback, so it could not be cancelled.
+        progress = progress_callback or no_progress
+        if reason := self.incompatibility_reason(data.domain):
+            raise InputError(reason)
+        data = self.preprocess(data)
+        if _is_raw(data):
+            data = ASTPatternExtractor()(data, part_of(progress, 0, 0.2))
+            progress = part_of(progress, 0.2, 1)
+        model = self._fit(data, progress)
+        model.name, model.original_data = self.name, data
+        model.used_vals = [np.arange(len(model.order))]
+        return model
+
+    def _fit(self, data: Table, progress: Progress) -> ABCN2eModel:
+        limits = self.limits()
+        examples = Examples.of(data, least=2 * limits.min_covered)
+        arguments = read_arguments(data, examples)
+        reasons = [each for argued in arguments.values() for group in argued for each in group]
+        conditions = list(dict.fromkeys([*examples.conditions(), *reasons]))
+        if len(conditions) * len(examples.rows) > MAX_CELLS:
+            raise InputError(
+                f"{len(examples.rows):,} rows with {len(conditions):,} possible conditions are too "
+                "many. Use a sample of the rows, or remove columns that have many values."
+            )
+        place = {condition: index for index, condition in enumerate(conditions)}
+        recipe = Recipe(
+            evaluate(conditions, examples.values, examples.rows),
+            np.array([*map(examples.is_absence, conditions)], bool),
+            examples.classes,
+            limits,
+            self.permutations,
+            self.extreme_value_correction,
+            {
+                example: [tuple(dict.fromkeys(place[each] for each in group)) for group in argued]
+                for example, argued in arguments.items()
+            },
+            self.seed,
+        )
+        learned = recipe.learn(part_of(progress, 0.02, 0.95))
+        covers = [recipe.covered([found]) for _, found in learned.rules]
+        weighing = self._weighing(recipe, conditions, covers, len(examples.order))
+        rules = _rules(learned, covers, conditions, examples)
+        model = ABCN2eModel(data.domain, rules, examples.order, weighing)
+        model.notes = _notes(learned, examples, data)
+        return model
+
+    def _weighing(
+        self, recipe: Recipe, conditions: list[Condition], covers: list[np.ndarray], size: int
+    ) -> Weighing:
+        if self.weigh_uncovered and covers:
+            present = np.flatnonzero(~recipe.absence)
+            chosen = [conditions[index] for index in present]
+            return Weighing.fit(chosen, recipe.holds[:, present], recipe.classes, size)
+        left = recipe.classes[~np.any(covers, axis=0)] if covers else recipe.classes
+        return Weighing.majority(np.bincount(left if len(left) else recipe.classes, minlength=size))
+
+
+def _is_raw(data: Table) -> bool:
+    """Whether the table has programs, and no features but the code itself or its length."""
+    features = data.domain.attributes
+    if len(features) > 2 or (code := names.code_column(data)) is None:
+        return False
+    only_code = all(each is code or each.name == names.LINES for each in features)
+    return only_code and code_likeness(text_column(data, code).names) > 0
+
+
+def _rules(
+    learned: Learned, covers: list[np.ndarray], conditions: Sequence[Condition], examples: Examples
+) -> list[Rule]:
+    order, domain = np.array(examples.order), examples.domain
+    copies = np.bincount(examples.places[examples.places >= 0])
+
+    def counts(covered: np.ndarray, weights: np.ndarray | int = 1) -> np.ndarray:
+        return np.bincount(order[examples.classes], covered * weights, len(order)).astype(int)
+
+    targets = [target for target, _ in learned.rules]
+    flagged = np.any([cover for cover, c in zip(covers, targets, strict=True) if c == 0], axis=0)
+    prior = counts(np.ones_like(copies)) / len(copies)
+    rules: list[Rule] = []
+    for (target, found), covered in zip(learned.rules, covers, strict=True):
+        selectors = sorted((conditions[i] for i in found.conditions), key=examples.is_absence)
+        judged = counts(covered & ~flagged if target else covered)
+        premise = " ∧ ".join(condition_text(each, domain) for each in selectors)
+        verdict = domain.class_var.values[order[target]]
+        rules.append(
+            Rule(
+                text=f"{premise} ⇒ {verdict} {judged[order].tolist()}",
+                kind=P_RULE if target else N_RULE,
+                selectors=selectors,
+                prediction=int(order[target]),
+                curr_class_dist=judged,
+                distinct=counts(covered),
+                submissions=counts(covered, copies),
+                prior=prior,
+                quality=found.quality,
+                confirmed=found.confirmed,
+                argued=found.searched < len(selectors),
+                stricter_than=_wider_rule(len(rules), covers, targets),
+            )
+        )
+    return rules
+
+
+def _wider_rule(index: int, covers: list[np.ndarray], targets: list[int]) -> int | None:
+    """A rule of the same class that covers all that this one does; of equals, an earlier one."""
+    mine = covers[index]
+    for other, theirs in enumerate(covers):
+        wider = targets[other] == targets[index] and (theirs >= mine).all()
+        if wider and (other < index or (theirs > mine).any()):
+            return other
+    return None
+
+
+def _notes(learned: Learned, examples: Examples, data: Table) -> list[str]:
+    notes = []
+    if learned.only_chance:
+        notes.append(
+            "No rules: the data shows nothing beyond chance. Shuffled classes give rules as strong."
+        )
+    elif not learned.rules:
+        notes.append("No rule meets the limits. Add more examples, or loosen the limits.")
+    if unused := (examples.places < 0).sum():
+        notes.append(f"Not learned from, having no verdict or not parsing: {unused:,} of the rows.")
+    if learned.unexplained:
+        argued = np.isin(examples.places, learned.unexplained) & (
+            names.texts(data, ARGUMENTS) != ""
+        )
+        which = listed(names.program_names(data)[argued], most=4)
+        notes.append(f"No accurate rule could be grown from the arguments of: {which}.")
+    return notes

@@ -1,0 +1,122 @@
+"""The program table: its columns' names, and how to find them in any table."""
+
+import numpy as np
+from Orange.data import DiscreteVariable, Table, Variable
+
+from orangecontrib.edm.api.tables import text_column
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.header import heading_key
+from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT
+from orangecontrib.edm.core.patterns.folds import FOLDS, grouped_folds
+from orangecontrib.edm.core.patterns.reading.columns import (
+    CODE_HEADINGS,
+    STUDENT_HEADINGS,
+    code_likeness,
+    verdict_word,
+)
+
+VERDICT, CODE, PROGRAM, STUDENT, LINES = "Verdict", "Code", "Program", "Student", "Lines"
+PARSE_ERROR, DUPLICATE_GROUP = "Parse Error", "Duplicate Group"
+STUDENT_FOLD, PROGRAM_FOLD = "Student Fold", "Program Fold"
+#: The attribute of a pattern's variable that holds the pattern as code.
+PATTERN = "Pattern"
+
+
+def find_column(table: Table, *names: str) -> Variable | None:
+    """The first column with one of the names, whatever its letter case and spacing."""
+    domain = table.domain
+    others = [variable for variable in domain.attributes if not is_pattern(variable)]
+    found = {heading_key(variable.name): variable for variable in (*others, *domain.metas)}
+    return next((found[key] for key in map(heading_key, names) if key in found), None)
+
+
+def texts(table: Table, *names: str) -> np.ndarray:
+    """The first column with one of the names, as text; blanks if there is none."""
+    variable = find_column(table, *names)
+    if variable is None:
+        return np.full(len(table), "", object)
+    return text_column(table, variable).cells()
+
+
+def text_columns(table: Table) -> list[Variable]:
+    """The columns that could hold code. Orange reads text with many repeats as categories."""
+    variables = (*table.domain.metas, *table.domain.attributes)
+    return [each for each in variables if not each.is_continuous and not is_pattern(each)]
+
+
+def code_column(table: Table, name: str | None = None) -> Variable | None:
+    """The column named, one with a usual name, or else the one that looks most like code."""
+    candidates = text_columns(table)
+    named = find_column(table, *([name] if name else []), *CODE_HEADINGS)
+    if named is not None and named in candidates:
+        return named
+    likeness = {each: code_likeness(text_column(table, each).names) for each in candidates}
+    return max(
+        (each for each in candidates if likeness[each] > 0.5),
+        key=likeness.__getitem__,
+        default=None,
+    )
+
+
+def require_code(table: Table, name: str | None = None) -> Variable:
+    variable = code_column(table, name)
+    if variable is None:
+        raise InputError(
+            "The data has no column of programs. Use the Program Reader, or name the column 'Code'."
+        )
+    return variable
+
+
+def program_names(table: Table) -> np.ndarray:
+    names = texts(table, PROGRAM, "File", "File Name", *STUDENT_HEADINGS)
+    return np.array([name or f"row {row}" for row, name in enumerate(names, 1)], object)
+
+
+def is_pattern(variable: Variable) -> bool:
+    return PATTERN in variable.attributes
+
+
+def mark_pattern(variable: Variable, code: str) -> None:
+    # Orange cannot read back a data file whose header has quotes, or an attribute such as 5 / 9.
+    variable.attributes[PATTERN] = "has " + code.replace("'", "’").replace('"', "”")
+
+
+def pattern_code(variable: Variable) -> str:
+    return variable.attributes[PATTERN].removeprefix("has ").replace("’", "'").replace("”", '"')
+
+
+def incorrect_value(variable: Variable) -> int | None:
+    """Which of a class variable's values means incorrect, if one does."""
+    words = [verdict_word(value) for value in getattr(variable, "values", ())]
+    return words.index(INCORRECT) if INCORRECT in words else None
+
+
+def verdicts(table: Table) -> np.ndarray:
+    """`INCORRECT`, `CORRECT` or "" for each row."""
+    target = table.domain.class_var
+    if target is None or not target.is_discrete:
+        return np.full(len(table), "", object)
+    column = text_column(table, target)
+    words = [verdict_word(name) for name in column.names]
+    return np.array([word * (word in (CORRECT, INCORRECT)) for word in words], object)[column.codes]
+
+
+def fold_columns(
+    classes: np.ndarray, fingerprints: np.ndarray, students: np.ndarray
+) -> dict[Variable, np.ndarray]:
+    """Folds for Test and Score, the strictest first, which it preselects.
+
+    Shared programs can chain most students into one group; their folds then come second.
+    """
+    folds = {PROGRAM_FOLD: grouped_folds(classes, fingerprints)}
+    if students.any():
+        by_student = grouped_folds(classes, fingerprints, students)
+        if by_student.max() > 0:
+            even = np.bincount(by_student).max() <= 3 * len(classes) / FOLDS
+            folds = (
+                {STUDENT_FOLD: by_student} | folds if even else folds | {STUDENT_FOLD: by_student}
+            )
+    return {
+        DiscreteVariable(name, [str(fold + 1) for fold in range(column.max() + 1)]): column * 1.0
+        for name, column in folds.items()
+    }

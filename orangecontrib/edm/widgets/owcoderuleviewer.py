@@ -1,0 +1,232 @@
+from functools import partial
+from html import escape
+
+import numpy as np
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import (
+    QAbstractItemView,
+    QFormLayout,
+    QLineEdit,
+    QSplitter,
+    QTabWidget,
+    QWidget,
+)
+from Orange.base import Model
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.widgetpreview import WidgetPreview
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from orangewidget.utils.signals import LazyValue
+
+from orangecontrib.edm.api.programs.cards import GROUPS
+from orangecontrib.edm.api.programs.learner import ABCN2eLearner
+from orangecontrib.edm.api.programs.reading import read_program_sample
+from orangecontrib.edm.api.programs.review import RuleReview
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
+from orangecontrib.edm.widgets.parts.programs.rule_list import RuleList
+from orangecontrib.edm.widgets.parts.programs.side_by_side import SideBySide
+from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.table_view import TableView
+
+HINT = (
+    "Connect the Model from the ABCN2e Rule Learner. To diagnose other programs than those it "
+    "learned from, also connect them as Data."
+)
+FIELDS = {
+    "name": ("Name:", "What to call this rule, in the list and in the Feedback table."),
+    "hint": ("Hint:", "What to tell a student to whom this rule applies."),
+}
+
+
+class OWCodeRuleViewer(BackgroundWidget):
+    name = "Code Rule Viewer"
+    description = "See common mistakes and approaches in students' own code, and write hints."
+    icon = "icons/code-rule-viewer.svg"
+    priority = 230
+    keywords = "rules, mistakes, approaches, feedback, hints, diagnosis, programs, code"
+    want_main_area = False
+
+    class Inputs:
+        model = Input("Model", Model)
+        data = Input("Data", Table)
+
+    class Outputs:
+        feedback = Output("Feedback", Table, default=True)
+        covered = Output("Covered Programs", Table)
+
+    class Information(OWWidget.Information):
+        no_programs = Msg("A saved model holds no programs. Connect some as Data.")
+
+    notes = Setting({}, schema_only=True)
+    selected_rule = Setting("", schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.model: Model | None = None
+        self.data: Table | None = None
+        self.review: RuleReview | None = None
+        self.covered = np.arange(0)
+
+        self.rules = RuleList()
+        self.rules.itemSelectionChanged.connect(self._rule_selected)
+        self.covered_view, self.program_view = self._program_list(), self._program_list()
+        self.tabs = QTabWidget()
+        self.tabs.addTab(_split(Qt.Vertical, {self.rules: 440, self.covered_view: 150}), "Rules")
+        self.tabs.addTab(self.program_view, "Programs")
+        self.tabs.setTabToolTip(0, "Select a rule, then one of the programs that it covers.")
+        self.tabs.setTabToolTip(1, "Select a program to see its diagnosis.")
+        self.tabs.currentChanged.connect(self._show_selection)
+
+        self.explanation, self.diagnosis, self.code = Explanation(), Explanation(), SideBySide()
+        self.rule_box = gui.vBox(None, margin=0)
+        self.rule_box.layout().addWidget(self.explanation)
+        self.edits = {field: self._add_field(field) for field in FIELDS}
+        diagnosis_box = gui.vBox(None, margin=0)
+        diagnosis_box.layout().addWidget(plain_label("Diagnosis of this program"))
+        diagnosis_box.layout().addWidget(self.diagnosis)
+        details = _split(Qt.Vertical, {self.rule_box: 210, self.code: 260, diagnosis_box: 130})
+        self.content = ContentOrHint(_split(Qt.Horizontal, {self.tabs: 440, details: 840}), HINT)
+        self.controlArea.layout().addWidget(self.content)
+        self.buttonsArea.layout().insertWidget(0, plain_label(LEGEND), 1)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1300, 690)
+
+    def _program_list(self) -> TableView:
+        view = TableView({"Mistakes": "How many rules for mistakes or missing pieces apply."})
+        view.setSelectionMode(QAbstractItemView.SingleSelection)
+        view.horizontalHeader().setStretchLastSection(False)
+        view.rows_selected.connect(self._show_selection)
+        return view
+
+    def _add_field(self, field: str) -> QLineEdit:
+        label, tooltip = FIELDS[field]
+        edit = QLineEdit(toolTip=tooltip, placeholderText=tooltip)
+        # Stored at each key, so that saving the workflow in mid-sentence loses nothing.
+        edit.textEdited.connect(partial(self._store_note, field))
+        edit.editingFinished.connect(self._notes_changed)
+        row = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        row.addRow(label, edit)
+        self.rule_box.layout().addLayout(row)
+        return edit
+
+    @Inputs.model
+    def set_model(self, model: Model | None) -> None:
+        self.model = model
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+
+    def restart(self) -> None:
+        if self.model is None:
+            self.clear()
+        else:
+            self.run(partial(RuleReview, self.model, self.data))
+
+    def show_result(self, review: RuleReview | None) -> None:
+        self.review = None  # emptying the lists must not show the old selection in new data
+        self.rules.show_rules(review, self.notes)
+        self.covered_view.set_table(None)
+        self.program_view.set_table(review.program_table() if review else None)
+        self.review = review
+        cards = review.cards if review else []
+        self.content.hint.setText("\n".join(review.model.notes) if review else HINT)
+        self.content.show_content(bool(cards))
+        saved = review is not None and self.data is None and review.model.instances is None
+        self.Information.no_programs(shown=saved)
+        keys = [card.key for card in cards]
+        self.rules.select(keys.index(self.selected_rule) if self.selected_rule in keys else None)
+        self.program_view.selectRow(0)
+        if not cards:
+            self._rule_selected()
+        self._send_feedback()
+
+    def send_report(self) -> None:
+        if (review := self.review) is None:
+            return
+        self.report_paragraph(escape(" ".join([*review.model.notes, LEGEND])))
+        for group in GROUPS:
+            entries = []
+            for card in (card for card in review.cards if card.group == group):
+                note = self.notes.get(card.key, {})
+                doubt = "" if card.rule.confirmed else " Not confirmed."
+                lines = [card.sentence, card.evidence + doubt, note.get("hint", "")]
+                entries.append(
+                    f"<p><b>{escape(note.get('name', ''))}</b> <code>{escape(card.summary)}</code>"
+                    f"<br>{'<br>'.join(map(escape, filter(None, lines)))}</p>"
+                )
+            self.report_raw(group, "".join(entries) or "None.")
+
+    def _rule_selected(self) -> None:
+        review, rule, covered = self.review, self.rules.rule(), None
+        self.covered, note = np.arange(0), {}
+        if review is not None and rule is not None:
+            self.selected_rule = review.cards[rule].key
+            self.covered, note = review.covered(rule), self.notes.get(self.selected_rule, {})
+            rows = partial(review.data.__getitem__, self.covered)
+            covered = LazyValue[Table](rows, length=len(self.covered))
+        for field, edit in self.edits.items():
+            edit.setText(note.get(field, ""))
+            edit.setEnabled(covered is not None)
+        self.covered_view.set_table(review.program_table(self.covered) if review else None)
+        self.covered_view.selectRow(0)
+        if not len(self.covered):
+            self._show_selection()
+        self.Outputs.covered.send(covered if len(self.covered) else None)
+
+    def _show_selection(self) -> None:
+        """On the Rules tab the code shows the rule's patterns; on the other, the diagnosis's."""
+        by_rule = self.tabs.currentIndex() == 0
+        self.rule_box.setVisible(by_rule)
+        self.explanation.clear()
+        self.diagnosis.clear()
+        self.code.show_nothing()
+        if (review := self.review) is None:
+            return
+        rule = self.rules.rule() if by_rule else None
+        pieces = [] if rule is None else self.explanation.show_rule(review, rule, self.notes)
+        if by_rule:
+            rows = self.covered[self.covered_view.selected_rows()].tolist()
+        else:
+            rows = self.program_view.selected_rows()
+        if rows:
+            diagnosed = self.diagnosis.show_diagnosis(review, rows[0], self.notes, pieces)
+            self.code.show_program(review, rows[0], rule, pieces if by_rule else diagnosed)
+        elif rule is not None and not len(self.covered):
+            self.code.show_nothing("The rule covers none of these programs.")
+
+    def _store_note(self, field: str, text: str) -> None:
+        # A new dictionary each time: the one sent with the last Feedback must not change.
+        note = self.notes.get(self.selected_rule, {}) | {field: text.strip()}
+        notes = self.notes | {self.selected_rule: note}
+        self.notes = {key: note for key, note in notes.items() if any(note.values())}
+
+    def _notes_changed(self) -> None:
+        if self.review is not None:
+            self.rules.show_names(self.review, self.notes)
+            self._show_selection()
+            self._send_feedback()
+
+    def _send_feedback(self) -> None:
+        feedback = None
+        if self.review is not None and (size := len(self.review.codes)):
+            feedback = LazyValue[Table](
+                partial(self.review.feedback_table, self.notes), length=size
+            )
+        self.Outputs.feedback.send(feedback)
+
+
+def _split(direction: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(direction, childrenCollapsible=False)
+    for widget in sizes:
+        splitter.addWidget(widget)
+    splitter.setSizes(list(sizes.values()))
+    return splitter
+
+
+if __name__ == "__main__":
+    WidgetPreview(OWCodeRuleViewer).run(set_model=ABCN2eLearner()(read_program_sample()))

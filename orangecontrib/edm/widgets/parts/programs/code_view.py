@@ -1,0 +1,78 @@
+"""A program's text, with patterns marked in it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from AnyQt.QtGui import QFont, QFontDatabase, QTextCharFormat, QTextCursor
+from AnyQt.QtWidgets import QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
+
+from orangecontrib.edm.core.patterns.ranges import Range
+from orangecontrib.edm.widgets.parts.style import color, plain_label
+
+SHOWN_CHARACTERS = 8000
+_UNDERLINES = (
+    QTextCharFormat.SingleUnderline,
+    QTextCharFormat.WaveUnderline,
+    QTextCharFormat.DashUnderline,
+    QTextCharFormat.DotLine,
+    QTextCharFormat.DashDotLine,
+)
+
+
+def code_font() -> QFont:
+    return QFontDatabase.systemFont(QFontDatabase.FixedFont)
+
+
+def marked(index: int | None) -> QTextCharFormat:
+    """Code in the colour and underline of a pattern, so that colour is never the only sign."""
+    style = QTextCharFormat()
+    style.setFont(code_font())
+    if index is not None:
+        style.setBackground(color(index, 55))
+        style.setUnderlineColor(color(index))
+        style.setUnderlineStyle(_UNDERLINES[index % len(_UNDERLINES)])
+    return style
+
+
+class CodeView(QWidget):
+    def __init__(self, tooltip: str) -> None:
+        super().__init__(toolTip=tooltip)
+        self.title = plain_label()
+        self.title.setWordWrap(False)
+        self.title.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
+        self.text = QPlainTextEdit(readOnly=True, acceptDrops=False, undoRedoEnabled=False)
+        self.text.setFont(code_font())
+        self.text.setLineWrapMode(QPlainTextEdit.NoWrap)
+        self.text.setTabStopDistance(self.text.fontMetrics().horizontalAdvance("    "))
+        self.setLayout(QVBoxLayout())
+        self.layout().setContentsMargins(0, 0, 0, 0)
+        self.layout().addWidget(self.title)
+        self.layout().addWidget(self.text)
+
+    def show_code(
+        self, title: str = "", code: str = "", marks: Sequence[Sequence[Range]] = ()
+    ) -> None:
+        """`marks` holds each pattern's ranges. Where they overlap, the narrowest shows."""
+        self.title.setText(title)
+        self.text.clear()
+        spans = [
+            (end - start, start, end, index)
+            for index, ranges in enumerate(marks)
+            for start, end, _ in ranges
+            if end <= SHOWN_CHARACTERS
+        ]
+        styles: list[int | None] = [None] * min(len(code), SHOWN_CHARACTERS)
+        for size, start, end, index in sorted(spans, reverse=True):
+            styles[start:end] = [index] * size
+        edges = sorted({0, len(styles), *(edge for span in spans for edge in span[1:3])})
+        cursor = QTextCursor(self.text.document())
+        cursor.beginEditBlock()
+        for start, end in pairwise(edges):
+            cursor.insertText(code[start:end], marked(styles[start]))
+        if len(code) > SHOWN_CHARACTERS:
+            cursor.insertText("\n… (the rest is not shown)", marked(None))
+        cursor.endEditBlock()
+        self.text.moveCursor(QTextCursor.Start)
+        if spans:
+            cursor.setPosition(min(span[1] for span in spans))
+            self.text.setTextCursor(cursor)

@@ -1,0 +1,101 @@
+"""A rule or a diagnosis in words, its patterns marked as they are in the code."""
+
+from collections.abc import Sequence
+
+from AnyQt.QtGui import QFont, QTextCharFormat, QTextCursor
+from AnyQt.QtWidgets import QTextEdit
+
+from orangecontrib.edm.api.programs.cards import Piece
+from orangecontrib.edm.api.programs.review import Notes, RuleReview
+from orangecontrib.edm.widgets.parts.programs.code_view import marked
+
+LEGEND = (
+    "In patterns, ? is any expression, … any other code and var any variable. "
+    "x is one and the same variable, and ⋯ means anywhere later."
+)
+
+
+class Explanation(QTextEdit):
+    """The `show_` methods return the pieces shown, in the order of their colours."""
+
+    def __init__(self) -> None:
+        super().__init__(readOnly=True, acceptDrops=False, undoRedoEnabled=False, toolTip=LEGEND)
+        self._pieces: list[Piece] = []
+
+    def show_rule(self, review: RuleReview, rule: int, notes: Notes) -> list[Piece]:
+        card = review.cards[rule]
+        self._start()
+        self._line(card.sentence, bold=True)
+        for piece in card.pieces:
+            self._piece("has" if piece.present else "lacks", piece)
+        self._line(card.evidence)
+        if not card.rule.confirmed:
+            self._line("Not confirmed: luck could give a rule as strong as this.")
+        if card.rule.argued:
+            self._line("It was grown from a teacher's argument.")
+        if (wider := card.rule.stricter_than) is not None:
+            title = review.title(wider, notes)
+            self._line(f"Only a stricter form of another rule, which covers all these: {title}")
+        return self._finish()
+
+    def show_diagnosis(
+        self, review: RuleReview, row: int, notes: Notes, coloured: Sequence[Piece]
+    ) -> list[Piece]:
+        """Pieces that are `coloured` already keep their colours."""
+        found = review.diagnosis(row)
+        self._start(coloured)
+        if found.error:
+            self._line(f"This program does not parse. {found.error}", bold=True)
+            return self._finish()
+        titles = [review.title(rule, notes) for rule in found.mistakes]
+        if not review.needs_help(row):
+            self._line("Correct." if review.verdicts[row] else "Probably correct.", bold=True)
+            if titles:
+                self._line(f"It passed its tests, although it matches: {'; '.join(titles)}")
+        else:
+            for rule in found.mistakes:
+                card = review.cards[rule]
+                note = notes.get(card.key, {})
+                self._line(note.get("name") or card.sentence, bold=True)
+                if hint := note.get("hint"):
+                    self._line(f"Hint: {hint}")
+            if not titles:
+                self._line("No known mistake explains this program.", bold=True)
+            self._pieces_of("remove or change", found.remove)
+            self._pieces_of("lacks", found.lacks)
+        if found.approach is not None and (review.needs_help(row) or not found.missing):
+            lead = "Nearest approach" if found.missing else "Approach"
+            self._line(f"{lead}: {review.title(found.approach, notes)}")
+            self._pieces_of("missing from it", found.missing)
+        return self._finish()
+
+    def _start(self, coloured: Sequence[Piece] = ()) -> None:
+        self.clear()
+        self._pieces = list(coloured)
+
+    def _finish(self) -> list[Piece]:
+        self.moveCursor(QTextCursor.Start)
+        return self._pieces
+
+    def _line(self, text: str, *, bold: bool = False) -> QTextCursor:
+        cursor = QTextCursor(self.document())
+        cursor.movePosition(QTextCursor.End)
+        if cursor.position():
+            cursor.insertBlock()
+        block = cursor.blockFormat()
+        block.setTopMargin(4)
+        cursor.setBlockFormat(block)
+        style = QTextCharFormat()
+        style.setFontWeight(QFont.Bold if bold else QFont.Normal)
+        cursor.insertText(text, style)
+        return cursor
+
+    def _pieces_of(self, label: str, pieces: Sequence[Piece]) -> None:
+        for piece in pieces:
+            self._piece(label, piece)
+
+    def _piece(self, label: str, piece: Piece) -> None:
+        if all(each.column != piece.column for each in self._pieces):
+            self._pieces.append(piece)
+        index = [each.column for each in self._pieces].index(piece.column)
+        self._line(f"    {label}  ").insertText(piece.line, marked(index))

@@ -1,0 +1,75 @@
+"""Rules under their headings."""
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from orangecontrib.edm.api.programs.cards import GROUPS
+from orangecontrib.edm.api.programs.review import Notes, RuleReview
+from orangecontrib.edm.widgets.parts.programs.code_view import code_font
+from orangecontrib.edm.widgets.parts.style import plain_tooltip
+
+_MEANINGS = (
+    "Code that nearly only incorrect programs have.",
+    "Programs that lack this code are nearly all incorrect.",
+    "Ways of solving the exercise that work, unless there is a known mistake.",
+)
+_COLUMNS = {
+    "Rule": "The rule as code with holes, or the name that you gave it.",
+    "✗": "Incorrect programs that it covers, duplicates counted once.",
+    "✓": "Correct programs that it covers, duplicates counted once.",
+}
+
+
+class RuleList(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__(indentation=10, alternatingRowColors=True, rootIsDecorated=False)
+        self.setHeaderLabels(list(_COLUMNS))
+        for column, tooltip in enumerate(_COLUMNS.values()):
+            self.headerItem().setToolTip(column, tooltip)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.Stretch)
+        self._items: dict[int, QTreeWidgetItem] = {}
+
+    def show_rules(self, review: RuleReview | None, notes: Notes) -> None:
+        self._items = {}
+        self.clear()
+        if review is None:
+            return
+        for group, meaning in zip(GROUPS, _MEANINGS, strict=True):
+            rules = [rule for rule, card in enumerate(review.cards) if card.group == group]
+            heading = QTreeWidgetItem(self, [f"{group} ({len(rules)})"])
+            heading.setFlags(Qt.ItemIsEnabled)
+            heading.setToolTip(0, meaning)
+            font = heading.font(0)
+            font.setBold(True)
+            heading.setFont(0, font)
+            for rule in rules:
+                card = review.cards[rule]
+                counts = card.rule.curr_class_dist[review.model.order]
+                item = QTreeWidgetItem(heading, ["", str(counts[0]), str(counts[1:].sum())])
+                item.setFont(0, code_font())
+                item.setToolTip(0, plain_tooltip(f"{card.sentence}\n{card.evidence}"))
+                for column in (1, 2):
+                    item.setTextAlignment(column, Qt.AlignRight | Qt.AlignVCenter)
+                self._items[rule] = item
+        self.show_names(review, notes)
+        self.expandAll()
+
+    def show_names(self, review: RuleReview, notes: Notes) -> None:
+        for rule, item in self._items.items():
+            card = review.cards[rule]
+            name = notes.get(card.key, {}).get("name")
+            lines = [name] if name else []
+            lines += [("" if piece.present else "no ") + piece.line for piece in card.pieces]
+            remarks = [] if card.rule.confirmed else ["not confirmed"]
+            remarks += [] if card.rule.stricter_than is None else ["a stricter form of another"]
+            item.setText(0, "\n".join(lines + ([f"  ({', '.join(remarks)})"] if remarks else [])))
+
+    def rule(self) -> int | None:
+        return next((rule for rule, item in self._items.items() if item.isSelected()), None)
+
+    def select(self, rule: int | None) -> None:
+        """Select the rule or, for None, the first."""
+        if self._items:
+            self.setCurrentItem(self._items[next(iter(self._items)) if rule is None else rule])

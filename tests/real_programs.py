@@ -1,0 +1,44 @@
+"""Measurements on real exercises, for tests and benchmarks."""
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+from orangecontrib.edm import ABCN2eLearner, ASTPatternExtractor
+
+
+def distinct(programs):
+    """The first of each group of duplicates."""
+    groups = ASTPatternExtractor()(programs).get_column("Duplicate Group").astype(str)
+    return programs[np.sort(np.unique(groups, return_index=True)[1])]
+
+
+def held_out(programs, seed, **options):
+    """Accuracy; precision and recall of n-rules; the same of confirmed ones. Five folds, pooled."""
+    right, flagged, confirmed = np.zeros((3, len(programs)), bool)
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=seed).split(
+        programs.X, programs.Y
+    ):
+        model = ABCN2eLearner(**options)(ASTPatternExtractor()(programs[train]))
+        rules, coverage = model.rule_table(), model.coverage(programs[test])
+        n_rules = rules.get_column("Kind") == "n-rule"
+        right[test] = model(programs[test]) == programs.Y[test]
+        flagged[test] = coverage[:, n_rules].any(axis=1)
+        confirmed[test] = coverage[:, n_rules & (rules.get_column("Confirmed") == "yes")].any(
+            axis=1
+        )
+    wrong = programs.Y == 0
+    return [
+        right.mean(),
+        *(
+            value
+            for each in (flagged, confirmed)
+            for value in (wrong[each].mean(), each[wrong].mean())
+        ),
+    ]
+
+
+def shuffled(data, seed):
+    result = data.copy()
+    with result.unlocked():
+        result.Y[:] = np.random.default_rng(seed).permutation(data.Y)
+    return result

@@ -1,0 +1,196 @@
+import pickle
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from AnyQt.QtTest import QTest
+from Orange.data import Table
+from Orange.widgets.evaluate.owpredictions import OWPredictions
+from Orange.widgets.tests.base import WidgetTest
+from Orange.widgets.visualize.owruleviewer import OWRuleViewer
+
+from orangecontrib.edm import ABCN2eLearner, ASTPatternExtractor, read_program_sample
+from orangecontrib.edm.widgets.owcoderuleviewer import OWCodeRuleViewer
+from orangecontrib.edm.widgets.owpatternextractor import OWPatternExtractor
+from orangecontrib.edm.widgets.owprogramreader import OWProgramReader
+from orangecontrib.edm.widgets.owrulelearner import OWRuleLearner
+from tests.program_tables import program_table
+
+
+def marks(view):
+    """The marked pieces of a code view, with their colours and underlines."""
+    found = []
+    block = view.text.document().begin()
+    while block.isValid():
+        for span in block.textFormats():
+            if span.format.underlineStyle() != span.format.NoUnderline:
+                text = block.text()[span.start : span.start + span.length]
+                found.append(
+                    (text, span.format.underlineColor().name(), span.format.underlineStyle())
+                )
+        block = block.next()
+    return found
+
+
+class ProgramWidgetTest(WidgetTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.programs = read_program_sample()
+        cls.model = ABCN2eLearner()(cls.programs)
+
+    def send(self, name, value):
+        self.send_signal(name, value, widget=self.widget)
+        self.wait_until_finished(self.widget, timeout=60_000)
+
+    def output(self, name):
+        self.wait_until_finished(self.widget, timeout=60_000)
+        return self.get_output(name, widget=self.widget)
+
+
+class TestProgramReader(ProgramWidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWProgramReader)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        files = {"a/correct/1.py": "x = 1", "a/wrong/<b>.py": "print 1", "b/wrong/1.py": "y = 2"}
+        for name, code in files.items():
+            (self.folder / name).parent.mkdir(parents=True)
+            (self.folder / name).write_text(code)
+
+    def test_it_offers_exercises_and_lists_what_does_not_parse(self):
+        self.widget.picker.choose(self.folder)
+        assert len(self.output("Data")) == 2 and len(self.output("Unparsed Programs")) == 1
+        assert self.widget.Warning.problems.is_shown()
+        self.widget.create_report_html()
+        assert "&lt;b&gt;.py" in self.widget.report_html
+        self.widget.exercises.activated.emit(1)
+        assert self.output("Data").get_column("Code").tolist() == ["y = 2"]
+        assert self.output("Unparsed Programs") is None and not self.widget.Warning.active
+        assert self.widget.code.text.toPlainText() == "y = 2"
+
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        self.widget = self.create_widget(OWProgramReader, stored_settings=stored)
+        assert len(self.output("Data")) == 1
+
+    def test_a_lost_folder_leaves_a_message_and_no_data(self):
+        self.widget.samples.activated.emit(2)
+        assert "max_abs" in self.output("Data").get_column("Code")[0]
+        self.widget.picker.choose(self.folder / "gone")
+        assert self.output("Data") is None
+        assert "Cannot find" in str(self.widget.Error.failed)
+
+
+class TestPatternExtractor(ProgramWidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWPatternExtractor)
+
+    def test_outputs_follow_settings_and_inputs(self):
+        self.send("Data", program_table([*self.programs.get_column("Code"), "print 1"]))
+        many = len(self.output("Patterns"))
+        assert many == self.output("Data").X.shape[1]
+        assert (
+            len(self.output("Unparsed Programs")) == 1 and self.widget.Warning.unparsed.is_shown()
+        )
+        assert [text for text, *_ in marks(self.widget.example)] == ["input()"]
+        self.widget.controls.min_support.setValue(50)
+        assert len(self.output("Patterns")) < many
+        assert self.output("Preprocessor").min_support == 50
+        self.send("Data", Table("iris"))
+        assert self.output("Data") is None and not self.widget.Warning.active
+        assert "no column of programs" in str(self.widget.Error.failed)
+
+
+class TestRuleLearner(ProgramWidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWRuleLearner)
+
+    def test_it_learns_as_the_script_does_and_follows_its_settings(self):
+        self.send("Data", self.programs)
+        assert self.output("Rules").get_column("Rule").tolist() == [*map(str, self.model.rule_list)]
+        self.widget.controls.max_conditions.setValue(1)
+        assert {rule.length for rule in self.output("Model").rule_list} == {1}
+        self.send("Preprocessor", ASTPatternExtractor(max_patterns=20))
+        assert len(self.output("Model").domain.attributes) == 20
+
+    def test_input_that_changes_in_mid_run_wins(self):
+        self.widget.controls.permutations.setValue(10_000)
+        self.send_signal("Data", self.programs, widget=self.widget)
+        self.send("Data", self.programs[:50])
+        assert self.output("Model") is None and "one class" in str(self.widget.Error.failed)
+
+    def test_stock_widgets_take_the_model(self):
+        for model in self.model, ABCN2eLearner()(Table("heart_disease")):
+            self.widget = self.create_widget(OWRuleViewer)
+            self.send_signal("Classifier", model, widget=self.widget)
+            self.widget.grab()
+            self.widget.view.selectRow(0)
+            selected = self.get_output("Selected Data", widget=self.widget)
+            assert len(selected) == model.coverage(model.instances)[:, 0].sum()
+        self.widget = self.create_widget(OWPredictions)
+        self.send_signal("Data", self.programs, widget=self.widget)
+        self.send_signal(
+            "Predictors", pickle.loads(pickle.dumps(self.model)), 1, widget=self.widget
+        )
+        results = self.get_output("Evaluation Results", widget=self.widget)
+        assert (results.predicted[0] == self.model(self.programs)).all()
+
+
+class TestCodeRuleViewer(ProgramWidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWCodeRuleViewer)
+        self.send("Model", self.model)
+
+    def select(self, start):
+        cards = self.widget.review.cards
+        self.widget.rules.select(
+            next(i for i, c in enumerate(cards) if c.summary.startswith(start))
+        )
+
+    def test_a_rule_is_shown_in_a_program_beside_a_correct_one(self):
+        self.select("no print")
+        assert not any(
+            "print" in code for code in self.output("Covered Programs").get_column("Code")
+        )
+        assert marks(self.widget.code.program) == []
+        assert marks(self.widget.code.similar)[0][0].startswith("print(")
+
+    def test_each_pattern_has_its_own_colour_and_underline(self):
+        self.select("float(?)")
+        _, colours, underlines = zip(*marks(self.widget.code.program), strict=True)
+        assert len({*colours}) == len({*underlines}) == 3
+
+    def test_it_says_when_a_rule_is_only_stricter(self):
+        self.select("? = var - ?")
+        assert "stricter form" in self.widget.explanation.toPlainText()
+
+    def test_names_and_hints_are_saved_and_sent_as_plain_text(self):
+        self.select("int(")
+        for field, text in {"name": "<b>Whole", "hint": "Try 98.6"}.items():
+            QTest.keyClicks(self.widget.edits[field], text)
+            self.widget.edits[field].editingFinished.emit()
+        assert "Try 98.6" in self.output("Feedback").get_column("Hints")
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        self.widget = self.create_widget(OWCodeRuleViewer, stored_settings=stored)
+        self.send("Model", self.model)
+        assert self.widget.edits["name"].text() == "<b>Whole"
+        assert "<b>Whole" in self.widget.diagnosis.toPlainText()
+        self.widget.create_report_html()
+        assert "&lt;b&gt;Whole" in self.widget.report_html
+
+    def test_new_programs_are_diagnosed(self):
+        self.send("Data", program_table(["f = int(input())\nprint((f - 32) / 1.8)", "print 1"]))
+        self.widget.tabs.setCurrentIndex(1)
+        text = self.widget.diagnosis.toPlainText()
+        assert "remove or change  int(input(?))" in text and "missing from it  float(?)" in text
+        self.widget.program_view.selectRow(1)
+        assert "Python 2" in self.widget.diagnosis.toPlainText()
+
+    def test_nothing_stale_is_left(self):
+        verdicts = np.random.default_rng(0).permutation(self.programs.Y)
+        noise = ABCN2eLearner()(program_table(self.programs.get_column("Code"), verdicts))
+        for model in pickle.loads(pickle.dumps(self.model)), noise, None:
+            self.send("Model", model)
+            assert self.output("Covered Programs") is None
+            assert self.widget.code.program.text.toPlainText() == ""
+            assert ("beyond chance" in self.widget.content.hint.text()) == (model is noise)
+        assert self.output("Feedback") is None
