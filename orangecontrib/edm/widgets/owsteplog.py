@@ -92,6 +92,8 @@ class OWStepLog(LogReader):
         self.form.addRow(self.merge)
         self._add(CheckList, "keep_columns", "Also keep:", "Further columns, such as the class.")
         gui.rubber(self.controlArea)
+        # The control area does not widen when hidden rows appear.
+        self.source_box.setMinimumWidth(self.form.parentWidget().sizeHint().width())
         self._show_form()
         self.restart()
 
