@@ -32,7 +32,7 @@ setup(
         "orange-canvas-core",
         "orange-widget-base",
         "AnyQt",
-        "chardet",
+        "chardet>=7",
         "joblib",
         "matplotlib",
         "numpy>=1.25",

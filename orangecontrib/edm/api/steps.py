@@ -4,12 +4,11 @@ A column is found by the role in its `attributes`, which survives renaming, then
 """
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
-from Orange.data import Domain, StringVariable, Table, Variable
+from Orange.data import Domain, Table, Variable
 
-from orangecontrib.edm.api.tables import replace_metas, text_column
+from orangecontrib.edm.api.tables import text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.kcs import StepKCs, parse_opportunities
@@ -164,11 +163,8 @@ def use_kc_model(steps: Table, model: str) -> Table:
 
 def add_kc_model(steps: Table, model: str, kcs: Coded, opportunities: Coded) -> Table:
     """The steps with the two columns of a KC model, which replace those of the same name."""
-    added: Mapping[str, Coded] = {kc_heading(model): kcs, opportunity_heading(model): opportunities}
-    kept = [i for i, variable in enumerate(steps.domain.metas) if variable.name not in added]
-    variables = [*(steps.domain.metas[i] for i in kept), *map(StringVariable, added)]
-    metas = np.column_stack([steps.metas[:, kept], *(cells.cells() for cells in added.values())])
-    return replace_metas(steps, variables, metas)
+    columns = {kc_heading(model): kcs.cells(), opportunity_heading(model): opportunities.cells()}
+    return with_metas(steps, columns, replace=True)
 
 
 def _model_name(kc: Variable) -> str:

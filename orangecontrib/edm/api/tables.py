@@ -12,6 +12,8 @@ from orangecontrib.edm.core.logs.coded import Coded
 Column = Sequence[Any] | np.ndarray
 Columns = Mapping[Any, Column]  # keyed by name or by `Variable`
 
+ROWS_AT_A_TIME = 8192  # copying objects holds up other threads, the window's among them
+
 
 def make_table(name: str, columns: Columns) -> Table:
     """A table of results: numbers become features and text becomes string metas.
@@ -40,13 +42,33 @@ def columns_in_order(table: Table) -> list[Variable]:
     return list(dict.fromkeys([*named, *domain.metas, *domain.class_vars, *domain.attributes]))
 
 
-def with_metas(table: Table, columns: Columns) -> Table:
-    """The table with further metas, renamed where their names are taken."""
-    variables = [_variable(key, values) for key, values in columns.items()]
-    names = get_unique_names(table.domain, [variable.name for variable in variables])
-    added = [variable.copy(name=name) for variable, name in zip(variables, names, strict=True)]
-    metas = np.hstack([table.metas, _side_by_side(list(columns.values()), len(table), object)])
-    return replace_metas(table, [*table.domain.metas, *added], metas)
+def with_metas(table: Table, columns: Columns, *, replace: bool = False) -> Table:
+    """The table with further metas. Where a name is taken, they `replace` or else are renamed."""
+    added = [_variable(key, values) for key, values in columns.items()]
+    names, old = [variable.name for variable in added], table.domain.metas
+    kept = [index for index, meta in enumerate(old) if not (replace and meta.name in names)]
+    if not replace:
+        names = get_unique_names(table.domain, names)
+        added = [variable.copy(name=name) for variable, name in zip(added, names, strict=True)]
+    metas = object_array(len(table), len(kept) + len(added))
+    for start in range(0, len(table), ROWS_AT_A_TIME):
+        rows = slice(start, start + ROWS_AT_A_TIME)
+        metas[rows, : len(kept)] = table.metas[rows, kept]
+        for index, values in enumerate(columns.values(), len(kept)):
+            metas[rows, index] = values[rows]
+    return replace_metas(table, [*(old[index] for index in kept), *added], metas)
+
+
+def object_array(*shape: int) -> np.ndarray:
+    """An array to fill. `np.empty` would fill it first, holding up all threads for seconds."""
+    return np.nditer(
+        [None],
+        flags=["refs_ok", "zerosize_ok"],
+        op_flags=[["writeonly", "allocate"]],
+        op_dtypes=[object],
+        order="C",
+        itershape=shape,
+    ).operands[0]
 
 
 def replace_metas(table: Table, variables: Sequence[Variable], metas: np.ndarray) -> Table:

@@ -2,7 +2,6 @@ from functools import partial
 from html import escape
 
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QListWidget, QListWidgetItem
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
@@ -18,6 +17,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.logs.controls import CheckList
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -66,8 +66,9 @@ class OWCompareModels(BackgroundWidget):
         self.learners: list[Learner | None] = []
         self.comparison: Comparison | None = None
 
-        self.model_list = QListWidget(toolTip="Each learner is tried with each ticked KC model.")
-        self.model_list.itemChanged.connect(self._models_ticked)
+        self.model_list = CheckList(
+            "Each learner is tried with each ticked KC model.", self._models_ticked
+        )
         gui.vBox(self.controlArea, "KC models").layout().addWidget(self.model_list)
         box = gui.vBox(self.controlArea, "Cross-validation")
         spin = partial(gui.spin, box, self, callback=self.restart, keyboardTracking=False)
@@ -84,6 +85,7 @@ class OWCompareModels(BackgroundWidget):
             tooltip="The validation behind AUC, log loss and the verdict.",
             callback=self._judge_again,
         )
+        gui.rubber(self.controlArea)
 
         self.view, self.headline = TableView(EXPLANATIONS), plain_label()
         results = gui.vBox(None)
@@ -104,11 +106,7 @@ class OWCompareModels(BackgroundWidget):
         self.data = data
         names = [] if data is None else kc_model_names(data.domain)
         ticked = [name for name in names if name in self.kc_models] or self._active_model()
-        self.model_list.clear()
-        for name in names:
-            item = QListWidgetItem(name)
-            item.setCheckState(Qt.Checked if name in ticked else Qt.Unchecked)
-            self.model_list.addItem(item)
+        self.model_list.offer(names, ticked)
 
     @Inputs.learners
     def set_learner(self, index: int, learner: Learner | None) -> None:
@@ -129,7 +127,7 @@ class OWCompareModels(BackgroundWidget):
             self.clear()
             return
         validate = partial(
-            cross_validate, self.data, learners, self._ticked(), self.folds, self.seed
+            cross_validate, self.data, learners, self.model_list.ticked(), self.folds, self.seed
         )
         judge_by = self.judge_by
 
@@ -160,12 +158,8 @@ class OWCompareModels(BackgroundWidget):
         except InputError:
             return []  # the job reports it
 
-    def _ticked(self) -> list[str]:
-        items = map(self.model_list.item, range(self.model_list.count()))
-        return [item.text() for item in items if item.checkState() == Qt.Checked]
-
-    def _models_ticked(self) -> None:
-        self.kc_models = self._ticked()
+    def _models_ticked(self, ticked: list[str]) -> None:
+        self.kc_models = ticked
         self.restart()
 
     def _judge_again(self) -> None:

@@ -18,6 +18,7 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 
 from orangecontrib.edm.api import steps
+from orangecontrib.edm.api.tables import ROWS_AT_A_TIME, object_array
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import recoded
@@ -31,8 +32,7 @@ FILE_ROW = "File Row"
 REASON = "Reason"
 NO_KC = "No KC in this model"
 FOLDS = 3
-_ROWS_AT_A_TIME = 8192
-_ROWS_A_REPORT = 32 * _ROWS_AT_A_TIME
+_ROWS_A_REPORT = 32 * ROWS_AT_A_TIME
 
 Metas = dict[Variable, Coded | np.ndarray]
 
@@ -206,11 +206,11 @@ def _folds(name: str, groups: Coded, kept: np.ndarray) -> tuple[Metas, int]:
 def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
     """Orange's array of metas. Equal values share one object, which saves most of its memory."""
     columns = [_shared(cells) for cells in metas.values()]
-    array = _untouched(len(rows), len(columns))
-    for start in range(0, len(rows), _ROWS_AT_A_TIME):
+    array = object_array(len(rows), len(columns))
+    for start in range(0, len(rows), ROWS_AT_A_TIME):
         if start % _ROWS_A_REPORT == 0:
             progress(start / len(rows))
-        some = rows[start : start + _ROWS_AT_A_TIME]
+        some = rows[start : start + ROWS_AT_A_TIME]
         made: dict[int, np.ndarray] = {}  # Row and Practice Order are often the same numbers
         for index, cells in enumerate(columns):
             if id(cells) not in made:
@@ -218,18 +218,6 @@ def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
                 made[id(cells)] = values.astype(object, copy=False)
             array[start : start + len(some), index] = made[id(cells)]
     return array
-
-
-def _untouched(*shape: int) -> np.ndarray:
-    """An array for objects. `np.empty` would fill it first, holding up all threads for seconds."""
-    return np.nditer(
-        [None],
-        flags=["refs_ok", "zerosize_ok"],
-        op_flags=[["writeonly", "allocate"]],
-        op_dtypes=[object],
-        order="C",
-        itershape=shape,
-    ).operands[0]
 
 
 def _shared(cells: Coded | np.ndarray) -> Coded | np.ndarray:

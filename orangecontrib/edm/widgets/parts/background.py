@@ -62,7 +62,10 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
     def run(self, job: Job) -> None:
         """Replace any running job. Widgets downstream wait until this one ends."""
         self._reset(busy=True)
-        self.start(_run_job, job)
+        self.start(_run_job, lambda progress: [job(progress)])
+        # Orange keeps each task, and all that it made, for as long as the widget lives. So the
+        # task is deleted when it ends, and its result comes in a box that is emptied.
+        self.task.watcher.done.connect(self.task.deleteLater)
 
     def clear(self) -> None:
         """Stop any running job and leave no result."""
@@ -74,9 +77,9 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         """What Cancel leaves behind. Override it to keep a partial result."""
         self.show_result(None)
 
-    def on_done(self, result: Any) -> None:
+    def on_done(self, box: list[Any]) -> None:
         self._reset(busy=False)
-        self.show_result(result)
+        self.show_result(box.pop())
 
     def on_exception(self, error: Exception) -> None:
         self._reset(busy=False)

@@ -12,7 +12,7 @@ from Orange.widgets.widget import Msg, Output, OWWidget
 
 from orangecontrib.edm.api.logs.step_table import Reading
 from orangecontrib.edm.api.samples import sample_path
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget, Job
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.controls import Choice
@@ -73,15 +73,6 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self._hint = hint
         self.content = ContentOrHint(content, hint)
         self.mainArea.layout().addWidget(self.content)
-
-    def run(self, job: Job) -> None:
-        # Orange keeps each task, and all that it made, for as long as the widget lives. So the
-        # result comes in a box that is emptied, and the task is deleted when it ends.
-        super().run(lambda progress: [job(progress)])
-        self.task.watcher.done.connect(self.task.deleteLater)
-
-    def on_done(self, box: list[object]) -> None:
-        super().on_done(box.pop())
 
     def sizeHint(self) -> QSize:
         return QSize(980, 640)
