@@ -16,8 +16,9 @@ import numpy as np
 from scipy import sparse
 
 from orangecontrib.edm.core.beliefs.task import UNAVAILABLE, Task
+from orangecontrib.edm.core.beliefs.threads import map_parts
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 
 BACKUPS = ("noisy", "max")
 LOG_ZERO = -1e100  # unlike infinity, it can be subtracted from itself and multiplied by 0
@@ -25,6 +26,7 @@ TOLERANCE = 1e-8
 ROUNDS = 10
 SWEEPS_PER_CHECK = 4
 BATCH_CELLS = 100_000  # a batch of this size stays in the processor's cache
+BATCHES_FOR_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,9 @@ class Planner:
         solved = betas[betas > 0] if self.backup == "noisy" else np.ones(1)
         size = max(16, BATCH_CELLS // (actions * states * max(1, len(solved))))
         lookahead = _lookahead(task, self.discount)
-        unsettled = 0
-        for start in range(0, count, size):
+        progress = rising(progress)
+
+        def solve_batch(start: int) -> int:
             batch = np.ascontiguousarray(moves[start : start + size].transpose(1, 2, 0))
             stage = part_of(progress, start / count, min(1, (start + size) / count))
             backup = _Backup(
@@ -78,8 +81,10 @@ class Planner:
                     own = next(by_beta) if self.backup == "noisy" else beta * scores
                 total = np.log(np.tensordot(copies, np.exp(own), 1))
                 np.subtract(own, total, out=result[:, :, place, start : start + size])
-            unsettled += failed
-        return result, unsettled
+            return failed
+
+        starts = range(0, count, size)
+        return result, sum(map_parts(solve_batch, starts, heavy=len(starts) >= BATCHES_FOR_THREADS))
 
     def _solve(
         self, task: Task, backup: _Backup, betas: np.ndarray, progress: Progress

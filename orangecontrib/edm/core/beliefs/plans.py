@@ -7,25 +7,22 @@ uses, so the plan is cut in two: f runs forward to the cut, its counterpart runs
 each half branches only on its own buttons.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
-from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from orangecontrib.edm.core.beliefs.arrangements import Arrangements
 from orangecontrib.edm.core.beliefs.log import Plan
 from orangecontrib.edm.core.beliefs.planning import LOG_ZERO
 from orangecontrib.edm.core.beliefs.solution import Solution, Solved
 from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.core.beliefs.threads import map_parts
 from orangecontrib.edm.core.errors import InputError
 
 CHUNK_CELLS = 400_000
 MOST_CELLS = 50_000_000
 BUTTONS_FOR_THREADS = 5
-MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -43,11 +40,8 @@ def plan_log_likelihood(solution: Solution, plan: Plan) -> list[np.ndarray]:
     """For each family, the log likelihood by (arrangement, beta, world)."""
     steps = _steps(solution, plan)
     work = partial(_in_family, steps=steps, betas=len(solution.betas))
-    if len(solution.families) == 1 or len({step.button for step in steps}) < BUTTONS_FOR_THREADS:
-        return [*map(work, solution.families)]
-    # The matrices are too small for BLAS's own threads to help.
-    with threadpool_limits(1), ThreadPoolExecutor(min(cpu_count(), MOST_THREADS)) as pool:
-        return [*pool.map(work, solution.families)]
+    heavy = len({step.button for step in steps}) >= BUTTONS_FOR_THREADS
+    return map_parts(work, solution.families, heavy=heavy)
 
 
 @lru_cache(maxsize=4096)

@@ -13,9 +13,11 @@ from orangecontrib.edm.core.beliefs.aimless import aimless_advantage
 from orangecontrib.edm.core.beliefs.hypotheses import Family, Hypotheses
 from orangecontrib.edm.core.beliefs.planning import Planner
 from orangecontrib.edm.core.beliefs.task import UNAVAILABLE, Task
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.beliefs.threads import map_parts
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 
 SAME_POLICY = 1e-6  # in log probability
+STATES_FOR_THREADS = 20_000  # over all worlds
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class Solved(Family):
     moves: np.ndarray  # by (world, slot, state)
     copies: np.ndarray  # by slot
     log_policy: np.ndarray  # by (slot, state, beta, world)
+    unsettled: int
     held: sparse.csr_array  # by (world, belief): 1 for its beliefs, those about buttons aside
 
     @cached_property
@@ -64,19 +67,20 @@ class Solution:
         self.beta_weights = (self.betas[:, None] == betas).mean(axis=1)
         self.hypotheses = hypotheses = Hypotheses(task, shortcut=shortcut)
         hypotheses.check_size(len(self.betas))
-        self.families: list[Solved] = []
-        self.unsettled = done = 0
-        for family in hypotheses.families():
-            stage = part_of(progress, *np.array([done, done + len(family)]) / hypotheses.worlds)
+        families, progress = hypotheses.families(), rising(progress)
+        done = np.cumsum([0, *map(len, families)]) / hypotheses.worlds
+
+        def solve(index: int) -> Solved:
+            family, stage = families[index], part_of(progress, *done[index : index + 2])
             moves = hypotheses.moves(family)
             copies = np.array([*family.arrangements.copies, *[1.0] * len(hypotheses.other_actions)])
-            log_policy, unsettled = planner.log_policies(
-                task, moves, self.betas, copies=copies, progress=stage
-            )
+            solved = planner.log_policies(task, moves, self.betas, copies=copies, progress=stage)
             unsolved = family.arrangements, family.effects, family.beliefs
-            self.families.append(Solved(*unsolved, moves, copies, log_policy, self._held(family)))
-            self.unsettled += unsettled
-            done += len(family)
+            return Solved(*unsolved, moves, copies, *solved, self._held(family))
+
+        heavy = hypotheses.worlds * task.live_states >= STATES_FOR_THREADS
+        self.families = map_parts(solve, range(len(families)), heavy=heavy)
+        self.unsettled = sum(family.unsettled for family in self.families)
 
     @cached_property
     def rough_policies(self) -> list[tuple[np.ndarray, np.ndarray]]:
