@@ -10,6 +10,7 @@ from orangecontrib.edm import builtin_task, draft_task, infer_beliefs, read_acti
 from tests.belief_tasks import maze, random_presses
 from tests.benchmarks.harness import (
     SHARED_DATA,
+    Result,
     at_least,
     at_most,
     benchmark,
@@ -108,6 +109,29 @@ def accuracy(seed):
         log = random_presses(task, 500, 6, task.core.actions[:choices], seed)
         sure = (infer(task, log).probabilities.max(axis=1) >= 0.9).mean()
         yield at_most(f"Random pressers, {name}, with a belief at 90%", 100 * sure, 5, "%")
+
+
+@benchmark(large=True)
+def accuracy_by_setting(seed):
+    cases = [
+        ("spaceship", 20_000, 6, {}, {}),
+        ("spaceship", 4000, 6, {"longest": 20}, {}),
+        *(("spaceship", 1000, 6, {"betas": beta}, {}) for beta in (0.25, 1, 8)),
+        ("spaceship", 1000, 1, {}, {}),
+        ("spaceship", 60, 6, {"planned": True}, {}),
+        *(("spaceship", 300, 6, {"correct": 0.8}, {"class_prior": on}) for on in (False, True)),
+        ("microbe", 4000, 3, {}, {}),
+        ("negative numbers", 4000, 8, {}, {}),
+    ]
+    for name, students, episodes, simulation, options in cases:
+        task = builtin_task(name)
+        simulated = task.simulate_class(students, episodes, seed, **simulation)
+        found = infer(task, simulated.log, **options).agreement(simulated.beliefs)
+        yield Result(
+            f"{name}, {students:,} students, {episodes} episodes, {simulation | options}",
+            f"{found.agreement:.1%} right, {found.confidence:.1%} confidence, "
+            f"calibration error {found.calibration_error:.3f}",
+        )
 
 
 @benchmark(real_data=True)

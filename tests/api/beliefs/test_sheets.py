@@ -41,6 +41,7 @@ def changed(sheet, old, new):
         changed("task", "start,walk,hall,1,0,", "start,walk,hall,1/3,0,\n" * 3),
         changed("task", "start,walk,hall,1,0,", "start,walk,hall,0.333,0,\n" * 3),
         changed("beliefs", "0.25", "25%"),
+        changed("beliefs", "goal", "ｇｏａｌ"),
         changed(
             "beliefs", "jumping,shortcut,0.25", "jumping,correct,0.75,,,,,,\njumping,shortcut,"
         ),

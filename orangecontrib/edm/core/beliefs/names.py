@@ -1,6 +1,7 @@
 """Finding states, actions and beliefs by name, however a spreadsheet or a typist changed it."""
 
 import difflib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from orangecontrib.edm.core.logs.sheet import listed
 
 
 def loosely(name: str) -> str:
-    return " ".join(name.replace("−", "-").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("−", "-").casefold().split())
 
 
 def _as_number(name: str) -> str:
