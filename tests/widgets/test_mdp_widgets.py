@@ -90,7 +90,11 @@ class TestTask(Helpers, WidgetTest):
         assert self.output("Log").get_column("Action").tolist() == ["button 3", "land"]
         assert self.output("Known Beliefs").metas.tolist() == [["Me", "1", "button 3", "up"]]
         assert panel.next_button.text() == "Explore"
-        panel.grab()
+
+        self.widget.show()
+        self.widget.resize(800, 560)
+        self.process_events()
+        assert panel.buttons["land"].visibleRegion().boundingRect().width() >= 40
 
     def test_own_files_and_a_lost_one(self):
         task, beliefs, log = write_sheets(self.folder)

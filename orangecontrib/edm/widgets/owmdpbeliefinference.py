@@ -13,17 +13,16 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangecontrib.edm.api.beliefs.agreement import Agreement
 from orangecontrib.edm.api.beliefs.play import LATEST_PLAYER
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
-from orangecontrib.edm.api.beliefs.students import short_names
 from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form
+from orangecontrib.edm.widgets.parts.beliefs.misconception_map import MisconceptionMap
 from orangecontrib.edm.widgets.parts.beliefs.plots import CalibrationPlot
 from orangecontrib.edm.widgets.parts.beliefs.student_panel import StudentPanel
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
-from orangecontrib.edm.widgets.parts.heat_map import HeatMap
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -107,8 +106,7 @@ class OWMDPBeliefInference(BackgroundWidget):
         self.result: Result | None = None
         self._add_controls()
 
-        self.heat_map, self.panel = HeatMap(), StudentPanel()
-        self.heat_map.setSelectionMode(HeatMap.SingleSelection)
+        self.heat_map, self.panel = MisconceptionMap(), StudentPanel()
         self.heat_map.rows_selected.connect(self._student_chosen)
         students = QSplitter(Qt.Vertical, childrenCollapsible=False)
         students.addWidget(self.heat_map)
@@ -223,23 +221,10 @@ class OWMDPBeliefInference(BackgroundWidget):
             self._show_students(result.inferred)
 
     def _show_students(self, inferred: BeliefResult) -> None:
-        core, inference = inferred.task.core, inferred.inference
-        wrong = np.flatnonzero(core.is_misconception)
-        labels = short_names(core) if len(core.topics) == 1 else np.array(inferred.labels)
-
-        def describe(unit: int, column: int) -> str:
-            belief = wrong[column]
-            evidence, note = (each[0, belief] for each in inferred.remarks(np.array([unit])))
-            chances = inferred.probabilities[unit, belief], inference.prior[belief]
-            return "{:.1%}, from a prior of {:.1%}\nEvidence: {}\n{}".format(
-                *chances, evidence, note
-            )
-
-        shown = np.where(inference.is_untold, np.nan, inferred.probabilities)[:, wrong]
-        self.heat_map.set_values(shown, inferred.names, labels[wrong].tolist(), describe)
+        self.heat_map.show_result(inferred)
         # Someone who is playing wants to watch their own beliefs.
         player = self.log.attributes.get(LATEST_PLAYER) if self.log is not None else None
-        playing = np.flatnonzero(inference.evidence.students == player)
+        playing = np.flatnonzero(inferred.inference.evidence.students == player)
         chosen = np.flatnonzero(inferred.names == self.selected_student)
         self.heat_map.selectRow(int([*playing[-1:], *chosen, 0][0]))
 

@@ -114,7 +114,7 @@ class OWMDPTask(BackgroundWidget):
         form = Form(self.choices, self._reload)
         self.task_box = form.choice("task", "", "The game that students play.", TASKS)
         self.task_picker = self._picker("task_file", "Task sheet or workbook", takes_drops=True)
-        self.beliefs_picker = self._picker("beliefs_file", "Beliefs sheet, if apart")
+        self.beliefs_picker = self._picker("beliefs_file", "Beliefs sheet")
         self.task_picker.changed.connect(self._use_own_sheets)
         self.beliefs_picker.changed.connect(self._reload)
         self.task_forms = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -160,15 +161,16 @@ class BeliefResult:
         return f"{self.names[unit]}: {finding} ({figures}).{advice}"
 
     def topic_remarks(self, unit: int) -> list[str]:
-        """For each topic, the first thing to know about the student's result, if anything."""
+        """For each topic, what to know about the student's result, if anything."""
         inference, firsts = self.inference, self.task.core.firsts
+        is_untold = np.logical_and.reduceat(inference.is_untold[unit], firsts)
         cases = {
-            "no evidence": np.logical_and.reduceat(inference.is_untold[unit], firsts),
-            "tie": inference.leaders[unit] > 1,
-            "not pressed": inference.times_tried[unit] == 0,
+            "no evidence": is_untold,
             "flagged": np.logical_or.reduceat(inference.is_flagged[unit], firsts),
+            "tie": (inference.leaders[unit] > 1) & ~is_untold,
+            "not pressed": (inference.times_tried[unit] == 0) & ~is_untold,
         }
-        return np.select(list(cases.values()), list(cases), "").tolist()
+        return [", ".join(compress(cases, holds)) for holds in zip(*cases.values(), strict=True)]
 
     def remarks(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """By (unit, belief): what the evidence says in a word, and a note on ties and the like."""

@@ -75,7 +75,9 @@ class PlayPanel(QWidget):
                 menu.addItem(effect, effect)
             menu.setCurrentIndex(menu.findData(play.beliefs.get(topic.name, "")))
             menu.currentIndexChanged.connect(partial(self._state_belief, topic.name))
+            menu.setMinimumWidth(45)
             layout.addWidget(menu, 1, column)
+            self.buttons[topic.name].setText(str(column + 1))
             self.menus[topic.name] = menu
         self._fit_keys(rows=2)
 

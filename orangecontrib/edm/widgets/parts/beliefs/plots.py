@@ -59,7 +59,7 @@ class HistoryPlot(_SharePlot):
             line = self.plot(moments, history[:, belief], pen=pen, antialias=True)
             name = self.fontMetrics().elidedText(names[belief], Qt.ElideMiddle, 170)
             self._legend.addItem(line, escape(name))
-        self.setXRange(0, moments[-1], padding=0.02)
+        self.setXRange(0, moments[-1], padding=0.05)
         ticks = range(0, int(moments[-1]) + 1, max(1, int(moments[-1]) // 8))
         self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
 

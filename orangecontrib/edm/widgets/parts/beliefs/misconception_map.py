@@ -1,0 +1,59 @@
+"""The heat map of students by misconceptions."""
+
+import numpy as np
+from AnyQt.QtCore import QRect, QSize, Qt
+from AnyQt.QtGui import QPainter
+
+from orangecontrib.edm.api.beliefs.result import BeliefResult
+from orangecontrib.edm.api.beliefs.students import short_names
+from orangecontrib.edm.widgets.parts.heat_map import HeatMap, _UprightHeader
+from orangecontrib.edm.widgets.parts.style import text_color
+
+FEW_COLUMNS = 8
+ROOM = 880  # pixels that a few columns share
+WIDEST_COLUMN = 190
+
+
+class MisconceptionMap(HeatMap):
+    def __init__(self) -> None:
+        super().__init__()
+        self._narrow = self.horizontalHeader().defaultSectionSize()
+        self._header = _Header(self)
+        self.setHorizontalHeader(self._header)
+        self.setSelectionMode(HeatMap.SingleSelection)
+
+    def show_result(self, result: BeliefResult) -> None:
+        core, inference = result.task.core, result.inference
+        wrong = np.flatnonzero(core.is_misconception)
+        is_level = self._header.is_level = len(wrong) <= FEW_COLUMNS
+        width = min(WIDEST_COLUMN, ROOM // len(wrong)) if is_level else self._narrow
+        self._header.setDefaultSectionSize(width)
+        labels = result.labels if is_level or len(core.topics) > 1 else short_names(core)
+
+        def describe(unit: int, column: int) -> str:
+            belief = wrong[column]
+            evidence, note = (each[0, belief] for each in result.remarks(np.array([unit])))
+            chance, prior = result.probabilities[unit, belief], inference.prior[belief]
+            return f"{chance:.1%}, from a prior of {prior:.1%}\nEvidence: {evidence}\n{note}"
+
+        shown = np.where(inference.is_untold, np.nan, result.probabilities)[:, wrong]
+        self.set_values(shown, result.names, [labels[belief] for belief in wrong], describe)
+
+
+class _Header(_UprightHeader):
+    """Writes names level, and in full, when there are few of them."""
+
+    is_level = False
+
+    def sectionSizeFromContents(self, section: int) -> QSize:
+        if not self.is_level:
+            return super().sectionSizeFromContents(section)
+        return QSize(self.defaultSectionSize(), 3 * self.fontMetrics().lineSpacing() + 6)
+
+    def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
+        if not self.is_level:
+            super().paintSection(painter, area, section)
+            return
+        painter.setPen(text_color(self))
+        name = self._name(section).replace(": ", ":\n", 1)
+        painter.drawText(area.adjusted(2, 0, -2, 0), Qt.AlignCenter | Qt.TextWordWrap, name)
