@@ -100,6 +100,12 @@ def test_the_symmetric_plan_is_a_tie(spaceship):
     assert result.topic_remarks(0)[:2] == ["tie", "tie"]
 
 
+def test_a_blind_plan_has_the_chance_of_its_presses(spaceship):
+    log = log_of([("Ada", ["x4 y0"], ["button 1", "button 2", "button 1", "land"])])
+    result = infer_beliefs(spaceship, log)
+    assert result.inference.log_random == pytest.approx([4 * np.log(1 / 9)])
+
+
 def test_simulated_beliefs_are_recovered_with_honest_confidence(spaceship):
     simulated = spaceship.simulate_class(400, seed=1)
     agreement = infer_beliefs(spaceship, simulated.log).agreement(simulated.beliefs)

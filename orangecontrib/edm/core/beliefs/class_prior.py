@@ -3,8 +3,9 @@
 import numpy as np
 
 from orangecontrib.edm.core.beliefs.choices import Choices
+from orangecontrib.edm.core.beliefs.planning import log_of
 from orangecontrib.edm.core.beliefs.posterior import Posterior, Weigher, log_sum
-from orangecontrib.edm.core.beliefs.weighing import Priors, log_of, weigh_listed
+from orangecontrib.edm.core.beliefs.weighing import Priors, weigh_listed
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, part_of
 

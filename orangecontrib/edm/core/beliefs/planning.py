@@ -29,6 +29,11 @@ BATCH_CELLS = 100_000  # a batch of this size stays in the processor's cache
 BATCHES_FOR_THREADS = 8
 
 
+def log_of(values: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.maximum(np.log(values), LOG_ZERO)
+
+
 @dataclass(frozen=True)
 class Planner:
     """How students are taken to plan."""

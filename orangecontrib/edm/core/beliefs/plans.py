@@ -14,13 +14,14 @@ import numpy as np
 
 from orangecontrib.edm.core.beliefs.arrangements import Arrangements
 from orangecontrib.edm.core.beliefs.log import Plan
-from orangecontrib.edm.core.beliefs.planning import LOG_ZERO
+from orangecontrib.edm.core.beliefs.planning import log_of
 from orangecontrib.edm.core.beliefs.solution import Solution, Solved
-from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.core.beliefs.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.beliefs.threads import map_parts
 from orangecontrib.edm.core.errors import InputError
 
 CHUNK_CELLS = 400_000
+STATE_COST = 40  # of copying and scaling a state's weight, in multiplications
 MOST_CELLS = 50_000_000
 BUTTONS_FOR_THREADS = 5
 
@@ -39,7 +40,8 @@ class _Step:
 def plan_log_likelihood(solution: Solution, plan: Plan) -> list[np.ndarray]:
     """For each family, the log likelihood by (arrangement, beta, world)."""
     steps = _steps(solution, plan)
-    work = partial(_in_family, steps=steps, betas=len(solution.betas))
+    blind = _blind_likelihood(solution.task, steps) if len(solution.betas) > 1 else None
+    work = partial(_in_family, steps=steps, blind=blind)
     heavy = len({step.button for step in steps}) >= BUTTONS_FOR_THREADS
     return map_parts(work, solution.families, heavy=heavy)
 
@@ -97,27 +99,42 @@ def _table(task: Task, moves: np.ndarray, following: tuple[int, ...]) -> np.ndar
     return table[:, :-1].copy()
 
 
-def _in_family(family: Solved, steps: list[_Step], betas: int) -> np.ndarray:
-    arrangements = family.arrangements
+def _blind_likelihood(task: Task, steps: list[_Step]) -> float | None:
+    """The likelihood under beta 0 if, as is usual, it is the same on every path."""
+    likelihood = 1.0
+    for step in steps:
+        options = np.unique((task.true_moves[:, step.states] != UNAVAILABLE).sum(axis=0))
+        goes_on = np.abs(step.transitions.sum(axis=1) - 1) < 1e-12
+        if len(options) != 1 or UNAVAILABLE in step.moves or not goes_on.all():
+            return None
+        likelihood /= options[0]
+    return likelihood
+
+
+def _in_family(family: Solved, steps: list[_Step], blind: float | None) -> np.ndarray:
+    arrangements, known = family.arrangements, int(blind is not None)
+    policies = family.policy[:, :, known:]
+    betas = policies.shape[2]
     cut = _cheapest_cut(arrangements, steps)
     first = _Half(arrangements, steps[:cut], forward=True)
     second = _Half(arrangements, steps[cut:][::-1], forward=False)
     shared = [button for button in first.buttons if button in second.buttons]
     (left, group, row), (right, _, column) = first.grouped(shared), second.grouped(shared)
     places = (group * left.shape[1] + row) * right.shape[1] + column
+    places, place_of = np.unique(places, return_inverse=True)
 
     width = max(1, *(len(step.states) for step in steps))
     per_world = max(left.size * betas, right.size * betas, width) * width
     size = max(1, CHUNK_CELLS // per_world)
-    result = np.empty((arrangements.count, betas, len(family)))
+    result = np.full((len(places), known + betas, len(family)), blind or 0.0)
     for start in range(0, len(family), size):
         worlds = slice(start, start + size)
-        before = first.run(family, worlds).take(left, axis=1).transpose(0, 3, 1, 2, 4)
-        after = second.run(family, worlds).take(right, axis=1).transpose(0, 3, 1, 4, 2)
+        own = policies[worlds], family.moves[worlds]
+        before = first.run(*own).take(left, axis=1).transpose(0, 3, 1, 2, 4)
+        after = second.run(*own).take(right, axis=1).transpose(0, 3, 1, 4, 2)
         joined = np.matmul(before, after, order="C").reshape(len(before), betas, -1)
-        result[..., worlds] = joined.take(places, axis=2).T
-    with np.errstate(divide="ignore"):
-        return np.maximum(np.log(result, out=result), LOG_ZERO, out=result)
+        result[:, known:, worlds] = joined.take(places, axis=2).T
+    return log_of(result).take(place_of, axis=0)
 
 
 def _cheapest_cut(arrangements: Arrangements, steps: list[_Step]) -> int:
@@ -127,7 +144,7 @@ def _cheapest_cut(arrangements: Arrangements, steps: list[_Step]) -> int:
         for step in ordered:
             buttons.add(step.button)
             branches = arrangements.partial_counts[len(buttons) - 1]
-            costs.append(branches * len(step.states) * (step.transitions.shape[1] + 40))
+            costs.append(branches * len(step.states) * (step.transitions.shape[1] + STATE_COST))
         return np.cumsum(costs)
 
     return int(np.argmin(running_cost(steps) + running_cost(steps[::-1])[::-1]))
@@ -158,16 +175,15 @@ class _Half:
             self.buttons.append(step.button or 0)
         return dict(enumerate(parents))
 
-    def run(self, family: Solved, worlds: slice) -> np.ndarray:
+    def run(self, policies: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """The weights at the cut, by (world, branch, beta, state)."""
-        policies, moves = family.policy[worlds], family.moves[worlds]
         count, _, betas, _ = policies.shape
         weights = np.ones((count, 1, betas, 1))
         for step, parents_by_slot in self._program:
             width = step.transitions.shape[1] if self._forward else len(step.states)
             branches = sum(map(len, parents_by_slot.values()))
             following = np.empty((count, branches, betas, width))
-            policy = policies.take(step.states, axis=3)
+            policy = np.ascontiguousarray(policies[..., step.states])
             start = 0
             for slot, parents in parents_by_slot.items():
                 source = weights.take(parents, axis=1)

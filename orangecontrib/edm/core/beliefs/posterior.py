@@ -10,13 +10,13 @@ import numpy as np
 from orangecontrib.edm.core.beliefs.choices import Choices
 from orangecontrib.edm.core.beliefs.hypotheses import HOW_TO_SHRINK, count_in_words
 from orangecontrib.edm.core.beliefs.log import Plan
+from orangecontrib.edm.core.beliefs.planning import log_of
 from orangecontrib.edm.core.beliefs.plans import plan_log_likelihood
 from orangecontrib.edm.core.beliefs.solution import Solution, Solved
 from orangecontrib.edm.core.beliefs.weighing import (
     Priors,
     Terms,
     Weights,
-    log_of,
     weigh_by_button,
     weigh_listed,
 )

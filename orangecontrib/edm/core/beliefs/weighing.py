@@ -8,15 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from orangecontrib.edm.core.beliefs.choices import Choices
-from orangecontrib.edm.core.beliefs.planning import LOG_ZERO
+from orangecontrib.edm.core.beliefs.planning import LOG_ZERO, log_of
 from orangecontrib.edm.core.beliefs.solution import Solution, Solved
 
 NEGLIGIBLE = np.log(1e-14)  # of a unit's evidence: near the rounding error of its sum
-
-
-def log_of(values: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.maximum(np.log(values), LOG_ZERO)
 
 
 @dataclass(frozen=True, eq=False)
