@@ -32,7 +32,7 @@ def held_out(programs, seed, **options):
         *(
             value
             for each in (flagged, confirmed)
-            for value in (wrong[each].mean(), each[wrong].mean())
+            for value in (wrong[each].sum() / max(each.sum(), 1), each[wrong].mean())
         ),
     ]
 

@@ -11,7 +11,6 @@ from AnyQt.QtWidgets import (
     QTabWidget,
     QWidget,
 )
-from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -21,6 +20,7 @@ from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm.api.programs.cards import GROUPS
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
+from orangecontrib.edm.api.programs.model import ABCN2eModel
 from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.api.programs.review import RuleReview
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
@@ -50,7 +50,7 @@ class OWCodeRuleViewer(BackgroundWidget):
     want_main_area = False
 
     class Inputs:
-        model = Input("Model", Model)
+        model = Input("Model", ABCN2eModel)
         data = Input("Data", Table)
 
     class Outputs:
@@ -65,7 +65,7 @@ class OWCodeRuleViewer(BackgroundWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.model: Model | None = None
+        self.model: ABCN2eModel | None = None
         self.data: Table | None = None
         self.review: RuleReview | None = None
         self.covered = np.arange(0)
@@ -98,6 +98,7 @@ class OWCodeRuleViewer(BackgroundWidget):
     def _program_list(self) -> TableView:
         view = TableView({"Mistakes": "How many rules for mistakes or missing pieces apply."})
         view.setSelectionMode(QAbstractItemView.SingleSelection)
+        view.setToolTip("Select a program to see its code and its diagnosis.")
         view.horizontalHeader().setStretchLastSection(False)
         view.rows_selected.connect(self._show_selection)
         return view
@@ -114,7 +115,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         return edit
 
     @Inputs.model
-    def set_model(self, model: Model | None) -> None:
+    def set_model(self, model: ABCN2eModel | None) -> None:
         self.model = model
 
     @Inputs.data

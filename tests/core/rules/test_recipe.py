@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import chi2
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.rules.arguments import split_arguments
@@ -37,7 +38,8 @@ def is_admissible(holds, rule, targets):
     p, n = counts(rule)
     without = [counts({*rule} - {each}) for each in rule]
     return (p >= 5 and p > 9 * n) and all(
-        p * all_n > n * all_p and likelihood_ratio(p, n, all_p, all_n) >= 3.8415
+        p * all_n > n * all_p
+        and likelihood_ratio(p, n, all_p, all_n) >= chi2.isf(0.05 / len(rule), 1)
         for all_p, all_n in without
     )
 
@@ -52,7 +54,7 @@ def test_a_wide_beam_finds_what_trying_every_rule_finds(seed):
 
     def quality(rule):
         covered = holds[:, list(rule)].all(axis=1)
-        return ranking((covered & targets).sum(), (covered & ~targets).sum())
+        return ranking((covered & targets).sum(), (covered & ~targets).sum()) - 0.005 * len(rule)
 
     best = Search(holds, Limits(beam_width=200)).best(targets, ~targets, 2, ranking, np.zeros(6))
     rules = [rule for size in (1, 2) for rule in combinations(range(6), size)]

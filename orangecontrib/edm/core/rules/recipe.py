@@ -5,12 +5,13 @@ Class 0 is the one that n-rules predict. Every other class gets p-rules.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
 
 import numpy as np
 
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.search import Limits
-from orangecontrib.edm.core.rules.stage import Found, Stage
+from orangecontrib.edm.core.rules.stage import Found, Luck, Stage
 
 #: An n-rule is dropped when fewer examples than this depend on it alone.
 LEAST_OWN_EXAMPLES = 4
@@ -44,20 +45,16 @@ class Recipe:
 
     def learn(self, progress: Progress = no_progress) -> Learned:
         wrong, positive = self.classes == 0, np.unique(self.classes[self.classes > 0]).tolist()
-        edges = np.linspace(0, 1, len(positive) + 3)
-        parts = [part_of(progress, edges[i], edges[i + 1]) for i in range(len(edges) - 1)]
-
-        n_rules = self._stage(wrong, ~wrong, ~self.absence, self.limits, parts[0])
-        anything = np.ones_like(self.absence)
-        n_rules += self._stage(wrong, ~wrong, anything, self.limits, parts[1], n_rules)
-        beyond_chance = any(rule.unbeaten for rule in n_rules)
+        stages = [~self.absence, np.ones_like(self.absence)]
+        n_rules = self._cover(wrong, ~wrong, stages, self.limits, part_of(progress, 0, 0.85))
         n_rules = self._without_idle(n_rules, wrong)
         rules, clear = [(0, rule) for rule in n_rules], ~self.covered(n_rules)
-        for target, part in zip(positive, parts[2:], strict=True):
-            rules += [(target, rule) for rule in self._p_rules(self.classes == target, clear, part)]
+        edges = np.linspace(0.85, 1, len(positive) + 1)
+        for target, span in zip(positive, pairwise(edges), strict=True):
+            found = self._p_rules(self.classes == target, clear, part_of(progress, *span))
+            rules += [(target, rule) for rule in found]
 
-        beyond_chance |= any(rule.unbeaten for _, rule in rules)
-        only_chance = bool(self.permutations and rules) and not beyond_chance
+        only_chance = bool(self.permutations and rules) and not any(r.confirmed for _, r in rules)
         rules = [] if only_chance else rules
         rules.sort(key=lambda pair: (not pair[1].confirmed, pair[0], -pair[1].quality))
         unexplained = [
@@ -68,13 +65,12 @@ class Recipe:
         return Learned(rules, only_chance, unexplained)
 
     def _p_rules(self, mine: np.ndarray, clear: np.ndarray, progress: Progress) -> list[Found]:
-        targets, others, presence = mine & clear, ~mine & clear, ~self.absence
+        targets, others, stages = mine & clear, ~mine & clear, [~self.absence]
         if not self.limits.accurate(targets.sum(), others.sum()):
-            return self._stage(targets, others, presence, self.limits, progress)
+            return self._cover(targets, others, stages, self.limits, progress)
         # The n-rules have left too few counter-examples for a condition to be significant, so
         # conditions are tested against all of them. Accuracy is still judged on those left.
-        lenient = replace(self.limits, min_accuracy=0)
-        rules = self._stage(targets, ~mine, presence, lenient, progress)
+        rules = self._cover(targets, ~mine, stages, replace(self.limits, min_accuracy=0), progress)
         covers = [self.covered([rule]) for rule in rules]
         return [
             rule
@@ -82,32 +78,47 @@ class Recipe:
             if self.limits.accurate((covered & targets).sum(), (covered & others).sum())
         ]
 
-    def _stage(
+    def _cover(
         self,
         targets: np.ndarray,
         others: np.ndarray,
-        allowed: np.ndarray,
+        stages: list[np.ndarray],
         limits: Limits,
         progress: Progress,
-        earlier: Sequence[Found] = (),
     ) -> list[Found]:
-        """Rules for the targets that the `earlier` rules leave over."""
-        if targets.sum() < limits.min_covered or not others.any():
-            return []
-        stage = Stage(self.holds, targets, others, self.absence, allowed, limits, self.seed)
-        if self.extreme_value_correction:
-            stage.correct_extreme_values(part_of(progress, 0, 0.2))
+        """Go through the stages, each with the conditions it allows, first for confirmed rules."""
         rules: list[Found] = []
-        unargued = np.ones_like(targets)
-        for example, arguments in self.arguments.items():
-            progress(0.2)
-            unargued[example] = False
-            open_question = targets[example] and not self._explains([*earlier, *rules], example)
-            if open_question and (rule := stage.explain(example, arguments)):
-                rules.append(rule)
-        wanted = unargued & ~self.covered([*earlier, *rules])
-        rules += stage.cover(wanted, part_of(progress, 0.2, 0.4))
-        return stage.confirm(rules, self.permutations, part_of(progress, 0.4, 1))
+        luck: dict[int, Luck] = {}
+        argued = [example for example in self.arguments if targets[example]]
+        turns = list(product((True, False) if self.permutations else (False,), range(len(stages))))
+        for turn, (only_confirmed, number) in enumerate(turns):
+            part = part_of(progress, 1 - 0.5**turn, 1 - 0.5 ** (turn + 1))
+            waiting = [example for example in argued if not self._explains(rules, example)]
+            if not others.any() or not (
+                waiting or self._left(targets, rules).sum() >= limits.min_covered
+            ):
+                break
+            stage = Stage(self.holds, targets, others, self.absence, stages[number], limits)
+            if number not in luck:
+                options = self.permutations, self.extreme_value_correction, self.seed
+                luck[number] = stage.measure_luck(*options, part_of(part, 0, 0.8))
+            else:
+                waiting = []
+            stage.luck = luck[number]
+            for example in waiting:
+                part(0.8)
+                explained = self._explains(rules, example)
+                if not explained and (rule := stage.explain(example, self.arguments[example])):
+                    rules.append(rule)
+            rules += stage.cover(self._left(targets, rules), only_confirmed, part_of(part, 0.8, 1))
+            del stage  # before the next one takes as much memory again
+        return rules
+
+    def _left(self, targets: np.ndarray, rules: list[Found]) -> np.ndarray:
+        """The targets that still need a rule. Only its own arguments may explain an argued one."""
+        left = targets & ~self.covered(rules)
+        left[list(self.arguments)] = False
+        return left
 
     def _explains(self, rules: list[Found], example: int) -> bool:
         return any(

@@ -12,6 +12,8 @@ from orangecontrib.edm.core.rules.statistics import critical_value, likelihood_r
 
 MAX_CONDITIONS = 10
 MAX_BEAM_WIDTH = 200
+#: The quality that a further condition must add for the longer rule to be preferred.
+CONDITION_COST = 0.005
 
 #: The quality of rules, from their p, their n and their length.
 Ranking = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
@@ -26,7 +28,7 @@ class Limits:
     max_conditions: int = 3
     min_covered: int = 5
     beam_width: int = 20
-    m: float = 12.0
+    m: float = 20.0
 
     def __post_init__(self) -> None:
         for name, valid, wanted in (
@@ -90,8 +92,9 @@ class Search:
         depth: int,
         ranking: Ranking,
         costs: np.ndarray,
+        acceptable: Callable[[np.ndarray], bool] = lambda _rule: True,
     ) -> tuple[int, ...] | None:
-        """The best accurate rule whose conditions are all significant.
+        """The best accurate, acceptable rule whose conditions are all significant.
 
         Of equals, it is the shortest, and then the one whose conditions cost least.
         """
@@ -99,25 +102,31 @@ class Search:
         if not levels:
             return None
         rules = [rule for level in levels for rule in level.conditions]
-        qualities = [ranking(level.p, level.n, length) for length, level in enumerate(levels, 1)]
+        qualities = [
+            ranking(p, n, size) - CONDITION_COST * size for size, (_, p, n) in enumerate(levels, 1)
+        ]
         ties = [costs[level.conditions].sum(axis=1) for level in levels]
         lengths = [np.full(len(level.p), length) for length, level in enumerate(levels)]
         keys = np.concatenate(ties), np.concatenate(lengths), -np.concatenate(qualities)
         for index in np.lexsort(keys):
-            if self._all_significant(rules[index], targets, others):
+            if acceptable(rules[index]) and self._all_significant(rules[index], targets, others):
                 return tuple(rules[index].tolist())
         return None
 
     def _all_significant(
         self, conditions: np.ndarray, targets: np.ndarray, others: np.ndarray
     ) -> bool:
-        """Whether each condition significantly improves on the rule without it."""
+        """Whether each condition significantly improves on the rule without it.
+
+        The conditions share the significance level (Bonferroni), so it holds for all at once.
+        """
         holds = self.by_condition[conditions]
         failures = len(conditions) - holds.sum(axis=0)
         covers = np.vstack([failures == 0, failures == ~holds])
         p, n = (covers & targets).sum(axis=1), (covers & others).sum(axis=1)
         gains = p[0] * n[1:] > n[0] * p[1:]
-        return bool(np.all(gains & (likelihood_ratio(p[0], n[0], p[1:], n[1:]) >= self.critical)))
+        critical = critical_value(self.limits.significance / len(conditions))
+        return bool(np.all(gains & (likelihood_ratio(p[0], n[0], p[1:], n[1:]) >= critical)))
 
     def _counts(
         self, covers: np.ndarray, targets: np.ndarray, others: np.ndarray

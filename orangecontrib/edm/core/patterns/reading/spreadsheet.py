@@ -45,9 +45,9 @@ def _code_column(sheet: Sheet, cells: Cells, options: Options) -> int:
         return sheet.require(options.code)
     likeness = {column: columns.code_likeness(cells.text(column).names) for column in cells.columns}
     named = sheet.find(*columns.CODE_HEADINGS)
-    if named is not None and likeness[named] > 0:
-        return named
     likely = [column for column, share in likeness.items() if share > 0.5]
+    if named is not None and (likeness[named] > 0 or not likely):
+        return named
     if len(likely) == 1:
         return likely[0]
     raise InputError(
