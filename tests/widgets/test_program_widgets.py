@@ -160,7 +160,8 @@ class TestCodeRuleViewer(ProgramWidgetTest):
         assert len({*colours}) == len({*underlines}) == 3
 
     def test_it_says_when_a_rule_is_only_stricter(self):
-        self.select("? = var - ?")
+        self.send("Model", ABCN2eLearner()(read_program_sample("Greatest Absolutist")))
+        self.select("? > var")
         assert "stricter form" in self.widget.explanation.toPlainText()
 
     def test_names_and_hints_are_saved_and_sent_as_plain_text(self):

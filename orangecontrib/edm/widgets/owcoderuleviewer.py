@@ -88,7 +88,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         diagnosis_box.layout().addWidget(plain_label("Diagnosis of this program"))
         diagnosis_box.layout().addWidget(self.diagnosis)
         details = _split(Qt.Vertical, {self.rule_box: 210, self.code: 260, diagnosis_box: 130})
-        self.content = ContentOrHint(_split(Qt.Horizontal, {self.tabs: 440, details: 840}), HINT)
+        self.content = ContentOrHint(_split(Qt.Horizontal, {self.tabs: 460, details: 820}), HINT)
         self.controlArea.layout().addWidget(self.content)
         self.buttonsArea.layout().insertWidget(0, plain_label(LEGEND), 1)
 

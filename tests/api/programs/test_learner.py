@@ -127,7 +127,11 @@ def test_the_majority_can_decide_where_no_rule_applies():
 def test_the_extreme_value_correction_lowers_qualities():
     data = Table("heart_disease")
     plain, corrected = (ABCN2eLearner(extreme_value_correction=on)(data) for on in (False, True))
-    assert 0.6 < corrected.rule_list[0].quality < plain.rule_list[0].quality
+    for model in plain, corrected:
+        for rule in (rule for rule in model.rule_list if rule.kind == "n-rule"):
+            estimate = (rule.distinct[0] + 20 * rule.prior[0]) / (rule.distinct.sum() + 20)
+            assert rule.prior[0] < rule.quality < estimate + 1e-9
+            assert (rule.quality == pytest.approx(estimate)) == (model is plain)
 
 
 def argued(data, row, text):

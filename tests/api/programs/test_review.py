@@ -3,7 +3,7 @@ import pickle
 import pytest
 from Orange.data import Table
 
-from orangecontrib.edm import ABCN2eLearner, InputError, RuleReview
+from orangecontrib.edm import ABCN2eLearner, InputError, RuleReview, read_program_sample
 from tests.program_tables import program_table
 
 WHOLE = "f = int(input())\nprint((f - 32) * 5 / 9)"
@@ -22,10 +22,12 @@ def test_rules_are_grouped_and_put_in_words(model):
     )
     assert (mistake.group, missing.group) == ("Mistakes", "Missing pieces")
     assert missing.sentence == "The program lacks a call of print."
+    assert review.typical_line(rule(review, "no print(?)"), missing.pieces[0]).startswith("print(")
     assert "Approaches" in {card.group for card in review.cards}
 
 
-def test_a_stricter_form_is_one_that_covers_nothing_more(model):
+def test_a_stricter_form_is_one_that_covers_nothing_more():
+    model = ABCN2eLearner()(read_program_sample("Greatest Absolutist"))
     coverage = RuleReview(model).coverage
     for index, each in enumerate(model.rule_list):
         wider = [

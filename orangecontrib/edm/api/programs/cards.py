@@ -52,9 +52,12 @@ def _card(rule: Rule, model: ABCN2eModel) -> RuleCard:
     pieces = [_piece(condition, model) for condition in rule.selectors]
     has = [piece.words for piece in pieces if piece.present]
     lacks = [piece.words for piece in pieces if not piece.present]
-    clauses = [f"has {'; and '.join(has)}"] if has else []
+    pause = ";" if any("," in piece.words for piece in pieces) else ""
+    clauses = ["has " + f"{pause} and ".join(has)] if has else []
     if lacks:
-        clauses.append(("lacks " if len(lacks) == 1 else "has neither ") + "; nor ".join(lacks))
+        clauses.append(
+            ("lacks " if len(lacks) == 1 else "has neither ") + f"{pause} nor ".join(lacks)
+        )
     return RuleCard(
         rule,
         APPROACHES if rule.kind == P_RULE else MISSING_PIECES if lacks else MISTAKES,

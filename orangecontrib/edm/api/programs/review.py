@@ -1,5 +1,6 @@
 """Rules set against programs: what each rule means, whom it covers, and each one's diagnosis."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,8 @@ from Orange.data import Table
 from scipy import sparse
 
 from orangecontrib.edm.api.programs import table as names
-from orangecontrib.edm.api.programs.cards import APPROACHES, Piece, RuleCard, rule_cards
+from orangecontrib.edm.api.programs.cards import APPROACHES, MISTAKES, Piece, RuleCard, rule_cards
+from orangecontrib.edm.api.programs.extractor import pattern_ranges
 from orangecontrib.edm.api.programs.matching import matcher_of
 from orangecontrib.edm.api.programs.model import ABCN2eModel
 from orangecontrib.edm.api.tables import make_table, text_column
@@ -17,6 +19,9 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.patterns.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.progress import Progress, no_progress
+
+SAMPLED_PROGRAMS = 10  # for a typical line; they are parsed while the user waits
+LONGEST_SAMPLED = 5000  # characters
 
 #: A teacher's ``{"name": ..., "hint": ...}`` for some rules, by `RuleCard.key`.
 Notes = Mapping[str, Mapping[str, str]]
@@ -58,7 +63,7 @@ class RuleReview:
         self.codes = text_column(data, names.require_code(data, matcher.code)).cells()
         self.names, self.verdicts = names.program_names(data), names.verdicts(data)
         self.errors = names.texts(data, names.PARSE_ERROR)
-        if data.domain.attributes != features:
+        if data.domain.attributes != features or names.PARSE_ERROR not in data.domain:
             self.errors = matcher(data, progress).errors
         values = model.data_to_model_domain(data).X
         progress(1)
@@ -68,14 +73,36 @@ class RuleReview:
         self._is_mistake = np.array([card.group != APPROACHES for card in self.cards], bool)
         self._lengths = np.array([len(code) for code in self.codes], int)
         self._reference = self._with_correct_programs()
+        correct = self._reference.present[self._reference.verdicts == CORRECT]
+        #: For each pattern, the share of correct programs that have it; 0 if there are none.
+        self.usual = correct.sum(axis=0) / max(correct.shape[0], 1)
         self._approaches = self._nearest_approaches()
         self._cases, self._examples = self._group_cases()
 
     def covered(self, rule: int) -> np.ndarray:
-        """The rows that a rule covers: those that bear it out first, and the shortest first."""
+        """The rows that a rule covers, the clearest first: short, with no other mistake."""
         rows = np.flatnonzero(self.coverage[:, rule])
         against = self.verdicts[rows] == (CORRECT if self._is_mistake[rule] else INCORRECT)
-        return rows[np.lexsort((self._lengths[rows], against))]
+        mistakes = self.coverage[rows][:, self._is_mistake].sum(axis=1)
+        return rows[np.lexsort((self._lengths[rows], mistakes, against))]
+
+    def typical_line(self, rule: int, piece: Piece) -> str:
+        """A line with the pattern, from covered programs or, if they lack it, correct ones."""
+        if piece.present:
+            codes = self.codes[self.covered(rule)]
+        else:
+            known = self._reference
+            having = known.present[:, [piece.column]].toarray()[:, 0] > 0
+            codes = known.codes[having & (known.verdicts == CORRECT)]
+        lines: Counter[str] = Counter()
+        for code in codes[:: len(codes) // SAMPLED_PROGRAMS + 1]:
+            if len(code) < LONGEST_SAMPLED and (
+                ranges := pattern_ranges([piece.variable], code)[0]
+            ):
+                lines[
+                    code[code.rfind("\n", 0, ranges[-1].start) + 1 :].partition("\n")[0].strip()
+                ] += 1
+        return max(lines, key=lambda line: (lines[line], -len(line)), default="")
 
     def program_table(self, rows: np.ndarray | slice = slice(None)) -> Table:
         """Some programs, each with the number of n-rules that cover it."""
@@ -111,20 +138,23 @@ class RuleReview:
         applying = np.flatnonzero(self.coverage[row] & self._is_mistake).tolist()
         rules = self.model.rule_list
         # A stricter form that luck could explain adds nothing to the wider rule.
-        mistakes = tuple(
-            i for i in applying if rules[i].confirmed or rules[i].stricter_than not in applying
-        )
+        kept = [i for i in applying if rules[i].confirmed or rules[i].stricter_than not in applying]
+        mistakes = tuple(sorted(kept, key=lambda rule: self.cards[rule].group != MISTAKES))
         pieces = dict.fromkeys(piece for rule in mistakes for piece in self.cards[rule].pieces)
+        # Of a mistake's patterns, the one that correct programs have least is the one to change.
+        culprits = [
+            min(self.cards[rule].pieces, key=lambda piece: self.usual[piece.column])
+            for rule in mistakes
+            if self.cards[rule].group == MISTAKES
+        ]
         approach, missing = self._approaches[row], ()
         if approach >= 0:
             has = self.present.indices[self.present.indptr[row] : self.present.indptr[row + 1]]
             missing = tuple(each for each in self.cards[approach].pieces if each.column not in has)
-        # What an approach needs is the setting of a mistake, and not the mistake.
-        needed = {piece.column for piece in self.cards[approach].pieces} if approach >= 0 else ()
         return Diagnosis(
             mistakes,
             int(approach) if approach >= 0 else None,
-            tuple(piece for piece in pieces if piece.present and piece.column not in needed),
+            tuple(dict.fromkeys(culprits)),
             tuple(piece for piece in pieces if not piece.present),
             missing,
         )

@@ -11,7 +11,7 @@ from orangecontrib.edm.core.patterns.pattern import (
 )
 
 _THINGS = {
-    **{"VAR": "a variable", "UNBOUND": "a name that is never defined", "Literal": "the value {q}"},
+    **{"VAR": "a variable", "UNBOUND": "an undefined name", "Literal": "the value {q}"},
     **{"Name": "the name {q}", "For": "a for loop", "While": "a while loop", "If": "an if"},
     **{"Assign": "an assignment", "AugAssign": "an update with {sign}=", "Return": "a return"},
     **{"Expr": "a call or value on its own line", "FunctionDef": "a function {q}"},
@@ -57,7 +57,7 @@ def in_words(pattern: Pattern) -> str:
     if pattern.kind == SAME_VARIABLE:
         one, other = (_tidy(_role(chain), _place(chain)) for chain in (first, second))
         return f"one variable {one}, " + ("twice" if one == other else f"and later {other}")
-    return _tidy(_phrase(pattern), _place(first)) + (" anywhere" if len(first) == 1 else "")
+    return _tidy(_phrase(pattern), _place(first))
 
 
 def _phrase(pattern: Pattern) -> str:

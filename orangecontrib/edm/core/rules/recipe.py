@@ -15,6 +15,8 @@ from orangecontrib.edm.core.rules.stage import Found, Luck, Stage
 
 #: An n-rule is dropped when fewer examples than this depend on it alone.
 LEAST_OWN_EXAMPLES = 4
+#: The accuracy asked of a p-rule while it is set against all counter-examples.
+MOSTLY = 0.75
 
 #: For an example, its arguments, each being the conditions that are its reasons.
 Arguments = Mapping[int, Sequence[tuple[int, ...]]]
@@ -70,7 +72,8 @@ class Recipe:
             return self._cover(targets, others, stages, self.limits, progress)
         # The n-rules have left too few counter-examples for a condition to be significant, so
         # conditions are tested against all of them. Accuracy is still judged on those left.
-        rules = self._cover(targets, ~mine, stages, replace(self.limits, min_accuracy=0), progress)
+        limits = replace(self.limits, min_accuracy=min(self.limits.min_accuracy, MOSTLY))
+        rules = self._cover(targets, ~mine, stages, limits, progress)
         covers = [self.covered([rule]) for rule in rules]
         return [
             rule

@@ -9,6 +9,7 @@ from orangecontrib.edm.api.programs.cards import Piece
 from orangecontrib.edm.api.programs.review import Notes, RuleReview
 from orangecontrib.edm.widgets.parts.programs.code_view import marked
 
+LONGEST_LINE = 100
 LEGEND = (
     "In patterns, ? is any expression, … any other code and var any variable. "
     "x is one and the same variable, and ⋯ means anywhere later."
@@ -27,7 +28,11 @@ class Explanation(QTextEdit):
         self._start()
         self._line(card.sentence, bold=True)
         for piece in card.pieces:
-            self._piece("has" if piece.present else "lacks", piece)
+            cursor = self._piece("has" if piece.present else "lacks", piece)
+            if line := review.typical_line(rule, piece):
+                share = f"{review.usual[piece.column]:.0%} of correct programs have it, "
+                cursor.insertText(f"   {'' if piece.present else share}as in  ", QTextCharFormat())
+                cursor.insertText(line[:LONGEST_LINE], marked(None))
         self._line(card.evidence)
         if not card.rule.confirmed:
             self._line("Not confirmed: luck could give a rule as strong as this.")
@@ -94,8 +99,10 @@ class Explanation(QTextEdit):
         for piece in pieces:
             self._piece(label, piece)
 
-    def _piece(self, label: str, piece: Piece) -> None:
+    def _piece(self, label: str, piece: Piece) -> QTextCursor:
         if all(each.column != piece.column for each in self._pieces):
             self._pieces.append(piece)
         index = [each.column for each in self._pieces].index(piece.column)
-        self._line(f"    {label}  ").insertText(piece.line, marked(index))
+        cursor = self._line(f"    {label}  ")
+        cursor.insertText(piece.line, marked(index))
+        return cursor
