@@ -40,12 +40,14 @@ class TestWrongInput(WidgetTest):
         for description in our_widgets():
             widget = self.create_widget(name_lookup(description.qualified_name))
             inputs = widget.get_signals("inputs")
-            for signal in inputs:
-                for value in MajorityLearner(), MajorityLearner()(iris):
-                    if isinstance(value, signal.type):
-                        self.send_signal(
-                            signal.name, value, *([] if signal.single else [1]), widget=widget
-                        )
+            others = [
+                (signal.name, value, *([] if signal.single else [1]))
+                for signal in inputs
+                for value in (MajorityLearner(), MajorityLearner()(iris))
+                if isinstance(value, signal.type)
+            ]
+            for other in others:
+                self.send_signal(*other, widget=widget)
             for signal in inputs:
                 for table in wrong if signal.type is Table else ():
                     with self.subTest(
@@ -56,4 +58,7 @@ class TestWrongInput(WidgetTest):
                         assert not [message.tb for message in widget.Error.active if message.tb]
                         widget.create_report_html()
                         widget.grab()
+            for name, _, *key in others:
+                self.send_signal(name, None, *key, widget=widget)
+            self.wait_until_finished(widget)
             assert not widget.Error.active, widget.name

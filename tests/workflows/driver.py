@@ -12,6 +12,7 @@ from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from Orange.data import Table
 from orangecanvas.registry import WidgetRegistry
+from orangecanvas.scheme.readwrite import PickleFallback
 from orangewidget.utils.signals import LazyValue
 
 import orangecontrib.edm.tutorials
@@ -72,7 +73,7 @@ class Workflow:
     def save(self, path):
         self.scheme.set_runtime_env("basedir", str(path.parent))
         with open(path, "wb") as file:
-            self.scheme.save_to(file, pretty=True)
+            self.scheme.save_to(file, pretty=True, pickle_fallback=PickleFallback.UNRESTRICTED)
 
     def errors(self):
         return [

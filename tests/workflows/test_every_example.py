@@ -5,7 +5,14 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from AnyQt.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
+from AnyQt.QtWidgets import (
+    QAbstractSpinBox,
+    QCheckBox,
+    QComboBox,
+    QPushButton,
+    QRadioButton,
+    QSlider,
+)
 
 from tests.workflows.driver import TUTORIALS, open_workflow, our_widgets
 
@@ -58,7 +65,7 @@ def test_its_settings_are_written_out_and_its_controls_explained(path):
                 stored[node.get("id")]
             )
             for control in widget.controlArea.findChildren(
-                (QAbstractButton, QAbstractSpinBox, QComboBox, QSlider)
+                (QCheckBox, QPushButton, QRadioButton, QAbstractSpinBox, QComboBox, QSlider)
             ):
                 assert control.toolTip() or control.parent().toolTip(), (widget.name, control)
 
