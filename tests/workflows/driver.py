@@ -111,7 +111,12 @@ def open_workflow(path):
         try:
             scheme.signal_manager.pause()
             with open(path, "rb") as file:
-                scheme.load_from(file, registry=widgets, error_handler=crashes.append)
+                scheme.load_from(
+                    file,
+                    registry=widgets,
+                    error_handler=crashes.append,
+                    pickle_fallback=PickleFallback.RESTRICTED,
+                )
             for node in scheme.nodes:
                 scheme.widget_for_node(node)
             scheme.signal_manager.resume()

@@ -36,7 +36,9 @@ class HeatMap(QTableView):
         self.setSelectionBehavior(QTableView.SelectRows)
         self.setItemDelegate(_OutlinedWhenSelected(self))
         self.setCornerButtonEnabled(False)
-        self.setStyleSheet("QTableCornerButton::section { background: palette(window) }")
+        self.setStyleSheet(
+            "QTableCornerButton::section { background: palette(window); border: none }"
+        )
         metrics = self.fontMetrics()
         self.horizontalHeader().setDefaultSectionSize(metrics.horizontalAdvance("100%") + 12)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 4)

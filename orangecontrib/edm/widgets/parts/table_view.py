@@ -13,7 +13,7 @@ from AnyQt.QtCore import (
     Qt,
     Signal,
 )
-from AnyQt.QtWidgets import QTableView
+from AnyQt.QtWidgets import QStyledItemDelegate, QTableView
 from Orange.data import Table, Variable
 
 from orangecontrib.edm.api.tables import columns_in_order
@@ -40,6 +40,7 @@ class TableView(QTableView):
         header = self.horizontalHeader()
         header.setResizeContentsPrecision(50)
         header.setHighlightSections(False)
+        self.setItemDelegate(_Padded(self))
         header.setSortIndicator(-1, Qt.AscendingOrder)
         self.setSortingEnabled(True)
         self.selectionModel().selectionChanged.connect(
@@ -54,7 +55,7 @@ class TableView(QTableView):
         header.setStretchLastSection(False)
         self.resizeColumnsToContents()
         for column in range(self._model.columnCount()):
-            self.setColumnWidth(column, min(self.columnWidth(column) + 8, WIDEST_COLUMN))
+            self.setColumnWidth(column, min(self.columnWidth(column), WIDEST_COLUMN))
         header.setStretchLastSection(any(last.is_string for last in self._model.variables[-1:]))
 
     def selected_rows(self) -> list[int]:
@@ -79,6 +80,13 @@ class TableView(QTableView):
         more = model.rowCount() - REPORTED_ROWS
         rest = f"<p>and {more:,} more rows</p>" if more > 0 else ""
         return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>{rest}"
+
+
+class _Padded(QStyledItemDelegate):
+    """Keeps a number apart from the text that starts in the next column."""
+
+    def displayText(self, value: str, _locale: Any) -> str:
+        return f" {value} ".replace("\n", " ")
 
 
 class _Model(QAbstractTableModel):
@@ -166,6 +174,6 @@ def _on_two_lines(heading: str) -> str:
     """Break a long heading at the space nearest its middle, to keep the column narrow."""
     spaces = [place for place, letter in enumerate(heading) if letter == " "]
     if len(heading) < 10 or not spaces:
-        return heading
+        return f" {heading} "
     middle = min(spaces, key=lambda place: abs(2 * place - len(heading)))
-    return f"{heading[:middle]}\n{heading[middle + 1 :]}"
+    return f" {heading[:middle]} \n {heading[middle + 1 :]} "
