@@ -29,7 +29,6 @@ setup(
     cmdclass={"build_py": BuildWithHelp},
     install_requires=[
         "orange3>=3.40",
-        "orange-canvas-core",
         "orange-widget-base",
         "AnyQt",
         "chardet>=7",
@@ -39,10 +38,11 @@ setup(
         "openpyxl",
         "pandas",
         "pyarrow",
-        "Pygments",
         "pyqtgraph",
         "scikit-learn>=1.6",
         "scipy>=1.13",
+        "threadpoolctl",
+        "XlsxWriter",
     ],
     extras_require={
         "gui": ["PyQt6", "PyQt6-WebEngine"],
