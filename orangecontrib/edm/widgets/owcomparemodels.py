@@ -7,7 +7,7 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
+from Orange.widgets.widget import Input, MultiInput, Output
 
 from orangecontrib.edm import AFMLearner, AFMSlipLearner, read_datashop, sample_path
 from orangecontrib.edm.api.afm.comparison import Comparison, cross_validate
@@ -15,11 +15,11 @@ from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
 from orangecontrib.edm.core.afm.validation import BY_ITEM, SCHEMES
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.logs.controls import CheckList
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
+from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "Unstratified CV": "Prediction error (RMSE) on steps held out at random. Lower is better.",
@@ -28,8 +28,7 @@ EXPLANATIONS = {
     "Item CV": "Prediction error (RMSE) on items that the model has not seen.",
     "AUC": "How well correct steps are ranked above incorrect ones. 0.5 is chance; 1 is perfect.",
     "Log Loss": "How surprised the model is by the outcomes. Lower is better.",
-    "AIC": "Fit to all steps, with a charge for each parameter. Lower is better.",
-    "BIC": "As AIC, with a heavier charge, so it prefers simpler models.",
+    **CRITERIA_EXPLAINED,
     "Verdict": "'Clearly worse' means that the 95% interval of its gap to the best is above zero.",
     "Behind Best": "How much larger its RMSE is than that of the best row.",
     "Behind 95% Low": "The gap's interval, from resampling the students 1,000 times.",
@@ -38,7 +37,7 @@ EXPLANATIONS = {
 }
 
 
-class OWCompareModels(BackgroundWidget):
+class OWCompareModels(TutorWidget):
     name = "Compare Student Models"
     description = "Find which learner and KC model predict best, and how sure that is."
     icon = "icons/compare-models.svg"
@@ -51,9 +50,6 @@ class OWCompareModels(BackgroundWidget):
 
     class Outputs:
         comparison = Output("Comparison", Table, dynamic=False)
-
-    class Information(OWWidget.Information):
-        notes = Msg("{}")
 
     kc_models = Setting([], schema_only=True)
     folds = Setting(3, schema_only=True)
@@ -139,8 +135,7 @@ class OWCompareModels(BackgroundWidget):
 
     def show_result(self, result: tuple[Comparison, Table] | None) -> None:
         self.comparison, table = result or (None, None)
-        notes = self.comparison.notes if self.comparison else []
-        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.show_notes(self.comparison.notes if self.comparison else [])
         self.content.show_content(table is not None)
         self.headline.setText("" if table is None else table.attributes["headline"])
         self.view.set_table(table)

@@ -11,7 +11,7 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path, write_kc_model
 from orangecontrib.edm.api.afm.curves import MOST_GROUPS
@@ -24,18 +24,17 @@ from orangecontrib.edm.api.afm.kc_models.editor import (
 from orangecontrib.edm.core.afm.kc_models.edits import checked_name
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
+from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "KCs": "How many skills the model has.",
-    "AIC": "Fit, with a charge for each parameter. Lower is better.",
-    "BIC": "As AIC, with a heavier charge, so it prefers simpler models.",
+    **CRITERIA_EXPLAINED,
     "Item RMSE": "Prediction error on steps that the model has not seen. Lower is better.",
 }
 
@@ -64,7 +63,7 @@ def save(state: State, path: str, template: str, _progress: Progress) -> State:
     return state._replace(saved=" ".join([f"Wrote {Path(path).name}.", *notes]), not_saved="")
 
 
-class OWKCModelEditor(BackgroundWidget):
+class OWKCModelEditor(TutorWidget):
     name = "KC Model Editor"
     description = "Split, merge and rename skills, and see at once whether the model improves."
     icon = "icons/kc-model-editor.svg"
@@ -80,11 +79,8 @@ class OWKCModelEditor(BackgroundWidget):
         data = Output("Data", Table, default=True, dynamic=False)
         scores = Output("Scores", Table, dynamic=False)
 
-    class Error(BackgroundWidget.Error):
+    class Error(TutorWidget.Error):
         refused = Msg("{}")
-
-    class Information(OWWidget.Information):
-        notes = Msg("{}")
 
     edits = Setting([], schema_only=True)  # the fields of each KCEdit, by name
     model_name = Setting(EDITED, schema_only=True)
@@ -218,8 +214,7 @@ class OWKCModelEditor(BackgroundWidget):
         if state and state.selected is not None:
             self._new_selection = None
             self.selected_kcs = state.selected[:MOST_GROUPS] or self.selected_kcs
-        notes = [*filter(None, [state.saved, *state.result.notes])] if state else []
-        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.show_notes([state.saved, *state.result.notes] if state else [])
         if state and state.not_saved:
             self.Error.refused(state.not_saved)
         if before is None or result is not before.result:

@@ -8,30 +8,29 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
 from orangecontrib.edm.api.afm.kc_models.search import SearchResult
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
 from orangecontrib.edm.core.afm.kc_models.search import CRITERIA
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.kc_models.path_plot import PathPlot
 from orangecontrib.edm.widgets.parts.logs.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
+from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "KCs": "How many skills the model has after the move.",
-    "AIC": "Fit, with a charge for each parameter. Lower is better.",
-    "BIC": "As AIC, with a heavier charge, so it prefers simpler models.",
+    **CRITERIA_EXPLAINED,
     "Description": "After a split, the other steps keep their KC.",
 }
 SHOWN = ["Move", "KCs", "AIC", "BIC", "Description"]
 
 
-class OWKCModelSearch(BackgroundWidget):
+class OWKCModelSearch(TutorWidget):
     name = "KC Model Search"
     description = "Split and merge skills automatically, to find a model that fits better."
     icon = "icons/kc-model-search.svg"
@@ -46,11 +45,8 @@ class OWKCModelSearch(BackgroundWidget):
         history = Output("History", Table, dynamic=False)
         held_out = Output("Held-out Gain", Table, dynamic=False)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(TutorWidget.Warning):
         no_start = Msg("The data has no KC model '{}', so the search starts from one KC.")
-
-    class Information(OWWidget.Information):
-        notes = Msg("{}")
 
     criterion = Setting("BIC", schema_only=True)
     start_model = Setting("", schema_only=True)  # empty for one KC
@@ -187,8 +183,7 @@ class OWKCModelSearch(BackgroundWidget):
     def show_result(self, result: SearchResult | None) -> None:
         self.result = result
         self.content.show_content(result is not None)
-        notes = result.notes if result else []
-        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.show_notes(result.notes if result else [])
         self.cancel_button.setText("Run Again" if result and result.stopped else "Stop")
         self.cancel_button.setEnabled(result is not None and result.stopped)
         if result is not None:

@@ -9,7 +9,7 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
+from Orange.widgets.widget import Input, MultiInput, Output
 from orangewidget.utils.saveplot import save_plot
 
 from orangecontrib.edm import AFMLearner, read_datashop, sample_path
@@ -17,9 +17,9 @@ from orangecontrib.edm.api.afm.curves import Curves, split_columns, trace_curves
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.afm.curve_grid import MEANINGS, CurveGrid
 from orangecontrib.edm.widgets.parts.afm.curve_plot import CurvePlot
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.tutor_widget import TutorWidget
 
 
 class Result(NamedTuple):
@@ -41,7 +41,7 @@ def select(data: Table, curves: Curves, table: Table, name: str, labels: list[li
     return Result(curves, table, kc, points, selection)
 
 
-class OWLearningCurves(BackgroundWidget):
+class OWLearningCurves(TutorWidget):
     name = "Learning Curves"
     description = "See whether errors fall with practice, overall and for each skill."
     icon = "icons/learning-curves.svg"
@@ -56,9 +56,6 @@ class OWLearningCurves(BackgroundWidget):
     class Outputs:
         selection = Output("Selected Steps", Table, default=True)
         curves = Output("Curves", Table, dynamic=False)
-
-    class Information(OWWidget.Information):
-        notes = Msg("{}")
 
     last_opportunity = Setting(0, schema_only=True)
     split_by = Setting("", schema_only=True)
@@ -170,8 +167,7 @@ class OWLearningCurves(BackgroundWidget):
         if before is None or curves is not before.curves:
             self.grid.set_curves(curves)
             self.Outputs.curves.send(result.table if result else None)
-        notes = curves.notes if curves else []
-        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.show_notes(curves.notes if curves else [])
         self.content.show_content(result is not None)
         self.save_grid_button.setEnabled(result is not None)
         self.Outputs.selection.send(result.selection if result else None)

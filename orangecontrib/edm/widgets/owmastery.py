@@ -9,17 +9,17 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from Orange.widgets.widget import Input, Output
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path, trace_mastery
 from orangecontrib.edm.api.afm.mastery import Mastery
 from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.heat_map import HeatMap
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
+from orangecontrib.edm.widgets.parts.tutor_widget import TutorWidget
 
 EXPLANATIONS = {
     "Chance Known": "The chance of knowing the KC now. A slip does not count against it.",
@@ -55,7 +55,7 @@ def trace(model: Model, data: Table, threshold: float, count: int, progress: Pro
     return Result(mastery, mastery.summary(), *tables)
 
 
-class OWMastery(BackgroundWidget):
+class OWMastery(TutorWidget):
     name = "Mastery"
     description = "See what each student knows now, and what to practise next."
     icon = "icons/mastery.svg"
@@ -71,9 +71,6 @@ class OWMastery(BackgroundWidget):
         kcs = Output("Practice by KC", Table, dynamic=False)
         students = Output("Practice by Student", Table, dynamic=False)
         next_items = Output("Practise Next", Table, dynamic=False)
-
-    class Information(OWWidget.Information):
-        notes = Msg("{}")
 
     threshold = Setting(0.95, schema_only=True)
     item_count = Setting(3, schema_only=True)
@@ -146,8 +143,7 @@ class OWMastery(BackgroundWidget):
     def show_result(self, result: Result | None) -> None:
         self.result = result
         self.content.show_content(result is not None)
-        notes = result.mastery.notes if result else []
-        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.show_notes(result.mastery.notes if result else [])
         for view, output, table in (
             (self.kc_view, self.Outputs.kcs, result and result.kcs),
             (self.student_view, self.Outputs.students, result and result.students),

@@ -11,7 +11,7 @@ from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm.api.afm.learners import AFMLearner
@@ -19,15 +19,14 @@ from orangecontrib.edm.api.afm.models import AFMModel
 from orangecontrib.edm.core.afm.fit import SMALLEST_PENALTY
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.table_view import TableView
+from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "Log likelihood": "How well the model fits these steps. Nearer to zero is better.",
-    "AIC": "Fit, with a charge for each parameter. Lower is better, on the same steps.",
-    "BIC": "As AIC, with a heavier charge, so it prefers simpler models.",
+    **CRITERIA_EXPLAINED,
     "Converged": "Whether the search for the best values came to rest.",
     "KC": "A knowledge component: one skill.",
     "Intercept (logit)": "The level before any practice, in log odds. Zero is an even chance.",
@@ -63,7 +62,7 @@ def fit_and_predict(
     return Result(model, model.kc_table(), model.student_table(), predicted, chances, unseen)
 
 
-class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
+class LearnerWidget(TutorWidget, openclass=True):  # type: ignore[call-arg]
     class Inputs:
         data = Input("Data", Table, default=True)
         new_data = Input("New Data", Table, explicit=True)
@@ -75,12 +74,9 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         students = Output("Student Parameters", Table, dynamic=False)
         predictions = Output("Predictions", Table, dynamic=False)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(TutorWidget.Warning):
         not_converged = Msg("The fit did not converge, so its values may be off.")
         unseen = Msg("{}")
-
-    class Information(OWWidget.Information):
-        notes = Msg("{}")
 
     learner_name = Setting("", schema_only=True)
     student_penalty = Setting(1.0, schema_only=True)
@@ -173,8 +169,7 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.kc_view.set_table(kcs)
         self.student_view.set_table(students)
 
-        notes = self.model.notes() if self.model else []
-        self.Information.notes("\n".join(notes), shown=bool(notes))
+        self.show_notes(self.model.notes() if self.model else [])
         self.Warning.not_converged(shown=bool(self.model and not self.model.converged))
         self.Warning.unseen(result and result.unseen, shown=bool(result and result.unseen))
 

@@ -8,22 +8,22 @@ from AnyQt.QtWidgets import QFormLayout, QPlainTextEdit, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, Output, OWWidget
+from Orange.widgets.widget import Msg, Output
 
 from orangecontrib.edm.api.logs.step_table import Reading
 from orangecontrib.edm.api.samples import sample_path
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.controls import Choice
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
+from orangecontrib.edm.widgets.parts.tutor_widget import TutorWidget
 
 FILE_TYPES = "Tables (*.txt *.tsv *.csv *.xlsx *.zip *.gz)"
 _DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
 
 
-class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
+class LogReader(TutorWidget, openclass=True):  # type: ignore[call-arg]
     """Subclasses name their bundled `sample_name`, and say what `forget_file` must reset."""
 
     sample_name = ""
@@ -32,10 +32,10 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         data = Output("Data", Table, default=True)
         skipped = Output("Skipped Rows", Table)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(TutorWidget.Warning):
         caution = Msg("{}")
 
-    class Information(OWWidget.Information):
+    class Information(TutorWidget.Information):
         left_out = Msg("{} See Skipped Rows.")
 
     file = Setting({}, schema_only=True)
