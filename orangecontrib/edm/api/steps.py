@@ -10,7 +10,9 @@ from Orange.data import Domain, Table, Variable
 
 from orangecontrib.edm.api.tables import text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.cells import LAST_EXACT_FLOAT
 from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.logs.export import own_models
 from orangecontrib.edm.core.logs.kcs import StepKCs, parse_opportunities
 
 OUTCOME = "First Attempt"
@@ -78,12 +80,17 @@ def active_kc_model(domain: Domain) -> str:
     names = kc_model_names(domain)
     if not names:
         raise InputError(f"The data has no KC column, such as 'KC (Default)'. {READER_HINT}")
-    if find_column(domain, "opportunity") is not None or len(names) > 1:
+    if find_column(domain, "opportunity") is not None:
         raise InputError(
             f"The column of the chosen KC model is gone (the data has: {', '.join(names)}). "
             "Keep it in Select Columns, or choose another model in the DataShop Reader."
         )
-    return names[0]
+    if len(own := own_models(names)) > 1:
+        raise InputError(
+            f"The data does not say which of its KC models to use ({', '.join(names)}). Keep one "
+            "in Select Columns or, if it is a saved table, open it with the DataShop Reader."
+        )
+    return own[0]
 
 
 def kc_columns(domain: Domain, model: str | None = None) -> tuple[Variable, Variable]:
@@ -110,6 +117,33 @@ def read_kcs(steps: Table, model: str | None = None) -> tuple[StepKCs, np.ndarra
     kc, opportunity = kc_columns(steps.domain, model)
     kcs = StepKCs.parse(text_column(steps, kc))
     return kcs, parse_opportunities(text_column(steps, opportunity), kcs, opportunity.name)
+
+
+def as_step_table(data: Table) -> Table:
+    """A user's table, with its outcome as the target again if a plain file lost that."""
+    if not isinstance(data, Table):
+        raise InputError(
+            f"A step table is needed, not a {type(data).__name__}. Make one with read_datashop or "
+            "read_step_log."
+        )
+    old = data.domain
+    for column in filter(None, [find_column(old, "student"), find_column(old, "item")]):
+        refuse_rounded_names(data, column)
+    if old.class_vars or OUTCOME not in old or not old[OUTCOME].is_discrete:
+        return data
+    # Columns such as Incorrects came back as features, and would give the outcome away.
+    features = [variable for variable in old.attributes if variable.name == PRACTICE]
+    rest = [each for each in (*old.metas, *old.attributes) if each not in (*features, old[OUTCOME])]
+    return data.transform(Domain(features, old[OUTCOME], rest))
+
+
+def refuse_rounded_names(data: Table, column: Variable) -> None:
+    """Orange's File widget takes IDs for numbers, and long ones then run together."""
+    if column.is_continuous and (data.get_column(column) >= LAST_EXACT_FLOAT).any():
+        raise InputError(
+            f"'{column.name}' holds numbers too long to be kept exactly, so different IDs may have "
+            "become one. Open the file itself with the DataShop Reader or Step Log widget."
+        )
 
 
 def outcome_variable(domain: Domain) -> Variable:
@@ -140,6 +174,7 @@ def earlier_opportunities(kcs: StepKCs, opportunities: np.ndarray) -> np.ndarray
 
 def use_kc_model(steps: Table, model: str) -> Table:
     """The steps that have a KC in the named model, with that model active."""
+    steps = as_step_table(steps)
     kc, opportunity = kc_columns(steps.domain, model)
     kcs, opportunities = read_kcs(steps, model)
     roles = {kc.name: "kc", opportunity.name: "opportunity"}

@@ -207,3 +207,19 @@ def test_any_cells_give_steps_or_a_message(tmp_path_factory, rows):
     with suppress(InputError):
         read = reading(tmp_path_factory.getbasetemp(), "0|a|p|1|a|hint|a|1", *map("|".join, rows))
         assert np.isfinite(read.data.X).all()
+
+
+def test_a_resorted_export_is_put_in_order_by_its_counts_or_warned_of(tmp_path):
+    header = "Anon Student Id|Step Name|First Attempt|KC (M)|Opportunity (M)"
+    rows = ["a|s|correct|x|2", "a|t|hint|y|1", "a|u|hint|x|1"]
+    assert "not in the order of practice" in reading(tmp_path, *rows, header=header).cautions[0]
+    rows = [f"{row}|Single-KC|{count}" for row, count in zip(rows, "321", strict=True)]
+    read = reading(tmp_path, *rows, header=f"{header}|KC (Single-KC)|Opportunity (Single-KC)")
+    assert column(read.data, "Practice Order") == [3, 2, 1] and not read.cautions
+
+
+@pytest.mark.parametrize("time", ["Step End Time", "First Transaction Time", "Step Start Time"])
+def test_any_one_time_orders_steps_that_have_no_counts(tmp_path, time):
+    rows = "a|s|correct|x|2024-01-02 10:00:00", "a|t|hint|x|2024-01-01 10:00:00"
+    read = reading(tmp_path, *rows, header=f"Anon Student Id|Step Name|First Attempt|KC (M)|{time}")
+    assert column(read.data, "Opportunity (M)") == ["2", "1"]

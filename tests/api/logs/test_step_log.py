@@ -220,3 +220,59 @@ def test_any_tables_give_steps_or_a_message(tmp_path_factory, rows, q_rows, head
     q_matrix = q_rows and typed(folder, "\n".join(map("|".join, q_rows)), "q.txt")
     with suppress(InputError):
         assert len(step_log_reading(log, None, q_matrix).data)
+
+
+def test_first_and_last_names_together_name_a_student(tmp_path):
+    book = """
+        Last Name|First Name|Gender|Q1|Q2
+        |Skill||add|add
+        Lee|Ann|1|1|0
+        Lee|Bo|0|0|1
+        Fox|Ann|1|1|1
+        Average|||0.7|0.7
+    """
+    steps = step_log_reading(typed(tmp_path, book)).data
+    assert column(steps, "Anon Student Id")[::2] == ["Ann Lee", "Bo Lee", "Ann Fox"]
+    assert kcs_and_counts(steps) == [["add"] * 6, ["1", "2"] * 3]
+
+
+def test_an_item_is_a_step_of_a_problem(tmp_path):
+    log = "student|problem|step|skill|correct\na|p|1|x|1\na|p|2|y|1\na|q|1|x|0"
+    steps = read_step_log(path_or_table=typed(tmp_path, log))
+    assert column(steps, "Item") == ["p | 1", "p | 2", "q | 1"]
+
+
+def test_rows_of_one_answer_merge_by_their_id_where_there_is_no_item(tmp_path):
+    log = "order_id|user_id|skill|correct\n7|a|x|1\n8|a|x|0\n7|a|y|1"
+    assert kcs_and_counts(read_step_log(typed(tmp_path, log))) == [["x~~y", "x"], ["1~~1", "2"]]
+
+
+def test_attempts_in_one_session_are_not_taken_for_copies(tmp_path):
+    rows = [f"a|q|x|{correct}|1" for correct in "00111"]
+    log = typed(tmp_path, "\n".join(["user|item|skill|correct|session_id", *rows]))
+    assert read_step_log(log, order="session_id").Y.tolist() == [0, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ("1000000000000000002", "1000000000000000001", "999999999999999999"),
+        ("1:05 PM", "10:30 AM", "9:00 AM"),
+        ("1/13/24 1:05 p.m.", "1/13/24 10:30 a.m.", "1/13/24 12:10 a.m."),
+        ("2024-01-13 10:00:00:900", "2024-01-13 10:00:00:100", "2024-01-13 09:00:00:000"),
+    ],
+)
+def test_orders_are_exact(tmp_path, values):
+    log = "\n".join(["user|skill|correct|at", *(f"a|x|1|{value}" for value in values)])
+    assert kcs_and_counts(read_step_log(typed(tmp_path, log), order="at"))[1] == ["3", "2", "1"]
+
+
+@pytest.mark.parametrize("cells", [("['x, y', '7']", '["7"]'), ('["x, y",7]', "[7]")])
+def test_skills_written_as_lists(tmp_path, cells):
+    log = "\n".join(["user|skills|correct", *(f"a|{cell}|1" for cell in cells)])
+    assert kcs_and_counts(read_step_log(typed(tmp_path, log))) == [["x, y~~7", "7"], ["1~~1", "2"]]
+
+
+def test_a_row_of_skills_is_neither_the_header_nor_its_types(tmp_path):
+    book = "Name|Q1|Q2\nSkill|time|time\n||\nAnn|1|0\nBo|0|1"
+    assert kcs_and_counts(read_step_log(typed(tmp_path, book)))[0] == ["time"] * 4

@@ -1,6 +1,6 @@
 """Comparing learners and KC models on the same steps and folds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from Orange.data.util import get_unique_names_duplicates
 
 from orangecontrib.edm.api.afm.coding import coded_items, coded_steps
 from orangecontrib.edm.api.afm.learners import AFMLearner
-from orangecontrib.edm.api.steps import active_kc_model, use_kc_model
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table, use_kc_model
 from orangecontrib.edm.api.tables import Column, make_table
 from orangecontrib.edm.core.afm import validation
 from orangecontrib.edm.core.afm.fit import fit_afm, fittable
@@ -109,9 +109,12 @@ def cross_validate(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Comparison:
-    learners = [learners] if isinstance(learners, Learner) else list(learners)
+    data = as_step_table(data)
+    learners = list(learners) if isinstance(learners, Iterable) else [learners]
     if not learners:
         raise InputError("There is no learner to compare. Give at least one, such as AFM.")
+    if not all(isinstance(learner, Learner) for learner in learners):
+        raise InputError("Give learners to compare, such as AFMLearner(), and not fitted models.")
     kc_models = [kc_models] if isinstance(kc_models, str) else kc_models
     coded = {name: coded_steps(data, name) for name in kc_models or [active_kc_model(data.domain)]}
     rows = _shared_rows(coded)

@@ -1,6 +1,6 @@
 """Learning curves of a step table, with the curves that models predict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -11,7 +11,7 @@ from Orange.data.util import get_unique_names_duplicates
 from orangecontrib.edm.api.afm.coding import coded_steps
 from orangecontrib.edm.api.afm.comparison import chance_of_success
 from orangecontrib.edm.api.afm.models import AFMModel
-from orangecontrib.edm.api.steps import ITEM_FOLD, STUDENT_FOLD
+from orangecontrib.edm.api.steps import ITEM_FOLD, STUDENT_FOLD, as_step_table
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.afm.curves import Points, categorize, curve_points
 from orangecontrib.edm.core.afm.fit import fit_afm, fittable
@@ -137,7 +137,10 @@ def trace_curves(
     split_by: str | None = None,
     progress: Progress = no_progress,
 ) -> Curves:
-    models = [models] if isinstance(models, Model) else list(models or ())
+    data, models = as_step_table(data), models or ()
+    models = list(models) if isinstance(models, Iterable) else [models]
+    if not all(isinstance(model, Model) for model in models):
+        raise InputError("Give fitted models to draw, such as AFMLearner()(steps), not learners.")
     every = coded_steps(data)
     rows = np.flatnonzero(every.usable())
     steps = every.only_usable() if len(rows) else fittable(every)

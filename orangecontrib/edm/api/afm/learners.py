@@ -7,6 +7,7 @@ from orangecontrib.edm.api.afm.coding import coded_steps
 from orangecontrib.edm.api.afm.models import AFMModel
 from orangecontrib.edm.api.steps import (
     active_kc_model,
+    as_step_table,
     kc_columns,
     outcome_variable,
     require_column,
@@ -49,6 +50,7 @@ class AFMLearner(Learner):
         return None
 
     def __call__(self, data: Table, progress_callback: Progress | None = None) -> AFMModel:
+        data = as_step_table(data)
         # Orange's own call would not pass the callback on, and would keep the rows in the model.
         problem = Problem(coded_steps(data), self.options, progress_callback or no_progress)
         solution = problem.solve()

@@ -8,6 +8,7 @@ from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.afm.kc_models.course import step_names
 from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
+from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.afm.mastery import Knowledge, knowledge, next_items
 from orangecontrib.edm.core.afm.steps import Steps
@@ -142,7 +143,7 @@ def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mas
     """As `mastery`, with tables by KC, by student, and of the items to practise next."""
     if not isinstance(model, AFMModel):
         raise InputError("Mastery needs a fitted model from the AFM Learner or the AFM+S Learner.")
-    coded, fit = model.steps_of(steps), model.fit
+    coded, fit = model.steps_of(as_step_table(steps)), model.fit
     unused = coded.students.is_blank() | (coded.kcs.counts == 0)
     if unused.all():
         raise InputError("The data has no step with a student and a KC. Check the filter.")

@@ -31,6 +31,7 @@ def recount_opportunities(data: Table) -> Table:
 
 
 def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
+    data = steps.as_step_table(data)
     domain = data.domain
     students = text_column(data, steps.require_column(domain, "student"))
     active = steps.active_kc_model(domain)

@@ -10,6 +10,7 @@ from Orange.data import Table
 from orangecontrib.edm.api.logs.recount import is_step_table, recounted_reading
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.logs.step_table import Reading, make_reading
+from orangecontrib.edm.api.steps import refuse_rounded_names
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.answers import read_answer_rows
@@ -35,11 +36,11 @@ Source: TypeAlias = PathLike | Table
 
 
 def read_step_log(
-    source: Source,
-    student: str | None = None,
+    path_or_table: Source,
+    student: str | Sequence[str] | None = None,
     kc: str | Sequence[str] | None = None,
     outcome: str | None = None,
-    item: str | None = None,
+    item: str | Sequence[str] | None = None,
     order: str | Sequence[str] | None = None,
     *,
     correct: object | Collection[object] = None,
@@ -60,8 +61,8 @@ def read_step_log(
     Parameters
     ----------
     student, kc, outcome, item, order : headings. None takes the column with a usual heading, if
-        there is one, and "" takes none. `kc` and `order` may list several columns. Without an
-        order column, the rows count as they stand.
+        there is one, and "" takes none. All but `outcome` may list several columns. Without
+        an order column, the rows count as they stand.
     correct : the outcome, or outcomes, that mean correct; any other answer is incorrect.
     pass_mark : the lowest score that counts as correct.
     kc_separator : what parts the skills in a cell, besides ``~~``. By default it is guessed.
@@ -90,7 +91,7 @@ def read_step_log(
         day_first=day_first,
         keep_columns=several(keep_columns),
     )
-    return step_log_reading(source, choices, q_matrix, worksheet).data_with_warning()
+    return step_log_reading(path_or_table, choices, q_matrix, worksheet).data_with_warning()
 
 
 def step_log_reading(
@@ -186,6 +187,9 @@ def _read(
         known = [*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"]]
         skills = read_q_matrix(as_sheet(q_matrix, known), choices.kc_separator)
     found.choices = choices = complete(choices, sheet, skills.items.names if skills else ())
+    if isinstance(source, Table):
+        for heading in (*several(choices.student), *several(choices.item)):
+            refuse_rounded_names(source, source.domain[sheet.headings[sheet.require(heading)]])
 
     read = read_gradebook if choices.layout == GRADEBOOK else read_answer_rows
     answers = read(sheet, choices, skills, part_of(progress, 0, 0.6))

@@ -31,7 +31,7 @@ class Answers:
     Attributes
     ----------
     moments : equal for rows that the order column does not tell apart; None without one.
-    is_exact : whether two answers to one item can never share a moment.
+    is_exact : whether the moments look fine enough to tell every answer from the next.
     full_marks : the most that each answer could score, where the table says.
     """
 
@@ -57,23 +57,23 @@ def uncounted(name: str, kcs: Coded) -> dict[str, KCModel]:
     return {name: KCModel(kcs, same_text("", len(kcs)))}
 
 
-def chosen_column(sheet: Sheet, heading: str | None, role: str) -> int:
-    if not heading:
+def chosen_columns(sheet: Sheet, headings: str | Sequence[str] | None, role: str) -> list[int]:
+    if not headings:
         raise InputError(
             f"Choose the {role} column of {sheet.name}. Its columns are: {listed(sheet.headings)}."
         )
-    return sheet.require(heading)
+    return [*map(sheet.require, several(headings))]
 
 
 def read_students(
     sheet: Sheet, choices: Choices, columns: Sequence[int], progress: Progress
 ) -> tuple[Cells, int, Account]:
     """Read these columns and those that every layout has. Also gives the student's column."""
-    student = chosen_column(sheet, choices.student, "student")
+    student = chosen_columns(sheet, choices.student, "student")
     further = map(sheet.require, (*several(choices.order), *choices.keep_columns))
-    cells = sheet.read([student, *columns, *further, *condition_columns(sheet)], progress)
+    cells = sheet.read([*student, *columns, *further, *condition_columns(sheet)], progress)
     account = Account.of(sheet)
-    return account.with_students(cells, student), student, account
+    return account.with_students(cells.with_joined(student, " "), student[0]), student[0], account
 
 
 def read_details(sheet: Sheet, cells: Cells, choices: Choices) -> dict[str, Coded]:
@@ -85,24 +85,23 @@ def read_answer_rows(
     sheet: Sheet, choices: Choices, q_matrix: QMatrix | None, progress: Progress
 ) -> Answers:
     """A table with a row for each answer. `choices` must be complete."""
-    chosen_column(sheet, choices.student, "student")
-    outcome = chosen_column(sheet, choices.outcome, "outcome")
-    item = chosen_column(sheet, choices.item, "item") if choices.item or q_matrix else None
+    chosen_columns(sheet, choices.student, "student")
+    outcome = chosen_columns(sheet, choices.outcome, "outcome")[0]
+    item = chosen_columns(sheet, choices.item, "item") if choices.item or q_matrix else []
     skills = []
     if q_matrix is None:
-        headings = [
-            sheet.headings[chosen_column(sheet, h, "skill")] for h in several(choices.kc) or [""]
-        ]
+        headings = [sheet.headings[c] for c in chosen_columns(sheet, choices.kc, "skill")]
         skills = [column for column, heading in enumerate(sheet.headings) if heading in headings]
-    columns = [outcome, *skills, *([] if item is None else [item])]
-    cells, student, account = read_students(sheet, choices, columns, progress)
+    cells, student, account = read_students(sheet, choices, [outcome, *skills, *item], progress)
 
     cells = account.without(cells, no_answers(cells.text(outcome)), "No outcome")
     cells = with_order(sheet, cells, choices, account)
     account.require_rows(cells)
     students = one_spelling(cells.text(student), "Students", account)
     order, moments, is_exact = read_order(sheet, cells, choices, students, account)
-    items = None if item is None else one_spelling(cells.text(item), "Items", account)
+    items = None
+    if item:
+        items = one_spelling(cells.with_joined(item, " | ").text(item[0]), "Items", account)
     if q_matrix is not None and items is not None:
         models = uncounted(Q_MATRIX_MODEL, q_matrix.kcs_of(items, account))
     else:

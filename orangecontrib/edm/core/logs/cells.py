@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded
 
+LAST_EXACT_FLOAT = 2**53  # beyond it, neighbouring whole numbers become the same float
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _TEXTS_AT_A_TIME = 200_000
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
@@ -104,6 +105,19 @@ class Cells:
             masks = np.split(kept, np.cumsum([len(block) for block in blocks])[:-1])
             columns[column] = [*map(_filtered, blocks, masks)]
         return replace(self, rows=self.rows[kept], columns=columns)
+
+    def with_joined(self, columns: Sequence[int], separator: str) -> Cells:
+        """The cells with the texts of these columns, and their headings, joined in the first."""
+        if len(columns) == 1:
+            return self
+        blocks = []
+        for parts in zip(*(self.columns[column] for column in columns), strict=True):
+            texts = [tidy(part.dictionary).take(part.indices) for part in parts]
+            joined = pc.binary_join_element_wise(*texts, separator)
+            blocks.append(pc.utf8_trim(joined, separator).dictionary_encode())
+        headings = [*self.headings]
+        headings[columns[0]] = separator.join(headings[column] for column in columns)
+        return replace(self, headings=headings, columns=self.columns | {columns[0]: blocks})
 
     def cell(self, index: int, column: int) -> str:
         for block in self.columns[column]:

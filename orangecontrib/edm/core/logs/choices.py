@@ -10,6 +10,7 @@ import numpy as np
 from orangecontrib.edm.core.logs.cells import Cells, as_numbers
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.export import kc_columns, own_models
+from orangecontrib.edm.core.logs.groups import joined
 from orangecontrib.edm.core.logs.header import heading_key
 from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT, is_no_answer, meaning
 from orangecontrib.edm.core.logs.sheet import Sheet
@@ -41,12 +42,22 @@ USUAL_HEADINGS = {
         "submitted at", "answered at", "created at", "date", "time", "when",
     ),
 }  # fmt: skip
+_NAME_PARTS = (
+    ("first name", "given name", "forename"),
+    ("last name", "surname", "family name"),
+)
+_ITEM_PARTS = (
+    ("Problem Hierarchy",),
+    ("Problem Name", "problem", "problem id"),
+    ("Step Name", "step", "step id"),
+)
 COLUMN_ROLES = (*USUAL_HEADINGS, "questions")
 KNOWN_HEADINGS = [heading for headings in USUAL_HEADINGS.values() for heading in headings]
 SUMMARY_ROW = r"(class |grand )?(totals?|sum|average|mean|median)|(%|percent) correct"
 _NO_QUESTION = re.compile(
     r"\b(total|sum|average|mean|percent|percentage|final|overall|id|age|year|class|period|group"
-    r"|section|date|time|timestamp)\b|%|^(score|grade|points|no\.?|#|number|row|)$"
+    r"|section|date|time|timestamp|gender|sex|condition|treatment)\b|%"
+    r"|^(score|grade|points|no\.?|#|number|row|)$"
 )
 
 
@@ -55,10 +66,10 @@ class Choices:
     """See `read_step_log`. None asks for a guess; an empty text says there is no such column."""
 
     layout: str | None = None
-    student: str | None = None
+    student: str | Sequence[str] | None = None
     kc: str | Sequence[str] | None = None
     outcome: str | None = None
-    item: str | None = None
+    item: str | Sequence[str] | None = None
     order: str | Sequence[str] | None = None
     questions: Sequence[str] | None = None
     correct: Collection[object] | None = None
@@ -99,7 +110,11 @@ def complete(choices: Choices, sheet: Sheet, mapped_items: Collection[str] = ())
         guesses[role] = "" if column is None else sheet.headings[column]
     guesses["kc"] = _kc_headings(sheet) or guesses["kc"]
     guesses["order"] = _order_headings(sheet, top, str(guesses["order"]))
-    guesses["student"] = guesses["student"] or (top.headings[0] if _is_roster(top, 0) else "")
+    first = top.headings[0] if _is_roster(top, [0]) else ""
+    guesses["student"] = guesses["student"] or _headings_of(sheet, _NAME_PARTS) or first
+    # A step's name need differ only within its problem. A Q-matrix names items by one column.
+    if not len(mapped_items) and sheet.find("item", "item id") is None:
+        guesses["item"] = _headings_of(sheet, _ITEM_PARTS) or guesses["item"]
     unset = {role: guess for role, guess in guesses.items() if getattr(choices, role) is None}
     full = replace(choices, **unset)  # type: ignore[arg-type]
 
@@ -107,8 +122,8 @@ def complete(choices: Choices, sheet: Sheet, mapped_items: Collection[str] = ())
     if questions is None:
         taken = {*several(full.student), *several(full.order)}
         questions = [name for name in _question_headings(top, mapped_items) if name not in taken]
-    student = sheet.find(full.student) if full.student else None
-    has_repeats = student is not None and not _is_roster(top, student)
+    student = [column for column in map(sheet.find, several(full.student)) if column is not None]
+    has_repeats = bool(student) and not _is_roster(top, student)
     is_log = choices.outcome or full.kc or full.item or (full.outcome and has_repeats)
     is_log = is_log or len(questions) < 2
     layout = choices.layout or (LOG if is_log and choices.questions is None else GRADEBOOK)
@@ -125,6 +140,12 @@ def is_skill_heading(heading: str) -> bool:
     return re.fullmatch(r"(skill|kc)\d*", heading_key(heading)) is not None
 
 
+def _headings_of(sheet: Sheet, parts: Sequence[Sequence[str]]) -> list[str]:
+    """The columns that together make one name, if the table has the last two of them."""
+    columns = [sheet.find(*usual) for usual in parts]
+    return [] if None in columns[-2:] else [sheet.headings[c] for c in columns if c is not None]
+
+
 def _kc_headings(sheet: Sheet) -> list[str]:
     """A KC model's column, or columns such as "Skill 1" and "Skill 2"."""
     if models := kc_columns(sheet):
@@ -134,21 +155,20 @@ def _kc_headings(sheet: Sheet) -> list[str]:
 
 def _order_headings(sheet: Sheet, top: Cells, heading: str) -> list[str]:
     """The guessed column, with the time of day if it has only the date."""
-    clock = sheet.find("time")
-    if clock is None or heading_key(heading) not in ("date", "time"):
-        return several(heading)
-    if heading_key(heading) == "date":
+    if not heading:
+        return []
+    if heading_key(heading) == "date" and (clock := sheet.find("time")) is not None:
         is_clock = all(re.match(r"\d\d?:\d\d|$", text) for text in top.text(clock).names)
         return [heading, sheet.headings[clock]] if is_clock else [heading]
-    # A "time" of a few seconds, or such as 2:30, is how long the answer took.
-    texts = top.text(clock).names
-    is_duration = (as_numbers(texts) < 1e8).any() or any(re.match(r"\d\d?:", t) for t in texts)
-    return [] if is_duration else [heading]
+    # A "time" of a few seconds is how long the answer took; 2:30 is that, or of an unknown day.
+    texts = top.text(sheet.require(heading)).names
+    is_duration = heading_key(heading) == "time" and (as_numbers(texts) < 1e8).any()
+    return [] if is_duration or any(re.match(r"\d\d?:", text) for text in texts) else [heading]
 
 
-def _is_roster(top: Cells, column: int) -> bool:
-    """Whether the column names nearly every row differently."""
-    names = top.text(column).names
+def _is_roster(top: Cells, columns: Sequence[int]) -> bool:
+    """Whether the columns name nearly every row differently."""
+    names = joined([*map(top.text, columns)], " ".join).names
     are_marks = all(meaning(name) in (CORRECT, INCORRECT, "") for name in names)
     return len(names) > 0.8 * len(top) and not are_marks
 

@@ -60,11 +60,8 @@ def read_gradebook(
     )
     if empty := len(marks) - len(answered):
         account.notes.append(f"{empty:,} cell(s) hold no answer, and do not count as practice.")
-    used = {
-        student,
-        *columns,
-        *map(sheet.require, (*several(choices.order), *choices.keep_columns)),
-    }
+    further = *several(choices.student), *several(choices.order), *choices.keep_columns
+    used = {*columns, *map(sheet.require, further)}
     if ignored := [
         name for column, name in enumerate(sheet.headings) if name and column not in used
     ]:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 
 TOP_ROWS = 60
 _LONGEST_KNOWN = 100
+_ORANGE_TYPES = {"continuous", "discrete", "string", "time"}
+_ORANGE_ROLES = {"class", "meta", "weight"}
 
 Rows = Sequence[Sequence[str]]
 
@@ -32,8 +34,30 @@ def find_header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
     matches = [len({keys[cell] for cell in row if cell in keys}) for row in rows]
     best = matches.index(max(matches))
     # One known word can turn up in a title, or among the data.
-    header = best if matches[best] > 1 else first_full
+    # So can a few in a gradebook's row of skills, which unlike its header repeats them.
+    is_data = matches[best] <= 3 and _repeats(rows[best]) and not _repeats(rows[first_full])
+    header = best if matches[best] > 1 and not (is_data and matches[first_full]) else first_full
     return header, matches[header]
+
+
+def _repeats(row: Sequence[str]) -> bool:
+    cells = [*filter(None, row)]
+    return len({*cells}) < len(cells)
+
+
+def last_header_row(rows: Rows, header: int) -> int:
+    """Orange's Save Data puts a row of types and a row of roles below the headings."""
+    if len(rows) < header + 3:
+        return header
+    types, flags = ({*filter(None, row)} for row in rows[header + 1 : header + 3])
+    roles = {flag.split(" ")[0] for flag in flags}
+    names_a_type = bool(types & _ORANGE_TYPES)
+    # A categorical column lists its values in place of a type.
+    all_are_types = all(kind in _ORANGE_TYPES or " " in kind for kind in types)
+    if roles & _ORANGE_ROLES:
+        is_annotated = all(role in _ORANGE_ROLES or "=" in role for role in roles)
+        return header + 2 * (is_annotated and (names_a_type or all_are_types))
+    return header + 2 * (not roles and names_a_type and all_are_types)
 
 
 def regularity(rows: Rows, header: int) -> float:

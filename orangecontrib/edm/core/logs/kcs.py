@@ -14,6 +14,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded, stable_order
 
 SEPARATOR = "~~"
+MOST_OUT_OF_ORDER = 0.05  # as a share; DataShop's own ties put a few steps out of order
 
 
 def split_kcs(cell: str) -> list[str]:
@@ -82,6 +83,14 @@ def count_opportunities(
     opportunities = np.empty(len(entries), dtype=np.int32)
     opportunities[entries] = place - np.maximum.accumulate(place * is_first) + 1
     return opportunities
+
+
+def is_out_of_order(students: np.ndarray, kcs: StepKCs, opportunities: np.ndarray) -> bool:
+    """Whether the steps, as they stand, contradict their opportunities."""
+    runs = students[kcs.steps].astype(np.int64) * len(kcs.names) + kcs.codes
+    order = np.argsort(runs, kind="stable")
+    rises = np.diff(opportunities[order])[np.diff(runs[order]) == 0]
+    return bool(np.count_nonzero(rises < 0) > MOST_OUT_OF_ORDER * len(rises))
 
 
 def opportunity_cells(kcs: StepKCs, opportunities: np.ndarray) -> Coded:

@@ -19,31 +19,30 @@ def merge_answers(log: StepLog, visits: np.ndarray | None, *, drop_repeats: bool
     An occasion is a student's work on an item in one of the `visits` or, without those, in
     consecutive rows. Its rows are one answer if they differ in KCs but not in outcome. Rows that
     name the same KCs again are another attempt or, with `drop_repeats` and the same outcome and
-    opportunities, a copy.
+    opportunities, a copy. Without items, only visits as exact as that can mark an answer.
     """
-    if log.items is None:
+    if log.items is not None:
+        visits = _runs(log.order, log.students, log.items) if visits is None else visits
+        keys = [log.students.codes, log.items.codes, visits]
+    elif visits is not None and drop_repeats:
+        keys = [log.students.codes, visits]
+    else:
         return log
-    visits = _runs(log.order, log.students, log.items) if visits is None else visits
-    keys = log.students.codes, log.items.codes, visits
     if are_distinct(*keys):
         return log
     occasions = Groups.by(*keys)
-    if drop_repeats:
-        cells = [
-            cells for model in log.models.values() for cells in (model.kcs, model.opportunities)
-        ]
-        originals = Groups.by(occasions.codes, log.outcomes.codes, *(c.codes for c in cells)).first
+    if drop_repeats and (originals := _without_copies(log, occasions)) is not None:
         log.account.skip("Repeats an earlier row", np.delete(log.file_rows, originals))
         log, occasions = log.take(originals), Groups.by(occasions.codes[originals])
 
     kcs = (model.kcs.codes for model in log.models.values())
     answers = Groups.by(occasions.codes, Groups.by(occasions.codes, *kcs).places())
-    if not (spread := np.count_nonzero(answers.sizes() > 1)):
+    if answers.count == len(log):
         return log
-    if answers.varies(log.outcomes.codes).sum() > MOST_DISAGREEING * spread:
+    if _disagree(answers, log):
         log.account.notes.append(
-            "Rows that share a student and an item differ in both KC and outcome, so every row is "
-            "taken to be an answer of its own."
+            f"Rows that share a student and {'an item' if log.items else 'a time'} differ in both "
+            "KC and outcome, so every row is taken to be an answer of its own."
         )
         return log
     answers = Groups.by(answers.codes, log.outcomes.codes)
@@ -58,6 +57,19 @@ def merge_answers(log: StepLog, visits: np.ndarray | None, *, drop_repeats: bool
         for name, model in log.models.items()
     }
     return replace(log.take(answers.first), models=models)
+
+
+def _without_copies(log: StepLog, occasions: Groups) -> np.ndarray | None:
+    """The rows that copy no earlier one; None if the outcomes show repeats to be real attempts."""
+    cells = (cells for model in log.models.values() for cells in (model.kcs, model.opportunities))
+    alike = Groups.by(occasions.codes, *(each.codes for each in cells))
+    return None if _disagree(alike, log) else Groups.by(alike.codes, log.outcomes.codes).first
+
+
+def _disagree(groups: Groups, log: StepLog) -> bool:
+    """Whether too many groups have rows of different outcomes for each to be one answer."""
+    several = np.count_nonzero(groups.sizes() > 1)
+    return bool(groups.varies(log.outcomes.codes).sum() > MOST_DISAGREEING * several)
 
 
 def _runs(order: np.ndarray, students: Coded, items: Coded) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.cells import Cells, parse_numbers
+from orangecontrib.edm.core.logs.cells import LAST_EXACT_FLOAT, Cells, parse_numbers
 from orangecontrib.edm.core.logs.choices import Choices, several
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import Groups
@@ -34,11 +34,11 @@ def read_order(
     if not headings:
         return np.arange(1.0, len(cells) + 1), None, False
     keys, is_exact = [], False
-    for place, heading in enumerate(headings):
+    for heading in headings:
         column = sheet.require(heading)
         key = _counter(cells, column)
         if key is None:
-            dated = _with_date(cells, column) if place else cells
+            dated = _with_date(cells, column)
             (times,) = read_times(dated, [column], students.codes, choices.day_first, account)
             keys.append(times)
             is_exact = bool((times % 60).any())
@@ -68,11 +68,22 @@ def _counter(cells: Cells, column: int) -> np.ndarray | None:
         )
 
     numbers = cells.convert(column, parse)
-    return None if np.isnan(numbers).any() else numbers
+    if np.isnan(numbers).any():
+        return None
+    if numbers.max() < LAST_EXACT_FLOAT:
+        return numbers
+    texts = cells.text(column)  # such long numbers sort exactly as text, once of one length
+    if not all(map(str.isdecimal, texts.names)):
+        return numbers
+    digits = texts.names.astype(str)
+    padded = np.char.zfill(digits, np.char.str_len(digits).max())
+    return np.unique(padded, return_inverse=True)[1][texts.codes].astype(float)
 
 
 def _with_date(cells: Cells, column: int) -> Cells:
     """The cells with any date put before the times of day in a column."""
+    if not re.match(r"\d\d?:", cells.cell(0, column)):
+        return cells
     blocks = [
         pa.DictionaryArray.from_arrays(
             block.indices,

@@ -23,7 +23,7 @@ _MEANINGS = {
 }
 NO_ANSWER = {
     "", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "absent", "abs", "excused",
-    "ex", "exempt", "missing", "skipped",
+    "ex", "exempt", "missing", "skipped", "study",
 }  # fmt: skip
 
 

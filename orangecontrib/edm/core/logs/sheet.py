@@ -11,6 +11,7 @@ A column is known by its place in `sheet.headings`, so headings may repeat.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -25,7 +26,14 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs import delimited
 from orangecontrib.edm.core.logs.cells import Cells, narrowed, tidy
-from orangecontrib.edm.core.logs.header import TOP_ROWS, Rows, find_header, heading_key, regularity
+from orangecontrib.edm.core.logs.header import (
+    TOP_ROWS,
+    Rows,
+    find_header,
+    heading_key,
+    last_header_row,
+    regularity,
+)
 from orangecontrib.edm.core.logs.sources import Source, TextPart, WorksheetPart
 from orangecontrib.edm.core.progress import Progress, no_progress
 
@@ -146,7 +154,9 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 def _source(source: PathLike | bytes, name: str | None) -> Source:
     if isinstance(source, bytes):
         return Source(source, name or "The file")
-    return Source(Path(source), name or Path(source).name)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
+    return Source(Path(os.path.expanduser(source)), name or Path(source).name)
 
 
 def _open_part(
@@ -180,11 +190,12 @@ def _open_part(
     headings = tidy(pa.array(rows[header], pa.string())).to_pylist()
     if len(headings) > MAX_COLUMNS:
         raise InputError(f"{name} has over {MAX_COLUMNS:,} columns. Remove those not needed.")
+    last = last_header_row(rows, header)
     if isinstance(part, WorksheetPart):
-        blocks = partial(_worksheet_blocks, part, header)
+        blocks = partial(_worksheet_blocks, part, last)
     else:
         widths = [len(row) for row in rows[header:] if any(row)][::-1]
-        layout = _Layout(name, separator, header, len(headings), max(widths, key=widths.count))
+        layout = _Layout(name, separator, last, len(headings), max(widths, key=widths.count))
         blocks = partial(_text_blocks, part, layout)
     return Sheet(name, headings, blocks, header + 1), (matches, len(headings) > 1)
 
@@ -206,7 +217,7 @@ def _top(rows: Iterable[list[str]]) -> Rows:
 class _Layout:
     name: str
     separator: str
-    header: int
+    header: int  # the index of its last row
     headed: int  # how many cells the header has
     width: int  # how many most rows have
 

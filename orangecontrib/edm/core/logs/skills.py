@@ -1,5 +1,6 @@
 """Skills as people write them: several in a cell, or in a Q-matrix of items by skills."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,7 @@ from orangecontrib.edm.core.logs.spelling import usual_spellings
 from orangecontrib.edm.core.logs.step_log import Account
 
 _NO_SKILL = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "-", "?")
+_LISTED = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]+))""")
 _NO_SKILL_HEADINGS = ("total", "sum", "points", "marks", "weight", "difficulty")
 
 
@@ -32,6 +34,8 @@ def read_skills(columns: Sequence[Coded], separator: str | None, account: Accoun
     """The skills in these columns, as cells of KCs. Without a `separator`, one is guessed."""
     kcs = unite_columns(columns)
     kcs = recoded(kcs.codes, ("" if cell in _NO_SKILL else cell for cell in kcs.names))
+    if not separator and all(cell[0] + cell[-1] == "[]" for cell in kcs.names if cell):
+        kcs = unite_columns([recoded(kcs.codes, map(_unlisted, kcs.names))])
     if separator is None and (separator := _guess_separator(kcs.names)):
         account.notes.append(f"Skills that share a cell are split at '{separator}'.")
     if separator:
@@ -45,6 +49,11 @@ def read_skills(columns: Sequence[Coded], separator: str | None, account: Accoun
         return kcs
     cells = (SEPARATOR.join(spellings.get(kc, kc) for kc in split_kcs(cell)) for cell in kcs.names)
     return unite_columns([recoded(kcs.codes, cells)])
+
+
+def _unlisted(cell: str) -> str:
+    """The KCs of a list as Python and JSON write it: ['add', 'carry'] or [3, 7]."""
+    return SEPARATOR.join(map("".join, _LISTED.findall(cell[1:-1])))
 
 
 def _guess_separator(cells: np.ndarray) -> str:
@@ -80,6 +89,7 @@ class QMatrix:
             raise InputError(
                 f"{self.name} gives a skill to none of the items. It lists "
                 f"{listed(self.items.names, 3)}, while the answers are to {listed(items.names, 3)}."
+                " Name the items alike or, if the first column holds skills, head it 'Skill'."
             )
         account.notes += self.notes
         if len(lacking := items.take(np.flatnonzero(kcs.is_blank())).names):

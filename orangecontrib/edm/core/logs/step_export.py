@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs import export as ds
-from orangecontrib.edm.core.logs.cells import Cells
+from orangecontrib.edm.core.logs.cells import Cells, as_numbers
 from orangecontrib.edm.core.logs.coded import Coded, positions
 from orangecontrib.edm.core.logs.groups import (
     are_distinct,
@@ -19,7 +20,13 @@ from orangecontrib.edm.core.logs.groups import (
 )
 from orangecontrib.edm.core.logs.header import heading_key
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
-from orangecontrib.edm.core.logs.kcs import SEPARATOR, split_kcs
+from orangecontrib.edm.core.logs.kcs import (
+    SEPARATOR,
+    StepKCs,
+    is_out_of_order,
+    parse_opportunities,
+    split_kcs,
+)
 from orangecontrib.edm.core.logs.merging import merge_answers
 from orangecontrib.edm.core.logs.outcomes import WITHHELD, meanings
 from orangecontrib.edm.core.logs.sheet import Sheet, listed
@@ -28,6 +35,7 @@ from orangecontrib.edm.core.logs.times import read_times
 from orangecontrib.edm.core.progress import Progress, part_of
 
 _MEASURES = (ds.VIEW, *ds.COUNTS, *ds.DURATIONS)
+_ROWS_TO_CHECK = 20_000
 _COUNT = r"\s*[1-9]\d{0,8}(\.0*)?\s*"
 
 
@@ -92,7 +100,35 @@ def read_steps(
     else:
         view = details.get(ds.VIEW)
         log = merge_answers(log, None if view is None else view.codes, drop_repeats=bool(counted))
+    log = _in_order_of_practice(log)
     return _with_opportunities(log, options.recount, part_of(progress, 0.85, 1)), samples
+
+
+def _in_order_of_practice(log: StepLog) -> StepLog:
+    """The log, ordered by its own opportunities if they show that its rows were re-sorted."""
+    rows = np.argsort(log.order[:_ROWS_TO_CHECK], kind="stable")
+    students, first_models = log.students.codes[rows], [*log.models.values()][:3]
+    if not any(_contradicts(model.take(rows), students) for model in first_models):
+        return log
+    for name, model in log.models.items():
+        if len(model.kcs.names) == 1:  # such as Single-KC, which counts every step
+            counts = as_numbers(model.opportunities.names)[model.opportunities.codes]
+            if not np.isnan(counts).any():
+                log.account.notes.append(f"Steps are put in order by 'Opportunity ({name})'.")
+                return replace(log, order=ranks(log.students.codes, counts))
+    log.account.caution(
+        "The rows are not in the order of practice, so opportunities will be wrong wherever they "
+        "are counted afresh, as for a new KC model. Use the export as DataShop ordered it."
+    )
+    return log
+
+
+def _contradicts(model: KCModel, students: np.ndarray) -> bool:
+    kcs = StepKCs.parse(model.kcs)
+    try:
+        return is_out_of_order(students, kcs, parse_opportunities(model.opportunities, kcs, ""))
+    except InputError:  # missing or faulty opportunities say nothing of the order
+        return False
 
 
 def _with_opportunities(log: StepLog, recount: bool, progress: Progress) -> StepLog:
@@ -120,8 +156,11 @@ def _opportunity_columns(sheet: Sheet, models: dict[str, list[int]]) -> dict[str
 
 def _time_columns(sheet: Sheet) -> list[int]:
     """The times that order the steps, if the export has lost its own numbering."""
-    columns = [column for column in map(sheet.find, ds.TIMES[2:]) if column is not None]
-    return columns[::-1] if len(columns) == 2 and sheet.find("Row") is None else []
+    start, first, correct, end = map(sheet.find, ds.TIMES)
+    fallback = next((column for column in (end, first, start) if column is not None), None)
+    if fallback is None or sheet.find("Row") is not None:
+        return []
+    return [fallback] if correct is None else [fallback, correct]
 
 
 def _outcomes(sheet: Sheet, cells: Cells) -> Coded:
@@ -137,8 +176,8 @@ def _numbers_and_order(
     """DataShop numbers its rows in the order of practice, which survives sorting the file."""
     places = np.arange(1.0, len(cells) + 1)
     if columns := _time_columns(sheet):
-        end, correct = read_times(cells, columns, students.codes, options.day_first, account)
-        times = np.where(np.isnan(correct), end, correct)
+        read = read_times(cells, columns, students.codes, options.day_first, account)
+        times = np.where(np.isnan(read[-1]), read[0], read[-1])
         return places, places if np.isnan(times).any() else ranks(students.codes, times)
     if (column := sheet.find("Row")) is None:
         return places, places

@@ -21,7 +21,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _TIME = (
     r"(?i)^(?P<date>[^:]*?\d)\.?"
     r"(?:(?:[T_]|,? +(?:at )?)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)? ?(?:Z|[A-Z]{3,4})?"
+    r"(?::(?P<second>[0-5]\d(?:[.,:]\d+)?))? ?(?:(?P<half>[AP])\.? ?M\.?)? ?(?:Z|[A-Z]{3,4})?"
     r"(?:(?P<zone>[+-]\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
 _NOT_A_TIME = (
@@ -128,10 +128,11 @@ def _written_times(texts: pa.Array) -> list[np.ndarray]:
 
     def number(name: str) -> np.ndarray:
         coded = field(name)
-        return np.nan_to_num(parse_numbers(coded.dictionary))[coded.indices.to_numpy()]
+        digits = pc.replace_substring(coded.dictionary, ":", ".")  # as in 14:05:09:250
+        return np.nan_to_num(parse_numbers(digits))[coded.indices.to_numpy()]
 
     half, hour, zone = pc.utf8_lower(pc.struct_field(found, "half")), number("hour"), number("zone")
-    am, pm = (pc.is_in(half, pa.array([x])).to_numpy(zero_copy_only=False) for x in ("am", "pm"))
+    am, pm = (pc.is_in(half, pa.array([x])).to_numpy(zero_copy_only=False) for x in "ap")
     hour = np.where(am | pm, hour % 12 + 12 * pm, hour) - zone
     minute = number("minute") - np.copysign(number("zone_minute"), zone)
     clock = 3600 * hour + 60 * minute + number("second")

@@ -16,10 +16,8 @@ from orangecontrib.edm.core.afm.steps import Steps
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded, stable_order
 from orangecontrib.edm.core.logs.export import PLACE_HEADINGS
-from orangecontrib.edm.core.logs.kcs import opportunity_cells
+from orangecontrib.edm.core.logs.kcs import is_out_of_order, opportunity_cells
 from orangecontrib.edm.core.logs.step_log import Places
-
-MOST_OUT_OF_ORDER = 0.05  # as a share; DataShop's own ties put a few steps out of order
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Course:
             return ""
         return (
             f"Counted afresh, {changed:,} step(s) get another opportunity than in the data, as "
-            "when rows have been left out. Every score here uses the new counts."
+            "when rows are left out or out of order. Every score here uses the new counts."
         )
 
     def with_model(self, name: str, cells: Coded, steps: Steps) -> Table:
@@ -110,11 +108,7 @@ def _refuse_shuffled(data: Table, students: Coded) -> None:
     for model in columns.kc_model_names(data.domain):
         if columns.opportunity_heading(model) not in data.domain:
             continue
-        kcs, opportunities = columns.read_kcs(data, model)
-        runs = students.codes[kcs.steps] * len(kcs.names) + kcs.codes
-        order = np.argsort(runs, kind="stable")
-        rises = np.diff(opportunities[order])[np.diff(runs[order]) == 0]
-        if np.count_nonzero(rises < 0) > MOST_OUT_OF_ORDER * len(rises):
+        if is_out_of_order(students.codes, *columns.read_kcs(data, model)):
             raise InputError(
                 f"The rows are not in the order of practice, and the column '{columns.ORDER}' is "
                 "gone, so opportunities cannot be counted. Keep it in Select Columns."

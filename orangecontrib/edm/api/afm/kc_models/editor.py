@@ -10,7 +10,7 @@ from Orange.data import ContinuousVariable, Table
 from orangecontrib.edm.api.afm.kc_models.course import Course, step_names
 from orangecontrib.edm.api.afm.kc_models.factors import factor_columns, read_factors
 from orangecontrib.edm.api.afm.kc_models.without_kc import with_skipped_steps
-from orangecontrib.edm.api.steps import active_kc_model
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table
 from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.afm.curves import Points, categorize, curve_points
 from orangecontrib.edm.core.afm.kc_models.edits import Applied, KCEdit, apply_edits
@@ -156,6 +156,7 @@ class KCEditor:
     def __init__(
         self, steps: Table, skipped: Table | None = None, progress: Progress = no_progress
     ) -> None:
+        steps = as_step_table(steps)
         self.model = active_kc_model(steps.domain)
         self.course = course = Course.of(with_skipped_steps(steps, skipped) if skipped else steps)
         self.first = course.log.fit(course.kc_cells(self.model), None, part_of(progress, 0, 0.3))

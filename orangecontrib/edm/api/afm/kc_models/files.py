@@ -5,7 +5,7 @@ from pathlib import Path
 from Orange.data import Table
 
 from orangecontrib.edm.api.afm.kc_models.course import places_of
-from orangecontrib.edm.api.steps import active_kc_model, kc_columns
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.afm.kc_models.files import write_kc_file
 from orangecontrib.edm.core.errors import InputError
@@ -29,6 +29,7 @@ def write_kc_model(
         DataShop needs for an import. Without it, the file is for `read_datashop` alone.
     name : what the file calls the model, if not by its name in the table.
     """
+    steps = as_step_table(steps)
     model = active_kc_model(steps.domain) if kc_model is None else kc_model
     cells = text_column(steps, kc_columns(steps.domain, model)[0])
     if not len(steps):

@@ -10,7 +10,7 @@ from Orange.data import Table
 from orangecontrib.edm.api.afm.kc_models.course import Course
 from orangecontrib.edm.api.afm.kc_models.factors import column_names, factor_columns, read_factors
 from orangecontrib.edm.api.afm.kc_models.history import Path, describe_gains, gain_table
-from orangecontrib.edm.api.steps import active_kc_model, kc_columns, kc_heading
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns, kc_heading
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.afm.kc_models.factors import Factors
 from orangecontrib.edm.core.afm.kc_models.held_out import held_out_gains
@@ -82,7 +82,7 @@ def search_kc_model(
         raise InputError(f"Cannot search by '{criterion}'. Choose {' or '.join(CRITERIA)}.")
     if max_moves is not None and max_moves < 0:
         raise InputError(f"The most moves to make is {max_moves}, and must be 0 or more.")
-    progress = rising(progress)
+    steps, progress = as_step_table(steps), rising(progress)
 
     def watch(fraction: float) -> None:
         progress(fraction)
