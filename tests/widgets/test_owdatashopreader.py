@@ -52,6 +52,29 @@ class TestDataShopReader(WidgetTest):
         self.widget.controls.use_sample.click()
         assert self.data() is None and not self.widget.Information.active
 
+    def test_the_chosen_model_outlives_a_newer_export_and_a_lost_file(self):
+        export = """
+            Anon Student Id|Step Name|First Attempt|KC (One)|KC (M)|KC (N)|Input
+            a|s|correct|x|x|m|words
+            a|t|hint|x|y|n|words
+        """
+        assert active_kc_model(self.open(export).domain) == "M"
+        self.widget.view.selectRow(2)
+        self.data()
+        newer = typed(self.folder, export, "newer.txt")
+        self.widget.picker.choose(newer)
+        assert active_kc_model(self.data().domain) == "N"
+        self.tick("Input")
+        (self.folder / "moved").mkdir()
+        self.widget.picker.choose(newer.rename(self.folder / "moved" / newer.name))
+        assert "Input" in self.data().domain
+        assert active_kc_model(self.open(STEPS).domain) == "M"
+        assert not self.widget.Warning.other_model.is_shown()
+
+    def test_a_refusal_is_shown_in_full(self):
+        assert self.open("a|b\n1|2") is None
+        assert "is not a DataShop export" in self.widget.content.hint.text()
+
     def test_a_faulty_model_leaves_ways_out(self):
         assert self.open(TWO_MODELS) is None
         assert "row 2: KCs and opportunities" in str(self.widget.Error.failed)

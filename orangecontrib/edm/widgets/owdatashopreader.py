@@ -91,6 +91,7 @@ class OWDataShopReader(LogReader):
     def __init__(self) -> None:
         super().__init__(HINT, TOOLTIPS)
         self.result: Result | None = None
+        self._is_new_file = False
         box = gui.vBox(self.controlArea, "KC model file (optional)")
         prompts = {"kc_file": "Add more KC models", "second_kc_file": "Add another file"}
         self.kc_pickers = [
@@ -131,7 +132,9 @@ class OWDataShopReader(LogReader):
         self.restart()
 
     def forget_file(self) -> None:
-        self.kc_model, self.sample, self.left_out_models, self.keep_columns = "", None, [], []
+        # The KC model stays if the new file has it too, as a newer export of the course will.
+        self.sample, self.left_out_models, self.keep_columns = None, [], []
+        self._is_new_file = True
 
     def reload(self) -> None:
         self.result = None
@@ -156,9 +159,9 @@ class OWDataShopReader(LogReader):
             self.extras.offer(self.keep_columns, self.keep_columns)  # one may be what is missing
             self.show_reading(None)
             return
-        if self.kc_model not in ("", result.kc_model):
+        if self.kc_model not in ("", result.kc_model) and not self._is_new_file:
             self.Warning.other_model(self.kc_model, result.kc_model)
-        self.kc_model = result.kc_model
+        self.kc_model, self._is_new_file = result.kc_model, False
         export = result.export
         if last is None or last.models is not result.models:
             self.view.set_table(result.models)

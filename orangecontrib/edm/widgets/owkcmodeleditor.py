@@ -154,7 +154,7 @@ class OWKCModelEditor(TutorWidget):
         )
 
     def sizeHint(self) -> QSize:
-        return QSize(1340, 660)
+        return QSize(1340, 640)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:

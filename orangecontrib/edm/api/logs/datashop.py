@@ -113,9 +113,10 @@ class LoadedExport:
         return make_table("KC Models", columns)
 
     def default_model(self) -> str:
-        """The first of the likely models to cover at least half as many steps as any does."""
+        """The first likely model to cover half as many steps as any does, with several KCs."""
         covered = {name: _covered(self.log.models[name]) for name in self.likely_models}
-        return next(name for name in covered if covered[name] >= max(covered.values()) / 2)
+        wide = [name for name in covered if covered[name] >= max(covered.values()) / 2]
+        return next((name for name in wide if count_kcs(self.log.models[name].kcs) > 1), wide[0])
 
 
 def _covered(model: KCModel) -> int:

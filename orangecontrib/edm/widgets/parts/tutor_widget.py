@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtGui import QPalette
 from Orange.widgets.widget import Msg, OWWidget
 
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
@@ -17,6 +18,14 @@ _WINDOW_FRAME = QSize(20, 60)
 class TutorWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     class Information(OWWidget.Information):
         notes = Msg("{}")
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Orange's dark style leaves the prompts in empty fields black.
+        palette, faint = self.palette(), self.palette().color(QPalette.Text)
+        faint.setAlpha(128)
+        palette.setColor(QPalette.PlaceholderText, faint)
+        self.setPalette(palette)
 
     def show_notes(self, notes: Iterable[str]) -> None:
         text = "\n".join(filter(None, notes))

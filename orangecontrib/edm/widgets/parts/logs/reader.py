@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from html import escape
+from pathlib import Path
 
 from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QFormLayout, QPlainTextEdit, QWidget
@@ -19,7 +20,7 @@ from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 from orangecontrib.edm.widgets.parts.tutor_widget import TutorWidget
 
-FILE_TYPES = "Tables (*.txt *.tsv *.csv *.xlsx *.zip *.gz)"
+FILE_TYPES = "Tables (*.txt *.tsv *.tab *.csv *.xlsx *.zip *.gz)"
 _DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
 
 
@@ -119,6 +120,10 @@ class LogReader(TutorWidget, openclass=True):  # type: ignore[call-arg]
         self.Outputs.data.send(reading.data if reading else None)
         self.Outputs.skipped.send(reading.skipped if reading and reading.reasons else None)
 
+    def on_exception(self, error: Exception) -> None:
+        super().on_exception(error)
+        self.content.hint.setText(str(self.Error.failed))  # the status bar cuts it short
+
     def send_report(self) -> None:
         if (reading := self.reading) is not None:
             found = {"File": reading.data.name, "KC model": reading.kc_model}
@@ -133,8 +138,11 @@ class LogReader(TutorWidget, openclass=True):  # type: ignore[call-arg]
         self._source_changed()
 
     def _source_changed(self) -> None:
-        if self.path() != self._path_read:
-            self._path_read, self.day_first = self.path(), None
+        before, self._path_read = self._path_read, self.path()
+        # A file that was lost and is found in another folder keeps what was said of it.
+        has_moved = Path(before).name == Path(self.path()).name and not Path(before).exists()
+        if before != self.path() and not has_moved:
+            self.day_first = None
             self.dates.offer(_DATES, None)
             self.forget_file()
         self.reload()
