@@ -220,6 +220,12 @@ class TestMastery(Mishaps, WidgetTest):
         self.widget.send_report()
         assert "word problems" in self.widget.report_html
 
+    def test_a_student_with_nothing_to_practise_is_told_why(self):
+        self.widget.controls.threshold.setValue(0.01)
+        self.send_signal("Data", STEPS)
+        self.result()
+        assert "Nothing to practise" in self.widget.advice_label.text()
+
     def test_another_kind_of_model(self):
         self.send_signal("Data", STEPS)
         self.send_signal("Model", MajorityLearner()(STEPS))

@@ -38,6 +38,7 @@ EXPLANATIONS = {
 }
 OF_ONE_STUDENT = ["KC", "Chance Known", "Opportunities Needed", "Status"]
 NEXT_FOR_ONE_STUDENT = ["KCs", "Item"]
+NOTHING_NEXT = "Nothing to practise next: each KC is mastered, or does not improve with practice."
 
 
 class Result(NamedTuple):
@@ -96,11 +97,11 @@ class OWMastery(TutorWidget):
         self.heat_map.setSelectionMode(HeatMap.SingleSelection)
         self.heat_map.rows_selected.connect(self._student_chosen)
         self.own_kcs, self.own_items = TableView(EXPLANATIONS), TableView(EXPLANATIONS)
-        self.student_label = plain_label()
+        self.student_label, self.advice_label = plain_label(), plain_label()
         one_student = gui.vBox(None)
         one_student.layout().addWidget(self.student_label)
         one_student.layout().addWidget(self.own_kcs, 3)
-        one_student.layout().addWidget(plain_label("Practise next:"))
+        one_student.layout().addWidget(self.advice_label)
         one_student.layout().addWidget(self.own_items, 1)
         splitter = QSplitter(Qt.Horizontal)
         splitter.addWidget(self.heat_map)
@@ -178,6 +179,7 @@ class OWMastery(TutorWidget):
         self.student_label.setText(f"Student {self.student} (click a row for another):")
         self.own_kcs.set_table(mastery.table(rows[0]), OF_ONE_STUDENT)
         own = advised[advised.get_column("Student") == self.student]
+        self.advice_label.setText("Practise next:" if len(own) else NOTHING_NEXT)
         self.own_items.set_table(own, NEXT_FOR_ONE_STUDENT)
 
 
