@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path
@@ -82,3 +84,11 @@ def test_the_demo_prints_its_analysis_without_a_display(capsys, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     assert main(["demo"]) == 0
     assert capsys.readouterr().out.count("divide fractions") == 2
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
+    path, output = tmp_path / "steps.csv", io.TextIOWrapper(io.BytesIO(), "cp1252")
+    path.write_text("Anon Student Id,First Attempt,KC (M)\na,hint,πr\na,correct,πr\n", "utf-8-sig")
+    monkeypatch.setattr("sys.stdout", output)
+    assert main(["afm", str(path), "-m", "AFM", "-report", "kcs"]) == 0
+    assert rb"\u03c0r" in output.buffer.getvalue()

@@ -1,6 +1,7 @@
 """The orange-edm command."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -30,6 +31,9 @@ STUDENT_HEADINGS = {"Student": "Anon Student Id", **INTERCEPTS}
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows, output to a file has a code page that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return options.run(options)
     except InputError as error:
