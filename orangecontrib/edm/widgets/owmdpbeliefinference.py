@@ -69,7 +69,7 @@ class OWMDPBeliefInference(BackgroundWidget):
     name = "MDP Belief Inference"
     description = "Infer what students believe about a game from the actions they choose in it."
     icon = "icons/mdp-belief-inference.svg"
-    priority = 210
+    priority = 220
     keywords = "inverse planning, inverse reinforcement learning, misconception, posterior, bayes"
 
     class Inputs:

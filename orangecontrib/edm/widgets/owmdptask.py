@@ -46,7 +46,7 @@ class OWMDPTask(BackgroundWidget):
     name = "MDP Task"
     description = "Choose or describe a game, then simulate a class, play it or read a log of it."
     icon = "icons/mdp-task.svg"
-    priority = 200
+    priority = 210
     keywords = "markov decision process, game, spaceship, microbe, simulate, play, action log"
 
     class Inputs:

@@ -62,7 +62,7 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
     def run(self, job: Job) -> None:
         """Replace any running job. Widgets downstream wait until this one ends."""
         self._reset(busy=True)
-        self.start(_run_job, lambda progress: [job(progress)])
+        self.start(run_job, lambda progress: [job(progress)])
         # Orange keeps each task, and all that it made, for as long as the widget lives. So the
         # task is deleted when it ends, and its result comes in a box that is emptied.
         self.task.watcher.done.connect(self.task.deleteLater)
@@ -112,7 +112,7 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         self.cancel_button.setText("Run Again")
 
 
-def _run_job(job: Job, state: TaskState) -> Any:
+def run_job(job: Job, state: TaskState) -> Any:
     # For a quick job, moving the progress bar would take longer than the work.
     worth_showing = monotonic() + 0.2
 

@@ -32,7 +32,7 @@ class HeatMap(QTableView):
         super().__init__(showGrid=False, wordWrap=False)
         self._model = _Model()
         self.setModel(self._model)
-        self.setHorizontalHeader(_UprightHeader(self))
+        self.setHorizontalHeader(UprightHeader(self))
         self.setSelectionBehavior(QTableView.SelectRows)
         self.setItemDelegate(_OutlinedWhenSelected(self))
         self.setCornerButtonEnabled(False)
@@ -123,7 +123,7 @@ class _OutlinedWhenSelected(QStyledItemDelegate):
                 painter.fillRect(area.left(), top, area.width(), 2, color(1))
 
 
-class _UprightHeader(QHeaderView):
+class UprightHeader(QHeaderView):
     """Writes column names from bottom to top, so that cells can stay narrow."""
 
     def __init__(self, parent: QTableView) -> None:

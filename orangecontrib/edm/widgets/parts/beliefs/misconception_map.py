@@ -6,7 +6,7 @@ from AnyQt.QtGui import QPainter
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult
 from orangecontrib.edm.api.beliefs.students import short_names
-from orangecontrib.edm.widgets.parts.heat_map import HeatMap, _UprightHeader
+from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader
 from orangecontrib.edm.widgets.parts.style import text_color
 
 FEW_COLUMNS = 8
@@ -40,7 +40,7 @@ class MisconceptionMap(HeatMap):
         self.set_values(shown, result.names, [labels[belief] for belief in wrong], describe)
 
 
-class _Header(_UprightHeader):
+class _Header(UprightHeader):
     """Writes names level, and in full, when there are few of them."""
 
     is_level = False

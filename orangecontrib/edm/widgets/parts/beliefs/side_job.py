@@ -6,7 +6,7 @@ from typing import Any
 from AnyQt.QtCore import QObject
 from Orange.widgets.utils.concurrent import ConcurrentMixin
 
-from orangecontrib.edm.widgets.parts.background import Job, _run_job
+from orangecontrib.edm.widgets.parts.background import Job, run_job
 
 
 class SideJob(QObject, ConcurrentMixin):
@@ -18,7 +18,7 @@ class SideJob(QObject, ConcurrentMixin):
         self._done, self._failed = done, failed
 
     def run(self, job: Job) -> None:
-        self.start(_run_job, job)
+        self.start(run_job, job)
 
     def on_done(self, result: Any) -> None:
         self._done(result)
