@@ -22,6 +22,7 @@ from orangecontrib.edm.core.files import replacing
 from orangecontrib.edm.core.logs.export import Options
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
+REPORTS = {"all": ("cv", "kcs", "stu"), "cv": ("cv",), "kcs": ("kcs",), "kcs+stu": ("kcs", "stu")}
 DEMO_WORKFLOW = Path(__file__).parent / "tutorials" / "10-learning-curves.ows"
 # pyAFM's headings, by our column names.
 INTERCEPTS = {name: name for name in ("Intercept (logit)", "Intercept (prob)")}
@@ -58,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-m", choices=LEARNERS, type=str.upper, default="AFM+S", help="the model (default: AFM+S)")
     add("-nfolds", type=int, default=3, metavar="N", help="cross-validation folds (default: 3)")
     add("-seed", type=int, default=0, metavar="N", help="the seed of the folds (default: 0)")
-    add("-report", choices=["all", "cv", "kcs", "kcs+stu"], default="all", help="what to print")
+    add("-report", choices=REPORTS, default="all", help="what to print")
     add("-ft", choices=["student_step", "transaction"], help="not needed: the header tells")
     add("--kc-model", metavar="NAME", help="the KC model, where the file has several")
     add("--kc-model-file", metavar="FILE", action="append", help="a KC model export to apply")
@@ -69,7 +70,8 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _afm(options: argparse.Namespace) -> int:
+def _afm(options: argparse.Namespace, tables: Sequence[str] = ()) -> int:
+    tables = tables or REPORTS[options.report]
     day_first = options.dates and options.dates == "day-first"
     reading = datashop_reading(
         options.file,
@@ -84,13 +86,13 @@ def _afm(options: argparse.Namespace) -> int:
     figures = "; ".join(f"{name}: {value}" for name, value in model.summary().items())
     _tell(f"{model.name}. {figures}", *model.notes())
 
-    if options.report in ("all", "cv"):
+    if "cv" in tables:
         scores = compare_student_models(steps, [learner], folds=options.nfolds, seed=options.seed)
         _tell(*scores.attributes["notes"])
         _print_table(scores, {scheme: scheme for scheme in SCHEMES})
-    if options.report != "cv":
+    if "kcs" in tables:
         _print_table(model.kc_table(), KC_HEADINGS)
-    if options.report in ("all", "kcs+stu"):
+    if "stu" in tables:
         _print_table(model.student_table(), STUDENT_HEADINGS)
     if options.plot:
         # AFM+S is drawn beside AFM, to show what slips add.
@@ -114,8 +116,8 @@ def _demo(_options: argparse.Namespace) -> int:
     _tell("There is no display, so here is the workflow's analysis of the simulated sample.")
     for model in LEARNERS:
         print(f"{model}\n")
-        main(["afm", sample_path(), "--kc-model", "Textbook", "-m", model, "-report", "cv"])
-        main(["afm", sample_path(), "--kc-model", "Textbook", "-m", model, "-report", "kcs"])
+        arguments = ["afm", sample_path(), "--kc-model", "Textbook", "-m", model]
+        _afm(_parser().parse_args(arguments), tables=("cv", "kcs"))
     return 0
 
 

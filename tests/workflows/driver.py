@@ -23,7 +23,7 @@ PATIENCE = 120  # seconds
 
 @cache
 def application():
-    return QApplication.instance() or QApplication([])
+    return QApplication.instance() or QApplication(["test"])
 
 
 @cache
