@@ -70,6 +70,9 @@ class ABCN2eModel(_RuleClassifier):
         self.notes: list[str] = []
         self.original_data: Table | None = None
 
+    def __repr__(self) -> str:
+        return f"<ABCN2eModel with {len(self.rule_list)} rules>"
+
     @property
     def instances(self) -> Table | None:
         """The training table, which Orange leaves out of saved models."""
