@@ -117,7 +117,7 @@ SHORT_WRONG = ["return max(L)", "return max([abs(V) for V in L])", "return abs(m
 
 
 def absolutist_loop(rng):
-    mistake = pick(rng, none=50, one_side=18, stores_size=16, no_abs=5, early=6, prints=5)
+    mistake = pick(rng, none=50, one_side=24, stores_size=16, no_abs=5, early=6, prints=5)
     loop, item = rng.choices(
         [
             ("for V in L:", "V"),
@@ -132,7 +132,7 @@ def absolutist_loop(rng):
     if mistake == "no_abs":
         new, old = item, "B"
     elif mistake == "one_side":
-        new, old = rng.choices([(new, "B"), (item, old)], [3, 1])[0]
+        new, old = rng.choices([(new, "B"), (item, old)], [3, 2])[0]
     test = rng.choices([f"{new} > {old}", f"{new} >= {old}", f"{old} < {new}"], [7, 1, 1])[0]
     kept = f"abs({item})" if mistake == "stores_size" else item
     end = {"early": "    return B", "prints": "print(B)"}.get(mistake, "return B")

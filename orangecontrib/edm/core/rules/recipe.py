@@ -14,7 +14,7 @@ from orangecontrib.edm.core.rules.search import Limits
 from orangecontrib.edm.core.rules.stage import Found, Luck, Stage
 
 #: An n-rule is dropped when fewer examples than this depend on it alone.
-LEAST_OWN_EXAMPLES = 4
+LEAST_OWN_EXAMPLES = 3
 #: The accuracy asked of a p-rule while it is set against all counter-examples.
 MOSTLY = 0.75
 

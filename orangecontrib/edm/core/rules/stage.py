@@ -1,7 +1,7 @@
 """One stage of the recipe: covering the target examples with rules, one after another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -84,8 +84,13 @@ class Stage:
         m = CONFIRMED_M if only_confirmed else self.limits.m
 
         def acceptable(rule: np.ndarray) -> bool:
+            if not only_confirmed:
+                return True
             covered = np.all(self.search.by_condition[rule], axis=0)
-            return not only_confirmed or self._beats_luck(*self._counts(covered), len(rule))
+            p, n = self._counts(covered)
+            # A rule could beat luck on the strength of targets that are already explained.
+            adds_enough = (covered & left).sum() >= min(p, 2 * self.limits.min_covered)
+            return adds_enough and self._beats_luck(p, n, len(rule))
 
         while (count := int(left.sum())) >= self.limits.min_covered:
             progress(1 - count / self.all_p)
@@ -94,7 +99,8 @@ class Stage:
             best = self.search.best(left, self.others, depth, ranking, self.costs, acceptable)
             if best is None:
                 break
-            found.append(self._judged(self.columns[list(best)].tolist(), len(best)))
+            rule = self._judged(self.columns[list(best)].tolist(), len(best))
+            found.append(replace(rule, confirmed=only_confirmed))
             left &= ~self._covered(found[-1].conditions)
         return found
 
