@@ -5,6 +5,8 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QPushButton
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
@@ -12,8 +14,10 @@ from Orange.widgets.widget import Msg, OWWidget
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.style import text_color
 
 Job = Callable[[Progress], Any]
+_WINDOW_FRAME = QSize(20, 60)
 
 
 class Cancelled(Exception):
@@ -42,6 +46,10 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         self.cancel_button.setToolTip("Stop the work in progress, or start it again.")
         self.cancel_button.clicked.connect(self._cancel_or_restart)
         self.buttonsArea.layout().addWidget(self.cancel_button)
+        # Orange's dark style leaves the prompts in empty fields black.
+        palette = self.palette()
+        palette.setColor(QPalette.PlaceholderText, text_color(self, 128))
+        self.setPalette(palette)
 
     def restart(self) -> None:
         """Start the work that the present inputs and settings call for."""
@@ -53,6 +61,12 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
 
     def handleNewSignals(self) -> None:
         self.restart()
+
+    def setVisible(self, visible: bool) -> None:
+        # Qt would give a new window two thirds of the screen at most, hiding results on a laptop.
+        if visible and not self.testAttribute(Qt.WA_Resized):
+            self.resize(self.sizeHint().boundedTo(self.screen().availableSize() - _WINDOW_FRAME))
+        super().setVisible(visible)
 
     def workflowEnvChanged(self, _key: str, _value: Any, _old_value: Any) -> None:
         # Orange sets the workflow's folder just before it saves.
