@@ -4,7 +4,7 @@ from Orange.widgets.tests.base import WidgetTest
 from orangecontrib.edm.widgets.owcomparemodels import OWCompareModels
 
 
-class TestTutorWidget(WidgetTest):
+class TestWindowSize(WidgetTest):
     def test_a_window_opens_as_wide_as_the_screen_allows_and_keeps_the_size_given_it(self):
         widget = self.create_widget(OWCompareModels)
         room = widget.screen().availableSize().width()
