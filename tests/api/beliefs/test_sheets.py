@@ -49,6 +49,11 @@ def changed(sheet, old, new):
         {"log": "\n".join([LOG.splitlines()[0], *LOG.splitlines()[:0:-1]])},
         changed("log", "hall,walk\n", "hall,walk\n007,1,5,goal,\n"),
         {"log": "student,state,action\n" + "".join(f"a{r[7:]}\n" for r in LOG.splitlines()[1:])},
+        {
+            "log": "student,state,action\na,start,walk\na,hall,walk\na,goal,\n"
+            + "a,start,jump\n" * 2
+        },
+        changed("beliefs", "prior", "Prior probability"),
     ],
 )
 def test_other_ways_of_writing_the_same(tmp_path, sheets):
@@ -68,7 +73,12 @@ def test_other_ways_of_writing_the_same(tmp_path, sheets):
         (changed("task", "reward", "rewrad"), r"'rewrad'. Name it 'reward'"),
         (changed("task", "next", "then"), r"no column 'next'"),
         ({"task": BELIEFS, "beliefs": TASK}, r"Give the Task sheet first"),
-        ({"beliefs": BELIEFS.splitlines()[0]}, r"no rows"),
+        ({"beliefs": BELIEFS.splitlines()[0]}, r"no rows.*one mistaken belief"),
+        (changed("task", "reward", "Reward (points)"), r"Name it 'reward'"),
+        (changed("beliefs", "prior", "prior (%)"), r"Name it 'prior'"),
+        (changed("log", "episode", "epsiode"), r"'epsiode'. Name it 'episode'"),
+        ({"task": TASK + "goal,,,,,yes"}, r"row 6: an end state needs no row"),
+        (changed("beliefs", "start,jump", ",jump"), r"row 2: the state is blank.*\* for all"),
         (changed("beliefs", "start,jump", "start,hop"), r"beliefs.csv, row 2.*no action 'hop'"),
         (changed("task", "start,jump,start,1,0,\n", ""), r"beliefs.csv, row 2.*unavailable"),
         (changed("beliefs", "start,jump", "goal,jump"), r"row 2.*end state"),
@@ -121,6 +131,52 @@ def test_what_a_beliefs_row_changes(tmp_path, row, outcomes):
     believed = [task.outcomes[move][0] for move in task.topics[0].moves[1]]
     assert [(task.states[to], reward) for to, _, reward in believed] == outcomes
     assert task.prior.tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("headings", ["episode,step", "Episodes,Steps", "episode_id,Step No."])
+@pytest.mark.parametrize("closing", ["", "a,1,4,goal,\n"])
+def test_a_plan_follows_its_step_numbers_and_may_close_with_a_state(tmp_path, headings, closing):
+    rows = "a,1,1,hall,jump\na,1,3,,walk\na,1,2,,jump\n"
+    # The shortcut would have ended the episode at the second jump.
+    log = f"student,{headings},state,action\n{rows}{closing}"
+    assert posterior(tmp_path, log=log) == pytest.approx([1, 0])
+    result = infer_beliefs(
+        read_task(*write_sheets(tmp_path, log=log)[:2]), tmp_path / "log.csv", warn=False
+    )
+    assert list(result.detail("a").actions.get_column("Action")) == ["jump, jump, walk"]
+
+
+def test_a_task_without_rewards_says_so(tmp_path):
+    sheets = changed("task", "1,4", "1,") | changed("beliefs", "1,4", "1,")
+    task, beliefs, log = write_sheets(tmp_path, **sheets)
+    with pytest.warns(BeliefWarning, match="Every reward in this task is 0"):
+        result = infer_beliefs(read_task(task, beliefs), log)
+    assert result.probabilities[0] == pytest.approx([0.75, 0.25])
+
+
+def test_values_that_grow_without_end_do_not_set_the_betas(tmp_path):
+    task, beliefs, log = write_sheets(tmp_path, **changed("task", "start,1,0", "start,1,1"))
+    result = infer_beliefs(read_task(task, beliefs), log, discount=1, warn=False)
+    assert result.betas.max() == 8
+    assert "did not converge" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda task, log: infer_beliefs(log, task), "task first"),
+        (lambda task, log: infer_beliefs(task, log, discount="0.9"), "'discount' must be a number"),
+        (lambda task, log: infer_beliefs(task, log, betas={"a": 1}), "Give 1 to 100 betas"),
+        (lambda task, log: infer_beliefs(task, log, warn=False).detail(2), "from 0 to 1"),
+        (lambda task, log: task.simulate(2.5), "'students' must be a whole number"),
+        (lambda task, log: task.simulate(seed=-1), "'seed'"),
+        (lambda task, log: builtin_task(buttons="4"), "'buttons' must be a whole number"),
+    ],
+)
+def test_a_wrong_argument_is_named(call, message):
+    task = builtin_task("negative numbers")
+    with pytest.raises(InputError, match=message):
+        call(task, task.simulate(2.0))
 
 
 def test_states_that_differ_only_in_case_can_stay_apart(tmp_path):

@@ -23,6 +23,7 @@ from orangecontrib.edm.core.beliefs.inference import (
     Inference,
 )
 from orangecontrib.edm.core.beliefs.notes import notes_on_students
+from orangecontrib.edm.core.beliefs.options import checked
 from orangecontrib.edm.core.beliefs.planning import Planner
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -55,6 +56,8 @@ def infer_beliefs(
     per_episode : infer for each episode alone, for students who learn as they play.
     warn : give the result's `notes` as warnings too.
     """
+    if not isinstance(task, MDPTask):
+        raise InputError("Give the task first, from builtin_task or read_task, and then the log.")
     planner = Planner(discount, backup)
     evidence = Evidence(task.core, open_log(log), per_episode=per_episode)
     if len(evidence.students) * len(task.core.prior) > MOST_RESULTS:
@@ -135,6 +138,7 @@ class BeliefResult:
             if student not in self.names:
                 raise InputError(f"The log has no '{student}'. The first is '{self.names[0]}'.")
             student = self.names.tolist().index(student)
+        student = checked("student", student, 0, len(self.names) - 1, whole=True)
         history = self.inference.history(student, part_of(progress, 0, 0.9))
         top = self.inference.top_hypotheses(student, hypotheses, part_of(progress, 0.9, 1))
         chances, beliefs = map(np.array, zip(*top, strict=True))

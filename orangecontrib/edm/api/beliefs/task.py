@@ -19,6 +19,7 @@ from orangecontrib.edm.core.beliefs.betas import Betas, choose_betas
 from orangecontrib.edm.core.beliefs.builtin import Builtin, choose_builtin
 from orangecontrib.edm.core.beliefs.hypotheses import Hypotheses
 from orangecontrib.edm.core.beliefs.notes import notes_on_solution
+from orangecontrib.edm.core.beliefs.options import checked
 from orangecontrib.edm.core.beliefs.planning import Planner
 from orangecontrib.edm.core.beliefs.posterior import Weigher
 from orangecontrib.edm.core.beliefs.rows import (
@@ -146,17 +147,20 @@ class MDPTask:
         longest : the number of actions at which an episode stops.
         """
         core, planner = self.core, Planner(discount, backup)
+        students = checked("students", students, 1, whole=True)
+        episodes = checked("episodes", episodes, 1, whole=True)
+        longest = self.longest(planned=planned) if longest is None else longest
         grid, _ = choose_betas(core, discount, betas)
         drawn = simulate(
             core,
             planner,
             students=students,
             episodes=episodes,
-            longest=self.longest(planned=planned) if longest is None else longest,
+            longest=checked("longest", longest, 1, whole=True),
             betas=grid[1:] if betas is None else grid,
             planned=planned,
             correct=correct,
-            seed=seed,
+            seed=checked("seed", seed, 0, whole=True),
             progress=progress,
         )
         names = texts(f"simulated {i:0{len(str(students))}}" for i in range(1, students + 1))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from orangecontrib.edm.core.beliefs.belief_sheet import CORRECT
+from orangecontrib.edm.core.beliefs.headings import find_columns
 from orangecontrib.edm.core.beliefs.inference import Inference
-from orangecontrib.edm.core.beliefs.log import STUDENT_HEADINGS
 from orangecontrib.edm.core.beliefs.names import Names, loosely
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.sheet import Sheet
@@ -67,13 +67,12 @@ def compare(inference: Inference, sheet: Sheet) -> tuple[Comparison, list[str]]:
 def _read_known(inference: Inference, sheet: Sheet) -> tuple[np.ndarray, list[str]]:
     """Beliefs by (unit, topic), or -1."""
     task, evidence = inference.task, inference.evidence
-    places = [sheet.require(*STUDENT_HEADINGS), sheet.require("topic"), sheet.require("belief")]
-    episode_at = sheet.find("episode")
-    cells = sheet.read(places if episode_at is None else [*places, episode_at])
-    columns = [cells.text(place).cells() for place in places]
-    columns.append(
-        np.full(len(cells), "") if episode_at is None else cells.text(episode_at).cells()
-    )
+    places = find_columns(sheet, KNOWN_COLUMNS, required=("student", "topic", "belief"))
+    cells = sheet.read(places.values())
+    columns = [
+        cells.text(places[name]).cells() if name in places else np.full(len(cells), "")
+        for name in KNOWN_COLUMNS
+    ]
 
     students = Names("student", dict.fromkeys(evidence.students))
     units_of: list[dict[str, int]] = [{} for _ in students.names]
@@ -84,13 +83,13 @@ def _read_known(inference: Inference, sheet: Sheet) -> tuple[np.ndarray, list[st
     known = np.full((len(evidence.students), len(task.topics)), -1)
     said: dict[tuple[int, str, int], int] = {}
     unused = []
-    for index, (name, topic_name, belief_name, episode) in enumerate(zip(*columns, strict=True)):
+    for index, (name, episode, topic_name, belief_name) in enumerate(zip(*columns, strict=True)):
         student, topic = students.find(name), topics.find(topic_name)
         if topic is None:
-            raise cells.error(index, places[1], topics.unknown(topic_name))
+            raise cells.error(index, places["topic"], topics.unknown(topic_name))
         belief = 0 if loosely(belief_name) == CORRECT else beliefs[topic].find(belief_name)
         if belief is None and belief_name:
-            raise cells.error(index, places[2], beliefs[topic].unknown(belief_name))
+            raise cells.error(index, places["belief"], beliefs[topic].unknown(belief_name))
         own = {} if student is None else units_of[student]
         if episode and evidence.per_episode:
             own = {episode: own[episode]} if episode in own else {}
@@ -99,7 +98,7 @@ def _read_known(inference: Inference, sheet: Sheet) -> tuple[np.ndarray, list[st
             continue
         if said.setdefault((student, episode, topic), belief) != belief:
             problem = "an earlier row gives this student another belief about the topic. Keep one."
-            raise cells.error(index, places[2], problem)
+            raise cells.error(index, places["belief"], problem)
         for unit in own.values():
             known[unit, topic] = belief
 

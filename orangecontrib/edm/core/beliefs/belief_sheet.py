@@ -122,6 +122,8 @@ def _rows_by_cell(truth: TaskSheet, rows: list[Row]) -> dict[Cell, list[Row]]:
         if not (row.state or row.action or row.next or row.acts_like or row.reward is not None):
             continue  # it names the belief, or gives its prior
         action = truth.find(truth.actions, row, row.action)
+        if not row.state:
+            raise row.error(f"the state is blank. Name one, or write {EVERY_STATE} for all.")
         if row.state == EVERY_STATE:
             for state in np.flatnonzero(truth.table[action] != UNAVAILABLE).tolist():
                 general[action, state].append(row)

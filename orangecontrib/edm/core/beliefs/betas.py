@@ -17,7 +17,11 @@ Betas = Sequence[float] | float | str | None
 
 def cost_of_a_mistake(task: Task, discount: float) -> float:
     """The median value lost by choosing a worse action than the best, in the true task."""
-    log_policy, _ = Planner(discount, "max").log_policies(task, task.true_moves[None], np.ones(1))
+    # With no discount, values may grow without end, and would then say nothing of the scale.
+    for planner in Planner(discount, "max"), Planner(backup="max"):
+        log_policy, unsettled = planner.log_policies(task, task.true_moves[None], np.ones(1))
+        if not unsettled:
+            break
     lost = (log_policy.max(axis=0) - log_policy)[..., 0, 0][task.true_moves != UNAVAILABLE]
     lost = lost[lost > 1e-6 * np.abs(task.rewards).max()]
     return float(np.median(lost)) if len(lost) else 1.0
@@ -42,7 +46,7 @@ def choose_betas(task: Task, discount: float, betas: Betas) -> tuple[np.ndarray,
 def _checked(betas: Betas) -> np.ndarray:
     try:
         given = np.array(_split(betas) if isinstance(betas, str) else betas, dtype=float).ravel()
-    except ValueError:
+    except (ValueError, TypeError):
         given = np.empty(0)
     if not 0 < len(given) <= MOST_BETAS or not ((given >= 0) & (given < 1e12)).all():
         raise InputError(

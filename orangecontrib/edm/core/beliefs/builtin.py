@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
+from orangecontrib.edm.core.beliefs.options import checked
 from orangecontrib.edm.core.beliefs.rows import Description, Row
 from orangecontrib.edm.core.errors import InputError
 
@@ -30,12 +31,9 @@ class Builtin:
 
     def __post_init__(self) -> None:
         for each in fields(self):
-            value, (low, high) = getattr(self, each.name), each.metadata["range"]
-            whole = isinstance(each.default, int)
-            if not low <= value <= high or (whole and value != int(value)):
-                kind = "a whole number" if whole else "a number"
-                raise InputError(f"'{each.name}' must be {kind} from {low} to {high}, not {value}.")
-            object.__setattr__(self, each.name, int(value) if whole else float(value))
+            value, whole = getattr(self, each.name), isinstance(each.default, int)
+            low, high = each.metadata["range"]
+            object.__setattr__(self, each.name, checked(each.name, value, low, high, whole))
 
     @property
     def goal(self) -> str:
@@ -216,7 +214,7 @@ BUILTINS: dict[str, type[Builtin]] = {k.name: k for k in (Spaceship, Microbe, Ne
 
 
 def choose_builtin(name: str, settings: dict[str, float]) -> Builtin:
-    kind = BUILTINS.get(name.strip().casefold().replace("_", " ").replace("-", " "))
+    kind = BUILTINS.get(str(name).strip().casefold().replace("_", " ").replace("-", " "))
     if kind is None:
         raise InputError(f"There is no built-in task '{name}'. Choose from: {', '.join(BUILTINS)}.")
     known = [each.name for each in fields(kind)]

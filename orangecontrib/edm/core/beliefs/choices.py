@@ -52,7 +52,7 @@ class Evidence:
 
         ends = np.append(np.flatnonzero(log.opens_episode), len(log))
         self._plans = {
-            int(start): self._plan(start, end)
+            int(start): self._plan(start, end - int(self.actions[end - 1] < 0))
             for start, end in pairwise(ends)
             if log.is_planned[start]
         }

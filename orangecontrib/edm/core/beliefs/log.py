@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from orangecontrib.edm.core.beliefs.headings import find_columns
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.sheet import Sheet
 from orangecontrib.edm.core.progress import Progress, no_progress
 
-STUDENT_HEADINGS = ("student", "student id", "anon student id", "player")
 FILE_ROW = "File Row"
 LOG_COLUMNS = ("student", "episode", "step", "state", "action")
 
@@ -62,11 +62,10 @@ class ActionLog:
 
 
 def read_log(sheet: Sheet, progress: Progress = no_progress) -> ActionLog:
-    student_at, state_at = sheet.require(*STUDENT_HEADINGS), sheet.require("state")
-    action_at = sheet.require("action")
-    episode_at, step_at, row_at = map(sheet.find, ("episode", "step", FILE_ROW))
-    places = [student_at, state_at, action_at, episode_at, step_at, row_at]
-    cells = sheet.read([place for place in places if place is not None], progress)
+    places = find_columns(sheet, LOG_COLUMNS, required=("student", "state", "action"))
+    student_at, state_at, action_at = places["student"], places["state"], places["action"]
+    episode_at, step_at, row_at = places.get("episode"), places.get("step"), sheet.find(FILE_ROW)
+    cells = sheet.read([*places.values(), *([] if row_at is None else [row_at])], progress)
     if not len(cells):
         raise InputError(f"{sheet.name} has no actions in it.")
     student = cells.text(student_at)
@@ -78,7 +77,10 @@ def read_log(sheet: Sheet, progress: Progress = no_progress) -> ActionLog:
     order = np.argsort(who, kind="stable")
     steps = np.arange(len(cells)) if step_at is None else cells.numbers(step_at)
     if episode_at is None:
-        episode = _episodes_by_restart(who, steps, order)
+        restarts = np.diff(steps[order], prepend=0) <= 0
+        if step_at is None:
+            restarts = np.roll(cells.text(action_at).is_blank()[order], 1)
+        episode = _episodes_by_restart(who, restarts, order)
     else:
         episode = cells.text(episode_at)
     order = np.lexsort((steps, _episode_ranks(episode, who), who))
@@ -99,9 +101,9 @@ def _count_within(opens: np.ndarray) -> np.ndarray:
     return places + 1 - np.maximum.accumulate(np.where(opens, places, 0))
 
 
-def _episodes_by_restart(who: np.ndarray, steps: np.ndarray, order: np.ndarray) -> Coded:
+def _episodes_by_restart(who: np.ndarray, restarts: np.ndarray, order: np.ndarray) -> Coded:
     new_student = np.diff(who[order], prepend=-1) != 0
-    opens = new_student | (np.diff(steps[order], prepend=0) <= 0)
+    opens = new_student | restarts
     numbers = np.empty(len(order), dtype=int)
     numbers[order] = _count_within(new_student[opens])[np.cumsum(opens) - 1]
     return Coded(numbers - 1, np.array([*map(str, range(1, numbers.max() + 1))], dtype=object))
@@ -116,7 +118,7 @@ def _episode_ranks(episode: Coded, who: np.ndarray) -> np.ndarray:
 
 
 def _check(log: ActionLog) -> None:
-    opens, no_state = log.opens_episode, log.state.is_blank()
+    opens, no_state, no_action = log.opens_episode, log.state.is_blank(), log.action.is_blank()
     repeated = ~opens & (np.diff(log.step, prepend=0) == 0)
     if repeated.any():
         first = repeated.argmax()
@@ -128,10 +130,10 @@ def _check(log: ActionLog) -> None:
     closes = np.append(opens[1:], True)
     faults = {
         "an episode's first step needs a state. Fill it in.": opens & no_state,
-        "the action is blank. Fill it in.": log.action.is_blank() & (no_state | opens | ~closes),
+        "the action is blank. Fill it in.": no_action & (no_state | opens | ~closes),
     }
     episodes = np.cumsum(opens) - 1
-    sees_later = (np.bincount(episodes, ~no_state & ~opens) > 0)[episodes]
+    sees_later = (np.bincount(episodes, ~no_state & ~opens & ~no_action) > 0)[episodes]
     faults[
         "the state is blank, though other steps of this episode have one. Give the state on every "
         "step or, for a plan typed in advance, on the first step only."

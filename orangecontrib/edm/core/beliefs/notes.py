@@ -15,12 +15,18 @@ def notes_on_solution(solution: Solution) -> list[str]:
             f"Planning did not converge in {solution.unsettled:,} case(s), so these results are "
             "not reliable. Lower the discount, or use the max backup."
         )
+    if not solution.task.rewards.any():
+        notes.append(
+            "Every reward in this task is 0 or blank, so no action is better than another, and "
+            "choices say nothing about beliefs. Give reaching the goal a reward."
+        )
+        return notes
     twins = [
         f"'{topics[topic].beliefs[first]}' and '{topics[topic].beliefs[second]}' "
         f"({topics[topic].name})"
         for topic, first, second in solution.twins()
     ]
-    if twins:
+    if twins and solution.betas.any():
         more = f", and {len(twins) - 3:,} more pairs" if len(twins) > 3 else ""
         notes.append(
             "Some beliefs predict the same choice in every state, so choices in states seen "

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from orangecontrib.edm.core.beliefs.options import checked
 from orangecontrib.edm.core.beliefs.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.beliefs.threads import map_parts
 from orangecontrib.edm.core.errors import InputError
@@ -23,6 +24,8 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of, risi
 BACKUPS = ("noisy", "max")
 LOG_ZERO = -1e100  # unlike infinity, it can be subtracted from itself and multiplied by 0
 TOLERANCE = 1e-8
+NEAR = 0.01  # in beta V
+WORTH_SKIPPING = 2
 ROUNDS = 10
 SWEEPS_PER_CHECK = 4
 BATCH_CELLS = 100_000  # a batch of this size stays in the processor's cache
@@ -42,8 +45,7 @@ class Planner:
     backup: str = "noisy"
 
     def __post_init__(self) -> None:
-        if not 0 <= self.discount <= 1:
-            raise InputError(f"The discount must be between 0 and 1, not {self.discount}.")
+        checked("discount", self.discount, 0, 1)
         if self.backup not in BACKUPS:
             raise InputError(f"The backup must be 'noisy' or 'max', not '{self.backup}'.")
 
@@ -104,14 +106,16 @@ class Planner:
         going = np.arange(len(betas))
         values = np.vstack([np.zeros(result.shape[1:]), betas])
         stride, earlier = np.ones(len(betas)), np.full(len(betas), np.inf)
-        patience = self._patience()
+        patience, change = self._patience(), np.empty(0)
         for check in range(1, ROUNDS * patience + 1):
             progress(1 - len(going) / len(betas))
             for _ in range(SWEEPS_PER_CHECK):
-                change = backup.sweep(values)
+                before, change = change, backup.sweep(values)
                 change -= values[:-1]
                 values[:-1] += change if check <= patience else change * stride[going]
             size = np.abs(change).max(axis=0)
+            if check <= patience:
+                values[:-1] += change * _steps_left(before, change, size)
             if check % patience == 0:
                 # Values that swing about instead of settling are calmed by shorter steps.
                 stride[going[size > 0.9 * earlier[going]]] /= 4
@@ -129,6 +133,20 @@ class Planner:
         """Checks in a round: twice what the discount alone would need to reach the tolerance."""
         discount = 0.95 if self.discount == 1 else np.clip(self.discount, 0.95, 0.998)
         return math.ceil(2 * math.log(TOLERANCE) / math.log(discount) / SWEEPS_PER_CHECK)
+
+
+def _steps_left(before: np.ndarray, change: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """For each column, how many times its last change is still to come, or 0 if that is unclear.
+
+    Close to a solution, each change is a steady fraction of the one before, so the rest add up
+    as a geometric series. Skipping ahead any earlier could lead to another solution.
+    """
+    with np.errstate(all="ignore"):
+        ratio = np.einsum("sc,sc->c", change, before) / np.einsum("sc,sc->c", before, before)
+        misfit = np.abs(change - ratio * before).max(axis=0)
+        steps = ratio / (1 - ratio)
+        is_steady = (misfit < (1 - ratio) * size) & (steps > WORTH_SKIPPING)
+        return np.where(is_steady & (size * steps < NEAR), steps, 0)
 
 
 def _lookahead(task: Task, discount: float) -> sparse.csr_array:

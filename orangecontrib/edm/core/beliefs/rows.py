@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from orangecontrib.edm.core.beliefs.headings import find_columns
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.cells import Cells, parse_numbers
 from orangecontrib.edm.core.logs.sheet import Sheet
@@ -18,13 +18,6 @@ BELIEF_COLUMNS = (
     *("topic", "belief", "prior", "correct"),
     *("state", "action", "next", "probability", "reward", "acts like"),
 )
-OTHER_HEADINGS = {
-    "next": ("next state",),
-    "probability": ("prob", "probabilities"),
-    "reward": ("rewards",),
-    "ends": ("end",),
-    "start": ("starts",),
-}
 MOST_ROWS = 500_000
 LARGEST_REWARD = 1e12
 _YES = ("yes", "y", "true", "t", "1", "1.0", "x")
@@ -60,11 +53,13 @@ class Description(NamedTuple):
 
 
 def read_task_rows(sheet: Sheet, progress: Progress = no_progress) -> list[Row]:
-    return _read(sheet, TASK_COLUMNS, ("state", "action", "next"), progress)
+    advice = "Add a row for each outcome of each action."
+    return _read(sheet, TASK_COLUMNS, ("state", "action", "next"), advice, progress)
 
 
 def read_belief_rows(sheet: Sheet, progress: Progress = no_progress) -> list[Row]:
-    return _read(sheet, BELIEF_COLUMNS, ("topic", "belief", "state", "action"), progress)
+    advice = "Add at least one mistaken belief: what a student might think that an action does."
+    return _read(sheet, BELIEF_COLUMNS, ("topic", "belief", "state", "action"), advice, progress)
 
 
 def as_columns(rows: list[Row], headings: tuple[str, ...]) -> dict[str, list[Any]]:
@@ -81,35 +76,23 @@ def _field(heading: str) -> str:
 
 
 def _read(
-    sheet: Sheet, headings: tuple[str, ...], required: tuple[str, ...], progress: Progress
+    sheet: Sheet,
+    headings: tuple[str, ...],
+    required: tuple[str, ...],
+    advice: str,
+    progress: Progress,
 ) -> list[Row]:
-    places = {}
-    for name in headings:
-        find = sheet.require if name in required else sheet.find
-        if (place := find(name, *OTHER_HEADINGS.get(name, ()))) is not None:
-            places[_field(name)] = place
-    _refuse_misspelt(sheet, set(places.values()), [h for h in headings if _field(h) not in places])
+    places = {_field(name): at for name, at in find_columns(sheet, headings, required).items()}
     cells = sheet.read(places.values(), progress)
     cells = cells.where(~np.all([cells.text(p).is_blank() for p in places.values()], axis=0))
     if not len(cells):
-        raise InputError(f"{sheet.name} has no rows under its header. Fill it in.")
+        raise InputError(f"{sheet.name} has no rows under its header. {advice}")
     if len(cells) > MOST_ROWS:
         raise InputError(f"{sheet.name} has over {MOST_ROWS:,} rows. Use fewer states or beliefs.")
     columns = {name: [blank] * len(cells) for name, blank in Row._field_defaults.items()}
     columns |= {name: _column(cells, name, place) for name, place in places.items()}
     columns |= {"sheet": [sheet.name] * len(cells), "number": cells.rows.tolist()}
     return [*map(Row, *columns.values())]
-
-
-def _refuse_misspelt(sheet: Sheet, used: set[int], absent: list[str]) -> None:
-    """Blanks have a meaning, so a column that went unnoticed would change the task."""
-    for place, heading in enumerate(sheet.headings):
-        close = difflib.get_close_matches(heading.casefold(), absent, n=1, cutoff=0.82)
-        if close and place not in used:
-            raise InputError(
-                f"{sheet.name} has a column '{heading}'. Name it '{close[0]}' if that is meant, "
-                "or else something less like it."
-            )
 
 
 def _column(cells: Cells, name: str, place: int) -> list[Any]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from orangecontrib.edm.core.beliefs.options import checked
 from orangecontrib.edm.core.beliefs.planning import Planner
 from orangecontrib.edm.core.beliefs.task import Task
 from orangecontrib.edm.core.errors import InputError
@@ -58,13 +59,13 @@ def simulate(
     With `correct`, that is the chance of the correct belief, and the others share the rest.
     Those who see states act in the true task; those who plan follow a path that they imagine.
     """
-    if min(students, episodes, longest) < 1 or students * episodes * longest > MOST_ACTIONS:
+    if students * episodes * longest > MOST_ACTIONS:
         raise InputError(
-            "Simulate at least one student, episode and step, and at most "
-            f"{MOST_ACTIONS:,} actions in all (students times episodes times steps)."
+            f"Simulate at most {MOST_ACTIONS:,} actions in all (students times episodes times "
+            f"{longest:,} steps)."
         )
-    if correct is not None and not 0 <= correct <= 1:
-        raise InputError(f"The share of correct beliefs must be from 0 to 1, not {correct}.")
+    if correct is not None:
+        checked("correct", correct, 0, 1)
     random = np.random.default_rng(seed)
     beliefs = np.column_stack([_draw(t.prior, correct, students, random) for t in task.topics])
     drawn_betas = random.choice(betas, students)

@@ -111,6 +111,11 @@ def _known(names: Names, name: str) -> str:
 
 def _respelt(rows: list[Row]) -> list[Row]:
     for row in rows:
+        if row.ends and not (row.action or row.effect):
+            raise row.error(
+                "an end state needs no row of its own. Remove this one, and set 'ends' to yes on "
+                "the rows that lead to it."
+            )
         if not row.state or not (row.action or row.effect):
             raise row.error(f"the {'action' if row.state else 'state'} is blank. Fill it in.")
         if row.state == "*":

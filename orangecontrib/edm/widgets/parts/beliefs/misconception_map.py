@@ -3,6 +3,7 @@
 import numpy as np
 from AnyQt.QtCore import QRect, QSize, Qt
 from AnyQt.QtGui import QPainter
+from AnyQt.QtWidgets import QHeaderView
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult
 from orangecontrib.edm.api.beliefs.students import short_names
@@ -10,8 +11,6 @@ from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader
 from orangecontrib.edm.widgets.parts.style import text_color
 
 FEW_COLUMNS = 8
-ROOM = 880  # pixels that a few columns share
-WIDEST_COLUMN = 190
 
 
 class MisconceptionMap(HeatMap):
@@ -21,13 +20,17 @@ class MisconceptionMap(HeatMap):
         self._header = _Header(self)
         self.setHorizontalHeader(self._header)
         self.setSelectionMode(HeatMap.SingleSelection)
+        # A blank cell of the selected row must not look as if it had a value.
+        self.setStyleSheet(
+            self.styleSheet() + "QTableView { selection-background-color: transparent }"
+        )
 
     def show_result(self, result: BeliefResult) -> None:
         core, inference = result.task.core, result.inference
         wrong = np.flatnonzero(core.is_misconception)
         is_level = self._header.is_level = len(wrong) <= FEW_COLUMNS
-        width = min(WIDEST_COLUMN, ROOM // len(wrong)) if is_level else self._narrow
-        self._header.setDefaultSectionSize(width)
+        self._header.setSectionResizeMode(QHeaderView.Stretch if is_level else QHeaderView.Fixed)
+        self._header.setDefaultSectionSize(self._narrow)
         labels = result.labels if is_level or len(core.topics) > 1 else short_names(core)
 
         def describe(unit: int, column: int) -> str:

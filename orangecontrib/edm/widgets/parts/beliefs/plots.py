@@ -1,5 +1,6 @@
 """How a posterior moved, and whether confidence can be trusted."""
 
+import math
 from html import escape
 
 import numpy as np
@@ -14,6 +15,7 @@ from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import belief_colors
 from orangecontrib.edm.widgets.parts.style import LINE_STYLES, color, text_color
 
 MOST_LINES = 6
+MOST_TICKS = 5
 PERCENT_TICKS = [[(share / 100, f"{share}%") for share in range(0, 101, 25)]]
 
 
@@ -59,8 +61,9 @@ class HistoryPlot(_SharePlot):
             line = self.plot(moments, history[:, belief], pen=pen, antialias=True)
             name = self.fontMetrics().elidedText(names[belief], Qt.ElideMiddle, 170)
             self._legend.addItem(line, escape(name))
+        self._legend.setMaximumHeight(len(shown) * (self.fontMetrics().lineSpacing() + 8))
         self.setXRange(0, moments[-1], padding=0.05)
-        ticks = range(0, int(moments[-1]) + 1, max(1, int(moments[-1]) // 8))
+        ticks = range(0, int(moments[-1]) + 1, max(1, math.ceil(moments[-1] / MOST_TICKS)))
         self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
 
 
