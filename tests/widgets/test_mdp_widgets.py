@@ -10,6 +10,7 @@ from Orange.widgets.tests.base import WidgetTest
 from orangecontrib.edm import Play, builtin_task, infer_beliefs, read_action_log, read_task
 from orangecontrib.edm.widgets.owmdpbeliefinference import OWMDPBeliefInference
 from orangecontrib.edm.widgets.owmdptask import OWMDPTask
+from orangecontrib.edm.widgets.parts.style import color
 from tests.belief_tasks import BELIEFS, LOG, write_sheets
 
 
@@ -61,6 +62,9 @@ class TestTask(Helpers, WidgetTest):
         self.widget.task_forms["microbe"].controls["most"].setValue(1)
         assert self.output("Task") is self.output("Log") is None
         assert "at most 1" in str(self.widget.Error.failed)
+        assert (
+            self.widget.content.hint.text() == "The ideal microbe can have at most 1 of each part."
+        )
 
     def test_play_is_sent_move_by_move_kept_and_cleared(self):
         self.choose("Negative Numbers", "Play")
@@ -157,6 +161,22 @@ class TestInference(Helpers, WidgetTest):
         assert set(self.widget.panel.detail.beliefs.get_column("Student")) == {"simulated 05"}
         assert len(self.widget.panel.plot.listDataItems()) == 2
         self.widget.grab()
+
+    def test_a_small_window_shows_the_bars_the_legend_and_every_column(self):
+        self.widget.resize(910, 512)  # what Orange opens on a 1366x768 screen
+        self.widget.show()
+        self.output("Students")
+        panel, heat_map = self.widget.panel, self.widget.heat_map
+        panel.bars.setFixedWidth(200)
+        self.finish(panel.job)
+        self.widget.grab()
+        picture = panel.bars.viewport().grab().toImage()
+        row = panel.bars.visualItemRect(panel.bars.item(0))
+        fills = {color(number).name() for _, _, number in panel.bars.segments[0]}
+        across = [picture.pixelColor(x, row.bottom() - 3).name() for x in range(picture.width())]
+        assert sum(each in fills for each in across) > 130
+        assert panel.plot.getPlotItem().size().width() <= panel.plot.width()
+        assert heat_map.horizontalHeader().length() <= heat_map.viewport().width()
 
     def test_a_player_sees_their_own_beliefs(self):
         play = Play(self.task, seed=0)

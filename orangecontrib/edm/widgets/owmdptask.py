@@ -19,7 +19,7 @@ from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task, read_task
 from orangecontrib.edm.core.beliefs.builtin import BUILTINS, Spaceship
 from orangecontrib.edm.core.beliefs.game import Phase
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.beliefs.base import BeliefWidget
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form, button
 from orangecontrib.edm.widgets.parts.beliefs.play_panel import PlayPanel
 from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
@@ -33,6 +33,10 @@ OWN = "own sheets"
 SHEETS = "Tables (*.xlsx *.csv *.tsv *.txt *.gz *.zip)"
 TASKS = {name.title(): name for name in BUILTINS} | {"My own sheets": OWN}
 LOGS = {"Simulate a class": "simulate", "Play": "play", "Read a file": "file"}
+NO_SHEETS = (
+    "Choose a workbook with a Task and a Beliefs sheet, a file for each, or connect them as "
+    "tables. For sheets to start from, pick a built-in task and press Save as Sheets."
+)
 
 
 class Result(NamedTuple):
@@ -42,7 +46,7 @@ class Result(NamedTuple):
     students: Table | None = None
 
 
-class OWMDPTask(BackgroundWidget):
+class OWMDPTask(BeliefWidget):
     name = "MDP Task"
     description = "Choose or describe a game, then simulate a class, play it or read a log of it."
     icon = "icons/mdp-task.svg"
@@ -59,7 +63,7 @@ class OWMDPTask(BackgroundWidget):
         beliefs = Output("Known Beliefs", Table, dynamic=False)
         students = Output("Simulated Students", Table, dynamic=False)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(BeliefWidget.Warning):
         notes = Msg("{}")
         not_saved = Msg("{}")
 
@@ -97,11 +101,7 @@ class OWMDPTask(BackgroundWidget):
         self.tabs.addTab(self.panel, "Play")
         self.tabs.addTab(self.log_page, "Log")
         self.tabs.addTab(self.beliefs_view, "Possible beliefs")
-        self.content = ContentOrHint(
-            self.tabs,
-            "Choose a workbook with a Task and a Beliefs sheet, a file for each, or connect them "
-            "as tables. For sheets to start from, pick a built-in task and press Save as Sheets.",
-        )
+        self.content = ContentOrHint(self.tabs, "")
         self.mainArea.layout().addWidget(self.content)
         self._reload()
 
@@ -196,6 +196,7 @@ class OWMDPTask(BackgroundWidget):
         # A move made now would be sent with a task that is being replaced.
         self.panel.setEnabled(False)
         load, source, path = self._loader(), self.choices["log"], self.log_picker.path
+        self.content.hint.setText("" if load else NO_SHEETS)
         if load is None:
             self.clear()
             return

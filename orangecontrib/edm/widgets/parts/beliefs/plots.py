@@ -40,7 +40,11 @@ class HistoryPlot(_SharePlot):
             "How the chosen topic's beliefs moved, from the prior at 0. Click a bar to choose.",
         )
         self._legend = pg.LegendItem(verSpacing=-4)
-        self.getPlotItem().layout.addItem(self._legend, 2, 3, Qt.AlignTop)
+        plot = self.getPlotItem()
+        plot.layout.addItem(self._legend, 2, 3, Qt.AlignTop)
+        # Above the curves alone, a long title would push the legend out of view.
+        plot.layout.removeItem(plot.titleLabel)
+        plot.layout.addItem(plot.titleLabel, 0, 0, 1, 4)
 
     def clear_history(self) -> None:
         self.clear()
@@ -50,7 +54,7 @@ class HistoryPlot(_SharePlot):
     def show_history(self, task: Task, topic: int, history: np.ndarray, order: np.ndarray) -> None:
         self.clear_history()
         span, colors, moments = task.spans[topic], belief_colors(task), np.append(0, order)
-        self.setTitle(escape(task.topics[topic].name), color=text_color(self))
+        self.setTitle(self._shortened(task.topics[topic].name, 240), color=text_color(self))
         self._legend.setLabelTextColor(text_color(self))
         prominence = history[:, span].max(axis=0) + history[-1, span]
         shown = span.start + np.sort(np.argsort(-prominence, kind="stable")[:MOST_LINES])
@@ -59,12 +63,14 @@ class HistoryPlot(_SharePlot):
             style = LINE_STYLES[place % len(LINE_STYLES)]
             pen = pg.mkPen(color(colors[belief]), width=2, style=style)
             line = self.plot(moments, history[:, belief], pen=pen, antialias=True)
-            name = self.fontMetrics().elidedText(names[belief], Qt.ElideMiddle, 170)
-            self._legend.addItem(line, escape(name))
+            self._legend.addItem(line, self._shortened(names[belief], 130))
         self._legend.setMaximumHeight(len(shown) * (self.fontMetrics().lineSpacing() + 8))
         self.setXRange(0, moments[-1], padding=0.05)
         ticks = range(0, int(moments[-1]) + 1, max(1, math.ceil(moments[-1] / MOST_TICKS)))
         self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
+
+    def _shortened(self, name: str, pixels: int) -> str:
+        return escape(self.fontMetrics().elidedText(name, Qt.ElideMiddle, pixels))
 
 
 class CalibrationPlot(_SharePlot):

@@ -16,6 +16,7 @@ from orangecontrib.edm.core.beliefs.task import Task
 from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
 LONGEST_NAME = 170  # pixels
+SHORTEST_BAR = 130
 LISTED_BELIEFS = 12
 
 
@@ -27,12 +28,17 @@ def belief_colors(task: Task) -> list[int]:
 
 class PosteriorBars(QListWidget):
     def __init__(self) -> None:
-        super().__init__(uniformItemSizes=True)
+        super().__init__(uniformItemSizes=True, resizeMode=QListWidget.Adjust)
         self.setItemDelegate(_Bar(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
         self.segments: list[list[tuple[str, float, int]]] = []
         self.remarks: list[str] = []
         self.name_width = self.remark_width = 0
+
+    @property
+    def is_cramped(self) -> bool:
+        """Whether each bar needs a line of its own, below its name and remark."""
+        return self.width() - self.name_width - self.remark_width < SHORTEST_BAR
 
     def show_student(self, result: BeliefResult, unit: int) -> None:
         task, chosen = result.task.core, max(self.currentRow(), 0)
@@ -59,7 +65,8 @@ class PosteriorBars(QListWidget):
 
 class _Bar(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, _index: QModelIndex) -> QSize:
-        return QSize(100, option.fontMetrics.height() + 11)
+        lines = 2 if self.parent().is_cramped else 1
+        return QSize(100, lines * option.fontMetrics.height() + 11)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
         view, metrics = self.parent(), option.fontMetrics
@@ -68,11 +75,15 @@ class _Bar(QStyledItemDelegate):
         if option.state & QStyle.State_Selected:
             painter.fillRect(option.rect, text_color(view, 35))
         painter.setPen(text_color(view))
-        name = metrics.elidedText(index.data(), Qt.ElideRight, LONGEST_NAME + 2)
-        painter.drawText(area, Qt.AlignVCenter, name)
+        remark, room = view.remarks[index.row()], LONGEST_NAME + 2
         bar = area.adjusted(view.name_width, 0, -view.remark_width, 0)
-        remark = area.adjusted(area.width() - view.remark_width + 5, 0, 0, 0)
-        painter.drawText(remark, Qt.AlignVCenter, view.remarks[index.row()])
+        if view.is_cramped:
+            bar = area.adjusted(0, metrics.height() + 1, -4, 0)
+            area.setHeight(metrics.height())
+            room = int(area.width()) - metrics.horizontalAdvance(remark) - 10
+        name = metrics.elidedText(index.data(), Qt.ElideRight, room)
+        painter.drawText(area, Qt.AlignVCenter, name)
+        painter.drawText(area.adjusted(0, 0, -4, 0), Qt.AlignVCenter | Qt.AlignRight, remark)
         left = bar.left()
         for belief, chance, number in view.segments[index.row()]:
             part = QRectF(left, bar.top(), max(0, chance * bar.width() - 1), bar.height())
