@@ -178,6 +178,12 @@ class TestInference(Helpers, WidgetTest):
         assert panel.plot.getPlotItem().size().width() <= panel.plot.width()
         assert heat_map.horizontalHeader().length() <= heat_map.viewport().width()
 
+        task = builtin_task("microbe")
+        self.send_signals([("Task", task), ("Log", task.simulate(2))])
+        self.output("Students")
+        self.widget.grab()
+        assert heat_map.columnWidth(0) == heat_map.columnWidth(34) < 60
+
     def test_a_player_sees_their_own_beliefs(self):
         play = Play(self.task, seed=0)
         for name in "Ada", "Bo":

@@ -16,9 +16,10 @@ FEW_COLUMNS = 8
 class MisconceptionMap(HeatMap):
     def __init__(self) -> None:
         super().__init__()
-        self._narrow = self.horizontalHeader().defaultSectionSize()
+        narrow = self.horizontalHeader().defaultSectionSize()
         self._header = _Header(self)
         self.setHorizontalHeader(self._header)
+        self._header.setDefaultSectionSize(narrow)
         self.setSelectionMode(HeatMap.SingleSelection)
         # A blank cell of the selected row must not look as if it had a value.
         self.setStyleSheet(
@@ -29,8 +30,8 @@ class MisconceptionMap(HeatMap):
         core, inference = result.task.core, result.inference
         wrong = np.flatnonzero(core.is_misconception)
         is_level = self._header.is_level = len(wrong) <= FEW_COLUMNS
+        self.clear()  # or columns would keep the widths that they were stretched to
         self._header.setSectionResizeMode(QHeaderView.Stretch if is_level else QHeaderView.Fixed)
-        self._header.setDefaultSectionSize(self._narrow)
         labels = result.labels if is_level or len(core.topics) > 1 else short_names(core)
 
         def describe(unit: int, column: int) -> str:
