@@ -127,3 +127,19 @@ def test_the_spaceship_is_the_same_without_the_shortcut(simulated, betas):
     assert quick.log_evidence == pytest.approx(plain.log_evidence, rel=1e-7)
     assert quick.map_ties.tolist() == plain.map_ties.tolist()
     assert (quick.in_map == plain.in_map).all()
+
+
+def test_skipping_ahead_reaches_the_solution_that_plain_iteration_does():
+    # At beta 4, some of Microbe's hypotheses have several solutions.
+    task = builtin_task("microbe").core
+    moves = task.believed_moves(np.arange(36)[:, None])
+    log_policy, _ = Planner().log_policies(task, moves, np.array([4.0]))
+    for hypothesis, own in enumerate(moves):
+        table = {(s, a): task.outcomes[move] for (a, s), move in np.ndenumerate(own) if move}
+        expected = plain_policy(table, 0.95, 4, "noisy")
+        found = {(s, a): np.exp(log_policy[a, s, 0, hypothesis]) for s, a in table}
+        assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_values_that_swing_and_die_down_slowly_still_settle():
+    assert Solution(builtin_task(reliability=1).core, Planner(), np.ones(1)).unsettled == 0

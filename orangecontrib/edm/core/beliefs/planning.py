@@ -118,7 +118,8 @@ class Planner:
                 values[:-1] += change * _steps_left(before, change, size)
             if check % patience == 0:
                 # Values that swing about instead of settling are calmed by shorter steps.
-                stride[going[size > 0.9 * earlier[going]]] /= 4
+                reverses = (change * before).sum(axis=0) < 0
+                stride[going[reverses | (size > 0.9 * earlier[going])]] /= 4
                 earlier[going] = size
             moving = size >= tolerance[going]
             if moving.mean() <= 0.6 or check == ROUNDS * patience:
