@@ -163,7 +163,7 @@ class TestInference(Helpers, WidgetTest):
         self.widget.grab()
 
     def test_a_small_window_shows_the_bars_the_legend_and_every_column(self):
-        self.widget.resize(910, 512)  # what Orange opens on a 1366x768 screen
+        self.widget.resize(910, 512)
         self.widget.show()
         self.output("Students")
         panel, heat_map = self.widget.panel, self.widget.heat_map

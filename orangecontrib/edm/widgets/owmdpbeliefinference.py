@@ -130,7 +130,7 @@ class OWMDPBeliefInference(BeliefWidget):
         self.restart()
 
     def sizeHint(self) -> QSize:
-        return QSize(1300, 680)
+        return QSize(1280, 620)
 
     def _add_controls(self) -> None:
         self.form = form = Form(self.options, self.restart)
