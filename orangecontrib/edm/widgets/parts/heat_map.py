@@ -38,6 +38,7 @@ class HeatMap(QTableView):
         self.setCornerButtonEnabled(False)
         self.setStyleSheet(
             "QTableCornerButton::section { background: palette(window); border: none }"
+            "QTableView { selection-background-color: transparent }"  # blank cells stay blank
         )
         metrics = self.fontMetrics()
         self.horizontalHeader().setDefaultSectionSize(metrics.horizontalAdvance("100%") + 12)

@@ -21,10 +21,6 @@ class MisconceptionMap(HeatMap):
         self.setHorizontalHeader(self._header)
         self._header.setDefaultSectionSize(narrow)
         self.setSelectionMode(HeatMap.SingleSelection)
-        # A blank cell of the selected row must not look as if it had a value.
-        self.setStyleSheet(
-            self.styleSheet() + "QTableView { selection-background-color: transparent }"
-        )
 
     def show_result(self, result: BeliefResult) -> None:
         core, inference = result.task.core, result.inference
