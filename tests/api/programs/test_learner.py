@@ -175,3 +175,9 @@ def test_data_that_cannot_be_learned_from_is_refused(programs, model):
         ABCN2eLearner(min_accuracy=90)
     with pytest.raises(InputError, match="no column of programs"):
         model.coverage(Table("iris"))
+
+
+def test_coverage_takes_one_program_as_prediction_does():
+    programs = read_program_sample()
+    model = ABCN2eLearner(permutations=0)(programs)
+    assert model.coverage(programs[-1]).tolist() == model.coverage(programs)[-1].tolist()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from Orange.classification.rules import _RuleClassifier  # all that the CN2 Rule Viewer accepts
-from Orange.data import Domain, Table
+from Orange.data import Domain, Instance, Table
 from Orange.data.util import assure_array_dense
 
 from orangecontrib.edm.api.programs import table as names
@@ -103,8 +103,10 @@ class ABCN2eModel(_RuleClassifier):
         numbers["Quality"] = np.array([rule.quality for rule in rules], float)
         return make_table("Rules", _as_text(columns) | numbers | _as_text(last))
 
-    def coverage(self, data: Table) -> np.ndarray:
+    def coverage(self, data: Table | Instance) -> np.ndarray:
         """Which rules cover each row, in the order of `rule_table`."""
+        if isinstance(data, Instance):
+            return self.coverage(Table.from_list(data.domain, [data]))[0]
         return self.covers(assure_array_dense(self.data_to_model_domain(data).X))
 
     def covers(self, values: np.ndarray) -> np.ndarray:

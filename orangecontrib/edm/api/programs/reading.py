@@ -76,6 +76,7 @@ def read_programs(
     A table with the class "Verdict" and the meta "Code". Programs that do not parse stay in it,
     with the line and the reason in "Parse Error", and bring a `ProgramWarning`.
     """
+    correct = [correct] if isinstance(correct, str) else correct
     reading = program_reading(path, Options(exercise, grades, code, verdict, correct, pass_mark))
     if exercise is None and len(reading.exercises) > 1:
         raise InputError(
@@ -127,6 +128,11 @@ def program_reading(
         found.verdicts,
         np.column_stack([np.array(column, object) for column in metas.values()]),
     )
+    if np.isnan(found.verdicts).all():
+        found.notes.append(
+            "No verdicts were found, so these programs can be diagnosed but not learned from. "
+            "Sort them into folders named correct and wrong, or give a sheet or column of grades."
+        )
     choice = found.choice
     data.name = Path(path).stem + (f" ({choice.exercise})" if len(choice.sizes) > 1 else "")
     problems = [*found.warnings, *filter(None, [describe_unparsed(data)])]

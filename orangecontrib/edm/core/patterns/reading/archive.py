@@ -20,7 +20,8 @@ MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
 
 _ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
-_HIDDEN = re.compile(r"(^|/)(\.(?!/)|~\$|__MACOSX(/|$)|__pycache__(/|$))")
+# An editor's project folder often holds a whole Python installation, which no student wrote.
+_HIDDEN = re.compile(r"(^|/)(\.(?!/)|~\$|(__MACOSX|__pycache__|venv|site-packages)(/|$))")
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.cells import Cells, as_numbers
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import recoded
@@ -20,7 +21,7 @@ VERDICT_HEADINGS = (
 NAME_HEADINGS = ("File", "File Name", "Path", "Program", "Submission", "Submission Id", "Id")
 STUDENT_HEADINGS = (
     *("Student", "Student Id", "Student Name", "Subject Id", "User", "User Id", "User Name"),
-    *("Author", "Name"),
+    *("Author", "Full Name", "Name"),
 )
 EXERCISE_HEADINGS = (
     *("Exercise", "Exercise Id", "Problem", "Problem Id", "Question", "Question Id", "Task"),
@@ -35,6 +36,7 @@ _GRADER_WORDS = {
     **dict.fromkeys(["compile error", "syntax error", "time limit exceeded"], INCORRECT),
 }
 _FILLER = re.compile(r" (answer|solution|submission|program|code)s?$", re.IGNORECASE)
+_OUT_OF = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:%|(?:/|of|out of) ?([1-9]\d*(?:[.,]\d+)?))")
 _CODE_SIGNS = re.compile(r"\w\(|\w\s*=\s*\S|^\s*(print|import|return)\b", re.MULTILINE)
 
 
@@ -69,14 +71,29 @@ def read_verdicts(texts: Coded, source: str, options: Options) -> np.ndarray:
     known = np.flatnonzero(~no_answers(texts))
     given, pass_mark = texts.take(known), options.pass_mark
     if options.correct is None:
-        given = recoded(given.codes, map(verdict_word, given.names))
+        words = (_as_score(verdict_word(name), pass_mark) for name in given.names)
+        given = recoded(given.codes, words)
         scores = as_numbers(given.names)
-        if pass_mark is None and not ((scores < 0) | (scores > 1)).any():
-            pass_mark = 1
+        if not ((scores < 0) | (scores > 1)).any():
+            if pass_mark is None:
+                pass_mark = 1
+            elif pass_mark > 1 and (scores > 0).any():  # a workbook stores 50% as 0.5
+                raise InputError(
+                    f"The scores in {source} run from 0 to 1, so none reaches the pass mark of "
+                    f"{pass_mark:g}. Give a pass mark such as 0.5."
+                )
     verdicts = np.full(len(texts), np.nan)
     if len(known):
         verdicts[known] = judge(given, source, correct=options.correct, pass_marks=pass_mark).codes
     return verdicts
+
+
+def _as_score(text: str, pass_mark: float | None) -> str:
+    """80% and 4/5 as 0.8 or, for a pass mark above 1, as 80 and 4."""
+    if not (match := _OUT_OF.fullmatch(text)):
+        return text
+    points, most = (float(number.replace(",", ".")) for number in match.groups("100"))
+    return repr(points if (pass_mark or 0) > 1 else min(points / most, 1.0))
 
 
 def texts_under(sheet: Sheet, cells: Cells, *headings: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Programs in .py files, whose folders may tell the verdict, the exercise and the student."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from posixpath import commonpath
@@ -17,6 +18,8 @@ from orangecontrib.edm.core.progress import Progress
 
 _ATTEMPT = re.compile(r"(attempt|try|version|v|submission|sub|draft)?[\W_\d]*", re.IGNORECASE)
 _VERDICTS = {INCORRECT: 0.0, CORRECT: 1.0}
+_PLAINLY_A_VERDICT = re.compile(r"correct|wrong|pass|fail|accepted|rejected|buggy", re.IGNORECASE)
+_MAY_HOLD_CODE = re.compile(r"\.(zip|rar|7z|tar|t?gz|ipynb|pyw|py3|py\.\w+)$", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -44,8 +47,14 @@ def read_files(archive: Archive, options: Options, progress: Progress) -> Submis
     if not np.isnan(verdicts).all():
         found.notes.append("Verdicts are from the names of the folders.")
     used = {*paths, apply_grades(found, archive, options)}
-    if unread := [name for name in archive.files if name not in used]:
-        found.notes.append(f"Not .py files, so not read: {listed(unread, most=4)}.")
+    unread = [name for name in archive.files if name not in used]
+    if packed := [*filter(_MAY_HOLD_CODE.search, unread)]:
+        found.warnings.append(
+            f"These may hold programs, but only .py files are read: {listed(packed, most=4)}. "
+            "Unpack them, or save them as .py files."
+        )
+    if others := [name for name in unread if not _MAY_HOLD_CODE.search(name)]:
+        found.notes.append(f"Not .py files, so not read: {listed(others, most=4)}.")
     if archive.links:
         found.warnings.append(
             f"Links to other files are not read: {listed(archive.links, most=4)}."
@@ -57,15 +66,7 @@ def _places(paths: list[str]) -> list[_Place]:
     """Folders above a verdict's folder name the exercise."""
     split = [path.split("/") for path in paths]
     common = len(PurePosixPath(commonpath(["/".join(parts[:-1]) for parts in split])).parts)
-    names = {name for parts in split for name in parts[:-1]}
-    # Folders 0 and 1 are verdicts only if there is no folder 2, and y or n may be initials.
-    numbered = {name for name in names if name.isdigit()} != {"0", "1"}
-    verdicts = {
-        name: _VERDICTS[word]
-        for name in names
-        if (word := verdict_word(name)) in _VERDICTS
-        and (not numbered if name.isdigit() else len(name) > 1)
-    }
+    verdicts = _verdict_folders({tuple(parts[:-1]) for parts in split})
     places = []
     for *folders, file in split:
         at = max((i for i, name in enumerate(folders) if name in verdicts), default=None)
@@ -77,7 +78,13 @@ def _places(paths: list[str]) -> list[_Place]:
             places.append(_Place(verdicts[folders[at]], exercise, below, file[:-3]))
 
     judged = [place for place in places if not np.isnan(place.verdict)]
-    if exercises := {place.exercise for place in judged} - {""}:
+    exercises = {place.exercise for place in judged} - {""}
+    tops = {exercise.partition("/")[0] for exercise in exercises}
+    if len(tops) >= 8 and len(judged) < 8 * len(tops):  # too many and too small to be exercises
+        for place in places:
+            place.folder, place.exercise = place.exercise or place.folder, ""
+        _name_folders(places)
+    elif exercises:
         for place in places:
             if np.isnan(place.verdict):
                 place.exercise = _enclosing(place.folder, exercises)
@@ -86,6 +93,34 @@ def _places(paths: list[str]) -> list[_Place]:
     else:
         _name_folders(judged or places)
     return places
+
+
+def _verdict_folders(folders: set[tuple[str, ...]]) -> dict[str, float]:
+    """The names that give a verdict.
+
+    Good may be a surname and Working a work folder, so such words count only beside an opposite.
+    """
+    children = defaultdict(set)
+    for parts in folders:
+        for depth, name in enumerate(parts):
+            children[parts[:depth]].add(name)
+    verdicts: dict[str, float] = {}
+    # Folders 0 and 1 are verdicts only if there is no folder 2, and y or n may be initials.
+    numbered = {name for parts in folders for name in parts if name.isdigit()} != {"0", "1"}
+    for names in children.values():
+        worded = {
+            name: _VERDICTS[word]
+            for name in names
+            if (word := verdict_word(name)) in _VERDICTS
+            and (not numbered if name.isdigit() else len(name) > 1)
+        }
+        opposed = len({*worded.values()}) == 2
+        verdicts |= {
+            name: verdict
+            for name, verdict in worded.items()
+            if opposed or _PLAINLY_A_VERDICT.search(name)
+        }
+    return verdicts
 
 
 def _enclosing(folder: str, exercises: set[str]) -> str:

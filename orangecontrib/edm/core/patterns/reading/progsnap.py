@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 import pandas as pd
 
@@ -21,6 +20,7 @@ _COLUMNS = {
     "student": ("SubjectID",),
     "state": ("CodeStateID",),
     "exercise": ("ProblemID", "AssignmentID"),
+    "assignment": ("AssignmentID",),
     "score": ("Score",),
     "execution": ("ExecutionID",),
     "result": ("ExecutionResult",),
@@ -51,12 +51,9 @@ def read_progsnap(
     )
     events["row"] = cells.rows
     events["state"] = cells.text(source, verbatim=inline is not None).cells()
-    mark = 1 if options.pass_mark is None else options.pass_mark
-    events["verdict"] = read_verdicts(
-        Coded.of(events["score"].to_numpy()),
-        f"{sheet.name}, column 'Score'",
-        replace(options, pass_mark=mark),
-    )
+    scores = Coded.of(events["score"].to_numpy())
+    events["verdict"] = read_verdicts(scores, f"{sheet.name}, column 'Score'", options)
+    events["exercise"] = _exercises(events["assignment"], events["exercise"])
     programs, note = _programs(events)
     if programs.empty:
         raise InputError(f"{sheet.name} has no event with code. Check that it is the whole table.")
@@ -78,6 +75,13 @@ def read_progsnap(
     if lost := codes.count(""):
         found.warnings.append(f"No code was found for {lost:,} of the events.")
     return found
+
+
+def _exercises(assignments: pd.Series, problems: pd.Series) -> pd.Series:
+    """Each assignment may have a problem 1 of its own."""
+    known = assignments.where((assignments != "") & (problems != ""))
+    reused = known.notna() & (known.groupby(problems).transform("nunique") > 1)
+    return problems.mask(reused, assignments + "/" + problems)
 
 
 def _programs(events: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -106,9 +110,8 @@ def _programs(events: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         candidates,
         key=lambda name: (candidates[name]["verdict"].notna().any(), not candidates[name].empty),
     )
-    return candidates[
-        name
-    ], f"ProgSnap2: the programs are the {name}, among {len(events):,} events."
+    note = f"ProgSnap2: the programs are the {name}, among {len(events):,} events."
+    return candidates[name], note
 
 
 def _code_states(archive: Archive, wanted: set[str], progress: Progress) -> dict[str, str]:

@@ -20,8 +20,8 @@ _KNOWN = [*HEADINGS, *progsnap.HEADINGS]
 
 
 def read_source(source: PathLike, options: Options, progress: Progress) -> Submissions:
-    path = Path(source)
-    if not os.path.exists(source):
+    path = Path(os.path.expanduser(source))
+    if not (source and os.path.exists(path)):
         raise InputError(f"Cannot find {path}. Choose the file or folder again.")
     if path.is_dir():
         return _read_archive(folder_archive(path), options, progress)
@@ -44,7 +44,10 @@ def _read_archive(archive: Archive, options: Options, progress: Progress) -> Sub
         return read_files(archive, options, progress)
     tables = tables or archive.ending_in(*TABLE_SUFFIXES)
     if not tables:
-        raise InputError(f"{archive.name} holds no .py files, and no table of programs.")
+        raise InputError(
+            f"{archive.name} holds no .py files, and no table of programs. Unpack any zips in it, "
+            f"and save notebooks as .py files. Its files: {listed(archive.files, most=4)}."
+        )
     if len(tables) > 1:
         raise InputError(
             f"{archive.name} holds several tables: {listed(tables, most=4)}. "
