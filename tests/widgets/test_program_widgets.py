@@ -72,6 +72,18 @@ class TestProgramReader(ProgramWidgetTest):
         self.widget = self.create_widget(OWProgramReader, stored_settings=stored)
         assert len(self.output("Data")) == 1
 
+    def test_grades_chosen_before_the_programs_or_before_a_move_are_kept(self):
+        grades = self.folder / "elsewhere.csv"
+        grades.write_text("File,Score\n1.py,9\n")
+        self.widget.grades_picker.choose(grades)
+        self.widget.controls.pass_mark.setValue(5)
+        self.widget.picker.choose(self.folder / "b")
+        assert self.output("Data").Y.tolist() == [1]
+        self.widget.picker.choose((self.folder / "b").rename(self.folder / "moved"))
+        assert self.output("Data").Y.tolist() == [1]
+        self.widget.picker.choose(self.folder / "a")
+        assert self.output("Data").Y.tolist() == [1, 0] and not self.widget.grades_picker.path
+
     def test_a_lost_folder_leaves_a_message_and_no_data(self):
         self.widget.samples.activated.emit(2)
         assert "max_abs" in self.output("Data").get_column("Code")[0]
@@ -158,6 +170,11 @@ class TestCodeRuleViewer(ProgramWidgetTest):
         self.select("float(?)")
         _, colours, underlines = zip(*marks(self.widget.code.program), strict=True)
         assert len({*colours}) == len({*underlines}) == 3
+
+    def test_the_list_shows_where_a_rule_of_several_lines_starts(self):
+        self.select("float(?)")
+        lines = self.widget.rules.currentItem().text(0).splitlines()
+        assert [line.split()[0] for line in lines[:3]] == ["has", "and", "and"]
 
     def test_it_says_when_a_rule_is_only_stricter(self):
         self.send("Model", ABCN2eLearner()(read_program_sample("Greatest Absolutist")))

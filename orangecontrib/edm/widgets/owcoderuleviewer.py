@@ -45,7 +45,7 @@ class OWCodeRuleViewer(BackgroundWidget):
     name = "Code Rule Viewer"
     description = "See common mistakes and approaches in students' own code, and write hints."
     icon = "icons/code-rule-viewer.svg"
-    priority = 230
+    priority = 140
     keywords = "rules, mistakes, approaches, feedback, hints, diagnosis, programs, code"
     want_main_area = False
 
@@ -93,7 +93,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         self.buttonsArea.layout().insertWidget(0, plain_label(LEGEND), 1)
 
     def sizeHint(self) -> QSize:
-        return QSize(1300, 690)
+        return QSize(1300, 640)
 
     def _program_list(self) -> TableView:
         view = TableView({"Mistakes": "How many rules for mistakes or missing pieces apply."})

@@ -68,7 +68,7 @@ class OWPatternExtractor(BackgroundWidget):
     name = "AST Pattern Extractor"
     description = "Describe each program by the patterns of code that it has."
     icon = "icons/pattern-extractor.svg"
-    priority = 210
+    priority = 120
     keywords = "ast, patterns, syntax tree, programs, code, python, features"
 
     class Inputs:

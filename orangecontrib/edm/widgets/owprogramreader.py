@@ -1,3 +1,4 @@
+import os
 from functools import partial
 from html import escape
 
@@ -47,7 +48,7 @@ class OWProgramReader(BackgroundWidget):
     name = "Program Reader"
     description = "Read students' Python programs, and whether each is correct."
     icon = "icons/program-reader.svg"
-    priority = 200
+    priority = 110
     keywords = "programs, code, python, submissions, folder, zip, progsnap2, grades, open"
 
     class Outputs:
@@ -219,12 +220,14 @@ class OWProgramReader(BackgroundWidget):
             self.code.show_code()
 
     def _file_chosen(self) -> None:
-        if self.picker.path != self._path_read:
-            self._path_read, self.exercise = self.picker.path, ""
+        # Options go with their file, but stay for a first file and for a lost one found again.
+        if self.picker.path != self._path_read and os.path.exists(self._path_read):
+            self.exercise = ""
             self.exercises.offer({}, None)
             self.code_column = self.verdict_column = self.correct_values = ""
             self.pass_mark, self.grades_picker.path = 0.0, ""
             self.grades_picker.remember()
+        self._path_read = self.picker.path
         self._sample_chosen("")
 
     def _sample_chosen(self, sample: object) -> None:

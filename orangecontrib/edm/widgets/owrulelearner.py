@@ -76,7 +76,7 @@ class OWRuleLearner(BackgroundWidget):
     name = "ABCN2e Rule Learner"
     description = "Learn short rules for common mistakes and approaches."
     icon = "icons/rule-learner.svg"
-    priority = 220
+    priority = 130
     keywords = "abcn2, cn2, rules, arguments, mistakes, misconceptions, programs"
 
     class Inputs:

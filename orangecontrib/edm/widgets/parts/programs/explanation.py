@@ -12,7 +12,7 @@ from orangecontrib.edm.widgets.parts.programs.code_view import marked
 LONGEST_LINE = 100
 LEGEND = (
     "In patterns, ? is any expression, … any other code and var any variable. "
-    "x is one and the same variable, and ⋯ means anywhere later."
+    "x is one and the same variable, ⋯ means anywhere later, and ∧ means and."
 )
 
 

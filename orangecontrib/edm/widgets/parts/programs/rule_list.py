@@ -1,12 +1,19 @@
 """Rules under their headings."""
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from AnyQt.QtCore import QModelIndex, QSize, Qt
+from AnyQt.QtGui import QPainter
+from AnyQt.QtWidgets import (
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from orangecontrib.edm.api.programs.cards import GROUPS
 from orangecontrib.edm.api.programs.review import Notes, RuleReview
 from orangecontrib.edm.widgets.parts.programs.code_view import code_font
-from orangecontrib.edm.widgets.parts.style import plain_tooltip
+from orangecontrib.edm.widgets.parts.style import plain_tooltip, text_color
 
 _MEANINGS = (
     "Code that nearly only incorrect programs have.",
@@ -20,9 +27,23 @@ _COLUMNS = {
 }
 
 
+class _RuledRows(QStyledItemDelegate):
+    """Space around each rule and a line below it, as a rule may take several lines."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
+        return super().sizeHint(option, index) + QSize(6, 10)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
+        super().paint(painter, option, index)
+        bottom_edge = option.rect.adjusted(0, option.rect.height() - 1, 0, 0)
+        painter.fillRect(bottom_edge, text_color(self.parent(), 80))
+
+
 class RuleList(QTreeWidget):
     def __init__(self) -> None:
-        super().__init__(indentation=10, alternatingRowColors=True, rootIsDecorated=False)
+        super().__init__(indentation=0, rootIsDecorated=False, itemsExpandable=False)
+        self.setItemDelegate(_RuledRows(self))
+        self.setVerticalScrollMode(QTreeWidget.ScrollPerPixel)
         self.setHeaderLabels(list(_COLUMNS))
         for column, tooltip in enumerate(_COLUMNS.values()):
             self.headerItem().setToolTip(column, tooltip)
@@ -41,6 +62,8 @@ class RuleList(QTreeWidget):
             heading = QTreeWidgetItem(self, [f"{group} ({len(rules)})"])
             heading.setFlags(Qt.ItemIsEnabled)
             heading.setToolTip(0, meaning)
+            heading.setFirstColumnSpanned(True)
+            heading.setBackground(0, text_color(self, 30))
             font = heading.font(0)
             font.setBold(True)
             heading.setFont(0, font)
@@ -49,7 +72,9 @@ class RuleList(QTreeWidget):
                 counts = card.rule.curr_class_dist[review.model.order]
                 item = QTreeWidgetItem(heading, ["", str(counts[0]), str(counts[1:].sum())])
                 item.setFont(0, code_font())
-                item.setToolTip(0, plain_tooltip(f"{card.sentence}\n{card.evidence}"))
+                item.setToolTip(
+                    0, plain_tooltip(f"{card.summary}\n{card.sentence}\n{card.evidence}")
+                )
                 for column in (1, 2):
                     item.setTextAlignment(column, Qt.AlignRight | Qt.AlignVCenter)
                 self._items[rule] = item
@@ -61,10 +86,12 @@ class RuleList(QTreeWidget):
             card = review.cards[rule]
             name = notes.get(card.key, {}).get("name")
             lines = [name] if name else []
-            lines += [("" if piece.present else "no ") + piece.line for piece in card.pieces]
+            for place, piece in enumerate(card.pieces):
+                lead = ("and" if place else "has") if piece.present else "no"
+                lines.append(f"{lead:4}{piece.line}")
             remarks = [] if card.rule.confirmed else ["not confirmed"]
             remarks += [] if card.rule.stricter_than is None else ["a stricter form of another"]
-            item.setText(0, "\n".join(lines + ([f"  ({', '.join(remarks)})"] if remarks else [])))
+            item.setText(0, "\n".join(lines + ([f"    ({', '.join(remarks)})"] if remarks else [])))
 
     def rule(self) -> int | None:
         return next((rule for rule, item in self._items.items() if item.isSelected()), None)
