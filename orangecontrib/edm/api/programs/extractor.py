@@ -110,7 +110,7 @@ def _metas(data: Table, matcher: Matcher, matched: Matched) -> dict[Variable, np
     """Folds first, as Test and Score preselects the first categorical meta."""
     computed = {names.PARSE_ERROR: "errors", names.DUPLICATE_GROUP: "fingerprints"}
     metas = {}
-    if names.find_column(data, names.PROGRAM_FOLD, names.STUDENT_FOLD) is None:
+    if names.PROGRAM_FOLD not in data.domain and names.STUDENT_FOLD not in data.domain:
         target = data.domain.class_var
         classes = data.Y if target is not None and target.is_discrete else np.zeros(len(data))
         students = names.texts(data, *STUDENT_HEADINGS)

@@ -15,7 +15,7 @@ from orangecontrib.edm.api.programs.reasons import ARGUMENTS, read_arguments
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.sheet import listed
-from orangecontrib.edm.core.patterns.reading.columns import code_likeness
+from orangecontrib.edm.core.patterns.reading.columns import CODE_HEADINGS, code_likeness
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.conditions import Condition, evaluate
 from orangecontrib.edm.core.rules.recipe import Learned, Recipe
@@ -217,6 +217,12 @@ def _notes(learned: Learned, examples: Examples, data: Table) -> list[str]:
         notes.append("No rule meets the limits. Add more examples, or loosen the limits.")
     if unused := (examples.places < 0).sum():
         notes.append(f"Not learned from, having no verdict or not parsing: {unused:,} of the rows.")
+    has_code = code_likeness(names.texts(data, *CODE_HEADINGS)) > 0.5
+    if has_code and not any(map(names.is_pattern, data.domain.attributes)):
+        notes.append(
+            "Only the table's features were used, not its code. For rules about the code, pass "
+            "the table through the AST Pattern Extractor."
+        )
     if learned.unexplained:
         argued = np.isin(examples.places, learned.unexplained) & (
             names.texts(data, ARGUMENTS) != ""

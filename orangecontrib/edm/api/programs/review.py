@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.base import Model
 from Orange.data import Table
+from Orange.data.util import assure_array_dense
 from scipy import sparse
 
 from orangecontrib.edm.api.programs import table as names
@@ -55,6 +56,11 @@ class RuleReview:
                 "These are not rules about code. Give the ABCN2e Rule Learner programs from the "
                 "Program Reader, or their patterns. For other rules, use the CN2 Rule Viewer."
             )
+        if names.incorrect_value(target := model.domain.class_var) is None:
+            raise InputError(
+                f"It is not clear which value of '{target.name}' means incorrect. Rename its "
+                "values to correct and incorrect in Edit Domain, or use the Program Reader."
+            )
         self.model: ABCN2eModel = model
         self.cards: list[RuleCard] = rule_cards(model)
         self.data = data = model.instances if programs is None else programs
@@ -65,7 +71,7 @@ class RuleReview:
         self.errors = names.texts(data, names.PARSE_ERROR)
         if data.domain.attributes != features or names.PARSE_ERROR not in data.domain:
             self.errors = matcher(data, progress).errors
-        values = model.data_to_model_domain(data).X
+        values = assure_array_dense(model.data_to_model_domain(data).X)
         progress(1)
         self.present = sparse.csr_array(values == 1, dtype=np.float32)
         self.coverage = model.covers(values)

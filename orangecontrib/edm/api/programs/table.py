@@ -88,6 +88,8 @@ def pattern_code(variable: Variable) -> str:
 def incorrect_value(variable: Variable) -> int | None:
     """Which of a class variable's values means incorrect, if one does."""
     words = [verdict_word(value) for value in getattr(variable, "values", ())]
+    if len(words) == 2 and words.count(CORRECT) == 1:
+        return 1 - words.index(CORRECT)
     return words.index(INCORRECT) if INCORRECT in words else None
 
 
