@@ -15,7 +15,7 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm.api.programs.cards import GROUPS
@@ -57,7 +57,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         feedback = Output("Feedback", Table, default=True)
         covered = Output("Covered Programs", Table)
 
-    class Information(OWWidget.Information):
+    class Information(BackgroundWidget.Information):
         no_programs = Msg("A saved model holds no programs. Connect some as Data.")
 
     notes = Setting({}, schema_only=True)

@@ -15,11 +15,12 @@ from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
 from orangecontrib.edm.core.afm.validation import BY_ITEM, SCHEMES
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.widgets.parts.afm.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import CheckList
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.logs.controls import CheckList
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
-from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "Unstratified CV": "Prediction error (RMSE) on steps held out at random. Lower is better.",
@@ -37,7 +38,7 @@ EXPLANATIONS = {
 }
 
 
-class OWCompareModels(TutorWidget):
+class OWCompareModels(BackgroundWidget):
     name = "Compare Student Models"
     description = "Find which learner and KC model predict best, and how sure that is."
     icon = "icons/compare-models.svg"

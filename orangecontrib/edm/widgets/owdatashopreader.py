@@ -15,8 +15,8 @@ from orangecontrib.edm.api.steps import kc_heading
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.export import Options
 from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.logs.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
 
 HINT = (

@@ -24,13 +24,14 @@ from orangecontrib.edm.api.afm.kc_models.editor import (
 from orangecontrib.edm.core.afm.kc_models.edits import checked_name
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.widgets.parts.afm.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
-from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "KCs": "How many skills the model has.",
@@ -63,7 +64,7 @@ def save(state: State, path: str, template: str, _progress: Progress) -> State:
     return state._replace(saved=" ".join([f"Wrote {Path(path).name}.", *notes]), not_saved="")
 
 
-class OWKCModelEditor(TutorWidget):
+class OWKCModelEditor(BackgroundWidget):
     name = "KC Model Editor"
     description = "Split, merge and rename skills, and see at once whether the model improves."
     icon = "icons/kc-model-editor.svg"
@@ -79,7 +80,7 @@ class OWKCModelEditor(TutorWidget):
         data = Output("Data", Table, default=True, dynamic=False)
         scores = Output("Scores", Table, dynamic=False)
 
-    class Error(TutorWidget.Error):
+    class Error(BackgroundWidget.Error):
         refused = Msg("{}")
 
     edits = Setting([], schema_only=True)  # the fields of each KCEdit, by name

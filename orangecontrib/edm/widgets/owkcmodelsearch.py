@@ -15,12 +15,13 @@ from orangecontrib.edm.api.afm.kc_models.search import SearchResult
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
 from orangecontrib.edm.core.afm.kc_models.search import CRITERIA
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.widgets.parts.afm.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.kc_models.path_plot import PathPlot
-from orangecontrib.edm.widgets.parts.logs.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
-from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "KCs": "How many skills the model has after the move.",
@@ -30,7 +31,7 @@ EXPLANATIONS = {
 SHOWN = ["Move", "KCs", "AIC", "BIC", "Description"]
 
 
-class OWKCModelSearch(TutorWidget):
+class OWKCModelSearch(BackgroundWidget):
     name = "KC Model Search"
     description = "Split and merge skills automatically, to find a model that fits better."
     icon = "icons/kc-model-search.svg"
@@ -45,7 +46,7 @@ class OWKCModelSearch(TutorWidget):
         history = Output("History", Table, dynamic=False)
         held_out = Output("Held-out Gain", Table, dynamic=False)
 
-    class Warning(TutorWidget.Warning):
+    class Warning(BackgroundWidget.Warning):
         no_start = Msg("The data has no KC model '{}', so the search starts from one KC.")
 
     criterion = Setting("BIC", schema_only=True)

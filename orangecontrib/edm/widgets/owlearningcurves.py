@@ -17,9 +17,9 @@ from orangecontrib.edm.api.afm.curves import Curves, split_columns, trace_curves
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.afm.curve_grid import MEANINGS, CurveGrid
 from orangecontrib.edm.widgets.parts.afm.curve_plot import CurvePlot
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.style import plain_label
-from orangecontrib.edm.widgets.parts.tutor_widget import TutorWidget
 
 
 class Result(NamedTuple):
@@ -41,7 +41,7 @@ def select(data: Table, curves: Curves, table: Table, name: str, labels: list[li
     return Result(curves, table, kc, points, selection)
 
 
-class OWLearningCurves(TutorWidget):
+class OWLearningCurves(BackgroundWidget):
     name = "Learning Curves"
     description = "See whether errors fall with practice, overall and for each skill."
     icon = "icons/learning-curves.svg"

@@ -15,11 +15,11 @@ from orangewidget.utils.signals import LazyValue
 from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path, trace_mastery
 from orangecontrib.edm.api.afm.mastery import Mastery
 from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.heat_map import HeatMap
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
-from orangecontrib.edm.widgets.parts.tutor_widget import TutorWidget
 
 EXPLANATIONS = {
     "Chance Known": "The chance of knowing the KC now. A slip does not count against it.",
@@ -56,7 +56,7 @@ def trace(model: Model, data: Table, threshold: float, count: int, progress: Pro
     return Result(mastery, mastery.summary(), *tables)
 
 
-class OWMastery(TutorWidget):
+class OWMastery(BackgroundWidget):
     name = "Mastery"
     description = "See what each student knows now, and what to practise next."
     icon = "icons/mastery.svg"

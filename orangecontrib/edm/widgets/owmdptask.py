@@ -11,7 +11,7 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
 from orangecontrib.edm.api.beliefs.play import Play
@@ -67,7 +67,7 @@ class OWMDPTask(BeliefWidget):
         notes = Msg("{}")
         not_saved = Msg("{}")
 
-    class Information(OWWidget.Information):
+    class Information(BackgroundWidget.Information):
         saved = Msg("Saved {}.")
 
     choices = Setting(

@@ -26,8 +26,8 @@ from orangecontrib.edm.api.programs.reading import (
 )
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.logs.controls import Choice
 from orangecontrib.edm.widgets.parts.programs.code_view import CodeView
 from orangecontrib.edm.widgets.parts.programs.controls import add_number, add_switch
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND

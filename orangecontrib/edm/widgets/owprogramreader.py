@@ -20,9 +20,9 @@ from orangecontrib.edm.api.programs.reading import (
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.core.patterns.reading.submissions import ALL_EXERCISES, Options
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.logs.controls import Choice
 from orangecontrib.edm.widgets.parts.programs.code_view import CodeView
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView

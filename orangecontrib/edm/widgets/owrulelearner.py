@@ -1,20 +1,21 @@
 from functools import partial
 from html import escape
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import QSize
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from Orange.widgets.widget import Input, Output
 
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
 from orangecontrib.edm.api.programs.model import ABCN2eModel
 from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.core.rules.search import MAX_CONDITIONS, Limits
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import add_name_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.programs.controls import add_number, add_switch
 from orangecontrib.edm.widgets.parts.table_view import TableView
@@ -88,9 +89,6 @@ class OWRuleLearner(BackgroundWidget):
         model = Output("Model", ABCN2eModel, dynamic=False)
         rules = Output("Rules", Table)
 
-    class Information(OWWidget.Information):
-        notes = Msg("{}")
-
     learner_name = Setting("", schema_only=True)
     min_accuracy = Setting(Limits.min_accuracy, schema_only=True)
     significance = Setting(Limits.significance, schema_only=True)
@@ -105,16 +103,7 @@ class OWRuleLearner(BackgroundWidget):
         self.data: Table | None = None
         self.preprocessor: Preprocess | None = None
         self.model: ABCN2eModel | None = None
-        gui.lineEdit(
-            self.controlArea,
-            self,
-            "learner_name",
-            box="Name",
-            orientation=Qt.Horizontal,
-            placeholderText=ABCN2eLearner.name,
-            tooltip="The model goes by this name in other widgets.",
-            callback=self.restart,
-        )
+        add_name_box(self, ABCN2eLearner.name)
         box = gui.vBox(self.controlArea, "Rules")
         for setting, number in NUMBERS.items():
             add_number(box, self, setting, *number)
@@ -151,7 +140,7 @@ class OWRuleLearner(BackgroundWidget):
         self.model = model
         rules = model.rule_table() if model else None
         notes = "\n".join(model.notes) if model else ""
-        self.Information.notes(notes, shown=bool(notes))
+        self.show_notes([notes])
         self.content.hint.setText(notes or HINT)
         self.content.show_content(bool(rules))
         self.view.set_table(rules)

@@ -1,7 +1,7 @@
 """The base of our widgets: one job at a time, off the window's thread."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import Any
 
@@ -17,7 +17,7 @@ from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.style import text_color
 
 Job = Callable[[Progress], Any]
-_WINDOW_FRAME = QSize(20, 60)
+_WINDOW_FRAME = QSize(20, 110)  # room for a title bar, wherever the canvas centres the window
 
 
 class Cancelled(Exception):
@@ -38,6 +38,9 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
 
     class Warning(OWWidget.Warning):
         cancelled = Msg("Cancelled. Press Run Again to get a result.")
+
+    class Information(OWWidget.Information):
+        notes = Msg("{}")
 
     def __init__(self) -> None:
         OWWidget.__init__(self)
@@ -86,6 +89,10 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         self.cancel()
         self._reset(busy=False)
         self.show_result(None)
+
+    def show_notes(self, notes: Iterable[str]) -> None:
+        text = "\n".join(filter(None, notes))
+        self.Information.notes(text, shown=bool(text))
 
     def show_cancelled(self) -> None:
         """What Cancel leaves behind. Override it to keep a partial result."""

@@ -19,10 +19,12 @@ from orangecontrib.edm.api.afm.models import AFMModel
 from orangecontrib.edm.core.afm.fit import SMALLEST_PENALTY
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.widgets.parts.afm.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import add_name_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.table_view import TableView
-from orangecontrib.edm.widgets.parts.tutor_widget import CRITERIA_EXPLAINED, TutorWidget
 
 EXPLANATIONS = {
     "Log likelihood": "How well the model fits these steps. Nearer to zero is better.",
@@ -62,7 +64,7 @@ def fit_and_predict(
     return Result(model, model.kc_table(), model.student_table(), predicted, chances, unseen)
 
 
-class LearnerWidget(TutorWidget, openclass=True):  # type: ignore[call-arg]
+class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     class Inputs:
         data = Input("Data", Table, default=True)
         new_data = Input("New Data", Table, explicit=True)
@@ -74,7 +76,7 @@ class LearnerWidget(TutorWidget, openclass=True):  # type: ignore[call-arg]
         students = Output("Student Parameters", Table, dynamic=False)
         predictions = Output("Predictions", Table, dynamic=False)
 
-    class Warning(TutorWidget.Warning):
+    class Warning(BackgroundWidget.Warning):
         not_converged = Msg("The fit did not converge, so its values may be off.")
         unseen = Msg("{}")
 
@@ -87,16 +89,7 @@ class LearnerWidget(TutorWidget, openclass=True):  # type: ignore[call-arg]
         self.new_data: Table | None = None
         self.model: AFMModel | None = None
 
-        gui.lineEdit(
-            self.controlArea,
-            self,
-            "learner_name",
-            box="Name",
-            orientation=Qt.Horizontal,
-            placeholderText=self.create_learner().name,
-            tooltip="The model goes by this name in other widgets.",
-            callback=self.restart,
-        )
+        add_name_box(self, self.create_learner().name)
         self.add_options(gui.vBox(self.controlArea, "Options"))
         self.figures = Figures(EXPLANATIONS)
         self.fit_box = gui.vBox(self.controlArea, "Fit")

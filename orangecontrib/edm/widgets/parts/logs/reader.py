@@ -13,18 +13,18 @@ from Orange.widgets.widget import Msg, Output
 
 from orangecontrib.edm.api.logs.step_table import Reading
 from orangecontrib.edm.api.samples import sample_path
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.logs.controls import Choice
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
-from orangecontrib.edm.widgets.parts.tutor_widget import TutorWidget
 
 FILE_TYPES = "Tables (*.txt *.tsv *.tab *.csv *.xlsx *.zip *.gz)"
 _DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
 
 
-class LogReader(TutorWidget, openclass=True):  # type: ignore[call-arg]
+class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     """Subclasses name their bundled `sample_name`, and say what `forget_file` must reset."""
 
     sample_name = ""
@@ -33,10 +33,10 @@ class LogReader(TutorWidget, openclass=True):  # type: ignore[call-arg]
         data = Output("Data", Table, default=True)
         skipped = Output("Skipped Rows", Table)
 
-    class Warning(TutorWidget.Warning):
+    class Warning(BackgroundWidget.Warning):
         caution = Msg("{}")
 
-    class Information(TutorWidget.Information):
+    class Information(BackgroundWidget.Information):
         left_out = Msg("{} See Skipped Rows.")
 
     file = Setting({}, schema_only=True)

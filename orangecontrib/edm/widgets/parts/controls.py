@@ -4,8 +4,24 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QComboBox, QListWidget, QListWidgetItem
+from Orange.widgets import gui
 
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
+
+
+def add_name_box(widget: BackgroundWidget, usual_name: str) -> None:
+    """The box in which a learner widget's `learner_name` setting is typed."""
+    gui.lineEdit(
+        widget.controlArea,
+        widget,
+        "learner_name",
+        box="Name",
+        orientation=Qt.Horizontal,
+        placeholderText=usual_name,
+        tooltip="The model goes by this name in other widgets.",
+        callback=widget.restart,
+    )
 
 
 class Choice(QComboBox):
