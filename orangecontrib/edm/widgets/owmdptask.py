@@ -67,7 +67,7 @@ class OWMDPTask(BeliefWidget):
         notes = Msg("{}")
         not_saved = Msg("{}")
 
-    class Information(BackgroundWidget.Information):
+    class Information(BeliefWidget.Information):
         saved = Msg("Saved {}.")
 
     choices = Setting(

@@ -102,7 +102,7 @@ class CurveGrid(QGraphicsView):
             curves.name(kc), Qt.ElideMiddle, int(1.8 * inner.width())
         )
         two_lines = QTextOption()
-        two_lines.setWrapMode(QTextOption.WrapAnywhere)
+        two_lines.setWrapMode(QTextOption.WordWrap if " " in name else QTextOption.WrapAnywhere)
         painter.drawText(inner, name, two_lines)
         inner.setTop(inner.top() + 2 * self.fontMetrics().height())
 

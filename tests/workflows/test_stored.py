@@ -1,0 +1,77 @@
+"""What version 0.1.0 stored, from the bundled samples, must open whole in every later version."""
+
+import ast
+import json
+import pickle
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from numpy.testing import assert_allclose
+from Orange.data import Table
+
+from orangecontrib import edm
+from tests.workflows.driver import open_workflow
+
+STORED = Path(__file__).parent / "stored"
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def steps():
+    return edm.read_datashop(edm.sample_path(), "Textbook")
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith(".ows")])
+def test_workflows(name):
+    tree = ElementTree.parse(STORED / name)
+    titles = {node.get("id"): node.get("title") for node in tree.iter("node")}
+    with open_workflow(STORED / name) as workflow:
+        assert workflow.errors() == []
+        sizes = {": ".join(output): size for output, size in workflow.table_sizes().items()}
+        assert EXPECTED[name].items() <= sizes.items()
+        for stored in tree.iter("properties"):
+            widget = workflow.widget(titles[stored.get("node_id")])
+            if widget in workflow.our_widgets():
+                assert stored.get("format") == "literal"
+                settings = ast.literal_eval(stored.text)
+                if settings.pop("__version__") == widget.settings_version:
+                    assert set(settings) <= set(widget.settingsHandler.provider.settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "read", "results"),
+    [
+        ("afm", steps, "kc_table"),
+        ("afm-slip", steps, "student_table"),
+        (
+            "code-rules",
+            lambda: edm.read_programs(edm.sample_path("fahrenheit_model_written.zip")),
+            "rule_table",
+        ),
+        ("table-rules", lambda: Table("titanic"), "rule_table"),
+    ],
+)
+def test_models(name, read, results):
+    model, data = pickle.loads((STORED / f"{name}.pkcls").read_bytes()), read()
+    chances = model(data, model.Probs)[:: len(data) // 8, 1]
+    assert_allclose(chances, EXPECTED[f"{name}.pkcls"], atol=1e-6)
+    assert len(getattr(model, results)()) > 1
+
+
+def test_kc_model_file():
+    read = edm.read_datashop(edm.sample_path(), kc_model_file=STORED / "kc-model.txt")
+    merged = [
+        "multiply" if kc.startswith("multiply") else kc
+        for kc in steps().get_column("KC (Textbook)")
+    ]
+    assert list(read.get_column("KC (Mine)")) == merged
+
+
+def test_task_sheets():
+    task = edm.read_task(STORED / "task.xlsx")
+    log = task.simulate(students=5, episodes=2)
+    tasks = task, edm.builtin_task("microbe", most=3)
+    stored, built = (edm.infer_beliefs(each, log).belief_table() for each in tasks)
+    assert_allclose(stored.get_column("Probability"), built.get_column("Probability"), atol=1e-9)
