@@ -63,7 +63,8 @@ class TestTask(Helpers, WidgetTest):
         assert self.output("Task") is self.output("Log") is None
         assert "at most 1" in str(self.widget.Error.failed)
         assert (
-            self.widget.content.hint.text() == "The ideal microbe can have at most 1 of each part."
+            self.widget.content.currentWidget().text()
+            == "The ideal microbe can have at most 1 of each part."
         )
 
     def test_play_is_sent_move_by_move_kept_and_cleared(self):
@@ -182,7 +183,11 @@ class TestInference(Helpers, WidgetTest):
         self.send_signals([("Task", task), ("Log", task.simulate(2))])
         self.output("Students")
         self.widget.grab()
-        assert heat_map.columnWidth(0) == heat_map.columnWidth(34) < 60
+        assert (
+            heat_map.columnWidth(0)
+            == heat_map.columnWidth(34)
+            < 5 * heat_map.fontMetrics().height()
+        )
 
     def test_a_player_sees_their_own_beliefs(self):
         play = Play(self.task, seed=0)

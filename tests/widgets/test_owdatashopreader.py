@@ -73,7 +73,7 @@ class TestDataShopReader(WidgetTest):
 
     def test_a_refusal_is_shown_in_full(self):
         assert self.open("a|b\n1|2") is None
-        assert "is not a DataShop export" in self.widget.content.hint.text()
+        assert "is not a DataShop export" in self.widget.content.currentWidget().text()
 
     def test_a_faulty_model_leaves_ways_out(self):
         assert self.open(TWO_MODELS) is None

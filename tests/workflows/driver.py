@@ -127,3 +127,4 @@ def open_workflow(path):
             scheme.clear()
             QApplication.sendEvent(scheme, QEvent(QEvent.Close))
             QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.DeferredDelete)

@@ -16,7 +16,7 @@ from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
 from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.beliefs.base import BeliefWidget
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form
 from orangecontrib.edm.widgets.parts.beliefs.misconception_map import MisconceptionMap
 from orangecontrib.edm.widgets.parts.beliefs.plots import CalibrationPlot
@@ -65,7 +65,7 @@ def infer(
     return Result(inferred, *tables, agreement, notes)
 
 
-class OWMDPBeliefInference(BeliefWidget):
+class OWMDPBeliefInference(BackgroundWidget):
     name = "MDP Belief Inference"
     description = "Infer what students believe about a game from the actions they choose in it."
     icon = "icons/mdp-belief-inference.svg"
@@ -83,7 +83,7 @@ class OWMDPBeliefInference(BeliefWidget):
         misconceptions = Output("Misconceptions", Table, dynamic=False)
         agreement = Output("Agreement", Table, dynamic=False)
 
-    class Warning(BeliefWidget.Warning):
+    class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
 
     options = Setting(

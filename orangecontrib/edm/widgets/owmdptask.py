@@ -19,7 +19,7 @@ from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task, read_task
 from orangecontrib.edm.core.beliefs.builtin import BUILTINS, Spaceship
 from orangecontrib.edm.core.beliefs.game import Phase
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.beliefs.base import BeliefWidget
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form, button
 from orangecontrib.edm.widgets.parts.beliefs.play_panel import PlayPanel
 from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
@@ -46,7 +46,7 @@ class Result(NamedTuple):
     students: Table | None = None
 
 
-class OWMDPTask(BeliefWidget):
+class OWMDPTask(BackgroundWidget):
     name = "MDP Task"
     description = "Choose or describe a game, then simulate a class, play it or read a log of it."
     icon = "icons/mdp-task.svg"
@@ -63,11 +63,11 @@ class OWMDPTask(BeliefWidget):
         beliefs = Output("Known Beliefs", Table, dynamic=False)
         students = Output("Simulated Students", Table, dynamic=False)
 
-    class Warning(BeliefWidget.Warning):
+    class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
         not_saved = Msg("{}")
 
-    class Information(BeliefWidget.Information):
+    class Information(BackgroundWidget.Information):
         saved = Msg("Saved {}.")
 
     choices = Setting(

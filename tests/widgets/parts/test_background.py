@@ -3,15 +3,20 @@ import threading
 import weakref
 
 from AnyQt.QtCore import QEvent
-from AnyQt.QtWidgets import QApplication
+from AnyQt.QtWidgets import QApplication, QWidget
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 
 
 class Shower(BackgroundWidget):
     name = "Shower"
     result = None
+
+    def __init__(self):
+        super().__init__()
+        self.content = ContentOrHint(QWidget(), "")
 
     def show_result(self, result):
         self.result = result
@@ -44,6 +49,7 @@ class TestBackgroundWidget(WidgetTest):
         with self.assertLogs():
             self.finish(lambda _progress: 1 / 0)
         assert "division by zero" in str(self.widget.Error.failed)
+        assert "division by zero" in self.widget.content.currentWidget().text()
         assert self.widget.result is None
 
     def test_old_results_are_let_go(self):

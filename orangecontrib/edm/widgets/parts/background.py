@@ -13,6 +13,7 @@ from Orange.widgets.widget import Msg, OWWidget
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.style import text_color
 
@@ -32,6 +33,7 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
     """
 
     settings_version = 1
+    content: ContentOrHint  # the main view, which subclasses make
 
     class Error(OWWidget.Error):
         failed = Msg("{}")
@@ -112,6 +114,7 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         else:
             logging.getLogger(__name__).error("%s failed", self.name, exc_info=error)
             self.Error.failed(f"Something unexpected went wrong: {error}", exc_info=error)
+        self.content.show_error(str(self.Error.failed))  # the status bar cuts off the advice
 
     def onDeleteWidget(self) -> None:
         self.shutdown()

@@ -120,10 +120,6 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.Outputs.data.send(reading.data if reading else None)
         self.Outputs.skipped.send(reading.skipped if reading and reading.reasons else None)
 
-    def on_exception(self, error: Exception) -> None:
-        super().on_exception(error)
-        self.content.hint.setText(str(self.Error.failed))  # the status bar cuts it short
-
     def send_report(self) -> None:
         if (reading := self.reading) is not None:
             found = {"File": reading.data.name, "KC model": reading.kc_model}
