@@ -10,6 +10,7 @@ from orangecontrib.edm.core.afm.fit import Problem
 from orangecontrib.edm.core.afm.model import Fit
 from orangecontrib.edm.core.afm.solver import Solution
 from orangecontrib.edm.core.afm.variances import bias, inverse_root, variances
+from orangecontrib.edm.core.blas import one_blas_thread
 
 # The solver leaves a value with no finite optimum where its standard error is some hundreds.
 LARGEST_ERROR = 50
@@ -36,6 +37,7 @@ class Assessment:
     student_correct: np.ndarray
 
 
+@one_blas_thread()
 def assess(problem: Problem, solution: Solution) -> Assessment:
     fit, design, steps = problem.fit(solution), problem.design, problem.steps
     curvature = solution.curvature
@@ -61,7 +63,7 @@ def assess(problem: Problem, solution: Solution) -> Assessment:
         notes[kc] = "; ".join(filter(None, [notes[kc], _AT_BOUND]))
     # AFM's own bias shows only where very many students each have few steps.
     if fit.has_slips or design.students**2 > 10 * fit.steps:
-        off_by = bias(design.evaluate, fit.weights, system)
+        off_by = bias(design.gradient, fit.weights, system)
         fit.blocks(off_by).slip[:] = 0  # the overall slip takes the bias that they share
         errors = np.hypot(errors, off_by)
     errors[unclear | np.isnan(estimates)] = np.nan

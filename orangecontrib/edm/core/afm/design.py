@@ -19,7 +19,7 @@ from orangecontrib.edm.core.afm.curvature import (
     Curvature,
     Matrix,
 )
-from orangecontrib.edm.core.afm.likelihoods import logistic_terms, slip_terms
+from orangecontrib.edm.core.afm.likelihoods import Terms, logistic_terms, slip_terms
 from orangecontrib.edm.core.afm.solver import Evaluation
 from orangecontrib.edm.core.afm.steps import Steps
 from orangecontrib.edm.core.logs.coded import stable_order
@@ -46,6 +46,22 @@ class Block(NamedTuple):
     def total(self, by_step: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_step, self.starts, axis=-1)
 
+    def weigh(self, by_z: np.ndarray, by_u: np.ndarray | None) -> list[np.ndarray]:
+        """Derivatives in the log odds, times each input."""
+        return [by_z, *(by_z * self.practice), *([] if by_u is None else [by_u])]
+
+    def products(self, by_input: list[np.ndarray], uu: np.ndarray | None) -> np.ndarray:
+        """Each run's second derivatives, for each pair of inputs."""
+        products = np.empty((len(by_input), len(by_input), len(self.starts)))
+        for i, weighted in enumerate(by_input):
+            products[i, 0] = products[0, i] = self.total(weighted)
+            if shared := min(i, len(self.practice)):
+                sums = self.total(weighted * self.practice[:shared])
+                products[i, 1 : shared + 1] = products[1 : shared + 1, i] = sums
+        if uu is not None:
+            products[-1, -1] = self.total(uu)
+        return products
+
 
 class StepDesign:
     def __init__(self, steps: Steps, progress: Progress = no_progress) -> None:
@@ -65,24 +81,45 @@ class StepDesign:
 
     def evaluate(self, weights: np.ndarray, *, expected: bool = False) -> Evaluation:
         """Weights that go on past the slopes make the model AFM+S."""
-        students, kcs = self.students, self.kcs
-        ability, rest = weights[:students], weights[students:]
-        size = len(rest)
+        students, size = self.students, len(weights) - self.students
         loss, gradient, own = 0.0, np.zeros(len(weights)), np.zeros(students)
         dense = self.is_dense(size)
         between, cross = _Sums(size, size, dense=dense), _Sums(size, students, dense=dense)
+        for block, terms, index, inputs in self._visit(weights, gradient, expected):
+            loss += terms.loss
+            by_input = block.weigh(terms.zz, terms.zu)
+            np.add.at(own, block.students, terms.zz)
+            for places, source in zip(block.spread(index * students), inputs, strict=True):
+                cross.add(places + block.students, by_input[source])
+            products = block.products(by_input, terms.uu)
+            between.add(index[:, None] * size + index, products[inputs][:, inputs])
+        return Evaluation(loss, gradient, Curvature(own, cross.matrix(), between.matrix()))
 
+    def gradient(self, weights: np.ndarray) -> np.ndarray:
+        gradient = np.zeros(len(weights))
+        for _ in self._visit(weights, gradient, expected=True):
+            pass
+        return gradient
+
+    def _visit(
+        self, weights: np.ndarray, gradient: np.ndarray, expected: bool
+    ) -> Iterator[tuple[Block, Terms, np.ndarray, list[int]]]:
+        """Add each block to `gradient`, and give its terms, its runs' parameters and their inputs.
+
+        A parameter multiplies one input: 1, a KC's practice, or the 1 inside the slip.
+        """
+        students, kcs = self.students, self.kcs
+        ability, rest = weights[:students], weights[students:]
         for block in self.blocks:
             self.progress(0)
             width, runs = block.kcs.shape
             intercepts, slopes = block.kcs, block.kcs + kcs
-            z = (block.spread(rest[slopes]) * block.practice).sum(axis=0)
+            z = ability[block.students]
             z += block.spread(rest[intercepts].sum(axis=0))
-            z += ability[block.students]
-            # Each parameter of a run multiplies one of: 1, a KC's practice, or 1 inside the slip.
-            parameters = [intercepts, slopes]
-            inputs = [0] * width + [*range(1, width + 1)]
-            if size > 2 * kcs:
+            for learned in block.spread(rest[slopes]) * block.practice:
+                z += learned
+            parameters, inputs = [intercepts, slopes], [0] * width + [*range(1, width + 1)]
+            if len(rest) > 2 * kcs:
                 slips = np.vstack([block.kcs + 2 * kcs, np.full(runs, 3 * kcs)])
                 parameters.append(slips)
                 inputs += [width + 1] * (width + 1)
@@ -91,30 +128,10 @@ class StepDesign:
             else:
                 terms = logistic_terms(block.correct, z)
             index = np.concatenate(parameters)
-
-            first = [terms.z, *(terms.z * block.practice)]
-            second = [terms.zz, *(terms.zz * block.practice)]
-            if terms.u is not None:
-                first.append(terms.u)
-                second.append(terms.zu)
-            products = np.empty((len(second), len(second), runs))
-            for i, weighted in enumerate(second):
-                products[i, 0] = products[0, i] = block.total(weighted)
-                if shared := min(i, width):
-                    sums = block.total(weighted * block.practice[:shared])
-                    products[i, 1 : shared + 1] = products[1 : shared + 1, i] = sums
-            if terms.uu is not None:
-                products[-1, -1] = block.total(terms.uu)
-
-            loss += terms.loss
+            sums = np.array([block.total(values) for values in block.weigh(terms.z, terms.u)])
             np.add.at(gradient, block.students, terms.z)
-            np.add.at(own, block.students, terms.zz)
-            slope_sums = np.array([block.total(values) for values in first])
-            np.add.at(gradient, students + index.ravel(), slope_sums[inputs].ravel())
-            between.add(index[:, None] * size + index, products[inputs][:, inputs])
-            for places, source in zip(block.spread(index * students), inputs, strict=True):
-                cross.add(places + block.students, second[source])
-        return Evaluation(loss, gradient, Curvature(own, cross.matrix(), between.matrix()))
+            np.add.at(gradient, students + index.ravel(), sums[inputs].ravel())
+            yield block, terms, index, inputs
 
 
 class _Sums:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orangecontrib.edm.core.afm.curvature import Curvature, Reduced
+from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 TOLERANCE = 1e-5  # stop once a full step promises to lower the objective by less than this
@@ -36,6 +37,7 @@ class Solution(NamedTuple):
     converged: bool
 
 
+@one_blas_thread()
 def minimize(
     evaluate: Callable[[np.ndarray], Evaluation],
     start: np.ndarray,

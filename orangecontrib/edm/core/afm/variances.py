@@ -7,7 +7,6 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from orangecontrib.edm.core.afm.curvature import Matrix, Reduced, jitter
-from orangecontrib.edm.core.afm.solver import Evaluation
 
 STUDENTS_AT_ONCE = 4096
 
@@ -26,7 +25,7 @@ def variances(system: Reduced, kcs: int) -> np.ndarray:
 
 
 def bias(
-    evaluate: Callable[[np.ndarray], Evaluation], weights: np.ndarray, system: Reduced
+    gradient: Callable[[np.ndarray], np.ndarray], weights: np.ndarray, system: Reduced
 ) -> np.ndarray:
     """About how far each weight is off because abilities were fitted, not averaged over.
 
@@ -36,7 +35,7 @@ def bias(
     count = len(system.students)
     nudge = np.zeros(len(weights))
     nudge[:count] = system.students**-0.5
-    above, below, here = (evaluate(weights + side * nudge).gradient for side in (1, -1, 0))
+    above, below, here = (gradient(weights + side * nudge) for side in (1, -1, 0))
     pull = (above + below) / 2 - here
     reduced = pull[count:] - system.cross @ (pull[:count] / system.students)
     rest = system.solve(reduced, np.arange(len(reduced)))

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
+from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.parallel import MOST_THREADS
 
 Part = TypeVar("Part")
@@ -19,6 +19,5 @@ def map_parts(
     """Threads are used only for `heavy` work: on light work they queue for the interpreter."""
     if not heavy or len(parts) < 2:
         return [*map(work, parts)]
-    # The matrices are too small for BLAS's own threads to help.
-    with threadpool_limits(1), ThreadPoolExecutor(min(cpu_count(), MOST_THREADS)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(min(cpu_count(), MOST_THREADS)) as pool:
         return [*pool.map(work, parts)]
