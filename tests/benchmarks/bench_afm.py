@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from Orange.evaluation import CrossValidation
-from scipy import sparse
 
 from orangecontrib import edm
 from orangecontrib.edm import cli
@@ -83,11 +82,15 @@ def real_logs(_seed):
 def simulated(seed):
     steps = simulated_table(**USUAL, most_kcs_a_step=2, slips=True, seed=seed)
     yield from against_peers("30,000 steps", steps, 2, 2)
-    coded = coded_steps(steps)
-    features, (l2, lower) = peers.sparse_design(coded)[0], peers.penalty_and_bounds(coded)
-    box = edm.BoxLogisticRegression(l2, np.column_stack([lower, 0 * l2 + np.inf]), False)
-    ours = seconds(lambda: box.fit(sparse.csr_array(features), coded.correct))
-    yield faster("BoxLogisticRegression", ours, "glum", seconds(peers.glum_job(coded)), at_least=2)
+    for shape in USUAL, TENFOLD:
+        yield _box_against_glum(simulate_steps(**shape, most_kcs_a_step=2, seed=seed).steps)
+
+
+def _box_against_glum(steps):
+    features, (l2, lower) = peers.sparse_design(steps)[0], peers.penalty_and_bounds(steps)
+    box = edm.BoxLogisticRegression(l2, [(bound, None) for bound in lower], fit_intercept=False)
+    ours, theirs = seconds(lambda: box.fit(features, steps.correct)), seconds(peers.glum_job(steps))
+    return faster(f"BoxLogisticRegression, {len(steps):,} rows", ours, "glum", theirs, at_least=2)
 
 
 @benchmark
