@@ -82,7 +82,7 @@ def test_shuffled_rows_give_the_same_result():
     shuffled = steps[np.random.default_rng(0).permutation(len(steps))]
     plain, other = search_kc_model(steps), search_kc_model(shuffled)
     assert path(plain) == path(other)
-    np.testing.assert_array_equal(plain.held_out.X, other.held_out.X)
+    np.testing.assert_allclose(plain.held_out.X, other.held_out.X, atol=1e-12)
     np.testing.assert_array_equal(other.data.metas[np.argsort(other.data.ids)], plain.data.metas)
     with pytest.raises(InputError, match="not in the order of practice"):
         search_kc_model(without_columns(shuffled, "Practice Order"))

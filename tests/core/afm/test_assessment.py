@@ -22,7 +22,8 @@ def test_errors_equal_those_of_the_full_inverse():
     features, chance = peers.sparse_design(steps)[0].toarray(), fit.predict(steps)
     information = (features.T * chance * (1 - chance)) @ features
     information += np.diag(peers.penalty_and_bounds(steps)[0])
-    assert_allclose(assessment.errors, np.sqrt(np.linalg.inv(information).diagonal()), rtol=1e-3)
+    # The curvature is that from before the last step, which moves no log odds by over 0.01.
+    assert_allclose(assessment.errors, np.sqrt(np.linalg.inv(information).diagonal()), rtol=5e-3)
 
 
 @pytest.mark.parametrize("options", [AFM, AFM_WITH_SLIPS])

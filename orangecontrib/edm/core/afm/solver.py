@@ -10,6 +10,7 @@ from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 TOLERANCE = 1e-5  # stop once a full step promises to lower the objective by less than this
+SMALL_STEP = 0.01  # in log odds; a Newton step leaves an error of about its own square
 MOST_ITERATIONS = 300
 FIRST_DAMPING = 0.1
 
@@ -64,7 +65,12 @@ def minimize(
         down, up = np.maximum(lower - weights, -reach), np.minimum(upper - weights, reach)
         step = _newton_step(system, gradient, down, up)
         promised = -(gradient @ step) / 2
-        if abs(promised) < TOLERANCE and damping < 10:
+        is_last = abs(promised) < TOLERANCE or (
+            abs(promised) < 100 * TOLERANCE
+            and damping < FIRST_DAMPING
+            and np.abs(step * scale).max() < SMALL_STEP
+        )
+        if is_last and damping < 10:
             final = (weights + step).clip(lower, upper)
             return Solution(final, objective - promised, here.curvature, iteration, True)
 
