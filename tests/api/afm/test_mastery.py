@@ -152,3 +152,9 @@ def test_too_many_students_and_kcs(monkeypatch):
     monkeypatch.setattr(core_mastery, "MOST_CELLS", 119)
     with pytest.raises(InputError, match="30 students by 4 KCs is over the limit"):
         mastery(MODELS[0], STEPS)
+
+
+def test_kcs_that_always_occur_together_are_named_as_a_doubt():
+    rows = [(student, kc, y) for student in "pq" for kc in ("a~~b", "c") for y in (0, 1, 0, 1)]
+    steps = typed_table(rows)
+    assert trace_mastery(AFMLearner()(steps), steps).notes[0].startswith("2 KC(s) cannot be told")

@@ -10,6 +10,7 @@ from orangecontrib.edm.api.afm.kc_models.course import step_names
 from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.afm.assessment import CANNOT_BE_TOLD
 from orangecontrib.edm.core.afm.mastery import Knowledge, knowledge, next_items
 from orangecontrib.edm.core.afm.steps import Steps
 from orangecontrib.edm.core.errors import InputError
@@ -155,7 +156,10 @@ def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mas
     needed = state.needed
     cases = [needed == 0, is_open, np.isinf(needed)]
     status = np.select(cases, [MASTERED, UNKNOWN, NEVER], LEARNING).astype(np.int8)
+    twins = sum(kc_notes[kc].startswith(CANNOT_BE_TOLD) for kc in place)
     notes = {
+        f"{twins:,} KC(s) cannot be told from others, so their chances are only one of many ways "
+        "to share out a sum. Merge them in the KC Model Editor.": twins,
         model.describe_unseen(coded): True,
         f"{unused.sum():,} row(s) with no student or KC are left out.": unused.any(),
         f"{is_open.sum():,} KC(s) have a value that is not estimable, so their chances say "

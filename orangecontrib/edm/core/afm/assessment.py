@@ -17,6 +17,7 @@ LARGEST_ERROR = 50
 # Jitter alone stops the variance of values that cannot be told apart, at 1e10 times their own.
 LARGEST_INFLATION = 1e7
 
+CANNOT_BE_TOLD = "cannot be told from"
 _AT_BOUND = "slope at its bound of 0: no sign of learning"
 _NEVER_TWICE = "no student practised it twice"
 _NO_LIMIT = "the data set no limit on it"
@@ -100,7 +101,7 @@ def _explain(
         if kc in twins and not ran_away[kc]:
             names = [str(name) for name in fit.kcs[twins[kc]]]
             more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-            notes[kc] = f"cannot be told from {', '.join(names[:3])}{more}: only their sum counts"
+            notes[kc] = f"{CANNOT_BE_TOLD} {', '.join(names[:3])}{more}: only their sum counts"
             if reasons[kc] != _NEVER_TWICE:
                 continue
         elif is_unclear.intercept[kc]:
