@@ -35,6 +35,10 @@ def make_table(name: str, columns: Columns) -> Table:
     return table
 
 
+def whole_number(name: str) -> ContinuousVariable:
+    return ContinuousVariable(name, number_of_decimals=0)
+
+
 def columns_in_order(table: Table) -> list[Variable]:
     """The table's variables, in the order in which a reader should meet them."""
     domain = table.domain
@@ -105,7 +109,7 @@ def _variable(key: str | Variable, values: Column) -> Variable:
         return key
     kind = np.asarray(values).dtype.kind
     if kind in "iub":
-        return ContinuousVariable(key, number_of_decimals=0)
+        return whole_number(key)
     return ContinuousVariable(key) if kind == "f" else StringVariable(key)
 
 

@@ -9,7 +9,7 @@ from Orange.data import ContinuousVariable, Table
 from orangecontrib.edm.api.afm.kc_models.course import step_names
 from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
 from orangecontrib.edm.api.steps import as_step_table
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.tables import make_table, whole_number
 from orangecontrib.edm.core.afm.assessment import CANNOT_BE_TOLD
 from orangecontrib.edm.core.afm.mastery import Knowledge, knowledge, next_items
 from orangecontrib.edm.core.afm.steps import Steps
@@ -56,8 +56,8 @@ class Mastery:
             "Opportunities": state.practised.ravel(),
             "Chance Known": state.known.ravel(),
             "Status": np.array(STATUSES, dtype=object)[status.ravel()],
-            _count("Opportunities Needed"): _needed(state, status).ravel(),
-            _count("Over-practice"): state.surplus.ravel(),
+            whole_number("Opportunities Needed"): _needed(state, status).ravel(),
+            whole_number("Over-practice"): state.surplus.ravel(),
             "Note": np.tile(self.kc_notes, students),
         }
         return make_table("Mastery", columns)
@@ -73,9 +73,13 @@ class Mastery:
             "Learning": learning,
             "Never": self._tally(NEVER, axis=0),
             "Opportunities": practised,
-            _count("Over-practice"): surplus,
-            _count("Over-practice (%)"): 100 * surplus / np.where(practised, practised, np.nan),
-            _count("Under-practice"): np.where(self.status.max(axis=0) > LEARNING, np.nan, needed),
+            whole_number("Over-practice"): surplus,
+            whole_number("Over-practice (%)"): 100
+            * surplus
+            / np.where(practised, practised, np.nan),
+            whole_number("Under-practice"): np.where(
+                self.status.max(axis=0) > LEARNING, np.nan, needed
+            ),
             ContinuousVariable("Needed Each", 1): needed / np.where(learning, learning, np.nan),
             "Note": self.kc_notes,
         }
@@ -88,8 +92,10 @@ class Mastery:
             "KCs Learning": self._tally(LEARNING, axis=1),
             "KCs Never": self._tally(NEVER, axis=1),
             "Mean Chance Known": self.state.known.mean(axis=1),
-            _count("Opportunities Needed"): np.nansum(_needed(self.state, self.status), axis=1),
-            _count("Over-practice"): self.state.surplus.sum(axis=1),
+            whole_number("Opportunities Needed"): np.nansum(
+                _needed(self.state, self.status), axis=1
+            ),
+            whole_number("Over-practice"): self.state.surplus.sum(axis=1),
         }
         return make_table("Practice by Student", columns)
 
@@ -180,7 +186,3 @@ def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mas
 
 def _needed(state: Knowledge, status: np.ndarray) -> np.ndarray:
     return np.where(status <= LEARNING, state.needed, np.nan)
-
-
-def _count(name: str) -> ContinuousVariable:
-    return ContinuousVariable(name, number_of_decimals=0)

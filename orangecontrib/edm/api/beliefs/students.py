@@ -15,7 +15,7 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 
 from orangecontrib.edm.api.beliefs.logs import texts
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.tables import make_table, whole_number
 from orangecontrib.edm.core.beliefs.inference import INFORMATIVE_BITS, Inference
 from orangecontrib.edm.core.beliefs.task import Task
 
@@ -65,14 +65,14 @@ def _columns(inference: Inference, who: dict[str, np.ndarray]) -> dict[Any, np.n
     columns: list[tuple[Variable, np.ndarray]] = [
         *((StringVariable(name), cells) for name, cells in who.items()),
         (StringVariable("Misconceptions"), in_words(task, inference.is_flagged)),
-        (_count("Misconception Count"), flagged),
+        (whole_number("Misconception Count"), flagged),
         (DiscreteVariable(FLAGGED, ("none", "one", "several")), np.minimum(flagged, 2)),
         (StringVariable("MAP"), in_words(task, inference.in_map)),
         (ContinuousVariable("MAP Probability"), inference.map_probability),
-        (_count("MAP Ties"), inference.map_ties - 1),
+        (whole_number("MAP Ties"), inference.map_ties - 1),
         (ContinuousVariable("Beta"), inference.mean_beta),
         (ContinuousVariable("Fit"), inference.fit),
-        (_count("Actions"), inference.evidence.times_chosen().sum(axis=1)),
+        (whole_number("Actions"), inference.evidence.times_chosen().sum(axis=1)),
         (
             StringVariable("Next Start"),
             np.where(is_useful, texts(task.states)[inference.next_start], ""),
@@ -96,10 +96,6 @@ def _columns(inference: Inference, who: dict[str, np.ndarray]) -> dict[Any, np.n
             get_unique_names(taken, variable.name) if variable.name in taken else variable.name
         )
     return {v.copy(name=name): cells for name, (v, cells) in zip(taken, columns, strict=True)}
-
-
-def _count(name: str) -> ContinuousVariable:
-    return ContinuousVariable(name, number_of_decimals=0)
 
 
 def _category(

@@ -18,7 +18,7 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.tables import ROWS_AT_A_TIME, object_array
+from orangecontrib.edm.api.tables import ROWS_AT_A_TIME, object_array, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.groups import recoded
@@ -156,7 +156,7 @@ def _metas(log: StepLog, active: str, models: list[str]) -> Metas:
     def text(name: str, role: str | None = None) -> Variable:
         return steps.with_role(StringVariable(name), role)
 
-    metas: Metas = {_whole_number("Row"): log.numbers, text(steps.STUDENT, "student"): log.students}
+    metas: Metas = {whole_number("Row"): log.numbers, text(steps.STUDENT, "student"): log.students}
     headings = (steps.HIERARCHY, steps.PROBLEM, steps.STEP)
     metas |= {
         text(name): part for name, part in zip(headings, log.places.parts(), strict=True) if part
@@ -167,7 +167,7 @@ def _metas(log: StepLog, active: str, models: list[str]) -> Metas:
         roles = ("kc", "opportunity") if name == active else (None, None)
         metas[text(steps.kc_heading(name), roles[0])] = log.models[name].kcs
         metas[text(steps.opportunity_heading(name), roles[1])] = log.models[name].opportunities
-    metas[steps.with_role(_whole_number(steps.ORDER), "order")] = log.order
+    metas[steps.with_role(whole_number(steps.ORDER), "order")] = log.order
     return metas
 
 
@@ -183,13 +183,9 @@ def _with_details(metas: Metas, log: StepLog) -> Metas:
         elif values.dtype == object:
             metas[StringVariable(name)] = cells
         else:
-            variable = ContinuousVariable(name) if (values % 1 > 0).any() else _whole_number(name)
+            variable = ContinuousVariable(name) if (values % 1 > 0).any() else whole_number(name)
             metas[variable] = Coded(cells.codes, values.astype(float))
     return metas
-
-
-def _whole_number(name: str) -> Variable:
-    return ContinuousVariable(name, number_of_decimals=0)
 
 
 def _folds(name: str, groups: Coded, kept: np.ndarray) -> tuple[Metas, int]:
@@ -249,7 +245,7 @@ def _skipped(
     array[len(rows) :, 2:] = np.array([meta.Unknown for meta in metas], dtype=object)
     outcome = np.full(len(reasons), np.nan)
     outcome[: len(rows)] = classes[log.outcomes.codes[rows]]
-    variables = [_whole_number(FILE_ROW), StringVariable(REASON), *metas]
+    variables = [whole_number(FILE_ROW), StringVariable(REASON), *metas]
     domain = Domain([], DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES), variables)
     table = Table.from_numpy(domain, np.empty((len(reasons), 0)), outcome, array)
     table.name = "Skipped Rows"
