@@ -147,6 +147,8 @@ class OWStepLog(LogReader):
             shown = [*found, *steps.kc_columns(domain), domain.class_var]
             self.view.set_table(reading.data, [column.name for column in shown if column])
         self.show_reading(reading, self.findings.error)
+        if self.findings.error:
+            self.content.show_error(self.findings.error)
 
     def send_report(self) -> None:
         if self.reading is not None:

@@ -71,7 +71,6 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         content.layout().addWidget(self.summary)
         content.layout().addWidget(self.view, 3)
         content.layout().addWidget(self.notes, 1)
-        self._hint = hint
         self.content = ContentOrHint(content, hint)
         self.mainArea.layout().addWidget(self.content)
 
@@ -112,7 +111,6 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         cautions = " ".join(reading.cautions) if reading else ""
         self.Warning.caution(cautions, shown=bool(cautions))
         self.Information.left_out.clear()
-        self.content.hint.setText(error or self._hint)
         self.summary.setText(reading.summary() if reading else "")
         self.notes.setPlainText("\n".join(_account(reading)) if reading else error)
         if reading and reading.reasons:
