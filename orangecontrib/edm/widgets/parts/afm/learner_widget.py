@@ -90,7 +90,9 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.model: AFMModel | None = None
 
         add_name_box(self, self.create_learner().name)
-        self.add_options(gui.vBox(self.controlArea, "Options"))
+        options = gui.vBox(self.controlArea, "Options")
+        options.setMinimumWidth(260)  # room for the figures, which come once the width is set
+        self.add_options(options)
         self.figures = Figures(EXPLANATIONS)
         self.fit_box = gui.vBox(self.controlArea, "Fit")
         self.fit_box.layout().addWidget(self.figures)
