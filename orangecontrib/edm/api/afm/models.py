@@ -1,7 +1,7 @@
 """A fitted AFM or AFM+S as an Orange model."""
 
 import warnings
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from Orange.base import Model
@@ -15,13 +15,14 @@ from orangecontrib.edm.core.afm.assessment import Assessment
 from orangecontrib.edm.core.afm.model import Fit
 from orangecontrib.edm.core.afm.steps import Steps
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.stored import PlainData, Stored
 
 
 class UnseenWarning(UserWarning):
     """Predictions were made for students or KCs that the model was not fitted to."""
 
 
-class AFMModel(Model):
+class AFMModel(Stored, Model):
     """Predicts any step table, finding students and KCs by name. It holds none of the steps.
 
     Attributes
@@ -29,6 +30,8 @@ class AFMModel(Model):
     kc_model : the name of the KC model that it was fitted to.
     objective, log_likelihood, aic, bic, converged : the log likelihood is without the penalties.
     """
+
+    stored_kind = "afm"
 
     def __init__(
         self,
@@ -48,6 +51,21 @@ class AFMModel(Model):
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.kc_model}>"
+
+    def to_stored(self) -> PlainData:
+        fit, assessment = dict(vars(self.fit)), dict(vars(self.assessment))
+        for fields, name in ((fit, "weights"), (assessment, "estimates"), (assessment, "errors")):
+            fields[name] = self.fit.blocks(fields[name])._asdict()
+        own = {name: getattr(self, name) for name in ("domain", "name", "kc_model", "left_out")}
+        return own | {"fit": fit, "assessment": assessment}
+
+    @classmethod
+    def from_stored(cls, data: PlainData) -> Self:
+        fit, assessment = dict(data["fit"]), dict(data["assessment"])
+        for fields, name in ((fit, "weights"), (assessment, "estimates"), (assessment, "errors")):
+            fields[name] = np.concatenate(list(fields[name].values()))
+        parts: PlainData = {"fit": Fit(**fit), "assessment": Assessment(**assessment)}
+        return cls(**data | parts)
 
     def kc_table(self) -> Table:
         return parameters.kc_table(self.fit, self.assessment)

@@ -104,7 +104,6 @@ class ABCN2eLearner(Learner):
             progress = part_of(progress, 0.2, 1)
         model = self._fit(data, progress)
         model.name, model.original_data = self.name, data
-        model.used_vals = [np.arange(len(model.order))]
         return model
 
     def _fit(self, data: Table, progress: Progress) -> ABCN2eModel:

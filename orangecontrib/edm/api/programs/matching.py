@@ -1,7 +1,7 @@
-"""How a pattern's column is computed from code. Saved models hold these classes."""
+"""How a pattern's column is computed from code."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from Orange.data import Table, Variable
@@ -13,6 +13,7 @@ from orangecontrib.edm.core.patterns.corpus import Corpus
 from orangecontrib.edm.core.patterns.mining import find
 from orangecontrib.edm.core.patterns.pattern import Pattern
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.stored import PlainData, Stored
 
 
 class Matched(NamedTuple):
@@ -37,8 +38,10 @@ class Matched(NamedTuple):
         return values
 
 
-class Matcher:
+class Matcher(Stored):
     """Finds all the patterns of a vocabulary in one pass over the programs."""
+
+    stored_kind = "pattern matcher"
 
     def __init__(
         self,
@@ -69,17 +72,32 @@ class Matcher:
     def __hash__(self) -> int:
         return hash(self._identity)
 
-    def __reduce__(self) -> tuple:
-        """Without the programs last seen."""
-        return Matcher, (self.patterns, self.equivalents, self.code, self.known_names)
+    def to_stored(self) -> PlainData:
+        return {
+            "patterns": [tuple(pattern) for pattern in self.patterns],
+            "equivalents": [[tuple(pattern) for pattern in group] for group in self.equivalents],
+            "code": self.code,
+            "known_names": self.known_names,
+        }
+
+    @classmethod
+    def from_stored(cls, data: PlainData) -> Self:
+        patterns = [Pattern(*fields) for fields in data["patterns"]]
+        equivalents = [[Pattern(*fields) for fields in group] for group in data["equivalents"]]
+        return cls(patterns, equivalents, data["code"], data["known_names"])
 
 
-class MatchedColumn(SharedComputeValue):
+class MatchedColumn(Stored, SharedComputeValue):
     """A pattern's column, by its number, or a column of `Matched`, by its name."""
+
+    stored_kind = "pattern column"
 
     def __init__(self, matcher: Matcher, column: int | str) -> None:
         super().__init__(matcher)
         self.column = column
+
+    def to_stored(self) -> PlainData:
+        return {"matcher": self.compute_shared, "column": self.column}
 
     def compute(self, _data: Table, shared_data: Matched) -> np.ndarray:
         if isinstance(self.column, str):

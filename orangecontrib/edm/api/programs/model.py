@@ -1,7 +1,8 @@
-"""Learned rules as an Orange model. Saved models hold these classes."""
+"""Learned rules as an Orange model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from Orange.classification.rules import _RuleClassifier  # all that the CN2 Rule Viewer accepts
@@ -13,6 +14,7 @@ from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.rules.conditions import Condition, evaluate
 from orangecontrib.edm.core.rules.weighing import Weighing
+from orangecontrib.edm.stored import PlainData, Stored
 
 N_RULE, P_RULE = "n-rule", "p-rule"
 _HEDGE = 2  # the m of the m-estimate that gives a rule's probabilities
@@ -54,11 +56,13 @@ class Rule:
         return self.text
 
 
-class ABCN2eModel(_RuleClassifier):
+class ABCN2eModel(Stored, _RuleClassifier):
     """An n-rule decides; failing that a p-rule; failing that, `weighing`.
 
     A program that does not parse is covered by no rule, and is predicted to be incorrect.
     """
+
+    stored_kind = "rules"
 
     def __init__(
         self, domain: Domain, rules: list[Rule], order: list[int], weighing: Weighing
@@ -66,6 +70,7 @@ class ABCN2eModel(_RuleClassifier):
         # Without the metas, whose values may be students' names.
         super().__init__(Domain(domain.attributes, domain.class_var), rules)
         self.order, self.weighing = order, weighing
+        self.used_vals = [np.arange(len(order))]
         #: What the user should know about the rules, or why there are none.
         self.notes: list[str] = []
         self.original_data: Table | None = None
@@ -73,9 +78,23 @@ class ABCN2eModel(_RuleClassifier):
     def __repr__(self) -> str:
         return f"<ABCN2eModel with {len(self.rule_list)} rules>"
 
+    def to_stored(self) -> PlainData:
+        own = {name: getattr(self, name) for name in ("domain", "name", "order", "notes")}
+        rules = [_with_conditions(vars(rule), "selectors", _plain) for rule in self.rule_list]
+        weighing = _with_conditions(vars(self.weighing), "conditions", _plain)
+        return own | {"rules": rules, "weighing": weighing}
+
+    @classmethod
+    def from_stored(cls, data: PlainData) -> Self:
+        rules = [Rule(**_with_conditions(rule, "selectors", Condition)) for rule in data["rules"]]
+        weighing = Weighing(**_with_conditions(data["weighing"], "conditions", Condition))
+        model = cls(data["domain"], rules, data["order"], weighing)
+        model.name, model.notes = data["name"], data["notes"]
+        return model
+
     @property
     def instances(self) -> Table | None:
-        """The training table, which Orange leaves out of saved models."""
+        """The training table, which saved models leave out."""
         return self.original_data
 
     def rule_table(self) -> Table:
@@ -165,6 +184,14 @@ class ABCN2eModel(_RuleClassifier):
                 absent = (variable.values[int(value)] == "no") == (op == "==")
                 parts.append(f"{'lacks' if absent else 'has'} {names.pattern_code(variable)}")
         return "  ∧  ".join(parts)
+
+
+def _with_conditions(fields: PlainData, name: str, make: Callable[..., tuple]) -> PlainData:
+    return fields | {name: [make(*condition) for condition in fields[name]]}
+
+
+def _plain(*fields: Any) -> tuple:
+    return fields
 
 
 def _has(data: Table, variable: Any) -> bool:

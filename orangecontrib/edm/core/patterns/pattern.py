@@ -23,7 +23,7 @@ class Branch:
 
 
 class Pattern(NamedTuple):
-    """One chain of nodes, or two. Saved models hold patterns, so the fields must stay."""
+    """One chain of nodes, or two. Saved models hold the fields as a tuple, in this order."""
 
     #: The hash under which `Forest` finds it.
     key: int
