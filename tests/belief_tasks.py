@@ -8,7 +8,7 @@ import numpy as np
 
 from orangecontrib.edm import MDPTask, Play
 from orangecontrib.edm.api.beliefs.logs import log_table
-from orangecontrib.edm.core.beliefs.rows import Description, Row
+from orangecontrib.edm.core.beliefs.tasks.rows import Description, Row
 
 TASK = """state,action,next,probability,reward,ends
 start,walk,hall,1,0,

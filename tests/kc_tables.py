@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from orangecontrib.edm.api.steps import ORDER, add_kc_model
 from orangecontrib.edm.api.tables import with_metas
-from orangecontrib.edm.core.afm.steps import Steps
-from orangecontrib.edm.core.logs.coded import Coded
 from orangecontrib.edm.core.logs.kc_model import KCModel
-from orangecontrib.edm.core.logs.kcs import StepKCs
+from orangecontrib.edm.core.students.kcs import StepKCs
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import Coded
 from tests.step_tables import step_table
 
 

@@ -4,10 +4,10 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.edm.api import steps as names
-from orangecontrib.edm.core.afm.simulate import simulate_steps
-from orangecontrib.edm.core.afm.steps import Steps
-from orangecontrib.edm.core.logs.coded import Coded
-from orangecontrib.edm.core.logs.kcs import StepKCs, count_opportunities, opportunity_cells
+from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities, opportunity_cells
+from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import Coded
 
 
 def typed_steps(rows):

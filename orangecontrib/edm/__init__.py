@@ -1,15 +1,5 @@
 """Show what students know, from what they did."""
 
-from orangecontrib.edm.api.afm.comparison import compare_student_models
-from orangecontrib.edm.api.afm.curves import learning_curves
-from orangecontrib.edm.api.afm.kc_models.editor import KCEditor, edit_kc_model
-from orangecontrib.edm.api.afm.kc_models.factors import factor_columns
-from orangecontrib.edm.api.afm.kc_models.files import write_kc_model
-from orangecontrib.edm.api.afm.kc_models.search import search_kc_model
-from orangecontrib.edm.api.afm.learners import AFMLearner, AFMSlipLearner
-from orangecontrib.edm.api.afm.mastery import mastery, trace_mastery
-from orangecontrib.edm.api.afm.models import AFMModel, UnseenWarning
-from orangecontrib.edm.api.afm.scoring import ProbabilityRMSE
 from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
 from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
@@ -24,7 +14,6 @@ from orangecontrib.edm.api.programs.extractor import (
     pattern_table,
 )
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
-from orangecontrib.edm.api.programs.model import ABCN2eModel
 from orangecontrib.edm.api.programs.reading import (
     ProgramWarning,
     read_program_sample,
@@ -32,14 +21,28 @@ from orangecontrib.edm.api.programs.reading import (
     unparsed_programs,
 )
 from orangecontrib.edm.api.programs.review import RuleReview
+from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
-from orangecontrib.edm.core.afm.estimators import BoundedLogisticRegression, BoxLogisticRegression
-from orangecontrib.edm.core.afm.kc_models.edits import KCEdit
-from orangecontrib.edm.core.beliefs.game import Phase
+from orangecontrib.edm.api.students.comparison import compare_student_models
+from orangecontrib.edm.api.students.curves import learning_curves
+from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model
+from orangecontrib.edm.api.students.kc_models.factors import factor_columns
+from orangecontrib.edm.api.students.kc_models.files import write_kc_model
+from orangecontrib.edm.api.students.kc_models.search import search_kc_model
+from orangecontrib.edm.api.students.learners import AFMLearner, AFMSlipLearner
+from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
+from orangecontrib.edm.api.students.models import AFMModel, UnseenWarning
+from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
+from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.choices import Choices as StepLogChoices
-from orangecontrib.edm.core.logs.export import Options as DataShopOptions
+from orangecontrib.edm.core.logs.datashop.export import Options as DataShopOptions
+from orangecontrib.edm.core.logs.marks.choices import Choices as StepLogChoices
+from orangecontrib.edm.core.students.kc_models.edits import KCEdit
+from orangecontrib.edm.core.students.models.afm.estimators import (
+    BoundedLogisticRegression,
+    BoxLogisticRegression,
+)
 
 __all__ = [
     "ABCN2eLearner",

@@ -6,8 +6,12 @@ format's version and plain data. This module's name and `load` are therefore fix
 """
 
 import pickle
+import sys
 from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 
@@ -58,5 +62,82 @@ def load(kind: str, version: int, data: PlainData) -> Any:
     return _CLASSES[kind].from_stored(data)
 
 
-#: By kind and format, the function that turns data of that format into the next.
-_MIGRATIONS: dict[tuple[str, int], Callable[[PlainData], PlainData]] = {}
+def _afm_of_0_1_0(fields: PlainData) -> PlainData:
+    fit, assessment = dict(vars(fields["fit"])), dict(vars(fields["assessment"]))
+    # Its parameters lay end to end in one vector, of which AFM lacks the last two blocks.
+    ends = len(fit["students"]) + len(fit["kcs"]) * np.arange(4)
+    blocks = ("ability", "intercept", "slope", "slip", "overall_slip")
+    for part, name in ((fit, "weights"), (assessment, "estimates"), (assessment, "errors")):
+        part[name] = dict(zip(blocks, np.split(part[name], ends), strict=True))
+    kept = {name: fields[name] for name in ("domain", "name", "kc_model", "left_out")}
+    return kept | {"fit": fit, "assessment": assessment}
+
+
+def _rules_of_0_1_0(fields: PlainData) -> PlainData:
+    kept = {name: fields[name] for name in ("domain", "name", "order", "notes")}
+    rules = [vars(rule) for rule in fields["rule_list"]]
+    return kept | {"rules": rules, "weighing": vars(fields["weighing"])}
+
+
+def _column_of_0_1_0(fields: PlainData) -> PlainData:
+    return {"matcher": fields["compute_shared"], "column": fields["column"]}
+
+
+#: By kind and format, the function that turns data of that format into the next. Format 0 is the
+#: fields of an object as release 0.1.0 pickled it.
+_MIGRATIONS: dict[tuple[str, int], Callable[[PlainData], PlainData]] = {
+    ("afm", 0): _afm_of_0_1_0,
+    ("rules", 0): _rules_of_0_1_0,
+    ("pattern column", 0): _column_of_0_1_0,
+}
+
+
+def _stand_in(kind: str) -> type:
+    """A class whose objects turn into today's once pickle has given them their old fields."""
+
+    class StandIn:
+        def __setstate__(self, fields: PlainData) -> None:
+            current = load(kind, 0, fields)
+            self.__class__, self.__dict__ = type(current), vars(current)
+
+    return StandIn
+
+
+class _OldTuple(tuple):
+    """Stands in for a named tuple, which pickle makes from one argument for each field."""
+
+    def __new__(cls, *fields: Any) -> Self:
+        return super().__new__(cls, fields)
+
+
+def _matcher(*fields: Any) -> Any:
+    names = ("patterns", "equivalents", "code", "known_names")
+    return load("pattern matcher", 0, dict(zip(names, fields, strict=True)))
+
+
+class _OldFields(SimpleNamespace):
+    """Stands in for a dataclass."""
+
+
+# Release 0.1.0 pickled its classes by these names. Load Model is a bare `pickle.load`, so the names
+# must be importable; none of these modules may ever exist as a file again.
+_NAMES_OF_0_1_0: dict[str, dict[str, Any]] = {
+    "api.afm": {},
+    "api.afm.models": {"AFMModel": _stand_in("afm")},
+    "api.programs.matching": {
+        "MatchedColumn": _stand_in("pattern column"),
+        "Matcher": _matcher,
+    },
+    "api.programs.model": {"ABCN2eModel": _stand_in("rules"), "Rule": _OldFields},
+    "core.afm": {},
+    "core.afm.assessment": {"Assessment": _OldFields},
+    "core.afm.model": {"Fit": _OldFields},
+    "core.patterns": {},
+    "core.patterns.pattern": {"Pattern": _OldTuple},
+    "core.rules.conditions": {"Condition": _OldTuple},
+    "core.rules.weighing": {"Weighing": _OldFields},
+}
+for _name, _classes in _NAMES_OF_0_1_0.items():
+    _module = ModuleType(f"{__package__}.{_name}")
+    vars(_module).update(_classes)
+    sys.modules[_module.__name__] = _module

@@ -14,9 +14,9 @@ from Orange.evaluation import CrossValidation
 
 from orangecontrib import edm
 from orangecontrib.edm import cli
-from orangecontrib.edm.api.afm.coding import coded_steps
-from orangecontrib.edm.api.afm.curves import trace_curves
-from orangecontrib.edm.core.afm.simulate import simulate_steps
+from orangecontrib.edm.api.students.coding import coded_steps
+from orangecontrib.edm.api.students.curves import trace_curves
+from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from tests import peers
 from tests.benchmarks.harness import (
     SHARED_DATA,

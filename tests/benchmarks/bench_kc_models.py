@@ -10,14 +10,14 @@ import numpy as np
 from scipy.special import log_expit
 
 from orangecontrib import edm
-from orangecontrib.edm.api.afm.coding import coded_steps
-from orangecontrib.edm.api.afm.kc_models.course import Course
-from orangecontrib.edm.api.afm.kc_models.factors import column_names, read_factors
+from orangecontrib.edm.api.students.coding import coded_steps
+from orangecontrib.edm.api.students.kc_models.course import Course
+from orangecontrib.edm.api.students.kc_models.factors import column_names, read_factors
 from orangecontrib.edm.api.tables import with_metas
-from orangecontrib.edm.core.afm.kc_models.moves import move_steps
-from orangecontrib.edm.core.afm.kc_models.screening import FEWEST_STEPS
-from orangecontrib.edm.core.afm.kc_models.search import Prices
-from orangecontrib.edm.core.logs.groups import same_text
+from orangecontrib.edm.core.students.kc_models.moves import move_steps
+from orangecontrib.edm.core.students.kc_models.screening import FEWEST_STEPS
+from orangecontrib.edm.core.students.kc_models.search import Prices
+from orangecontrib.edm.core.tables.groups import same_text
 from tests import peers
 from tests.benchmarks.harness import (
     SHARED_DATA,

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from orangecontrib.edm.core.afm.simulate import simulate_steps
-from orangecontrib.edm.core.logs.kcs import StepKCs, count_opportunities, opportunity_cells
+from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities, opportunity_cells
+from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 
 ROWS_AT_A_TIME = 200_000
 

@@ -4,7 +4,7 @@ import pytest
 
 from orangecontrib.edm import AFMLearner, InputError, datashop_reading, read_datashop, read_step_log
 from orangecontrib.edm.api.logs.datashop import load_export
-from orangecontrib.edm.core.logs.export import COUNTS, DURATIONS, TIMES
+from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, TIMES
 
 KEY = ["Anon Student Id", "Problem Hierarchy", "Problem Name", "Problem View", "Step Name"]
 

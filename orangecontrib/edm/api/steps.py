@@ -10,10 +10,10 @@ from Orange.data import Domain, Table, Variable
 
 from orangecontrib.edm.api.tables import text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.cells import LAST_EXACT_FLOAT
-from orangecontrib.edm.core.logs.coded import Coded
-from orangecontrib.edm.core.logs.export import own_models
-from orangecontrib.edm.core.logs.kcs import StepKCs, parse_opportunities
+from orangecontrib.edm.core.logs.datashop.export import own_models
+from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
+from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
+from orangecontrib.edm.core.tables.coded import Coded
 
 OUTCOME = "First Attempt"
 OUTCOME_VALUES = ("incorrect", "correct")

@@ -7,7 +7,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
-from orangecontrib.edm.core.logs.coded import Coded
+from orangecontrib.edm.core.tables.coded import Coded
 
 Column = Sequence[Any] | np.ndarray
 Columns = Mapping[Any, Column]  # keyed by name or by `Variable`

@@ -1,7 +1,7 @@
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import AFMLearner, read_datashop, sample_path
-from orangecontrib.edm.widgets.parts.afm.learner_widget import LearnerWidget
+from orangecontrib.edm.widgets.parts.students.learner_widget import LearnerWidget
 
 
 class OWAFM(LearnerWidget):

@@ -4,7 +4,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path
-from orangecontrib.edm.widgets.parts.afm.learner_widget import LearnerWidget
+from orangecontrib.edm.widgets.parts.students.learner_widget import LearnerWidget
 
 
 class OWAFMSlip(LearnerWidget):

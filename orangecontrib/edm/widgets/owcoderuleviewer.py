@@ -20,9 +20,9 @@ from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm.api.programs.cards import GROUPS
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
-from orangecontrib.edm.api.programs.model import ABCN2eModel
 from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.api.programs.review import RuleReview
+from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation

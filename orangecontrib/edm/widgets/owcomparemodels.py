@@ -10,15 +10,15 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, MultiInput, Output
 
 from orangecontrib.edm import AFMLearner, AFMSlipLearner, read_datashop, sample_path
-from orangecontrib.edm.api.afm.comparison import Comparison, cross_validate
 from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
-from orangecontrib.edm.core.afm.validation import BY_ITEM, SCHEMES
+from orangecontrib.edm.api.students.comparison import Comparison, cross_validate
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.afm.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.core.students.validation import BY_ITEM, SCHEMES
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 

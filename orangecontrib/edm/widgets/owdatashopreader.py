@@ -13,7 +13,7 @@ from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.samples import TUTOR_SAMPLE
 from orangecontrib.edm.api.steps import kc_heading
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.export import Options
+from orangecontrib.edm.core.logs.datashop.export import Options
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker

@@ -14,23 +14,23 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path, write_kc_model
-from orangecontrib.edm.api.afm.curves import MOST_GROUPS
-from orangecontrib.edm.api.afm.kc_models.editor import (
+from orangecontrib.edm.api.students.curves import MOST_GROUPS
+from orangecontrib.edm.api.students.kc_models.editor import (
     EDITED,
     SCORE_DECIMALS,
     EditResult,
     Suggestion,
 )
-from orangecontrib.edm.core.afm.kc_models.edits import checked_name
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.widgets.parts.afm.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.core.students.kc_models.edits import checked_name
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
+from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
 EXPLANATIONS = {

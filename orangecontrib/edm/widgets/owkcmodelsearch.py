@@ -11,15 +11,15 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
-from orangecontrib.edm.api.afm.kc_models.search import SearchResult
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
-from orangecontrib.edm.core.afm.kc_models.search import CRITERIA
+from orangecontrib.edm.api.students.kc_models.search import SearchResult
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.afm.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.core.students.kc_models.search import CRITERIA
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.kc_models.path_plot import PathPlot
+from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 

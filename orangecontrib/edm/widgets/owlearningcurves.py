@@ -13,12 +13,12 @@ from Orange.widgets.widget import Input, MultiInput, Output
 from orangewidget.utils.saveplot import save_plot
 
 from orangecontrib.edm import AFMLearner, read_datashop, sample_path
-from orangecontrib.edm.api.afm.curves import Curves, split_columns, trace_curves
+from orangecontrib.edm.api.students.curves import Curves, split_columns, trace_curves
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.afm.curve_grid import MEANINGS, CurveGrid
-from orangecontrib.edm.widgets.parts.afm.curve_plot import CurvePlot
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.students.curve_grid import MEANINGS, CurveGrid
+from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
 from orangecontrib.edm.widgets.parts.style import plain_label
 
 

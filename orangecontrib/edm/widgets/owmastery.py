@@ -13,7 +13,7 @@ from Orange.widgets.widget import Input, Output
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path, trace_mastery
-from orangecontrib.edm.api.afm.mastery import Mastery
+from orangecontrib.edm.api.students.mastery import Mastery
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint

@@ -16,8 +16,8 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
 from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task, read_task
-from orangecontrib.edm.core.beliefs.builtin import BUILTINS, Spaceship
-from orangecontrib.edm.core.beliefs.game import Phase
+from orangecontrib.edm.core.beliefs.play.game import Phase
+from orangecontrib.edm.core.beliefs.tasks.builtin import BUILTINS, Spaceship
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form, button

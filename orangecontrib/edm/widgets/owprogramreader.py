@@ -18,7 +18,7 @@ from orangecontrib.edm.api.programs.reading import (
     unparsed_programs,
 )
 from orangecontrib.edm.api.samples import sample_path
-from orangecontrib.edm.core.patterns.reading.submissions import ALL_EXERCISES, Options
+from orangecontrib.edm.core.programs.reading.submissions import ALL_EXERCISES, Options
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint

@@ -11,8 +11,8 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Output
 
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
-from orangecontrib.edm.api.programs.model import ABCN2eModel
 from orangecontrib.edm.api.programs.reading import read_program_sample
+from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.core.rules.search import MAX_CONDITIONS, Limits
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import add_name_box

@@ -10,7 +10,7 @@ from Orange.widgets.widget import Input
 
 from orangecontrib.edm.api import steps
 from orangecontrib.edm.api.logs.step_log import Findings, Source, examine_own_table
-from orangecontrib.edm.core.logs.choices import GRADEBOOK, LOG, STEP_TABLE, Choices, several
+from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, Choices, several
 from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader

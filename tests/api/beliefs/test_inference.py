@@ -14,8 +14,8 @@ from orangecontrib.edm import (
     read_task,
 )
 from orangecontrib.edm.api.beliefs.logs import known_table
-from orangecontrib.edm.core.beliefs.planning import Planner
-from orangecontrib.edm.core.beliefs.rows import Description
+from orangecontrib.edm.core.beliefs.planning.policies import Planner
+from orangecontrib.edm.core.beliefs.tasks.rows import Description
 from tests.belief_tasks import (
     BELIEFS,
     LOG,

@@ -18,7 +18,7 @@ from orangecontrib.edm import (
     read_datashop,
     sample_path,
 )
-from orangecontrib.edm.core.logs.export import Options
+from orangecontrib.edm.core.logs.datashop.export import Options
 from tests.logs import STEPS, column, typed
 
 HEADER = STEPS.split("\n")[1].strip()

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orangecontrib.edm import InputError, ReadingWarning, datashop_reading, read_datashop
-from orangecontrib.edm.core.logs.export import Options
+from orangecontrib.edm.core.logs.datashop.export import Options
 from tests.logs import column, typed
 
 HEADER = "Anon Student Id|Time|Problem Name|Step Name|Outcome|KC (M)"

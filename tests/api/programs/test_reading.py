@@ -16,7 +16,7 @@ from orangecontrib.edm import (
 )
 from orangecontrib.edm.api.programs.reading import PROGRAM_SAMPLES
 from orangecontrib.edm.api.programs.table import texts, verdicts
-from orangecontrib.edm.core.patterns.reading import archive
+from orangecontrib.edm.core.programs.reading import archive
 from tools.make_program_samples import EXERCISES, generate
 
 A, B = 'if a:\n\tprint("é, ;", 1)\n', "def f(x):\n    return x\n"

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from orangecontrib.edm import builtin_task, infer_beliefs
 from orangecontrib.edm.api.beliefs.logs import open_log
-from orangecontrib.edm.core.beliefs.choices import Evidence
-from orangecontrib.edm.core.beliefs.inference import Inference
-from orangecontrib.edm.core.beliefs.planning import Planner
-from orangecontrib.edm.core.beliefs.posterior import Weigher
-from orangecontrib.edm.core.beliefs.solution import Solution
+from orangecontrib.edm.core.beliefs.inference.choices import Evidence
+from orangecontrib.edm.core.beliefs.inference.posterior import Weigher
+from orangecontrib.edm.core.beliefs.inference.results import Inference
+from orangecontrib.edm.core.beliefs.planning.policies import Planner
+from orangecontrib.edm.core.beliefs.planning.solution import Solution
 from tests.belief_tasks import RandomTask, log_of, plain_likelihood, plain_policy
 
 BETAS, DISCOUNT = [0, 0.7, 2.5], 0.6

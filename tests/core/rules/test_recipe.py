@@ -8,7 +8,7 @@ from scipy.stats import chi2
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.rules.arguments import split_arguments
-from orangecontrib.edm.core.rules.conditions import Condition, evaluate, numeric_conditions
+from orangecontrib.edm.core.rules.condition import Condition, evaluate, numeric_conditions
 from orangecontrib.edm.core.rules.recipe import Recipe
 from orangecontrib.edm.core.rules.search import Limits, Search
 from orangecontrib.edm.core.rules.statistics import likelihood_ratio

@@ -7,8 +7,8 @@ from Orange.data import Table
 from orangecontrib.edm.api.beliefs.logs import Source
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.beliefs.agreement import KNOWN_COLUMNS, compare
-from orangecontrib.edm.core.beliefs.inference import Inference
+from orangecontrib.edm.core.beliefs.inference.agreement import KNOWN_COLUMNS, compare
+from orangecontrib.edm.core.beliefs.inference.results import Inference
 
 
 @dataclass(frozen=True)

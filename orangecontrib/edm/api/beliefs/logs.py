@@ -7,10 +7,10 @@ from Orange.data import ContinuousVariable, StringVariable, Table
 
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import Column, make_table
-from orangecontrib.edm.core.beliefs.draft import draft_columns
-from orangecontrib.edm.core.beliefs.log import FILE_ROW, LOG_COLUMNS, ActionLog, read_log
-from orangecontrib.edm.core.beliefs.rows import BELIEF_COLUMNS, as_columns
-from orangecontrib.edm.core.beliefs.workbook import NUMBER_COLUMNS, write_workbook
+from orangecontrib.edm.core.beliefs.tasks.draft import draft_columns
+from orangecontrib.edm.core.beliefs.tasks.log import FILE_ROW, LOG_COLUMNS, ActionLog, read_log
+from orangecontrib.edm.core.beliefs.tasks.rows import BELIEF_COLUMNS, as_columns
+from orangecontrib.edm.core.beliefs.tasks.workbook import NUMBER_COLUMNS, write_workbook
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.progress import Progress, no_progress
 

@@ -14,17 +14,17 @@ from orangecontrib.edm.api.beliefs.logs import Source, open_log, texts
 from orangecontrib.edm.api.beliefs.students import belief_labels, in_words, student_table
 from orangecontrib.edm.api.beliefs.task import MDPTask, give_warnings
 from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.beliefs.betas import Betas
-from orangecontrib.edm.core.beliefs.choices import Evidence
-from orangecontrib.edm.core.beliefs.inference import (
+from orangecontrib.edm.core.beliefs.inference.choices import Evidence
+from orangecontrib.edm.core.beliefs.inference.notes import notes_on_students
+from orangecontrib.edm.core.beliefs.inference.results import (
     CLEAR_FACTOR,
     INFORMATIVE_BITS,
     History,
     Inference,
 )
-from orangecontrib.edm.core.beliefs.notes import notes_on_students
-from orangecontrib.edm.core.beliefs.options import checked
-from orangecontrib.edm.core.beliefs.planning import Planner
+from orangecontrib.edm.core.beliefs.planning.betas import Betas
+from orangecontrib.edm.core.beliefs.planning.policies import Planner
+from orangecontrib.edm.core.beliefs.tasks.options import checked
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 

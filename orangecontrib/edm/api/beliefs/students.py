@@ -16,8 +16,8 @@ from Orange.data.util import get_unique_names
 
 from orangecontrib.edm.api.beliefs.logs import texts
 from orangecontrib.edm.api.tables import make_table, whole_number
-from orangecontrib.edm.core.beliefs.inference import INFORMATIVE_BITS, Inference
-from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.core.beliefs.inference.results import INFORMATIVE_BITS, Inference
+from orangecontrib.edm.core.beliefs.tasks.task import Task
 
 FLAGGED = "Misconceptions Flagged"
 _PART = re.compile(r"\s*([^=,;]+?)\s*=\s*([^=,;]+?)\s*(?:[,;]|$)")

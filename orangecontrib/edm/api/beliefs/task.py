@@ -14,15 +14,17 @@ from Orange.data import Table
 from orangecontrib.edm.api.beliefs.logs import Source, known_table, log_table, sheet_table, texts
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.beliefs.belief_sheet import build_task
-from orangecontrib.edm.core.beliefs.betas import Betas, choose_betas
-from orangecontrib.edm.core.beliefs.builtin import Builtin, choose_builtin
-from orangecontrib.edm.core.beliefs.hypotheses import Hypotheses
-from orangecontrib.edm.core.beliefs.notes import notes_on_solution
-from orangecontrib.edm.core.beliefs.options import checked
-from orangecontrib.edm.core.beliefs.planning import Planner
-from orangecontrib.edm.core.beliefs.posterior import Weigher
-from orangecontrib.edm.core.beliefs.rows import (
+from orangecontrib.edm.core.beliefs.inference.notes import notes_on_solution
+from orangecontrib.edm.core.beliefs.inference.posterior import Weigher
+from orangecontrib.edm.core.beliefs.planning.betas import Betas, choose_betas
+from orangecontrib.edm.core.beliefs.planning.hypotheses import Hypotheses
+from orangecontrib.edm.core.beliefs.planning.policies import Planner
+from orangecontrib.edm.core.beliefs.planning.solution import Solution
+from orangecontrib.edm.core.beliefs.play.simulation import simulate
+from orangecontrib.edm.core.beliefs.tasks.belief_sheet import build_task
+from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin, choose_builtin
+from orangecontrib.edm.core.beliefs.tasks.options import checked
+from orangecontrib.edm.core.beliefs.tasks.rows import (
     BELIEF_COLUMNS,
     TASK_COLUMNS,
     Description,
@@ -30,14 +32,12 @@ from orangecontrib.edm.core.beliefs.rows import (
     read_belief_rows,
     read_task_rows,
 )
-from orangecontrib.edm.core.beliefs.simulation import simulate
-from orangecontrib.edm.core.beliefs.solution import Solution
-from orangecontrib.edm.core.beliefs.workbook import write_workbook
+from orangecontrib.edm.core.beliefs.tasks.workbook import write_workbook
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.logs.header import heading_key
-from orangecontrib.edm.core.logs.sheet import Sheet, worksheets
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.sheet import Sheet, worksheets
 
 USUAL_LONGEST_EPISODE = 50
 USUAL_LONGEST_PLAN = 20

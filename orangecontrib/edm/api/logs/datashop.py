@@ -11,15 +11,21 @@ from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.logs.choices import several
-from orangecontrib.edm.core.logs.export import STEPS, Export, Options, open_export, own_models
-from orangecontrib.edm.core.logs.kc_file import KCFile, apply_kc_files, read_kc_file
+from orangecontrib.edm.core.logs.datashop.export import (
+    STEPS,
+    Export,
+    Options,
+    open_export,
+    own_models,
+)
+from orangecontrib.edm.core.logs.datashop.kc_file import KCFile, apply_kc_files, read_kc_file
+from orangecontrib.edm.core.logs.datashop.rollup import roll_up
+from orangecontrib.edm.core.logs.datashop.step_export import read_steps
 from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs
-from orangecontrib.edm.core.logs.rollup import roll_up
-from orangecontrib.edm.core.logs.sheet import listed
-from orangecontrib.edm.core.logs.step_export import read_steps
+from orangecontrib.edm.core.logs.marks.choices import several
 from orangecontrib.edm.core.logs.step_log import StepLog, named_model
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.sheet import listed
 
 KCFiles = PathLike | Sequence[PathLike] | None
 

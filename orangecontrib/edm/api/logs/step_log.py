@@ -13,8 +13,8 @@ from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.steps import refuse_rounded_names
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.logs.answers import read_answer_rows
-from orangecontrib.edm.core.logs.choices import (
+from orangecontrib.edm.core.logs.marks.answers import read_answer_rows
+from orangecontrib.edm.core.logs.marks.choices import (
     COLUMN_ROLES,
     GRADEBOOK,
     KNOWN_HEADINGS,
@@ -26,11 +26,11 @@ from orangecontrib.edm.core.logs.choices import (
     fitted,
     several,
 )
-from orangecontrib.edm.core.logs.gradebook import read_gradebook
-from orangecontrib.edm.core.logs.outcomes import CORRECT, is_among
-from orangecontrib.edm.core.logs.sheet import worksheets
-from orangecontrib.edm.core.logs.skills import read_q_matrix
+from orangecontrib.edm.core.logs.marks.gradebook import read_gradebook
+from orangecontrib.edm.core.logs.marks.skills import read_q_matrix
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.outcomes import CORRECT, is_among
+from orangecontrib.edm.core.tables.sheet import worksheets
 
 Source: TypeAlias = PathLike | Table
 

@@ -20,13 +20,13 @@ from Orange.data.util import get_unique_names
 from orangecontrib.edm.api import steps
 from orangecontrib.edm.api.tables import ROWS_AT_A_TIME, object_array, whole_number
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.coded import Coded
-from orangecontrib.edm.core.logs.groups import recoded
-from orangecontrib.edm.core.logs.kcs import StepKCs, parse_opportunities
-from orangecontrib.edm.core.logs.outcomes import CORRECT, HINT, INCORRECT, WITHHELD, is_among
-from orangecontrib.edm.core.logs.sheet import listed
 from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import recoded
+from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, WITHHELD, is_among
+from orangecontrib.edm.core.tables.sheet import listed
 
 FILE_ROW = "File Row"
 REASON = "Reason"

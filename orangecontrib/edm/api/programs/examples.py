@@ -8,7 +8,7 @@ from Orange.data.util import assure_array_dense
 
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.rules.conditions import Condition, numeric_conditions
+from orangecontrib.edm.core.rules.condition import Condition, numeric_conditions
 
 MAX_CLASSES = 100
 

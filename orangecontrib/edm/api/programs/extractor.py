@@ -8,7 +8,7 @@ from Orange.data.util import get_unique_names
 from Orange.preprocess.preprocess import Preprocess
 
 from orangecontrib.edm.api.programs import table as names
-from orangecontrib.edm.api.programs.matching import (
+from orangecontrib.edm.api.programs.pattern_columns import (
     Matched,
     MatchedColumn,
     Matcher,
@@ -17,13 +17,13 @@ from orangecontrib.edm.api.programs.matching import (
 )
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.patterns.corpus import Corpus
-from orangecontrib.edm.core.patterns.holes import as_code, on_one_line
-from orangecontrib.edm.core.patterns.mining import mine
-from orangecontrib.edm.core.patterns.ranges import Range, source_ranges
-from orangecontrib.edm.core.patterns.reading.columns import STUDENT_HEADINGS
-from orangecontrib.edm.core.patterns.reading.submissions import MAX_PROGRAMS
-from orangecontrib.edm.core.patterns.wording import in_words
+from orangecontrib.edm.core.programs.languages.python.holes import as_code, on_one_line
+from orangecontrib.edm.core.programs.languages.python.wording import in_words
+from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.mining import mine
+from orangecontrib.edm.core.programs.patterns.ranges import Range, source_ranges
+from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
+from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
 #: The table's attribute that says how many patterns did not fit under `max_patterns`.

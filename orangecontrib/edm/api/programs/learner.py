@@ -10,17 +10,17 @@ from Orange.data import Domain, Table
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import Examples, condition_text
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
-from orangecontrib.edm.api.programs.model import N_RULE, P_RULE, ABCN2eModel, Rule
 from orangecontrib.edm.api.programs.reasons import ARGUMENTS, read_arguments
+from orangecontrib.edm.api.programs.rule_model import N_RULE, P_RULE, ABCN2eModel, Rule
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.sheet import listed
-from orangecontrib.edm.core.patterns.reading.columns import CODE_HEADINGS, code_likeness
+from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS, code_likeness
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.rules.conditions import Condition, evaluate
+from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.recipe import Learned, Recipe
 from orangecontrib.edm.core.rules.search import Limits
-from orangecontrib.edm.core.rules.weighing import Weighing
+from orangecontrib.edm.core.rules.uncovered import Weighing
+from orangecontrib.edm.core.tables.sheet import listed
 
 MAX_CELLS = 500_000_000  # examples times conditions
 

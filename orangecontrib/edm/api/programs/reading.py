@@ -13,12 +13,12 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT
-from orangecontrib.edm.core.logs.sheet import listed
-from orangecontrib.edm.core.patterns.corpus import Corpus
-from orangecontrib.edm.core.patterns.reading.source import read_source
-from orangecontrib.edm.core.patterns.reading.submissions import Options, same_exercise
+from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.reading.source import read_source
+from orangecontrib.edm.core.programs.reading.submissions import Options, same_exercise
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
+from orangecontrib.edm.core.tables.sheet import listed
 
 #: The bundled exercises, whose programs are model-written, with their files.
 PROGRAM_SAMPLES = {

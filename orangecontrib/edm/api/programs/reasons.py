@@ -8,11 +8,11 @@ from Orange.data import Table, Variable
 
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import Examples
-from orangecontrib.edm.api.programs.matching import pattern_forms
+from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.patterns.holes import as_code, on_one_line
+from orangecontrib.edm.core.programs.languages.python.holes import as_code, on_one_line
 from orangecontrib.edm.core.rules.arguments import split_arguments
-from orangecontrib.edm.core.rules.conditions import Condition, evaluate
+from orangecontrib.edm.core.rules.condition import Condition, evaluate
 
 ARGUMENTS = "Arguments"
 

@@ -13,13 +13,13 @@ from scipy import sparse
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.cards import APPROACHES, MISTAKES, Piece, RuleCard, rule_cards
 from orangecontrib.edm.api.programs.extractor import pattern_ranges
-from orangecontrib.edm.api.programs.matching import matcher_of
-from orangecontrib.edm.api.programs.model import ABCN2eModel
+from orangecontrib.edm.api.programs.pattern_columns import matcher_of
+from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT
-from orangecontrib.edm.core.patterns.reading.columns import STUDENT_HEADINGS
+from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
 SAMPLED_PROGRAMS = 10  # for a typical line; they are parsed while the user waits
 LONGEST_SAMPLED = 5000  # characters

@@ -5,15 +5,15 @@ from Orange.data import DiscreteVariable, Table, Variable
 
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.header import heading_key
-from orangecontrib.edm.core.logs.outcomes import CORRECT, INCORRECT
-from orangecontrib.edm.core.patterns.folds import FOLDS, grouped_folds
-from orangecontrib.edm.core.patterns.reading.columns import (
+from orangecontrib.edm.core.programs.patterns.folds import FOLDS, grouped_folds
+from orangecontrib.edm.core.programs.reading.columns import (
     CODE_HEADINGS,
     STUDENT_HEADINGS,
     code_likeness,
     verdict_word,
 )
+from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
 VERDICT, CODE, PROGRAM, STUDENT, LINES = "Verdict", "Code", "Program", "Student", "Lines"
 PARSE_ERROR, DUPLICATE_GROUP = "Parse Error", "Duplicate Group"

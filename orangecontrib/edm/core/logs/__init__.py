@@ -1,1 +1,1 @@
-"""Reading tables and tutor logs."""
+"""Reading logs of answers. Every reader gives steps."""

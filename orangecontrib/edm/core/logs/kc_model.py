@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.coded import Coded, stable_order
-from orangecontrib.edm.core.logs.groups import Groups, joined, recoded
-from orangecontrib.edm.core.logs.kcs import (
+from orangecontrib.edm.core.students.kcs import (
     SEPARATOR,
     StepKCs,
     count_opportunities,
     opportunity_cells,
     split_kcs,
 )
+from orangecontrib.edm.core.tables.coded import Coded, stable_order
+from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from orangecontrib.edm.core.logs.coded import Coded
-from orangecontrib.edm.core.logs.groups import Groups, are_distinct, starts_run
 from orangecontrib.edm.core.logs.kc_model import KCModel, list_rows
 from orangecontrib.edm.core.logs.step_log import StepLog
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups, are_distinct, starts_run
 
 MOST_DISAGREEING = 0.05
 

@@ -15,8 +15,8 @@ from AnyQt.QtWidgets import (
 
 from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.task import MDPTask
-from orangecontrib.edm.core.beliefs.builtin import Builtin, Spaceship
-from orangecontrib.edm.core.beliefs.game import Phase
+from orangecontrib.edm.core.beliefs.play.game import Phase
+from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin, Spaceship
 from orangecontrib.edm.widgets.parts.beliefs.controls import button
 from orangecontrib.edm.widgets.parts.beliefs.ship_grid import ShipGrid
 from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip

@@ -10,7 +10,7 @@ from Orange.data import Table
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 from orangecontrib.edm.api.beliefs.students import short_names
-from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import belief_colors
 from orangecontrib.edm.widgets.parts.style import LINE_STYLES, color, text_color
 

@@ -12,7 +12,7 @@ from AnyQt.QtWidgets import (
 )
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult
-from orangecontrib.edm.core.beliefs.task import Task
+from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
 LONGEST_NAME = 170  # pixels

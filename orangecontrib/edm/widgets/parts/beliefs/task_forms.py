@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
-from orangecontrib.edm.core.beliefs.builtin import Builtin
+from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form
 
 SIMULATION = {

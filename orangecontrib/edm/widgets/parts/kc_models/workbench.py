@@ -14,11 +14,11 @@ from AnyQt.QtWidgets import (
 )
 from Orange.data import Table
 
-from orangecontrib.edm.api.afm.curves import MOST_GROUPS
-from orangecontrib.edm.api.afm.kc_models.editor import EditResult, Suggestion, suggestion_table
-from orangecontrib.edm.core.afm.kc_models.edits import KCEdit
-from orangecontrib.edm.core.afm.kc_models.moves import NO_KC, unused_name
-from orangecontrib.edm.widgets.parts.afm.curve_plot import CurvePlot
+from orangecontrib.edm.api.students.curves import MOST_GROUPS
+from orangecontrib.edm.api.students.kc_models.editor import EditResult, Suggestion, suggestion_table
+from orangecontrib.edm.core.students.kc_models.edits import KCEdit
+from orangecontrib.edm.core.students.kc_models.moves import NO_KC, unused_name
+from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 OF_KCS = {

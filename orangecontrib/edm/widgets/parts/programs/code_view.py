@@ -6,7 +6,7 @@ from itertools import pairwise
 from AnyQt.QtGui import QFont, QFontDatabase, QTextCharFormat, QTextCursor
 from AnyQt.QtWidgets import QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
 
-from orangecontrib.edm.core.patterns.ranges import Range
+from orangecontrib.edm.core.programs.patterns.ranges import Range
 from orangecontrib.edm.widgets.parts.style import color, plain_label
 
 SHOWN_CHARACTERS = 8000

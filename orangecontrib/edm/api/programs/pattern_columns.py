@@ -1,0 +1,125 @@
+"""How a pattern's column is computed from code."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from Orange.data import Table, Variable
+from Orange.data.util import SharedComputeValue
+
+from orangecontrib.edm.api.programs.table import require_code
+from orangecontrib.edm.api.tables import text_column
+from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.mining import find
+from orangecontrib.edm.core.programs.patterns.pattern import Pattern
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.stored import PlainData, Stored
+
+
+class Matched(NamedTuple):
+    #: Patterns by programs.
+    present: np.ndarray
+    parsed: np.ndarray
+    errors: np.ndarray
+    fingerprints: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus, present: np.ndarray) -> "Matched":
+        """From the patterns of each distinct program."""
+        padded = np.vstack([present, np.zeros(present.shape[1], bool)])
+        errors = np.array(corpus.errors, object)
+        by_pattern = np.ascontiguousarray(padded[corpus.places].T)
+        return cls(by_pattern, corpus.places >= 0, errors, corpus.fingerprints())
+
+    def values(self, patterns: Any) -> np.ndarray:
+        """0 or 1, and NaN for a program that does not parse."""
+        values = self.present[patterns].astype(float)
+        values[..., ~self.parsed] = np.nan
+        return values
+
+
+class Matcher(Stored):
+    """Finds all the patterns of a vocabulary in one pass over the programs."""
+
+    stored_kind = "pattern matcher"
+
+    def __init__(
+        self,
+        patterns: Sequence[Pattern],
+        equivalents: Sequence[Sequence[Pattern]],
+        code: str,
+        known_names: tuple[str, ...],
+    ) -> None:
+        self.patterns, self.equivalents = patterns, equivalents
+        self.code, self.known_names = code, known_names
+        keys = np.array([pattern.key for pattern in patterns], np.uint64)
+        self._identity = keys.tobytes() + repr((code, known_names)).encode()
+        self._last: tuple[list[str], Matched] | None = None
+
+    def __call__(self, data: Table, progress: Progress = no_progress) -> Matched:
+        codes = text_column(data, require_code(data, self.code)).cells().tolist()
+        # Some learners' own preprocessing asks for the columns one at a time.
+        last = self._last
+        if last is None or last[0] != codes:
+            corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.7))
+            present = find(corpus, self.patterns, part_of(progress, 0.7, 1))
+            last = self._last = codes, Matched.of(corpus, present)
+        return last[1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Matcher) and (self is other or self._identity == other._identity)
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def to_stored(self) -> PlainData:
+        return {
+            "patterns": [tuple(pattern) for pattern in self.patterns],
+            "equivalents": [[tuple(pattern) for pattern in group] for group in self.equivalents],
+            "code": self.code,
+            "known_names": self.known_names,
+        }
+
+    @classmethod
+    def from_stored(cls, data: PlainData) -> Self:
+        patterns = [Pattern(*fields) for fields in data["patterns"]]
+        equivalents = [[Pattern(*fields) for fields in group] for group in data["equivalents"]]
+        return cls(patterns, equivalents, data["code"], data["known_names"])
+
+
+class MatchedColumn(Stored, SharedComputeValue):
+    """A pattern's column, by its number, or a column of `Matched`, by its name."""
+
+    stored_kind = "pattern column"
+
+    def __init__(self, matcher: Matcher, column: int | str) -> None:
+        super().__init__(matcher)
+        self.column = column
+
+    def to_stored(self) -> PlainData:
+        return {"matcher": self.compute_shared, "column": self.column}
+
+    def compute(self, _data: Table, shared_data: Matched) -> np.ndarray:
+        if isinstance(self.column, str):
+            return getattr(shared_data, self.column)
+        return shared_data.values(self.column)
+
+    def __eq__(self, other: Any) -> bool:
+        return super().__eq__(other) and self.column == other.column
+
+    def __hash__(self) -> int:
+        return hash((self.compute_shared, self.column))
+
+
+def matcher_of(variable: Variable) -> Matcher | None:
+    """None unless the variable is a pattern that can be computed; a data file loses that."""
+    computed = variable.compute_value
+    return computed.compute_shared if isinstance(computed, MatchedColumn) else None
+
+
+def pattern_forms(variable: Variable) -> list[Pattern]:
+    """The variable's pattern, then those merged with it; nothing for other variables."""
+    if (matcher := matcher_of(variable)) is None:
+        return []
+    column = variable.compute_value.column
+    return [matcher.patterns[column], *matcher.equivalents[column]]

@@ -1,0 +1,115 @@
+"""A step table in the order of practice, so that opportunities can be counted afresh."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from Orange.data import Table, Variable
+
+from orangecontrib.edm.api import steps as columns
+from orangecontrib.edm.api.students.coding import coded_items
+from orangecontrib.edm.api.tables import text_column
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS
+from orangecontrib.edm.core.logs.step_log import Places
+from orangecontrib.edm.core.students.kc_models.log import Log
+from orangecontrib.edm.core.students.kcs import is_out_of_order, opportunity_cells
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import Coded, stable_order
+
+
+@dataclass(frozen=True)
+class Course:
+    """Row i of `log` is row `rows[i]` of `data`."""
+
+    data: Table
+    rows: np.ndarray
+    log: Log
+
+    @classmethod
+    def of(cls, data: Table) -> Course:
+        students = text_column(data, columns.require_column(data.domain, "student"))
+        correct = columns.read_outcomes(data)
+        # By name, so that shuffling the table changes nothing.
+        place, names = pd.factorize(students.names, sort=True)
+        students = Coded(place[students.codes], names)
+        rows = _practice_order(data, students)
+        rows = rows[stable_order(students.codes[rows])]
+        return cls(data, rows, Log(students, correct).take(rows))
+
+    def column(self, column: Variable | str) -> Coded:
+        return text_column(self.data, column).take(self.rows)
+
+    def kc_cells(self, model: str) -> Coded:
+        return self.column(columns.kc_columns(self.data.domain, model)[0])
+
+    def recount_note(self, model: str, steps: Steps) -> str:
+        """Says so if the table's opportunities are not those of `steps`, counted afresh."""
+        kcs, opportunities = columns.read_kcs(self.data, model)
+        kcs, entries = kcs.take(self.rows)
+        changed = len(np.unique(kcs.steps[opportunities[entries] != steps.opportunities]))
+        if not changed:
+            return ""
+        return (
+            f"Counted afresh, {changed:,} step(s) get another opportunity than in the data, as "
+            "when rows are left out or out of order. Every score here uses the new counts."
+        )
+
+    def with_model(self, name: str, cells: Coded, steps: Steps) -> Table:
+        """The table's rows that have a KC in a new model, with that model active."""
+        back = np.empty_like(self.rows)
+        back[self.rows] = np.arange(len(back))
+        opportunities = opportunity_cells(steps.kcs, steps.opportunities)
+        added = columns.add_kc_model(self.data, name, cells.take(back), opportunities.take(back))
+        return columns.use_kc_model(added, name)
+
+    def new_model_name(self, wanted: str) -> str:
+        """A name that replaces none of the table's models."""
+        name, number = (wanted := wanted.strip()), 1
+        if not name:
+            raise InputError("The new KC model has no name. Type one.")
+        while columns.kc_heading(name) in self.data.domain:
+            number += 1
+            name = f"{wanted} {number}"
+        return name
+
+
+def places_of(data: Table) -> Places:
+    found = (text_column(data, name) if name in data.domain else None for name in PLACE_HEADINGS)
+    return Places(*found)
+
+
+def step_names(data: Table) -> Coded | None:
+    """For each row, the name of its step, if the table tells steps apart."""
+    items = coded_items(data)
+    return places_of(data).items() if items is None else items
+
+
+def _practice_order(data: Table, students: Coded) -> np.ndarray:
+    column = columns.find_column(data.domain, "order")
+    if column is None:
+        _refuse_shuffled(data, students)
+        return np.arange(len(data))
+    if column.is_continuous:
+        order = data.get_column(column).astype(float)
+    else:
+        order = pd.to_numeric(text_column(data, column).cells(), errors="coerce")
+    if np.isnan(order).any():
+        raise InputError(
+            f"'{column.name}' has no number in row {np.isnan(order).argmax() + 1}, so "
+            f"opportunities cannot be counted. {columns.READER_HINT}"
+        )
+    return np.argsort(order, kind="stable")
+
+
+def _refuse_shuffled(data: Table, students: Coded) -> None:
+    for model in columns.kc_model_names(data.domain):
+        if columns.opportunity_heading(model) not in data.domain:
+            continue
+        if is_out_of_order(students.codes, *columns.read_kcs(data, model)):
+            raise InputError(
+                f"The rows are not in the order of practice, and the column '{columns.ORDER}' is "
+                "gone, so opportunities cannot be counted. Keep it in Select Columns."
+            )

@@ -1,0 +1,1 @@
+"""From the actions that students chose to what they believe."""

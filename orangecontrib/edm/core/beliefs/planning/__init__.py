@@ -1,0 +1,1 @@
+"""What a student with given beliefs would choose."""

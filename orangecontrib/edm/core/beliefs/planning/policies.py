@@ -1,0 +1,191 @@
+"""What a student who holds a hypothesis, and plans with some noise, would choose.
+
+    Q(s, a) = sum over s' of T(s' | s, a) [r(s, a, s') + discount V(s')]
+    P(a | s) is proportional to exp(beta Q(s, a))
+
+V is the mean of Q under P (the noisy backup) or its maximum (the max backup), and 0 in end
+states. The noisy equations can have several solutions; ours is the one reached from V = 0.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from orangecontrib.edm.core.beliefs.planning.threads import map_parts
+from orangecontrib.edm.core.beliefs.tasks.options import checked
+from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
+
+BACKUPS = ("noisy", "max")
+LOG_ZERO = -1e100  # unlike infinity, it can be subtracted from itself and multiplied by 0
+TOLERANCE = 1e-8
+NEAR = 0.01  # in beta V
+WORTH_SKIPPING = 2
+ROUNDS = 10
+SWEEPS_PER_CHECK = 4
+BATCH_CELLS = 100_000  # a batch of this size stays in the processor's cache
+BATCHES_FOR_THREADS = 8
+
+
+def log_of(values: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.maximum(np.log(values), LOG_ZERO)
+
+
+@dataclass(frozen=True)
+class Planner:
+    """How students are taken to plan."""
+
+    discount: float = 0.95
+    backup: str = "noisy"
+
+    def __post_init__(self) -> None:
+        checked("discount", self.discount, 0, 1)
+        if self.backup not in BACKUPS:
+            raise InputError(f"The backup must be 'noisy' or 'max', not '{self.backup}'.")
+
+    def log_policies(
+        self,
+        task: Task,
+        moves: np.ndarray,
+        betas: np.ndarray,
+        *,
+        copies: np.ndarray | None = None,
+        progress: Progress = no_progress,
+    ) -> tuple[np.ndarray, int]:
+        """Log P by (action, state, beta, hypothesis), and how many solutions did not settle.
+
+        `moves` is indexed by (hypothesis, action, state). An action with several `copies` stands
+        for that many equal actions, and its P is that of one of them.
+        """
+        count, actions, states = moves.shape
+        copies = np.ones(actions) if copies is None else copies
+        result = np.empty((actions, states, len(betas), count))
+        # The max backup's values do not depend on beta, so one solution serves them all.
+        solved = betas[betas > 0] if self.backup == "noisy" else np.ones(1)
+        size = max(16, BATCH_CELLS // (actions * states * max(1, len(solved))))
+        lookahead = _lookahead(task, self.discount)
+        progress = rising(progress)
+
+        def solve_batch(start: int) -> int:
+            batch = np.ascontiguousarray(moves[start : start + size].transpose(1, 2, 0))
+            stage = part_of(progress, start / count, min(1, (start + size) / count))
+            backup = _Backup(
+                lookahead, np.tile(batch, len(solved)), copies if self.backup == "noisy" else None
+            )
+            scores, failed = self._solve(task, backup, solved.repeat(batch.shape[-1]), stage)
+            scores -= scores.max(axis=0)
+            by_beta = iter(np.split(scores, max(1, len(solved)), axis=-1))
+            for place, beta in enumerate(betas):
+                if beta == 0:
+                    own = np.where(batch == UNAVAILABLE, LOG_ZERO, 0.0)
+                else:
+                    own = next(by_beta) if self.backup == "noisy" else beta * scores
+                total = np.log(np.tensordot(copies, np.exp(own), 1))
+                np.subtract(own, total, out=result[:, :, place, start : start + size])
+            return failed
+
+        starts = range(0, count, size)
+        return result, sum(map_parts(solve_batch, starts, heavy=len(starts) >= BATCHES_FOR_THREADS))
+
+    def _solve(
+        self, task: Task, backup: _Backup, betas: np.ndarray, progress: Progress
+    ) -> tuple[np.ndarray, int]:
+        """Beta Q by (action, state, column). Columns that have settled are set aside."""
+        result = np.empty((*backup.shape, len(betas)))
+        if not len(betas):
+            return result, 0
+        largest = np.abs(task.rewards).max() or 1.0
+        # Rounding would keep huge rewards from settling, and tiny ones would settle at once.
+        tolerance = TOLERANCE * np.clip(1, largest / 1000, largest) * betas
+        going = np.arange(len(betas))
+        values = np.vstack([np.zeros(result.shape[1:]), betas])
+        stride, earlier = np.ones(len(betas)), np.full(len(betas), np.inf)
+        patience, change = self._patience(), np.empty(0)
+        for check in range(1, ROUNDS * patience + 1):
+            progress(1 - len(going) / len(betas))
+            for _ in range(SWEEPS_PER_CHECK):
+                before, change = change, backup.sweep(values)
+                change -= values[:-1]
+                values[:-1] += change if check <= patience else change * stride[going]
+            size = np.abs(change).max(axis=0)
+            if check <= patience:
+                values[:-1] += change * _steps_left(before, change, size)
+            if check % patience == 0:
+                # Values that swing about instead of settling are calmed by shorter steps.
+                reverses = (change * before).sum(axis=0) < 0
+                stride[going[reverses | (size > 0.9 * earlier[going])]] /= 4
+                earlier[going] = size
+            moving = size >= tolerance[going]
+            if moving.mean() <= 0.6 or check == ROUNDS * patience:
+                result[..., going] = backup.scores(values)
+                going, values = going[moving], values.compress(moving, axis=1)
+                if not len(going):
+                    break
+                backup.keep(moving)
+        return result, len(going)
+
+    def _patience(self) -> int:
+        """Checks in a round: twice what the discount alone would need to reach the tolerance."""
+        discount = 0.95 if self.discount == 1 else np.clip(self.discount, 0.95, 0.998)
+        return math.ceil(2 * math.log(TOLERANCE) / math.log(discount) / SWEEPS_PER_CHECK)
+
+
+def _steps_left(before: np.ndarray, change: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """For each column, how many times its last change is still to come, or 0 if that is unclear.
+
+    Close to a solution, each change is a steady fraction of the one before, so the rest add up
+    as a geometric series. Skipping ahead any earlier could lead to another solution.
+    """
+    with np.errstate(all="ignore"):
+        ratio = np.einsum("sc,sc->c", change, before) / np.einsum("sc,sc->c", before, before)
+        misfit = np.abs(change - ratio * before).max(axis=0)
+        steps = ratio / (1 - ratio)
+        is_steady = (misfit < (1 - ratio) * size) & (steps > WORTH_SKIPPING)
+        return np.where(is_steady & (size * steps < NEAR), steps, 0)
+
+
+def _lookahead(task: Task, discount: float) -> sparse.csr_array:
+    """Times a column of beta V with beta below it, this gives beta Q for every move."""
+    rewards = task.rewards.copy()
+    rewards[UNAVAILABLE] = LOG_ZERO
+    ahead = discount * task.transitions[:, : task.live_states]
+    return sparse.hstack([ahead, sparse.csr_array(rewards[:, None])], format="csr")
+
+
+class _Backup:
+    """One step of looking ahead, for moves by (action, state, column). No copies: max backup."""
+
+    def __init__(
+        self, lookahead: sparse.csr_array, moves: np.ndarray, copies: np.ndarray | None
+    ) -> None:
+        is_used = np.zeros(lookahead.shape[0], dtype=bool)
+        is_used[moves] = True
+        self.shape, self._copies = moves.shape[:2], copies
+        self._matrix = lookahead[np.flatnonzero(is_used)]
+        self._rows = (np.cumsum(is_used) - 1).take(moves)
+        self.keep(np.ones(moves.shape[-1], dtype=bool))
+
+    def keep(self, columns: np.ndarray) -> None:
+        self._rows = self._rows.compress(columns, axis=-1)
+        count = self._rows.shape[-1]
+        self._places = self._rows * count + np.arange(count)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return (self._matrix @ values).take(self._places)
+
+    def sweep(self, values: np.ndarray) -> np.ndarray:
+        scores = self.scores(values)
+        best = scores.max(axis=0)
+        if self._copies is not None:
+            scores -= best
+            regrets = scores.reshape(len(scores), -1)
+            weights = np.exp(regrets)
+            regrets *= weights
+            best += ((self._copies @ regrets) / (self._copies @ weights)).reshape(best.shape)
+        return best

@@ -1,0 +1,1 @@
+"""People and simulated students playing a task."""

@@ -1,0 +1,128 @@
+"""A person playing a task, and the record of what they did."""
+
+from enum import Enum
+from typing import TypedDict
+
+import numpy as np
+
+from orangecontrib.edm.core.beliefs.play.simulation import Dice
+from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
+from orangecontrib.edm.core.errors import InputError
+
+
+class Phase(Enum):
+    PLAY = "play"  # each action is logged with the state in which it was chosen
+    EXPLORE = "explore"  # nothing is logged: an explorer is not making for the goal
+    PLAN = "plan"  # actions are collected unseen, then carried out and logged together
+
+    @property
+    def following(self) -> "Phase":
+        """Exploring and planning take turns."""
+        return {Phase.EXPLORE: Phase.PLAN, Phase.PLAN: Phase.EXPLORE}.get(self, self)
+
+
+class Episode(TypedDict):
+    """Plain values, so that a workflow can keep them. A plan has only its first state."""
+
+    player: str
+    states: list[str]
+    actions: list[str]
+    beliefs: dict[str, str]
+
+
+class Game:
+    """Adds to `episodes`. `beliefs` holds what the player now says they believe, by topic."""
+
+    def __init__(
+        self, task: Task, episodes: list[Episode], *, longest: int, seed: int | None = None
+    ) -> None:
+        self.task, self.episodes, self.longest = task, episodes, longest
+        self.player = "Me"
+        self.beliefs: dict[str, str] = {}
+        self._random = np.random.default_rng(seed)
+        self._dice = Dice(task, self._random)
+        self.start(Phase.PLAY)
+
+    def start(self, phase: Phase = Phase.PLAY) -> None:
+        """Begin an episode in a random starting state."""
+        self.phase = phase
+        self.trail = [int(self._random.choice(self.task.starts))]
+        self.rewards: list[float] = []
+        self.plan: list[str] = []
+        self._episode: Episode | None = None
+
+    def change_player(self, player: str) -> None:
+        self.player = player
+        own = [episode for episode in self.episodes if episode["player"] == player]
+        self.beliefs = dict(own[-1]["beliefs"]) if own else {}
+        self.start(self.phase)
+
+    @property
+    def state(self) -> str:
+        return self.task.states[self.trail[-1]]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.trail[-1] >= self.task.live_states
+
+    @property
+    def is_over(self) -> bool:
+        if self.phase is Phase.PLAN:
+            return bool(self.rewards)
+        return self.has_ended or (self.phase is Phase.PLAY and len(self.rewards) >= self.longest)
+
+    def available(self) -> list[str]:
+        if self.is_over or len(self.plan) >= self.longest:
+            return []
+        moves = self.task.true_moves[:, self.trail[-1]]
+        return [a for a, move in zip(self.task.actions, moves, strict=True) if move != UNAVAILABLE]
+
+    def press(self, action: str) -> None:
+        """Take the action or, while planning, add it to the plan."""
+        if action not in self.available():
+            raise InputError(f"'{action}' is not available now. Choose from: {self.available()}.")
+        if self.phase is Phase.PLAN:
+            self.plan.append(action)
+            return
+        if self.phase is Phase.PLAY:
+            self._log([self.state], [action])
+        self._move(action)
+
+    def undo(self) -> None:
+        """Take the last action off a plan that has not been carried out."""
+        if not self.is_over:
+            del self.plan[-1:]
+
+    def carry_out(self) -> None:
+        """Log the plan, and run it in the true task as far as it goes."""
+        if not self.plan or self.is_over:
+            raise InputError("There is no plan to carry out. Start a plan, and add actions to it.")
+        self._log([self.state], self.plan)
+        for action in self.plan:
+            if self.has_ended or self._move_of(action) == UNAVAILABLE:
+                break
+            self._move(action)
+
+    def state_belief(self, topic: str, belief: str) -> None:
+        """Say what the player believes; an empty belief withdraws the statement."""
+        self.beliefs = {t: b for t, b in (self.beliefs | {topic: belief}).items() if b}
+        # A plan was made with the beliefs of its time, not those that its flight brought.
+        if self._episode and self.phase is Phase.PLAY:
+            self._episode["beliefs"] = dict(self.beliefs)
+
+    def _move_of(self, action: str) -> int:
+        return self.task.true_moves[self.task.actions.index(action), self.trail[-1]]
+
+    def _move(self, action: str) -> None:
+        states, rewards = self._dice.roll(np.array([self._move_of(action)]))
+        self.trail.append(int(states[0]))
+        self.rewards.append(float(rewards[0]))
+
+    def _log(self, states: list[str], actions: list[str]) -> None:
+        if self._episode is None:
+            self._episode = Episode(
+                player=self.player, states=[], actions=[], beliefs=dict(self.beliefs)
+            )
+            self.episodes.append(self._episode)
+        self._episode["states"] += states
+        self._episode["actions"] += actions

@@ -1,0 +1,1 @@
+"""Tasks and logs of actions, as they are read and written."""

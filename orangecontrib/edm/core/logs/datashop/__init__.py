@@ -1,0 +1,1 @@
+"""DataShop's exports and KC model files."""

@@ -1,0 +1,132 @@
+"""DataShop's KC model files: a row for each distinct step, with its KCs in one or more models."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS, kc_columns
+from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns, unite_rows
+from orangecontrib.edm.core.logs.step_log import Places, StepLog
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
+from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.sheet import open_sheet
+
+STEP_ID = "Step ID"
+_PLACEHOLDER = "new kc model name"
+
+
+@dataclass(frozen=True)
+class KCFile:
+    """`step_ids` is None in a file made by hand; `places` is empty in one with only Step IDs."""
+
+    name: str
+    step_ids: Coded | None
+    places: Places
+    models: dict[str, Coded]
+
+
+def read_kc_file(path: PathLike) -> KCFile:
+    """Read a KC model file. It need have no model, as when it serves as a template."""
+    sheet = open_sheet(path, (STEP_ID, *PLACE_HEADINGS))
+    step_id, *place = (sheet.find(heading) for heading in (STEP_ID, *PLACE_HEADINGS))
+    if step_id is None and None in place[1:]:
+        raise InputError(
+            f"{sheet.name} is not a KC model file: it needs the column '{STEP_ID}', or both "
+            "'Problem Name' and 'Step Name'. Export one from DataShop's KC Models page."
+        )
+    columns = kc_columns(sheet)
+    found = [column for column in (step_id, *place) if column is not None]
+    cells = sheet.read([*found, *(column for some in columns.values() for column in some)])
+    ReadingNotes().require_rows(cells)
+    models = {name: unite_columns([*map(cells.text, some)]) for name, some in columns.items()}
+    step_ids, *parts = (None if c is None else cells.text(c) for c in (step_id, *place))
+    return KCFile(
+        sheet.name,
+        step_ids,
+        Places(*parts),
+        {
+            name: kcs
+            for name, kcs in models.items()
+            if name.casefold() != _PLACEHOLDER or not kcs.is_blank().all()
+        },
+    )
+
+
+def step_keys(ours: Places, theirs: Places) -> tuple[Coded, Coded]:
+    """For the rows of two tables, texts that are equal where the rows are about the same step."""
+    with_hierarchy = ours.hierarchy is not None and theirs.hierarchy is not None
+
+    def keys(places: Places) -> Coded:
+        if places.problem is None or places.step is None:
+            raise InputError(
+                "A KC model file is matched to steps by the columns 'Problem Name' and "
+                "'Step Name', and one of them is missing."
+            )
+        parts = [places.problem, places.step]
+        if with_hierarchy and (hierarchy := places.hierarchy) is not None:
+            # Model files write "(Unit) Area" for "Unit Area", and letter case varies.
+            plain = (re.sub(r"[\s(),]+", " ", name).strip().casefold() for name in hierarchy.names)
+            parts.append(recoded(hierarchy.codes, plain))
+        return joined(parts, "\t".join)
+
+    return keys(ours), keys(theirs)
+
+
+def look_up(wanted: Coded, keys: Coded, kcs: Coded) -> Coded:
+    """For each wanted key, the KCs of all rows with that key; none if there is no such row."""
+    groups = Groups.by(keys.codes)
+    united = unite_rows(groups, kcs)
+    found = positions(wanted.names, keys.names[keys.codes[groups.first]])
+    return recoded(wanted.codes, np.append(united.cells(), "")[found])
+
+
+def apply_kc_files(
+    log: StepLog, files: Sequence[KCFile], progress: Progress = no_progress
+) -> StepLog:
+    """The log with the files' models added, and their opportunities counted."""
+    models, notes = dict(log.models), list(log.account.notes)
+    for file in files:
+        places, file_models = _located(file, files)
+        ours, theirs = step_keys(log.places, places)
+        missing = np.count_nonzero(positions(ours.names, theirs.names) < 0)
+        if missing == len(ours.names):
+            raise InputError(
+                f"No step of {file.name} is in {log.name}: they differ in hierarchy, problem or "
+                "step names. Choose a KC model file of the same data set."
+            )
+        if missing:
+            notes.append(
+                f"{file.name} lacks {missing:,} of the {len(ours.names):,} distinct steps."
+            )
+        if repeated := len(theirs) - len(theirs.names):
+            notes.append(f"{repeated:,} row(s) of {file.name} repeat a step, and add to its KCs.")
+        for index, (name, kcs) in enumerate(file_models.items()):
+            progress(index / len(file_models))
+            if name in models:
+                notes.append(f"The KC model '{name}' is replaced by the one in {file.name}.")
+            models[name] = KCModel.counted(look_up(ours, theirs, kcs), log.students, log.order)
+    return replace(log, models=models, account=replace(log.account, notes=notes))
+
+
+def _located(file: KCFile, files: Sequence[KCFile]) -> tuple[Places, dict[str, Coded]]:
+    """A file's steps and models. One with only Step IDs borrows the steps of another file."""
+
+    def names_steps(other: KCFile) -> bool:
+        return other.places.problem is not None and other.places.step is not None
+
+    if file.step_ids is None or names_steps(file):
+        return file.places, file.models
+    for other in filter(names_steps, files):
+        if (ids := other.step_ids) is not None:
+            models = {name: look_up(ids, file.step_ids, kcs) for name, kcs in file.models.items()}
+            return other.places, models
+    raise InputError(
+        f"{file.name} names steps only by '{STEP_ID}', which exports of students' work do not "
+        "have. Add a KC model file as DataShop exports it, with 'Problem Name' and 'Step Name'."
+    )

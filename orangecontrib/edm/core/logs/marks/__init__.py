@@ -1,0 +1,1 @@
+"""People's own logs, gradebooks and the exports of school platforms."""

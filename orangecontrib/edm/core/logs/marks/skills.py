@@ -1,0 +1,162 @@
+"""Skills as people write them: several in a cell, or in a Q-matrix of items by skills."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.datashop.kc_file import look_up
+from orangecontrib.edm.core.logs.kc_model import unite_columns
+from orangecontrib.edm.core.logs.marks.choices import (
+    SUMMARY_ROW,
+    USUAL_HEADINGS,
+    is_skill_heading,
+    labelled,
+)
+from orangecontrib.edm.core.students.kcs import SEPARATOR, split_kcs
+from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import recoded
+from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.outcomes import (
+    CORRECT,
+    INCORRECT,
+    is_among,
+    meanings,
+    no_answers,
+)
+from orangecontrib.edm.core.tables.sheet import Sheet, listed
+from orangecontrib.edm.core.tables.spelling import usual_spellings
+
+_NO_SKILL = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "-", "?")
+_LISTED = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]+))""")
+_NO_SKILL_HEADINGS = ("total", "sum", "points", "marks", "weight", "difficulty")
+
+
+def read_skills(columns: Sequence[Coded], separator: str | None, account: ReadingNotes) -> Coded:
+    """The skills in these columns, as cells of KCs. Without a `separator`, one is guessed."""
+    kcs = unite_columns(columns)
+    kcs = recoded(kcs.codes, ("" if cell in _NO_SKILL else cell for cell in kcs.names))
+    if not separator and all(cell[0] + cell[-1] == "[]" for cell in kcs.names if cell):
+        kcs = unite_columns([recoded(kcs.codes, map(_unlisted, kcs.names))])
+    if separator is None and (separator := _guess_separator(kcs.names)):
+        account.notes.append(f"Skills that share a cell are split at '{separator}'.")
+    if separator:
+        cells = (cell.replace(separator, SEPARATOR) for cell in kcs.names)
+        kcs = unite_columns([recoded(kcs.codes, cells)])
+
+    spellings = usual_spellings(
+        [kc for cell in kcs.names for kc in split_kcs(cell)], "Skills", account
+    )
+    if not spellings:
+        return kcs
+    cells = (SEPARATOR.join(spellings.get(kc, kc) for kc in split_kcs(cell)) for cell in kcs.names)
+    return unite_columns([recoded(kcs.codes, cells)])
+
+
+def _unlisted(cell: str) -> str:
+    """The KCs of a list as Python and JSON write it: ['add', 'carry'] or [3, 7]."""
+    return SEPARATOR.join(map("".join, _LISTED.findall(cell[1:-1])))
+
+
+def _guess_separator(cells: np.ndarray) -> str:
+    """Commas and the like turn up within names too, so their parts must also stand alone."""
+    alone = {cell.casefold() for cell in cells}
+    if any(SEPARATOR in cell for cell in cells):
+        return ""
+    for separator in ";|\n,+/_&":
+        lists = [cell for cell in cells if separator in cell]
+        parts = {part.strip().casefold() for cell in lists for part in cell.split(separator)}
+        are_numbers = all(map(str.isdigit, parts)) and any(map(str.isdigit, alone))
+        if lists and (separator in ";|\n" or are_numbers or len(parts & alone) > len(parts) / 2):
+            return separator
+    return ""
+
+
+@dataclass(frozen=True)
+class QMatrix:
+    """A row of `kcs` for each row of `items`, in which an item may come several times."""
+
+    name: str
+    items: Coded
+    kcs: Coded
+    notes: list[str]
+
+    def kcs_of(self, items: Coded, account: ReadingNotes) -> Coded:
+        """The KCs of each answer's item."""
+        # Items that differ only in letter case or spacing are one, unless both are listed.
+        key = heading_key if _stay_distinct(self.items) and _stay_distinct(items) else str
+        wanted, known = (recoded(c.codes, map(key, c.names)) for c in (items, self.items))
+        kcs = look_up(wanted, known, self.kcs)
+        if kcs.is_blank().all():
+            raise InputError(
+                f"{self.name} gives a skill to none of the items. It lists "
+                f"{listed(self.items.names, 3)}, while the answers are to {listed(items.names, 3)}."
+                " Name the items alike or, if the first column holds skills, head it 'Skill'."
+            )
+        account.notes += self.notes
+        if len(lacking := items.take(np.flatnonzero(kcs.is_blank())).names):
+            account.notes.append(f"{self.name} gives no skill to: {listed(lacking)}.")
+        return kcs
+
+
+def _stay_distinct(items: Coded) -> bool:
+    return len({*map(heading_key, items.names)}) == len(items.names)
+
+
+def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
+    """Items beside the names of their skills, or a grid of ticks with the items on either side."""
+    account, cells = ReadingNotes(), sheet.read()
+    item, skill = (sheet.find(*USUAL_HEADINGS[role]) for role in ("item", "kc"))
+    side = next(column for column in (item, skill, 0) if column is not None)
+    cells = cells.where(~labelled(cells.text(side), SUMMARY_ROW))
+    account.require_rows(cells)
+    others = [column for column, name in enumerate(sheet.headings) if name and column != side]
+    ticks = _tick_columns(cells, [column for column in others if column != skill])
+
+    if side == skill and len(ticks) > 1:
+        rows, columns = np.nonzero(np.column_stack([*ticks.values()]))
+        items = recoded(columns, (sheet.headings[column] for column in ticks))
+        return QMatrix(sheet.name, items, cells.text(side).take(rows), [])
+    if side == skill and others:
+        side, others = others[0], [side, *others[1:]]
+    named = [
+        c for c in others if c == skill or (is_skill_heading(sheet.headings[c]) and c not in ticks)
+    ]
+    if not named and not ticks and len(others) == 1:
+        named = others
+    if named:
+        kcs = read_skills([*map(cells.text, named)], separator, account)
+    elif ticks:
+        kcs = unite_columns(
+            [recoded(t.astype(int), ["", sheet.headings[c]]) for c, t in ticks.items()]
+        )
+        if ignored := [sheet.headings[column] for column in others if column not in ticks]:
+            account.notes.append(f"Not taken for skills in {sheet.name}: {listed(ignored)}.")
+    else:
+        raise InputError(
+            f"{sheet.name} is not a Q-matrix. It needs a column of items, and either a column "
+            "'Skill', or a column for each skill with 1 or x where an item needs it."
+        )
+    return QMatrix(sheet.name, cells.text(side), kcs, account.notes)
+
+
+def _tick_columns(cells: Cells, columns: Sequence[int]) -> dict[int, np.ndarray]:
+    """The rows that are ticked, in each column that holds ticks."""
+    ticks = {}
+    for column in columns:
+        if cells.headings[column].casefold() in _NO_SKILL_HEADINGS:
+            continue
+        words = meanings(cells.text(column))
+        is_ticked = is_among(words, CORRECT, "x")
+        is_odd = ~(is_ticked | is_among(words, INCORRECT) | no_answers(words))
+        if not is_odd.any():
+            ticks[column] = is_ticked
+        elif is_odd.mean() < 0.3 and is_among(words, INCORRECT, "x").any():
+            index = int(is_odd.argmax())
+            problem = f"'{cells.cell(index, column)[:60]}' is neither 1 nor 0, x or empty."
+            raise cells.error(index, column, problem)
+    return ticks

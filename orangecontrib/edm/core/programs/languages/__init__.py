@@ -1,0 +1,1 @@
+"""The programming languages, which all keep to one interface."""

@@ -1,0 +1,1 @@
+"""Python, through the standard library's `ast`."""

@@ -1,0 +1,279 @@
+"""A program's syntax tree as flat lists, without what patterns ignore.
+
+Each node has a *head*, such as ``BinOp[Sub]``, and hangs from its parent by a *field*, such as
+``left``. Leaves are ``Literal[32]``, ``Name[abs]``, ``VAR`` and ``UNBOUND``.
+"""
+
+import ast
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from orangecontrib.edm.core.programs.languages.python.scopes import BUILTINS, Scope
+from orangecontrib.edm.core.programs.languages.python.syntax import TOO_DEEP, Unreadable, parse
+
+MAX_NODES = 10_000
+MAX_DEPTH = 100
+LONGEST_LITERAL = 24
+
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_NOT_CHILDREN = {
+    *("ctx", "op", "ops", "type_comment", "type_ignores", "is_async", "simple", "conversion"),
+    *("attr", "arg", "kwd_attrs", "name", "rest"),
+}
+_EMPTY = {ast.List: "[]", ast.Tuple: "()", ast.Dict: "{}"}
+
+
+@dataclass(slots=True)
+class Outline:
+    """Nodes in tree order; the first is the module."""
+
+    heads: list[str]
+    fields: list[str]
+    parents: list[int]
+    #: A number for each of the program's variables, by first appearance; 0 for other nodes.
+    variables: list[int]
+    #: Equal for duplicates: programs that differ only in variable names, comments and layout.
+    fingerprint: str
+
+
+def outline(code: str, known_names: Collection[str] = ()) -> tuple[Outline, list[Any]]:
+    """The outline and, for each of its nodes, the `ast` node. Raises `Unreadable`."""
+    walk = _Walk()
+    walk.node(parse(code), "", -1, Scope("module"), 0)
+    if len(walk.heads) == 1:
+        raise Unreadable("it has no code")
+    if len(walk.heads) > MAX_NODES:
+        raise Unreadable(f"it has more than the limit of {MAX_NODES:,} syntax elements")
+    variables = walk.resolve_names(known_names)
+    whole = "\0".join([*walk.heads, *walk.fields, repr((walk.parents, variables, walk.left_out))])
+    fingerprint = blake2b(whole.encode(), digest_size=8).hexdigest()
+    return Outline(walk.heads, walk.fields, walk.parents, variables, fingerprint), walk.nodes
+
+
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    """A statement's header comes before its blocks."""
+    names = [name for name in kind._fields if name not in _NOT_CHILDREN]
+    if issubclass(kind, ast.expr):
+        return tuple(names)
+    return tuple(sorted(names, key=lambda name: name in BLOCKS))
+
+
+_CHILD_FIELDS = {
+    kind: _child_fields(kind)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+}
+
+
+class _Walk:
+    """Methods take a node, the field and parent that it hangs from, its scope and its depth."""
+
+    def __init__(self) -> None:
+        self.heads: list[str] = []
+        self.fields: list[str] = []
+        self.parents: list[int] = []
+        self.nodes: list[Any] = []
+        self.names: list[tuple[int, str, Scope]] = []
+        self.left_out: list[str] = []  # what heads do not show, but duplicates must share
+
+    def resolve_names(self, known_names: Collection[str]) -> list[int]:
+        """Give names their heads, which waits until every binding has been seen."""
+        heads = self.heads
+        variables = [0] * len(heads)
+        numbers: dict[tuple[Scope | None, str], int] = {}
+        for index, name, scope in self.names:
+            owner = scope if name in scope.bound else scope.owner(name)
+            if owner:
+                kept = owner.bound[name]
+            elif name in BUILTINS or name in known_names or "*" in scope.module().bound:
+                kept = name
+            else:
+                heads[index] = "UNBOUND"
+                self.left_out.append(name)
+                continue
+            if kept is None:
+                variables[index] = numbers.setdefault((owner, name), len(numbers) + 1)
+                continue
+            heads[index] = f"Name[{kept}]"
+            if self.fields[index] == "func":
+                heads[self.parents[index]] = f"Call[{kept}]"
+        return variables
+
+    def add(self, head: str, node: Any, field: str, parent: int) -> int:
+        self.heads.append(head)
+        self.fields.append(field)
+        self.parents.append(parent)
+        self.nodes.append(node)
+        return len(self.nodes) - 1
+
+    def add_name(self, name: str, node: Any, field: str, parent: int, scope: Scope) -> None:
+        self.names.append((self.add("VAR", node, field, parent), name, scope))
+
+    def add_binding(self, name: str, node: Any, field: str, parent: int, scope: Scope) -> None:
+        scope.bind(name)
+        self.add_name(name, node, field, parent, scope)
+
+    def add_literal(self, value: Any, node: Any, field: str, parent: int) -> None:
+        # Python refuses to write very long whole numbers in decimal.
+        text = hex(value) if type(value) is int and value.bit_length() > 999 else ascii(value)
+        if len(text) > LONGEST_LITERAL:
+            self.left_out.append(text)
+            text = text[:LONGEST_LITERAL] + "…" + text[-1]
+        self.add(f"Literal[{text}]", node, field, parent)
+
+    def children(self, value: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        """Visit what a field holds: a node, a list of nodes or nothing."""
+        for child in value if type(value) is list else (value,):
+            if child is None:
+                continue
+            if depth >= MAX_DEPTH:
+                raise Unreadable(TOO_DEEP, getattr(child, "lineno", 1))
+            _VISITORS.get(type(child), _Walk.node)(self, child, field, parent, scope, depth + 1)
+
+    def node(
+        self, node: Any, field: str, parent: int, scope: Scope, depth: int, qualifier: str = ""
+    ) -> None:
+        kind = type(node)
+        head = f"{kind.__name__}[{qualifier}]" if qualifier else kind.__name__
+        index = self.add(head, node, field, parent)
+        for name in _CHILD_FIELDS[kind]:
+            if value := getattr(node, name):
+                self.children(value, name, index, scope, depth)
+
+    def name(self, node: Any, field: str, parent: int, scope: Scope, _depth: int) -> None:
+        if type(node.ctx) is ast.Store:
+            scope.bind(node.id)
+        self.add_name(node.id, node, field, parent, scope)
+
+    def constant(self, node: Any, field: str, parent: int, _scope: Scope, _depth: int) -> None:
+        self.add_literal(node.value, node, field, parent)
+
+    def container(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        if node.keys if type(node) is ast.Dict else node.elts:
+            self.node(node, field, parent, scope, depth)
+        else:
+            self.add(f"Literal[{_EMPTY[type(node)]}]", node, field, parent)
+
+    def expression(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        is_docstring = type(node.value) is ast.Constant and type(node.value.value) is str
+        if not is_docstring:
+            self.node(node, field, parent, scope, depth)
+
+    def operation(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        number = getattr(node.operand, "value", None) if type(node.op) is ast.USub else None
+        if type(number) in (int, float):
+            self.add_literal(-number, node, field, parent)  # type: ignore[operator]
+        else:
+            self.node(node, field, parent, scope, depth, type(node.op).__name__)
+
+    def comparison(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        operators = ",".join([type(operator).__name__ for operator in node.ops])
+        self.node(node, field, parent, scope, depth, operators)
+
+    def attribute(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        self.node(node, field, parent, scope, depth, node.attr)
+
+    def keyword(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        self.node(node, field, parent, scope, depth, node.arg)
+
+    def formatted(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        conversion = chr(node.conversion) if node.conversion > 0 else ""
+        self.node(node, field, parent, scope, depth, conversion)
+
+    def call(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        head = f"Call[.{node.func.attr}]" if type(node.func) is ast.Attribute else "Call"
+        index = self.add(head, node, field, parent)
+        self.children(node.func, "func", index, scope, depth)
+        for position, argument in enumerate(node.args):
+            self.children(argument, f"args{position}", index, scope, depth)
+        self.children(node.keywords, "keywords", index, scope, depth)
+
+    def definition(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        """A function, lambda or class. Its header belongs to the scope around it."""
+        is_class, name = type(node) is ast.ClassDef, getattr(node, "name", None)
+        inner = Scope("class" if is_class else "function", scope)
+        index = self.add(type(node).__name__, node, field, parent)
+        if name and scope.parent is None and not is_class:
+            scope.bind(name, kept=name)
+            self.heads[index] += f"[{name}]"
+        elif name:
+            self.add_binding(name, node, "name", index, scope)
+        if not is_class:
+            self.parameters(node.args, index, inner, scope, depth)
+        for header in ("bases", "keywords", "decorator_list", "returns"):
+            if value := getattr(node, header, None):
+                self.children(value, header, index, scope, depth)
+        self.children(node.body, "body", index, inner, depth)
+
+    def parameters(self, node: Any, parent: int, inner: Scope, outer: Scope, depth: int) -> None:
+        placed = [(f"args{i}", each) for i, each in enumerate(node.posonlyargs + node.args)]
+        placed += [("kwonlyargs", each) for each in node.kwonlyargs]
+        for field, parameter in [*placed, ("vararg", node.vararg), ("kwarg", node.kwarg)]:
+            if parameter:
+                self.add_binding(parameter.arg, parameter, field, parent, inner)
+                self.children(parameter.annotation, "annotation", parent, outer, depth)
+        self.children(node.defaults + node.kw_defaults, "defaults", parent, outer, depth)
+
+    def comprehension(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        inner = Scope("comprehension", scope)
+        index = self.add(type(node).__name__, node, field, parent)
+        for name in _CHILD_FIELDS[type(node)][:-1]:
+            self.children(getattr(node, name), name, index, inner, depth)
+        for position, loop in enumerate(node.generators):
+            at = self.add("comprehension", node, "generators", index)
+            self.children(loop.target, "target", at, inner, depth + 1)
+            self.children(loop.iter, "iter", at, inner if position else scope, depth + 1)
+            self.children(loop.ifs, "ifs", at, inner, depth + 1)
+
+    def walrus(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        index = self.add("NamedExpr", node, field, parent)
+        self.children(node.target, "target", index, scope.outside_comprehensions(), depth)
+        self.children(node.value, "value", index, scope, depth)
+
+    def declaration(self, node: Any, field: str, parent: int, scope: Scope, _depth: int) -> None:
+        index = self.add(type(node).__name__, node, field, parent)
+        for name in node.names:
+            scope.declared[name] = type(node).__name__
+            self.add_name(name, node, "names", index, scope)
+
+    def imports(self, node: Any, field: str, parent: int, scope: Scope, _depth: int) -> None:
+        head = f"ImportFrom[{node.module or '.'}]" if type(node) is ast.ImportFrom else "Import"
+        index = self.add(head, node, field, parent)
+        for alias in node.names:
+            package = alias.name.partition(".")[0]
+            scope.bind(alias.asname or package, kept=alias.name if alias.asname else package)
+            self.add(f"Name[{alias.name}]", alias, "names", index)
+
+    def capture(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+        """A node that may bind a name given as text: ``except E as name``, ``case name``."""
+        index = self.add(type(node).__name__, node, field, parent)
+        if name := getattr(node, "name", None) or getattr(node, "rest", None):
+            self.add_binding(name, node, "name", index, scope)
+        for child in _CHILD_FIELDS[type(node)]:
+            self.children(getattr(node, child), child, index, scope, depth)
+
+
+_VISITORS: dict[type, Callable[..., None]] = {
+    kind: visitor
+    for visitor, kinds in {
+        _Walk.name: [ast.Name],
+        _Walk.constant: [ast.Constant, ast.MatchSingleton],
+        _Walk.container: list(_EMPTY),
+        _Walk.expression: [ast.Expr],
+        _Walk.operation: [ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.AugAssign],
+        _Walk.comparison: [ast.Compare],
+        _Walk.attribute: [ast.Attribute],
+        _Walk.keyword: [ast.keyword],
+        _Walk.formatted: [ast.FormattedValue],
+        _Walk.call: [ast.Call],
+        _Walk.definition: [ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef],
+        _Walk.comprehension: [ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp],
+        _Walk.walrus: [ast.NamedExpr],
+        _Walk.declaration: [ast.Global, ast.Nonlocal],
+        _Walk.imports: [ast.Import, ast.ImportFrom],
+        _Walk.capture: [ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping],
+    }.items()
+    for kind in kinds  # type: ignore[attr-defined]
+}

@@ -1,0 +1,1 @@
+"""Mining the patterns of programs, and finding them in others."""

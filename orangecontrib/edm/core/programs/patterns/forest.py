@@ -1,0 +1,185 @@
+"""The pattern language: every pattern of many programs at once, found with array operations.
+
+A chain of nodes is known by a 64-bit hash of its heads and fields, and a pattern by a hash of its
+one or two chains. Saved models hold these keys, so the hashing must never change.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import chain
+
+import numpy as np
+
+from orangecontrib.edm.core.programs.languages.python.outline import Outline
+from orangecontrib.edm.core.programs.patterns.pattern import (
+    KINDS,
+    PATH,
+    SAME_VARIABLE,
+    SEQUENCE,
+    VALUE_PAIR,
+    Chain,
+    Pattern,
+    split_head,
+)
+
+VALUE_REACH = 12  # leaves
+VARIABLE_REACH = 50  # occurrences; without a limit, pairs grow quadratically
+
+#: A place where a pattern occurs. Each chain ends at a node and starts some steps above it.
+MATCH = np.dtype(
+    [
+        ("key", np.uint64),
+        ("first", np.int32),
+        ("second", np.int32),
+        ("first_steps", np.int8),
+        ("second_steps", np.int8),
+        ("shared", np.int8),
+        ("kind", np.int8),
+    ]
+)
+
+_INNER, _STATEMENT, _NAME, _LITERAL = range(4)
+_ROLES = {
+    **{kind.__name__: _STATEMENT for kind in ast.stmt.__subclasses__()},
+    **{"ExceptHandler": _STATEMENT, "match_case": _STATEMENT, "Literal": _LITERAL},
+    **{"Name": _NAME, "VAR": _NAME, "UNBOUND": _NAME},
+}
+
+
+class Forest:
+    """The nodes of several programs, numbered one after another."""
+
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        sizes = [len(each.heads) for each in outlines]
+        self.programs = np.repeat(np.arange(len(sizes)), sizes)
+        starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+        self.heads = list(chain.from_iterable(each.heads for each in outlines))
+        self.fields = list(chain.from_iterable(each.fields for each in outlines))
+        parents = np.fromiter(chain.from_iterable(each.parents for each in outlines), int)
+        variables = np.fromiter(chain.from_iterable(each.variables for each in outlines), int)
+        self.parents = np.where(parents < 0, -1, parents + starts)
+        self.variables = np.where(variables > 0, variables + starts, 0)
+
+    def matches(self, *, local: bool = True) -> np.ndarray:
+        """Every occurrence of every pattern, as `MATCH` records."""
+        chains, depths = self._chains()
+        roles = np.fromiter(map(_role, self.heads), np.int8)
+        leaves, statements = np.flatnonzero(roles >= _NAME), np.flatnonzero(roles == _STATEMENT)
+        found = []
+
+        def add(kind: str, **columns: np.ndarray | int) -> None:
+            part = np.zeros(np.size(columns["first"]), MATCH)
+            for name, values in {**columns, "kind": KINDS.index(kind)}.items():
+                part[name] = values
+            part["key"] = _keys(part, chains, paired=kind != PATH)
+            found.append(part)
+
+        for ends, longest in ((leaves, 3), (statements, 2)):
+            add(PATH, first=ends, first_steps=depths[ends])
+            for steps in range(longest if local else 0):
+                add(PATH, first=ends[depths[ends] > steps], first_steps=steps)
+
+        owners = np.searchsorted(statements, leaves)
+        first, second, fork = _pairs(leaves, owners, depths, VALUE_REACH)
+        valued = (roles[first] == _LITERAL) | (roles[second] == _LITERAL)
+        first, second, fork = first[valued], second[valued], fork[valued]
+        for top in (0, fork) if local else (0,):
+            reach = {"first_steps": depths[first] - top, "second_steps": depths[second] - top}
+            add(VALUE_PAIR, first=first, second=second, shared=fork - top + 1, **reach)
+
+        uses = np.flatnonzero(self.variables)
+        uses = uses[np.argsort(self.variables[uses], kind="stable")]
+        first, second, fork = _pairs(uses, self.variables[uses], depths, VARIABLE_REACH)
+        reach = {"first_steps": depths[first], "second_steps": depths[second]}
+        add(SAME_VARIABLE, first=first, second=second, shared=fork + 1, **reach)
+        if local:
+            add(SAME_VARIABLE, first=first, second=second, first_steps=1, second_steps=1)
+            first, second = self._neighbours(statements)
+            add(SEQUENCE, first=first, second=second, first_steps=1, second_steps=1, shared=1)
+        return np.concatenate(found, dtype=MATCH)
+
+    def pattern(self, match: tuple) -> Pattern:
+        """The pattern of a `MATCH` record, given as a tuple."""
+        key, first, second, first_steps, second_steps, shared, kind = match
+        other = self._chain(second, second_steps) if second else ()
+        return Pattern(key, KINDS[kind], self._chain(first, first_steps), other, shared)
+
+    def upwards(self, node: int, steps: int) -> Iterator[int]:
+        """The node and that many of its ancestors."""
+        for _ in range(steps + 1):
+            yield node
+            node = self.parents.item(node)
+
+    def _neighbours(self, statements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of statements that follow one another under the same parent."""
+        ordered = statements[np.argsort(self.parents[statements], kind="stable")]
+        together = self.parents[ordered[:-1]] == self.parents[ordered[1:]]
+        return ordered[:-1][together], ordered[1:][together]
+
+    def _chain(self, end: int, steps: int) -> Chain:
+        labels: list[str] = []
+        for node in self.upwards(end, steps):
+            labels += self.heads[node], self.fields[node]
+        return tuple(labels[-2::-1])
+
+    def _chains(self) -> tuple[np.ndarray, np.ndarray]:
+        """The hash of the chain that takes k steps down to node n, at [k, n]; and nodes' depths."""
+        heads = np.fromiter(map(_label_hash, self.heads), np.uint64)
+        last_steps = _mix(np.fromiter(map(_label_hash, self.fields), np.uint64), heads)
+        chains, depths = [heads], np.zeros(len(heads), int)
+        nodes = np.flatnonzero(self.parents >= 0)
+        while len(nodes):
+            longer = np.zeros_like(heads)
+            longer[nodes] = _mix(chains[-1][self.parents[nodes]], last_steps[nodes])
+            depths[nodes] = len(chains)
+            nodes = nodes[depths[self.parents[nodes]] == len(chains)]
+            chains.append(longer)
+        return np.array(chains), depths
+
+
+def _pairs(
+    nodes: np.ndarray, groups: np.ndarray, depths: np.ndarray, reach: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs of leaves of one group, at most `reach` apart, and the depths at which they fork.
+
+    In tree order, two leaves fork just above the shallowest node that follows the first, up to
+    the second.
+    """
+    next_fork = np.minimum.reduceat(np.append(depths, 0), nodes + 1) - 1
+    groups = np.append(groups, -1)
+    start, fork = np.arange(len(nodes)), next_fork
+    found = []
+    for distance in range(1, reach + 1):
+        together = groups[start] == groups[start + distance]
+        start = start[together]
+        fork = np.minimum(fork[together], next_fork[start + distance - 1])
+        found.append((nodes[start], nodes[start + distance], fork))
+        if not len(start):
+            break
+    first, second, fork = map(np.concatenate, zip(*found, strict=True))
+    return first, second, fork
+
+
+def _keys(matches: np.ndarray, chains: np.ndarray, *, paired: bool) -> np.ndarray:
+    keys = chains[matches["first_steps"], matches["first"]]
+    if not paired:
+        return keys
+    keys = _mix(keys, chains[matches["second_steps"], matches["second"]])
+    return _mix(keys, matches["shared"].astype(np.uint64) << 8 | matches["kind"].astype(np.uint64))
+
+
+def _mix(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    mixed = (left * np.uint64(0x9E3779B97F4A7C15) + right) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ (mixed >> np.uint64(32))
+
+
+@lru_cache(maxsize=10_000)
+def _label_hash(label: str) -> int:
+    return int.from_bytes(blake2b(label.encode(), digest_size=8).digest(), "little")
+
+
+@lru_cache(maxsize=10_000)
+def _role(head: str) -> int:
+    return _ROLES.get(split_head(head)[0], _INNER)

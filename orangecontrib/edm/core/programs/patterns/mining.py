@@ -1,0 +1,130 @@
+"""Choosing the patterns that describe a set of programs, and finding them in others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.pattern import Pattern, split_head
+from orangecontrib.edm.core.progress import Progress, no_progress
+
+
+@dataclass
+class Vocabulary:
+    patterns: list[Pattern]
+    #: For each pattern, the others that occur in exactly the same programs.
+    equivalents: list[list[Pattern]]
+    #: Distinct programs by patterns.
+    present: np.ndarray
+    #: How many more patterns there were than the limit allows.
+    left_out: int
+
+
+def mine(
+    corpus: Corpus,
+    *,
+    min_support: int,
+    local: bool,
+    max_patterns: int,
+    progress: Progress = no_progress,
+) -> Vocabulary:
+    """The patterns found in at least `min_support` distinct programs, the most common first.
+
+    Verdicts play no part, and neither does the order of the programs.
+    """
+    _check_enough(corpus, min_support)
+    forests, examples, blocks = [], [], []
+    for _, forest in corpus.forests(progress):
+        matches = forest.matches(local=local)
+        codes, keys = pd.factorize(matches["key"])
+        any_match = np.empty(len(keys), int)
+        any_match[codes] = np.arange(len(codes))
+        forests.append(forest)
+        examples.append(matches[any_match])
+        places = (forest.programs[matches["first"]].astype(np.int32), codes.astype(np.int32))
+        blocks.append(sparse.csc_array((np.ones(len(codes), bool), places)).tocsr())
+
+    homes = np.repeat(np.arange(len(forests)), [len(each) for each in examples])
+    example = np.concatenate(examples)
+    codes, keys = pd.factorize(example["key"])
+    occurs = _stacked(blocks, codes.astype(np.int32), len(keys))
+    seen_at = np.empty(len(keys), int)
+    seen_at[codes] = np.arange(len(codes))
+
+    support = np.diff(occurs.indptr)
+    groups = _identical_columns(occurs, np.flatnonzero(support >= min_support), keys)
+    if not groups:
+        raise InputError(
+            f"No pattern occurs in {min_support} distinct programs. "
+            "Add more programs of the same exercise, or lower the least number of programs."
+        )
+    # A pattern that nearly all programs have says as little as one that nearly none has.
+    balance = np.minimum(support, len(corpus.distinct) - support).tolist()
+    kept = sorted(groups, key=lambda group: -balance[group[0]])[:max_patterns]
+    kept.sort(key=lambda group: -support[group[0]])
+
+    def pattern(column: int) -> Pattern:
+        return forests[homes[seen_at[column]]].pattern(example.item(seen_at[column]))
+
+    forms = [sorted(map(pattern, group), key=_plainest_first) for group in kept]
+    present = occurs[:, [group[0] for group in kept]].toarray()
+    return Vocabulary(
+        [each[0] for each in forms], [each[1:] for each in forms], present, len(groups) - len(kept)
+    )
+
+
+def find(
+    corpus: Corpus, patterns: Sequence[Pattern], progress: Progress = no_progress
+) -> np.ndarray:
+    """Which of the patterns each distinct program has."""
+    wanted = pd.Index(np.array([pattern.key for pattern in patterns], np.uint64))
+    present = np.zeros((len(corpus.distinct), len(patterns)), bool)
+    for start, forest in corpus.forests(progress):
+        matches = forest.matches()
+        columns = wanted.get_indexer(matches["key"])
+        hit = columns >= 0
+        present[start + forest.programs[matches["first"][hit]], columns[hit]] = True
+    return present
+
+
+def _check_enough(corpus: Corpus, min_support: int) -> None:
+    if len(corpus.distinct) >= min_support:
+        return
+    errors = [error for error in corpus.errors if error]
+    unread = f" {len(errors):,} do not parse as Python 3 ({errors[0]})." if errors else ""
+    raise InputError(
+        f"Too few programs: a pattern must occur in {min_support} distinct programs, and there "
+        f"are {len(corpus.distinct)}.{unread} Add more programs."
+    )
+
+
+def _stacked(blocks: list[sparse.csr_array], columns: np.ndarray, width: int) -> sparse.csc_array:
+    """The blocks one below another, `columns` saying in turn where each block's columns go."""
+    moved, start = [], 0
+    for block in blocks:
+        parts = (block.data, columns[start + block.indices], block.indptr)
+        moved.append(sparse.csr_array(parts, shape=(block.shape[0], width)))
+        start += block.shape[1]
+    return sparse.vstack(moved, format="csr").tocsc()
+
+
+def _identical_columns(
+    occurs: sparse.csc_array, columns: np.ndarray, keys: np.ndarray
+) -> list[list[int]]:
+    groups: dict[bytes, list[int]] = {}
+    bounds = occurs.indptr
+    for column in columns[np.argsort(keys[columns])].tolist():
+        rows = occurs.indices[bounds[column] : bounds[column + 1]]
+        groups.setdefault(rows.tobytes(), []).append(column)
+    return list(groups.values())
+
+
+def _plainest_first(pattern: Pattern) -> tuple:
+    """The shortest but, of the very short, the most telling: ``int(input(?))``, not ``int``."""
+    size = pattern.size()
+    named = {split_head(head)[1] for head in pattern.first[::2] + pattern.second[::2]} - {""}
+    return max(size, 3), -len(named), size == 1, size, pattern.first, pattern.second, pattern.key

@@ -1,0 +1,1 @@
+"""What students know, from their answers."""

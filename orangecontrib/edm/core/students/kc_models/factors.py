@@ -1,0 +1,91 @@
+"""Difficulty factors: sets of steps that a KC may be split by."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from orangecontrib.edm.core.students.kcs import StepKCs
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups
+
+
+class Source(NamedTuple):
+    """A column, each of whose values is a factor. Its cells may list several, as ``a~~b``."""
+
+    name: str
+    cells: Coded
+    holds_lists: bool = False
+
+
+@dataclass(frozen=True)
+class Factors:
+    """Rows that have just the same factors are of one kind, so the table of factors stays small.
+
+    Attributes
+    ----------
+    sources, values : what each factor is called.
+    kinds : for each row, its kind.
+    table : kinds by factors, true where the kind has the factor.
+    """
+
+    sources: list[str]
+    values: list[str]
+    kinds: np.ndarray
+    table: sparse.csr_array
+
+    @classmethod
+    def of(cls, sources: Sequence[Source], rows: int) -> Factors:
+        kinds = Groups.by(np.zeros(rows, dtype=int), *(source.cells.codes for source in sources))
+        names: list[str] = []
+        values: list[str] = []
+        parts = [sparse.csr_array((kinds.count, 0), dtype=bool)]
+        for source in sources:
+            kind, factor, labels = _members(source.cells.take(kinds.first), source.holds_lists)
+            marks = np.ones(len(kind), dtype=bool), (kind, factor)
+            parts.append(sparse.csr_array(marks, shape=(kinds.count, len(labels))))
+            names += [source.name] * len(labels)
+            values += list(labels)
+        return cls(names, values, kinds.codes, sparse.hstack(parts, format="csr"))
+
+    def take(self, rows: np.ndarray) -> Factors:
+        return replace(self, kinds=self.kinds[rows])
+
+    def describe(self, factor: int) -> str:
+        return f"'{self.values[factor]}' in {self.sources[factor]}"
+
+    def rows_with(self, factor: int) -> np.ndarray:
+        """A mask of the rows that have the factor."""
+        return self.table[:, [factor]].toarray()[self.kinds, 0]
+
+    def dividing(self, rows: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
+        """The factors that leave at least `fewest` of the rows on each side, and their sizes.
+
+        Of the factors that divide the rows in the same way, only the first is given.
+        """
+        counts = np.bincount(self.kinds[rows], minlength=self.table.shape[0])
+        sizes = counts @ self.table
+        # Sums of random tags tell sets of kinds apart, without comparing them pair by pair.
+        tags = np.random.default_rng(0).integers(2**63, size=len(counts), dtype=np.uint64)
+        tags[counts == 0] = 0
+        inside = tags @ self.table
+        divisions = np.minimum(inside, tags.sum() - inside)
+        wide = np.flatnonzero((sizes >= fewest) & (sizes <= len(rows) - fewest))
+        factors = np.sort(wide[np.unique(divisions[wide], return_index=True)[1]])
+        return factors, sizes[factors]
+
+
+def _members(cells: Coded, holds_lists: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs of a row and a factor that it has, and the factors' names, sorted."""
+    if holds_lists:
+        kcs = StepKCs.parse(cells)
+        return kcs.steps, kcs.codes, kcs.names
+    rows = np.flatnonzero(~cells.is_blank())
+    filled = cells.take(rows)
+    place, names = pd.factorize(filled.names, sort=True)
+    return rows, place[filled.codes], names

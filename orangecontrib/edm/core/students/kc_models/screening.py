@@ -1,0 +1,142 @@
+"""Estimates of what every split and merge would gain, from one fit and without refitting.
+
+A move replaces the lines (intercept + slope * practice) of the KCs that it touches. With the rest
+of the model held still, and the log likelihood expanded to second order about the fit, the best
+new line and its gain follow from five sums over its steps:
+
+    w, w t, w t^2, q, q t
+
+where t is the recounted practice, w = p (1 - p), and q = outcome - p + w * (the old line).
+
+A step that leaves or joins a KC changes t by one on all of that student's later steps in the KC.
+Running totals give that change in the sums at once. So a split costs only the steps that have the
+factor, and one pass over the log gives a KC's merges with all the others.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from orangecontrib.edm.core.students.kc_models.factors import Factors
+from orangecontrib.edm.core.students.kc_models.log import Fitted
+from orangecontrib.edm.core.tables.coded import positions, stable_order
+
+FEWEST_STEPS = 10  # on each side of a split
+PAIRS_AT_ONCE = 200_000  # of a step and a factor
+# A value with no finite optimum lies where the likelihood is flat, and any move would look free.
+TAME_INTERCEPT, TAME_SLOPE = 4.0, 1.0
+
+
+class Screen:
+    """Gains are in log likelihood. KCs go by their place in `names`."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        steps, fit = fitted.steps, fitted.fit
+        kcs, students = steps.kcs, steps.students.codes
+        self.names = kcs.names
+        intercept, slope, _ = fit.kc_values(kcs.names)
+        place = positions(kcs.names, fit.kcs)
+        self.is_fitted, wild = place >= 0, fit.ran_away()[place]
+        intercept[wild] = intercept[wild].clip(-TAME_INTERCEPT, TAME_INTERCEPT)
+        slope[wild] = slope[wild].clip(0, TAME_SLOPE)
+
+        # The arrays below have a value for each entry, by KC and then by row.
+        by_kc = stable_order(kcs.codes)
+        kc, self.rows = kcs.codes[by_kc], kcs.steps[by_kc].astype(np.intp)
+        self.bounds = np.searchsorted(kc, np.arange(len(kcs.names) + 1))
+        self.practice = steps.opportunities[by_kc].astype(np.intp) - 1
+        self.line = intercept[kc] + slope[kc] * self.practice
+        ability = fit.abilities(steps.students.names)[students]
+        chance = expit(ability + np.bincount(self.rows, self.line, len(steps)))
+        usable = steps.usable()
+        self.weight = (usable * chance * (1 - chance))[self.rows]
+        self.residual = np.where(usable, steps.correct - chance, 0)[self.rows]
+        self.pull = self.residual + self.weight * self.line
+        self.worth = np.add.reduceat((self.residual + self.pull) * self.line / 2, self.bounds[:-1])
+        self.students = students[self.rows]
+        self.row_count = len(steps)
+
+    def splits(self, kc: int, factors: Factors) -> tuple[np.ndarray, np.ndarray]:
+        """The factors that can split the KC, and the gain from each."""
+        own = slice(*self.bounds[kc : kc + 2])
+        chosen, sizes = factors.dividing(self.rows[own], FEWEST_STEPS)
+        if not len(chosen):
+            return chosen, np.empty(0)
+        weight, pull, practice = self.weight[own], self.pull[own], self.practice[own]
+        whole = _moments(weight, pull, practice).sum(axis=1, keepdims=True)
+        totals, students = self._running_totals(own), self.students[own]
+        later = totals[:, np.searchsorted(students, students, "right")] - totals[:, 1:]
+        kinds, gains = factors.kinds[self.rows[own]], []
+        for some in np.split(chosen, np.flatnonzero(np.diff(sizes.cumsum() // PAIRS_AT_ONCE)) + 1):
+            members = factors.table[:, some][kinds].tocsc()
+            steps, starts = members.indices.astype(np.intp), members.indptr[:-1]
+            is_first = np.diff(students[steps], prepend=-1) != 0
+            is_first[starts] = True
+            place = np.arange(len(steps))
+            rank = place - np.maximum.accumulate(place * is_first)
+            its_weight, its_pull = weight[steps], pull[steps]
+            inside = _moments(its_weight, its_pull, rank)
+            leaving = _moments(its_weight, its_pull, practice[steps] - rank)
+            leaving -= _recount(later.take(steps, axis=1), rank, -1)
+            gain = _best_line(np.add.reduceat(inside, starts, axis=1))
+            gains.append(gain + _best_line(whole - np.add.reduceat(leaving, starts, axis=1)))
+        return chosen, np.concatenate(gains) - self.worth[kc]
+
+    def merges(self, kc: int, first: int = 0) -> np.ndarray:
+        """The gain, mostly a loss, from merging the KC with each KC from `first` on."""
+        own, rest = slice(*self.bounds[kc : kc + 2]), slice(self.bounds[first], None)
+        rows, students, weight = self.rows[rest], self.students[rest], self.weight[rest]
+        # Where each entry, and its student's steps, fall among the KC's own steps.
+        passed = np.bincount(self.rows[own] + 1, minlength=self.row_count + 1).cumsum()
+        before, through = passed[rows], passed[rows + 1]
+        edges = np.searchsorted(self.students[own], np.arange(self.students.max() + 2))
+        joins = before == through  # a step that has both KCs is in the KC already
+        joined = joins.cumsum() - joins
+        rank = joined - joined[np.arange(len(rows)) - self.practice[rest]]
+
+        totals = self._running_totals(own)
+        later = totals.take(edges[students + 1], axis=1) - totals.take(through, axis=1)
+        weighted_line = weight * self.line[rest]
+        pull = joins * self.residual[rest] + weighted_line
+        added = _moments(joins * weight, pull, before - edges[students] + rank)
+        added += _recount(later * joins, rank, 1)
+        overlap = ~joins * weighted_line * self.line[own].take(before, mode="clip")
+
+        starts = self.bounds[first:-1] - self.bounds[first]
+        whole = _moments(self.weight[own], self.pull[own], self.practice[own]).sum(axis=1)
+        merged = _best_line(whole[:, None] + np.add.reduceat(added, starts, axis=1))
+        gains = merged - self.worth[kc] - self.worth[first:] - np.add.reduceat(overlap, starts)
+        possible = self.is_fitted & self.is_fitted[kc] & (np.arange(len(self.names)) != kc)
+        return np.where(possible[first:], gains, -np.inf)
+
+    def _running_totals(self, own: slice) -> np.ndarray:
+        """Of w, w t and q, from zero."""
+        weight = self.weight[own]
+        totals = np.zeros((3, len(weight) + 1))
+        np.cumsum([weight, weight * self.practice[own], self.pull[own]], axis=1, out=totals[:, 1:])
+        return totals
+
+
+def _moments(weight: np.ndarray, pull: np.ndarray, practice: np.ndarray) -> np.ndarray:
+    weighted = weight * practice
+    return np.array([weight, weighted, weighted * practice, pull, pull * practice])
+
+
+def _recount(later: np.ndarray, rank: np.ndarray, change: int) -> np.ndarray:
+    """What a step adds to the sums by changing the practice of the later ones by 1 or -1.
+
+    `rank` is how many of the student's steps have done so before it.
+    """
+    weight, weighted, pull = later
+    added = np.zeros((5, len(rank)))
+    added[1], added[4] = change * weight, change * pull
+    added[2] = 2 * change * weighted + (2 * rank + 1) * weight
+    return added
+
+
+def _best_line(sums: np.ndarray) -> np.ndarray:
+    """The most that sum(q h - w h^2 / 2) reaches, for h a line in t that does not fall."""
+    weight, weighted, squared, pull, pulled = sums
+    weight = np.maximum(weight, 1e-9)
+    spread, trend = squared - weighted**2 / weight, pulled - pull * weighted / weight
+    by_slope = trend.clip(min=0) ** 2 / np.where(spread > 1e-6, spread, np.inf)
+    return (pull**2 / weight + by_slope) / 2

@@ -1,0 +1,1 @@
+"""Student models, which all keep to one interface."""

@@ -1,0 +1,176 @@
+"""Steps arranged so that AFM's loss and derivatives take a few passes over dense arrays.
+
+Steps that list the same KCs form a run, and share their parameters. Sums are taken along each
+run, and only those sums are scattered into the gradient and curvature.
+
+Parameters stand in one vector: students, KC intercepts, KC slopes and, with slips, the KC slips
+and then the overall slip.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.models.afm.curvature import (
+    LARGEST_DENSE_CROSS,
+    LARGEST_DENSE_SYSTEM,
+    Curvature,
+    Matrix,
+)
+from orangecontrib.edm.core.students.models.afm.likelihoods import Terms, logistic_terms, slip_terms
+from orangecontrib.edm.core.students.models.afm.solver import Evaluation
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import stable_order
+
+# In multiplications. Past both of these, conjugate gradients are quicker than factoring.
+SMALL_WORK, DENSE_WORK_PER_ENTRY = 2e9, 10_000
+BLOCK_ENTRIES = 32_768  # small enough for a block's arrays to stay in the processor's cache
+
+
+class Block(NamedTuple):
+    """Steps with the same number of KCs, in runs."""
+
+    students: np.ndarray  # (steps,)
+    correct: np.ndarray  # (steps,)
+    practice: np.ndarray  # (KCs of a step, steps): earlier opportunities
+    starts: np.ndarray  # (runs,)
+    lengths: np.ndarray  # (runs,)
+    kcs: np.ndarray  # (KCs of a step, runs)
+
+    def spread(self, by_run: np.ndarray) -> np.ndarray:
+        return by_run.repeat(self.lengths, axis=-1)
+
+    def total(self, by_step: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(by_step, self.starts, axis=-1)
+
+    def weigh(self, by_z: np.ndarray, by_u: np.ndarray | None) -> list[np.ndarray]:
+        """Derivatives in the log odds, times each input."""
+        return [by_z, *(by_z * self.practice), *([] if by_u is None else [by_u])]
+
+    def products(self, by_input: list[np.ndarray], uu: np.ndarray | None) -> np.ndarray:
+        """Each run's second derivatives, for each pair of inputs."""
+        products = np.empty((len(by_input), len(by_input), len(self.starts)))
+        for i, weighted in enumerate(by_input):
+            products[i, 0] = products[0, i] = self.total(weighted)
+            if shared := min(i, len(self.practice)):
+                sums = self.total(weighted * self.practice[:shared])
+                products[i, 1 : shared + 1] = products[1 : shared + 1, i] = sums
+        if uu is not None:
+            products[-1, -1] = self.total(uu)
+        return products
+
+
+class StepDesign:
+    def __init__(self, steps: Steps, progress: Progress = no_progress) -> None:
+        """`progress` is told 0 at every block, so that a long pass can be cancelled."""
+        self.students, self.kcs = len(steps.students.names), len(steps.kcs.names)
+        self.entries, self.progress = len(steps.kcs.codes), progress
+        self.blocks = []
+        for block in _blocks(steps):
+            progress(0)
+            self.blocks.append(block)
+
+    def is_dense(self, size: int) -> bool:
+        """Whether the curvature of `size` KC parameters is best kept, and solved, dense."""
+        work = size**2 * (self.students + size)
+        fits = size <= LARGEST_DENSE_SYSTEM and size * self.students <= LARGEST_DENSE_CROSS
+        return fits and work <= max(SMALL_WORK, DENSE_WORK_PER_ENTRY * self.entries)
+
+    def evaluate(self, weights: np.ndarray, *, expected: bool = False) -> Evaluation:
+        """Weights that go on past the slopes make the model AFM+S."""
+        students, size = self.students, len(weights) - self.students
+        loss, gradient, own = 0.0, np.zeros(len(weights)), np.zeros(students)
+        dense = self.is_dense(size)
+        between, cross = _Sums(size, size, dense=dense), _Sums(size, students, dense=dense)
+        for block, terms, index, inputs in self._visit(weights, gradient, expected):
+            loss += terms.loss
+            by_input = block.weigh(terms.zz, terms.zu)
+            np.add.at(own, block.students, terms.zz)
+            for places, source in zip(block.spread(index * students), inputs, strict=True):
+                cross.add(places + block.students, by_input[source])
+            products = block.products(by_input, terms.uu)
+            between.add(index[:, None] * size + index, products[inputs][:, inputs])
+        return Evaluation(loss, gradient, Curvature(own, cross.matrix(), between.matrix()))
+
+    def gradient(self, weights: np.ndarray) -> np.ndarray:
+        gradient = np.zeros(len(weights))
+        for _ in self._visit(weights, gradient, expected=True):
+            pass
+        return gradient
+
+    def _visit(
+        self, weights: np.ndarray, gradient: np.ndarray, expected: bool
+    ) -> Iterator[tuple[Block, Terms, np.ndarray, list[int]]]:
+        """Add each block to `gradient`, and give its terms, its runs' parameters and their inputs.
+
+        A parameter multiplies one input: 1, a KC's practice, or the 1 inside the slip.
+        """
+        students, kcs = self.students, self.kcs
+        ability, rest = weights[:students], weights[students:]
+        for block in self.blocks:
+            self.progress(0)
+            width, runs = block.kcs.shape
+            intercepts, slopes = block.kcs, block.kcs + kcs
+            z = ability[block.students]
+            z += block.spread(rest[intercepts].sum(axis=0))
+            for learned in block.spread(rest[slopes]) * block.practice:
+                z += learned
+            parameters, inputs = [intercepts, slopes], [0] * width + [*range(1, width + 1)]
+            if len(rest) > 2 * kcs:
+                slips = np.vstack([block.kcs + 2 * kcs, np.full(runs, 3 * kcs)])
+                parameters.append(slips)
+                inputs += [width + 1] * (width + 1)
+                u = block.spread(rest[slips].sum(axis=0))
+                terms = slip_terms(block.correct, z, u, expected=expected)
+            else:
+                terms = logistic_terms(block.correct, z)
+            index = np.concatenate(parameters)
+            sums = np.array([block.total(values) for values in block.weigh(terms.z, terms.u)])
+            np.add.at(gradient, block.students, terms.z)
+            np.add.at(gradient, students + index.ravel(), sums[inputs].ravel())
+            yield block, terms, index, inputs
+
+
+class _Sums:
+    """A matrix that is added to at places counted row by row."""
+
+    def __init__(self, rows: int, columns: int, *, dense: bool) -> None:
+        self._shape = rows, columns
+        self._dense = np.zeros(rows * columns) if dense else None
+        self._parts: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def add(self, places: np.ndarray, values: np.ndarray) -> None:
+        if self._dense is not None:
+            np.add.at(self._dense, places.ravel(), values.ravel())
+        else:
+            self._parts.append((places.ravel(), values.ravel()))
+
+    def matrix(self) -> Matrix:
+        if self._dense is not None:
+            return self._dense.reshape(self._shape)
+        places, values = map(np.concatenate, zip(*self._parts, strict=True))
+        return sparse.csr_array((values, np.divmod(places, self._shape[1])), shape=self._shape)
+
+
+def _blocks(steps: Steps) -> Iterator[Block]:
+    kcs = steps.kcs
+    first_entry = np.cumsum(kcs.counts) - kcs.counts
+    for width in np.flatnonzero(np.bincount(kcs.counts)):
+        alike = np.flatnonzero(kcs.counts == width)
+        alike = alike[stable_order(kcs.cell[alike])]
+        length = BLOCK_ENTRIES // width + 1
+        for start in range(0, len(alike), length):
+            rows = alike[start : start + length]
+            entries = first_entry[rows] + np.arange(width)[:, None]
+            starts = np.flatnonzero(np.diff(kcs.cell[rows], prepend=-1))
+            yield Block(
+                students=steps.students.codes[rows].astype(np.intp),
+                correct=steps.correct[rows],
+                practice=steps.opportunities[entries] - 1.0,
+                starts=starts,
+                lengths=np.diff(starts, append=len(rows)),
+                kcs=kcs.codes[entries[:, starts]].astype(np.intp),
+            )

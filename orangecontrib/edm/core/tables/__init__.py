@@ -1,0 +1,1 @@
+"""A file as columns of text; coded columns and groups of rows."""

@@ -1,0 +1,64 @@
+"""What a reader left out or decided, so that no row is dropped unreported."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.sheet import Sheet, listed
+
+
+@dataclass
+class ReadingNotes:
+    """What a reader left out or decided, to be told to the user."""
+
+    skipped: list[tuple[str, np.ndarray]] = field(default_factory=list)  # reason, file rows
+    notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # the notes that no one should miss
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> ReadingNotes:
+        account = cls()
+        if sheet.header_row > 1:
+            account.notes.append(f"The header is row {sheet.header_row}; what is above is ignored.")
+        if sheet.others:
+            account.caution(f"Read {sheet.name}, and not: {listed(sheet.others)}.")
+        return account
+
+    def caution(self, note: str) -> None:
+        self.notes.append(note)
+        self.cautions.append(note)
+
+    def skip(self, reason: str, rows: np.ndarray) -> None:
+        if len(rows):
+            self.skipped.append((reason, rows))
+
+    def without(self, cells: Cells, marked: np.ndarray, reason: str) -> Cells:
+        """The cells without the marked rows, which are put on record."""
+        self.skip(reason, cells.rows[marked])
+        return cells.where(~marked)
+
+    def with_students(self, cells: Cells, column: int) -> Cells:
+        """The rows that name a student."""
+        students = cells.text(column)
+        is_heading = (students.names == cells.headings[column])[students.codes]
+        is_blank = students.is_blank()
+        self.skip("Repeats the header", cells.rows[is_heading])
+        self.skip("No student", cells.rows[is_blank])
+        return cells.where(~(is_heading | is_blank))
+
+    def places_among_all(self, kept: np.ndarray) -> np.ndarray:
+        """Each kept row's place, from 1, among the rows kept and skipped."""
+        skipped = np.sort(np.concatenate([kept[:0], *(rows for _, rows in self.skipped)]))
+        return np.arange(1.0, len(kept) + 1) + np.searchsorted(skipped, kept)
+
+    def require_rows(self, cells: Cells) -> None:
+        if not len(cells):
+            why = "; ".join(f"{reason}: {len(rows):,}" for reason, rows in self.skipped)
+            rest = f"that can be used ({why})" if why else "below its header"
+            raise InputError(
+                f"{cells.name} has no rows {rest}. Check the file, or export it again."
+            )

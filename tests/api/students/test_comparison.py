@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose, assert_array_equal
+from Orange.classification import LogisticRegressionLearner, MajorityLearner
+
+from orangecontrib.edm import AFMLearner, InputError, compare_student_models
+from orangecontrib.edm.api.steps import add_kc_model
+from orangecontrib.edm.api.students.comparison import cross_validate
+from orangecontrib.edm.core.tables.coded import Coded
+from tests.step_tables import simulated_table, typed_table
+
+steps = simulated_table()
+
+
+@pytest.mark.filterwarnings("ignore::orangecontrib.edm.UnseenWarning")
+def test_held_out_predictions_equal_those_of_the_learner_itself():
+    comparison = cross_validate(steps, [AFMLearner(student_penalty=3)])
+    for scheme, fold in comparison.folds.items():
+        model = AFMLearner(student_penalty=3)(steps[fold != 1])
+        expected = model(steps[fold == 1], model.Probs)[:, 1]
+        assert_allclose(comparison.predicted[0][scheme][fold == 1], expected, atol=1e-6)
+
+
+def test_stock_learners_run_beside_afm_and_lose_clearly():
+    table = compare_student_models(
+        steps, [MajorityLearner(), LogisticRegressionLearner(), AFMLearner()]
+    )
+    assert list(table.get_column("Verdict")) == ["clearly worse", "clearly worse", "best"]
+    assert table.get_column("Stratified CV")[0] == pytest.approx(steps.Y.std(), abs=1e-4)
+    assert_array_equal(table.get_column("BIC"), [np.nan, np.nan, AFMLearner()(steps).bic])
+
+
+def test_kc_models_are_compared_on_the_steps_that_all_cover():
+    covered = np.arange(len(steps)) % 4 > 0
+    cells = (Coded.of(np.where(covered, text, "").astype(object)) for text in "x1")
+    data = add_kc_model(steps, "Partial", *cells)
+    table = compare_student_models(data, [AFMLearner()], ["Simulated", "Partial"])
+    assert list(table.get_column("Steps")) == [1200, 1200]
+    assert table.get_column("AIC")[0] == pytest.approx(AFMLearner()(steps[covered]).aic)
+    assert "1,200 of 1,600" in table.attributes["notes"][0]
+
+
+def test_the_seed_alone_decides_the_result():
+    first, other = (compare_student_models(steps, [AFMLearner()], seed=seed) for seed in (1, 2))
+    with parallel_config(backend="threading", n_jobs=2):
+        assert_array_equal(compare_student_models(steps, [AFMLearner()], seed=1).X, first.X)
+    assert (first.X[0, :4] != other.X[0, :4]).all()
+
+
+def test_too_few_items_leave_only_that_column_blank():
+    table = compare_student_models(simulated_table(kcs=1, items_per_kc=2), [AFMLearner()])
+    assert list(np.isnan(table.X[0, :4])) == [False, False, False, True]
+    assert table.attributes["headline"].startswith("By Student CV")
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (steps[:80], {}, "fewer students than folds: 2 student"),
+        (steps[:0], {}, "no rows"),
+        (steps, {"folds": 1}, "2 folds or more"),
+        (steps, {"kc_models": ["Other"]}, "no KC model 'Other'. Its models are: Simulated"),
+        (typed_table([(s, "a", s == "p") for s in "pqr" * 3]), {}, "in a fold of Student CV"),
+    ],
+)
+def test_bad_input_is_named(data, options, message):
+    with pytest.raises(InputError, match=message):
+        compare_student_models(data, [AFMLearner()], **options)

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from Orange.classification import MajorityLearner
+from Orange.data import Table
+
+from orangecontrib.edm import AFMLearner, InputError, learning_curves
+from orangecontrib.edm.api.students.curves import split_columns, trace_curves
+from orangecontrib.edm.api.tables import with_metas
+from tests.step_tables import simulated_table
+
+steps = with_metas(simulated_table(), {"Class": np.repeat(["b", "a", ""], [800, 400, 400])})
+
+
+def test_each_model_adds_its_error_rates():
+    table = learning_curves(
+        steps, [AFMLearner()(steps), MajorityLearner()(steps), AFMLearner()(steps)]
+    )
+    overall = table[table.get_column("KC") == "(all KCs)"]
+    assert overall.get_column("Steps").sum() == len(steps)
+    assert_allclose(table.get_column("majority"), 1 - steps.Y.mean())
+    for column in "Error Rate", "AFM (1)", "AFM (2)":
+        mean = np.average(overall.get_column(column), weights=overall.get_column("Steps"))
+        assert mean == pytest.approx(1 - steps.Y.mean(), abs=1e-4)
+
+
+def test_points_of_a_split_curve_lead_back_to_their_rows():
+    curves = trace_curves(steps, split_by="Class", last_opportunity=4)
+    assert curves.group_names == ["(none)", "a", "b"]
+    kc = curves.number("kc2")
+    chosen = steps[curves.rows_of(kc, [curves.labels(kc).index(["a", 3])])]
+    columns = ["KC (Simulated)", "Opportunity (Simulated)", "Class"]
+    assert {tuple(row[name].value for name in columns) for row in chosen} == {("kc2", "3", "a")}
+    assert len(curves.rows_of(kc)) == curves.of(kc).steps.sum()
+
+
+def test_only_columns_with_few_values_split():
+    assert split_columns(steps) == ["KC (Simulated)", "Class"]
+    with pytest.raises(InputError, match="has 40 values"):
+        learning_curves(steps, split_by="Anon Student Id")
+
+
+def test_a_model_of_something_else_is_refused():
+    with pytest.raises(InputError, match="does not predict 'First Attempt'"):
+        learning_curves(steps, [MajorityLearner()(Table("iris"))])

@@ -1,0 +1,195 @@
+import numpy as np
+import pytest
+from joblib import parallel_config
+from Orange.data import Table
+
+from orangecontrib.edm import (
+    AFMLearner,
+    InputError,
+    compare_student_models,
+    datashop_reading,
+    factor_columns,
+    recount_opportunities,
+    sample_path,
+    search_kc_model,
+)
+from orangecontrib.edm.api.tables import with_metas
+from orangecontrib.edm.core.students.kc_models import search as core_search
+from tests.kc_tables import course_table, partition, without_columns
+from tests.step_tables import simulated_table, typed_table
+
+TRUTH = {frozenset(f"item{item}" for item in range(skill, 32, 4)) for skill in range(4)}
+
+
+def lumped(_item, skill):
+    return "lumped" if skill < 2 else f"skill{skill}"
+
+
+def with_copy(item, skill):
+    return "copy" if skill == 1 and item > 16 else f"skill{skill}"
+
+
+def path(result):
+    return list(result.history.get_column("Description"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_hidden_split_is_found(seed):
+    result = search_kc_model(course_table(seed, students=120, start=lumped), start="Start")
+    assert partition(result.data, result.kc_model) == TRUTH
+    assert path(result)[1] == (
+        "Split 'lumped': steps with 'even' in KC (Parity) become 'lumped * even'"
+    )
+    assert list(result.held_out.get_column("Verdict")) == ["better"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_copies_of_a_kc_are_merged(seed):
+    result = search_kc_model(course_table(seed, start=with_copy), start="Start", held_out=False)
+    assert partition(result.data, result.kc_model) == TRUTH
+    assert list(result.history.get_column("Kind")) == ["start", "merge"]
+
+
+def test_the_true_model_is_left_alone():
+    moves = [len(search_kc_model(course_table(seed), start="Start").history) for seed in range(30)]
+    assert moves.count(1) >= 27
+
+
+def test_skills_of_like_difficulty_stay_apart_where_bic_alone_would_merge_them(monkeypatch):
+    steps = course_table(0, skills=8, students=200)
+    assert len(search_kc_model(steps, start="Start").history) == 1
+    steps = datashop_reading(sample_path(), "Textbook").data
+    assert "divide" not in str(path(search_kc_model(steps, start="Textbook", held_out=False)))
+    monkeypatch.setattr(core_search, "CLEAR_LOSS", np.inf)
+    assert "divide" in str(path(search_kc_model(steps, start="Textbook", held_out=False)))
+
+
+@pytest.mark.parametrize("criterion", ["BIC", "aic"])
+@pytest.mark.parametrize("start", [None, "Simulated"])
+def test_scores_fall_and_end_at_those_of_a_fresh_fit(criterion, start):
+    steps = simulated_table(most_kcs_a_step=2, seed=3)
+    result = search_kc_model(steps, criterion, start, held_out=False)
+    assert (np.diff(result.history.get_column(criterion.upper())) < 0).all()
+    model = AFMLearner()(recount_opportunities(result.data))
+    assert model.kc_model == f"Search {criterion.upper()}"
+    assert (result.aic, result.bic) == pytest.approx((model.aic, model.bic), abs=0.01)
+    assert result.history.get_column("BIC")[-1] == result.bic
+    np.testing.assert_array_equal(result.data.ids, steps.ids)
+
+
+def test_shuffled_rows_give_the_same_result():
+    steps = course_table(0)
+    shuffled = steps[np.random.default_rng(0).permutation(len(steps))]
+    plain, other = search_kc_model(steps), search_kc_model(shuffled)
+    assert path(plain) == path(other)
+    np.testing.assert_allclose(plain.held_out.X, other.held_out.X, atol=1e-12)
+    np.testing.assert_array_equal(other.data.metas[np.argsort(other.data.ids)], plain.data.metas)
+    with pytest.raises(InputError, match="not in the order of practice"):
+        search_kc_model(without_columns(shuffled, "Practice Order"))
+
+
+def test_filtered_rows_are_recounted_for_the_start_too():
+    steps = course_table(0, start=lumped)[::2]
+    result = search_kc_model(steps, start="Start", held_out=False)
+    recounted = AFMLearner()(recount_opportunities(steps))
+    assert result.history.get_column("BIC")[0] == pytest.approx(recounted.bic, abs=0.01)
+    assert "Counted afresh" in result.notes[0]
+
+
+def test_a_model_is_left_out_by_name_or_by_removing_its_columns():
+    steps = course_table(0)
+    assert "KC (Start)" in str(path(search_kc_model(steps, held_out=False)))
+    by_name = search_kc_model(steps, leave_out=["Start"])
+    assert "KC (Start)" not in str(path(by_name))
+    assert path(search_kc_model(without_columns(steps, "(Start)"))) == path(by_name)
+    only = search_kc_model(steps, factors=["Parity"], held_out=False)
+    assert list(only.history.get_column("KCs")) == [1, 2]
+
+
+def test_columns_that_give_the_outcome_away_are_no_factors():
+    steps = course_table(0)
+    wording = [("long", "short")[int(item[4:]) % 2] for item in steps.get_column("Item")]
+    steps = with_metas(steps, {"Wording": wording, "Tries": 2 - steps.Y, "Incorrects": 1 - steps.Y})
+    assert factor_columns(steps) == ["KC (Start)", "KC (Parity)", "KC (Noise)", "Wording", "Item"]
+    assert "Tries" not in factor_columns(steps[:32])
+    with pytest.raises(InputError, match="about the attempt"):
+        search_kc_model(steps, factors=["Incorrects"])
+
+
+def test_each_level_of_the_hierarchy_is_a_factor():
+    steps = course_table(0)
+    items = [int(item[4:]) for item in steps.get_column("Item")]
+    places = [f"Unit {item // 8}, Section {item % 2}" for item in items]
+    steps = with_metas(steps, {"Problem Hierarchy": places})
+    result = search_kc_model(steps, factors=["Problem Hierarchy"], max_moves=1, held_out=False)
+    assert "'Section 0' in Problem Hierarchy" in path(result)[1]
+
+
+def test_a_search_that_fits_noise_shows_no_gain_on_held_out_students():
+    steps = course_table(1, students=30, items_each=25, noise=30)
+    result = search_kc_model(steps, "AIC", "Start")
+    assert result.aic < result.history.get_column("AIC")[0] - 30
+    assert result.held_out.get_column("Gain")[0] < 0
+    student_cv = compare_student_models(steps, [AFMLearner()]).get_column("Student CV")
+    assert result.held_out.get_column("Its RMSE") == pytest.approx(student_cv, abs=1e-4)
+
+
+def test_stopping_keeps_the_best_so_far():
+    steps, seen = course_table(0), []
+    result = search_kc_model(steps, on_move=seen.append, stop=lambda: len(seen) == 2)
+    assert result.stopped and result.held_out is None
+    assert path(result) == path(search_kc_model(steps, held_out=False))[:3]
+    assert AFMLearner()(result.data).bic == pytest.approx(result.bic, abs=0.01)
+
+
+def test_other_threads_give_the_same_result():
+    steps = course_table(0)
+    with parallel_config(backend="threading", n_jobs=2):
+        threaded = search_kc_model(steps)
+    np.testing.assert_array_equal(threaded.held_out.X, search_kc_model(steps).held_out.X)
+
+
+def test_withheld_outcomes_count_as_practice_and_a_second_search_keeps_the_first():
+    steps = course_table(0)
+    with steps.unlocked(steps.Y):
+        steps.Y[::5] = np.nan
+    first = search_kc_model(steps)
+    assert AFMLearner()(first.data).bic == pytest.approx(first.bic, abs=0.01)
+    second = search_kc_model(first.data, start=first.kc_model)
+    assert second.kc_model == "Search BIC 2" and len(second.data) == len(steps)
+
+
+def test_steps_outside_the_starting_model_are_reported():
+    steps = course_table(0, start=lambda _, skill: f"skill{skill}" if skill else "")
+    result = search_kc_model(steps, start="Start")
+    assert len(result.data) == len(steps) * 3 // 4
+    assert "480 step(s) with no KC" in result.notes[0]
+
+
+def test_two_students_are_too_few_to_hold_any_out():
+    rows = [(who, kc, int(kc == "a")) for who in "xy" for kc in "ab" * 12]
+    result = search_kc_model(typed_table(rows))
+    assert result.held_out is None and "too few students" in result.verdict
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"criterion": "RMSE"}, "Choose BIC or AIC"),
+        ({"start": "Nope"}, "no KC model 'Nope'"),
+        ({"leave_out": ["Nope"]}, "no KC model or column 'Nope'"),
+        ({"max_moves": -1}, "0 or more"),
+        ({"steps": Table("iris")}, "no student column"),
+        ({"steps": course_table(0)[:0]}, "no rows"),
+        ({"steps": course_table(0)[:0], "start": "Start"}, "no rows"),
+    ],
+)
+def test_bad_input(options, message):
+    with pytest.raises(InputError, match=message):
+        search_kc_model(**{"steps": course_table(0)} | options)
+
+
+def test_too_many_kcs_to_start_from():
+    steps = course_table(0, students=3, items_each=501, start=lambda item, _: f"kc{item}")
+    with pytest.raises(InputError, match="2,000 KCs at most"):
+        search_kc_model(steps, start="Start")

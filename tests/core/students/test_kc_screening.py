@@ -1,0 +1,75 @@
+"""The screen's running totals, against each move made in full and a bounded least squares."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import lsq_linear
+
+from orangecontrib.edm.core.students.kc_models.factors import Factors, Source
+from orangecontrib.edm.core.students.kc_models.log import Log
+from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
+from orangecontrib.edm.core.students.kc_models.screening import Screen
+from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
+from orangecontrib.edm.core.tables.coded import Coded
+
+
+def line_design(steps, kcs):
+    columns = []
+    for kc in kcs:
+        own = steps.kcs.names[steps.kcs.codes] == kc
+        for values in own, own * (steps.opportunities - 1):
+            columns.append(np.bincount(steps.kcs.steps, values, len(steps)))
+    return np.column_stack(columns)
+
+
+def one_newton_step(log, here, old_kcs, cells, new_kcs):
+    chance = here.fit.predict(here.steps)
+    known = ~np.isnan(log.correct)
+    old = line_design(here.steps, old_kcs) @ here.fit.kc_values(np.array(old_kcs))[:2].T.ravel()
+    root = np.sqrt(chance * (1 - chance))[known]
+    residual = (log.correct - chance)[known] / root
+    design = line_design(log.under(cells), new_kcs)[known] * root[:, None]
+    bounds = [-np.inf, 0] * len(new_kcs), np.inf
+    best = lsq_linear(design, root * old[known] + residual, bounds, method="bvls")
+    return residual @ residual / 2 - best.cost
+
+
+@given(seed=st.integers(0, 10_000), width=st.integers(1, 3))
+def test_estimates_are_one_newton_step_on_the_recounted_model(seed, width):
+    made = simulate_steps(
+        students=25, kcs=3, steps_each=30, most_kcs_a_step=width, items_per_kc=4, seed=seed
+    )
+    made.steps.correct[::17] = np.nan
+    log = Log(made.steps.students, made.steps.correct)
+    factors = Factors.of([Source("item", made.items)], len(log))
+    here = log.fit(made.kc_cells)
+    screen, names = Screen(here), list(here.steps.kcs.names)
+    kc, other = names[seed % 3], names[(seed + 1) % 3]
+
+    chosen, gains = screen.splits(seed % 3, factors)
+    assert len(chosen) >= 3
+    for factor, gain in zip(chosen[:2], gains, strict=False):
+        cells = move_steps(here.cells, [kc], "new", factors.rows_with(factor))
+        assert gain == pytest.approx(one_newton_step(log, here, [kc], cells, [kc, "new"]), abs=1e-4)
+    merged = move_steps(here.cells, [kc, other], "new")
+    expected = one_newton_step(log, here, [kc, other], merged, ["new"])
+    assert screen.merges(seed % 3)[names.index(other)] == pytest.approx(expected, abs=1e-4)
+    np.testing.assert_allclose(screen.merges(0, first=1), screen.merges(0)[1:])
+
+
+def test_factors_that_divide_alike_are_tried_once():
+    sources = [Source("a", Coded.of([*"xxyyzz"])), Source("b", Coded.of([*"ppqqqq"]))]
+    factors = Factors.of(sources, 6)
+    assert [factors.values[f] for f in factors.dividing(np.arange(6), 2)[0]] == ["x", "y", "z"]
+    assert [factors.values[f] for f in factors.dividing(np.arange(4), 2)[0]] == ["x"]
+    assert not len(factors.dividing(np.arange(6), 3)[0])
+
+
+def test_a_step_with_both_merged_kcs_gets_one():
+    moved = move_steps(Coded.of(["a~~b~~c", "b", "", "c"]), ["a", "b"], "ab")
+    assert list(moved.cells()) == ["ab~~c", "ab", "", "c"]
+
+
+def test_made_up_names_are_new_and_name_one_kc():
+    assert unused_name("a~~b\tc", {"a--b c"}) == "a--b c (2)"
