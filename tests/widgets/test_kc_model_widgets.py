@@ -216,6 +216,7 @@ class TestMastery(Mishaps, WidgetTest):
         np.testing.assert_array_equal(self.result().X, mastery(self.model, STEPS, 0.8).X)
         for view in self.widget.own_kcs, self.widget.own_items:
             assert {*view.model().table.get_column("Student")} == {"simulated-005"}
+        assert "simulated-0" not in repr(self.widget.settingsHandler.pack_data(self.widget))
         assert "Never" in self.widget.heat_map.model().index(4, 8).data(Qt.ToolTipRole)
         self.widget.send_report()
         assert "word problems" in self.widget.report_html

@@ -73,12 +73,13 @@ class OWMastery(BackgroundWidget):
         students = Output("Practice by Student", Table, dynamic=False)
         next_items = Output("Practise Next", Table, dynamic=False)
 
+    settings_version = 2
     threshold = Setting(0.95, schema_only=True)
     item_count = Setting(3, schema_only=True)
-    student = Setting("", schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
+        self.student = ""  # not a setting, so that no saved workflow names a student
         self.data: Table | None = None
         self.model: Model | None = None
         self.result: Result | None = None
@@ -123,6 +124,10 @@ class OWMastery(BackgroundWidget):
             "AFM Learner or AFM+S Learner that is given the same steps.",
         )
         self.mainArea.layout().addWidget(self.content)
+
+    @classmethod
+    def migrate_settings(cls, settings: dict, _version: int) -> None:
+        settings.pop("student", None)
 
     def sizeHint(self) -> QSize:
         return QSize(1280, 640)

@@ -157,4 +157,4 @@ def test_too_many_students_and_kcs(monkeypatch):
 def test_kcs_that_always_occur_together_are_named_as_a_doubt():
     rows = [(student, kc, y) for student in "pq" for kc in ("a~~b", "c") for y in (0, 1, 0, 1)]
     steps = typed_table(rows)
-    assert trace_mastery(AFMLearner()(steps), steps).notes[0].startswith("2 KC(s) cannot be told")
+    assert trace_mastery(AFMLearner()(steps), steps).notes[0].startswith("2 KC(s) are not")

@@ -12,14 +12,10 @@ from orangecontrib.edm.api.students.models import AFMModel, UnseenWarning
 from orangecontrib.edm.api.tables import make_table, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.mastery import Knowledge, knowledge, next_items
-from orangecontrib.edm.core.students.models.afm.assessment import CANNOT_BE_TOLD
+from orangecontrib.edm.core.students.mastery import Knowledge, Status, knowledge, next_items
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import same_text
-
-STATUSES = "mastered", "learning", "never", "unknown"
-MASTERED, LEARNING, NEVER, UNKNOWN = range(len(STATUSES))
 
 
 def mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Table:
@@ -36,7 +32,7 @@ def mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Table:
 
 @dataclass(frozen=True)
 class Mastery:
-    """`status` is students by KCs, and holds places in `STATUSES`."""
+    """`status` is students by KCs, and holds values of `Status`."""
 
     state: Knowledge
     status: np.ndarray
@@ -55,7 +51,7 @@ class Mastery:
             "KC": np.tile(state.kcs, students),
             "Opportunities": state.practised.ravel(),
             "Chance Known": state.known.ravel(),
-            "Status": np.array(STATUSES, dtype=object)[status.ravel()],
+            "Status": np.array([each.name.lower() for each in Status], object)[status.ravel()],
             whole_number("Opportunities Needed"): _needed(state, status).ravel(),
             whole_number("Over-practice"): state.surplus.ravel(),
             "Note": np.tile(self.kc_notes, students),
@@ -64,21 +60,19 @@ class Mastery:
 
     def kc_table(self) -> Table:
         """Over- and under-practice of each KC."""
-        state, learning = self.state, self._tally(LEARNING, axis=0)
+        state, learning = self.state, self._tally(Status.LEARNING, axis=0)
         practised, surplus = state.practised.sum(axis=0), state.surplus.sum(axis=0)
         needed = np.nansum(_needed(self.state, self.status), axis=0)
         columns = {
             "KC": state.kcs,
-            "Mastered": self._tally(MASTERED, axis=0),
+            "Mastered": self._tally(Status.MASTERED, axis=0),
             "Learning": learning,
-            "Never": self._tally(NEVER, axis=0),
+            "Never": self._tally(Status.NEVER, axis=0),
             "Opportunities": practised,
             whole_number("Over-practice"): surplus,
-            whole_number("Over-practice (%)"): 100
-            * surplus
-            / np.where(practised, practised, np.nan),
+            whole_number("Over-practice (%)"): 100 * surplus / np.maximum(practised, 1),
             whole_number("Under-practice"): np.where(
-                self.status.max(axis=0) > LEARNING, np.nan, needed
+                self.status.max(axis=0) > Status.LEARNING, np.nan, needed
             ),
             ContinuousVariable("Needed Each", 1): needed / np.where(learning, learning, np.nan),
             "Note": self.kc_notes,
@@ -86,15 +80,14 @@ class Mastery:
         return make_table("Practice by KC", columns)
 
     def student_table(self) -> Table:
+        needed = _needed(self.state, self.status)
         columns = {
             "Student": self.state.students,
-            "KCs Mastered": self._tally(MASTERED, axis=1),
-            "KCs Learning": self._tally(LEARNING, axis=1),
-            "KCs Never": self._tally(NEVER, axis=1),
+            "KCs Mastered": self._tally(Status.MASTERED, axis=1),
+            "KCs Learning": self._tally(Status.LEARNING, axis=1),
+            "KCs Never": self._tally(Status.NEVER, axis=1),
             "Mean Chance Known": self.state.known.mean(axis=1),
-            whole_number("Opportunities Needed"): np.nansum(
-                _needed(self.state, self.status), axis=1
-            ),
+            whole_number("Opportunities Needed"): np.nansum(needed, axis=1),
             whole_number("Over-practice"): self.state.surplus.sum(axis=1),
         }
         return make_table("Practice by Student", columns)
@@ -121,7 +114,7 @@ class Mastery:
 
     def summary(self) -> str:
         state = self.state
-        mastered = np.count_nonzero(self.status == MASTERED) / self.status.size
+        mastered = np.count_nonzero(self.status == Status.MASTERED) / self.status.size
         surplus = state.surplus.sum() / state.practised.sum()
         return (
             f"{len(state.students):,} students have mastered {mastered:.0%} of the "
@@ -134,10 +127,10 @@ class Mastery:
         state = self.state
         done = state.practised[student, kc]
         outlook = {
-            MASTERED: "Mastered",
-            LEARNING: f"Needs {state.required[student, kc] - done:,.0f} more",
-            NEVER: "Never reaches the threshold: the KC's curve is flat",
-            UNKNOWN: "How much more it needs is unknown",
+            Status.MASTERED: "Mastered",
+            Status.LEARNING: f"Needs {state.required[student, kc] - done:,.0f} more",
+            Status.NEVER: "Never reaches the threshold: the KC's curve is flat",
+            Status.UNKNOWN: "How much more it needs is unknown",
         }[self.status[student, kc]]
         now = f"{state.known[student, kc]:.1%} after {done:,} opportunities"
         return f"{now}\n{outlook}\n{self.kc_notes[kc]}".strip()
@@ -159,24 +152,19 @@ def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mas
     place = positions(state.kcs, fit.kcs)
     kc_notes = [*model.assessment.kc_notes, "new to the model, and taken to be average"]
     is_open = np.append(np.isnan(fit.blocks(model.assessment.estimates).slope), False)[place]
-    needed = state.needed
-    cases = [needed == 0, is_open, np.isinf(needed)]
-    status = np.select(cases, [MASTERED, UNKNOWN, NEVER], LEARNING).astype(np.int8)
-    twins = sum(kc_notes[kc].startswith(CANNOT_BE_TOLD) for kc in place)
+    doubtful = np.append(np.isnan(fit.blocks(model.assessment.errors).slope), False)[place]
     notes = {
-        f"{twins:,} KC(s) cannot be told from others, so their chances are only one of many ways "
-        "to share out a sum. Merge them in the KC Model Editor.": twins,
         model.describe_unseen(coded): True,
         f"{unused.sum():,} row(s) with no student or KC are left out.": unused.any(),
-        f"{is_open.sum():,} KC(s) have a value that is not estimable, so their chances say "
-        "little; the notes say why.": is_open.any(),
+        f"{doubtful.sum():,} KC(s) are not estimable or cannot be told from others, so their "
+        "chances say little; the notes say why.": doubtful.any(),
         "Some steps need several KCs. Each chance is that of a step which needs its KC alone.": (
             coded.kcs.counts.max() > 1
         ),
     }
     return Mastery(
         state=state,
-        status=status,
+        status=state.status(is_open),
         kc_notes=np.array(kc_notes, dtype=object)[place],
         notes=[note for note, applies in notes.items() if note and applies],
         steps=coded,
@@ -185,4 +173,4 @@ def trace_mastery(model: AFMModel, steps: Table, threshold: float = 0.95) -> Mas
 
 
 def _needed(state: Knowledge, status: np.ndarray) -> np.ndarray:
-    return np.where(status <= LEARNING, state.needed, np.nan)
+    return np.where(status <= Status.LEARNING, state.needed, np.nan)

@@ -5,6 +5,7 @@ slips are left out of it: a student who slips still knows.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from orangecontrib.edm.core.tables.groups import Groups
 
 MOST_CELLS = 50_000_000  # students x KCs
 CELLS_AT_ONCE = 1_000_000
+Status = IntEnum("Status", ["MASTERED", "LEARNING", "NEVER", "UNKNOWN"], start=0)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Knowledge:
     def of(self, students: slice) -> "Knowledge":
         arrays = self.practised, self.known, self.gain, self.required
         return Knowledge(self.students[students], self.kcs, *(each[students] for each in arrays))
+
+    def status(self, slope_unknown: np.ndarray) -> np.ndarray:
+        cases = [self.needed == 0, slope_unknown, np.isinf(self.needed)]
+        return np.select(cases, [Status.MASTERED, Status.UNKNOWN, Status.NEVER], Status.LEARNING)
 
     @property
     def needed(self) -> np.ndarray:
