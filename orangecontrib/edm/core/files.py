@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from secrets import token_hex
 
 from orangecontrib.edm.core.errors import InputError
 
@@ -15,11 +15,16 @@ PathLike = str | os.PathLike[str]
 def replacing(path: PathLike) -> Iterator[Path]:
     """Give a draft path to write to, and move the draft to `path` once the block succeeds."""
     target = Path(path).resolve()
+    # A file from `tempfile` is readable by its owner alone, and would stay so after the move. The
+    # draft keeps the suffix, since some libraries choose the format by it.
+    draft = target.parent / f".draft-{token_hex(4)}{target.suffix}"
     try:
-        with TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
+        draft.touch()
+        try:
             yield draft
             draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
             f"Cannot write {target.name}: {error.strerror or error}. "
