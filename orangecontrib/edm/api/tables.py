@@ -27,8 +27,8 @@ def make_table(name: str, columns: Columns) -> Table:
     texts = [variable for variable in typed if variable.is_string]
     table = Table.from_numpy(
         Domain(features, metas=texts),
-        _side_by_side([typed[variable] for variable in features], size, float),
-        metas=_side_by_side([typed[variable] for variable in texts], size, object),
+        side_by_side([typed[variable] for variable in features], size, float),
+        metas=side_by_side([typed[variable] for variable in texts], size, object),
         attributes={"columns": [variable.name for variable in typed]},
     )
     table.name = name
@@ -59,7 +59,7 @@ def with_metas(table: Table, columns: Columns, *, replace: bool = False) -> Tabl
         rows = slice(start, start + ROWS_AT_A_TIME)
         metas[rows, : len(kept)] = table.metas[rows, kept]
         for index, values in enumerate(columns.values(), len(kept)):
-            metas[rows, index] = values[rows]
+            metas[rows, index] = np.asarray(values[rows], object)
     return replace_metas(table, [*(old[index] for index in kept), *added], metas)
 
 
@@ -107,14 +107,17 @@ def _as_text(variable: Variable, value: float) -> str:
 def _variable(key: str | Variable, values: Column) -> Variable:
     if isinstance(key, Variable):
         return key
+    # An array of strings would pad each to the longest, which can take gigabytes.
+    if len(values) and isinstance(values[0], str):
+        return StringVariable(key)
     kind = np.asarray(values).dtype.kind
     if kind in "iub":
         return whole_number(key)
     return ContinuousVariable(key) if kind == "f" else StringVariable(key)
 
 
-def _side_by_side(columns: Sequence[Column], size: int, dtype: type) -> np.ndarray:
+def side_by_side(columns: Sequence[Column], size: int, dtype: type) -> np.ndarray:
     block: np.ndarray = np.empty((size, len(columns)), dtype=dtype)
     for index, values in enumerate(columns):
-        block[:, index] = values
+        block[:, index] = np.asarray(values, dtype)
     return block
