@@ -5,8 +5,8 @@ from html import escape
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import (
-    QAbstractTableModel,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -15,6 +15,7 @@ from AnyQt.QtCore import (
 )
 from AnyQt.QtWidgets import QStyledItemDelegate, QTableView
 from Orange.data import Table, Variable
+from orangewidget.utils.itemmodels import AbstractSortTableModel
 
 from orangecontrib.edm.api.tables import columns_in_order
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
@@ -51,7 +52,8 @@ class TableView(QTableView):
         """Show the named columns, or all of them."""
         self._model.set_table(table, columns)
         header = self.horizontalHeader()
-        self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        if 0 <= header.sortIndicatorSection() < self._model.columnCount():
+            self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         header.setStretchLastSection(False)
         self.resizeColumnsToContents()
         for column in range(self._model.columnCount()):
@@ -61,7 +63,7 @@ class TableView(QTableView):
     def selected_rows(self) -> list[int]:
         spans = self.selectionModel().selection()
         shown = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
-        return sorted(int(self._model.order[row]) for row in shown)
+        return sorted(self._model.order[list(shown)].tolist())
 
     def select_rows(self, rows: Iterable[int]) -> None:
         selection = QItemSelection()
@@ -89,25 +91,31 @@ class _Padded(QStyledItemDelegate):
         return f" {value} ".replace("\n", " ")
 
 
-class _Model(QAbstractTableModel):
+class _Model(AbstractSortTableModel):
+    """Orange's own TableModel has neither our order of columns nor tooltips that stay text."""
+
     def __init__(self, tooltips: Mapping[str, str]) -> None:
         super().__init__()
         self.tooltips = tooltips
         self.table: Any = None
         self.variables: list[Variable] = []
-        self.order = np.arange(0)
+
+    @property
+    def order(self) -> np.ndarray:
+        """The table's rows, as they are shown."""
+        return self.mapToSourceRows(np.arange(self.rowCount()))
 
     def set_table(self, table: Table | None, columns: Sequence[str] | None) -> None:
         self.beginResetModel()
-        self.table, self.variables, self.order = table, [], np.arange(0)
+        self.table, self.variables = table, []
         if table is not None:
             chosen = [table.domain[name] for name in columns or ()]
             self.variables = chosen or columns_in_order(table)
-            self.order = np.arange(len(table))
+        self.resetSorting()
         self.endResetModel()
 
     def rowCount(self, _parent: QModelIndex | None = None) -> int:
-        return len(self.order)
+        return 0 if self.table is None else len(self.table)
 
     def columnCount(self, _parent: QModelIndex | None = None) -> int:
         return len(self.variables)
@@ -134,7 +142,7 @@ class _Model(QAbstractTableModel):
 
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
         if role == Qt.DisplayRole:
-            return self.text(self.order[index.row()], index.column())
+            return self.text(self.mapToSourceRows(index.row()), index.column())
         if role == Qt.ToolTipRole and (text := self.data(index)):
             return plain_tooltip(text)
         return self._alignment(index.column()) if role == Qt.TextAlignmentRole else None
@@ -153,21 +161,15 @@ class _Model(QAbstractTableModel):
             return plain_tooltip(self.tooltips.get(name, name))
         return _on_two_lines(name) if role == Qt.DisplayRole else None
 
-    def sort(self, column: int, direction: Qt.SortOrder = Qt.AscendingOrder) -> None:
-        if not 0 <= column < len(self.variables):
-            return
+    def sortColumnData(self, column: int) -> np.ndarray:
         keys = self.table.get_column(self.variables[column])
         if self.variables[column].is_string:
-            keys = np.unique([str(text).casefold() for text in keys], return_inverse=True)[1]
+            return pd.Series(keys, dtype=str).str.casefold().factorize(sort=True)[0]
+        return keys
+
+    def _argsortData(self, keys: np.ndarray, direction: Qt.SortOrder) -> np.ndarray:
         # Negating, unlike reversing, leaves missing values at the end.
-        order = np.argsort(-keys if direction == Qt.DescendingOrder else keys, kind="stable")
-        self.layoutAboutToBeChanged.emit()
-        new_place = np.argsort(order)[self.order]
-        held = self.persistentIndexList()
-        moved = [self.index(int(new_place[index.row()]), index.column()) for index in held]
-        self.changePersistentIndexList(held, moved)
-        self.order = order
-        self.layoutChanged.emit()
+        return np.argsort(-keys if direction == Qt.DescendingOrder else keys, kind="stable")
 
 
 def _on_two_lines(heading: str) -> str:
