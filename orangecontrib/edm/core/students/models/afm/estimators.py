@@ -7,14 +7,17 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.students.models.afm.curvature import Matrix
 from orangecontrib.edm.core.students.models.afm.matrix_design import MatrixDesign
 from orangecontrib.edm.core.students.models.afm.solver import Parameters, minimize
 from orangecontrib.edm.core.students.models.afm.starts import minimize_with_slips
+
+# Orange's installers hold scikit-learn 1.5, in which this function is still a method.
+validate_data = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
 
 
 class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
@@ -84,7 +87,7 @@ class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
-        check_is_fitted(self)
+        validation.check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         slip, coefficients = self._slip_columns(), self.coef_[0].copy()
         careful = 1
@@ -102,6 +105,10 @@ class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse, tags.classifier_tags.multi_class = True, False
         return tags
+
+    def _more_tags(self) -> dict[str, bool]:
+        """The same for scikit-learn 1.5."""
+        return {"binary_only": True}
 
     def _slip_columns(self) -> np.ndarray | None:
         return None
