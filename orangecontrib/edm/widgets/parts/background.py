@@ -10,6 +10,7 @@ from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QPushButton
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
+from orangewidget.io import PdfFormat, PngFormat, SvgFormat
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
@@ -33,6 +34,8 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
     """
 
     settings_version = 1
+    # Orange also offers two formats that work for its own scatter plots alone.
+    graph_writers = [PngFormat, SvgFormat, PdfFormat]
     content: ContentOrHint  # the main view, which subclasses make
 
     class Error(OWWidget.Error):
@@ -82,8 +85,9 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         """Replace any running job. Widgets downstream wait until this one ends."""
         self._reset(busy=True)
         self.start(run_job, lambda progress: [job(progress)])
-        # Orange keeps each task, and all that it made, for as long as the widget lives. So the
-        # task is deleted when it ends, and its result comes in a box that is emptied.
+        # Orange keeps each task and its result for as long as the widget lives. So that large
+        # tables are freed, the task is deleted when it ends, and holds its result in a list that
+        # is cleared on delivery.
         self.task.watcher.done.connect(self.task.deleteLater)
 
     def clear(self) -> None:
@@ -100,9 +104,9 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         """What Cancel leaves behind. Override it to keep a partial result."""
         self.show_result(None)
 
-    def on_done(self, box: list[Any]) -> None:
+    def on_done(self, results: list[Any]) -> None:
         self._reset(busy=False)
-        self.show_result(box.pop())
+        self.show_result(results.pop())
 
     def on_exception(self, error: Exception) -> None:
         self._reset(busy=False)

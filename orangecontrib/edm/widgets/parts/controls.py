@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QComboBox, QListWidget, QListWidgetItem
+from AnyQt.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QToolButton, QWidget
 from Orange.widgets import gui
 
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
@@ -22,6 +22,19 @@ def add_name_box(widget: BackgroundWidget, usual_name: str) -> None:
         tooltip="The model goes by this name in other widgets.",
         callback=widget.restart,
     )
+
+
+def expert_box(parent: QWidget, title: str = "Expert settings") -> QWidget:
+    """A box, to fill as any other, that stays folded away until its title is clicked."""
+    button = QToolButton(text=title, checkable=True, autoRaise=True, arrowType=Qt.RightArrow)
+    button.setToolButtonStyle(Qt.ToolButtonTextBesideIcon)
+    button.setToolTip("Show or hide the settings that seldom need changing.")
+    parent.layout().addWidget(button)
+    box = gui.vBox(parent, box=True)
+    box.hide()
+    button.toggled.connect(box.setVisible)
+    button.toggled.connect(lambda on: button.setArrowType(Qt.DownArrow if on else Qt.RightArrow))
+    return box
 
 
 class Choice(QComboBox):
