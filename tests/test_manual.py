@@ -1,10 +1,12 @@
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").rglob("*.md"))]
+RELEASED = "dd19c0b"  # 0.1.0
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -28,3 +30,23 @@ def test_examples_run_and_print(page, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", EXAMPLE.sub("", text(page)))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        *(
+            f"doc/scripting/{name}.md"
+            for name in ("beliefs", "kc-models", "programs", "student-models", "tutor-logs")
+        ),
+    ],
+)
+def test_the_released_manuals_scripts_still_run(page, tmp_path, monkeypatch, capsys):
+    shown = subprocess.run(["git", "-C", ROOT, "show", f"{RELEASED}:{page}"], capture_output=True)
+    if shown.returncode:
+        pytest.skip("the released manual is read from git's history, which is not here")
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(EXAMPLE.findall(shown.stdout.decode())), page, "exec"), {})
+    assert capsys.readouterr().out

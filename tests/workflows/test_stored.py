@@ -3,6 +3,9 @@
 import ast
 import json
 import pickle
+import re
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,10 +14,17 @@ from numpy.testing import assert_allclose
 from Orange.data import Table
 
 from orangecontrib import edm
+from orangecontrib.edm.stored import FORMAT, load
 from tests.workflows.driver import open_workflow
 
 STORED = Path(__file__).parent / "stored"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+#: By widget and setting, what a value of 0.1.0 must have become: today's settings, by name.
+MIGRATED = {
+    # A workflow holds no student's name.
+    ("Mastery", "student"): lambda _name: {},
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -35,9 +45,22 @@ def test_workflows(name):
             widget = workflow.widget(titles[stored.get("node_id")])
             if widget in workflow.our_widgets():
                 assert stored.get("format") == "literal"
-                settings = ast.literal_eval(stored.text)
-                if settings.pop("__version__") == widget.settings_version:
-                    assert set(settings) <= set(widget.settingsHandler.provider.settings)
+                check_settings(widget, ast.literal_eval(stored.text))
+
+
+def check_settings(widget, stored):
+    """Each stored value is still the widget's, or else has become what `MIGRATED` says."""
+    now = widget.settingsHandler.pack_data(widget)
+    for setting, value in stored.items():
+        if setting in ("__version__", "savedWidgetGeometry"):
+            continue
+        migrate = MIGRATED.get((widget.name, setting))
+        expected = migrate(value) if migrate else {setting: value}
+        for name, wanted in expected.items():
+            if isinstance(wanted, dict) and "absolute" in wanted:
+                assert Path(now[name]["absolute"]).name == Path(wanted["absolute"]).name
+            else:
+                assert now[name] == wanted, (widget.name, name)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +73,11 @@ def test_workflows(name):
             lambda: edm.read_programs(edm.sample_path("fahrenheit_model_written.zip")),
             "rule_table",
         ),
+        (
+            "naive-bayes-on-patterns",
+            lambda: edm.read_programs(edm.sample_path("fahrenheit_model_written.zip")),
+            None,
+        ),
         ("table-rules", lambda: Table("titanic"), "rule_table"),
     ],
 )
@@ -57,7 +85,24 @@ def test_models(name, read, results):
     model, data = pickle.loads((STORED / f"{name}.pkcls").read_bytes()), read()
     chances = model(data, model.Probs)[:: len(data) // 8, 1]
     assert_allclose(chances, EXPECTED[f"{name}.pkcls"], atol=1e-6)
-    assert len(getattr(model, results)()) > 1
+    assert results is None or len(getattr(model, results)()) > 1
+
+    saved = pickle.dumps(model)
+    assert set(re.findall(rb"orangecontrib[\w.]*", saved)) == {b"orangecontrib.edm.stored"}
+    again = pickle.loads(saved)
+    assert_allclose(again(data, again.Probs), model(data, model.Probs))
+
+
+def test_an_old_model_opens_before_the_add_on_is_imported():
+    script = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')).kc_model)"
+    printed = subprocess.check_output([sys.executable, "-c", script, STORED / "afm.pkcls"])
+    assert printed.strip() == b"Textbook"
+
+
+@pytest.mark.parametrize(("kind", "version"), [("afm", FORMAT + 1), ("not invented yet", FORMAT)])
+def test_a_newer_format_gets_a_message_that_load_model_catches(kind, version):
+    with pytest.raises(pickle.UnpicklingError, match="newer version"):
+        load(kind, version, {})
 
 
 def test_kc_model_file():
