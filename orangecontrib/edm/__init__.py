@@ -37,7 +37,7 @@ from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import Options as DataShopOptions
-from orangecontrib.edm.core.logs.marks.choices import Choices as StepLogChoices
+from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.students.kc_models.edits import KCEdit
 from orangecontrib.edm.core.students.models.afm.estimators import (
     BoundedLogisticRegression,

@@ -107,3 +107,13 @@ class TestStepLog(WidgetTest):
         assert self.data() is None and not self.widget.Error.active
         self.widget.picker.choose(self.folder / "gone.csv")
         assert self.data() is None and "Cannot find" in str(self.widget.Error.failed)
+
+    def test_choices_for_one_input_do_not_spoil_the_next(self):
+        marks = {"Name": ["a", "b"], "P": [70, 10], "Q": [20, 90], "R": [55, 60]}
+        self.send_signal("Data", make_table("Marks", marks))
+        self.widget.choose("pass_mark", 50)
+        assert len(self.tick("questions", "Q", Qt.Unchecked)) == 4
+        self.send_signal("Data", make_table("Marks", marks | {"S": [0, 99]}))
+        assert column(self.data(), "Item") == ["P", "R", "S"] * 2
+        self.send_signal("Data", make_table("Marks", {"Name": ["a"], "P": [1], "R": [0]}))
+        assert self.data() is None and "pass mark of 50" in str(self.widget.Error.failed)

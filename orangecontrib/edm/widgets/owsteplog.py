@@ -1,6 +1,7 @@
 from functools import partial
 from typing import Any
 
+from AnyQt.QtCore import QSignalBlocker
 from AnyQt.QtWidgets import QCheckBox, QDoubleSpinBox
 from Orange.data import Table
 from Orange.widgets import gui
@@ -9,8 +10,14 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.logs.step_log import Findings, Source, examine_own_table
-from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, Choices, several
+from orangecontrib.edm.api.logs.step_log import ReadingAttempt, Source, examine_own_table
+from orangecontrib.edm.core.logs.marks.choices import (
+    GRADEBOOK,
+    LOG,
+    STEP_TABLE,
+    StepLogChoices,
+    several,
+)
 from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
@@ -21,12 +28,7 @@ HINT = (
     "Connect filtered steps from a reader to count their opportunities again."
 )
 LAYOUTS = {"A row for each answer": LOG, "A column for each question": GRADEBOOK}
-SEPARATORS = {
-    "Guess": None,
-    "One skill a cell": "",
-    **{mark: mark for mark in ";,|+/_"},
-    "Space": " ",
-}
+SEPARATORS = {"Guess": None, "One skill a cell": "", **{s: s for s in ";,|+/_"}, "Space": " "}
 COLUMNS = {
     "student": ("Student:", "The column that says who answered."),
     "kc": ("Skill:", "The column that names the skill, or skills, that the answer needed."),
@@ -51,13 +53,13 @@ class OWStepLog(LogReader):
 
     q_matrix_file = Setting({}, schema_only=True)
     worksheet = Setting(None, schema_only=True)
-    chosen = Setting({}, schema_only=True)  # the fields of `Choices` that the user has set
+    chosen = Setting({}, schema_only=True)  # the fields of `StepLogChoices` that the user has set
 
     def __init__(self) -> None:
         super().__init__(HINT, {})
         self.data: Table | None = None
         self.q_matrix: Table | None = None
-        self.findings = Findings()
+        self.findings = ReadingAttempt()
         self.q_picker = FilePicker(
             self,
             "q_matrix_file",
@@ -110,12 +112,11 @@ class OWStepLog(LogReader):
         self.q_matrix = q_matrix
 
     def choose(self, name: str, value: object) -> None:
-        """Set one of the `Choices`. What was said of the old outcomes goes with them."""
-        void = (
-            ("correct", "pass_mark")
-            if name in ("layout", "outcome", "correct", "pass_mark")
-            else ()
-        )
+        """Set one of the `StepLogChoices`. What was said of the old outcomes goes with them."""
+        judging = ("correct", "pass_mark")
+        void = judging if name in ("layout", "outcome", *judging) else ()
+        if name == "questions":  # keeping what is unticked lets next week's questions in
+            name, value = "leave_out", sorted({*self.findings.headings} - {*value})  # type: ignore[misc]
         kept = {key: old for key, old in self.chosen.items() if key not in void}
         self.setter("chosen")(kept | {name: value})
 
@@ -131,11 +132,11 @@ class OWStepLog(LogReader):
             self.clear()
             return
         q_matrix = self.q_picker.path or None if self.q_matrix is None else self.q_matrix
-        choices = Choices(**self.chosen, day_first=self.day_first)
+        choices = StepLogChoices(**self.chosen, day_first=self.day_first)
         self.run(partial(examine_own_table, source, choices, q_matrix, self.worksheet))
 
-    def show_result(self, findings: Findings | None) -> None:
-        self.findings = findings or Findings()
+    def show_result(self, findings: ReadingAttempt | None) -> None:
+        self.findings = findings or ReadingAttempt()
         reading = self.findings.reading
         self._show_form()
         self.content.show_content(reading is not None)
@@ -163,10 +164,8 @@ class OWStepLog(LogReader):
         self.fields["layout"].offer(layouts, choices.layout)
         for name in COLUMNS:
             current = several(getattr(choices, name))
-            options: dict[str, object] = {
-                "(as the rows stand)" if name == "order" else "(none)": ""
-            }
-            options |= {heading: heading for heading in headings}
+            none = "(as the rows stand)" if name == "order" else "(none)"
+            options: dict[str, object] = {none: ""} | {heading: heading for heading in headings}
             if len(current) > 1:
                 options[" + ".join(current)] = current
             self.fields[name].offer(options, current if len(current) > 1 else "".join(current))
@@ -181,9 +180,8 @@ class OWStepLog(LogReader):
         self.has_pass_mark.setChecked(choices.pass_mark is not None)
         self.pass_mark.setEnabled(choices.pass_mark is not None)
         if choices.pass_mark is not None:
-            self.pass_mark.blockSignals(True)
-            self.pass_mark.setValue(choices.pass_mark)
-            self.pass_mark.blockSignals(False)
+            with QSignalBlocker(self.pass_mark):
+                self.pass_mark.setValue(choices.pass_mark)
 
         is_log, is_gradebook = choices.layout == LOG, choices.layout == GRADEBOOK
         is_own = is_log or is_gradebook

@@ -21,7 +21,7 @@ from orangecontrib.edm.core.logs.marks.choices import (
     LOG,
     STEP_TABLE,
     USUAL_HEADINGS,
-    Choices,
+    StepLogChoices,
     complete,
     fitted,
     several,
@@ -76,7 +76,7 @@ def read_step_log(
     """
     if correct is not None and (isinstance(correct, str) or not isinstance(correct, Collection)):
         correct = [correct]
-    choices = Choices(
+    choices = StepLogChoices(
         layout=layout,
         student=student,
         kc=kc,
@@ -96,7 +96,7 @@ def read_step_log(
 
 def step_log_reading(
     source: Source,
-    choices: Choices | None = None,
+    choices: StepLogChoices | None = None,
     q_matrix: Source | None = None,
     worksheet: str | None = None,
     progress: Progress = no_progress,
@@ -105,20 +105,22 @@ def step_log_reading(
 
     A step table, given with no columns chosen, has its opportunities recounted.
     """
-    found = Findings()
-    _read(found, source, choices or Choices(), q_matrix, worksheet, progress, forgiving=False)
+    found = ReadingAttempt()
+    _read(
+        found, source, choices or StepLogChoices(), q_matrix, worksheet, progress, forgiving=False
+    )
     assert found.reading is not None
     return found.reading
 
 
 @dataclass
-class Findings:
+class ReadingAttempt:
     """What reading a table has found so far, for a form in which to choose.
 
     `outcomes` are the values that the answers have, and `correct` those that count as right.
     """
 
-    choices: Choices = field(default_factory=Choices)
+    choices: StepLogChoices = field(default_factory=StepLogChoices)
     is_steps: bool = False
     worksheets: list[str] = field(default_factory=list)
     worksheet: str = ""
@@ -140,13 +142,13 @@ class Findings:
 
 def examine_own_table(
     source: Source,
-    choices: Choices,
+    choices: StepLogChoices,
     q_matrix: Source | None,
     worksheet: str | None,
     progress: Progress = no_progress,
-) -> Findings:
+) -> ReadingAttempt:
     """As `step_log_reading`, but going as far as it can, and guessing for columns that are gone."""
-    found = Findings()
+    found = ReadingAttempt()
     try:
         if not isinstance(source, Table):
             found.worksheets = worksheets(source)
@@ -158,9 +160,9 @@ def examine_own_table(
 
 
 def _read(
-    found: Findings,
+    found: ReadingAttempt,
     source: Source,
-    choices: Choices,
+    choices: StepLogChoices,
     q_matrix: Source | None,
     worksheet: str | None,
     progress: Progress,
@@ -177,7 +179,7 @@ def _read(
     choices = fitted(choices, sheet) if forgiving else choices
     is_untouched = all(getattr(choices, role) is None for role in ("layout", *COLUMN_ROLES))
     if found.is_steps and (choices.layout == STEP_TABLE or (is_untouched and q_matrix is None)):
-        found.choices = Choices(layout=STEP_TABLE)
+        found.choices = StepLogChoices(layout=STEP_TABLE)
         found.reading = recounted_reading(source, progress)
         return
 

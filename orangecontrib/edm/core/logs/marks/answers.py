@@ -12,13 +12,13 @@ from orangecontrib.edm.core.logs.datashop.export import (
     read_conditions,
 )
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
-from orangecontrib.edm.core.logs.marks.choices import Choices, several
+from orangecontrib.edm.core.logs.marks.choices import StepLogChoices, several
 from orangecontrib.edm.core.logs.marks.order import read_order, with_order
 from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_skills
 from orangecontrib.edm.core.logs.merging import merge_answers
 from orangecontrib.edm.core.logs.step_log import Places, StepLog
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import same_text
 from orangecontrib.edm.core.tables.notes import ReadingNotes
@@ -45,8 +45,10 @@ class Answers:
     is_exact: bool = False
     full_marks: np.ndarray | None = None
 
-    def judged(self, choices: Choices) -> Coded:
+    def judged(self, choices: StepLogChoices) -> Coded:
         marks = self.full_marks if choices.pass_mark is None else choices.pass_mark
+        if choices.pass_mark and not (as_numbers(self.log.outcomes.names) >= marks).any():
+            raise InputError(f"No mark in {self.log.name} reaches the pass mark of {marks:g}.")
         return judge(self.log.outcomes, self.log.name, correct=choices.correct, pass_marks=marks)
 
     def steps(self, judged: Coded, *, merge: bool) -> StepLog:
@@ -71,7 +73,7 @@ def chosen_columns(sheet: Sheet, headings: str | Sequence[str] | None, role: str
 
 
 def read_students(
-    sheet: Sheet, choices: Choices, columns: Sequence[int], progress: Progress
+    sheet: Sheet, choices: StepLogChoices, columns: Sequence[int], progress: Progress
 ) -> tuple[Cells, int, ReadingNotes]:
     """Read these columns and those that every layout has. Also gives the student's column."""
     student = chosen_columns(sheet, choices.student, "student")
@@ -81,13 +83,13 @@ def read_students(
     return account.with_students(cells.with_joined(student, " "), student[0]), student[0], account
 
 
-def read_details(sheet: Sheet, cells: Cells, choices: Choices) -> dict[str, Coded]:
+def read_details(sheet: Sheet, cells: Cells, choices: StepLogChoices) -> dict[str, Coded]:
     kept = {heading: cells.text(sheet.require(heading)) for heading in choices.keep_columns}
     return read_conditions(cells, condition_columns(sheet)) | kept
 
 
 def read_answer_rows(
-    sheet: Sheet, choices: Choices, q_matrix: QMatrix | None, progress: Progress
+    sheet: Sheet, choices: StepLogChoices, q_matrix: QMatrix | None, progress: Progress
 ) -> Answers:
     """A table with a row for each answer. `choices` must be complete."""
     chosen_columns(sheet, choices.student, "student")

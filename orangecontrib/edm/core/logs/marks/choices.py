@@ -62,7 +62,7 @@ _NO_QUESTION = re.compile(
 
 
 @dataclass(frozen=True)
-class Choices:
+class StepLogChoices:
     """See `read_step_log`. None asks for a guess; an empty text says there is no such column."""
 
     layout: str | None = None
@@ -78,15 +78,15 @@ class Choices:
     merge: bool = True
     day_first: bool | None = None
     keep_columns: Sequence[str] = ()
+    leave_out: Sequence[str] = ()
 
 
 def several(headings: str | Collection[str] | None) -> list[str]:
     return [headings] if headings and isinstance(headings, str) else list(headings or ())
 
 
-def fitted(choices: Choices, sheet: Sheet) -> Choices:
+def fitted(choices: StepLogChoices, sheet: Sheet) -> StepLogChoices:
     """Saved choices without the columns that this table lacks, which are then guessed again."""
-
     known = set(sheet.headings)
 
     def present(headings: str | Sequence[str] | None) -> list[str]:
@@ -100,7 +100,9 @@ def fitted(choices: Choices, sheet: Sheet) -> Choices:
     return replace(choices, keep_columns=present(choices.keep_columns), **lost)  # type: ignore[arg-type]
 
 
-def complete(choices: Choices, sheet: Sheet, mapped_items: Collection[str] = ()) -> Choices:
+def complete(
+    choices: StepLogChoices, sheet: Sheet, mapped_items: Collection[str] = ()
+) -> StepLogChoices:
     """Guess the layout and each column not chosen. `mapped_items` are those in the Q-matrix."""
     top = replace(sheet, blocks=lambda columns: islice(sheet.blocks(columns), 1)).read()
     ReadingNotes().require_rows(top)
@@ -120,14 +122,13 @@ def complete(choices: Choices, sheet: Sheet, mapped_items: Collection[str] = ())
 
     questions = choices.questions
     if questions is None:
-        taken = {*several(full.student), *several(full.order)}
+        taken = {*several(full.student), *several(full.order), *choices.leave_out}
         questions = [name for name in _question_headings(top, mapped_items) if name not in taken]
     student = [column for column in map(sheet.find, several(full.student)) if column is not None]
     has_repeats = bool(student) and not _is_roster(top, student)
     is_log = choices.outcome or full.kc or full.item or (full.outcome and has_repeats)
-    is_log = is_log or len(questions) < 2
-    layout = choices.layout or (LOG if is_log and choices.questions is None else GRADEBOOK)
-    return replace(full, layout=layout, questions=questions)
+    layout = LOG if (is_log or len(questions) < 2) and choices.questions is None else GRADEBOOK
+    return replace(full, layout=choices.layout or layout, questions=questions)
 
 
 def labelled(names: Coded, pattern: str) -> np.ndarray:
@@ -175,17 +176,15 @@ def _is_roster(top: Cells, columns: Sequence[int]) -> bool:
 
 def _question_headings(top: Cells, mapped_items: Collection[str]) -> list[str]:
     mapped = {*map(heading_key, mapped_items)}
-    questions = []
-    for column, heading in enumerate(top.headings):
-        if heading_key(heading) in mapped or (
-            not _NO_QUESTION.search(heading.casefold().replace("_", " "))
-            and _holds_marks(top, column)
-        ):
-            questions.append(heading)
-    return list(dict.fromkeys(questions))
+    return [
+        heading
+        for column, heading in enumerate(top.headings)
+        if heading_key(heading) in mapped
+        or (not _NO_QUESTION.search(heading.lower().replace("_", " ")) and _has_marks(top, column))
+    ]
 
 
-def _holds_marks(top: Cells, column: int) -> bool:
+def _has_marks(top: Cells, column: int) -> bool:
     cells = top.text(column)
     is_answer = np.array([not is_no_answer(text) for text in cells.names], dtype=bool)
     is_word = np.array([meaning(text) in (CORRECT, INCORRECT) for text in cells.names], dtype=bool)

@@ -12,7 +12,7 @@ from orangecontrib.edm.core.logs.marks.answers import (
     read_students,
     uncounted,
 )
-from orangecontrib.edm.core.logs.marks.choices import SUMMARY_ROW, Choices, labelled, several
+from orangecontrib.edm.core.logs.marks.choices import SUMMARY_ROW, StepLogChoices, labelled, several
 from orangecontrib.edm.core.logs.marks.order import read_order, with_order
 from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_skills
 from orangecontrib.edm.core.logs.step_log import Places, StepLog
@@ -30,7 +30,7 @@ _MARKS_ROW = r"max(imum|\.)? (points|score|marks?)|points possible|out of|full m
 
 
 def read_gradebook(
-    sheet: Sheet, choices: Choices, q_matrix: QMatrix | None, progress: Progress
+    sheet: Sheet, choices: StepLogChoices, q_matrix: QMatrix | None, progress: Progress
 ) -> Answers:
     """Questions count as practised from left to right. `choices` must be complete."""
     headings = {sheet.headings[sheet.require(name)] for name in several(choices.questions)}
@@ -105,7 +105,9 @@ def _row_by_row(cells: Cells, columns: Sequence[int]) -> Coded:
     return recoded(codes.ravel(), (name for text in texts for name in text.names))
 
 
-def _skills(rows: Cells, columns: Sequence[int], choices: Choices, account: ReadingNotes) -> Coded:
+def _skills(
+    rows: Cells, columns: Sequence[int], choices: StepLogChoices, account: ReadingNotes
+) -> Coded:
     """Each question's skills, from the gradebook's own rows of them."""
     if not len(rows):
         account.notes.append(

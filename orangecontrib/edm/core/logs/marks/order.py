@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.marks.choices import Choices, several
+from orangecontrib.edm.core.logs.marks.choices import StepLogChoices, several
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT, Cells, parse_numbers
 from orangecontrib.edm.core.tables.coded import Coded
@@ -19,7 +19,7 @@ from orangecontrib.edm.core.tables.sheet import Sheet, listed
 from orangecontrib.edm.core.tables.times import read_times
 
 
-def with_order(sheet: Sheet, cells: Cells, choices: Choices, account: ReadingNotes) -> Cells:
+def with_order(sheet: Sheet, cells: Cells, choices: StepLogChoices, account: ReadingNotes) -> Cells:
     """The rows that can be put in order."""
     for heading in several(choices.order):
         is_empty = cells.convert(sheet.require(heading), _is_empty)
@@ -28,7 +28,7 @@ def with_order(sheet: Sheet, cells: Cells, choices: Choices, account: ReadingNot
 
 
 def read_order(
-    sheet: Sheet, cells: Cells, choices: Choices, students: Coded, account: ReadingNotes
+    sheet: Sheet, cells: Cells, choices: StepLogChoices, students: Coded, account: ReadingNotes
 ) -> tuple[np.ndarray, np.ndarray | None, bool]:
     """Each row's place in the order of practice, and `moments` and `is_exact` as in `Answers`."""
     headings = several(choices.order)
@@ -51,9 +51,7 @@ def read_order(
 
 
 def _is_empty(texts: pa.Array) -> np.ndarray:
-    return pc.is_in(pc.utf8_lower(texts), pa.array([".", *NO_ANSWER])).to_numpy(
-        zero_copy_only=False
-    )
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array([".", *NO_ANSWER])))
 
 
 def _counter(cells: Cells, column: int) -> np.ndarray | None:
@@ -64,21 +62,19 @@ def _counter(cells: Cells, column: int) -> np.ndarray | None:
     label = (first[1] or "").lower()
 
     def parse(texts: pa.Array) -> np.ndarray:
-        return parse_numbers(
-            pc.replace_substring(pc.utf8_lower(texts), label, "") if label else texts
-        )
+        unlabelled = pc.replace_substring(pc.utf8_lower(texts), label, "") if label else texts
+        return parse_numbers(unlabelled)
 
     numbers = cells.convert(column, parse)
     if np.isnan(numbers).any():
         return None
     if numbers.max() < LAST_EXACT_FLOAT:
         return numbers
-    texts = cells.text(column)  # such long numbers sort exactly as text, once of one length
+    texts = cells.text(column)  # floats would round such long numbers; Python's integers do not
     if not all(map(str.isdecimal, texts.names)):
         return numbers
-    digits = texts.names.astype(str)
-    padded = np.char.zfill(digits, np.char.str_len(digits).max())
-    return np.unique(padded, return_inverse=True)[1][texts.codes].astype(float)
+    exact = np.array([int(text[:100]) for text in texts.names], dtype=object)
+    return np.unique(exact, return_inverse=True)[1][texts.codes].astype(float)
 
 
 def _with_date(cells: Cells, column: int) -> Cells:
