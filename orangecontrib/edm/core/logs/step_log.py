@@ -47,6 +47,7 @@ class StepLog:
     order : rises in the order in which each student's opportunities are counted.
     outcomes : the words of `outcomes`, or whatever else the log says.
     details : further columns by heading; their coded values may be texts, numbers or times.
+    scores : each step's share of its full mark, as coded numbers; None if the log has no marks.
     """
 
     name: str
@@ -60,6 +61,7 @@ class StepLog:
     details: dict[str, Coded]
     models: dict[str, KCModel]
     account: ReadingNotes
+    scores: Coded | None = None
 
     def __len__(self) -> int:
         return len(self.file_rows)
@@ -76,6 +78,7 @@ class StepLog:
             outcomes=self.outcomes.take(rows),
             details={heading: cells.take(rows) for heading, cells in self.details.items()},
             models={name: model.take(rows) for name, model in self.models.items()},
+            scores=None if self.scores is None else self.scores.take(rows),
         )
 
 
