@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from Orange.base import Model
 from Orange.data import Table
 from Orange.data.util import assure_array_dense
@@ -17,6 +18,7 @@ from orangecontrib.edm.api.programs.pattern_columns import matcher_of
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.feedback.diagnosis import nearest_approaches, similarity
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
@@ -83,7 +85,6 @@ class RuleReview:
         #: For each pattern, the share of correct programs that have it; 0 if there are none.
         self.usual = correct.sum(axis=0) / max(correct.shape[0], 1)
         self._approaches = self._nearest_approaches()
-        self._cases, self._examples = self._group_cases()
 
     def covered(self, rule: int) -> np.ndarray:
         """The rows that a rule covers, the clearest first: short, with no other mistake."""
@@ -102,12 +103,9 @@ class RuleReview:
             codes = known.codes[having & (known.verdicts == CORRECT)]
         lines: Counter[str] = Counter()
         for code in codes[:: len(codes) // SAMPLED_PROGRAMS + 1]:
-            if len(code) < LONGEST_SAMPLED and (
-                ranges := pattern_ranges([piece.variable], code)[0]
-            ):
-                lines[
-                    code[code.rfind("\n", 0, ranges[-1].start) + 1 :].partition("\n")[0].strip()
-                ] += 1
+            short = len(code) < LONGEST_SAMPLED
+            if short and (ranges := pattern_ranges([piece.variable], code)[0]):
+                lines[code.splitlines()[ranges[-1].line - 1].strip()] += 1
         return max(lines, key=lambda line: (lines[line], -len(line)), default="")
 
     def program_table(self, rows: np.ndarray | slice = slice(None)) -> Table:
@@ -126,15 +124,13 @@ class RuleReview:
         correct = (known.verdicts == CORRECT) & (known.errors == "")
         if self.errors[row] or not correct.any():
             return None
-        mine = self.present[[row]].toarray()[0]
-        shared = known.present @ mine
-        similarity = shared / np.maximum(np.diff(known.present.indptr) + mine.sum() - shared, 1)
-        unwanted = known.coverage[:, self._is_mistake].any(axis=1) + (similarity == 1) * 2
+        alike = similarity(known.present, self.present[[row]].toarray().T)[:, 0]
+        unwanted = known.coverage[:, self._is_mistake].any(axis=1) + (alike == 1) * 2
         if rule is not None and self._is_mistake[rule]:
             unwanted += known.coverage[:, rule] * 4
         if (approach := self._approaches[row]) >= 0:
-            similarity += known.coverage[:, approach] / 5
-        best = np.where(correct, similarity - unwanted, -np.inf).argmax()
+            alike += known.coverage[:, approach] / 5
+        best = np.where(correct, alike - unwanted, -np.inf).argmax()
         return known.names[best], known.codes[best]
 
     def diagnosis(self, row: int) -> Diagnosis:
@@ -153,17 +149,11 @@ class RuleReview:
             for rule in mistakes
             if self.cards[rule].group == MISTAKES
         ]
-        approach, missing = self._approaches[row], ()
-        if approach >= 0:
-            has = self.present.indices[self.present.indptr[row] : self.present.indptr[row + 1]]
-            missing = tuple(each for each in self.cards[approach].pieces if each.column not in has)
-        return Diagnosis(
-            mistakes,
-            int(approach) if approach >= 0 else None,
-            tuple(dict.fromkeys(culprits)),
-            tuple(piece for piece in pieces if not piece.present),
-            missing,
-        )
+        approach = int(self._approaches[row]) if self._approaches[row] >= 0 else None
+        needed = [] if approach is None else self.cards[approach].pieces
+        missing = tuple(each for each in needed if not self.present[row, each.column])
+        lacks = tuple(piece for piece in pieces if not piece.present)
+        return Diagnosis(mistakes, approach, tuple(dict.fromkeys(culprits)), lacks, missing)
 
     def needs_help(self, row: int) -> bool:
         """A program that passed its tests is never told that it is wrong."""
@@ -176,9 +166,15 @@ class RuleReview:
 
     def feedback_table(self, notes: Notes | None = None) -> Table:
         """A row for each program, with the names and hints of the rules that apply to it."""
-        rows = [self._feedback(row, notes or {}) for row in self._examples]
+        # Programs that agree in all that the rules look at get the same feedback, made once.
+        columns = sorted({piece.column for card in self.cards for piece in card.pieces})
+        marks = map(bytes, np.packbits(self.present[:, columns].toarray() > 0, axis=1))
+        helped = map(self.needs_help, range(len(self.codes)))
+        cases = zip(marks, self._approaches, helped, self.errors, strict=True)
+        _, firsts, places = np.unique(pd.factorize(pd.Series(cases))[0], True, True)
+        rows = [self._feedback(row, notes or {}) for row in firsts]
         headings = ("Mistakes", "Hints", "Remove", "Missing", "Approach")
-        cells = np.array(rows, object).reshape(len(rows), len(headings))[self._cases]
+        cells = np.array(rows, object).reshape(len(rows), len(headings))[places]
         students = names.texts(self.data, *STUDENT_HEADINGS)
         return make_table(
             "Feedback",
@@ -208,19 +204,6 @@ class RuleReview:
             approach,
         )
 
-    def _group_cases(self) -> tuple[np.ndarray, list[int]]:
-        """Programs that get the same feedback: each one's case, and a row of each case."""
-        columns = sorted({piece.column for card in self.cards for piece in card.pieces})
-        marks = np.packbits(self.present[:, columns].toarray() > 0, axis=1)
-        first: dict[tuple, int] = {}
-        rows = [
-            first.setdefault(
-                (marks[row].tobytes(), way, self.needs_help(row), self.errors[row]), row
-            )
-            for row, way in enumerate(self._approaches.tolist())
-        ]
-        return np.searchsorted(list(first.values()), rows), list(first.values())
-
     def _with_correct_programs(self) -> "RuleReview":
         """Where correct programs come from: these programs or else the training data."""
         training = self.model.instances
@@ -234,15 +217,6 @@ class RuleReview:
         if not len(rules):
             return np.full(len(self.codes), -1)
         known = self._reference
-        takers = known.coverage[:, rules] & (known.verdicts != INCORRECT)[:, None]
-        typical = known.present.T @ takers.astype(np.float32) / np.maximum(takers.sum(axis=0), 1)
-        shared = self.present @ typical
-        sizes = np.diff(self.present.indptr)[:, None] + typical.sum(axis=0)
-        needs = np.zeros(typical.shape, np.float32)
-        for place, rule in enumerate(rules):
-            needs[[piece.column for piece in self.cards[rule].pieces], place] = 1
-        lacking = needs.sum(axis=0) - self.present @ needs
-        # Of approaches that are about as near, the usual one is the better advice.
-        merit = shared / np.maximum(sizes - shared, 1) + np.log1p(takers.sum(axis=0)) / 10
-        nearness = merit - np.where(lacking > 0, 10 + lacking / 10, 0)
-        return rules[nearness.argmax(axis=1)]
+        takes = known.coverage[:, rules] & (known.verdicts != INCORRECT)[:, None]
+        needs = [[piece.column for piece in self.cards[rule].pieces] for rule in rules]
+        return rules[nearest_approaches(self.present, known.present, takes, needs)]

@@ -1,0 +1,1 @@
+"""What to tell a student about a program."""
