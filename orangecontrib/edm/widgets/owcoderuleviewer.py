@@ -23,6 +23,7 @@ from orangecontrib.edm.api.programs.learner import ABCN2eLearner
 from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.api.programs.review import RuleReview
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
+from orangecontrib.edm.core.programs.feedback.digests import digest
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
@@ -61,14 +62,21 @@ class OWCodeRuleViewer(BackgroundWidget):
         no_programs = Msg("A saved model holds no programs. Connect some as Data.")
 
     notes = Setting({}, schema_only=True)
+    #: A digest, since a rule's key may quote a literal or a function's name from students' code.
     selected_rule = Setting("", schema_only=True)
+    settings_version = 2
+
+    @classmethod
+    def migrate_settings(cls, settings: dict, version: int) -> None:
+        if version < 2 and settings.get("selected_rule"):
+            settings["selected_rule"] = digest(settings["selected_rule"])
 
     def __init__(self) -> None:
         super().__init__()
         self.model: ABCN2eModel | None = None
         self.data: Table | None = None
         self.review: RuleReview | None = None
-        self.covered = np.arange(0)
+        self.covered, self._key = np.arange(0), ""
 
         self.rules = RuleList()
         self.rules.itemSelectionChanged.connect(self._rule_selected)
@@ -139,7 +147,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         self.content.show_content(bool(cards))
         saved = review is not None and self.data is None and review.model.instances is None
         self.Information.no_programs(shown=saved)
-        keys = [card.key for card in cards]
+        keys = [digest(card.key) for card in cards]
         self.rules.select(keys.index(self.selected_rule) if self.selected_rule in keys else None)
         self.program_view.selectRow(0)
         if not cards:
@@ -166,8 +174,9 @@ class OWCodeRuleViewer(BackgroundWidget):
         review, rule, covered = self.review, self.rules.rule(), None
         self.covered, note = np.arange(0), {}
         if review is not None and rule is not None:
-            self.selected_rule = review.cards[rule].key
-            self.covered, note = review.covered(rule), self.notes.get(self.selected_rule, {})
+            self._key = review.cards[rule].key
+            self.selected_rule = digest(self._key)
+            self.covered, note = review.covered(rule), self.notes.get(self._key, {})
             rows = partial(review.data.__getitem__, self.covered)
             covered = LazyValue[Table](rows, length=len(self.covered))
         for field, edit in self.edits.items():
@@ -202,8 +211,7 @@ class OWCodeRuleViewer(BackgroundWidget):
 
     def _store_note(self, field: str, text: str) -> None:
         # A new dictionary each time: the one sent with the last Feedback must not change.
-        note = self.notes.get(self.selected_rule, {}) | {field: text.strip()}
-        notes = self.notes | {self.selected_rule: note}
+        notes = self.notes | {self._key: self.notes.get(self._key, {}) | {field: text.strip()}}
         self.notes = {key: note for key, note in notes.items() if any(note.values())}
 
     def _notes_changed(self) -> None:

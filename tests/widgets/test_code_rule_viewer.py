@@ -1,0 +1,93 @@
+import pickle
+
+import numpy as np
+from AnyQt.QtTest import QTest
+
+from orangecontrib.edm import ABCN2eLearner, read_program_sample
+from orangecontrib.edm.widgets.owcoderuleviewer import OWCodeRuleViewer
+from tests.program_tables import program_table
+from tests.widgets.test_program_widgets import ProgramWidgetTest, marks
+
+
+class TestCodeRuleViewer(ProgramWidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWCodeRuleViewer)
+        self.send("Model", self.model)
+
+    def select(self, start):
+        cards = self.widget.review.cards
+        self.widget.rules.select(
+            next(i for i, c in enumerate(cards) if c.summary.startswith(start))
+        )
+
+    def test_a_rule_is_shown_in_a_program_beside_a_correct_one(self):
+        self.select("no print")
+        assert not any(
+            "print" in code for code in self.output("Covered Programs").get_column("Code")
+        )
+        assert marks(self.widget.code.program) == []
+        assert marks(self.widget.code.similar)[0][0].startswith("print(")
+
+    def test_each_pattern_has_its_own_colour_and_underline(self):
+        self.select("float(?)")
+        _, colours, underlines = zip(*marks(self.widget.code.program), strict=True)
+        assert len({*colours}) == len({*underlines}) == 3
+
+    def test_the_list_shows_where_a_rule_of_several_lines_starts(self):
+        self.select("float(?)")
+        lines = self.widget.rules.currentItem().text(0).splitlines()
+        assert [line.split()[0] for line in lines[:3]] == ["has", "and", "and"]
+
+    def test_it_says_when_a_rule_is_only_stricter(self):
+        self.send("Model", ABCN2eLearner()(read_program_sample("Greatest Absolutist")))
+        self.select("? > var")
+        assert "stricter form" in self.widget.explanation.toPlainText()
+
+    def test_names_and_hints_are_saved_and_sent_as_plain_text(self):
+        self.select("int(")
+        for field, text in {"name": "<b>Whole", "hint": "Try 98.6"}.items():
+            QTest.keyClicks(self.widget.edits[field], text)
+            self.widget.edits[field].editingFinished.emit()
+        assert "Try 98.6" in self.output("Feedback").get_column("Hints")
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        self.widget = self.create_widget(OWCodeRuleViewer, stored_settings=stored)
+        self.send("Model", self.model)
+        assert self.widget.edits["name"].text() == "<b>Whole"
+        assert "<b>Whole" in self.widget.diagnosis.toPlainText()
+        self.widget.create_report_html()
+        assert "&lt;b&gt;Whole" in self.widget.report_html
+
+    def test_new_programs_are_diagnosed(self):
+        self.send("Data", program_table(["f = int(input())\nprint((f - 32) / 1.8)", "print 1"]))
+        self.widget.tabs.setCurrentIndex(1)
+        text = self.widget.diagnosis.toPlainText()
+        assert "remove or change  int(input(?))" in text and "missing from it  float(?)" in text
+        self.widget.program_view.selectRow(1)
+        assert "Python 2" in self.widget.diagnosis.toPlainText()
+
+    def test_nothing_stale_is_left(self):
+        verdicts = np.random.default_rng(0).permutation(self.programs.Y)
+        noise = ABCN2eLearner()(program_table(self.programs.get_column("Code"), verdicts))
+        for model in pickle.loads(pickle.dumps(self.model)), noise, None:
+            self.send("Model", model)
+            assert self.output("Covered Programs") is None
+            assert self.widget.code.program.text.toPlainText() == ""
+            assert ("beyond chance" in self.widget.content.hint.text()) == (model is noise)
+        assert self.output("Feedback") is None
+
+    def test_a_workflow_quotes_no_code_and_keeps_the_selection(self):
+        self.select("no print")
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        assert "print" not in repr(stored)
+        old = {"selected_rule": "n-rule: ¬(Call[print] (func Name[print]))", "__version__": 1}
+        for settings in stored, old:
+            self.widget = self.create_widget(OWCodeRuleViewer, stored_settings=settings)
+            self.send("Model", self.model)
+            assert self.widget.review.cards[self.widget.rules.rule()].summary == "no print(?)"
+
+    def test_hints_for_one_exercise_do_not_reach_another(self):
+        self.select("int(")
+        QTest.keyClicks(self.widget.edits["hint"], "Try 98.6")
+        self.send("Model", ABCN2eLearner()(read_program_sample("Greatest Absolutist")))
+        assert not self.output("Feedback").get_column("Hints").any()
+        assert len(self.output("Covered Programs"))
