@@ -195,7 +195,7 @@ def test_progsnap2_with_code_in_the_main_table_or_nowhere(tmp_path):
 
 @either
 def test_bad_programs_are_listed_and_stop_nothing(tmp_path, store):
-    bad = {"old": "\nprint 'hi'", "huge": "x = 1\n" * 10**5, "null": b"\0\xff\xfe\x80", "empty": ""}
+    bad = {"old": "\nprint 'hi'", "huge": "x = 1\n" * 10**5, "null": b"x\xff\0\x80", "empty": ""}
     files = {f"wrong/{name}.py": code for name, code in bad.items()} | {"correct/a.py": A}
     with pytest.warns(ProgramWarning, match="do not parse.*: 4"):
         data = read_programs(store(tmp_path, files))

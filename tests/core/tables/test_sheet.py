@@ -3,6 +3,7 @@ import gzip
 import io
 import zipfile
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -11,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.tables import delimited
-from orangecontrib.edm.core.tables.sheet import open_sheet, worksheets
+from orangecontrib.edm.core.tables import text as text_files
+from orangecontrib.edm.core.tables.sheet import open_sheet, open_sheets, worksheets
 
 ROWS = [["Student", "Skill", "Score"], ["007", "+1", "0.5"], ["NA", "a, b", "2"]]
 
@@ -67,13 +68,50 @@ def test_encodings(encoding):
 
 
 def test_accents_far_into_a_file(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 64)
     rows = [*ROWS, *[["a", "b", "1"]] * 50, ["Chloé", "géométrie", "1"]]
     assert read(written(rows)) == rows
 
 
+@pytest.mark.parametrize("name", ["Chloé", "Søren", "Müller", "Muñoz", "l’été – «\xa0É\xa0»"])
+def test_one_accent_in_windows_1252(name):
+    assert read(f"Student,Mark\n{name},1\n".encode("cp1252"), verbatim=True)[1] == [name, "1"]
+
+
+def test_other_encodings_are_chosen():
+    rows = [["Ученик", "Навык"], ["Лата", "дроби"]]
+    assert read(written(rows).encode("cp1251"), encoding="cp1251") == rows
+    assert read(written(rows).encode("utf-16"), encoding="cp1251") == rows
+    with pytest.raises(InputError, match="not text in that encoding"):
+        read(written(rows).encode("cp1251"), encoding="utf-8")
+    with pytest.raises(InputError, match="no encoding 'Russian'"):
+        read(written(rows), encoding="Russian")
+
+
+def test_every_sheet_with_the_rows_around_its_header():
+    book = workbook(A=[["Quiz 1"], ["Student", "Q", "Q"], ["Points", 2, 3]], B=ROWS)
+    first, second = open_sheets(book, ["Student", "Score"])
+    assert (first.title, first.header_row, first.matches, second.matches) == ("A", 2, 1, 2)
+    assert first.top == [["Quiz 1", "", ""], ["Student", "Q", "Q"], ["Points", "2", "3"]]
+    assert first.find_all("q") == [1, 2]
+    assert first.with_header(1).read().text(1).cells().tolist() == ["Q", "2"]
+    assert first.with_header(0).sample().rows.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_older_and_open_workbooks(suffix):
+    sheet = open_sheet(Path(__file__).with_name(f"made_up.{suffix}"))
+    assert sheet.headings == ROWS[0]
+    assert sheet.read().text(0).cells().tolist() == ["007", "NA"]
+    assert sheet.read().numbers(2).tolist() == [0.5, 2]
+
+
+def test_text_that_is_called_a_workbook():
+    assert read(written(ROWS, "\t").encode("utf-16"), name="grades.xls") == ROWS
+
+
 def test_containers():
-    assert read(gzip.compress(written(ROWS).encode())) == ROWS
+    assert read(gzip.compress(written(ROWS).encode()), name="log.csv.gz") == ROWS
     assert read(zipped(about="Terms of use\n", log=written(ROWS)), ["Student"]) == ROWS
     book = workbook(Notes=[["a", "b"]], Log=[["Title"], *ROWS[:2], [], ["NA", "a, b", 2.0]])
     assert worksheets(book) == ["Sheet", "Notes", "Log"]
@@ -86,13 +124,16 @@ def test_containers():
 def test_stray_quotes_swallow_nothing():
     rows = [["a", "b", "c"], ["1", '"', "x"], ["2", '"', '"so" and'], ['"3', 'y"', '5" nail']]
     assert read("".join("\t".join(row) + "\n" for row in rows)) == rows
+    ragged = "".join("\t".join(row) + "\n" for row in [*rows[:3], ["4"]])
+    assert read(ragged) == [*rows[:3], ["4", "", ""]]
+    assert read('a,b\n1,2\n3,"open\n') == [["a", "b"], ["1", "2"], ["3", '"open']]
     assert read('a,b\n1,"open\n2,x\n') == [["a", "b"], ["1", '"open'], ["2", "x"]]
 
 
 @pytest.mark.parametrize("separator", ",\t")
 @pytest.mark.parametrize("block_bytes", [32, 1000])
 def test_code_stays_as_written(separator, block_bytes, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", block_bytes)
     rows = [["id", "ok", "code"], *[["1", "y", ' def f(a, b):\n\n\treturn "x"\n' * 3]] * 3]
     assert read(written(rows, separator), verbatim=True) == rows
 
@@ -115,17 +156,17 @@ def test_short_rows_are_filled_and_long_ones_refused():
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("content", "name", "message"),
     [
-        (b"", "empty"),
-        (b"%PDF-1.4", "not a kind of table"),
-        (gzip.compress(b"a,b\n" * 100)[:-12], "undamaged"),
-        (b"PK\x03\x04 cut short", "undamaged"),
+        (b"", "a.csv", "empty"),
+        (b"%PDF-1.4", "a.pdf", "PDF file, not a table"),
+        (gzip.compress(b"a,b\n" * 100)[:-12], "a.gz", "undamaged"),
+        (b"PK\x03\x04 cut short", "a.xlsx", "undamaged"),
     ],
 )
-def test_what_is_no_table(content, message):
+def test_what_is_no_table(content, name, message):
     with pytest.raises(InputError, match=message):
-        read(content)
+        read(content, name=name)
 
 
 @given(
@@ -145,15 +186,15 @@ def test_any_bytes_give_a_table_or_a_message(content):
         assert read(content)[0]
 
 
-def test_cells_that_straddle_blocks_do_not_pile_up():
-    lines = [b'1,"a\n', *[b'b"\n2,"c\n'] * 50, b'd"\n']
-    blocks = list(delimited.whole_rows(iter(lines), ",", 2))
-    assert b"".join(blocks) == b"".join(lines)
-    assert max(map(len, blocks)) < 20
+def test_cells_that_straddle_blocks_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 16)
+    sheet = open_sheet(b"id,text\n" + b'1,"a\nb"\n' * 50)
+    assert max(len(rows) for rows, _, _ in sheet.blocks([1])) <= 3
+    assert sheet.read().text(1).cells().tolist() == ["a\nb"] * 50
 
 
 def test_long_columns_are_converted_in_batches(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 32)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 32)
     monkeypatch.setattr("orangecontrib.edm.core.tables.cells._TEXTS_AT_A_TIME", 4)
     rows = [["id", "n"], *([f"s{n % 9}", str(n)] for n in range(60)), ["s1", "x"]]
     assert read(written(rows)) == rows
@@ -164,7 +205,7 @@ def test_long_columns_are_converted_in_batches(monkeypatch):
 
 
 def test_too_many_rows(monkeypatch):
-    monkeypatch.setattr("orangecontrib.edm.core.tables.sheet.MAX_ROWS", 5)
+    monkeypatch.setattr("orangecontrib.edm.core.tables.body.MAX_ROWS", 5)
     with pytest.raises(InputError, match="over 5 rows"):
         read("a,b\n1,2" + "\n" * 9)
 
@@ -175,4 +216,4 @@ def test_damaged_archives_give_a_table_or_a_message(kind, place, byte):
     content = bytearray(ARCHIVES[kind])
     content[place % len(content)] = byte
     with suppress(InputError):
-        assert read(bytes(content))[0]
+        assert read(bytes(content), name=["a.gz", "a.zip", "a.xlsx"][kind])[0]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import open_sheet
-from orangecontrib.edm.core.tables.times import read_times
+from orangecontrib.edm.core.tables.times import UnclearDates, are_times, read_times
 
 
 def read(texts, day_first=None):
@@ -54,11 +54,17 @@ def test_reads_what_strftime_writes(moment, form):
     assert times == [seconds(*moment.timetuple()[:6])]
 
 
-def test_the_order_of_the_rows_settles_day_and_month():
-    times, account = read(["11/1/2024", "12/1/2024", "1/2/2024"])
-    assert times == [seconds(2024, 1, 11), seconds(2024, 1, 12), seconds(2024, 2, 1)]
-    assert "day first" in account.cautions[0]
-    assert read(["1/11/2024", "1/12/2024", "2/1/2024"])[0] == times
+def test_dates_whose_readings_give_different_orders_are_asked_about():
+    dates = ["11/1/2024", "12/1/2024", "1/2/2024"]
+    with pytest.raises(UnclearDates, match=r"row 2.*day or the month first"):
+        read(dates)
+    assert read(dates, True)[0] == [seconds(2024, 1, 11), seconds(2024, 1, 12), seconds(2024, 2, 1)]
+    assert "same order" in read(dates[:2])[1].cautions[0]
+
+
+def test_written_dates_are_told_from_other_texts():
+    texts = ["14 March 2024, 10:00 AM", "1/2/24", "12", "Q1", "", "1.00 / 1"]
+    assert are_times(texts).tolist() == [True, True, False, False, False, False]
 
 
 def test_dots_mean_day_first():

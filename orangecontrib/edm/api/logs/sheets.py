@@ -8,18 +8,23 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.tables import columns_in_order, text_column
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.tables.body import Block
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.sheet import Block, Sheet, open_sheet
+from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
 
 _ROWS_AT_A_TIME = 50_000
 
 
 def as_sheet(
-    source: PathLike | Table, known: Iterable[str] = (), *, worksheet: str | None = None
+    source: PathLike | Table,
+    known: Iterable[str] = (),
+    *,
+    worksheet: str | None = None,
+    encoding: str | None = None,
 ) -> Sheet:
     """Open a file as `open_sheet` does, or a table, whose rows are numbered from 1."""
     if not isinstance(source, Table):
-        return open_sheet(source, known, worksheet=worksheet)
+        return open_sheet(source, known, worksheet=worksheet, encoding=encoding)
     variables = columns_in_order(source)
 
     def blocks(columns: Sequence[int]) -> Iterator[Block]:

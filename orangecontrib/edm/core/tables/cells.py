@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,7 +33,7 @@ class Cells:
     name: str
     headings: list[str]
     rows: np.ndarray
-    columns: dict[int, list[pa.DictionaryArray]]
+    columns: dict[int, pa.DictionaryArray]
     pulse: Callable[[], None]
 
     def __len__(self) -> int:
@@ -41,20 +41,14 @@ class Cells:
 
     def text(self, column: int, *, verbatim: bool = False) -> Coded:
         """A column as text: tidied, or (for code) exactly as written."""
-        found: list[pa.Array] = []
-
-        def encode(texts: pa.Array) -> np.ndarray:
-            coded, before = texts.dictionary_encode(), sum(map(len, found))
-            found.append(coded.dictionary if verbatim else tidy(coded.dictionary))
-            return before + coded.indices.to_numpy()
-
-        codes = self._by_batch(column, encode)
-        distinct = _in_one(found).dictionary_encode()
+        cells = self.columns[column]
+        found = cells.dictionary.dictionary_encode()
+        distinct = (found.dictionary if verbatim else tidy(found.dictionary)).dictionary_encode()
         names = np.empty(len(distinct.dictionary), dtype=object)
         for start in range(0, len(names), _TEXTS_AT_A_TIME):  # making strings holds up all threads
             some = distinct.dictionary[start : start + _TEXTS_AT_A_TIME]
             names[start : start + len(some)] = some.to_numpy(zero_copy_only=False)
-        return Coded(distinct.indices.to_numpy()[codes], names)
+        return Coded(distinct.indices.take(found.indices).take(cells.indices).to_numpy(), names)
 
     def numbers(
         self, column: int, *, missing: Collection[str] = ("",), strict: bool = True
@@ -88,7 +82,18 @@ class Cells:
 
     def convert(self, column: int, parse: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
         """One value a row, from a function of batches of tidied texts, most repeats left out."""
-        return self._by_batch(column, lambda texts: parse(tidy(texts)))
+        texts, codes = self.columns[column].dictionary, self.columns[column].indices.to_numpy()
+        values = []
+        for start in range(0, max(len(texts), 1), _TEXTS_AT_A_TIME):
+            self.pulse()
+            try:
+                values.append(parse(tidy(texts[start : start + _TEXTS_AT_A_TIME])))
+            except _Refusal as refusal:
+                column, wrong, problem = refusal.args
+                index = int(np.isin(codes, start + np.flatnonzero(wrong)).argmax())
+                text = self.cell(index, column)[:60]
+                raise self.error(index, column, f"'{text}' {problem}") from None
+        return np.concatenate(values)[codes]
 
     def refuse(self, column: int, wrong: np.ndarray, problem: str) -> None:
         """Within `convert`: end with an error for the first row whose text is marked `wrong`."""
@@ -100,90 +105,52 @@ class Cells:
         if kept.all():
             return self
         columns = {}
-        for column, blocks in self.columns.items():
+        for column, cells in self.columns.items():
             self.pulse()
-            masks = np.split(kept, np.cumsum([len(block) for block in blocks])[:-1])
-            columns[column] = [*map(_filtered, blocks, masks)]
+            codes = cells.indices.filter(kept).to_numpy()
+            used = np.bincount(codes, minlength=len(cells.dictionary)) > 0
+            columns[column] = _coded(np.cumsum(used)[codes] - 1, cells.dictionary.filter(used))
         return replace(self, rows=self.rows[kept], columns=columns)
+
+    def with_edited(self, column: int, edit: Callable[[pa.Array], pa.Array]) -> Cells:
+        """The cells with a column's texts changed by `edit`."""
+        cells = self.columns[column]
+        edited = _coded(cells.indices.to_numpy(), edit(cells.dictionary))
+        return replace(self, columns=self.columns | {column: edited})
 
     def with_joined(self, columns: Sequence[int], separator: str) -> Cells:
         """The cells with the texts of these columns, and their headings, joined in the first."""
         if len(columns) == 1:
             return self
-        blocks = []
-        for parts in zip(*(self.columns[column] for column in columns), strict=True):
-            texts = [tidy(part.dictionary).take(part.indices) for part in parts]
-            joined = pc.binary_join_element_wise(*texts, separator)
-            blocks.append(pc.utf8_trim(joined, separator).dictionary_encode())
+        texts = [tidy(self.columns[c].dictionary).take(self.columns[c].indices) for c in columns]
+        joined = pc.binary_join_element_wise(*texts, pa.scalar(separator, texts[0].type))
+        coded = pc.utf8_trim(joined, separator).dictionary_encode()
         headings = [*self.headings]
         headings[columns[0]] = separator.join(headings[column] for column in columns)
-        return replace(self, headings=headings, columns=self.columns | {columns[0]: blocks})
+        return replace(self, headings=headings, columns=self.columns | {columns[0]: coded})
 
     def cell(self, index: int, column: int) -> str:
-        for block in self.columns[column]:
-            if index < len(block):
-                break
-            index -= len(block)
-        return block[index].as_py().strip()
+        return self.columns[column][index].as_py().strip()
 
     def error(self, index: int, column: int, problem: str) -> InputError:
         """An error to raise about a cell, naming the file, its row and its column."""
         place = f"row {self.rows[index]}, column '{self.headings[column]}'"
         return InputError(f"{self.name}, {place}: {problem}")
 
-    def _by_batch(self, column: int, parse: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
-        parts: list[np.ndarray] = []
-        for blocks in _batches(self.columns[column]):
-            if parts:
-                self.pulse()
-            try:
-                parts.append(_spread(blocks, parse(_in_one([b.dictionary for b in blocks]))))
-            except _Refusal as refusal:
-                column, wrong, problem = refusal.args
-                index = sum(map(len, parts)) + int(_spread(blocks, wrong).argmax())
-                text = self.cell(index, column)[:60]
-                raise self.error(index, column, f"'{text}' {problem}") from None
-        return np.concatenate(parts)
+
+def in_one(blocks: list[pa.DictionaryArray], pulse: Callable[[], None]) -> pa.DictionaryArray:
+    """A column from its blocks. Texts may repeat in it: Arrow's own join would hash them all."""
+    pulse()
+    starts = np.cumsum([0, *(len(block.dictionary) for block in blocks)], dtype=np.int32)
+    codes = [block.indices.to_numpy() + start for block, start in zip(blocks, starts, strict=False)]
+    texts = pa.chunked_array([block.dictionary for block in blocks], pa.string())
+    return _coded(
+        np.concatenate([starts[:0], *codes]), texts.cast(pa.large_string()).combine_chunks()
+    )
 
 
-def narrowed(block: pa.DictionaryArray) -> pa.DictionaryArray:
-    """The same cells in less memory."""
-    kind = pa.from_numpy_dtype(np.min_scalar_type(len(block.dictionary)))
-    return pa.DictionaryArray.from_arrays(block.indices.cast(kind), block.dictionary, safe=False)
-
-
-def _filtered(block: pa.DictionaryArray, kept: np.ndarray) -> pa.DictionaryArray:
-    """Some cells of a block, without the texts that only the others had."""
-    if kept.all():
-        return block
-    codes = block.indices.filter(kept).dictionary_encode()
-    texts = block.dictionary.take(codes.dictionary)
-    return narrowed(pa.DictionaryArray.from_arrays(codes.indices, texts))
-
-
-def _batches(blocks: list[pa.DictionaryArray]) -> Iterator[list[pa.DictionaryArray]]:
-    batch: list[pa.DictionaryArray] = []
-    size = 0
-    for block in blocks:
-        if size > _TEXTS_AT_A_TIME:
-            yield batch
-            batch, size = [], 0
-        batch.append(block)
-        size += len(block.dictionary)
-    yield batch
-
-
-def _in_one(texts: list[pa.Array]) -> pa.Array:
-    return pa.chunked_array(
-        [t.cast(pa.large_string()) for t in texts], pa.large_string()
-    ).combine_chunks()
-
-
-def _spread(blocks: list[pa.DictionaryArray], values: np.ndarray) -> np.ndarray:
-    """From a value for each text of each block to a value for each row."""
-    ends = np.cumsum([len(block.dictionary) for block in blocks], dtype=int)
-    parts = zip(np.split(values, ends), blocks, strict=False)
-    return np.concatenate([values[:0], *(some[block.indices.to_numpy()] for some, block in parts)])
+def _coded(codes: np.ndarray, texts: pa.Array) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32, copy=False), texts, safe=False)
 
 
 def tidy(texts: pa.Array) -> pa.Array:

@@ -1,9 +1,16 @@
-"""Finding the header among the first rows of a table."""
+"""Finding the separator and the header among the first rows of a table."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from orangecontrib.edm.core.tables.delimited import take_rows
+from orangecontrib.edm.core.tables.sources import Part
 
 TOP_ROWS = 60
+TOP_BYTES = 1 << 19
 _LONGEST_KNOWN = 100
 _ORANGE_TYPES = {"continuous", "discrete", "string", "time"}
 _ORANGE_ROLES = {"class", "meta", "weight"}
@@ -16,7 +23,52 @@ def heading_key(heading: str) -> str:
     return "".join(unicodedata.normalize("NFKC", heading).split()).replace("_", "").casefold()
 
 
-def find_header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
+@dataclass(frozen=True)
+class Layout:
+    """The first rows as one separator splits them, and the header's index and known headings."""
+
+    separator: str
+    top: Rows
+    header: int
+    matches: int
+
+    def merit(self) -> tuple[int, float, bool, int]:
+        width = len(self.top[self.header])
+        widths = [len(row) for row in self.top if any(row)]
+        alike = widths.count(width) / len(widths) if width > 1 else 0
+        # Commas also turn up within names and numbers, so they lose a tie.
+        return self.matches, alike, (self.separator != ",") == (alike > 0), width
+
+
+def find_layout(part: Part, known: Collection[str]) -> Layout | None:
+    """The layout that best answers to the `known` keys; None if the table is empty.
+
+    `csv.Sniffer` will not do: a title above the header, or a decimal comma, misleads it.
+    """
+    start = next(part.blocks(), [b""])[0][:TOP_BYTES].decode(errors="ignore").encode()
+    lines, layouts = start.splitlines(keepends=True), []
+    for separator in [x for x in part.separators if x == "," or x.encode() in start]:
+        top = _top(take_rows(deque(lines), separator))
+        if not top:
+            return None
+        layouts.append(Layout(separator, top, *_find_header(top, known)))
+    return max(layouts, key=Layout.merit)
+
+
+def _top(rows: Iterable[list[str]]) -> Rows:
+    """The first rows, as far as the last of them that holds anything."""
+    top: list[list[str]] = []
+    filled = end = 0
+    for row in islice(rows, 20 * TOP_ROWS):
+        top.append(row)
+        if "".join(row).strip():
+            filled, end = filled + 1, len(top)
+            if filled == TOP_ROWS:
+                break
+    return top[:end]
+
+
+def _find_header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
     """The index of the header row, and how many of the `known` keys it has."""
     filled = [[bool(cell.strip()) for cell in row] for row in rows]
     counts = sorted(sum(row) for row in filled if any(row))
@@ -58,10 +110,3 @@ def last_header_row(rows: Rows, header: int) -> int:
         is_annotated = all(role in _ORANGE_ROLES or "=" in role for role in roles)
         return header + 2 * (is_annotated and (names_a_type or all_are_types))
     return header + 2 * (not roles and names_a_type and all_are_types)
-
-
-def regularity(rows: Rows, header: int) -> float:
-    """The share of rows that a separator splits as it does the header; 0 if it splits nothing."""
-    width = len(rows[header])
-    widths = [len(row) for row in rows if any(row)]
-    return widths.count(width) / len(widths) if width > 1 else 0

@@ -20,30 +20,17 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.tables import delimited
-from orangecontrib.edm.core.tables.cells import Cells, narrowed, tidy
-from orangecontrib.edm.core.tables.header import (
-    TOP_ROWS,
-    Rows,
-    find_header,
-    heading_key,
-    last_header_row,
-    regularity,
-)
-from orangecontrib.edm.core.tables.sources import Source, TextPart, WorksheetPart
+from orangecontrib.edm.core.tables.body import Block, Body
+from orangecontrib.edm.core.tables.cells import Cells, in_one, tidy
+from orangecontrib.edm.core.tables.header import Rows, find_layout, heading_key
+from orangecontrib.edm.core.tables.sources import Part, parts
 
-MAX_ROWS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_PARTS = 200
-_TOP_BYTES = 1 << 19
-
-# Some rows: their numbers, the chosen columns, and the fraction of the table read so far.
-Block = tuple[np.ndarray, list[pa.DictionaryArray], float]
 
 
 @dataclass(frozen=True)
@@ -55,7 +42,9 @@ class Sheet:
     name : what messages call it.
     headings : as written, without spaces around them. Some may be empty or repeated.
     header_row : the header's row number, from 1.
+    top : the file's first rows as written, from row 1. They may differ in length.
     title : its name as a worksheet, or in a zip.
+    matches : how many of the known headings it has.
     others : the file's other worksheets or zipped tables that would have done as well.
     """
 
@@ -63,19 +52,29 @@ class Sheet:
     headings: list[str]
     blocks: Callable[[Sequence[int]], Iterator[Block]]
     header_row: int = 1
+    top: Rows = ()
     title: str = ""
+    matches: int = 0
     others: tuple[str, ...] = ()
 
     def find(self, *names: str) -> int | None:
         """The first column with one of these headings, whatever its letter case and spacing."""
-        exact, alike = self._columns
-        found = (exact.get(name, alike.get(heading_key(name))) for name in names)
-        return next((column for column in found if column is not None), None)
+        return next(iter(self.find_all(*names)), None)
+
+    def find_all(self, *names: str) -> list[int]:
+        """All such columns, name by name, with exact spellings first."""
+        found: list[int] = []
+        for name in names:
+            alike = self._columns.get(heading_key(name), [])
+            found += sorted(alike, key=lambda column: self.headings[column] != name)
+        return [*dict.fromkeys(found)]
 
     @cached_property
-    def _columns(self) -> tuple[dict[str, int], dict[str, int]]:
-        backwards = list(enumerate(self.headings))[::-1]
-        return {name: i for i, name in backwards}, {heading_key(name): i for i, name in backwards}
+    def _columns(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, heading in enumerate(self.headings):
+            columns.setdefault(heading_key(heading), []).append(column)
+        return columns
 
     def require(self, *names: str) -> int:
         """As `find`, with an error that names the missing column."""
@@ -86,6 +85,16 @@ class Sheet:
             )
         return column
 
+    def with_header(self, row: int) -> Sheet:
+        """The same file with that row of `top`, from 1, as its header; with 0, it has none."""
+        assert isinstance(self.blocks, Body), "only a file has a top"
+        written = self.top[row - 1] if row else [""] * max(map(len, self.top))
+        if len(written) > MAX_COLUMNS:
+            raise InputError(f"{self.name} has over {MAX_COLUMNS:,} columns. Remove some.")
+        headings = tidy(pa.array(written, pa.string())).to_pylist()
+        body = replace(self.blocks, header_row=row, headed=len(headings))
+        return replace(self, headings=headings, blocks=body, header_row=row)
+
     def read(self, columns: Iterable[int] | None = None, progress: Progress = no_progress) -> Cells:
         """Read these columns, or all. There may be no rows."""
         chosen = sorted({*(range(len(self.headings)) if columns is None else columns)})
@@ -95,8 +104,14 @@ class Sheet:
             progress(fraction)
             rows.append(numbers.astype(np.int32))
             for column, array in zip(chosen, arrays, strict=True):
-                read[column].append(narrowed(array))
-        return Cells(self.name, self.headings, np.concatenate(rows), read, partial(progress, 1))
+                read[column].append(array)
+        pulse = partial(progress, 1)
+        whole = {column: in_one(read.pop(column), pulse) for column in chosen}
+        return Cells(self.name, self.headings, np.concatenate(rows), whole, pulse)
+
+    def sample(self) -> Cells:
+        """All columns of the first few thousand rows."""
+        return replace(self, blocks=lambda columns: islice(self.blocks(columns), 1)).read()
 
 
 def open_sheet(
@@ -105,8 +120,9 @@ def open_sheet(
     *,
     worksheet: str | None = None,
     name: str | None = None,
+    encoding: str | None = None,
 ) -> Sheet:
-    """Open delimited text (plain, gzipped or in a zip) or an .xlsx workbook.
+    """Open delimited text (plain, gzipped or in a zip) or a workbook.
 
     Parameters
     ----------
@@ -115,33 +131,47 @@ def open_sheet(
         among several worksheets or zipped files, the table.
     worksheet : the worksheet, or file in a zip, to read.
     name : what messages call the file, if not by its own name.
+    encoding : that of text which is not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
     """
-    file = _source(source, name)
-    parts = file.parts()
-    if worksheet is not None:
-        titles = [part.title for part in parts]
-        parts = [part for part in parts if heading_key(part.title) == heading_key(worksheet)]
-        if not parts:
-            raise InputError(f"{file.name} has no sheet '{worksheet}'. It has: {listed(titles)}.")
-    if len(parts) > MAX_PARTS:
-        raise InputError(f"{file.name} holds over {MAX_PARTS} tables. Choose a file with just one.")
+    sheets = open_sheets(source, known, worksheet=worksheet, name=name, encoding=encoding)
+    merits = [(sheet.matches, len(sheet.headings) > 1) for sheet in sheets]
+    best, *others = (s for s, merit in zip(sheets, merits, strict=True) if merit == max(merits))
+    return replace(best, others=tuple(other.title for other in others))
 
-    keys = {*map(heading_key, known)}
-    found = []
-    for part in parts:
-        label = f"{file.name} ({part.title})" if len(parts) > 1 or worksheet else file.name
-        if opened := _open_part(part, label, keys):
-            found.append((*opened, part.title))
-    if not found:
-        raise InputError(f"{file.name} is empty. Export or save it again.")
-    sheet, best, title = max(found, key=lambda candidate: candidate[1])
-    others = (other for _, score, other in found if score == best and other != title)
-    return replace(sheet, title=title, others=tuple(others))
+
+def open_sheets(
+    source: PathLike | bytes,
+    known: Iterable[str] = (),
+    *,
+    worksheet: str | None = None,
+    name: str | None = None,
+    encoding: str | None = None,
+) -> list[Sheet]:
+    """As `open_sheet`, for every table in the file that is not empty."""
+    name, found = _parts(source, name, encoding)
+    if worksheet is not None:
+        titles = [part.title for part in found]
+        found = [part for part in found if heading_key(part.title) == heading_key(worksheet)]
+        if not found:
+            raise InputError(f"{name} has no sheet '{worksheet}'. It has: {listed(titles)}.")
+    if len(found) > MAX_PARTS:
+        raise InputError(f"{name} holds over {MAX_PARTS} tables. Choose a file with fewer.")
+
+    keys, sheets = {*map(heading_key, known)}, []
+    for part in found:
+        label = f"{name} ({part.title})" if len(found) > 1 or worksheet else name
+        if layout := find_layout(part, keys):
+            body = Body(label, part, layout.separator, layout.top)
+            sheet = Sheet(label, [], body, top=layout.top, title=part.title, matches=layout.matches)
+            sheets.append(sheet.with_header(layout.header + 1))
+    if not sheets:
+        raise InputError(f"{name} is empty. Export or save it again.")
+    return sheets
 
 
 def worksheets(source: PathLike | bytes) -> list[str]:
     """The names of a workbook's sheets or a zip's tables; none for a plain file."""
-    return [part.title for part in _source(source, None).parts() if part.title]
+    return [part.title for part in _parts(source, None, None)[1] if part.title]
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
@@ -151,130 +181,11 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     return ", ".join(shown[:most]) + more or "none"
 
 
-def _source(source: PathLike | bytes, name: str | None) -> Source:
-    if isinstance(source, bytes):
-        return Source(source, name or "The file")
-    if not isinstance(source, str | os.PathLike):
+def _parts(
+    source: PathLike | bytes, name: str | None, encoding: str | None
+) -> tuple[str, list[Part]]:
+    if not isinstance(source, bytes | str | os.PathLike):
         raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
-    return Source(Path(os.path.expanduser(source)), name or Path(source).name)
-
-
-def _open_part(
-    part: TextPart | WorksheetPart, name: str, known: set[str]
-) -> tuple[Sheet, tuple[int, bool]] | None:
-    """The part as a sheet, with how well it answers to `known`; None if it is empty."""
-    tops: dict[str, Rows]
-    if isinstance(part, WorksheetPart):
-        tops = {"": _top(row for row, _ in part.rows())}
-    else:
-        with part.opened() as (stream, _):
-            text = next(delimited.utf8_lines(stream), b"")[:_TOP_BYTES]
-        tops = {}
-        for separator in delimited.SEPARATORS:
-            block = b"".join(delimited.whole_rows(iter([text]), separator, 0))
-            tops[separator] = _top(delimited.split_rows(block, separator))
-    if not all(tops.values()):
-        return None
-
-    headers = {separator: find_header(rows, known) for separator, rows in tops.items()}
-
-    def merit(separator: str) -> tuple[int, float, bool, int]:
-        rows, (header, matches) = tops[separator], headers[separator]
-        # Commas also turn up within names and numbers, so they lose a tie.
-        share = regularity(rows, header)
-        return matches, share, (separator != ",") == (share > 0), len(rows[header])
-
-    separator = max(tops, key=merit)
-    rows = tops[separator]
-    header, matches = headers[separator]
-    headings = tidy(pa.array(rows[header], pa.string())).to_pylist()
-    if len(headings) > MAX_COLUMNS:
-        raise InputError(f"{name} has over {MAX_COLUMNS:,} columns. Remove those not needed.")
-    last = last_header_row(rows, header)
-    if isinstance(part, WorksheetPart):
-        blocks = partial(_worksheet_blocks, part, last)
-    else:
-        widths = [len(row) for row in rows[header:] if any(row)][::-1]
-        layout = _Layout(name, separator, last, len(headings), max(widths, key=widths.count))
-        blocks = partial(_text_blocks, part, layout)
-    return Sheet(name, headings, blocks, header + 1), (matches, len(headings) > 1)
-
-
-def _top(rows: Iterable[list[str]]) -> Rows:
-    """The first rows, as far as the last of them that holds anything."""
-    top: list[list[str]] = []
-    filled = end = 0
-    for row in islice(rows, 20 * TOP_ROWS):
-        top.append(row)
-        if "".join(row).strip():
-            filled, end = filled + 1, len(top)
-            if filled == TOP_ROWS:
-                break
-    return top[:end]
-
-
-@dataclass(frozen=True)
-class _Layout:
-    name: str
-    separator: str
-    header: int  # the index of its last row
-    headed: int  # how many cells the header has
-    width: int  # how many most rows have
-
-
-def _text_blocks(part: TextPart, layout: _Layout, columns: Sequence[int]) -> Iterator[Block]:
-    separator, width = layout.separator, layout.width
-    unheaded = range(layout.headed, width)
-    done = 0
-    with part.opened() as (stream, fraction):
-        for block in delimited.whole_rows(delimited.utf8_lines(stream), separator, width):
-            if done <= layout.header:
-                block, skipped = delimited.skip_rows(block, separator, layout.header + 1 - done)
-                done += skipped
-            arrays = delimited.split_columns(block, separator, width, [*columns, *unheaded])
-            if arrays and _is_regular(arrays[: len(columns)], arrays[len(columns) :]):
-                count = len(arrays[0])
-                yield np.arange(done + 1, done + count + 1), arrays[: len(columns)], fraction()
-            else:
-                rows = list(enumerate(delimited.split_rows(block, separator), done + 1))
-                count = len(rows)
-                _refuse_long_rows(rows, layout)
-                yield _block_of(rows, columns, fraction())
-            if (done := done + count) > MAX_ROWS:
-                raise InputError(f"{layout.name} has over {MAX_ROWS:,} rows. Split it into parts.")
-
-
-def _is_regular(chosen: list[pa.DictionaryArray], unheaded: list[pa.DictionaryArray]) -> bool:
-    """Whether no row can be empty, and none has text beyond the header."""
-
-    def is_blank(array: pa.DictionaryArray) -> np.ndarray:
-        blank = pc.equal(pc.utf8_trim_whitespace(array.dictionary), "")
-        return blank.to_numpy(zero_copy_only=False)[array.indices.to_numpy()]
-
-    if not all(is_blank(array).all() for array in unheaded):
-        return False
-    empty = np.True_
-    return any(not (empty := empty & is_blank(array)).any() for array in chosen)
-
-
-def _refuse_long_rows(rows: list[tuple[int, list[str]]], layout: _Layout) -> None:
-    for number, row in rows:
-        if "".join(row[layout.headed :]).strip():
-            raise InputError(
-                f"{layout.name}, row {number}: it has {len(row)} cells, but the header has "
-                f"{layout.headed}. Give every column a heading, and put quotes around any cell "
-                f"that holds the separator ({layout.separator!r})."
-            )
-
-
-def _worksheet_blocks(part: WorksheetPart, header: int, columns: Sequence[int]) -> Iterator[Block]:
-    rows = islice(enumerate(part.rows(), 1), header + 1, None)
-    while some := list(islice(rows, 500)):
-        yield _block_of([(number, row) for number, (row, _) in some], columns, some[-1][1][1])
-
-
-def _block_of(rows: list[tuple[int, list[str]]], columns: Sequence[int], fraction: float) -> Block:
-    rows = [(number, row) for number, row in rows if "".join(row).strip()]
-    texts = ([row[column] if column < len(row) else "" for _, row in rows] for column in columns)
-    arrays = [pa.array(cells, pa.string()).dictionary_encode() for cells in texts]
-    return np.array([number for number, _ in rows]), arrays, fraction
+    content = source if isinstance(source, bytes) else Path(os.path.expanduser(source))
+    name = name or getattr(content, "name", "The file")
+    return name, parts(content, name, encoding)

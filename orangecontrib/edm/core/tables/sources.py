@@ -1,133 +1,111 @@
 """The tables that a file holds: text, gzipped text, the files of a zip or a workbook's sheets."""
 
-from __future__ import annotations
-
 import csv
 import gzip
 import io
-import warnings
+import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path, PurePath
 from typing import IO, Any
 
+from python_calamine import CalamineError, CalamineWorkbook
+
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.tables.text import utf8_blocks
 
-_TEXT_SUFFIXES = {".txt", ".csv", ".tsv", ".tab"}
-_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile, csv.Error)
+TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".tab")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_NOT_TABLES = (".pdf", ".png", ".jpg", ".doc", ".docx", ".numbers", ".json", ".html", ".xml")
+# A zip with a password raises RuntimeError.
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
 _SAVE_AS = "Save the table as .csv or .xlsx, and choose that file."
+_CELLS_AT_A_TIME = 200_000
+
+Blocks = Iterator[tuple[bytes, float]]  # whole lines in UTF-8, and the fraction read so far
 
 
 @dataclass(frozen=True)
-class Source:
-    """A file, or its bytes, and the name that messages give it."""
+class Part:
+    """One table as delimited text. `title` is its name in a workbook or zip."""
 
-    content: Path | bytes
-    name: str
-
-    @contextmanager
-    def opened(self) -> Iterator[IO[bytes]]:
-        """The raw bytes. Whatever goes wrong with the file meanwhile becomes an `InputError`."""
-        content = self.content
-        try:
-            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as raw:
-                yield raw
-        except FileNotFoundError as error:
-            raise InputError(f"Cannot find {content!s}. Choose the file again.") from error
-        except UnicodeError as error:
-            raise InputError(
-                f"{self.name} is not text, or mixes several encodings. {_SAVE_AS}"
-            ) from error
-        except _DAMAGE as error:
-            reason = getattr(error, "strerror", None) or error
-            raise InputError(
-                f"Cannot read {self.name}: {reason}. Check that it is a whole, undamaged file."
-            ) from error
-
-    def parts(self) -> list[TextPart | WorksheetPart]:
-        with self.opened() as raw:
-            start = raw.read(4)
-            if start in (b"\xd0\xcf\x11\xe0", b"%PDF", b"\x89PNG"):
-                raise InputError(f"{self.name} is not a kind of table that can be read. {_SAVE_AS}")
-            if start not in (b"PK\x03\x04", b"PK\x05\x06"):
-                return [TextPart(self, "")]
-            members = zipfile.ZipFile(raw).namelist()
-            if "xl/workbook.xml" in members:
-                raw.seek(0)
-                return self._worksheets(raw.read())
-        tables = [
-            member
-            for member in members
-            if (path := PurePosixPath(member)).suffix.lower() in _TEXT_SUFFIXES
-            and not path.name.startswith(".")
-        ]
-        if not tables:
-            raise InputError(f"{self.name} holds no .txt or .csv file. {_SAVE_AS}")
-        return [TextPart(self, member) for member in tables]
-
-    def _worksheets(self, content: bytes) -> list[TextPart | WorksheetPart]:
-        import openpyxl
-
-        with self.as_workbook(), warnings.catch_warnings(action="ignore"):  # about unread styles
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            parts: list[TextPart | WorksheetPart] = []
-            for sheet in book.worksheets:
-                parts.append(WorksheetPart(self, sheet.title, sheet, sheet.max_row or 1))
-                sheet.reset_dimensions()  # some programs state a wrong size, which would lose rows
-            return parts
-
-    @contextmanager
-    def as_workbook(self) -> Iterator[None]:
-        try:
-            yield
-        except (LookupError, SyntaxError, TypeError, ValueError, *_DAMAGE) as error:
-            raise InputError(f"{self.name} is a damaged workbook. {_SAVE_AS}") from error
-
-
-@dataclass(frozen=True)
-class TextPart:
-    source: Source
-    title: str  # its name in a zip, if it is in one
-
-    @contextmanager
-    def opened(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
-        """The unpacked bytes, and a function that gives the fraction read so far."""
-        with self.source.opened() as raw, ExitStack() as stack:
-            size = max(raw.seek(0, io.SEEK_END), 1)
-            raw.seek(0)
-            is_gzip = raw.read(2) == b"\x1f\x8b"
-            raw.seek(0)
-            stream: Any = raw
-            if self.title:
-                try:
-                    stream = stack.enter_context(zipfile.ZipFile(raw).open(self.title))
-                except (RuntimeError, KeyError, ValueError) as error:  # such as a password
-                    raise InputError(
-                        f"Cannot unpack {self.source.name}. Unzip it, and choose the file inside."
-                    ) from error
-            elif is_gzip:
-                stream = stack.enter_context(gzip.GzipFile(fileobj=raw))
-            yield stream, lambda: raw.tell() / size
-
-
-@dataclass(frozen=True)
-class WorksheetPart:
-    source: Source
     title: str
-    sheet: Any
-    height: int
-
-    def rows(self) -> Iterator[tuple[list[str], float]]:
-        """Each row's cells as text, and the fraction read so far."""
-        with self.source.as_workbook():
-            for number, row in enumerate(self.sheet.iter_rows(values_only=True)):
-                yield [_cell_text(cell) for cell in row], min(number / self.height, 1)
+    blocks: Callable[[], Blocks]
+    separators: str = ",\t;|"
 
 
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.15g}"
-    return "" if cell is None else str(cell)
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Whatever goes wrong with a file meanwhile becomes an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"Cannot find {error.filename}. Choose the file again.") from error
+    except UnicodeError as error:
+        raise InputError(f"{name} is not text in that encoding. Choose another.") from error
+    except (*_DAMAGE, zipfile.BadZipFile, CalamineError) as error:
+        raise InputError(
+            f"Cannot read {name}: {getattr(error, 'strerror', None) or error}. Check that it is "
+            "undamaged, has no password, and that you may open it."
+        ) from error
+
+
+def parts(content: Path | bytes, name: str, encoding: str | None) -> list[Part]:
+    """The tables in a file, or in its bytes."""
+    suffix = PurePath(content.name if isinstance(content, Path) else name).suffix.lower()
+    if suffix in _NOT_TABLES:
+        raise InputError(f"{name} is a {suffix[1:].upper()} file, not a table. {_SAVE_AS}")
+
+    def opened() -> IO[bytes]:
+        return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+    def unpacked(raw: IO[bytes], member: str) -> Any:
+        if member:
+            return zipfile.ZipFile(raw).open(member)
+        return gzip.open(raw) if suffix == ".gz" else raw
+
+    def text(member: str) -> Blocks:
+        with explained(name), opened() as raw, unpacked(raw, member) as stream:
+            for block in utf8_blocks(stream, encoding):
+                yield block, raw.tell() / size
+
+    with explained(name), opened() as raw:
+        size = max(raw.seek(0, io.SEEK_END), 1)
+        is_zip = zipfile.is_zipfile(raw) or suffix in (".zip", ".xlsx", ".ods")
+        members = zipfile.ZipFile(raw).namelist() if is_zip else []
+        tables = [each for each in members if _is_text_file(PurePath(each))]
+        if not tables and (is_zip or suffix == ".xls"):
+            raw.seek(0)
+            with suppress(CalamineError):  # Blackboard, for one, calls its text files .xls
+                return _worksheets(CalamineWorkbook.from_filelike(raw), name)
+    if is_zip and not tables:
+        raise InputError(f"{name} is no workbook, and holds no .txt or .csv file. {_SAVE_AS}")
+    return [Part(member, partial(text, member)) for member in tables or [""]]
+
+
+def _is_text_file(path: PurePath) -> bool:
+    return path.suffix.lower() in TEXT_SUFFIXES and not path.name.startswith(".")
+
+
+def _worksheets(book: CalamineWorkbook, name: str) -> list[Part]:
+    parsed = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
+
+    def text(title: str) -> Blocks:
+        with explained(name):
+            sheet = parsed(title)
+            rows, done = sheet.iter_rows(preserve_errors=True), 0
+            while some := [*islice(rows, max(_CELLS_AT_A_TIME // (sheet.width + 1), 100))]:
+                written, done = io.StringIO(), done + len(some)
+                csv.writer(written).writerows(
+                    [f"{x:.15g}" if isinstance(x, float) else x for x in row] for row in some
+                )
+                yield written.getvalue().encode(), done / (sheet.total_height + 1)
+
+    return [Part(title, partial(text, title), ",") for title in book.sheet_names]

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.cells import Cells, parse_numbers
-from orangecontrib.edm.core.tables.coded import stable_order
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 
 _FIRST = {False: "month", True: "day"}
@@ -30,6 +30,10 @@ _NOT_A_TIME = (
 )
 
 
+class UnclearDates(InputError):
+    """The order of some rows depends on whether their dates have the day or the month first."""
+
+
 def read_times(
     cells: Cells,
     columns: Sequence[int],
@@ -39,11 +43,11 @@ def read_times(
 ) -> list[np.ndarray]:
     """The times in each column, NaN where there is none.
 
-    Where dates such as 01/02/2024 read both ways, the first column decides: by the reading that
-    keeps each student's rows in order.
+    Dates such as 01/02/2024 read both ways. They are refused if the two readings of the first
+    column put any student's rows in different orders.
     """
-    both = [cells.convert(column, partial(_parse, cells, column)) for column in columns]
-    readings = {False: [times.real for times in both], True: [times.imag for times in both]}
+    both = [cells.convert(column, partial(_checked_readings, cells, column)) for column in columns]
+    readings = {way: [times[:, int(way)] for times in both] for way in (False, True)}
     allowed = [False, True] if day_first is None else [day_first]
     possible = [way for way in allowed if not any(np.isinf(t).any() for t in readings[way])]
     if not possible:
@@ -54,7 +58,7 @@ def read_times(
             "Write all dates in one way, such as 2024-01-31."
         )
         raise cells.error(int(index), columns[int(place)], problem)
-    if all(np.array_equal(times.real, times.imag, equal_nan=True) for times in both):
+    if all(np.array_equal(*times.T, equal_nan=True) for times in both):
         return readings[False]
 
     way = possible[0]
@@ -66,47 +70,38 @@ def read_times(
     return readings[way]
 
 
+def are_times(texts: Sequence[str] | np.ndarray) -> np.ndarray:
+    """Which texts are written dates, with or without a time of day. Bare numbers are not."""
+    return np.isfinite(_written_times(pa.array(texts, pa.string()))).any(axis=1)
+
+
 def _settle(cells: Cells, column: int, students: np.ndarray, both: np.ndarray) -> tuple[bool, str]:
-    rows = stable_order(students)
-    rows = rows[~np.isnan(both.real[rows])]
-    month_first, day_first = (
-        rows[np.lexsort((times[rows], students[rows]))] for times in (both.real, both.imag)
-    )
-    index = int((np.abs(both.real - both.imag) > 0).argmax())
-    is_moot = np.array_equal(month_first, day_first)
-    for way, order in () if is_moot else ((False, month_first), (True, day_first)):
-        if np.array_equal(order, rows):
-            return way, "which keeps each student's rows in order"
-    if re.match(r"\d+\.\d+\.", cells.cell(index, column)):
+    index = int((np.abs(both[:, 0] - both[:, 1]) > 0).argmax())
+    date = cells.cell(index, column)
+    if re.match(r"\d+\.\d+\.", date):
         return True, "as is usual where they have dots"
-    if is_moot:
-        return False, "though day first would give the steps the same order"
-    raise cells.error(
-        index,
-        column,
-        f"'{cells.cell(index, column)}' could have the day or the month first, and the order "
-        "of the steps depends on it. Choose which under Dates (in a script, with day_first).",
+    if np.array_equal(*(np.lexsort((times, students)) for times in both.T)):
+        return False, "though day first would give the answers the same order"
+    problem = (
+        f"'{date}' could have the day or the month first, and the order of the answers depends on "
+        "it. Choose which under Dates (in a script, with day_first)."
     )
+    raise UnclearDates(str(cells.error(index, column, problem)))
 
 
-def _parse(cells: Cells, column: int, texts: pa.Array) -> np.ndarray:
-    """Both readings as one number: month first is its real part, and day first its imaginary.
+def _checked_readings(cells: Cells, column: int, texts: pa.Array) -> np.ndarray:
+    """A row for each text: its time with the month first, and with the day first.
 
     A reading that gives no date is infinite.
     """
     texts = pc.if_else(pc.is_in(texts, pa.array(["", "."])), None, texts)
-    try:
-        stamps = texts.cast(pa.timestamp("ms")).cast(pa.int64())
-        month_first = day_first = stamps.to_numpy(zero_copy_only=False) / 1000
-    except pa.ArrowInvalid:
-        month_first, day_first = _written_times(texts)
-        counted = _counted_times(parse_numbers(texts))
-        for times in (month_first, day_first):
-            np.copyto(times, counted, where=~np.isnan(counted))
-            times[texts.is_null().to_numpy(zero_copy_only=False)] = np.nan
-        cells.refuse(column, np.isinf(month_first) & np.isinf(day_first), _NOT_A_TIME)
-    both = month_first.astype(complex)
-    both.imag = day_first
+    with suppress(pa.ArrowInvalid):
+        stamps = texts.cast(pa.timestamp("ms")).cast(pa.int64()).to_numpy(zero_copy_only=False)
+        return np.column_stack([stamps / 1000] * 2)
+    counted = _counted_times(parse_numbers(texts))[:, None]
+    both = np.where(np.isnan(counted), _written_times(texts), counted)
+    both[texts.is_null().to_numpy(zero_copy_only=False)] = np.nan
+    cells.refuse(column, np.isinf(both).all(axis=1), _NOT_A_TIME)
     return both
 
 
@@ -120,7 +115,9 @@ def _counted_times(numbers: np.ndarray) -> np.ndarray:
     )  # fmt: skip
 
 
-def _written_times(texts: pa.Array) -> list[np.ndarray]:
+def _written_times(texts: pa.Array) -> np.ndarray:
+    # pandas parses mixed spellings one at a time, which takes a minute for a million, and it swaps
+    # day and month in silence where the order that was asked for is impossible.
     found = pc.extract_regex(pc.utf8_normalize(texts, "NFKC"), _TIME)
 
     def field(name: str) -> pa.DictionaryArray:
@@ -137,8 +134,8 @@ def _written_times(texts: pa.Array) -> list[np.ndarray]:
     minute = number("minute") - np.copysign(number("zone_minute"), zone)
     clock = 3600 * hour + 60 * minute + number("second")
     dates = field("date")
-    days = [[_days(text, way) for text in dates.dictionary.to_pylist()] for way in (False, True)]
-    return [np.array(some)[dates.indices.to_numpy()] * _DAY + clock for some in days]
+    days = [[_days(text, way) for way in (False, True)] for text in dates.dictionary.to_pylist()]
+    return np.reshape(days, (-1, 2))[dates.indices.to_numpy()] * _DAY + clock[:, None]
 
 
 def _days(text: str, day_first: bool) -> float:

@@ -1,7 +1,6 @@
 """Putting someone's own table in the order of practice: by numbers, numbered labels or times."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -81,11 +80,6 @@ def _with_date(cells: Cells, column: int) -> Cells:
     """The cells with any date put before the times of day in a column."""
     if not re.match(r"\d\d?:", cells.cell(0, column)):
         return cells
-    blocks = [
-        pa.DictionaryArray.from_arrays(
-            block.indices,
-            pc.replace_substring_regex(block.dictionary, r"^\s*(\d\d?:)", r"1970-01-01 \1"),
-        )
-        for block in cells.columns[column]
-    ]
-    return replace(cells, columns={column: blocks})
+    return cells.with_edited(
+        column, lambda texts: pc.replace_substring_regex(texts, r"^\s*(\d\d?:)", r"1970-01-01 \1")
+    )

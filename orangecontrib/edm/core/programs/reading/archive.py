@@ -1,11 +1,9 @@
 """The files in a folder or a zip. A zip is read in memory and never unpacked."""
 
 import io
-import lzma
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,8 +11,9 @@ from pathlib import Path
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages.python.syntax import MAX_CHARACTERS
-from orangecontrib.edm.core.tables.delimited import utf8_lines
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
+from orangecontrib.edm.core.tables.sources import explained
+from orangecontrib.edm.core.tables.text import utf8_blocks
 
 MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
@@ -39,11 +38,9 @@ class Archive:
     def code(self, name: str) -> str:
         """A program's text. Of one that is too long, only enough to show that it is."""
         data = self._bytes(name, 4 * (MAX_CHARACTERS + 2))
-        try:
-            text = b"".join(utf8_lines(io.BytesIO(data))).decode()
-        except UnicodeError:  # not text: it will be listed among those that do not parse
-            text = data.decode(errors="replace")
-        return text[: MAX_CHARACTERS + 1]
+        # What is not text is listed among the programs that do not parse.
+        blocks = utf8_blocks(io.BytesIO(data), errors="replace")
+        return b"".join(blocks).decode()[: MAX_CHARACTERS + 1]
 
     def sheet(self, name: str, known: Iterable[str]) -> Sheet:
         file = self.files[name]
@@ -52,7 +49,7 @@ class Archive:
     def _bytes(self, name: str, most: int = MAX_UNPACKED_BYTES) -> bytes:
         file = self.files[name]
         with (
-            _explained(f"{name} in {self.name}"),
+            explained(f"{name} in {self.name}"),
             file.open("rb") if isinstance(file, Path) else self.zipped.open(file) as stream,  # type: ignore[union-attr]
         ):
             return stream.read(most)
@@ -65,7 +62,7 @@ def folder_archive(folder: Path, subfolders: Iterable[str] | None = None) -> Arc
     waiting = [(str(folder), "")]
     while waiting:
         place, prefix = waiting.pop()
-        with _explained(prefix or folder.name), os.scandir(place) as entries:
+        with explained(prefix or folder.name), os.scandir(place) as entries:
             for entry in entries:
                 wanted = prefix or subfolders is None or entry.name.lower() in subfolders
                 if _HIDDEN.match(entry.name):
@@ -82,7 +79,7 @@ def folder_archive(folder: Path, subfolders: Iterable[str] | None = None) -> Arc
 
 @contextmanager
 def zip_archive(path: Path) -> Iterator[Archive]:
-    with _explained(path.name):
+    with explained(path.name):
         zipped = zipfile.ZipFile(path)
     with zipped:
         members = [(each.filename.replace("\\", "/"), each) for each in zipped.infolist()]
@@ -112,17 +109,3 @@ def _check_count(path: Path, count: int) -> None:
         raise InputError(
             f"{path.name} holds over {MAX_FILES:,} files. Choose the folder of one exercise."
         )
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (
-        *(OSError, EOFError, ValueError, RuntimeError),  # the last for passwords, among others
-        *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
-    ) as error:
-        raise InputError(
-            f"Cannot read {name}. Check that it is undamaged, has no password, and that you may "
-            "open it."
-        ) from error

@@ -1,0 +1,38 @@
+"""The choice of a text file's encoding, for every widget that reads one."""
+
+from collections.abc import Callable
+
+from orangecontrib.edm.widgets.parts.controls import Choice
+
+_ENCODINGS = {
+    "Automatic": None,
+    "Central European": "cp1250",
+    "Cyrillic": "cp1251",
+    "Greek": "cp1253",
+    "Turkish": "cp1254",
+    "Hebrew": "cp1255",
+    "Arabic": "cp1256",
+    "Baltic": "cp1257",
+    "Vietnamese": "cp1258",
+    "Thai": "cp874",
+    "Japanese": "cp932",
+    "Korean": "cp949",
+    "Simplified Chinese": "gb18030",
+    "Traditional Chinese": "cp950",
+    "Western, old Mac": "mac_roman",
+}
+
+
+class EncodingChoice(Choice):
+    """Gives `on_change` the name of a codec, or None for the usual encodings."""
+
+    def __init__(self, encoding: str | None, on_change: Callable[[object], None]) -> None:
+        super().__init__(
+            "Automatic reads UTF-8, UTF-16 and Windows-1252. If letters look wrong, choose the "
+            "language of the computer that saved the file.",
+            on_change,
+        )
+        self.show_encoding(encoding)
+
+    def show_encoding(self, encoding: str | None) -> None:
+        self.offer(_ENCODINGS, encoding)
