@@ -255,6 +255,19 @@ def test_a_program_that_cannot_be_parsed_says_why(code, reason):
         outline(code)
 
 
+def test_a_node_of_a_later_python_is_outlined_like_any_other(monkeypatch):
+    later = type("Later", (ast.expr,), {"_fields": ("value", "str", "conversion", "format_spec")})
+    tree = ast.parse("x = 1")
+    tree.body[0].value = later(ast.Constant(2), "text, as in a t-string", -1, None)
+    monkeypatch.setattr(ast, "parse", lambda *_: tree)
+    assert in_words(by_code("x = 1")["? = Later(…, 2)"])
+
+
+@pytest.mark.skipif(not hasattr(ast, "TemplateStr"), reason="t-strings came with Python 3.14")
+def test_a_t_string_has_patterns():
+    assert leaves("x = 1\nt'{x!r} {len(x):>3}'") == ["VAR", "VAR", "Name[len]", "VAR"]
+
+
 def test_the_deepest_program_allowed_is_handled():
     found = patterns("x = " + "lambda: " * 97 + "0x" + "f" * 9000)
     assert all(as_code(pattern) for pattern in found)

@@ -7,6 +7,7 @@ Each node has a *head*, such as ``BinOp[Sub]``, and hangs from its parent by a *
 import ast
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from hashlib import blake2b
 from typing import Any
 
@@ -18,10 +19,7 @@ MAX_DEPTH = 100
 LONGEST_LITERAL = 24
 
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
-_NOT_CHILDREN = {
-    *("ctx", "op", "ops", "type_comment", "type_ignores", "is_async", "simple", "conversion"),
-    *("attr", "arg", "kwd_attrs", "name", "rest"),
-}
+_IGNORED_FIELDS = {"ctx", "op", "ops", "type_ignores"}
 _EMPTY = {ast.List: "[]", ast.Tuple: "()", ast.Dict: "{}"}
 
 
@@ -52,19 +50,13 @@ def outline(code: str, known_names: Collection[str] = ()) -> tuple[Outline, list
     return Outline(walk.heads, walk.fields, walk.parents, variables, fingerprint), walk.nodes
 
 
+@cache
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
     """A statement's header comes before its blocks."""
-    names = [name for name in kind._fields if name not in _NOT_CHILDREN]
+    names = [name for name in kind._fields if name not in _IGNORED_FIELDS]
     if issubclass(kind, ast.expr):
         return tuple(names)
     return tuple(sorted(names, key=lambda name: name in BLOCKS))
-
-
-_CHILD_FIELDS = {
-    kind: _child_fields(kind)
-    for kind in vars(ast).values()
-    if isinstance(kind, type) and issubclass(kind, ast.AST)
-}
 
 
 class _Walk:
@@ -124,9 +116,9 @@ class _Walk:
         self.add(f"Literal[{text}]", node, field, parent)
 
     def children(self, value: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
-        """Visit what a field holds: a node, a list of nodes or nothing."""
+        """Visit the nodes that a field holds. It may hold a list, and text or numbers as well."""
         for child in value if type(value) is list else (value,):
-            if child is None:
+            if not isinstance(child, ast.AST):
                 continue
             if depth >= MAX_DEPTH:
                 raise Unreadable(TOO_DEEP, getattr(child, "lineno", 1))
@@ -138,7 +130,7 @@ class _Walk:
         kind = type(node)
         head = f"{kind.__name__}[{qualifier}]" if qualifier else kind.__name__
         index = self.add(head, node, field, parent)
-        for name in _CHILD_FIELDS[kind]:
+        for name in _child_fields(kind):
             if value := getattr(node, name):
                 self.children(value, name, index, scope, depth)
 
@@ -219,7 +211,7 @@ class _Walk:
     def comprehension(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
         inner = Scope("comprehension", scope)
         index = self.add(type(node).__name__, node, field, parent)
-        for name in _CHILD_FIELDS[type(node)][:-1]:
+        for name in _child_fields(type(node))[:-1]:
             self.children(getattr(node, name), name, index, inner, depth)
         for position, loop in enumerate(node.generators):
             at = self.add("comprehension", node, "generators", index)
@@ -251,7 +243,7 @@ class _Walk:
         index = self.add(type(node).__name__, node, field, parent)
         if name := getattr(node, "name", None) or getattr(node, "rest", None):
             self.add_binding(name, node, "name", index, scope)
-        for child in _CHILD_FIELDS[type(node)]:
+        for child in _child_fields(type(node)):
             self.children(getattr(node, child), child, index, scope, depth)
 
 
