@@ -9,18 +9,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orangecontrib.edm.core.programs.languages.python.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.languages.python.outline import outline
-from orangecontrib.edm.core.programs.languages.python.syntax import Unreadable
-from orangecontrib.edm.core.programs.languages.python.wording import in_words
+from orangecontrib.edm.core.programs.languages import PYTHON
+from orangecontrib.edm.core.programs.languages.outline import Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
+from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
 from orangecontrib.edm.core.programs.patterns.pattern import SAME_VARIABLE
 from orangecontrib.edm.core.programs.patterns.ranges import source_ranges
+from orangecontrib.edm.core.programs.patterns.wording import in_words
+
+outline = PYTHON.outline
 
 
 def patterns(code, local=True, known=()):
-    forest = Forest([outline(code, known)[0]])
-    return {forest.pattern(match) for match in forest.matches(local=local).tolist()}
+    forest = Forest([outline(code, known)])
+    return {forest.pattern(match, "python") for match in forest.matches(local=local).tolist()}
 
 
 def by_code(code, **options):
@@ -28,11 +30,11 @@ def by_code(code, **options):
 
 
 def fingerprint(code):
-    return outline(code)[0].fingerprint
+    return outline(code).fingerprint
 
 
 def leaves(code, known=()):
-    heads = outline(code, known)[0].heads
+    heads = outline(code, known).heads
     return [head for head in heads if head.startswith(("VAR", "UNBOUND", "Name["))]
 
 
@@ -151,8 +153,8 @@ def test_names_are_resolved_by_scope(code, expected):
 
 def test_nonlocal_and_parameters_decide_which_uses_are_one_variable():
     code = "def f():\n  a = 1\n  def g():\n    {}\n    a = 2"
-    assert outline(code.format("nonlocal a"))[0].variables.count(1) == 3
-    assert outline(code.format("pass"))[0].variables.count(1) == 1
+    assert outline(code.format("nonlocal a")).variables.count(1) == 3
+    assert outline(code.format("pass")).variables.count(1) == 1
 
 
 def test_names_that_the_course_supplies_can_be_declared():
@@ -200,8 +202,8 @@ def test_same_variable_pairs_are_those_of_a_plain_walk_over_the_tree(lines):
         for (name, one), (same, other) in combinations(uses(ast.parse(code), ()), 2)
         if name == same
     )
-    forest = Forest([outline(code)[0]])
-    found = [forest.pattern(match) for match in forest.matches(local=False).tolist()]
+    forest = Forest([outline(code)])
+    found = [forest.pattern(match, "python") for match in forest.matches(local=False).tolist()]
     assert expected == sorted(
         (len(p.first) // 2 + 1, len(p.second) // 2 + 1, p.shared)
         for p in found
@@ -269,7 +271,7 @@ def test_a_t_string_has_patterns():
 
 
 def test_the_deepest_program_allowed_is_handled():
-    found = patterns("x = " + "lambda: " * 97 + "0x" + "f" * 9000)
+    found = patterns("x = " + "lambda: " * 197 + "0x" + "f" * 9000)
     assert all(as_code(pattern) for pattern in found)
 
 

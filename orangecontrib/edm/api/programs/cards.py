@@ -7,8 +7,8 @@ from Orange.data import Variable
 from orangecontrib.edm.api.programs.examples import condition_text
 from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.api.programs.rule_model import P_RULE, ABCN2eModel, Rule
-from orangecontrib.edm.core.programs.languages.python.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.languages.python.wording import in_words
+from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
+from orangecontrib.edm.core.programs.patterns.wording import in_words
 from orangecontrib.edm.core.rules.condition import Condition
 
 MISTAKES, MISSING_PIECES, APPROACHES = GROUPS = ("Mistakes", "Missing pieces", "Approaches")

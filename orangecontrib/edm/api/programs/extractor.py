@@ -17,11 +17,11 @@ from orangecontrib.edm.api.programs.pattern_columns import (
 )
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.languages.python.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.languages.python.wording import in_words
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
 from orangecontrib.edm.core.programs.patterns.mining import mine
 from orangecontrib.edm.core.programs.patterns.ranges import Range, source_ranges
+from orangecontrib.edm.core.programs.patterns.wording import in_words
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -67,8 +67,9 @@ class ASTPatternExtractor(Preprocess):
         code = names.require_code(data, self.code)
         if len(data) > MAX_PROGRAMS:
             raise InputError(f"There are over {MAX_PROGRAMS:,} programs. Use a sample of them.")
+        language = names.table_language(data, code.name)
         codes = text_column(data, code).cells().tolist()
-        corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.5))
+        corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.5), language)
         vocabulary = mine(
             corpus,
             min_support=self.min_support,
@@ -114,7 +115,7 @@ def _metas(data: Table, matcher: Matcher, matched: Matched) -> dict[Variable, np
         target = data.domain.class_var
         classes = data.Y if target is not None and target.is_discrete else np.zeros(len(data))
         students = names.texts(data, *STUDENT_HEADINGS)
-        metas = names.fold_columns(classes, matched.fingerprints, students)
+        metas = names.fold_columns(classes, matched.fingerprints, students, matched.too_large)
     for variable in (*data.domain.metas, *data.domain.attributes):
         if variable.name not in computed and not names.is_pattern(variable):
             metas[variable] = data.get_column(variable)

@@ -7,8 +7,10 @@ import numpy as np
 from Orange.data import Table, Variable
 from Orange.data.util import SharedComputeValue
 
-from orangecontrib.edm.api.programs.table import require_code
+from orangecontrib.edm.api.programs.table import require_code, table_language
 from orangecontrib.edm.api.tables import text_column
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.languages import LANGUAGES, Language
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.patterns.mining import find
 from orangecontrib.edm.core.programs.patterns.pattern import Pattern
@@ -22,6 +24,7 @@ class Matched(NamedTuple):
     parsed: np.ndarray
     errors: np.ndarray
     fingerprints: np.ndarray
+    too_large: np.ndarray
 
     @classmethod
     def of(cls, corpus: Corpus, present: np.ndarray) -> "Matched":
@@ -29,7 +32,7 @@ class Matched(NamedTuple):
         padded = np.vstack([present, np.zeros(present.shape[1], bool)])
         errors = np.array(corpus.errors, object)
         by_pattern = np.ascontiguousarray(padded[corpus.places].T)
-        return cls(by_pattern, corpus.places >= 0, errors, corpus.fingerprints())
+        return cls(by_pattern, corpus.places >= 0, errors, corpus.fingerprints(), corpus.too_large)
 
     def values(self, patterns: Any) -> np.ndarray:
         """0 or 1, and NaN for a program that does not parse."""
@@ -53,15 +56,25 @@ class Matcher(Stored):
         self.patterns, self.equivalents = patterns, equivalents
         self.code, self.known_names = code, known_names
         keys = np.array([pattern.key for pattern in patterns], np.uint64)
-        self._identity = keys.tobytes() + repr((code, known_names)).encode()
+        self._identity = keys.tobytes() + repr((code, known_names, self.language.name)).encode()
         self._last: tuple[list[str], Matched] | None = None
 
+    @property
+    def language(self) -> Language:
+        return LANGUAGES[self.patterns[0].language]
+
     def __call__(self, data: Table, progress: Progress = no_progress) -> Matched:
+        if (theirs := table_language(data, self.code, self.language)) is not self.language:
+            raise InputError(
+                f"These programs are in {theirs.title}, but the patterns were learned from "
+                f"programs in {self.language.title}. Learn from programs in {theirs.title}, or "
+                "choose the language in the Program Reader."
+            )
         codes = text_column(data, require_code(data, self.code)).cells().tolist()
         # Some learners' own preprocessing asks for the columns one at a time.
         last = self._last
         if last is None or last[0] != codes:
-            corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.7))
+            corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.7), self.language)
             present = find(corpus, self.patterns, part_of(progress, 0.7, 1))
             last = self._last = codes, Matched.of(corpus, present)
         return last[1]

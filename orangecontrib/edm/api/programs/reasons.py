@@ -10,7 +10,7 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import Examples
 from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.languages.python.holes import as_code, on_one_line
+from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
 from orangecontrib.edm.core.rules.arguments import split_arguments
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
 

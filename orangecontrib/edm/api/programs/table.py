@@ -5,6 +5,7 @@ from Orange.data import DiscreteVariable, Table, Variable
 
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.languages import LANGUAGES, Language, detect_language
 from orangecontrib.edm.core.programs.patterns.folds import FOLDS, grouped_folds
 from orangecontrib.edm.core.programs.reading.columns import (
     CODE_HEADINGS,
@@ -16,10 +17,13 @@ from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
 VERDICT, CODE, PROGRAM, STUDENT, LINES = "Verdict", "Code", "Program", "Student", "Lines"
+EXERCISE, ATTEMPT = "Exercise", "Attempt"
 PARSE_ERROR, DUPLICATE_GROUP = "Parse Error", "Duplicate Group"
 STUDENT_FOLD, PROGRAM_FOLD = "Student Fold", "Program Fold"
 #: The attribute of a pattern's variable that holds the pattern as code.
 PATTERN = "Pattern"
+#: The attribute of the code's variable that names its language.
+LANGUAGE = "Language"
 
 
 def find_column(table: Table, *names: str) -> Variable | None:
@@ -67,6 +71,20 @@ def require_code(table: Table, name: str | None = None) -> Variable:
     return variable
 
 
+def mark_language(code: Variable, language: Language) -> None:
+    code.attributes[LANGUAGE] = language.title
+
+
+def table_language(
+    table: Table, code: str | None = None, prefer: Language | None = None
+) -> Language:
+    """The language that the code column is marked with or, failing that, seems to be in."""
+    variable = require_code(table, code)
+    if marked := LANGUAGES.get(str(variable.attributes.get(LANGUAGE)).lower()):
+        return marked
+    return detect_language(text_column(table, variable).names, prefer)
+
+
 def program_names(table: Table) -> np.ndarray:
     names = texts(table, PROGRAM, "File", "File Name", *STUDENT_HEADINGS)
     return np.array([name or f"row {row}" for row, name in enumerate(names, 1)], object)
@@ -104,11 +122,15 @@ def verdicts(table: Table) -> np.ndarray:
 
 
 def fold_columns(
-    classes: np.ndarray, fingerprints: np.ndarray, students: np.ndarray
+    classes: np.ndarray,
+    fingerprints: np.ndarray,
+    students: np.ndarray,
+    left_out: np.ndarray | bool = False,
 ) -> dict[Variable, np.ndarray]:
     """Folds for Test and Score, the strictest first, which it preselects.
 
-    Shared programs can chain most students into one group; their folds then come second.
+    Shared programs can chain most students into one group; their folds then come second. The
+    programs `left_out` are in no fold: they get no prediction, which Test and Score cannot score.
     """
     folds = {PROGRAM_FOLD: grouped_folds(classes, fingerprints)}
     if students.any():
@@ -118,7 +140,8 @@ def fold_columns(
             folds = (
                 {STUDENT_FOLD: by_student} | folds if even else folds | {STUDENT_FOLD: by_student}
             )
-    return {
-        DiscreteVariable(name, [str(fold + 1) for fold in range(column.max() + 1)]): column * 1.0
-        for name, column in folds.items()
-    }
+    columns = {}
+    for name, column in folds.items():
+        variable = DiscreteVariable(name, [str(fold + 1) for fold in range(column.max() + 1)])
+        columns[variable] = np.where(left_out, np.nan, column)
+    return columns

@@ -1,1 +1,43 @@
-"""The programming languages, which all keep to one interface."""
+"""The programming languages that are understood. A new one is a file and an entry in the list."""
+
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.languages.language import Language
+from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
+from orangecontrib.edm.core.programs.languages.python import PYTHON
+
+LANGUAGES: dict[str, Language] = {each.name: each for each in (PYTHON,)}
+
+_SAMPLED_PROGRAMS = 20
+
+
+def language_named(name: str) -> Language:
+    if (language := LANGUAGES.get(str(name).strip().lower())) is None:
+        raise InputError(f"There is no language '{name}'. Choose from: {', '.join(LANGUAGES)}.")
+    return language
+
+
+def language_of_file(name: str) -> Language | None:
+    suffix = PurePath(name).suffix.lower()
+    return next((each for each in LANGUAGES.values() if suffix in each.suffixes), None)
+
+
+def detect_language(codes: Iterable[str], prefer: Language | None = None) -> Language:
+    """The language whose parser accepts most of a sample of the programs.
+
+    A telltale sign, such as ``#include``, counts for as much as being accepted. Of languages that
+    do equally well, the result is `prefer` or else the first in the list.
+    """
+    usable = [code for code in dict.fromkeys(codes) if 0 < len(code) <= MAX_CHARACTERS]
+    sample = usable[:: len(usable) // _SAMPLED_PROGRAMS + 1]
+
+    best, most = PYTHON, -1
+    for language in sorted(LANGUAGES.values(), key=lambda each: each is not prefer):
+        votes = sum(bool(language.telltale.search(code[:2000])) for code in sample)
+        if votes + len(sample) > most:  # or else it cannot win, and parsing would be wasted
+            votes += sum(map(language.accepts, sample))
+        if votes > most:
+            best, most = language, votes
+    return best

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.languages.python.outline import Outline, outline
-from orangecontrib.edm.core.programs.languages.python.syntax import Unreadable
+from orangecontrib.edm.core.programs.languages import PYTHON, Language
+from orangecontrib.edm.core.programs.languages.outline import Outline, TooLarge, Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.progress import Progress, no_progress
 
@@ -16,10 +16,13 @@ _FOREST_NODES = 20_000  # enough to hide NumPy's cost per call, and small enough
 @dataclass
 class Corpus:
     distinct: list[Outline]
-    #: For each program, its place in `distinct`, or -1 if it does not parse.
+    #: For each program, its place in `distinct`, or -1 if it could not be read.
     places: np.ndarray
-    #: For each program, why it does not parse, or "".
+    #: For each program, why it could not be read, or "".
     errors: list[str]
+    #: Whether that was only for being past a size limit.
+    too_large: np.ndarray
+    language: Language
 
     @classmethod
     def of(
@@ -27,23 +30,25 @@ class Corpus:
         codes: Sequence[str],
         known_names: Collection[str] = (),
         progress: Progress = no_progress,
+        language: Language = PYTHON,
     ) -> "Corpus":
         distinct: list[Outline] = []
         place_of: dict[str, int] = {}
-        outcomes = dict.fromkeys(codes, (-1, ""))
+        outcomes = dict.fromkeys(codes, (-1, "", False))
         for done, code in enumerate(outcomes):
             progress(done / len(outcomes))
             try:
-                found, _ = outline(code, known_names)
+                found = language.outline(code, known_names)
             except Unreadable as error:
-                outcomes[code] = -1, str(error)
+                outcomes[code] = -1, str(error), isinstance(error, TooLarge)
                 continue
             if found.fingerprint not in place_of:
                 place_of[found.fingerprint] = len(distinct)
                 distinct.append(found)
-            outcomes[code] = place_of[found.fingerprint], ""
+            outcomes[code] = place_of[found.fingerprint], "", False
         places = np.array([outcomes[code][0] for code in codes], dtype=int)
-        return cls(distinct, places, [outcomes[code][1] for code in codes])
+        too_large = np.array([outcomes[code][2] for code in codes], dtype=bool)
+        return cls(distinct, places, [outcomes[code][1] for code in codes], too_large, language)
 
     def fingerprints(self) -> np.ndarray:
         """For each program, text that its duplicates share, or "" if it does not parse."""

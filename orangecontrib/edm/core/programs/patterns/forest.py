@@ -4,7 +4,6 @@ A chain of nodes is known by a 64-bit hash of its heads and fields, and a patter
 one or two chains. Saved models hold these keys, so the hashing must never change.
 """
 
-import ast
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
@@ -12,7 +11,13 @@ from itertools import chain
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.languages.python.outline import Outline
+from orangecontrib.edm.core.programs.languages.outline import (
+    LITERAL,
+    NAME,
+    STATEMENT,
+    Outline,
+    role,
+)
 from orangecontrib.edm.core.programs.patterns.pattern import (
     KINDS,
     PATH,
@@ -21,7 +26,6 @@ from orangecontrib.edm.core.programs.patterns.pattern import (
     VALUE_PAIR,
     Chain,
     Pattern,
-    split_head,
 )
 
 VALUE_REACH = 12  # leaves
@@ -33,19 +37,12 @@ MATCH = np.dtype(
         ("key", np.uint64),
         ("first", np.int32),
         ("second", np.int32),
-        ("first_steps", np.int8),
-        ("second_steps", np.int8),
-        ("shared", np.int8),
+        ("first_steps", np.uint8),
+        ("second_steps", np.uint8),
+        ("shared", np.uint8),
         ("kind", np.int8),
     ]
 )
-
-_INNER, _STATEMENT, _NAME, _LITERAL = range(4)
-_ROLES = {
-    **{kind.__name__: _STATEMENT for kind in ast.stmt.__subclasses__()},
-    **{"ExceptHandler": _STATEMENT, "match_case": _STATEMENT, "Literal": _LITERAL},
-    **{"Name": _NAME, "VAR": _NAME, "UNBOUND": _NAME},
-}
 
 
 class Forest:
@@ -65,8 +62,8 @@ class Forest:
     def matches(self, *, local: bool = True) -> np.ndarray:
         """Every occurrence of every pattern, as `MATCH` records."""
         chains, depths = self._chains()
-        roles = np.fromiter(map(_role, self.heads), np.int8)
-        leaves, statements = np.flatnonzero(roles >= _NAME), np.flatnonzero(roles == _STATEMENT)
+        roles = np.fromiter(map(role, self.heads, self.fields), np.int8)
+        leaves, statements = np.flatnonzero(roles >= NAME), np.flatnonzero(roles == STATEMENT)
         found = []
 
         def add(kind: str, **columns: np.ndarray | int) -> None:
@@ -83,7 +80,7 @@ class Forest:
 
         owners = np.searchsorted(statements, leaves)
         first, second, fork = _pairs(leaves, owners, depths, VALUE_REACH)
-        valued = (roles[first] == _LITERAL) | (roles[second] == _LITERAL)
+        valued = (roles[first] == LITERAL) | (roles[second] == LITERAL)
         first, second, fork = first[valued], second[valued], fork[valued]
         for top in (0, fork) if local else (0,):
             reach = {"first_steps": depths[first] - top, "second_steps": depths[second] - top}
@@ -100,11 +97,11 @@ class Forest:
             add(SEQUENCE, first=first, second=second, first_steps=1, second_steps=1, shared=1)
         return np.concatenate(found, dtype=MATCH)
 
-    def pattern(self, match: tuple) -> Pattern:
+    def pattern(self, match: tuple, language: str) -> Pattern:
         """The pattern of a `MATCH` record, given as a tuple."""
         key, first, second, first_steps, second_steps, shared, kind = match
         other = self._chain(second, second_steps) if second else ()
-        return Pattern(key, KINDS[kind], self._chain(first, first_steps), other, shared)
+        return Pattern(key, KINDS[kind], self._chain(first, first_steps), other, shared, language)
 
     def upwards(self, node: int, steps: int) -> Iterator[int]:
         """The node and that many of its ancestors."""
@@ -178,8 +175,3 @@ def _mix(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=10_000)
 def _label_hash(label: str) -> int:
     return int.from_bytes(blake2b(label.encode(), digest_size=8).digest(), "little")
-
-
-@lru_cache(maxsize=10_000)
-def _role(head: str) -> int:
-    return _ROLES.get(split_head(head)[0], _INNER)

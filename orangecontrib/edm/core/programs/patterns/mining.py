@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.languages.outline import split_head
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
-from orangecontrib.edm.core.programs.patterns.pattern import Pattern, split_head
+from orangecontrib.edm.core.programs.patterns.pattern import Pattern
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 
@@ -68,7 +69,8 @@ def mine(
     kept.sort(key=lambda group: -support[group[0]])
 
     def pattern(column: int) -> Pattern:
-        return forests[homes[seen_at[column]]].pattern(example.item(seen_at[column]))
+        place = seen_at[column]
+        return forests[homes[place]].pattern(example.item(place), corpus.language.name)
 
     forms = [sorted(map(pattern, group), key=_plainest_first) for group in kept]
     present = occurs[:, [group[0] for group in kept]].toarray()
@@ -95,7 +97,8 @@ def _check_enough(corpus: Corpus, min_support: int) -> None:
     if len(corpus.distinct) >= min_support:
         return
     errors = [error for error in corpus.errors if error]
-    unread = f" {len(errors):,} do not parse as Python 3 ({errors[0]})." if errors else ""
+    title = corpus.language.title
+    unread = f" {len(errors):,} do not parse as {title} ({errors[0]})." if errors else ""
     raise InputError(
         f"Too few programs: a pattern must occur in {min_support} distinct programs, and there "
         f"are {len(corpus.distinct)}.{unread} Add more programs."

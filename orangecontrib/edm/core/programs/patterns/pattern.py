@@ -17,9 +17,11 @@ class Branch:
     head: str
     children: list[tuple[str, "Branch"]] = field(default_factory=list)
 
-    def __str__(self) -> str:
-        inside = " ".join(f"({name} {child})" for name, child in self.children)
-        return f"({self.head} {inside})" if inside else self.head
+    def s_expression(self) -> str:
+        inside = ""
+        for name, child in self.children:  # a comprehension would double the depth of the stack
+            inside += f" ({name} {child.s_expression()})"
+        return f"({self.head}{inside})" if inside else self.head
 
 
 class Pattern(NamedTuple):
@@ -32,6 +34,7 @@ class Pattern(NamedTuple):
     second: Chain = ()
     #: How many nodes the two chains share at the top.
     shared: int = 0
+    language: str = "python"
 
     def trees(self) -> list[Branch]:
         """One tree, or two for chains that share no node."""
@@ -42,17 +45,11 @@ class Pattern(NamedTuple):
         return first[:1]
 
     def s_expression(self) -> str:
-        trees = " ".join(map(str, self.trees()))
+        trees = " ".join(tree.s_expression() for tree in self.trees())
         return f"(same {trees})" if self.kind == SAME_VARIABLE else trees
 
     def size(self) -> int:
         return (len(self.first) + 1) // 2 + (len(self.second) + 1) // 2 - self.shared
-
-
-def split_head(head: str) -> tuple[str, str]:
-    """The node type and the qualifier: ``BinOp`` and ``Sub`` for ``BinOp[Sub]``."""
-    kind, _, rest = head.partition("[")
-    return kind, rest[:-1]
 
 
 def _branches(chain: Chain) -> list[Branch]:

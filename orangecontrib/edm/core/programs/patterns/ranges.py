@@ -1,40 +1,44 @@
 """Where in its source text a program has a pattern."""
 
-import ast
-import re
 from collections.abc import Collection, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
 
-from orangecontrib.edm.core.programs.languages.python.outline import outline
-from orangecontrib.edm.core.programs.languages.python.syntax import Unreadable
+from orangecontrib.edm.core.programs.languages import LANGUAGES, Language
+from orangecontrib.edm.core.programs.languages.outline import Source, Span, Unreadable, split_head
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.programs.patterns.pattern import Pattern
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
-_KEYWORD = re.compile(r"\w*")
+#: The name under which scripts know a `Span`.
+Range = Span
 
-
-class Range(NamedTuple):
-    """``code[start:end]``, which begins on `line` (from 1)."""
-
-    start: int
-    end: int
-    line: int
+_COMPOUND = {
+    *("If", "For", "ForEach", "While", "DoWhile", "Try", "TryStar", "ExceptHandler", "With"),
+    *(
+        "Match",
+        "match_case",
+        "FunctionDef",
+        "ClassDef",
+        "AsyncFor",
+        "AsyncWith",
+        "AsyncFunctionDef",
+    ),
+}
 
 
 def source_ranges(
     code: str, patterns: Sequence[Pattern], known_names: Collection[str] = ()
-) -> list[list[Range]]:
+) -> list[list[Span]]:
     """For each pattern, the parts of the code that it names, at every place where it matches.
 
     An expression or simple statement is taken whole; of a compound statement, only its keyword.
     """
+    if not patterns:
+        return []
+    language = LANGUAGES[patterns[0].language]
     try:
-        found, nodes = outline(code, known_names)
+        source = language.source(code, known_names)
     except Unreadable:
         return [[] for _ in patterns]
-    forest, text = Forest([found]), _Text(code)
+    forest, marks = Forest([source.outline]), _marks(code, source, language)
     matches = forest.matches()
     result = []
     for pattern in patterns:
@@ -45,35 +49,24 @@ def source_ranges(
             for end in mine[[side, f"{side}_steps"]].tolist()
         }
         named = {node for end, steps in ends for node in forest.upwards(end, steps)}
-        result.append(
-            _outermost({text.range(nodes[i]) for i in named if hasattr(nodes[i], "lineno")})
-        )
+        result.append(_outermost({marks[node] for node in named if node in marks}))
     return result
 
 
-class _Text:
-    def __init__(self, code: str) -> None:
-        self.code = code
-        self.lines = _LINE.findall(code)
-        self.starts = [0, *accumulate(map(len, self.lines))]
-
-    def range(self, node: Any) -> Range:
-        start = self._offset(node.lineno, node.col_offset)
-        if isinstance(getattr(node, "body", None), list) or isinstance(node, ast.Match):
-            end = _KEYWORD.match(self.code, start).end()  # type: ignore[union-attr]
-        else:
-            end = self._offset(node.end_lineno, node.end_col_offset)
-        return Range(start, end, node.lineno)
-
-    def _offset(self, line: int, column: int) -> int:
-        # Python counts columns in UTF-8 bytes.
-        before = self.lines[line - 1].encode()[:column].decode(errors="ignore")
-        return self.starts[line - 1] + len(before)
+def _marks(code: str, source: Source, language: Language) -> dict[int, Span]:
+    """What to mark for each node that has a place."""
+    marks = {node: span for node, span in enumerate(source.spans) if span}
+    for node, (start, end, line) in marks.items():
+        if split_head(source.outline.heads[node])[0] in _COMPOUND:
+            word = language.keyword.search(code, start, end)
+            first, last = word.span() if word else (start, end)
+            marks[node] = Span(first, last, line + code.count("\n", start, first))
+    return marks
 
 
-def _outermost(ranges: set[Range]) -> list[Range]:
-    kept: list[Range] = []
-    for each in sorted(ranges, key=lambda each: (each.start, -each.end)):
+def _outermost(spans: set[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for each in sorted(spans, key=lambda each: (each.start, -each.end)):
         if not kept or each.end > kept[-1].end:
             kept.append(each)
     return kept

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.languages.python.syntax import MAX_CHARACTERS
+from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
 from orangecontrib.edm.core.tables.sources import explained
 from orangecontrib.edm.core.tables.text import utf8_blocks

@@ -1,65 +1,29 @@
-"""A program's syntax tree as flat lists, without what patterns ignore.
-
-Each node has a *head*, such as ``BinOp[Sub]``, and hangs from its parent by a *field*, such as
-``left``. Leaves are ``Literal[32]``, ``Name[abs]``, ``VAR`` and ``UNBOUND``.
-"""
+"""The walk over Python's syntax tree that makes an outline."""
 
 import ast
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cache
-from hashlib import blake2b
 from typing import Any
 
+from orangecontrib.edm.core.programs.languages.outline import BLOCKS, MAX_DEPTH, Outline, TooLarge
 from orangecontrib.edm.core.programs.languages.python.scopes import BUILTINS, Scope
-from orangecontrib.edm.core.programs.languages.python.syntax import TOO_DEEP, Unreadable, parse
 
-MAX_NODES = 10_000
-MAX_DEPTH = 100
 LONGEST_LITERAL = 24
 
-BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _IGNORED_FIELDS = {"ctx", "op", "ops", "type_ignores"}
 _EMPTY = {ast.List: "[]", ast.Tuple: "()", ast.Dict: "{}"}
 
 
-@dataclass(slots=True)
-class Outline:
-    """Nodes in tree order; the first is the module."""
-
-    heads: list[str]
-    fields: list[str]
-    parents: list[int]
-    #: A number for each of the program's variables, by first appearance; 0 for other nodes.
-    variables: list[int]
-    #: Equal for duplicates: programs that differ only in variable names, comments and layout.
-    fingerprint: str
-
-
-def outline(code: str, known_names: Collection[str] = ()) -> tuple[Outline, list[Any]]:
-    """The outline and, for each of its nodes, the `ast` node. Raises `Unreadable`."""
-    walk = _Walk()
-    walk.node(parse(code), "", -1, Scope("module"), 0)
-    if len(walk.heads) == 1:
-        raise Unreadable("it has no code")
-    if len(walk.heads) > MAX_NODES:
-        raise Unreadable(f"it has more than the limit of {MAX_NODES:,} syntax elements")
-    variables = walk.resolve_names(known_names)
-    whole = "\0".join([*walk.heads, *walk.fields, repr((walk.parents, variables, walk.left_out))])
-    fingerprint = blake2b(whole.encode(), digest_size=8).hexdigest()
-    return Outline(walk.heads, walk.fields, walk.parents, variables, fingerprint), walk.nodes
-
-
 @cache
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    """A statement's header comes before its blocks."""
+    """The fields that may hold children. A statement's header comes before its blocks."""
     names = [name for name in kind._fields if name not in _IGNORED_FIELDS]
     if issubclass(kind, ast.expr):
         return tuple(names)
     return tuple(sorted(names, key=lambda name: name in BLOCKS))
 
 
-class _Walk:
+class Walk:
     """Methods take a node, the field and parent that it hangs from, its scope and its depth."""
 
     def __init__(self) -> None:
@@ -69,6 +33,11 @@ class _Walk:
         self.nodes: list[Any] = []
         self.names: list[tuple[int, str, Scope]] = []
         self.left_out: list[str] = []  # what heads do not show, but duplicates must share
+
+    def outline(self, module: ast.Module, known_names: Collection[str]) -> Outline:
+        self.node(module, "", -1, Scope("module"), 0)
+        variables = self.resolve_names(known_names)
+        return Outline.of(self.heads, self.fields, self.parents, variables, self.left_out)
 
     def resolve_names(self, known_names: Collection[str]) -> list[int]:
         """Give names their heads, which waits until every binding has been seen."""
@@ -121,8 +90,8 @@ class _Walk:
             if not isinstance(child, ast.AST):
                 continue
             if depth >= MAX_DEPTH:
-                raise Unreadable(TOO_DEEP, getattr(child, "lineno", 1))
-            _VISITORS.get(type(child), _Walk.node)(self, child, field, parent, scope, depth + 1)
+                raise TooLarge.nested(getattr(child, "lineno", 1))
+            _VISITORS.get(type(child), Walk.node)(self, child, field, parent, scope, depth + 1)
 
     def node(
         self, node: Any, field: str, parent: int, scope: Scope, depth: int, qualifier: str = ""
@@ -250,22 +219,22 @@ class _Walk:
 _VISITORS: dict[type, Callable[..., None]] = {
     kind: visitor
     for visitor, kinds in {
-        _Walk.name: [ast.Name],
-        _Walk.constant: [ast.Constant, ast.MatchSingleton],
-        _Walk.container: list(_EMPTY),
-        _Walk.expression: [ast.Expr],
-        _Walk.operation: [ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.AugAssign],
-        _Walk.comparison: [ast.Compare],
-        _Walk.attribute: [ast.Attribute],
-        _Walk.keyword: [ast.keyword],
-        _Walk.formatted: [ast.FormattedValue],
-        _Walk.call: [ast.Call],
-        _Walk.definition: [ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef],
-        _Walk.comprehension: [ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp],
-        _Walk.walrus: [ast.NamedExpr],
-        _Walk.declaration: [ast.Global, ast.Nonlocal],
-        _Walk.imports: [ast.Import, ast.ImportFrom],
-        _Walk.capture: [ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping],
+        Walk.name: [ast.Name],
+        Walk.constant: [ast.Constant, ast.MatchSingleton],
+        Walk.container: list(_EMPTY),
+        Walk.expression: [ast.Expr],
+        Walk.operation: [ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.AugAssign],
+        Walk.comparison: [ast.Compare],
+        Walk.attribute: [ast.Attribute],
+        Walk.keyword: [ast.keyword],
+        Walk.formatted: [ast.FormattedValue],
+        Walk.call: [ast.Call],
+        Walk.definition: [ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef],
+        Walk.comprehension: [ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp],
+        Walk.walrus: [ast.NamedExpr],
+        Walk.declaration: [ast.Global, ast.Nonlocal],
+        Walk.imports: [ast.Import, ast.ImportFrom],
+        Walk.capture: [ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping],
     }.items()
     for kind in kinds  # type: ignore[attr-defined]
 }

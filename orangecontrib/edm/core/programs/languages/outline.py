@@ -1,0 +1,108 @@
+"""A program's syntax tree as flat lists, without what patterns ignore.
+
+Each node has a *head*, such as ``BinOp[Sub]``, and hangs from its parent by a *field*, such as
+``left``. Leaves are ``Literal[32]``, ``Name[abs]``, ``VAR`` and ``UNBOUND``. Every language uses
+the names of Python's `ast` for the constructs that Python has too.
+"""
+
+import ast
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b
+from typing import NamedTuple
+
+MAX_CHARACTERS = 100_000
+MAX_NODES = 10_000
+#: Each branch of an if-else chain is one level deeper than the branch before it.
+MAX_DEPTH = 200
+
+#: The fields that hold statements.
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+INNER, STATEMENT, NAME, LITERAL = range(4)
+
+_LEAVES = {"Literal": LITERAL, "Name": NAME, "VAR": NAME, "UNBOUND": NAME}
+_STATEMENTS = {
+    *(kind.__name__ for kind in ast.stmt.__subclasses__()),
+    *("ExceptHandler", "match_case", "Declare", "ForEach", "DoWhile", "Goto"),
+}
+
+
+class Unreadable(Exception):
+    """A program that has no outline, because it does not parse."""
+
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(f"Line {line}: {reason}")
+        self.reason, self.line = reason, line
+
+
+class TooLarge(Unreadable):
+    """A program that is past a size limit. It may well be valid and correct."""
+
+    @classmethod
+    def nested(cls, line: int = 1) -> "TooLarge":
+        return cls(f"it is nested too deeply, past the limit of {MAX_DEPTH} levels", line)
+
+
+@dataclass(slots=True)
+class Outline:
+    """Nodes in tree order: the module first, and each statement's header before its blocks."""
+
+    heads: list[str]
+    fields: list[str]
+    parents: list[int]
+    #: A number for each of the program's variables, by first appearance; 0 for other nodes.
+    variables: list[int]
+    #: Equal for duplicates: programs that differ only in variable names, comments and layout.
+    fingerprint: str
+
+    @classmethod
+    def of(
+        cls,
+        heads: list[str],
+        fields: list[str],
+        parents: list[int],
+        variables: list[int],
+        left_out: list[str],
+    ) -> "Outline":
+        """`left_out` is what the heads do not show, but duplicates must share."""
+        if len(heads) == 1:
+            raise Unreadable("it has no code")
+        if len(heads) > MAX_NODES:
+            raise TooLarge(f"it has more than the limit of {MAX_NODES:,} syntax elements")
+        whole = "\0".join([*heads, *fields, repr((parents, variables, left_out))])
+        fingerprint = blake2b(whole.encode(), digest_size=8).hexdigest()
+        return cls(heads, fields, parents, variables, fingerprint)
+
+    def roles(self) -> list[int]:
+        return list(map(role, self.heads, self.fields))
+
+
+class Span(NamedTuple):
+    """``code[start:end]``, which begins on `line` (from 1)."""
+
+    start: int
+    end: int
+    line: int
+
+
+class Source(NamedTuple):
+    """An outline together with the text that it came from."""
+
+    outline: Outline
+    #: Where each node is, its blocks included. The module and a few helper nodes have no place.
+    spans: list[Span | None]
+    #: What the program calls its variables 1, 2, 3...
+    names: list[str]
+
+
+@lru_cache(maxsize=10_000)
+def role(head: str, field: str) -> int:
+    """An assignment inside an expression, as C allows, is `INNER` and no `STATEMENT`."""
+    kind = split_head(head)[0]
+    return STATEMENT if field in BLOCKS and kind in _STATEMENTS else _LEAVES.get(kind, INNER)
+
+
+def split_head(head: str) -> tuple[str, str]:
+    """The node type and the qualifier: ``BinOp`` and ``Sub`` for ``BinOp[Sub]``."""
+    kind, _, rest = head.partition("[")
+    return kind, rest[:-1]
