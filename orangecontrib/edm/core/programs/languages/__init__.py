@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.languages.c import C
+from orangecontrib.edm.core.programs.languages.java import JAVA
 from orangecontrib.edm.core.programs.languages.language import Language
 from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.programs.languages.python import PYTHON
 
-LANGUAGES: dict[str, Language] = {each.name: each for each in (PYTHON,)}
+LANGUAGES: dict[str, Language] = {each.name: each for each in (PYTHON, C, JAVA)}
 
 _SAMPLED_PROGRAMS = 20
 

@@ -1,0 +1,77 @@
+"""The adapter for languages with C's braces, read with tree-sitter. Each needs only its tables."""
+
+import re
+from bisect import bisect
+from collections.abc import Collection, Mapping
+from functools import cache, cached_property
+from importlib import import_module
+from itertools import accumulate
+
+import tree_sitter
+
+from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, first_error
+from orangecontrib.edm.core.programs.languages.braces.walk import Visitor, Walk
+from orangecontrib.edm.core.programs.languages.language import Language
+from orangecontrib.edm.core.programs.languages.outline import Outline, Source, Span
+
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+
+
+class BraceLanguage(Language):
+    #: The package that holds the grammar. It is imported when the first program is parsed.
+    grammar: str
+    #: What each of the grammar's node types becomes.
+    visitors: Mapping[str, Visitor]
+    #: Matches the names that a program may use without declaring them.
+    library: re.Pattern
+    #: Finds what may bring in any names at all, so that none can be called undefined.
+    imports_names: re.Pattern
+    comments = COMMENTS
+    keyword = re.compile(r"\b(class|struct|enum|interface|case|default)\b|\b\w+(?=\s*[({])")
+
+    def accepts(self, code: str) -> bool:
+        """Without working out what is wrong, which takes several more parses."""
+        if ";" not in code and "}" not in code:
+            return False
+        return not self._parser.parse(code.encode(errors="replace")).root_node.has_error
+
+    def outline(self, code: str, known_names: Collection[str] = ()) -> Outline:
+        return self._walk(code, known_names).outline(self.parse(code))
+
+    def source(self, code: str, known_names: Collection[str] = ()) -> Source:
+        walk = self._walk(code, known_names)
+        outline = walk.outline(self.parse(code))
+        line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", code))]
+        places = [node.byte_range for node in walk.nodes[1:]]
+        if not code.isascii():
+            offsets = accumulate((len(letter.encode()) for letter in code), initial=0)
+            letter_at = {offset: index for index, offset in enumerate(offsets)}
+            places = [(letter_at[start], letter_at[end]) for start, end in places]
+        spans = [Span(start, end, bisect(line_starts, start)) for start, end in places]
+        names = {
+            number: code[span.start : span.end]
+            for number, span in zip(outline.variables[1:], spans, strict=True)
+            if number
+        }
+        return Source(outline, [None, *spans], list(names.values()))
+
+    def _walk(self, code: str, known_names: Collection[str]) -> Walk:
+        imports_names = cache(lambda: self.imports_names.search(code))
+
+        def is_supplied(name: str) -> bool:
+            return bool(name in known_names or self.library.fullmatch(name) or imports_names())
+
+        return Walk(self.visitors, is_supplied)
+
+    @cached_property
+    def _parser(self) -> tree_sitter.Parser:
+        """Threads can share it, since it holds the interpreter's lock while it parses."""
+        grammar = import_module(self.grammar).language()
+        return tree_sitter.Parser(tree_sitter.Language(grammar))
+
+    def _parse(self, code: str) -> tree_sitter.Node:
+        text = (_LONE_RETURN.sub("\n", code) if "\r" in code else code).encode()
+        root = self._parser.parse(text).root_node
+        if root.has_error:
+            raise first_error(self._parser, text, root)
+        return root

@@ -1,0 +1,84 @@
+"""Why a program does not parse. Tree-sitter only says where it lost its way, and often not that."""
+
+import re
+
+from tree_sitter import Node, Parser
+
+from orangecontrib.edm.core.programs.languages.outline import Unreadable
+
+COMMENTS = re.compile(
+    r'''(?s)""".*?"""|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|'''
+    r"(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))"
+)
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_BRACKET_OR_QUOTE = re.compile(r"""[][(){}"'“”‘’]""")
+_TRIED_LINES = 6
+_LONGEST_TRIED = 20_000  # bytes; each try is a whole parse
+
+
+def first_error(parser: Parser, text: bytes, root: Node) -> Unreadable:
+    code = COMMENTS.sub(_blanked, text.decode())
+    if error := _unmatched(code):
+        return error
+    node = _first_bad_node(root)
+    line = text.count(b"\n", 0, node.start_byte) + 1
+    if node.is_missing and node.type == ";":
+        return Unreadable("a ';' is missing", line)
+    if len(text) <= _LONGEST_TRIED and (lacking := _line_without_semicolon(parser, code, line)):
+        return Unreadable("a ';' is missing", lacking)
+    if node.is_missing:
+        return Unreadable(
+            f"a {'name or value' if node.is_named else repr(node.type)} is missing", line
+        )
+    found = text[node.start_byte : node.end_byte].decode(errors="ignore").partition("\n")[0].strip()
+    return Unreadable(f"'{found[:40]}' was not expected here", line)
+
+
+def _blanked(found: re.Match) -> str:
+    """A string becomes a plain value and a comment a space, and the lines keep their numbers."""
+    text = found[0]
+    if text.startswith("/*") and not text[2:].endswith("*/"):
+        return '"'
+    return (" " if found["comment"] else " 0 ") + "\n" * text.count("\n")
+
+
+def _unmatched(code: str) -> Unreadable | None:
+    """The first bracket or quotation mark that has no partner."""
+
+    def error(reason: str, found: re.Match) -> Unreadable:
+        return Unreadable(reason, code.count("\n", 0, found.start()) + 1)
+
+    opened: list[re.Match] = []
+    for found in _BRACKET_OR_QUOTE.finditer(code):
+        sign = found[0]
+        if sign in _CLOSERS:
+            opened.append(found)
+        elif sign in "\"'":
+            return error("a quotation or a comment is never closed", found)
+        elif sign not in _CLOSERS.values():
+            return error(f"{sign} is a word processor's quotation mark, not a plain one", found)
+        elif opened and _CLOSERS[opened[-1][0]] == sign:
+            opened.pop()
+        elif opened and opened[-1][0] != "{":
+            break
+        else:
+            return error(f"a '{sign}' closes nothing", found)
+    return error(f"a '{opened[-1][0]}' is never closed", opened[-1]) if opened else None
+
+
+def _first_bad_node(node: Node) -> Node:
+    while not node.is_error and (bad := [child for child in node.children if child.has_error]):
+        node = bad[0]
+    return node
+
+
+def _line_without_semicolon(parser: Parser, code: str, near: int) -> int | None:
+    """A line, at or around `near`, after which a semicolon would mend the first error."""
+    lines = re.sub(r"(?m)^[ \t]*#.*", "", code).split("\n")
+    unended = [i for i, line in enumerate(lines) if line.strip()[-1:] not in ("", ";", "{", "}")]
+    for i in sorted(unended, key=lambda i: abs(i + 1 - near))[:_TRIED_LINES]:
+        text = "\n".join([*lines[:i], lines[i] + ";", *lines[i + 1 :]]).encode()
+        if not parser.parse(text).root_node.has_error:
+            return i + 1
+    return None

@@ -1,0 +1,74 @@
+"""C, as tree-sitter's grammar reads it. The preprocessor is not run, and no header is read."""
+
+import re
+
+from orangecontrib.edm.core.programs.languages.braces import (
+    BraceLanguage,
+    declarations,
+    expressions,
+)
+from orangecontrib.edm.core.programs.languages.braces.common import COMMON_VISITORS
+from orangecontrib.edm.core.programs.languages.braces.notation import brace_notation
+from orangecontrib.edm.core.programs.languages.braces.walk import (
+    ignored,
+    noted,
+    scoped,
+    shape,
+    through,
+    word,
+)
+
+_VISITORS = COMMON_VISITORS | {
+    "comment": ignored,
+    **dict.fromkeys(["translation_unit", "else_clause", "comma_expression"], through),
+    "compound_statement": scoped(through),
+    "field_declaration_list": scoped(through),
+    **dict.fromkeys(["number_literal", "char_literal", "null"], expressions.literal),
+    "concatenated_string": shape("Joined", others="values"),
+    "call_expression": expressions.call,
+    "field_expression": expressions.member,
+    "pointer_expression": expressions.unary,
+    "subscript_expression": shape("Subscript", argument="value", index="slice"),
+    "conditional_expression": shape(
+        "IfExp", condition="test", consequence="body", alternative="orelse"
+    ),
+    "sizeof_expression": shape("SizeOf", others="operand"),
+    "initializer_list": shape("List", others="elts"),
+    "type_descriptor": word,
+    "for_statement": scoped(
+        shape("For", initializer="init", condition="test", update="update", body="body")
+    ),
+    "switch_statement": shape("Match", condition="subject", body="cases"),
+    "case_statement": shape("match_case", value="pattern", others="body"),
+    "goto_statement": shape("Goto"),
+    **dict.fromkeys(["declaration", "type_definition"], declarations.variables),
+    "function_definition": scoped(declarations.function),
+    "parameter_declaration": declarations.parameter,
+    **dict.fromkeys(["struct_specifier", "union_specifier"], shape("ClassDef", body="body")),
+    "enum_specifier": shape("ClassDef", body="body"),
+    "enumerator_list": through,
+    "enumerator": declarations.enumerator,
+    "preproc_include": declarations.imported,
+    **dict.fromkeys(["preproc_def", "preproc_function_def"], declarations.constant),
+    **dict.fromkeys(
+        ["preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef"], declarations.labelled
+    ),
+    "preproc_else": through,
+    "preproc_call": noted,
+}
+
+
+class CLanguage(BraceLanguage):
+    name, title, suffixes = "c", "C", (".c",)
+    grammar, visitors = "tree_sitter_c", _VISITORS
+    # Constants and macros are in capitals. A function's name is a value when it is passed on.
+    library = re.compile(r"[A-Z_]\w*|std(in|out|err)|errno|opt(arg|ind)|str\w*cmp|free")
+    imports_names = re.compile(r'#[ \t]*include[ \t]*"')
+    telltale = re.compile(r"#include|\b(scanf|malloc) ?\(|\b(int|void) main ?\((?!String|final)")
+    notation = brace_notation(
+        {"Import": "#include {names}", "ClassDef": "struct ? {{"},
+        {"Import": "an #include", "ClassDef": "a struct"},
+    )
+
+
+C = CLanguage()
