@@ -112,6 +112,20 @@ class TestDataShopReader(WidgetTest):
         simulate.combobox_activate_item(self.widget.dates, "Day first (31/1)")
         assert column(self.data(), "Step Name") == ["s2/1/24", "s1/2/24", "s3/3/24"]
 
+    def test_an_encoding_is_asked_for_and_does_not_outlive_its_file(self):
+        export = "Anon Student Id\tStep Name\tFirst Attempt\tKC (M)\n{}\ts\tcorrect\tx\n"
+        (self.folder / "ru.txt").write_bytes(export.format("Лариса").encode("cp1251"))
+        (self.folder / "fr.txt").write_bytes(export.format("Chloé").encode("cp1252"))
+        self.widget.picker.choose(self.folder / "ru.txt")
+        self.data()
+        assert "encoding" in str(self.widget.Warning.caution)
+        simulate.combobox_activate_item(self.widget.encodings, "Cyrillic")
+        assert column(self.data(), "Anon Student Id") == ["Лариса"]
+        assert not self.widget.Warning.active
+        assert "Лариса" not in str(self.widget.settingsHandler.pack_data(self.widget))
+        self.widget.picker.choose(self.folder / "fr.txt")
+        assert column(self.data(), "Anon Student Id") == ["Chloé"]
+
     def test_a_bad_file_leaves_no_stale_output(self):
         self.open(STEPS)
         assert self.open("a|b\n1|2") is None and self.get_output("Skipped Rows") is None

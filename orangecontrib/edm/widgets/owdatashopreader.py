@@ -1,7 +1,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from AnyQt.QtWidgets import QAbstractItemView
+from AnyQt.QtWidgets import QAbstractItemView, QFormLayout
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -13,9 +13,9 @@ from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.samples import TUTOR_SAMPLE
 from orangecontrib.edm.api.steps import kc_heading
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.datashop.export import Options
+from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_box
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
 
@@ -24,10 +24,10 @@ HINT = (
     "“Use the bundled simulated sample”.\n\nFor a table of your own, use the Step Log widget."
 )
 TOOLTIPS = {
-    "KC Model": "A way of saying which skills (KCs) each step needs. Click one to use it.",
-    "KCs": "How many skills the model has.",
-    "Steps": "How many steps have a skill in this model. The others are left out.",
-    "Coverage (%)": "The share of all steps that have a skill in this model.",
+    "Skill Model": "A KC model: a way of saying which skills each step needs. Click one to use it.",
+    "Skills": "How many skills (KCs) the model has.",
+    "Answers": "How many answers (student-steps) have a skill in it. The others are left out.",
+    "Coverage (%)": "The share of all answers that have a skill in this model.",
 }
 
 
@@ -35,7 +35,7 @@ TOOLTIPS = {
 class Request:
     path: str
     kc_files: list[str]
-    options: Options
+    options: DataShopOptions
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ class OWDataShopReader(LogReader):
     description = "Read a student-step or transaction export from DataShop."
     icon = "icons/datashop-reader.svg"
     priority = 10
-    keywords = "datashop, export, transactions, student-step, kdd cup, kc model, file, open"
+    keywords = "datashop, export, transactions, student-step, kdd cup, kc model, tutor log, open"
     sample_name = TUTOR_SAMPLE
 
     class Warning(LogReader.Warning):
-        other_model = Msg("There is no KC model '{}' any more, so '{}' is used.")
+        other_model = Msg("There is no skill model '{}' any more, so '{}' is used.")
 
     kc_model = Setting("", schema_only=True)
     kc_file = Setting({}, schema_only=True)
@@ -92,8 +92,9 @@ class OWDataShopReader(LogReader):
         super().__init__(HINT, TOOLTIPS)
         self.result: Result | None = None
         self._is_new_file = False
-        box = gui.vBox(self.controlArea, "KC model file (optional)")
-        prompts = {"kc_file": "Add more KC models", "second_kc_file": "Add another file"}
+        box = gui.vBox(self.controlArea, "Skill model file (optional)")
+        box.setToolTip("A KC model file, from DataShop or from KC Model Editor.")
+        prompts = {"kc_file": "Add more skill models", "second_kc_file": "Add another file"}
         self.kc_pickers = [
             FilePicker(
                 self, name, file_types=FILE_TYPES, prompt=prompt, optional=True, takes_drops=False
@@ -108,23 +109,20 @@ class OWDataShopReader(LogReader):
         self.samples = Choice("Samples may share rows, so one is read.", self.setter("sample"))
         self.form.addRow("Sample:", self.samples)
         self.form.addRow("Dates:", self.dates)
-        tooltip = "Count each student's practice on each skill, and ignore the export's counts."
-        self.form.addRow(
-            gui.checkBox(
-                None,
-                self,
-                "recount",
-                "Recount opportunities",
-                callback=self.restart,
-                tooltip=tooltip,
-            )
+        experts = expert_box(self.controlArea)
+        form = QFormLayout()
+        gui.widgetBox(experts, orientation=form)
+        form.addRow("Encoding:", self.encodings)
+        tooltip = "Count each student's tries (opportunities) at each skill, not the export's."
+        gui.checkBox(
+            experts, self, "recount", "Recount tries", callback=self.restart, tooltip=tooltip
         )
         self.extras = CheckList(
-            "The other KC models, for comparing, and further columns. Columns such as Input or "
+            "The other skill models, for comparing, and further columns. Columns such as Input or "
             "Class can hold students' own words, or people's names.",
             self._extras_ticked,
         )
-        gui.vBox(self.controlArea, "Also keep").layout().addWidget(self.extras)
+        gui.vBox(experts, "Also keep").layout().addWidget(self.extras)
         gui.rubber(self.controlArea)
         self.view.setSelectionMode(QAbstractItemView.SingleSelection)
         self.view.rows_selected.connect(self._model_clicked)
@@ -146,7 +144,9 @@ class OWDataShopReader(LogReader):
         if not self.path():
             self.clear()
             return
-        options = Options(self.sample, list(self.keep_columns), self.day_first, self.recount)
+        options = DataShopOptions(
+            self.sample, list(self.keep_columns), self.day_first, self.recount, self.encoding
+        )
         request = Request(self.path(), kc_files, options)
         self.run(partial(read, request, self.result, self.kc_model, list(self.left_out_models)))
 
@@ -178,7 +178,7 @@ class OWDataShopReader(LogReader):
     def send_report(self) -> None:
         super().send_report()
         if self.result is not None:
-            self.report_raw("KC models", self.view.as_html())
+            self.report_raw("Skill models", self.view.as_html())
 
     def _other_models(self) -> dict[str, str]:
         names = self.result.export.log.models if self.result else ()

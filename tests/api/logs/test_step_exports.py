@@ -18,7 +18,7 @@ from orangecontrib.edm import (
     read_datashop,
     sample_path,
 )
-from orangecontrib.edm.core.logs.datashop.export import Options
+from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from tests.logs import STEPS, column, typed
 
 HEADER = STEPS.split("\n")[1].strip()
@@ -26,20 +26,20 @@ HEADER = STEPS.split("\n")[1].strip()
 
 def reading(folder, *rows, header=HEADER, **options):
     path = typed(folder, "\n".join([header, *rows]))
-    return datashop_reading(path, options=Options(**options))
+    return datashop_reading(path, options=DataShopOptions(**options))
 
 
 def test_the_table_and_what_is_left_out(tmp_path):
     read = datashop_reading(typed(tmp_path, STEPS))
     steps, skipped = read.data, read.skipped
-    assert read.summary() == "2 students, 4 steps, 2 KCs"
+    assert read.summary() == "2 students gave 4 answers on 2 skills."
     assert steps.Y.tolist() == [0, 0, 1, 1]
     assert steps.X.tolist() == [[0], [0.5], [3], [0]]
     assert column(steps, "Anon Student Id") == ["ann", "ann", "ann", "007"]
     assert column(steps, "Item") == ["p | a", "p | b", "q | b", "p | a"]
     assert [v.name for v in steps.domain.metas if v.is_discrete] == ["Student Fold", "Item Fold"]
     assert column(skipped, "File Row") == [4, 5]
-    assert column(skipped, "Reason") == ["No KC in this model", "The outcome is 'study'"]
+    assert column(skipped, "Reason") == ["No skill in this model", "The outcome is 'study'"]
     assert column(skipped, "Practice Order") == [3, 4]
     np.testing.assert_equal(skipped.Y, [1, np.nan])
     assert pickle.loads(pickle.dumps(steps)).metas.tolist() == steps.metas.tolist()
@@ -153,7 +153,7 @@ def test_choosing_among_models():
         (STEPS.replace("First Attempt", "Result"), "no column 'First Attempt'"),
         (STEPS.replace("KC (M)", "Skill"), "no KC column"),
         (HEADER, "no rows"),
-        (f"{HEADER}\n1|a|p|1|s|hint||", "has a KC in 'M'"),
+        (f"{HEADER}\n1|a|p|1|s|hint||", "has a skill in 'M'"),
         (f"{HEADER}\n1|a|p|1|s|maybe|x|1", "outcomes are: maybe"),
         (STEPS.replace("2~~1", "2"), "row 3: KCs and opportunities do not pair up"),
         (STEPS.replace("add|4", "add|0"), "row 6: KCs and opportunities do not pair up"),
@@ -223,3 +223,8 @@ def test_any_one_time_orders_steps_that_have_no_counts(tmp_path, time):
     rows = "a|s|correct|x|2024-01-02 10:00:00", "a|t|hint|x|2024-01-01 10:00:00"
     read = reading(tmp_path, *rows, header=f"Anon Student Id|Step Name|First Attempt|KC (M)|{time}")
     assert column(read.data, "Opportunity (M)") == ["2", "1"]
+
+
+def test_a_sample_cannot_be_chosen_where_there_are_none(tmp_path):
+    with pytest.raises(InputError, match="no column 'Sample'"):
+        read_datashop(typed(tmp_path, "Anon Student Id|First Attempt|KC (M)\na|hint|x"), sample="A")

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orangecontrib.edm import InputError, ReadingWarning, datashop_reading, read_datashop
-from orangecontrib.edm.core.logs.datashop.export import Options
+from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from tests.logs import column, typed
 
 HEADER = "Anon Student Id|Time|Problem Name|Step Name|Outcome|KC (M)"
@@ -48,7 +48,7 @@ def test_a_small_export_column_by_column(tmp_path):
     assert (steps.get_column("Step End Time") - START).tolist() == [15, 31, 700]
     assert read.reasons == {"The outcome is 'study'": 1, "No step name": 1, "No time": 1}
     assert "private" not in steps.metas and "private" not in read.skipped.metas
-    kept = datashop_reading(path, options=Options(keep_columns=["input"])).data
+    kept = datashop_reading(path, options=DataShopOptions(keep_columns=["input"])).data
     assert column(kept, "input") == ["private"] * 3
 
 

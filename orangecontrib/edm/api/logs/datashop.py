@@ -13,8 +13,8 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.datashop.export import (
     STEPS,
+    DataShopOptions,
     Export,
-    Options,
     open_export,
     own_models,
 )
@@ -30,9 +30,11 @@ from orangecontrib.edm.core.tables.sheet import listed
 KCFiles = PathLike | Sequence[PathLike] | None
 
 
-def kc_models(path: PathLike, kc_model_file: KCFiles = None) -> list[str]:
+def kc_models(
+    path: PathLike, kc_model_file: KCFiles = None, *, encoding: str | None = None
+) -> list[str]:
     """The names of an export's KC models, and of those in any KC model files."""
-    return _model_names(open_export(path), _read_kc_files(kc_model_file))
+    return _model_names(*_open(path, kc_model_file, encoding))
 
 
 def read_datashop(
@@ -45,6 +47,7 @@ def read_datashop(
     keep_columns: Sequence[str] = (),
     day_first: bool | None = None,
     recount: bool = False,
+    encoding: str | None = None,
 ) -> Table:
     """Read a student-step or transaction export as a step table.
 
@@ -60,13 +63,14 @@ def read_datashop(
     keep_columns : further columns to keep as text, such as ``Input`` or ``Class``.
     day_first : whether 01/02/2024 is in February. By default the file must show which.
     recount : count opportunities afresh, and ignore those in the export.
+    encoding : that of files which are not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
     """
     return datashop_reading(
         path,
         kc_model,
         kc_model_file,
         other_kc_models=None if other_kc_models is None else several(other_kc_models),
-        options=Options(sample, several(keep_columns), day_first, recount),
+        options=DataShopOptions(sample, several(keep_columns), day_first, recount, encoding),
     ).data_with_warning()
 
 
@@ -76,11 +80,12 @@ def datashop_reading(
     kc_model_file: KCFiles = None,
     *,
     other_kc_models: Collection[str] | None = None,
-    options: Options | None = None,
+    options: DataShopOptions | None = None,
     progress: Progress = no_progress,
 ) -> Reading:
     """As `read_datashop`, with the skipped rows and the reader's notes."""
-    export, files = open_export(path), _read_kc_files(kc_model_file)
+    options = options or DataShopOptions()
+    export, files = _open(path, kc_model_file, options.encoding)
     names, source = _model_names(export, files), export.sheet.name
     if kc_model is None:
         kc_model, *others = _likely_models(export, files)
@@ -93,7 +98,7 @@ def datashop_reading(
         other_kc_models = {kc_model, *(named_model(m, names, source) for m in other_kc_models)}
         kept = {name: columns for name, columns in export.models.items() if name in other_kc_models}
         export = replace(export, models=kept)
-    log = _load(export, files, options or Options(), part_of(progress, 0, 0.8)).log
+    log = _load(export, files, options, part_of(progress, 0, 0.8)).log
     return make_reading(log, kc_model, other_kc_models, part_of(progress, 0.8, 1))
 
 
@@ -111,9 +116,9 @@ class LoadedExport:
         models = self.log.models
         covered = np.array([*map(_covered, models.values())])
         columns: dict[str, np.ndarray] = {
-            "KC Model": np.array([*models], dtype=object),
-            "KCs": np.array([count_kcs(model.kcs) for model in models.values()]),
-            "Steps": covered,
+            "Skill Model": np.array([*models], dtype=object),
+            "Skills": np.array([count_kcs(model.kcs) for model in models.values()]),
+            "Answers": covered,
             "Coverage (%)": 100 * covered // len(self.log),
         }
         return make_table("KC Models", columns)
@@ -132,14 +137,15 @@ def _covered(model: KCModel) -> int:
 def load_export(
     path: PathLike,
     kc_model_file: KCFiles = None,
-    options: Options | None = None,
+    options: DataShopOptions | None = None,
     progress: Progress = no_progress,
 ) -> LoadedExport:
-    return _load(open_export(path), _read_kc_files(kc_model_file), options or Options(), progress)
+    options = options or DataShopOptions()
+    return _load(*_open(path, kc_model_file, options.encoding), options, progress)
 
 
 def _load(
-    export: Export, files: list[KCFile], options: Options, progress: Progress
+    export: Export, files: list[KCFile], options: DataShopOptions, progress: Progress
 ) -> LoadedExport:
     likely = _likely_models(export, files)
     read = read_steps if export.kind == STEPS else roll_up
@@ -148,12 +154,13 @@ def _load(
     return LoadedExport(export, log, samples, likely)
 
 
-def _read_kc_files(paths: KCFiles) -> list[KCFile]:
-    listed_paths = [paths] if isinstance(paths, str | os.PathLike) else paths or []
-    files = [read_kc_file(path) for path in listed_paths]
+def _open(path: PathLike, kc_paths: KCFiles, encoding: str | None) -> tuple[Export, list[KCFile]]:
+    export = open_export(path, encoding)
+    listed_paths = [kc_paths] if isinstance(kc_paths, str | os.PathLike) else kc_paths or []
+    files = [read_kc_file(each, encoding) for each in listed_paths]
     if files and not any(file.models for file in files):
         raise InputError(f"{files[0].name} has no KC model: a column such as 'KC (My model)'.")
-    return files
+    return export, files
 
 
 def _model_names(export: Export, files: list[KCFile]) -> list[str]:

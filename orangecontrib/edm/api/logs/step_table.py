@@ -27,10 +27,11 @@ from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, WITHHELD, is_among
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.words import counted
 
 FILE_ROW = "File Row"
 REASON = "Reason"
-NO_KC = "No KC in this model"
+NO_KC = "No skill in this model"
 FOLDS = 3
 _ROWS_A_REPORT = 32 * ROWS_AT_A_TIME
 
@@ -69,7 +70,10 @@ class Reading:
     cautions: Sequence[str] = ()
 
     def summary(self) -> str:
-        return f"{self.students:,} students, {len(self.data):,} steps, {self.kcs:,} KCs"
+        return (
+            f"{counted(self.students, 'student')} gave {counted(len(self.data), 'answer')} on "
+            f"{counted(self.kcs, 'skill')}."
+        )
 
     def left_out(self) -> str:
         """A sentence on the skipped rows; empty if there are none."""
@@ -99,11 +103,13 @@ def make_reading(
     is_kept = is_attempt & ~model.kcs.is_blank()
     if not is_attempt.any():
         raise InputError(
-            f"No step of {log.name} has the outcome correct, incorrect or hint. The outcomes "
+            f"No answer in {log.name} has the outcome correct, incorrect or hint. The outcomes "
             f"are: {listed(log.outcomes.names)}. Read other outcomes with Step Log."
         )
     if not is_kept.any():
-        raise InputError(f"No step of {log.name} has a KC in '{kc_model}'. Choose another model.")
+        raise InputError(
+            f"No answer in {log.name} has a skill in '{kc_model}'. Choose another model."
+        )
     kept = np.flatnonzero(is_kept)
 
     practice, kc_count = _practice(log, kc_model, kept, part_of(progress, 0, 0.2))
@@ -123,7 +129,9 @@ def make_reading(
     )
     notes = list(log.account.notes)
     if withheld := np.count_nonzero(np.isnan(data.Y)):
-        notes.append(f"{withheld:,} outcome(s) are withheld: they can be predicted, not fitted.")
+        notes.append(
+            f"The outcome is withheld for {counted(withheld, 'answer')}, which cannot be fitted."
+        )
     data.name = log.name
     data.attributes["notes"] = notes
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,6 +27,11 @@ class ReadingNotes:
             account.notes.append(f"The header is row {sheet.header_row}; what is above is ignored.")
         if sheet.others:
             account.caution(f"Read {sheet.name}, and not: {listed(sheet.others)}.")
+        if garbled := re.search("[À-ÿ]{4,}", " ".join(map(" ".join, sheet.top))):
+            account.caution(
+                f"Some text in {sheet.name}, such as '{garbled[0][:12]}', looks garbled. Choose "
+                "the file's encoding."
+            )
         return account
 
     def caution(self, note: str) -> None:

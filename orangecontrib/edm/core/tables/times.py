@@ -17,10 +17,14 @@ from orangecontrib.edm.core.tables.notes import ReadingNotes
 _FIRST = {False: "month", True: "day"}
 _DAY = 86_400
 _SPREADSHEET_1970 = 25_569  # spreadsheets count days from 1900
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# How months start in English, German, French, Spanish, Portuguese, Italian and Dutch.
+_MONTH = re.compile(
+    r"(?i)(?<![^\W\d])(?:(j[aä]n|ene|gen)|(f[eé][bv])|(m[aä]r|maar|mrt)|(a[pbv]r)|(ma[yig]|mei)"
+    r"|(jun|juin|giu)|(jul|juil|lug)|(aug|ago|ao[uû])|(se[pt])|(o[ckut]t)|(nov)|(d[eéi][cz]))"
+)
 _TIME = (
     r"(?i)^(?P<date>[^:]*?\d)\.?"
-    r"(?:(?:[T_]|,? +(?:at )?)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
+    r"(?:(?:[T_]|,? +(?:at |um |à |om )?)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d(?:[.,:]\d+)?))? ?(?:(?P<half>[AP])\.? ?M\.?)? ?(?:Z|[A-Z]{3,4})?"
     r"(?:(?P<zone>[+-]\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
@@ -141,9 +145,10 @@ def _written_times(texts: pa.Array) -> np.ndarray:
 def _days(text: str, day_first: bool) -> float:
     """Days since 1970, or infinity if the text is no date."""
     digits = re.findall(r"[0-9]+", text)
-    named = [word[:3] for word in re.findall("[a-z]+", text.lower()) if word[:3] in _MONTHS]
+    # A day of the week comes first, and the French for Tuesday starts as March does.
+    named = [*_MONTH.finditer(text)][-1:]
     if named and len(digits) == 2:
-        month = str(_MONTHS.index(named[0]) + 1)
+        month = str(named[0].lastindex)
         day, year = digits[::-1] if len(digits[0]) == 4 else digits
     elif len(digits) != 3:
         return np.inf

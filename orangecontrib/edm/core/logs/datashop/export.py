@@ -38,13 +38,17 @@ _WHOLE_DATA_SET = "All Data"
 
 
 @dataclass(frozen=True)
-class Options:
+class DataShopOptions:
     """How to read an export; see `read_datashop`."""
 
     sample: str | None = None
     keep_columns: Sequence[str] = ()
     day_first: bool | None = None
     recount: bool = False
+    encoding: str | None = None
+
+
+Options = DataShopOptions
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Export:
         )
 
     def read(
-        self, columns: Iterable[int | None], options: Options, progress: Progress
+        self, columns: Iterable[int | None], options: DataShopOptions, progress: Progress
     ) -> tuple[Cells, ReadingNotes, list[str]]:
         """One sample's rows that name a student, an account of the rest, and the samples.
 
@@ -80,6 +84,8 @@ class Export:
         cells = account.with_students(cells, student)
         account.require_rows(cells)
         if sample is None:
+            if options.sample is not None:
+                raise InputError(f"{sheet.name} has no column 'Sample', so none can be chosen.")
             return cells, account, []
 
         samples = cells.text(sample)
@@ -99,9 +105,9 @@ class Export:
         return cells, account, names
 
 
-def open_export(path: PathLike) -> Export:
+def open_export(path: PathLike, encoding: str | None = None) -> Export:
     """Read an export's header, and refuse what is no export."""
-    sheet = open_sheet(path, _KNOWN)
+    sheet = open_sheet(path, _KNOWN, encoding=encoding)
 
     def has(*names: str) -> bool:
         return sheet.find(*names) is not None

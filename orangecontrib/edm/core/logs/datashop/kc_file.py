@@ -31,9 +31,9 @@ class KCFile:
     models: dict[str, Coded]
 
 
-def read_kc_file(path: PathLike) -> KCFile:
+def read_kc_file(path: PathLike, encoding: str | None = None) -> KCFile:
     """Read a KC model file. It need have no model, as when it serves as a template."""
-    sheet = open_sheet(path, (STEP_ID, *PLACE_HEADINGS))
+    sheet = open_sheet(path, (STEP_ID, *PLACE_HEADINGS), encoding=encoding)
     step_id, *place = (sheet.find(heading) for heading in (STEP_ID, *PLACE_HEADINGS))
     if step_id is None and None in place[1:]:
         raise InputError(

@@ -39,7 +39,7 @@ class _Steps:
 
 
 def roll_up(
-    export: ds.Export, options: ds.Options, progress: Progress
+    export: ds.Export, options: ds.DataShopOptions, progress: Progress
 ) -> tuple[StepLog, list[str]]:
     """The steps that the transactions make, in the order of practice, and the export's samples."""
     sheet = export.sheet
@@ -135,7 +135,7 @@ def roll_up(
 
 
 def _times(
-    sheet: Sheet, cells: Cells, students: Coded, options: ds.Options, account: ReadingNotes
+    sheet: Sheet, cells: Cells, students: Coded, options: ds.DataShopOptions, account: ReadingNotes
 ) -> tuple[np.ndarray, np.ndarray]:
     """When each transaction was made, and when its problem was started."""
     columns = [column for column in map(sheet.find, _USED[:2]) if column is not None]

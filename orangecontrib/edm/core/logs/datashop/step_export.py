@@ -41,7 +41,7 @@ _COUNT = r"\s*[1-9]\d{0,8}(\.0*)?\s*"
 
 
 def read_steps(
-    export: ds.Export, options: ds.Options, progress: Progress
+    export: ds.Export, options: ds.DataShopOptions, progress: Progress
 ) -> tuple[StepLog, list[str]]:
     """The export's steps, in its order and with its opportunities, and its samples."""
     sheet = export.sheet
@@ -172,7 +172,7 @@ def _outcomes(sheet: Sheet, cells: Cells) -> Coded:
 
 
 def _numbers_and_order(
-    sheet: Sheet, cells: Cells, students: Coded, options: ds.Options, account: ReadingNotes
+    sheet: Sheet, cells: Cells, students: Coded, options: ds.DataShopOptions, account: ReadingNotes
 ) -> tuple[np.ndarray, np.ndarray]:
     """DataShop numbers its rows in the order of practice, which survives sorting the file."""
     places = np.arange(1.0, len(cells) + 1)
@@ -212,7 +212,7 @@ def _checked(log: StepLog, name: str, model: KCModel) -> KCModel | None:
         f"{log.name}, row {log.file_rows[row]}: KCs and opportunities do not pair up. "
         f"'KC ({name})' holds '{kcs.names[kcs.codes[row]]}', and 'Opportunity ({name})' holds "
         f"'{opportunities.names[opportunities.codes[row]]}'. Each KC needs one whole number, from "
-        "1 up. Mend the row, or tick Recount opportunities (in a script, recount=True)."
+        "1 up. Mend the row, or tick Recount tries under Expert settings (recount=True)."
     )
     return replace(model, fault=fault)
 

@@ -16,11 +16,12 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.encodings import EncodingChoice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
-FILE_TYPES = "Tables (*.txt *.tsv *.tab *.csv *.xlsx *.zip *.gz)"
+FILE_TYPES = "Tables (*.txt *.tsv *.tab *.csv *.xlsx *.xls *.ods *.zip *.gz)"
 _DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
 
 
@@ -28,6 +29,7 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     """Subclasses name their bundled `sample_name`, and say what `forget_file` must reset."""
 
     sample_name = ""
+    takes_several_files = False
 
     class Outputs:
         data = Output("Data", Table, default=True)
@@ -42,12 +44,16 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     file = Setting({}, schema_only=True)
     use_sample = Setting(False, schema_only=True)
     day_first = Setting(None, schema_only=True)
+    encoding = Setting(None, schema_only=True)
 
     def __init__(self, hint: str, tooltips: dict[str, str]) -> None:
         super().__init__()
         self.reading: Reading | None = None
         self.source_box = gui.vBox(self.controlArea, "Data")
-        self.picker = FilePicker(self, "file", file_types=FILE_TYPES)
+        several = self.takes_several_files
+        self.picker = FilePicker(
+            self, "file", file_types=FILE_TYPES, folders=several, several=several
+        )
         self.picker.changed.connect(self._file_chosen)
         self.source_box.layout().addWidget(self.picker)
         gui.checkBox(
@@ -61,10 +67,10 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self._path_read = self.path()
         self.dates = Choice("How to read a date such as 01/02/2024.", self.setter("day_first"))
         self.dates.offer(_DATES, self.day_first)
+        self.encodings = EncodingChoice(self.encoding, self.setter("encoding"))
 
         content = gui.vBox(None)
-        self.summary = plain_label()
-        self.summary.setStyleSheet("font-weight: bold")
+        self.summary = Finding()
         self.view = TableView(tooltips)
         self.notes = QPlainTextEdit(readOnly=True, acceptDrops=False)
         self.notes.setToolTip("What was left out and why, and what the reader had to decide.")
@@ -120,7 +126,7 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
     def send_report(self) -> None:
         if (reading := self.reading) is not None:
-            found = {"File": reading.data.name, "KC model": reading.kc_model}
+            found = {"File": reading.data.name, "Skill model": reading.kc_model}
             notes = [("Note", line) for line in _account(reading)]
             self.report_text([*found.items(), ("Read", reading.summary()), *notes])
 
@@ -136,7 +142,8 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         # A file that was lost and is found in another folder keeps what was said of it.
         has_moved = Path(before).name == Path(self.path()).name and not Path(before).exists()
         if before != self.path() and not has_moved:
-            self.day_first = None
+            self.day_first = self.encoding = None
+            self.encodings.show_encoding(None)
             self.dates.offer(_DATES, None)
             self.forget_file()
         self.reload()
