@@ -8,7 +8,7 @@ import numpy as np
 
 from orangecontrib.edm import MDPTask, Play
 from orangecontrib.edm.api.beliefs.logs import log_table
-from orangecontrib.edm.core.beliefs.tasks.rows import Description, Row
+from orangecontrib.edm.core.beliefs.tasks.rows import Row, SheetRows
 
 TASK = """state,action,next,probability,reward,ends
 start,walk,hall,1,0,
@@ -79,7 +79,7 @@ def maze(seed, side=11, topics=12, slip=0.0):
             row = row._replace(next=row.state)
         if here != goal:
             task += outcomes(row._replace(start=here == (0, 0)))
-    return MDPTask("Maze", Description(task, beliefs))
+    return MDPTask("Maze", SheetRows(task, beliefs))
 
 
 class RandomTask:
@@ -125,7 +125,7 @@ class RandomTask:
             for belief in range(1, len(tables))
             for row in rows(tables[belief])
         ]
-        return MDPTask("Random", Description(task, beliefs))
+        return MDPTask("Random", SheetRows(task, beliefs))
 
     def hypotheses(self):
         return list(itertools.product(*(range(len(topic)) for topic in self.tables)))

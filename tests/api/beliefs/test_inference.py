@@ -14,8 +14,9 @@ from orangecontrib.edm import (
     read_task,
 )
 from orangecontrib.edm.api.beliefs.logs import known_table
+from orangecontrib.edm.core.beliefs.inference.verdicts import topic_remarks
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
-from orangecontrib.edm.core.beliefs.tasks.rows import Description
+from orangecontrib.edm.core.beliefs.tasks.rows import SheetRows
 from tests.belief_tasks import (
     BELIEFS,
     LOG,
@@ -84,7 +85,7 @@ def test_a_high_prior_alone_flags_nobody_and_silence_is_said(tmp_path):
     )
     (student,) = result.student_table()
     assert student["Misconception Count"] == 0 and np.isnan(student["jumping"])
-    assert result.topic_remarks(0) == ["no evidence"]
+    assert topic_remarks(result.inference, 0) == ["no evidence"]
 
 
 def test_the_symmetric_plan_is_a_tie(spaceship):
@@ -97,7 +98,7 @@ def test_the_symmetric_plan_is_a_tie(spaceship):
     (student,) = result.student_table()
     assert student["MAP"].value.startswith("button 1: right or up; button 2: right or up")
     assert student["MAP Ties"] > 0 and np.isnan(student["button 1"])
-    assert result.topic_remarks(0)[:2] == ["tie", "tie"]
+    assert topic_remarks(result.inference, 0)[:2] == ["tie", "tie"]
 
 
 def test_a_blind_plan_has_the_chance_of_its_presses(spaceship):
@@ -159,7 +160,7 @@ def test_the_betas_follow_the_reward_scale(scale):
     sheets = (
         [row._replace(reward=row.reward * scale) for row in each] for each in task.description
     )
-    scaled, log = MDPTask("Scaled", Description(*sheets)), task.simulate(20)
+    scaled, log = MDPTask("Scaled", SheetRows(*sheets)), task.simulate(20)
     result = infer_beliefs(scaled, log)
     assert result.probabilities == pytest.approx(infer_beliefs(task, log).probabilities, abs=1e-5)
     assert "the betas used are" in result.notes[0]
@@ -181,9 +182,9 @@ def test_beliefs_that_predict_the_same_are_named_and_keep_their_priors(tmp_path,
 
     small = builtin_task("spaceship", buttons=3, reach=2)
     task, beliefs = small.description
-    doubled = MDPTask("Twins", Description(task, [*beliefs, beliefs[1]._replace(belief="east")]))
+    doubled = MDPTask("Twins", SheetRows(task, [*beliefs, beliefs[1]._replace(belief="east")]))
     result = infer_beliefs(doubled, small.simulate(3))
-    assert result.inference.weigher.solution.hypotheses.worlds == 35
+    assert result.inference.engine.solution.hypotheses.worlds == 35
     assert "'right' and 'east' (button 1)" in result.notes[0]
     assert result.probabilities[:, 1] == pytest.approx(result.probabilities[:, 5])
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from orangecontrib.edm import builtin_task, infer_beliefs
 from orangecontrib.edm.api.beliefs.logs import open_log
-from orangecontrib.edm.core.beliefs.inference.choices import Evidence
-from orangecontrib.edm.core.beliefs.inference.posterior import Weigher
+from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
+from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
 from orangecontrib.edm.core.beliefs.inference.results import Inference
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.planning.solution import Solution
@@ -82,7 +82,7 @@ def test_the_class_prior_is_the_plain_em():
     described, brute, episodes = possible_case(4, 4, 3, "noisy")
     task = described.task()
     result = infer_beliefs(task, log_of(episodes), DISCOUNT, "noisy", BETAS, True, warn=False)
-    assert result.inference.weigher.solution.hypotheses.buttons
+    assert result.inference.engine.solution.hypotheses.buttons
     assert result.inference.evidence.choices.has_plans.any()
     likelihoods = [brute.likelihood(episodes, name).sum(axis=1) for name in result.names]
     held = task.core.firsts + np.array(described.hypotheses())
@@ -116,13 +116,13 @@ def test_the_next_start_has_the_most_mutual_information():
 )
 def test_the_spaceship_is_the_same_without_the_shortcut(simulated, betas):
     task = builtin_task("spaceship", buttons=4, reach=2)
-    evidence = Evidence(task.core, open_log(task.simulate(**{"students": 5} | simulated)))
+    evidence = CheckedLog(task.core, open_log(task.simulate(**{"students": 5} | simulated)))
     solutions = (
         Solution(task.core, Planner(), np.array(betas), shortcut=shortcut)
         for shortcut in (True, False)
     )
-    quick, plain = (Inference(Weigher(solution), evidence) for solution in solutions)
-    assert [each.weigher.solution.hypotheses.worlds for each in (quick, plain)] == [70, 625]
+    quick, plain = (Inference(PosteriorEngine(solution), evidence) for solution in solutions)
+    assert [each.engine.solution.hypotheses.worlds for each in (quick, plain)] == [70, 625]
     assert quick.probabilities == pytest.approx(plain.probabilities, abs=1e-5)
     assert quick.log_evidence == pytest.approx(plain.log_evidence, rel=1e-7)
     assert quick.map_ties.tolist() == plain.map_ties.tolist()

@@ -75,8 +75,3 @@ def sheet_table(name: str, columns: dict[str, list[Any]]) -> Table:
             for heading, values in columns.items()
         },
     )
-
-
-def texts(names: Any) -> np.ndarray:
-    """An array whose cells, when it is indexed, share their strings."""
-    return np.array(list(names), dtype=object)

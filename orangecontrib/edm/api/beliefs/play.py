@@ -5,9 +5,10 @@ from itertools import zip_longest
 
 from Orange.data import Table
 
-from orangecontrib.edm.api.beliefs.logs import known_table, log_table, texts
+from orangecontrib.edm.api.beliefs.logs import known_table, log_table
 from orangecontrib.edm.api.beliefs.task import MDPTask
 from orangecontrib.edm.core.beliefs.play.game import Episode, Game
+from orangecontrib.edm.core.beliefs.tasks.labels import texts
 
 LATEST_PLAYER = "latest player"  # among a log's attributes
 

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from Orange.data import Table
 
 from orangecontrib.edm.api.beliefs.agreement import Agreement, measure_agreement
-from orangecontrib.edm.api.beliefs.logs import Source, open_log, texts
-from orangecontrib.edm.api.beliefs.students import belief_labels, in_words, student_table
+from orangecontrib.edm.api.beliefs.logs import Source, open_log
+from orangecontrib.edm.api.beliefs.students import student_table
 from orangecontrib.edm.api.beliefs.task import MDPTask, give_warnings
 from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.beliefs.inference.choices import Evidence
+from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
 from orangecontrib.edm.core.beliefs.inference.notes import notes_on_students
 from orangecontrib.edm.core.beliefs.inference.results import (
-    CLEAR_FACTOR,
     INFORMATIVE_BITS,
-    History,
     Inference,
 )
+from orangecontrib.edm.core.beliefs.inference.verdicts import remarks, telling_actions
 from orangecontrib.edm.core.beliefs.planning.betas import Betas
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
+from orangecontrib.edm.core.beliefs.tasks.labels import in_words
 from orangecontrib.edm.core.beliefs.tasks.options import checked
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -59,15 +58,15 @@ def infer_beliefs(
     if not isinstance(task, MDPTask):
         raise InputError("Give the task first, from builtin_task or read_task, and then the log.")
     planner = Planner(discount, backup)
-    evidence = Evidence(task.core, open_log(log), per_episode=per_episode)
+    evidence = CheckedLog(task.core, open_log(log), per_episode=per_episode)
     if len(evidence.students) * len(task.core.prior) > MOST_RESULTS:
         raise InputError(
             f"{len(evidence.students):,} students or episodes, times {len(task.core.prior):,} "
             f"beliefs, is over the limit of {MOST_RESULTS:,} results. Split the log."
         )
-    weigher, notes = task.solved(planner, betas, part_of(progress, 0, 0.3))
+    engine, notes = task.solved(planner, betas, part_of(progress, 0, 0.3))
     stage = part_of(progress, 0.3, 1)
-    inference = Inference(weigher, evidence, class_prior=class_prior, progress=stage)
+    inference = Inference(engine, evidence, class_prior=class_prior, progress=stage)
     result = BeliefResult(task, inference, notes + notes_on_students(inference))
     if warn:
         give_warnings(result.notes)
@@ -90,7 +89,7 @@ class BeliefResult:
 
     def __init__(self, task: MDPTask, inference: Inference, notes: list[str]) -> None:
         self.task, self.inference, self.notes = task, inference, notes
-        self.probabilities, self.labels = inference.probabilities, belief_labels(task.core)
+        self.probabilities, self.labels = inference.probabilities, task.core.belief_labels
         evidence = inference.evidence
         self._who = {"Student": evidence.students}
         self.names = evidence.students
@@ -100,7 +99,7 @@ class BeliefResult:
 
     @property
     def betas(self) -> np.ndarray:
-        solution = self.inference.weigher.solution
+        solution = self.inference.engine.solution
         return solution.betas[solution.beta_weights > 0]
 
     def belief_table(self) -> Table:
@@ -146,7 +145,7 @@ class BeliefResult:
         return StudentDetail(
             self._beliefs_of(np.array([student])),
             make_table("Hypotheses", {**sets}),
-            self._actions(history),
+            make_table("Actions", telling_actions(self.inference, history)),
             history.order,
             history.probabilities,
         )
@@ -164,33 +163,9 @@ class BeliefResult:
         advice = f" To learn more, start them at {start}." if is_useful else ""
         return f"{self.names[unit]}: {finding} ({figures}).{advice}"
 
-    def topic_remarks(self, unit: int) -> list[str]:
-        """For each topic, what to know about the student's result, if anything."""
-        inference, firsts = self.inference, self.task.core.firsts
-        is_untold = np.logical_and.reduceat(inference.is_untold[unit], firsts)
-        cases = {
-            "no evidence": is_untold,
-            "flagged": np.logical_or.reduceat(inference.is_flagged[unit], firsts),
-            "tie": (inference.leaders[unit] > 1) & ~is_untold,
-            "not pressed": (inference.times_tried[unit] == 0) & ~is_untold,
-        }
-        return [", ".join(compress(cases, holds)) for holds in zip(*cases.values(), strict=True)]
-
-    def remarks(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """By (unit, belief): what the evidence says in a word, and a note on ties and the like."""
-        inference, core = self.inference, self.task.core
-        factors, leading = inference.factors[units], inference.is_leading[units]
-        cases = [inference.is_untold[units], factors >= CLEAR_FACTOR, factors <= 1 / CLEAR_FACTOR]
-        evidence = texts(["none", "for", "against", "weak"])[np.select(cases, [0, 1, 2], 3)]
-        tied = leading & (inference.leaders[units] > 1)[:, core.topic_of]
-        unpressed = (inference.times_tried[units] == 0)[:, core.topic_of]
-        standing = np.select([inference.is_flagged[units], tied], [1, 2], 0)
-        notes = ["", "flagged", "tie", "not pressed", "flagged, not pressed", "tie, not pressed"]
-        return evidence, texts(notes)[standing + 3 * unpressed]
-
     def _beliefs_of(self, units: np.ndarray) -> Table:
         names, size = self.task.belief_columns(), len(self.labels)
-        evidence, notes = self.remarks(units)
+        evidence, notes = remarks(self.inference, units)
         columns: dict[Any, np.ndarray] = {
             **{name: cells[units].repeat(size) for name, cells in self._who.items()},
             **{name: np.tile(cells, len(units)) for name, cells in names.items()},
@@ -200,29 +175,3 @@ class BeliefResult:
             "Note": notes.ravel(),
         }
         return make_table("Beliefs", columns)
-
-    def _actions(self, moves: History) -> Table:
-        """`Told` is the share of belief that an action moved, summed over the topics."""
-        rows, history = moves.rows, moves.probabilities
-        log, changes = self.inference.evidence.log, np.diff(history, axis=0)
-        opens = np.flatnonzero(log.opens_episode)
-        firsts = np.where(
-            log.is_planned[rows], opens[np.searchsorted(opens, rows, "right") - 1], rows
-        )
-        actions = (
-            log.action.names[log.action.codes[a : b + 1]] for a, b in zip(firsts, rows, strict=True)
-        )
-        raised, moments = changes.argmax(axis=1), np.arange(len(rows))
-        told = np.abs(changes).sum(axis=1) / 2
-        columns: dict[Any, np.ndarray] = {
-            "Order": moves.order,
-            "Episode": log.episode.names[log.episode.codes[rows]],
-            "State": log.state.names[log.state.codes[firsts]],
-            "Action": texts(map(", ".join, actions)),
-            "Told": told,
-            "Raised Most": np.where(told > 1e-9, texts(self.labels)[raised], ""),
-            "From": history[moments, raised],
-            "To": history[moments + 1, raised],
-        }
-        order = np.argsort(-told, kind="stable")
-        return make_table("Actions", {name: cells[order] for name, cells in columns.items()})

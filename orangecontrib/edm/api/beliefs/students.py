@@ -1,6 +1,5 @@
 """The table with a row for each student."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -14,42 +13,11 @@ from Orange.data import (
 )
 from Orange.data.util import get_unique_names
 
-from orangecontrib.edm.api.beliefs.logs import texts
 from orangecontrib.edm.api.tables import make_table, whole_number
 from orangecontrib.edm.core.beliefs.inference.results import INFORMATIVE_BITS, Inference
-from orangecontrib.edm.core.beliefs.tasks.task import Task
+from orangecontrib.edm.core.beliefs.tasks.labels import in_words, parts_of, texts
 
 FLAGGED = "Misconceptions Flagged"
-_PART = re.compile(r"\s*([^=,;]+?)\s*=\s*([^=,;]+?)\s*(?:[,;]|$)")
-
-
-def belief_labels(task: Task) -> list[str]:
-    return [f"{topic.name}: {belief}" for topic in task.topics for belief in topic.beliefs]
-
-
-def short_names(task: Task) -> np.ndarray:
-    """Beliefs' names where room is scarce: 'width=2, height=3' becomes 'w=2, h=3'."""
-    names: list[str] = []
-    for topic in task.topics:
-        parts = _parts(topic.beliefs)
-        initials = {part[0]: values for part, values in parts.items()}
-        short = [
-            ", ".join(f"{initial}={values[belief]}" for initial, values in initials.items())
-            for belief in range(len(topic.beliefs))
-        ]
-        is_clear = len(initials) == len(parts) and len(set(short)) == len(short)
-        names += short if is_clear else topic.beliefs
-    return texts(names)
-
-
-def in_words(task: Task, marked: np.ndarray) -> np.ndarray:
-    """For each row of marks on beliefs, a text such as 'button 1: up or right; button 2: left'."""
-    by_topic = []
-    for topic, span in zip(task.topics, task.spans, strict=True):
-        kinds, kind_of = np.unique(marked[:, span], axis=0, return_inverse=True)
-        names = (" or ".join(task.belief_names[span][kind]) for kind in kinds)
-        by_topic.append(texts(name and f"{topic.name}: {name}" for name in names)[kind_of.ravel()])
-    return texts("; ".join(filter(None, row)) for row in zip(*by_topic, strict=True))
 
 
 def student_table(inference: Inference, who: dict[str, np.ndarray]) -> Table:
@@ -83,11 +51,11 @@ def _columns(inference: Inference, who: dict[str, np.ndarray]) -> dict[Any, np.n
         told = ~inference.is_untold[:, span].all(axis=1) & (inference.fit > 0)
         leading = inference.is_leading[:, span] & told[:, None]
         columns.append(_category(topic.name, topic.beliefs, list(topic.beliefs), leading))
-        for part, values in _parts(topic.beliefs).items():
+        for part, values in parts_of(topic.beliefs).items():
             order = sorted(set(values), key=lambda value: (len(value), value))
             columns.append(_category(f"Believed {part}", values, order, leading))
     columns += zip(
-        map(ContinuousVariable, belief_labels(task)), inference.probabilities.T, strict=True
+        map(ContinuousVariable, task.belief_labels), inference.probabilities.T, strict=True
     )
     # Ours keep their names; a topic that is named like one of them gets a number.
     taken: list[str] = []
@@ -106,10 +74,3 @@ def _category(
     codes = np.array([code_of[value] for value in value_of_belief])
     lowest, highest = np.where(leading, codes, np.inf).min(1), np.where(leading, codes, -1).max(1)
     return DiscreteVariable(name, values), np.where(lowest == highest, lowest, np.nan)
-
-
-def _parts(beliefs: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    """For beliefs that are all named like 'width=2, height=3', each part's values."""
-    parsed = [dict(_PART.findall(belief)) if len(belief) < 200 else {} for belief in beliefs]
-    shared = [part for part in parsed[0] if all(part in parts for parts in parsed)]
-    return {part: tuple(parts[part] for parts in parsed) for part in shared}

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from Orange.data import Table
 
-from orangecontrib.edm.api.beliefs.logs import Source, known_table, log_table, sheet_table, texts
+from orangecontrib.edm.api.beliefs.logs import Source, known_table, log_table, sheet_table
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.beliefs.inference.notes import notes_on_solution
-from orangecontrib.edm.core.beliefs.inference.posterior import Weigher
+from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
 from orangecontrib.edm.core.beliefs.planning.betas import Betas, choose_betas
 from orangecontrib.edm.core.beliefs.planning.hypotheses import Hypotheses
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
@@ -23,11 +23,12 @@ from orangecontrib.edm.core.beliefs.planning.solution import Solution
 from orangecontrib.edm.core.beliefs.play.simulation import simulate
 from orangecontrib.edm.core.beliefs.tasks.belief_sheet import build_task
 from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin, choose_builtin
+from orangecontrib.edm.core.beliefs.tasks.labels import texts
 from orangecontrib.edm.core.beliefs.tasks.options import checked
 from orangecontrib.edm.core.beliefs.tasks.rows import (
     BELIEF_COLUMNS,
     TASK_COLUMNS,
-    Description,
+    SheetRows,
     as_columns,
     read_belief_rows,
     read_task_rows,
@@ -59,12 +60,12 @@ class MDPTask:
     It keeps its latest solution, so that inferring from a further log is quick.
     """
 
-    def __init__(self, name: str, description: Description, builtin: Builtin | None = None) -> None:
+    def __init__(self, name: str, description: SheetRows, builtin: Builtin | None = None) -> None:
         self.name, self.description, self.builtin = name, description, builtin
         self.core = build_task(description)
         # One beta beside the baseline needs the least room; inference checks its own needs.
         Hypotheses(self.core).check_size(betas=2)
-        self._latest: tuple[Any, Weigher, list[str]] | None = None
+        self._latest: tuple[Any, PosteriorEngine, list[str]] | None = None
 
     def __repr__(self) -> str:
         return f"<MDPTask {self.name}: {self.size}>"
@@ -191,14 +192,18 @@ class MDPTask:
 
     def solved(
         self, planner: Planner, betas: Betas, progress: Progress
-    ) -> tuple[Weigher, list[str]]:
+    ) -> tuple[PosteriorEngine, list[str]]:
         """The solution for these settings, and notes on it."""
         key, latest = (planner, None if betas is None else np.ravel(betas).tolist()), self._latest
         if latest is None or latest[0] != key:
             grid, notes = choose_betas(self.core, planner.discount, betas)
             latest = self._latest = None  # frees its memory first
             solution = Solution(self.core, planner, grid, aimless=betas is None, progress=progress)
-            latest = self._latest = key, Weigher(solution), notes + notes_on_solution(solution)
+            latest = self._latest = (
+                key,
+                PosteriorEngine(solution),
+                notes + notes_on_solution(solution),
+            )
         return latest[1:]
 
 
@@ -232,7 +237,7 @@ def read_task(
         raise InputError(
             f"{task.name} comes with no Beliefs sheet (one with a 'topic' column). Choose that too."
         )
-    description = Description(
+    description = SheetRows(
         read_task_rows(task, part_of(progress, 0, 0.5)),
         read_belief_rows(beliefs, part_of(progress, 0.5, 1)),
     )

@@ -35,7 +35,7 @@ class Choices:
         return Choices(self.counts[units], [self.plans[unit] for unit in units])
 
 
-class Evidence:
+class CheckedLog:
     """The log's rows in a task's terms. Unit u has the rows `bounds[u]` up to `bounds[u + 1]`."""
 
     def __init__(self, task: Task, log: ActionLog, *, per_episode: bool = False) -> None:

@@ -1,9 +1,10 @@
 """Learning the prior from the class itself, by expectation maximisation."""
 
 import numpy as np
+from scipy.special import logsumexp
 
 from orangecontrib.edm.core.beliefs.inference.choices import Choices
-from orangecontrib.edm.core.beliefs.inference.posterior import Posterior, Weigher, log_sum
+from orangecontrib.edm.core.beliefs.inference.posterior import Posterior, PosteriorEngine
 from orangecontrib.edm.core.beliefs.inference.weighing import Priors, weigh_listed
 from orangecontrib.edm.core.beliefs.planning.policies import log_of
 from orangecontrib.edm.core.errors import InputError
@@ -14,12 +15,12 @@ MOST_ROUNDS = 200
 MOST_KEPT = 250_000_000  # units with plans, times hypotheses
 
 
-def learn_prior(weigher: Weigher, choices: Choices, progress: Progress) -> np.ndarray:
+def learn_prior(engine: PosteriorEngine, choices: Choices, progress: Progress) -> np.ndarray:
     """Repeat prior = (sum of posteriors + 1 / beliefs of the topic) / (units + 1)."""
-    solution, task = weigher.solution, weigher.solution.task
+    solution, task = engine.solution, engine.solution.task
     planned = choices.has_plans
     setup = 0.8 * planned.mean()
-    kept = _plan_likelihoods(weigher, choices[np.flatnonzero(planned)], part_of(progress, 0, setup))
+    kept = _plan_likelihoods(engine, choices[np.flatnonzero(planned)], part_of(progress, 0, setup))
     seen = choices[np.flatnonzero(~planned)]
     even = 1 / np.bincount(task.topic_of)[task.topic_of]
     prior = task.prior
@@ -28,7 +29,7 @@ def learn_prior(weigher: Weigher, choices: Choices, progress: Progress) -> np.nd
         stage = part_of(progress, *(1 - (1 - setup) * 0.85 ** np.array([done, done + 1])))
         priors = Priors(solution, prior)
         posteriors = np.empty((len(seen), len(prior)))
-        for units, posterior in weigher.posteriors(priors, seen, stage):
+        for units, posterior in engine.posteriors(priors, seen, stage):
             posteriors[units] = posterior.probabilities
         total = posteriors.sum(axis=0)
         if kept:
@@ -46,11 +47,11 @@ def learn_prior(weigher: Weigher, choices: Choices, progress: Progress) -> np.nd
 
 
 def _plan_likelihoods(
-    weigher: Weigher, choices: Choices, progress: Progress
+    engine: PosteriorEngine, choices: Choices, progress: Progress
 ) -> list[list[np.ndarray]]:
     """Each hypothesis's log likelihood with beta summed out: too slow to redo every round."""
-    solution = weigher.solution
-    fitting = MOST_KEPT * len(solution.betas) // weigher.listed_cells
+    solution = engine.solution
+    fitting = MOST_KEPT * len(solution.betas) // engine.listed_cells
     if len(choices) > max(fitting, 1):
         raise InputError(
             f"With plans typed in advance, this task's prior can be learned from {fitting:,} "
@@ -61,8 +62,8 @@ def _plan_likelihoods(
     kept = []
     for unit in range(len(choices)):
         stage = part_of(progress, unit / len(choices), (unit + 1) / len(choices))
-        _, listed = weigher.listed(flat, choices[np.array([unit])], stage)
-        summed = [log_sum(each + log_weights, 1)[:, None] for each in listed]
+        _, listed = engine.listed(flat, choices[np.array([unit])], stage)
+        summed = [logsumexp(each + log_weights, axis=1, keepdims=True) for each in listed]
         highest = max(each.max() for each in summed)
         kept.append([np.maximum(each - highest, -1e30).astype(np.float32) for each in summed])
     return kept

@@ -30,7 +30,7 @@ def _information(posterior: Posterior) -> np.ndarray:
     others = np.zeros((len(hypotheses.other_actions), *noise.shape), dtype=np.float32)
     buttons = np.zeros((len(hypotheses.buttons) * units * betas, starts), dtype=np.float32)
     for (family, mass, weights), (policy, entropy) in zip(
-        posterior.by_family(), solution.rough_policies, strict=True
+        posterior.by_family(), solution.float32_policies, strict=True
     ):
         by_beta = np.where(mass < SLIGHT**2, 0, mass).swapaxes(0, 1).astype(np.float32, order="C")
         noise += by_beta @ entropy

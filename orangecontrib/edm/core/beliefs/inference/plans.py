@@ -14,7 +14,7 @@ import numpy as np
 
 from orangecontrib.edm.core.beliefs.planning.arrangements import Arrangements
 from orangecontrib.edm.core.beliefs.planning.policies import log_of
-from orangecontrib.edm.core.beliefs.planning.solution import Solution, Solved
+from orangecontrib.edm.core.beliefs.planning.solution import Solution, SolvedFamily
 from orangecontrib.edm.core.beliefs.planning.threads import map_parts
 from orangecontrib.edm.core.beliefs.tasks.log import Plan
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
@@ -111,7 +111,7 @@ def _blind_likelihood(task: Task, steps: list[_Step]) -> float | None:
     return likelihood
 
 
-def _in_family(family: Solved, steps: list[_Step], blind: float | None) -> np.ndarray:
+def _in_family(family: SolvedFamily, steps: list[_Step], blind: float | None) -> np.ndarray:
     arrangements, known = family.arrangements, int(blind is not None)
     policies = family.policy[:, :, known:]
     betas = policies.shape[2]

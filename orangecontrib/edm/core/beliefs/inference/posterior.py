@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 
 from orangecontrib.edm.core.beliefs.inference.choices import Choices
 from orangecontrib.edm.core.beliefs.inference.plans import plan_log_likelihood
 from orangecontrib.edm.core.beliefs.inference.weighing import (
+    LogWeights,
     Priors,
-    Terms,
-    Weights,
+    WorldSums,
     weigh_by_button,
     weigh_listed,
 )
 from orangecontrib.edm.core.beliefs.planning.hypotheses import HOW_TO_SHRINK, count_in_words
 from orangecontrib.edm.core.beliefs.planning.policies import log_of
-from orangecontrib.edm.core.beliefs.planning.solution import Solution, Solved
+from orangecontrib.edm.core.beliefs.planning.solution import Solution, SolvedFamily
 from orangecontrib.edm.core.beliefs.tasks.log import Plan
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -29,32 +30,30 @@ REMEMBERED_CELLS = 25_000_000
 SAFE_LOG_RANGE = 600  # exp(-708) is the smallest number held in full
 
 
-def log_sum(values: np.ndarray, axis: int) -> np.ndarray:
-    largest = values.max(axis=axis, keepdims=True)
-    return np.log(np.exp(values - largest).sum(axis=axis)) + largest.squeeze(axis)
-
-
 class Posterior:
-    """For a few units at a time. `mass` is by (unit, beta, world), for each family."""
+    """The posterior of a few units. `mass` has an array by (unit, beta, world) for each family."""
 
     def __init__(
         self,
         priors: Priors,
-        terms: list[Terms],
-        weights: list[Weights],
+        terms: list[LogWeights],
+        weights: list[WorldSums],
         listed: list[np.ndarray] | None = None,
         beta_weights: np.ndarray | None = None,
     ) -> None:
         log_weights = log_of(priors.solution.beta_weights if beta_weights is None else beta_weights)
         self.priors, self.solution = priors, priors.solution
         self.weights, self._terms, self._listed = weights, terms, listed
-        by_beta = log_sum(np.array([log_sum(each.log_total, 2) for each in weights]), 0)
-        self.log_random = by_beta[:, 0]
-        by_beta = by_beta + log_weights
-        self.log_evidence = log_sum(by_beta, 1)
-        self.betas = np.exp(by_beta - self.log_evidence[:, None])
+        log_totals = np.concatenate([each.log_total for each in weights], axis=2)
+        self.log_random = logsumexp(log_totals[:, 0], axis=1)
+        log_totals += log_weights[:, None]
+        mass = softmax(log_totals, axis=(1, 2))
+        # The largest term and its share give the sum, with no second pass of exponentials.
+        self.log_evidence = log_totals.max(axis=(1, 2)) - np.log(mass.max(axis=(1, 2)))
+        self.betas = mass.sum(axis=2)
         self.log_scale = (log_weights - self.log_evidence[:, None])[..., None]
-        self.mass = [np.exp(each.log_total + self.log_scale) for each in weights]
+        ends = np.cumsum([*map(len, self.solution.families)])[:-1]
+        self.mass = [*map(np.ascontiguousarray, np.split(mass, ends, axis=2))]
 
     def __len__(self) -> int:
         return len(self.log_evidence)
@@ -84,11 +83,11 @@ class Posterior:
         listed += self.log_scale[unit]
         return np.ones(listed.shape[1]) @ np.exp(listed, out=listed)
 
-    def by_family(self) -> Iterator[tuple[Solved, np.ndarray, Weights]]:
+    def by_family(self) -> Iterator[tuple[SolvedFamily, np.ndarray, WorldSums]]:
         return zip(self.solution.families, self.mass, self.weights, strict=True)
 
 
-class Weigher:
+class PosteriorEngine:
     """Gives the posteriors of units, and remembers the likelihoods of the latest plans."""
 
     def __init__(self, solution: Solution) -> None:
@@ -107,7 +106,11 @@ class Weigher:
     def posteriors(
         self, priors: Priors, choices: Choices, progress: Progress = no_progress
     ) -> Iterator[tuple[np.ndarray, Posterior]]:
-        """Some units and their posterior. A unit that comes again replaces its earlier result."""
+        """Yield some units and their posterior, until all are done.
+
+        A unit whose weights were too small to multiply is yielded again, from a list of all its
+        hypotheses, and that result replaces the first.
+        """
         planned = choices.has_plans
         seen_only, one_by_one = np.flatnonzero(~planned), np.flatnonzero(planned).tolist()
         share = len(seen_only) / max(1, len(seen_only) + self._block * len(one_by_one))
@@ -128,7 +131,7 @@ class Weigher:
 
     def listed(
         self, priors: Priors, choices: Choices, progress: Progress
-    ) -> tuple[list[Terms], list[np.ndarray]]:
+    ) -> tuple[list[LogWeights], list[np.ndarray]]:
         """The log weight of every hypothesis of one unit."""
         if self.listed_cells > MOST_LISTED:
             raise InputError(
@@ -147,7 +150,7 @@ class Weigher:
 
     def _likelihood(self, plan: Plan) -> list[np.ndarray]:
         likelihood = self._plans.get(plan) or plan_log_likelihood(self.solution, plan)
-        # Replaced whole, so that two threads can share it.
+        # The dictionary is replaced rather than changed, so that two threads can share it.
         latest = list((self._plans | {plan: likelihood}).items())
         self._plans = dict(latest[-min(200, REMEMBERED_CELLS // self.listed_cells) :])
         return likelihood

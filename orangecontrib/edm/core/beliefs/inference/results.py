@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from orangecontrib.edm.core.beliefs.inference.choices import Evidence
+from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
 from orangecontrib.edm.core.beliefs.inference.class_prior import learn_prior
+from orangecontrib.edm.core.beliefs.inference.map_search import TIE, MapSearch
 from orangecontrib.edm.core.beliefs.inference.next_start import most_telling_start
-from orangecontrib.edm.core.beliefs.inference.peaks import TIE, Peaks
-from orangecontrib.edm.core.beliefs.inference.posterior import Weigher
+from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
 from orangecontrib.edm.core.beliefs.inference.weighing import Priors
 from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -37,17 +37,17 @@ class Inference:
 
     def __init__(
         self,
-        weigher: Weigher,
-        evidence: Evidence,
+        engine: PosteriorEngine,
+        evidence: CheckedLog,
         *,
         class_prior: bool = False,
         progress: Progress = no_progress,
     ) -> None:
-        self.weigher, self.evidence, self.task = weigher, evidence, evidence.task
-        solution, choices = weigher.solution, evidence.choices
+        self.engine, self.evidence, self.task = engine, evidence, evidence.task
+        solution, choices = engine.solution, evidence.choices
         self.prior = self.task.prior
         if class_prior:
-            self.prior = learn_prior(weigher, choices, part_of(progress, 0, 0.7))
+            self.prior = learn_prior(engine, choices, part_of(progress, 0, 0.7))
             progress = part_of(progress, 0.7, 1)
         self._priors = Priors(solution, self.prior)
 
@@ -58,21 +58,21 @@ class Inference:
         self.beta_probabilities = np.empty((size, len(solution.betas)))
         self.log_evidence, self.log_random = np.empty(size), np.empty(size)
         self.next_start, self.next_bits = np.empty(size, dtype=int), np.empty(size)
-        for units, posterior in weigher.posteriors(self._priors, choices, progress):
+        for units, posterior in engine.posteriors(self._priors, choices, progress):
             self.probabilities[units] = posterior.probabilities
             self.beta_probabilities[units] = posterior.betas
             self.log_evidence[units] = posterior.log_evidence
             self.log_random[units] = posterior.log_random
-            peaks = Peaks(posterior)
+            search = MapSearch(posterior)
             for place, unit in enumerate(units):
-                found = peaks.highest(place)
+                found = search.highest(place)
                 self.map_probability[unit], self.map_ties[unit], self.in_map[unit] = found
             self.next_start[units], self.next_bits[units] = most_telling_start(posterior)
         self._refuse_impossible()
 
     @property
     def mean_beta(self) -> np.ndarray:
-        return self.beta_probabilities @ self.weigher.solution.betas
+        return self.beta_probabilities @ self.engine.solution.betas
 
     @cached_property
     def fit(self) -> np.ndarray:
@@ -120,7 +120,7 @@ class Inference:
     def history(self, unit: int, progress: Progress = no_progress) -> History:
         rows, order, growing = self.evidence.growing(unit, MOST_MOMENTS)
         probabilities = np.tile(self.prior, (len(rows) + 1, 1))
-        for moments, posterior in self.weigher.posteriors(self._priors, growing, progress):
+        for moments, posterior in self.engine.posteriors(self._priors, growing, progress):
             probabilities[moments + 1] = posterior.probabilities
         return History(rows, order, probabilities)
 
@@ -128,8 +128,8 @@ class Inference:
         self, unit: int, count: int, progress: Progress = no_progress
     ) -> list[tuple[float, np.ndarray]]:
         choices = self.evidence.choices[np.array([unit])]
-        *_, (_, posterior) = self.weigher.posteriors(self._priors, choices, progress)
-        return Peaks(posterior).top(0, count)
+        *_, (_, posterior) = self.engine.posteriors(self._priors, choices, progress)
+        return MapSearch(posterior).top(0, count)
 
     def _refuse_impossible(self) -> None:
         for unit in np.flatnonzero(self.log_evidence < LOG_ZERO / 2)[:1]:

@@ -9,16 +9,16 @@ from scipy import sparse
 
 from orangecontrib.edm.core.beliefs.inference.choices import Choices
 from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO, log_of
-from orangecontrib.edm.core.beliefs.planning.solution import Solution, Solved
+from orangecontrib.edm.core.beliefs.planning.solution import Solution, SolvedFamily
 
 NEGLIGIBLE = np.log(1e-14)  # of a unit's evidence: near the rounding error of its sum
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class LogWeights:
     """A hypothesis's log weight is its world's `base`, plus `by_button` for each of its buttons."""
 
-    family: Solved
+    family: SolvedFamily
     base: np.ndarray  # by (unit, beta, world)
     by_button: np.ndarray  # by (slot, button, unit, beta, world)
 
@@ -32,7 +32,7 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class WorldSums:
     """Over the arrangements of each world, by (unit, beta, world)."""
 
     log_total: np.ndarray
@@ -68,7 +68,7 @@ class Priors:
             prior[solution.task.spans[topic]] = 1 / np.bincount(effects)[effects]
         return cls(solution, prior)
 
-    def terms(self, choices: Choices) -> list[Terms]:
+    def terms(self, choices: Choices) -> list[LogWeights]:
         """Add the log likelihood of choices made in seen states."""
         task, hypotheses = self.solution.task, self.solution.hypotheses
         counts, aimless = choices.counts, self._aimless(choices)
@@ -92,7 +92,7 @@ class Priors:
             for slot in range(slots):
                 likelihood = (pressed @ table[slot]).reshape(by_button.shape[1:])
                 np.add(likelihood, of_slots[:, None, None, :, slot], out=by_button[slot])
-            result.append(Terms(family, base, by_button))
+            result.append(LogWeights(family, base, by_button))
         return result
 
     def _aimless(self, choices: Choices) -> np.ndarray:
@@ -107,7 +107,9 @@ class Priors:
         return np.logaddexp(0, choices.counts @ advantage.ravel() + in_plans)
 
 
-def weigh_by_button(all_terms: list[Terms], betas: np.ndarray) -> tuple[list[Weights], np.ndarray]:
+def weigh_by_button(
+    all_terms: list[LogWeights], betas: np.ndarray
+) -> tuple[list[WorldSums], np.ndarray]:
     """Weigh without listing hypotheses, given the weight of each beta.
 
     Also gives each unit's ceiling on log weights. If it is far above the evidence, products too
@@ -119,7 +121,7 @@ def weigh_by_button(all_terms: list[Terms], betas: np.ndarray) -> tuple[list[Wei
     for terms in all_terms:
         arrangements = terms.family.arrangements
         if not arrangements.buttons:
-            result.append(Weights(terms.base, terms.base, np.arange(0), np.empty((0, 0, 0))))
+            result.append(WorldSums(terms.base, terms.base, np.arange(0), np.empty((0, 0, 0))))
             continue
         best = terms.by_button.max(axis=0)
         ceiling = terms.base + best.sum(axis=0)
@@ -134,17 +136,17 @@ def weigh_by_button(all_terms: list[Terms], betas: np.ndarray) -> tuple[list[Wei
         log_total, log_largest = np.full((2, *ceiling.shape), LOG_ZERO)
         log_total[matters] = ceiling[matters] + log_of(total)
         log_largest[matters] = ceiling[matters] + log_of(largest)
-        result.append(Weights(log_total, log_largest, cells, parts))
+        result.append(WorldSums(log_total, log_largest, cells, parts))
         found = np.maximum(found, (log_total + log_betas).max(axis=(1, 2)))
         highest = np.maximum(highest, (ceiling + log_betas).max(axis=(1, 2)))
     return result, highest
 
 
-def weigh_listed(family: Solved, listed: np.ndarray) -> Weights:
+def weigh_listed(family: SolvedFamily, listed: np.ndarray) -> WorldSums:
     """Weigh one unit's log weights, given by (arrangement, beta, world)."""
     arrangements, largest = family.arrangements, listed.max(axis=0)
     scaled = listed - largest
     total = np.exp(scaled, out=scaled).sum(axis=0)
     parts = arrangements.indicator.T @ scaled.reshape(len(scaled), -1) / total.ravel()
     shares = parts.reshape(len(arrangements.copies), arrangements.buttons, total.size)
-    return Weights((largest + np.log(total))[None], largest[None], np.arange(total.size), shares)
+    return WorldSums((largest + np.log(total))[None], largest[None], np.arange(total.size), shares)

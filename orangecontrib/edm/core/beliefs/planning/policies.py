@@ -24,8 +24,8 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of, risi
 BACKUPS = ("noisy", "max")
 LOG_ZERO = -1e100  # unlike infinity, it can be subtracted from itself and multiplied by 0
 TOLERANCE = 1e-8
-NEAR = 0.01  # in beta V
-WORTH_SKIPPING = 2
+NEAR = 0.01  # how close beta V must be to its limit before sweeps are skipped
+FEWEST_SKIPPED_SWEEPS = 2
 ROUNDS = 10
 SWEEPS_PER_CHECK = 4
 BATCH_CELLS = 100_000  # a batch of this size stays in the processor's cache
@@ -146,12 +146,12 @@ def _steps_left(before: np.ndarray, change: np.ndarray, size: np.ndarray) -> np.
         ratio = np.einsum("sc,sc->c", change, before) / np.einsum("sc,sc->c", before, before)
         misfit = np.abs(change - ratio * before).max(axis=0)
         steps = ratio / (1 - ratio)
-        is_steady = (misfit < (1 - ratio) * size) & (steps > WORTH_SKIPPING)
+        is_steady = (misfit < (1 - ratio) * size) & (steps > FEWEST_SKIPPED_SWEEPS)
         return np.where(is_steady & (size * steps < NEAR), steps, 0)
 
 
 def _lookahead(task: Task, discount: float) -> sparse.csr_array:
-    """Times a column of beta V with beta below it, this gives beta Q for every move."""
+    """The matrix that turns the column (beta V of each state, beta) into beta Q of each move."""
     rewards = task.rewards.copy()
     rewards[UNAVAILABLE] = LOG_ZERO
     ahead = discount * task.transitions[:, : task.live_states]
@@ -159,7 +159,7 @@ def _lookahead(task: Task, discount: float) -> sparse.csr_array:
 
 
 class _Backup:
-    """One step of looking ahead, for moves by (action, state, column). No copies: max backup."""
+    """One Bellman backup for moves by (action, state, column); the max backup if no `copies`."""
 
     def __init__(
         self, lookahead: sparse.csr_array, moves: np.ndarray, copies: np.ndarray | None

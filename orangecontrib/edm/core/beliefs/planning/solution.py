@@ -21,7 +21,7 @@ STATES_FOR_THREADS = 20_000  # over all worlds
 
 
 @dataclass(frozen=True, eq=False)
-class Solved(Family):
+class SolvedFamily(Family):
     moves: np.ndarray  # by (world, slot, state)
     copies: np.ndarray  # by slot
     log_policy: np.ndarray  # by (slot, state, beta, world)
@@ -33,7 +33,7 @@ class Solved(Family):
         """Probabilities by (world, slot, beta, state)."""
         return np.exp(self.log_policy.transpose(3, 0, 2, 1), order="C")
 
-    def rough_policy(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def float32_policy(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In single precision: P by (slot, beta, world, state), and its entropy over actions."""
         slots, _, betas, worlds = self.log_policy.shape
         policy = np.empty((slots, betas, len(states), worlds), dtype=np.float32)
@@ -44,12 +44,12 @@ class Solved(Family):
             rough *= np.exp(rough, out=policy[slot, :, place])
             entropy[:, place] -= float(self.copies[slot]) * rough
         policy = policy.swapaxes(2, 3)
-        # Rows of it are picked for buttons, which needs them in one piece.
+        # For buttons it goes into a sparse product, which needs a contiguous array.
         return policy.copy() if self.arrangements.buttons else policy, entropy.swapaxes(1, 2)
 
 
 class Solution:
-    """Beta 0, choosing at random, always comes first: with no weight, it is still the baseline."""
+    """The first beta is always 0, even if it has no weight: fit is measured against it."""
 
     def __init__(
         self,
@@ -70,21 +70,21 @@ class Solution:
         families, progress = hypotheses.families(), rising(progress)
         done = np.cumsum([0, *map(len, families)]) / hypotheses.worlds
 
-        def solve(index: int) -> Solved:
+        def solve(index: int) -> SolvedFamily:
             family, stage = families[index], part_of(progress, *done[index : index + 2])
             moves = hypotheses.moves(family)
             copies = np.array([*family.arrangements.copies, *[1.0] * len(hypotheses.other_actions)])
             solved = planner.log_policies(task, moves, self.betas, copies=copies, progress=stage)
             unsolved = family.arrangements, family.effects, family.beliefs
-            return Solved(*unsolved, moves, copies, *solved, self._held(family))
+            return SolvedFamily(*unsolved, moves, copies, *solved, self._held(family))
 
         heavy = hypotheses.worlds * task.live_states >= STATES_FOR_THREADS
         self.families = map_parts(solve, range(len(families)), heavy=heavy)
         self.unsettled = sum(family.unsettled for family in self.families)
 
     @cached_property
-    def rough_policies(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [family.rough_policy(self.task.possible_starts) for family in self.families]
+    def float32_policies(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [family.float32_policy(self.task.possible_starts) for family in self.families]
 
     def _held(self, family: Family) -> sparse.csr_array:
         topics = self.hypotheses.other_topics

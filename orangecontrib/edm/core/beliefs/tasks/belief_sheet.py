@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from orangecontrib.edm.core.beliefs.tasks.names import loosely
-from orangecontrib.edm.core.beliefs.tasks.rows import Description, Row
+from orangecontrib.edm.core.beliefs.tasks.rows import Row, SheetRows
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task, Topic
 from orangecontrib.edm.core.beliefs.tasks.task_sheet import ROUNDING, TaskSheet
 
@@ -17,7 +17,7 @@ MOST_CHANGES = 2_000_000
 Cell = tuple[int, int]  # action, state
 
 
-def build_task(description: Description) -> Task:
+def build_task(description: SheetRows) -> Task:
     truth = TaskSheet(description.task)
     for row in description.beliefs:
         if not row.topic or not row.belief:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 from orangecontrib.edm.core.beliefs.tasks.options import checked
-from orangecontrib.edm.core.beliefs.tasks.rows import Description, Row
+from orangecontrib.edm.core.beliefs.tasks.rows import Row, SheetRows
 from orangecontrib.edm.core.errors import InputError
 
 
@@ -40,8 +40,8 @@ class Builtin:
         """What a player is told."""
         return self.instructions.format(**vars(self))
 
-    def describe(self) -> Description:
-        return Description(list(self._task_rows()), list(self._belief_rows()))
+    def describe(self) -> SheetRows:
+        return SheetRows(list(self._task_rows()), list(self._belief_rows()))
 
     def _task_rows(self) -> Iterator[Row]:
         raise NotImplementedError

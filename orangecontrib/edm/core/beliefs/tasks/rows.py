@@ -47,7 +47,7 @@ class Row(NamedTuple):
         return InputError(f"{self.sheet}, row {self.number}: {problem}")
 
 
-class Description(NamedTuple):
+class SheetRows(NamedTuple):
     task: list[Row]
     beliefs: list[Row]
 

@@ -91,6 +91,10 @@ class Task:
         return np.array([name for topic in self.topics for name in topic.beliefs], dtype=object)
 
     @cached_property
+    def belief_labels(self) -> list[str]:
+        return [f"{topic.name}: {belief}" for topic in self.topics for belief in topic.beliefs]
+
+    @cached_property
     def is_misconception(self) -> np.ndarray:
         return np.diff(self.topic_of, prepend=-1) == 0
 

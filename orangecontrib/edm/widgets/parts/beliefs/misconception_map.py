@@ -6,7 +6,8 @@ from AnyQt.QtGui import QPainter
 from AnyQt.QtWidgets import QHeaderView
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult
-from orangecontrib.edm.api.beliefs.students import short_names
+from orangecontrib.edm.core.beliefs.inference.verdicts import remarks
+from orangecontrib.edm.core.beliefs.tasks.labels import short_names
 from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader
 from orangecontrib.edm.widgets.parts.style import text_color
 
@@ -32,7 +33,7 @@ class MisconceptionMap(HeatMap):
 
         def describe(unit: int, column: int) -> str:
             belief = wrong[column]
-            evidence, note = (each[0, belief] for each in result.remarks(np.array([unit])))
+            evidence, note = (each[0, belief] for each in remarks(inference, np.array([unit])))
             chance, prior = result.probabilities[unit, belief], inference.prior[belief]
             return f"{chance:.1%}, from a prior of {prior:.1%}\nEvidence: {evidence}\n{note}"
 

@@ -7,38 +7,25 @@ import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import Qt
 from Orange.data import Table
-from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
-from orangecontrib.edm.api.beliefs.students import short_names
+from orangecontrib.edm.core.beliefs.tasks.labels import short_names
 from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import belief_colors
+from orangecontrib.edm.widgets.parts.plot import Plot, show_percent
 from orangecontrib.edm.widgets.parts.style import LINE_STYLES, color, text_color
 
 MOST_LINES = 6
 MOST_TICKS = 5
-PERCENT_TICKS = [[(share / 100, f"{share}%") for share in range(0, 101, 25)]]
 
 
-class _SharePlot(PlotWidget):
-    def __init__(self, across: str, up: str, tooltip: str) -> None:
-        super().__init__(enableMenu=False)
-        self.setToolTip(tooltip)
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
-        self.setYRange(0, 1, padding=0.04)
-        self.getAxis("left").setTicks(PERCENT_TICKS)
-        for side, label in (("bottom", across), ("left", up)):
-            self.getAxis(side).enableAutoSIPrefix(False)
-            self.setLabel(side, label)
-
-
-class HistoryPlot(_SharePlot):
+class HistoryPlot(Plot):
     def __init__(self) -> None:
         super().__init__(
             "Actions or whole plans, in order",
             "Probability",
             "How the chosen topic's beliefs moved, from the prior at 0. Click a bar to choose.",
         )
+        show_percent(self.getPlotItem())
         self._legend = pg.LegendItem(verSpacing=-4)
         plot = self.getPlotItem()
         plot.layout.addItem(self._legend, 2, 3, Qt.AlignTop)
@@ -73,7 +60,7 @@ class HistoryPlot(_SharePlot):
         return escape(self.fontMetrics().elidedText(name, Qt.ElideMiddle, pixels))
 
 
-class CalibrationPlot(_SharePlot):
+class CalibrationPlot(Plot):
     def __init__(self) -> None:
         super().__init__(
             "Confidence",
@@ -81,8 +68,8 @@ class CalibrationPlot(_SharePlot):
             "Dots on the diagonal mean that the probabilities can be taken at face value. "
             "Larger dots stand for more comparisons.",
         )
-        self.setXRange(0, 1, padding=0.04)
-        self.getAxis("bottom").setTicks(PERCENT_TICKS)
+        for side in "left", "bottom":
+            show_percent(self.getPlotItem(), side)
 
     def show_calibration(self, table: Table) -> None:
         self.clear()

@@ -12,6 +12,7 @@ from AnyQt.QtWidgets import (
 )
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult
+from orangecontrib.edm.core.beliefs.inference.verdicts import topic_remarks
 from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
@@ -48,7 +49,7 @@ class PosteriorBars(QListWidget):
             list(zip(topic.beliefs, chances[span], colors[span], strict=True))
             for topic, span in zip(task.topics, task.spans, strict=True)
         ]
-        self.remarks = result.topic_remarks(unit)
+        self.remarks = topic_remarks(result.inference, unit)
         width = self.fontMetrics().horizontalAdvance
         self.name_width = min(LONGEST_NAME, max(width(topic.name) for topic in task.topics)) + 10
         self.remark_width = max(map(width, self.remarks)) + 10

@@ -3,16 +3,16 @@
 import numpy as np
 
 from orangecontrib.edm.core.beliefs.inference.posterior import Posterior
-from orangecontrib.edm.core.beliefs.planning.solution import Solved
+from orangecontrib.edm.core.beliefs.planning.solution import SolvedFamily
 
 TIE = 1e-6  # probabilities that differ by less than this share of themselves are tied
 MOST_TIES = 1_000_000
 
-Opened = tuple[Solved, np.ndarray, np.ndarray]  # family, worlds, P by (arrangement, world)
+Opened = tuple[SolvedFamily, np.ndarray, np.ndarray]  # family, worlds, P by (arrangement, world)
 
 
-class Peaks:
-    """Opens only worlds whose ceiling, the sum over betas of their best, could be high enough."""
+class MapSearch:
+    """Lists a world's hypotheses only if an upper bound on their probability is high enough."""
 
     def __init__(self, posterior: Posterior) -> None:
         self._posterior, self._families = posterior, posterior.solution.families
@@ -68,7 +68,9 @@ class Peaks:
                 opened.append((family, own, self._posterior.of_hypotheses(unit, index, own)))
         return opened
 
-    def _beliefs(self, family: Solved, worlds: np.ndarray, arrangements: np.ndarray) -> np.ndarray:
+    def _beliefs(
+        self, family: SolvedFamily, worlds: np.ndarray, arrangements: np.ndarray
+    ) -> np.ndarray:
         """Marks the beliefs that any of these hypotheses holds."""
         used = np.zeros(self._beliefs_of.shape[:2], dtype=bool)
         effects = family.effects[worlds[:, None], family.arrangements.slots[arrangements]]
