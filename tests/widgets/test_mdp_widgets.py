@@ -11,7 +11,7 @@ from orangecontrib.edm import Play, builtin_task, infer_beliefs, read_action_log
 from orangecontrib.edm.widgets.owmdpbeliefinference import OWMDPBeliefInference
 from orangecontrib.edm.widgets.owmdptask import OWMDPTask
 from orangecontrib.edm.widgets.parts.style import color
-from tests.belief_tasks import BELIEFS, LOG, write_sheets
+from tests.belief_tasks import BELIEFS, LOG, TASK, write_sheets
 
 
 class Helpers:
@@ -80,6 +80,26 @@ class TestTask(Helpers, WidgetTest):
         with patch.object(QMessageBox, "question", return_value=QMessageBox.Yes):
             self.widget.clear_button.click()
         assert self.output("Log") is None
+
+    def test_a_played_log_outlives_edits_to_its_sheets(self):
+        task, beliefs, _ = write_sheets(self.folder)
+        self.widget.task_picker.choose(task)
+        self.widget.beliefs_picker.choose(beliefs)
+        self.choose("My own sheets", "Play")
+        self.widget.panel.buttons["walk"].click()
+        for sheet, is_kept in (
+            (TASK + "hall,hop,hall\n", True),
+            (TASK.replace("walk", "run"), False),
+        ):
+            task.write_text(sheet)
+            self.widget.task_picker.choose(task)
+            assert (self.output("Log") is not None) == is_kept
+            assert self.widget.Warning.left_out.is_shown() != is_kept
+            assert self.widget.clear_button.isEnabled()
+        task.write_text(TASK)
+        old = self.widget.settingsHandler.pack_data(self.widget)
+        old |= {"played": {"sheets 0a1b2c3d": old["played"]["own sheets"]}, "__version__": 1}
+        assert len(self.output("Log", self.create_widget(OWMDPTask, stored_settings=old))) == 1
 
     def test_the_experiment_logs_plans_and_stated_beliefs(self):
         self.widget.play_form.controls["experiment"].setCurrentIndex(1)
@@ -162,6 +182,7 @@ class TestInference(Helpers, WidgetTest):
         assert set(self.widget.panel.detail.beliefs.get_column("Student")) == {"simulated 05"}
         assert len(self.widget.panel.plot.listDataItems()) == 2
         self.widget.grab()
+        assert "simulated" not in str(self.widget.settingsHandler.pack_data(self.widget))
 
     def test_a_small_window_shows_the_bars_the_legend_and_every_column(self):
         self.widget.resize(910, 512)

@@ -24,6 +24,7 @@ EXPECTED = json.loads((STORED / "expected.json").read_text())
 MIGRATED = {
     # A workflow holds no student's name.
     ("Mastery", "student"): lambda _name: {},
+    ("MDP Belief Inference", "selected_student"): lambda _name: {},
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -86,6 +86,7 @@ class OWMDPBeliefInference(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
 
+    settings_version = 2
     options = Setting(
         {
             "per_episode": False,
@@ -96,7 +97,6 @@ class OWMDPBeliefInference(BackgroundWidget):
         },
         schema_only=True,
     )
-    selected_student = Setting("", schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
@@ -104,6 +104,7 @@ class OWMDPBeliefInference(BackgroundWidget):
         self.log: Table | None = None
         self.known: Table | None = None
         self.result: Result | None = None
+        self._selected = ""  # not a setting, since a workflow holds no student's name
         self._add_controls()
 
         self.heat_map, self.panel = MisconceptionMap(), StudentPanel()
@@ -128,6 +129,10 @@ class OWMDPBeliefInference(BackgroundWidget):
         self.content = ContentOrHint(self.tabs, "")
         self.mainArea.layout().addWidget(self.content)
         self.restart()
+
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], _version: int) -> None:
+        settings.pop("selected_student", None)
 
     def sizeHint(self) -> QSize:
         return QSize(1280, 620)
@@ -225,12 +230,12 @@ class OWMDPBeliefInference(BackgroundWidget):
         # Someone who is playing wants to watch their own beliefs.
         player = self.log.attributes.get(LATEST_PLAYER) if self.log is not None else None
         playing = np.flatnonzero(inferred.inference.evidence.students == player)
-        chosen = np.flatnonzero(inferred.names == self.selected_student)
+        chosen = np.flatnonzero(inferred.names == self._selected)
         self.heat_map.selectRow(int([*playing[-1:], *chosen, 0][0]))
 
     def _student_chosen(self, rows: list[int]) -> None:
         if self.result is not None and rows:
-            self.selected_student = self.result.inferred.names[rows[0]]
+            self._selected = self.result.inferred.names[rows[0]]
             self.panel.show_student(self.result.inferred, rows[0])
 
     def send_report(self) -> None:

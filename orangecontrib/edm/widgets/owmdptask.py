@@ -15,10 +15,11 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
 from orangecontrib.edm.api.beliefs.play import Play
-from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task, read_task
+from orangecontrib.edm.api.beliefs.task import OWN_SHEETS, MDPTask, builtin_task, read_task
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.beliefs.tasks.builtin import BUILTINS, Spaceship
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form, button
 from orangecontrib.edm.widgets.parts.beliefs.play_panel import PlayPanel
@@ -29,9 +30,8 @@ from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
-OWN = "own sheets"
 SHEETS = "Tables (*.xlsx *.csv *.tsv *.txt *.gz *.zip)"
-TASKS = {name.title(): name for name in BUILTINS} | {"My own sheets": OWN}
+TASKS = {name.title(): name for name in BUILTINS} | {"My own sheets": OWN_SHEETS}
 LOGS = {"Simulate a class": "simulate", "Play": "play", "Read a file": "file"}
 NO_SHEETS = (
     "Choose a workbook with a Task and a Beliefs sheet, a file for each, or connect them as "
@@ -66,10 +66,12 @@ class OWMDPTask(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
         not_saved = Msg("{}")
+        left_out = Msg("Left out, as the sheets no longer allow their moves: {} played earlier.")
 
     class Information(BackgroundWidget.Information):
         saved = Msg("Saved {}.")
 
+    settings_version = 2
     choices = Setting(
         {"task": "spaceship", "log": "simulate", "player": "Me", "experiment": False},
         schema_only=True,
@@ -104,6 +106,13 @@ class OWMDPTask(BackgroundWidget):
         self.content = ContentOrHint(self.tabs, "")
         self.mainArea.layout().addWidget(self.content)
         self._reload()
+
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
+        if version < 2:  # each version of the user's sheets had a log of its own
+            played = settings.get("played", {})
+            for key in [key for key in played if key.startswith("sheets ")]:
+                played.setdefault(OWN_SHEETS, []).extend(played.pop(key))
 
     def sizeHint(self) -> QSize:
         return QSize(1020, 620)
@@ -180,10 +189,10 @@ class OWMDPTask(BackgroundWidget):
             self._use_own_sheets()
 
     def _use_own_sheets(self) -> None:
-        if self.choices["task"] == OWN:
+        if self.choices["task"] == OWN_SHEETS:
             self._reload()
         else:
-            self.task_box.setCurrentIndex(list(TASKS.values()).index(OWN))
+            self.task_box.setCurrentIndex(list(TASKS.values()).index(OWN_SHEETS))
 
     def _reload(self) -> None:
         self._loaded = None
@@ -192,6 +201,7 @@ class OWMDPTask(BackgroundWidget):
     def restart(self) -> None:
         self.Information.saved.clear()
         self.Warning.not_saved.clear()
+        self.Warning.left_out.clear()
         self._show_controls()
         # A move made now would be sent with a task that is being replaced.
         self.panel.setEnabled(False)
@@ -216,7 +226,7 @@ class OWMDPTask(BackgroundWidget):
         name, loaded = self.choices["task"], self._loaded
         if loaded is not None:
             return lambda _progress: loaded
-        if name != OWN:
+        if name != OWN_SHEETS:
             settings = dict(self.task_settings[name])
             return lambda _progress: builtin_task(name, **settings)
         task = self.task_picker.path or None if self.task_sheet is None else self.task_sheet
@@ -231,8 +241,8 @@ class OWMDPTask(BackgroundWidget):
         name, source = self.choices["task"], self.choices["log"]
         shown: dict[QWidget, bool] = {
             **{form: name == its_name for its_name, form in self.task_forms.items()},
-            self.task_picker: name == OWN,
-            self.beliefs_picker: name == OWN,
+            self.task_picker: name == OWN_SHEETS,
+            self.beliefs_picker: name == OWN_SHEETS,
             self.simulation_form: source == "simulate",
             self.play_form: source == "play",
             self.play_form.controls["experiment"]: name == Spaceship.name,
@@ -269,6 +279,8 @@ class OWMDPTask(BackgroundWidget):
     def _start_play(self, task: MDPTask) -> None:
         self.play = Play(task, self.played.setdefault(task.fingerprint, []))
         self.play.change_player(self.choices["player"])
+        left_out = len(self.play.episodes) - len(self.play.numbered_episodes())
+        self.Warning.left_out(counted(left_out, "episode"), shown=bool(left_out))
         if self.choices["experiment"] and isinstance(task.builtin, Spaceship):
             self.play.start(Phase.EXPLORE)
         self.panel.set_play(task, self.play)
@@ -282,20 +294,20 @@ class OWMDPTask(BackgroundWidget):
     def _send_log(self, log: Table | None, beliefs: Table | None) -> None:
         self.log_view.set_table(log)
         self.log_page.show_content(log is not None)
-        self.clear_button.setEnabled(log is not None)
+        self.clear_button.setEnabled(any(self.played.values()))
         self.Outputs.log.send(log)
         self.Outputs.beliefs.send(beliefs)
 
     def _clear_play(self) -> None:
-        question = "Delete what all players have played in this task?"
-        if self.play and QMessageBox.question(self, self.name, question) == QMessageBox.Yes:
-            self.play.episodes.clear()
+        question = "Delete all that was played here, by every player and in every task?"
+        if QMessageBox.question(self, self.name, question) == QMessageBox.Yes:
+            self.played.clear()
             self.restart()
 
     def _save_task(self) -> None:
         if self.result is not None:
             name = self.choices["task"]
-            self._save("task" if name == OWN else name, self.result.task.save)
+            self._save("task" if name == OWN_SHEETS else name, self.result.task.save)
 
     def _save_draft(self) -> None:
         self._save("draft task", partial(draft_task, self.log_picker.path))

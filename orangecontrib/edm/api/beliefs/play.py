@@ -1,6 +1,5 @@
 """Playing a task, with the record of play as tables."""
 
-from collections import Counter
 from itertools import zip_longest
 
 from Orange.data import Table
@@ -26,7 +25,7 @@ class Play(Game):
         """What has been played, or None if nothing has."""
         rows = [
             (episode["player"], number, step, state, action)
-            for number, episode in self._numbered()
+            for number, episode in self.numbered_episodes()
             for step, (state, action) in enumerate(
                 zip_longest(episode["states"], episode["actions"], fillvalue=""), 1
             )
@@ -41,15 +40,7 @@ class Play(Game):
         """What players said they believed in each episode, or None if they said nothing."""
         rows = [
             (episode["player"], topic, belief, number)
-            for number, episode in self._numbered()
+            for number, episode in self.numbered_episodes()
             for topic, belief in episode["beliefs"].items()
         ]
         return known_table("Stated beliefs", *map(texts, zip(*rows, strict=True))) if rows else None
-
-    def _numbered(self) -> list[tuple[str, Episode]]:
-        played: Counter[str] = Counter()
-        numbered = []
-        for episode in self.episodes:
-            played[episode["player"]] += 1
-            numbered.append((str(played[episode["player"]]), episode))
-        return numbered

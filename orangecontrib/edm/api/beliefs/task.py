@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import warnings
-import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +21,7 @@ from orangecontrib.edm.core.beliefs.planning.solution import Solution
 from orangecontrib.edm.core.beliefs.play.simulation import simulate
 from orangecontrib.edm.core.beliefs.tasks.belief_sheet import build_task
 from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin, choose_builtin
+from orangecontrib.edm.core.beliefs.tasks.headings import choose_sheets
 from orangecontrib.edm.core.beliefs.tasks.labels import texts
 from orangecontrib.edm.core.beliefs.tasks.options import checked
 from orangecontrib.edm.core.beliefs.tasks.rows import (
@@ -34,12 +33,11 @@ from orangecontrib.edm.core.beliefs.tasks.rows import (
     read_task_rows,
 )
 from orangecontrib.edm.core.beliefs.tasks.workbook import write_workbook
-from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.sheet import Sheet, worksheets
+from orangecontrib.edm.core.tables.sheet import Sheet, open_sheets
 
+OWN_SHEETS = "own sheets"
 USUAL_LONGEST_EPISODE = 50
 USUAL_LONGEST_PLAN = 20
 
@@ -81,11 +79,10 @@ class MDPTask:
 
     @property
     def fingerprint(self) -> str:
-        """The same for tasks in which the same logs can be played."""
-        if self.builtin is not None:
-            return " ".join(map(str, [self.builtin.name, *vars(self.builtin).values()]))
-        names = "\n".join(sorted([*self.core.states, *self.core.actions]))
-        return f"sheets {zlib.crc32(names.encode()):08x}"
+        """What a played log is filed under. It stays the same while a user edits their sheets."""
+        if self.builtin is None:
+            return OWN_SHEETS
+        return " ".join(map(str, [self.builtin.name, *vars(self.builtin).values()]))
 
     def longest(self, *, planned: bool = False) -> int:
         """The number of actions at which a simulated or played episode stops."""
@@ -226,17 +223,9 @@ def read_task(
     progress: Progress = no_progress,
 ) -> MDPTask:
     """Read a task from two files or tables, or from one workbook that holds both sheets."""
-    in_first = _sheets(task_sheet)
-    in_second = in_first if beliefs_sheet is None else _sheets(beliefs_sheet)
-    task, beliefs = _choose(in_first, beliefs=False), _choose(in_second, beliefs=True)
-    if _has_beliefs(task):
-        raise InputError(
-            f"{task.name} has a 'topic' column, like a Beliefs sheet. Give the Task sheet first."
-        )
-    if beliefs_sheet is None and not _has_beliefs(beliefs):
-        raise InputError(
-            f"{task.name} comes with no Beliefs sheet (one with a 'topic' column). Choose that too."
-        )
+    task, beliefs = choose_sheets(
+        _sheets(task_sheet), None if beliefs_sheet is None else _sheets(beliefs_sheet)
+    )
     description = SheetRows(
         read_task_rows(task, part_of(progress, 0, 0.5)),
         read_belief_rows(beliefs, part_of(progress, 0.5, 1)),
@@ -252,32 +241,7 @@ def give_warnings(notes: Sequence[str]) -> None:
         warnings.warn(note, BeliefWarning, stacklevel=3)
 
 
-def _sheets(source: Source) -> dict[str, Sheet]:
-    """The source's tables, by title. An empty worksheet is passed over."""
-    known = TASK_COLUMNS + BELIEF_COLUMNS
-    titles = [] if isinstance(source, Table) else worksheets(source)
-    sheets = {}
-    for title in titles if len(titles) > 1 else ():
-        with suppress(InputError):
-            sheets[title] = as_sheet(source, known, worksheet=title)
-    return sheets or {"": as_sheet(source, known)}
-
-
-def _has_beliefs(sheet: Sheet) -> bool:
-    return sheet.find("topic") is not None
-
-
-def _choose(sheets: dict[str, Sheet], *, beliefs: bool) -> Sheet:
-    usual = "Beliefs" if beliefs else "Task"
-    fitting = {
-        title: sheet
-        for title, sheet in sheets.items()
-        if _has_beliefs(sheet) == beliefs
-        and (beliefs or sheet.find("next", "next state") is not None)
-    }
-    named = [sheet for title, sheet in fitting.items() if heading_key(title) == heading_key(usual)]
-    if len(fitting) > 1 and not named:
-        raise InputError(
-            f"Several sheets could be the {usual} sheet: {', '.join(fitting)}. Name one '{usual}'."
-        )
-    return [*named, *fitting.values(), *sheets.values()][0]
+def _sheets(source: Source) -> list[Sheet]:
+    if isinstance(source, Table):
+        return [as_sheet(source)]
+    return open_sheets(source, TASK_COLUMNS + BELIEF_COLUMNS)

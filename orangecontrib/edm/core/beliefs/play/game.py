@@ -1,5 +1,6 @@
 """A person playing a task, and the record of what they did."""
 
+from collections import Counter
 from enum import Enum
 from typing import TypedDict
 
@@ -37,6 +38,8 @@ class Game:
         self, task: Task, episodes: list[Episode], *, longest: int, seed: int | None = None
     ) -> None:
         self.task, self.episodes, self.longest = task, episodes, longest
+        possible = np.argwhere(task.true_moves != UNAVAILABLE).tolist()
+        self._choices = {(task.states[state], task.actions[action]) for action, state in possible}
         self.player = "Me"
         self.beliefs: dict[str, str] = {}
         self._random = np.random.default_rng(seed)
@@ -50,6 +53,19 @@ class Game:
         self.rewards: list[float] = []
         self.plan: list[str] = []
         self._episode: Episode | None = None
+
+    def numbered_episodes(self) -> list[tuple[str, Episode]]:
+        """The episodes that are possible in this version of the task, numbered for each player."""
+        played: Counter[str] = Counter()
+        numbered = []
+        for episode in filter(self._is_possible, self.episodes):
+            played[episode["player"]] += 1
+            numbered.append((str(played[episode["player"]]), episode))
+        return numbered
+
+    def _is_possible(self, episode: Episode) -> bool:
+        choices = zip(episode["states"], episode["actions"], strict=False)
+        return self._choices.issuperset(choices) and {*episode["actions"]} <= {*self.task.actions}
 
     def change_player(self, player: str) -> None:
         self.player = player

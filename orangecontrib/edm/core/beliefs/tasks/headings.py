@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Collection, Iterable
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.sheet import Sheet
 
 _NUMBERED = ("{}s", "{} id", "{} number", "{} no", "{} no.", "{} #")
@@ -39,3 +40,32 @@ def find_columns(sheet: Sheet, names: Iterable[str], required: Collection[str]) 
                 "or else something less like it."
             )
     return places
+
+
+def choose_sheets(first: list[Sheet], second: list[Sheet] | None) -> tuple[Sheet, Sheet]:
+    """The Task sheet among the first file's tables, and the Beliefs sheet among either's."""
+    task, beliefs = _choose(first, "Task"), _choose(second or first, "Beliefs")
+    if _kind(task) == "Beliefs":
+        raise InputError(
+            f"{task.name} has a 'topic' column, like a Beliefs sheet. Give the Task sheet first."
+        )
+    if second is None and _kind(beliefs) != "Beliefs":
+        raise InputError(
+            f"{task.name} comes with no Beliefs sheet (one with a 'topic' column). Choose that too."
+        )
+    return task, beliefs
+
+
+def _kind(sheet: Sheet) -> str:
+    if sheet.find("topic") is not None:
+        return "Beliefs"
+    return "" if sheet.find("next", *OTHER_HEADINGS["next"]) is None else "Task"
+
+
+def _choose(sheets: list[Sheet], kind: str) -> Sheet:
+    fitting = [sheet for sheet in sheets if _kind(sheet) == kind]
+    named = [sheet for sheet in fitting if heading_key(sheet.title) == heading_key(kind)]
+    if len(fitting) > 1 and not named:
+        titles = ", ".join(sheet.title for sheet in fitting)
+        raise InputError(f"Several sheets could be the {kind} sheet: {titles}. Name one '{kind}'.")
+    return [*named, *fitting, *sheets][0]
