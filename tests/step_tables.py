@@ -4,6 +4,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.edm.api import steps as names
+from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities, opportunity_cells
 from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from orangecontrib.edm.core.students.steps import Steps
@@ -43,3 +44,13 @@ def typed_table(rows):
 def simulated_table(**options):
     simulation = simulate_steps(**{"students": 40, "kcs": 5, "steps_each": 40} | options)
     return step_table(simulation.steps, simulation.kc_cells, simulation.items)
+
+
+def ordered(table, scores=None):
+    """The table with the order and score columns that the readers give."""
+    order = names.with_role(ContinuousVariable(names.ORDER), "order")
+    columns = {
+        order: np.arange(len(table)) + 1.0,
+        names.SCORE: table.Y if scores is None else scores,
+    }
+    return with_metas(table, columns)

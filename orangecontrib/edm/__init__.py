@@ -24,15 +24,15 @@ from orangecontrib.edm.api.programs.review import RuleReview
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
+from orangecontrib.edm.api.students.afm import AFMLearner, AFMModel, AFMSlipLearner
 from orangecontrib.edm.api.students.comparison import compare_student_models
 from orangecontrib.edm.api.students.curves import learning_curves
 from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model
 from orangecontrib.edm.api.students.kc_models.factors import factor_columns
 from orangecontrib.edm.api.students.kc_models.files import write_kc_model
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
-from orangecontrib.edm.api.students.learners import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
-from orangecontrib.edm.api.students.models import AFMModel, UnseenWarning
+from orangecontrib.edm.api.students.model import UnseenWarning
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError

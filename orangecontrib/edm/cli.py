@@ -12,14 +12,14 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.logs.datashop import datashop_reading
 from orangecontrib.edm.api.samples import sample_path
+from orangecontrib.edm.api.students.afm import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.students.comparison import compare_student_models
 from orangecontrib.edm.api.students.curves import trace_curves
-from orangecontrib.edm.api.students.learners import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.students.pictures import save_curve_pictures
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import replacing
 from orangecontrib.edm.core.logs.datashop.export import Options
-from orangecontrib.edm.core.students.validation import SCHEMES
+from orangecontrib.edm.core.students.folds import SCHEMES
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
 REPORTS = {"all": ("cv", "kcs", "stu"), "cv": ("cv",), "kcs": ("kcs",), "kcs+stu": ("kcs", "stu")}

@@ -40,7 +40,7 @@ class TestAFM(WidgetTest):
         self.send(self.steps)
         self.send(typed_table([("new", "kc1", 1), ("new", "other", 0)]), "New Data")
         assert len(self.get_output("Predictions")) == 2
-        assert "1 of the students and 1 of the KCs" in str(self.widget.Warning.unseen)
+        assert "1 of the students and 1 of the skills" in str(self.widget.Warning.unseen)
         self.send(None, "New Data")
         assert not self.widget.Warning.active
 

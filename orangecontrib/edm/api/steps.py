@@ -6,12 +6,14 @@ A column is found by the role in its `attributes`, which survives renaming, then
 import re
 
 import numpy as np
+import pandas as pd
 from Orange.data import Domain, Table, Variable
 
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.tables import text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import own_models
-from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
+from orangecontrib.edm.core.students.kcs import StepKCs, is_out_of_order, parse_opportunities
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
 from orangecontrib.edm.core.tables.coded import Coded
 
@@ -26,9 +28,11 @@ ITEM = "Item"
 ORDER = "Practice Order"
 STUDENT_FOLD = "Student Fold"
 ITEM_FOLD = "Item Fold"
+SCORE = "Score"  # the share of full marks
 
-ROLE = "edm-role"  # "student", "item", "order", or "kc" and "opportunity" for the active model
-_USUAL_NAMES = {"student": STUDENT, "item": ITEM, "order": ORDER}
+# "student", "item", "order", "score", or "kc" and "opportunity" for the active KC model.
+ROLE = "edm-role"
+_USUAL_NAMES = {"student": STUDENT, "item": ITEM, "order": ORDER, "score": SCORE}
 _KC_HEADING = re.compile(r"KC \((.*)\)", re.DOTALL)
 READER_HINT = "Read the data with the DataShop Reader or Step Log widget."
 
@@ -118,8 +122,9 @@ def read_kcs(steps: Table, model: str | None = None) -> tuple[StepKCs, np.ndarra
     return kcs, parse_opportunities(text_column(steps, opportunity), kcs, opportunity.name)
 
 
-def as_step_table(data: Table) -> Table:
+def as_step_table(data: TableLike) -> Table:
     """A user's table, with its outcome as the target again if a plain file lost that."""
+    data = as_table(data)
     if not isinstance(data, Table):
         raise InputError(
             f"A step table is needed, not a {type(data).__name__}. Make one with read_datashop or "
@@ -163,6 +168,42 @@ def read_outcomes(steps: Table) -> np.ndarray:
     # A plain CSV file brings the values back in another order.
     by_code = np.array([*map(OUTCOME_VALUES.index, values), np.nan])
     return by_code[np.nan_to_num(steps.Y, nan=-1).astype(int)]
+
+
+def practice_order(data: Table) -> np.ndarray:
+    """A number for each row that rises with the order of practice.
+
+    It comes from the order column. Without one, rows count as they stand, unless their
+    opportunities show that they have been shuffled.
+    """
+    column = find_column(data.domain, "order")
+    if column is None:
+        _refuse_shuffled(data)
+        return np.arange(len(data), dtype=float)
+    if column.is_continuous:
+        order = data.get_column(column).astype(float, copy=False)
+    else:
+        order = pd.to_numeric(text_column(data, column).cells(), errors="coerce").astype(float)
+    if np.isnan(order).any():
+        raise InputError(
+            f"'{column.name}' has no number in row {np.isnan(order).argmax() + 1}, so the order "
+            f"of practice is unknown. {READER_HINT}"
+        )
+    return order
+
+
+def _refuse_shuffled(data: Table) -> None:
+    students = text_column(data, require_column(data.domain, "student"))
+    for model in [None, *kc_model_names(data.domain)]:
+        try:
+            kcs, opportunities = read_kcs(data, model)
+        except InputError:
+            continue  # opportunities that are missing or spoilt say nothing of the order
+        if is_out_of_order(students.codes, kcs, opportunities):
+            raise InputError(
+                f"The rows are not in the order of practice, and the column '{ORDER}' is gone. "
+                "Keep it in Select Columns."
+            )
 
 
 def earlier_opportunities(kcs: StepKCs, opportunities: np.ndarray) -> np.ndarray:

@@ -1,10 +1,10 @@
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import AFMLearner, read_datashop, sample_path
-from orangecontrib.edm.widgets.parts.students.learner_widget import LearnerWidget
+from orangecontrib.edm.widgets.parts.students.afm_widget import AFMWidget
 
 
-class OWAFM(LearnerWidget):
+class OWAFM(AFMWidget):
     name = "AFM Learner"
     description = (
         "Estimate how hard each skill is, how fast it is learned, and each student's level."

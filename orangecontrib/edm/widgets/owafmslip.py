@@ -4,10 +4,10 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path
-from orangecontrib.edm.widgets.parts.students.learner_widget import LearnerWidget
+from orangecontrib.edm.widgets.parts.students.afm_widget import AFMWidget
 
 
-class OWAFMSlip(LearnerWidget):
+class OWAFMSlip(AFMWidget):
     name = "AFM+S Learner"
     description = "As AFM, but a student who knows a skill may still slip on it."
     icon = "icons/afm-slip.svg"
@@ -20,17 +20,19 @@ class OWAFMSlip(LearnerWidget):
     def create_learner(self) -> AFMSlipLearner:
         return AFMSlipLearner(self.student_penalty, self.slip_penalty, self.all_starts)
 
+    def options(self) -> dict[str, str]:
+        return super().options() | {"Slip penalty": f"{self.slip_penalty:g}"}
+
     def add_options(self, box: QWidget) -> None:
         super().add_options(box)
         self.add_penalty(
-            box,
             "slip_penalty",
             "Slip penalty:",
-            "How strongly each KC's slips are drawn towards the overall rate. "
+            "How strongly each skill's slips are drawn towards the overall rate. "
             "Published results use 1.",
         )
         gui.checkBox(
-            box,
+            self.expert_box,
             self,
             "all_starts",
             "Search more widely",

@@ -14,7 +14,7 @@ from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
 from orangecontrib.edm.api.students.comparison import Comparison, cross_validate
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.students.validation import BY_ITEM, SCHEMES
+from orangecontrib.edm.core.students.folds import BY_ITEM, SCHEMES
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint

@@ -19,7 +19,18 @@ def test_held_out_predictions_equal_those_of_the_learner_itself():
     for scheme, fold in comparison.folds.items():
         model = AFMLearner(student_penalty=3)(steps[fold != 1])
         expected = model(steps[fold == 1], model.Probs)[:, 1]
-        assert_allclose(comparison.predicted[0][scheme][fold == 1], expected, atol=1e-6)
+        assert_allclose(comparison.predicted[scheme][0][fold == 1], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["__call__", "fit_storage"])
+def test_a_subclass_is_scored_as_itself(method):
+    def fit_majority(_self, data):
+        return MajorityLearner()(data)
+
+    subclass = type("Own", (AFMLearner,), {method: fit_majority})
+    table = compare_student_models(steps, [subclass(), MajorityLearner(), AFMLearner()])
+    assert_array_equal(table.X[0, :4], table.X[1, :4])
+    assert (table.X[0, :4] > table.X[2, :4]).all()
 
 
 def test_stock_learners_run_beside_afm_and_lose_clearly():
@@ -57,7 +68,7 @@ def test_too_few_items_leave_only_that_column_blank():
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (steps[:80], {}, "fewer students than folds: 2 student"),
+        (steps[:80], {}, "fewer students than folds: 2 cannot"),
         (steps[:0], {}, "no rows"),
         (steps, {"folds": 1}, "2 folds or more"),
         (steps, {"kc_models": ["Other"]}, "no KC model 'Other'. Its models are: Simulated"),

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -34,14 +32,6 @@ def test_predictions_do_not_depend_on_other_rows_or_on_the_outcome(learner):
     assert_array_equal(model(classless, model.Probs), model(steps, model.Probs))
     assert_array_equal(model(steps[3], model.Probs), model(steps, model.Probs)[3])
     assert_array_equal(model(steps), chances(model, steps) > 0.5)
-
-
-@both
-def test_a_saved_model_predicts_the_same_and_holds_no_rows(learner):
-    model = learner(steps)
-    assert_array_equal(chances(pickle.loads(pickle.dumps(model)), steps), chances(model, steps))
-    longer = learner(simulated_table(most_kcs_a_step=2, steps_each=800))
-    assert len(pickle.dumps(longer)) < len(pickle.dumps(model)) + 500
 
 
 @pytest.mark.parametrize("suffix", ["tab", "csv", "pkl"])
@@ -86,7 +76,7 @@ def test_a_model_keeps_to_its_own_kc_model():
 def test_unseen_students_and_kcs_are_counted():
     model = AFMLearner()(steps)
     new = typed_table([("new", "kc0", 1), ("simulated1", "odd~~other", 0)])
-    with pytest.warns(UnseenWarning, match="1 of the students and 2 of the KCs"):
+    with pytest.warns(UnseenWarning, match="1 of the students and 2 of the skills"):
         model(new)
 
 
@@ -97,7 +87,7 @@ def test_withheld_outcomes_are_predicted_but_not_fitted():
     model = AFMLearner()(withheld)
     assert model.objective == pytest.approx(AFMLearner()(steps[np.arange(1600) % 4 > 0]).objective)
     assert np.isfinite(chances(model, withheld)).all()
-    assert "400 row(s)" in model.notes()[0]
+    assert "400 rows" in model.notes()[0]
 
 
 def test_tables_have_the_counts_and_intervals():

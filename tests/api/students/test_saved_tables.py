@@ -1,7 +1,6 @@
 """Step tables that went through Save Data, and arguments that are no step table."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from Orange.classification import TreeLearner
 from Orange.data import Table
@@ -59,10 +58,10 @@ def test_ids_that_the_file_widget_ran_together_are_refused(tmp_path):
 
 
 def test_the_wrong_kind_of_argument_is_named(steps):
-    model, frame = AFMLearner()(steps), pd.DataFrame()
+    model = AFMLearner()(steps)
     for use in AFMLearner(), search_kc_model, edit_kc_model, learning_curves, read_step_log:
-        with pytest.raises(InputError, match="not a DataFrame"):
-            use(frame)
+        with pytest.raises(InputError, match="not a float"):
+            use(1.5)
     with pytest.raises(InputError, match="not a str"):
         mastery(model, "steps.txt")
     with pytest.raises(InputError, match="not fitted models"):

@@ -10,7 +10,7 @@ from orangecontrib.edm.core.students.models.afm import design
 from orangecontrib.edm.core.students.models.afm.fit import (
     AFM,
     AFM_WITH_SLIPS,
-    Options,
+    AFMOptions,
     Problem,
     fit_afm,
 )
@@ -124,4 +124,4 @@ def test_progress_rises_and_cancels():
 @pytest.mark.parametrize("penalty", [0, -1, np.nan, np.inf])
 def test_impossible_penalties_are_refused(penalty):
     with pytest.raises(InputError, match="student penalty"):
-        Options(student_penalty=penalty)
+        AFMOptions(student_penalty=penalty)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,13 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from orangecontrib.edm.core.students import validation
+from orangecontrib.edm.core.students.folds import (
+    BY_ITEM,
+    BY_STUDENT,
+    SCHEMES,
+    STRATIFIED,
+    deal_folds,
+)
 from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 
 steps, items, _, truth = simulate_steps(students=30, kcs=4, steps_each=30)
@@ -12,12 +21,14 @@ steps, items, _, truth = simulate_steps(students=30, kcs=4, steps_each=30)
 
 @given(st.integers(2, 5), st.integers())
 def test_folds_keep_groups_whole_and_outcomes_and_kcs_spread(folds, seed):
-    assigned = validation.assign_folds([steps], items, folds, seed)
-    for scheme, groups in (validation.BY_STUDENT, steps.students), (validation.BY_ITEM, items):
+    assigned = {
+        each: deal_folds(each, [replace(steps, items=items)], folds, seed) for each in SCHEMES
+    }
+    for scheme, groups in (BY_STUDENT, steps.students), (BY_ITEM, items):
         assert len(set(zip(groups.codes, assigned[scheme], strict=True))) == len(groups.names)
     assert all(set(fold) == set(range(folds)) for fold in assigned.values())
-    assert np.ptp(np.bincount(assigned[validation.STRATIFIED], steps.correct)) <= 1
-    assert len(set(zip(steps.kcs.codes, assigned[validation.BY_ITEM], strict=True))) == 4 * folds
+    assert np.ptp(np.bincount(assigned[STRATIFIED], steps.correct)) <= 1
+    assert len(set(zip(steps.kcs.codes, assigned[BY_ITEM], strict=True))) == 4 * folds
 
 
 def test_scores_equal_scikit_learns():

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from Orange.data import Domain, StringVariable, Table, Variable
 
 from orangecontrib.edm.api import steps
@@ -38,10 +37,8 @@ def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
     if not len(data):
         raise InputError("The data has no rows.")
     notes = ["Opportunities are counted over these rows alone."]
-    if (column := steps.find_column(domain, "order")) is not None and column.is_continuous:
-        order = data.get_column(column)
-    else:
-        order = np.arange(len(data))
+    order = steps.practice_order(data)
+    if steps.find_column(domain, "order") is None:
         notes.append(f"There is no column '{steps.ORDER}', so the rows count as they stand.")
 
     names = list(dict.fromkeys([active, *steps.kc_model_names(domain)]))

@@ -2,26 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from Orange.base import Learner, Model
+from Orange.base import Learner
 from Orange.data import ContinuousVariable, Table
 from Orange.data.util import get_unique_names_duplicates
 
 from orangecontrib.edm.api.steps import active_kc_model, as_step_table, use_kc_model
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
-from orangecontrib.edm.api.students.learners import AFMLearner
+from orangecontrib.edm.api.students.learner import StudentLearner
+from orangecontrib.edm.api.students.model import chances_of_success
 from orangecontrib.edm.api.tables import Column, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.parallel import run_all
-from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students import validation
-from orangecontrib.edm.core.students.models.afm.fit import fit_afm, fittable
-from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.students.validation import BY_ITEM, BY_STUDENT, SCHEMES
+from orangecontrib.edm.core.students.folds import BY_ITEM, BY_STUDENT, SCHEMES, deal_folds
+from orangecontrib.edm.core.students.steps import Steps, training_mask
+from orangecontrib.edm.core.tables.coded import Coded
 
 
 def compare_student_models(
@@ -51,7 +52,7 @@ class Comparison:
     kc_models: list[str]
     steps: Steps
     folds: dict[str, np.ndarray]
-    predicted: list[dict[str, np.ndarray]]
+    predicted: dict[str, np.ndarray]  # each (contenders, steps)
     criteria: np.ndarray  # (contenders, 2): AIC and BIC
     seed: int
     notes: list[str]
@@ -61,7 +62,7 @@ class Comparison:
             raise InputError(f"Cannot judge by '{judge_by}'. Choose one of: {', '.join(SCHEMES)}.")
         judge_by = judge_by if judge_by in self.folds else BY_STUDENT
         correct, fold = self.steps.correct, self.folds[judge_by]
-        judged = [predicted[judge_by] for predicted in self.predicted]
+        judged = list(self.predicted[judge_by])
         gaps = validation.gaps_to_best(self.steps, judged, fold, self.seed)
         is_best = np.arange(len(judged)) == gaps.best
         verdicts = np.select(
@@ -96,9 +97,9 @@ class Comparison:
 
     def _rmse(self, scheme: str) -> list[float]:
         if scheme not in self.folds:
-            return [np.nan] * len(self.predicted)
+            return [np.nan] * len(self.learners)
         correct, fold = self.steps.correct, self.folds[scheme]
-        return [validation.rmse(correct, each[scheme], fold) for each in self.predicted]
+        return [validation.rmse(correct, each, fold) for each in self.predicted[scheme]]
 
 
 def cross_validate(
@@ -116,92 +117,100 @@ def cross_validate(
     if not all(isinstance(learner, Learner) for learner in learners):
         raise InputError("Give learners to compare, such as AFMLearner(), and not fitted models.")
     kc_models = [kc_models] if isinstance(kc_models, str) else kc_models
-    coded = {name: coded_steps(data, name) for name in kc_models or [active_kc_model(data.domain)]}
-    rows = _shared_rows(coded)
-    coded = {name: steps.take(rows) for name, steps in coded.items()}
-    steps, items = fittable(next(iter(coded.values()))), coded_items(data)
-    items = items and items.take(rows)
-    fold_of = validation.assign_folds(list(coded.values()), items, folds, seed)
+    kc_models = list(dict.fromkeys(kc_models or [active_kc_model(data.domain)]))
+    versions = [coded_steps(data, name) for name in kc_models]
+    training_mask(versions[0])
+    shared = np.logical_and.reduce([steps.usable() for steps in versions])
+    if not shared.any():
+        raise InputError(
+            f"No step has a KC in all of {', '.join(kc_models)}. Choose fewer KC models."
+        )
+    fold_of = _deal(versions, coded_items(data), shared, folds, seed)
 
-    contenders = [
-        _Ours(learner, coded[model])
-        if isinstance(learner, AFMLearner)
-        else _Other(learner, use_kc_model(data[rows], model))
-        for model in coded
-        for learner in learners
-    ]
-    splits = [(scheme, fold == index) for scheme, fold in fold_of.items() for index in range(folds)]
+    contenders = [_Contender(each, data, model, shared) for model in kc_models for each in learners]
+    parts = len(fold_of) + 1
     jobs = [contender.criteria for contender in contenders]
-    jobs += [partial(_predict, contender, *split) for contender in contenders for split in splits]
-    results = iter(run_all(jobs, rows=len(rows), progress=progress))
-    criteria = np.array([next(results) for _ in contenders])
-    predicted = [{scheme: np.empty(len(rows)) for scheme in fold_of} for _ in contenders]
-    for by_scheme in predicted:
-        for scheme, held_out in splits:
-            by_scheme[scheme][held_out] = next(results)
+    criteria = run_all(jobs, rows=len(data), progress=part_of(progress, 0, 1 / parts))
+    predicted = {}
+    for done, (scheme, fold) in enumerate(fold_of.items(), 1):
+        predictors = [partial(contender.predict, scheme) for contender in contenders]
+        stage = part_of(progress, done / parts, (done + 1) / parts)
+        predicted[scheme] = validation.held_out_chances(predictors, fold, stage)[:, shared]
 
     names = get_unique_names_duplicates([learner.name for learner in learners])
     return Comparison(
-        learners=names * len(coded),
-        kc_models=[model for model in coded for _ in learners],
-        steps=steps,
-        folds=fold_of,
+        learners=names * len(kc_models),
+        kc_models=[model for model in kc_models for _ in learners],
+        steps=versions[0].where(shared),
+        folds={scheme: fold[shared] for scheme, fold in fold_of.items()},
         predicted=predicted,
-        criteria=criteria,
+        criteria=np.array(criteria),
         seed=seed,
-        notes=_notes(len(data), len(rows), BY_ITEM in fold_of),
+        notes=_notes(len(data), shared.sum(), BY_ITEM in fold_of),
     )
 
 
-@dataclass(frozen=True)
-class _Ours:
-    """AFM and AFM+S skip the table, so that its text is coded once for all folds."""
+def _deal(
+    versions: list[Steps], items: Coded | None, shared: np.ndarray, folds: int, seed: int
+) -> dict[str, np.ndarray]:
+    """By scheme, the fold of each shared step, and -1 for the others."""
+    # Steps whose outcome is withheld are dealt too, as they are in the table's fold columns.
+    dealt = np.logical_and.reduce([steps.kcs.counts > 0 for steps in versions])
+    dealt &= ~versions[0].students.is_blank()
+    versions = [replace(steps, items=items).where(dealt) for steps in versions]
+    has_items = versions[0].items is not None and len(versions[0].items.names) >= folds
+    fold_of = {}
+    for scheme in SCHEMES if has_items else SCHEMES[:-1]:
+        fold_of[scheme] = fold = np.full(len(shared), -1)
+        fold[dealt] = deal_folds(scheme, versions, folds, seed)
+        fold[~shared] = -1
+    return fold_of
 
-    learner: AFMLearner
-    steps: Steps
 
-    def criteria(self, progress: Progress) -> np.ndarray:
-        fit = fit_afm(self.steps, self.learner.options, progress)
-        return np.array([fit.aic, fit.bic])
+class _Contender:
+    """A learner under a KC model, fitted to steps among the `shared` ones."""
 
-    def predict(self, held_out: np.ndarray, progress: Progress) -> np.ndarray:
-        return validation.predict_held_out(self.steps, held_out, self.learner.options, progress)
+    def __init__(self, learner: Learner, data: Table, kc_model: str, shared: np.ndarray) -> None:
+        self.learner, self.shared = learner, shared
+        # Text is coded once for all folds, unless the learner has its own way with a table.
+        self.steps = learner.read_steps(data, kc_model) if _fits_coded_steps(learner) else None
+        if self.steps is None:
+            self.data = use_kc_model(data[shared], kc_model)
 
+    def criteria(self, progress: Progress) -> tuple[float, float]:
+        if not isinstance(self.learner, StudentLearner):
+            return np.nan, np.nan
+        if self.steps is None:
+            fit = deepcopy(self.learner)(self.data)
+        else:
+            fit = self.learner.fit_steps(self.steps, self.shared, progress)
+        return getattr(fit, "aic", np.nan), getattr(fit, "bic", np.nan)
 
-@dataclass(frozen=True)
-class _Other:
-    learner: Learner
-    data: Table
-
-    def criteria(self, _progress: Progress) -> np.ndarray:
-        return np.full(2, np.nan)
-
-    def predict(self, held_out: np.ndarray, progress: Progress) -> np.ndarray:
+    def predict(self, scheme: str, held_out: np.ndarray, progress: Progress) -> np.ndarray:
         progress(0)
-        model = deepcopy(self.learner)(self.data[~held_out])
-        return chance_of_success(model, self.data[held_out])
+        try:
+            if self.steps is not None:
+                return validation.predict_held_out(
+                    self.learner.fit_steps, self.steps, held_out, progress, among=self.shared
+                )
+            held_out = held_out[self.shared]
+            model = deepcopy(self.learner)(self.data[~held_out])
+            return chances_of_success(model, self.data[held_out])[0]
+        except ValueError as error:
+            name = self.learner.name
+            raise InputError(
+                f"{name} could not be fitted in a fold of {scheme}. {error}"
+            ) from error
 
 
-def chance_of_success(model: Model, data: Table) -> np.ndarray:
-    return model(data, Model.Probs)[:, data.domain.class_var.values.index("correct")]
-
-
-def _predict(
-    contender: _Ours | _Other, scheme: str, held_out: np.ndarray, progress: Progress
-) -> np.ndarray:
-    try:
-        return contender.predict(held_out, progress)
-    except ValueError as error:
-        name = contender.learner.name
-        raise InputError(f"{name} could not be fitted in a fold of {scheme}. {error}") from error
-
-
-def _shared_rows(coded: dict[str, Steps]) -> np.ndarray:
-    rows = np.flatnonzero(np.logical_and.reduce([steps.usable() for steps in coded.values()]))
-    if not len(rows):
-        fittable(next(iter(coded.values())))
-        raise InputError(f"No step has a KC in all of {', '.join(coded)}. Choose fewer KC models.")
-    return rows
+def _fits_coded_steps(learner: Learner) -> bool:
+    """False for Orange's learners, and for a subclass of ours that changes how it fits a table."""
+    for kind in type(learner).__mro__:
+        if "fit_steps" in vars(kind):
+            return True
+        if vars(kind).keys() & {"__call__", "fit_storage"}:
+            break
+    return False
 
 
 def _notes(given: int, used: int, has_items: bool) -> list[str]:

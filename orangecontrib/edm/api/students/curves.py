@@ -10,15 +10,14 @@ from Orange.data.util import get_unique_names_duplicates
 
 from orangecontrib.edm.api.steps import ITEM_FOLD, STUDENT_FOLD, as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
-from orangecontrib.edm.api.students.comparison import chance_of_success
-from orangecontrib.edm.api.students.models import AFMModel
+from orangecontrib.edm.api.students.model import chances_of_success
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
-from orangecontrib.edm.core.students.models.afm.fit import fit_afm, fittable
-from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.students.models.afm.fit import fit_afm
+from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.coded import Coded, positions
 
 ALL_KCS = "(all KCs)"
@@ -154,12 +153,9 @@ def trace_curves(
     chances = []
     for model in models:
         progress(0.1)
-        if isinstance(model, AFMModel):
-            own_steps = model.steps_of(data)
-            chances.append(model.fit.predict(own_steps)[rows])
-            notes.append(model.describe_unseen(own_steps))
-        else:
-            chances.append(_other_chances(model, data)[rows])
+        chance, assumed = chances_of_success(model, data)
+        chances.append(chance[rows])
+        notes += assumed
 
     # Categories rest on AFM's slopes, whichever models are drawn.
     slopes = np.zeros(len(steps.kcs.names))
@@ -185,15 +181,6 @@ def trace_curves(
         models=get_unique_names_duplicates([model.name for model in models]),
         notes=[note for note in notes if note],
     )
-
-
-def _other_chances(model: Model, data: Table) -> np.ndarray:
-    if model.domain.class_var != data.domain.class_var:
-        raise InputError(
-            f"The model '{model.name}' does not predict '{data.domain.class_var.name}'. "
-            "Connect a model that was fitted to steps."
-        )
-    return chance_of_success(model, data)
 
 
 def _groups(data: Table, column: str, rows: np.ndarray) -> Coded:

@@ -61,19 +61,19 @@ class StepKCs:
         return StepKCs(kcs.names, self.cell[rows], self.counts[rows], kcs.codes), entries
 
 
+def in_practice_order(students: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
+    """Rows by student code, and then by rising `order`. Ties, or no order, stay as they stand."""
+    if order is None:
+        return stable_order(students)
+    rows = np.argsort(order, kind="stable")
+    return rows[stable_order(students[rows])]
+
+
 def count_opportunities(
     students: np.ndarray, kcs: StepKCs, order: np.ndarray | None = None
 ) -> np.ndarray:
-    """For each entry, which opportunity it is for that student on that KC, from 1.
-
-    `students` holds a code for each step. Steps count in rising `order`, or else as they stand.
-    """
-    if order is None:
-        steps = stable_order(students)
-    else:
-        steps = np.argsort(order, kind="stable")
-        steps = steps[stable_order(students[steps])]
-    entries = list_entries(kcs.counts, steps)
+    """For each entry, which opportunity it is for that student on that KC, from 1."""
+    entries = list_entries(kcs.counts, in_practice_order(students, order))
     entries = entries[stable_order(kcs.codes[entries])]
 
     kc, student = kcs.codes[entries], students[kcs.steps[entries]]

@@ -1,37 +1,98 @@
-from __future__ import annotations
+"""What a student model is told of each step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from orangecontrib.edm.core.students.kcs import StepKCs
-from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.students.kcs import StepKCs, in_practice_order
+from orangecontrib.edm.core.tables.coded import Coded, positions
 
 
 @dataclass(frozen=True)
 class Steps:
-    """What a student model needs to know of each step.
+    """A log of first attempts, with its rows in any order.
 
-    `opportunities` has a value, from 1, for each entry of `kcs`. `correct` is 1, 0 or NaN.
+    Attributes
+    ----------
+    opportunities : for each entry of `kcs`, which try it is for that student on that KC, from 1.
+    correct : 1, 0, or NaN where the outcome is withheld.
+    order : numbers that rise with the order of practice. Without them, rows count as they stand.
+    marks : each step's share of full marks, if some steps have part marks.
     """
 
     students: Coded
     kcs: StepKCs
     opportunities: np.ndarray
     correct: np.ndarray
+    items: Coded | None = None
+    order: np.ndarray | None = None
+    marks: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.correct)
 
-    def take(self, rows: np.ndarray) -> Steps:
+    @property
+    def score(self) -> np.ndarray:
+        return self.correct if self.marks is None else self.marks
+
+    @cached_property
+    def sequence(self) -> np.ndarray:
+        """The rows by student, and each student's in the order of practice."""
+        return in_practice_order(self.students.codes, self.order)
+
+    def take(self, rows: np.ndarray) -> Self:
         """The steps at the given indices. They keep their opportunities."""
         kcs, entries = self.kcs.take(rows)
-        return Steps(self.students.take(rows), kcs, self.opportunities[entries], self.correct[rows])
+        return replace(
+            self,
+            students=self.students.take(rows),
+            kcs=kcs,
+            opportunities=self.opportunities[entries],
+            correct=self.correct[rows],
+            items=None if self.items is None else self.items.take(rows),
+            order=None if self.order is None else self.order[rows],
+            marks=None if self.marks is None else self.marks[rows],
+        )
+
+    def where(self, mask: np.ndarray) -> Self:
+        return self if mask.all() else self.take(np.flatnonzero(mask))
 
     def usable(self) -> np.ndarray:
         """Which steps have what a fit needs: a student, a KC and an outcome."""
         return ~self.students.is_blank() & (self.kcs.counts > 0) & ~np.isnan(self.correct)
 
-    def only_usable(self) -> Steps:
-        usable = self.usable()
-        return self if usable.all() else self.take(np.flatnonzero(usable))
+    def only_usable(self) -> Self:
+        return self.where(self.usable())
+
+    def practised(self, kcs: np.ndarray) -> np.ndarray:
+        """Students by the named KCs: the highest opportunity, which counts filtered rows too."""
+        tries = np.zeros((len(self.students.names), len(kcs) + 1), dtype=self.opportunities.dtype)
+        kc = positions(self.kcs.names, kcs)[self.kcs.codes] % tries.shape[1]
+        cell = self.students.codes[self.kcs.steps].astype(np.intp) * tries.shape[1] + kc
+        np.maximum.at(tries.ravel(), cell, self.opportunities)
+        return tries[:, :-1]
+
+
+def training_mask(steps: Steps, train: np.ndarray | None = None) -> np.ndarray:
+    """The usable steps among those in the mask, or an error that says why they cannot be fitted."""
+    if not len(steps):
+        raise InputError("The data has no rows. Check the file, or the filter before this widget.")
+    usable = steps.usable() if train is None else steps.usable() & train
+    if not usable.any():
+        missing = "a known outcome" if np.isnan(steps.correct).all() else "both a student and a KC"
+        raise InputError(f"No step has {missing}, so there is nothing to fit.")
+    if np.ptp(steps.score[usable]) == 0:
+        outcome = "correct" if steps.correct[usable][0] else "incorrect"
+        raise InputError(
+            f"The data has one outcome only: every step is {outcome}. A model needs both correct "
+            "and incorrect steps. Check the filter, and which values mean correct."
+        )
+    return usable
+
+
+def fittable(steps: Steps, train: np.ndarray | None = None) -> Steps:
+    """The training steps alone, for a model that has no use for the steps between them."""
+    return steps.where(training_mask(steps, train))

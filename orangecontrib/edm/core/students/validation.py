@@ -1,93 +1,78 @@
-"""Cross-validation folds, scores, and how sure a difference between two scores is."""
+"""Held-out predictions, their scores, and how sure a difference between two scores is."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from sklearn import metrics
 
-from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.models.afm.fit import AFM, Options, fit_afm
-from orangecontrib.edm.core.students.models.afm.model import NEAREST_TO_CERTAIN
+from orangecontrib.edm.core.students.folds import BY_ITEM, BY_STUDENT, SCHEMES, deal_folds
+from orangecontrib.edm.core.students.models.interface import NEAREST_TO_CERTAIN, Fitter
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.coded import Coded, stable_order
 
-SCHEMES = UNSTRATIFIED, STRATIFIED, BY_STUDENT, BY_ITEM = (
-    "Unstratified CV",
-    "Stratified CV",
-    "Student CV",
-    "Item CV",
-)
 RESAMPLES = 1000
 
-
-def assign_folds(
-    versions: list[Steps], items: Coded | None, folds: int, seed: int
-) -> dict[str, np.ndarray]:
-    """The fold of each step, by scheme. `versions` are the same steps under some KC models.
-
-    Item folds are left out where there are too few items. They spread each KC's items over the
-    folds, so that as few KCs as possible are missing from training.
-    """
-    steps, students = versions[0], versions[0].students
-    if folds < 2:
-        raise InputError(f"Cross-validation needs 2 folds or more, not {folds}.")
-    if len(students.names) < folds:
-        raise InputError(
-            f"There are fewer students than folds: {len(students.names)} student(s) cannot "
-            f"fill {folds} folds. Choose fewer folds, or add students."
-        )
-    random = np.random.default_rng(seed % 2**64)
-    shuffled = random.permutation(len(steps))
-    by_outcome = shuffled[stable_order(steps.correct[shuffled].astype(np.uint8))]
-    assigned = {
-        UNSTRATIFIED: _deal(random.permutation(len(steps)), folds),
-        STRATIFIED: _deal(by_outcome, folds),
-        # From the order of names, so that the order of rows does not change the folds.
-        BY_STUDENT: _deal(random.permutation(np.argsort(students.names)), folds)[students.codes],
-    }
-    if items is not None and len(items.names) >= folds:
-        order = random.permutation(np.argsort(items.names))
-        for kcs in sorted((each.kcs for each in versions), key=lambda kcs: len(kcs.names)):
-            kc_of_item = np.zeros(len(order), dtype=kcs.codes.dtype)
-            np.maximum.at(kc_of_item, items.codes[kcs.steps], kcs.codes)
-            order = order[stable_order(kc_of_item[order])]
-        assigned[BY_ITEM] = _deal(order, folds)[items.codes]
-    return assigned
+#: Given a mask of held-out steps, their chances of success from a fit to other steps.
+Predictor = Callable[[np.ndarray, Progress], np.ndarray]
 
 
-def _deal(order: np.ndarray, folds: int) -> np.ndarray:
-    fold = np.empty(len(order), dtype=np.intp)
-    fold[order] = np.arange(len(order)) % folds
-    return fold
+def assign_folds(versions: list[Steps], items, folds: int, seed: int) -> dict:  # type: ignore
+    from dataclasses import replace
+
+    versions = [replace(versions[0], items=items), *versions[1:]]
+    schemes = SCHEMES if items is not None and len(items.names) >= folds else [BY_STUDENT]
+    return {each: deal_folds(each, versions, folds, seed) for each in schemes if BY_ITEM}
+
+
+def held_out_chances(
+    predictors: Sequence[Predictor], fold: np.ndarray, progress: Progress = no_progress
+) -> np.ndarray:
+    """Predictors by steps, holding out each fold in turn. Steps of fold -1 are left blank."""
+    masks = [fold == index for index in np.flatnonzero(np.bincount(fold + 1)[1:])]
+    tasks = list(product(range(len(predictors)), masks))
+    jobs = [partial(predictors[index], mask) for index, mask in tasks]
+    results = run_all(jobs, rows=len(fold), progress=progress)
+    chances = np.full((len(predictors), len(fold)), np.nan)
+    for (index, mask), result in zip(tasks, results, strict=True):
+        chances[index, mask] = result
+    return chances
 
 
 def predict_held_out(
-    steps: Steps, held_out: np.ndarray, options: Options = AFM, progress: Progress = no_progress
+    fitter: Fitter,
+    steps: Steps,
+    held_out: np.ndarray,
+    progress: Progress = no_progress,
+    *,
+    among: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The chance of success on the steps in the mask, from a fit to the others."""
-    fit = fit_afm(steps.take(np.flatnonzero(~held_out)), options, progress)
-    return fit.predict(steps.take(np.flatnonzero(held_out)))
+    """The usual `Predictor`. It fits the other steps, or those of them that are in `among`."""
+    fit = fitter(steps, ~held_out if among is None else among & ~held_out, progress)
+    return (
+        fit.predict(steps)[held_out] if fit.uses_own_answers else fit.predict(steps.where(held_out))
+    )
 
 
 def rmse(correct: np.ndarray, predicted: np.ndarray, fold: np.ndarray) -> float:
     """The mean over folds of the root mean squared error."""
-    return float(np.sqrt(np.bincount(fold, (correct - predicted) ** 2) / np.bincount(fold)).mean())
+    sizes, squares = np.bincount(fold), np.bincount(fold, (correct - predicted) ** 2)
+    return float(np.sqrt(squares[sizes > 0] / sizes[sizes > 0]).mean())
 
 
 def auc(correct: np.ndarray, predicted: np.ndarray, fold: np.ndarray) -> float:
     """The mean over the folds that have both outcomes."""
-    areas = []
-    for index in range(fold.max() + 1):
-        right, wrong = (np.sort(predicted[(fold == index) & (correct == y)]) for y in (1, 0))
-        if len(right) and len(wrong):
-            beaten = wrong.searchsorted(right, "left") + wrong.searchsorted(right, "right")
-            areas.append(beaten.mean() / 2 / len(wrong))  # a tie counts half
+    masks = (fold == index for index in np.unique(fold))
+    areas = [metrics.roc_auc_score(correct[m], predicted[m]) for m in masks if np.ptp(correct[m])]
     return float(np.mean(areas)) if areas else np.nan
 
 
 def log_loss(correct: np.ndarray, predicted: np.ndarray) -> float:
-    observed = np.where(correct == 1, predicted, 1 - predicted)
-    return float(-np.log(np.maximum(observed, NEAREST_TO_CERTAIN)).mean())
+    chances = predicted.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
+    return float(metrics.log_loss(correct, chances, labels=[0, 1]))
 
 
 class Gaps(NamedTuple):

@@ -14,7 +14,7 @@ from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import Fitted, Log
 from orangecontrib.edm.core.students.kc_models.screening import Screen
 from orangecontrib.edm.core.students.kc_models.search import Candidate, Move, try_candidates
-from orangecontrib.edm.core.students.models.afm.fit import AFM, fit_afm
+from orangecontrib.edm.core.students.models.afm.fit import fit_afm, fit_afm_to
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.students.validation import BY_ITEM, assign_folds, predict_held_out, rmse
 from orangecontrib.edm.core.tables.coded import Coded
@@ -51,7 +51,10 @@ class Yardstick:
     def _item_rmse(self, steps: Steps, progress: Progress) -> float:
         if self.fold is None:
             return np.nan
-        jobs = [partial(predict_held_out, steps, self.fold == index, AFM) for index in range(FOLDS)]
+        jobs = [
+            partial(predict_held_out, fit_afm_to, steps, self.fold == index)
+            for index in range(FOLDS)
+        ]
         try:
             by_fold = run_all(jobs, rows=len(steps), progress=progress)
         except InputError:  # a fold has one outcome only

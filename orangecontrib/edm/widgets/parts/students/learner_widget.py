@@ -1,11 +1,11 @@
-"""What the AFM Learner and AFM+S Learner widgets share."""
+"""What the widgets of all student models share."""
 
 from functools import partial
 from html import escape
 from typing import NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QTabWidget, QWidget
 from Orange.base import Learner, Model
 from Orange.data import Table
@@ -14,57 +14,33 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
-from orangecontrib.edm.api.students.learners import AFMLearner
-from orangecontrib.edm.api.students.models import AFMModel
+from orangecontrib.edm.api.steps import as_step_table
+from orangecontrib.edm.api.students.learner import StudentLearner
+from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.students.models.afm.fit import SMALLEST_PENALTY
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import add_name_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
-from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.students.explanations import FIT_EXPLAINED
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
-EXPLANATIONS = {
-    "Log likelihood": "How well the model fits these steps. Nearer to zero is better.",
-    **CRITERIA_EXPLAINED,
-    "Converged": "Whether the search for the best values came to rest.",
-    "KC": "A knowledge component: one skill.",
-    "Intercept (logit)": "The level before any practice, in log odds. Zero is an even chance.",
-    "Intercept (prob)": "The same level as a chance of knowing the step.",
-    "Slope": "What each practice adds to the log odds. Zero means no learning.",
-    "Slip": "As published: the larger it is, the fewer the slips on this KC.",
-    "Slip (prob)": "The chance of a wrong answer from a student who knows the KC.",
-    "Correct": "Steps that were right at the first attempt.",
-    **{f"{name} SE": "The standard error." for name in ("Intercept", "Slope", "Slip")},
-}
+SKILLS = "Skills"
 
 
 class Result(NamedTuple):
-    model: AFMModel
-    kcs: Table
-    students: Table
+    model: StudentModel
+    tables: dict[str, Table]
     predicted: Table
     chances: np.ndarray
-    unseen: str
-
-
-def fit_and_predict(
-    learner: AFMLearner, data: Table, new_data: Table | None, progress: Progress
-) -> Result:
-    model = learner(data, progress)
-    predicted = data if new_data is None else new_data
-    try:
-        steps = model.steps_of(predicted)
-    except InputError as error:
-        raise InputError(f"New Data cannot be predicted. {error}") from error
-    progress(1)
-    chances, unseen = model.fit.predict(steps), model.describe_unseen(steps)
-    return Result(model, model.kc_table(), model.student_table(), predicted, chances, unseen)
+    assumed: list[str]
 
 
 class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
+    """A subclass gives `create_learner`, `add_options` and `options`, and may add `tables`."""
+
     class Inputs:
         data = Input("Data", Table, default=True)
         new_data = Input("New Data", Table, explicit=True)
@@ -73,37 +49,43 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         learner = Output("Learner", Learner, dynamic=False)
         model = Output("Model", Model, dynamic=False)
         kcs = Output("KC Parameters", Table, default=True, dynamic=False)
-        students = Output("Student Parameters", Table, dynamic=False)
         predictions = Output("Predictions", Table, dynamic=False)
 
     class Warning(BackgroundWidget.Warning):
         not_converged = Msg("The fit did not converge, so its values may be off.")
         unseen = Msg("{}")
 
+    #: Tooltips, by column or figure.
+    explanations: dict[str, str] = {}
+    #: The tabs that show `tables`.
+    table_titles: tuple[str, ...] = (SKILLS,)
+
     learner_name = Setting("", schema_only=True)
-    student_penalty = Setting(1.0, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.new_data: Table | None = None
-        self.model: AFMModel | None = None
+        self.model: StudentModel | None = None
 
         add_name_box(self, self.create_learner().name)
-        options = gui.vBox(self.controlArea, "Options")
-        options.setMinimumWidth(260)  # room for the figures, which come once the width is set
-        self.add_options(options)
-        self.figures = Figures(EXPLANATIONS)
+        self.controlArea.setMinimumWidth(270)  # room for the figures, which come later
+        self.add_options(self.controlArea)
+        tooltips = FIT_EXPLAINED | self.explanations
+        self.figures = Figures(tooltips)
         self.fit_box = gui.vBox(self.controlArea, "Fit")
         self.fit_box.layout().addWidget(self.figures)
         gui.rubber(self.controlArea)
 
-        self.kc_view, self.student_view = TableView(EXPLANATIONS), TableView(EXPLANATIONS)
-        tabs = QTabWidget()
-        tabs.addTab(self.kc_view, "KCs")
-        tabs.addTab(self.student_view, "Students")
+        self.finding, self.tabs = Finding(), QTabWidget(tabBarAutoHide=True)
+        self.views = {title: TableView(tooltips) for title in self.table_titles}
+        for title, view in self.views.items():
+            self.tabs.addTab(view, title)
+        results = gui.vBox(None)
+        results.layout().addWidget(self.finding)
+        results.layout().addWidget(self.tabs)
         self.content = ContentOrHint(
-            tabs, "Connect steps from the DataShop Reader or Step Log widget to fit the model."
+            results, "Connect answers from the Step Log or DataShop Reader widget to fit the model."
         )
         self.mainArea.layout().addWidget(self.content)
         self.restart()
@@ -111,32 +93,19 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     def sizeHint(self) -> QSize:
         return QSize(1240, 560)
 
-    def create_learner(self) -> AFMLearner:
+    def create_learner(self) -> StudentLearner:
         raise NotImplementedError
 
     def add_options(self, box: QWidget) -> None:
-        self.add_penalty(
-            box,
-            "student_penalty",
-            "Student penalty:",
-            "How strongly students are drawn towards the average. Published results use 1.",
-        )
+        raise NotImplementedError
 
-    def add_penalty(self, box: QWidget, setting: str, label: str, tooltip: str) -> None:
-        gui.doubleSpin(
-            box,
-            self,
-            setting,
-            SMALLEST_PENALTY,
-            1000,
-            step=0.1,
-            decimals=3,
-            label=label,
-            tooltip=tooltip,
-            alignment=Qt.AlignRight,
-            keyboardTracking=False,
-            callback=self.restart,
-        )
+    def options(self) -> dict[str, str]:
+        """The settings, labelled for the report."""
+        return {}
+
+    def tables(self, model: StudentModel) -> dict[str, Table]:
+        """A table for each of `table_titles`. It is called off the window's thread."""
+        return {SKILLS: model.kc_table()}
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -148,43 +117,52 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
     def restart(self) -> None:
         learner = self.create_learner()
+        self.controls.learner_name.setPlaceholderText(learner.name)
         learner.name = self.learner_name.strip() or learner.name
         self.Outputs.learner.send(learner)
         if self.data is None:
             self.clear()
         else:
-            self.run(partial(fit_and_predict, learner, self.data, self.new_data))
+            self.run(partial(self._fit_and_predict, learner, self.data, self.new_data))
 
     def show_result(self, result: Result | None) -> None:
-        self.model = result.model if result else None
-        kcs, students = (result.kcs, result.students) if result else (None, None)
+        model = self.model = result.model if result else None
+        tables = result.tables if result else {}
         self.content.show_content(result is not None)
+        self.finding.setText(model.finding() if model else "")
         self.fit_box.setVisible(result is not None)
-        self.figures.set_values(self.model.summary() if self.model else {})
-        self.kc_view.set_table(kcs)
-        self.student_view.set_table(students)
+        self.figures.set_values(model.summary() if model else {})
+        for title, view in self.views.items():
+            view.set_table(tables.get(title))
 
-        self.show_notes(self.model.notes() if self.model else [])
-        self.Warning.not_converged(shown=bool(self.model and not self.model.converged))
-        self.Warning.unseen(result and result.unseen, shown=bool(result and result.unseen))
+        self.show_notes(model.notes() if model else [])
+        self.Warning.not_converged(shown=bool(model and not model.converged))
+        assumed = " ".join(result.assumed) if result else ""
+        self.Warning.unseen(assumed, shown=bool(assumed))
 
-        self.Outputs.model.send(self.model)
-        self.Outputs.kcs.send(kcs)
-        self.Outputs.students.send(students)
+        self.Outputs.model.send(model)
+        self.Outputs.kcs.send(tables.get(SKILLS))
         self.Outputs.predictions.send(result and _predictions(result))
 
     def send_report(self) -> None:
-        options = self.create_learner().options
-        penalties = {"Student penalty": options.student_penalty}
-        if options.slips:
-            penalties["Slip penalty"] = options.slip_penalty
-        self.report_items({name: f"{value:g}" for name, value in penalties.items()})
+        self.report_items({name: escape(text) for name, text in self.options().items()})
         if self.model is not None:
-            self.report_items(
-                "Fit", {key: escape(text) for key, text in self.figures.values.items()}
-            )
-            self.report_paragraph(escape(" ".join(self.model.notes())))
-            self.report_raw("KCs", self.kc_view.as_html())
+            self.report_paragraph(escape(" ".join([self.finding.text(), *self.model.notes()])))
+            figures = {name: escape(text) for name, text in self.figures.values.items()}
+            self.report_items("Fit", figures)
+            self.report_raw(SKILLS, self.views[SKILLS].as_html())
+
+    def _fit_and_predict(
+        self, learner: StudentLearner, data: Table, new_data: Table | None, progress: Progress
+    ) -> Result:
+        model = learner(data, progress)
+        progress(1)
+        try:
+            predicted = as_step_table(data if new_data is None else new_data)
+            chances, assumed = model.chances(predicted)
+        except InputError as error:
+            raise InputError(f"New Data cannot be predicted. {error}") from error
+        return Result(model, self.tables(model), predicted, chances, assumed)
 
 
 def _predictions(result: Result) -> LazyValue:

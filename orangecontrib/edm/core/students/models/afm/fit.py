@@ -18,13 +18,13 @@ from orangecontrib.edm.core.students.models.afm.design import StepDesign
 from orangecontrib.edm.core.students.models.afm.model import Fit
 from orangecontrib.edm.core.students.models.afm.solver import Parameters, Solution, minimize
 from orangecontrib.edm.core.students.models.afm.starts import minimize_with_slips
-from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.students.steps import Steps, fittable
 
 SMALLEST_PENALTY = 0.001
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class AFMOptions:
     slips: bool = False
     student_penalty: float = 1.0
     slip_penalty: float = 1.0
@@ -39,14 +39,14 @@ class Options:
                 )
 
 
-AFM, AFM_WITH_SLIPS = Options(), Options(slips=True)
+AFM, AFM_WITH_SLIPS = AFMOptions(), AFMOptions(slips=True)
 
 
 class Problem:
     """The steps that can be fitted, laid out for the solver."""
 
     def __init__(
-        self, steps: Steps, options: Options = AFM, progress: Progress = no_progress
+        self, steps: Steps, options: AFMOptions = AFM, progress: Progress = no_progress
     ) -> None:
         self.steps, self.options, self.progress = fittable(steps), options, rising(progress)
         self.design = StepDesign(self.steps, self.progress)
@@ -101,23 +101,16 @@ class Problem:
         )
 
 
-def fit_afm(steps: Steps, options: Options = AFM, progress: Progress = no_progress) -> Fit:
+def fit_afm(steps: Steps, options: AFMOptions = AFM, progress: Progress = no_progress) -> Fit:
     problem = Problem(steps, options, progress)
     return problem.fit(problem.solve())
 
 
-def fittable(steps: Steps) -> Steps:
-    """The steps that can be fitted, or an error that says why they cannot."""
-    if not len(steps):
-        raise InputError("The data has no rows. Check the file, or the filter before this widget.")
-    usable = steps.only_usable()
-    if not len(usable):
-        missing = "a known outcome" if np.isnan(steps.correct).all() else "both a student and a KC"
-        raise InputError(f"No step has {missing}, so there is nothing to fit.")
-    if usable.correct.min() == usable.correct.max():
-        outcome = "correct" if usable.correct[0] else "incorrect"
-        raise InputError(
-            f"The data has one outcome only: every step is {outcome}. A model needs both correct "
-            "and incorrect steps. Check the filter, and which values mean correct."
-        )
-    return usable
+def fit_afm_to(
+    steps: Steps,
+    train: np.ndarray | None = None,
+    progress: Progress = no_progress,
+    options: AFMOptions = AFM,
+) -> Fit:
+    """AFM as a `Fitter`: fitted to the steps in a mask."""
+    return fit_afm(fittable(steps, train), options, progress)

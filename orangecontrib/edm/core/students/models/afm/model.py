@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from orangecontrib.edm.core.students.models.interface import StudentFit, as_prediction
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import positions
-
-NEAREST_TO_CERTAIN = 1e-6  # keeps the log loss of a KC that was always right finite
 
 
 class Blocks(NamedTuple):
@@ -23,15 +22,12 @@ class Blocks(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit:
+class Fit(StudentFit):
+    """`weights` holds the `Blocks` end to end, as the solver needs them."""
+
     students: np.ndarray
-    kcs: np.ndarray
     weights: np.ndarray
-    steps: int
     objective: float
-    log_likelihood: float
-    iterations: int
-    converged: bool
 
     def blocks(self, values: np.ndarray | None = None) -> Blocks:
         """The weights by kind, or any other values that are laid out like them."""
@@ -45,12 +41,8 @@ class Fit:
         return len(self.blocks().slip) > 0
 
     @property
-    def aic(self) -> float:
-        return 2 * len(self.weights) - 2 * self.log_likelihood
-
-    @property
-    def bic(self) -> float:
-        return float(len(self.weights) * np.log(self.steps) - 2 * self.log_likelihood)
+    def parameter_count(self) -> float:
+        return len(self.weights)
 
     def ran_away(self) -> np.ndarray:
         """KCs whose values are as large as only those without a finite optimum become."""
@@ -71,19 +63,41 @@ class Fit:
         return np.column_stack([values, average])[:, positions(kcs, self.kcs)]
 
     def predict(self, steps: Steps) -> np.ndarray:
-        """The chance of a correct first attempt. NaN for a step with no KC."""
         kcs = steps.kcs
-        intercept, slope, slip = self.kc_values(kcs.names)
-        by_entry = intercept[kcs.codes] + slope[kcs.codes] * (steps.opportunities - 1)
         ability = self.abilities(steps.students.names)[steps.students.codes]
-        chance = expit(ability + np.bincount(kcs.steps, by_entry, len(steps)))
+        chance = expit(ability + np.bincount(kcs.steps, self._kc_log_odds(steps), len(steps)))
         if self.has_slips:
-            own = np.bincount(kcs.steps, slip[kcs.codes], len(steps))
+            own = np.bincount(kcs.steps, self.kc_values(kcs.names)[2][kcs.codes], len(steps))
             chance *= expit(self.blocks().overall_slip + own)
-        chance[kcs.counts == 0] = np.nan
-        return chance.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
+        return as_prediction(chance, steps)
+
+    def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
+        """For a step that needs the KC alone."""
+        intercept, slope, _ = self.kc_values(kcs)
+        log_odds = self.abilities(steps.students.names)[:, None] + intercept
+        log_odds += slope * steps.practised(kcs)
+        return expit(log_odds, out=log_odds) * self._careful(kcs)
+
+    def trace(self, steps: Steps) -> np.ndarray:
+        ability = self.abilities(steps.students.names)[steps.students.codes]
+        known = expit(ability[steps.kcs.steps] + self._kc_log_odds(steps))
+        return known * self._careful(steps.kcs.names)[steps.kcs.codes]
+
+    def kc_parameters(self) -> dict[str, np.ndarray]:
+        weights = self.blocks()
+        slips = {"Slip": weights.slip} if self.has_slips else {}
+        return {"Intercept (logit)": weights.intercept, "Slope": weights.slope} | slips
 
     def unseen(self, steps: Steps) -> tuple[int, int]:
-        """How many of the steps' students, and how many of their KCs, the fit did not see."""
         students = positions(steps.students.names, self.students)
-        return int((students < 0).sum()), int((positions(steps.kcs.names, self.kcs) < 0).sum())
+        return int((students < 0).sum()), super().unseen(steps)[1]
+
+    def _careful(self, kcs: np.ndarray) -> np.ndarray:
+        """For each KC, the chance of not slipping on a step that needs it alone."""
+        if not self.has_slips:
+            return np.ones(len(kcs))
+        return expit(self.blocks().overall_slip + self.kc_values(kcs)[2])
+
+    def _kc_log_odds(self, steps: Steps) -> np.ndarray:
+        intercept, slope, _ = self.kc_values(steps.kcs.names)
+        return intercept[steps.kcs.codes] + slope[steps.kcs.codes] * (steps.opportunities - 1)

@@ -1,0 +1,73 @@
+"""What every fitted student model offers. Curves, comparison and mastery know only this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import positions
+
+NEAREST_TO_CERTAIN = 1e-6  # keeps the log loss of a KC that was always right finite
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudentFit(ABC):
+    """It finds students and KCs by name, and holds none of the `steps` steps that it fitted."""
+
+    #: Whether a prediction depends on which of the student's earlier answers were right.
+    uses_own_answers: ClassVar[bool] = False
+    #: The forecast from which a KC counts as mastered, unless the user chooses another.
+    mastery_threshold: ClassVar[float] = 0.8
+
+    kcs: np.ndarray
+    steps: int
+    log_likelihood: float
+    iterations: int
+    converged: bool
+
+    @abstractmethod
+    def predict(self, steps: Steps) -> np.ndarray:
+        """Each step's chance of being correct, from earlier answers only. NaN if it has no KC."""
+
+    @abstractmethod
+    def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
+        """The chance of knowing after all the steps, for their students by the named KCs."""
+
+    @abstractmethod
+    def trace(self, steps: Steps) -> np.ndarray:
+        """For each entry of `steps.kcs`, the forecast as it stood just before that step."""
+
+    @abstractmethod
+    def kc_parameters(self) -> dict[str, np.ndarray]:
+        """Parameters by name, each with a value for each of `kcs`."""
+
+    @property
+    def parameter_count(self) -> float:
+        """NaN for a model whose parameters are shrunk so much that counting them misleads."""
+        return np.nan
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.parameter_count - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return float(self.parameter_count * np.log(self.steps) - 2 * self.log_likelihood)
+
+    def unseen(self, steps: Steps) -> tuple[int, int]:
+        """How many of the steps' students, and of their KCs, have to be taken for average."""
+        return 0, int((positions(steps.kcs.names, self.kcs) < 0).sum())
+
+
+#: Fits a model to the steps in a mask, or to all. The other steps still count as history.
+Fitter = Callable[[Steps, np.ndarray | None, Progress], StudentFit]
+
+
+def as_prediction(chances: np.ndarray, steps: Steps) -> np.ndarray:
+    """Chances kept short of certainty, and blank for steps with no KC."""
+    chances[steps.kcs.counts == 0] = np.nan
+    return chances.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
