@@ -11,12 +11,12 @@ from scipy.special import log_expit
 
 from orangecontrib import edm
 from orangecontrib.edm.api.students.coding import coded_steps
-from orangecontrib.edm.api.students.kc_models.course import Course
 from orangecontrib.edm.api.students.kc_models.factors import column_names, read_factors
+from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable
 from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.students.kc_models.moves import move_steps
 from orangecontrib.edm.core.students.kc_models.screening import FEWEST_STEPS
-from orangecontrib.edm.core.students.kc_models.search import Prices
+from orangecontrib.edm.core.students.kc_models.search import Penalties
 from orangecontrib.edm.core.tables.groups import same_text
 from tests import peers
 from tests.benchmarks.harness import (
@@ -50,10 +50,10 @@ def lumped(_item, skill):
 
 def glum_search(steps, factor_names, start):
     """The same greedy search by BIC, refitting every candidate. Gives its BIC and its fits."""
-    course = Course.of(steps)
-    log, factors = course.log, read_factors(course, column_names(steps, factor_names))
-    cells = course.kc_cells(start) if start else same_text("all", len(log))
-    prices, fits = Prices.of("BIC", log.fit(cells).fit), 0
+    ordered = OrderedTable.of(steps)
+    log, factors = ordered.log, read_factors(ordered, column_names(steps, factor_names))
+    cells = ordered.kc_cells(start) if start else same_text("all", len(log))
+    penalty, fits = Penalties.of("BIC", log.fit(cells).fit), 0
 
     def deviance(cells):
         nonlocal fits
@@ -65,15 +65,17 @@ def glum_search(steps, factor_names, start):
         kcs = log.under(cells).kcs
         for code, kc in enumerate(kcs.names):
             for factor in factors.dividing(kcs.steps[kcs.codes == code], FEWEST_STEPS)[0]:
-                yield move_steps(cells, [kc], name, factors.rows_with(factor)), prices.split
+                yield move_steps(cells, [kc], name, factors.rows_with(factor)), penalty.split
         for pair in itertools.combinations(kcs.names, 2):
-            yield move_steps(cells, pair, name), -prices.merge
+            yield move_steps(cells, pair, name), -penalty.merge
 
     here = deviance(cells)
     for move in itertools.count():
-        tried = ((deviance(each), price, each) for each, price in candidates(cells, f"new{move}"))
-        there, price, best = min(tried, key=lambda candidate: candidate[0] + candidate[1])
-        if there + price >= here:
+        tried = (
+            (deviance(each), penalty, each) for each, penalty in candidates(cells, f"new{move}")
+        )
+        there, penalty, best = min(tried, key=lambda candidate: candidate[0] + candidate[1])
+        if there + penalty >= here:
             parameters = len(log.students.names) + 2 * len(log.under(cells).kcs.names)
             return here + parameters * np.log(len(log)), fits
         here, cells = there, best

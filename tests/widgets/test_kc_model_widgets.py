@@ -26,6 +26,7 @@ from orangecontrib.edm.widgets import owkcmodelsearch
 from orangecontrib.edm.widgets.owkcmodeleditor import OWKCModelEditor
 from orangecontrib.edm.widgets.owkcmodelsearch import OWKCModelSearch
 from orangecontrib.edm.widgets.owmastery import OWMastery
+from tests.kc_tables import course_table
 
 READING = datashop_reading(sample_path(), "Textbook")
 STEPS = READING.data[READING.data.get_column("Anon Student Id") < "simulated-041"]
@@ -123,6 +124,17 @@ class TestEditor(Mishaps, WidgetTest):
         reopened = self.create_widget(OWKCModelEditor, stored_settings=stored)
         self.send_signal("Data", READING.data, widget=reopened)
         assert {*self.result(reopened).get_column("KC (Edited)")} == expected
+
+    def test_edits_of_one_course_leave_another_alone_and_name_no_student(self):
+        self.apply_suggestion()
+        self.result()
+        self.choose("")
+        self.answer(self.bench.rename, "explain")
+        assert "simulated-0" not in repr(self.widget.settingsHandler.pack_data(self.widget))
+        other = course_table(0, start=lambda _, skill: f"skill{skill}" if skill else "")
+        self.send_signals([(self.widget.Inputs.data, other), (self.widget.Inputs.skipped, None)])
+        assert self.kcs() == {"skill1", "skill2", "skill3"}
+        assert "not found" in self.widget.edit_list.item(1).text()
 
     def test_a_selection_picks_its_kc_even_after_a_renaming(self):
         selection, sent = STEPS[STEPS.get_column("KC (Textbook)") == "simplify"], self.result()

@@ -116,6 +116,14 @@ def test_columns_that_give_the_outcome_away_are_no_factors():
         search_kc_model(steps, factors=["Incorrects"])
 
 
+def test_students_names_are_no_factor_where_each_has_steps_of_their_own():
+    steps = course_table(0, students=4)
+    names = steps.get_column("Anon Student Id")
+    own = [f"sheet {name[-1]}, part {row % 2}" for row, name in enumerate(names)]
+    steps = with_metas(without_columns(steps, "Item"), {"Item": own, "Full Name": names})
+    assert "Full Name" not in factor_columns(steps)
+
+
 def test_each_level_of_the_hierarchy_is_a_factor():
     steps = course_table(0)
     items = [int(item[4:]) for item in steps.get_column("Item")]

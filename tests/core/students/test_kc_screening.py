@@ -1,4 +1,4 @@
-"""The screen's running totals, against each move made in full and a bounded least squares."""
+"""The estimator's running totals, against each move made in full and a bounded least squares."""
 
 import numpy as np
 import pytest
@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
-from orangecontrib.edm.core.students.kc_models.factors import Factors, Source
-from orangecontrib.edm.core.students.kc_models.log import Log
+from orangecontrib.edm.core.students.kc_models.factors import FactorColumn, Factors
+from orangecontrib.edm.core.students.kc_models.log import PracticeLog
 from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
-from orangecontrib.edm.core.students.kc_models.screening import Screen
+from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
 from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from orangecontrib.edm.core.tables.coded import Coded
 
@@ -41,25 +41,25 @@ def test_estimates_are_one_newton_step_on_the_recounted_model(seed, width):
         students=25, kcs=3, steps_each=30, most_kcs_a_step=width, items_per_kc=4, seed=seed
     )
     made.steps.correct[::17] = np.nan
-    log = Log(made.steps.students, made.steps.correct)
-    factors = Factors.of([Source("item", made.items)], len(log))
+    log = PracticeLog(made.steps.students, made.steps.correct)
+    factors = Factors.of([FactorColumn("item", made.items)], len(log))
     here = log.fit(made.kc_cells)
-    screen, names = Screen(here), list(here.steps.kcs.names)
+    estimator, names = GainEstimator(here), list(here.steps.kcs.names)
     kc, other = names[seed % 3], names[(seed + 1) % 3]
 
-    chosen, gains = screen.splits(seed % 3, factors)
+    chosen, gains = estimator.splits(seed % 3, factors)
     assert len(chosen) >= 3
     for factor, gain in zip(chosen[:2], gains, strict=False):
         cells = move_steps(here.cells, [kc], "new", factors.rows_with(factor))
         assert gain == pytest.approx(one_newton_step(log, here, [kc], cells, [kc, "new"]), abs=1e-4)
     merged = move_steps(here.cells, [kc, other], "new")
     expected = one_newton_step(log, here, [kc, other], merged, ["new"])
-    assert screen.merges(seed % 3)[names.index(other)] == pytest.approx(expected, abs=1e-4)
-    np.testing.assert_allclose(screen.merges(0, first=1), screen.merges(0)[1:])
+    assert estimator.merges(seed % 3)[names.index(other)] == pytest.approx(expected, abs=1e-4)
+    np.testing.assert_allclose(estimator.merges(0, first=1), estimator.merges(0)[1:])
 
 
 def test_factors_that_divide_alike_are_tried_once():
-    sources = [Source("a", Coded.of([*"xxyyzz"])), Source("b", Coded.of([*"ppqqqq"]))]
+    sources = [FactorColumn("a", Coded.of([*"xxyyzz"])), FactorColumn("b", Coded.of([*"ppqqqq"]))]
     factors = Factors.of(sources, 6)
     assert [factors.values[f] for f in factors.dividing(np.arange(6), 2)[0]] == ["x", "y", "z"]
     assert [factors.values[f] for f in factors.dividing(np.arange(4), 2)[0]] == ["x"]

@@ -8,7 +8,7 @@ from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.afm import AFMModel
-from orangecontrib.edm.api.students.kc_models.course import step_names
+from orangecontrib.edm.api.students.kc_models.ordered_table import step_names
 from orangecontrib.edm.api.students.model import UnseenWarning
 from orangecontrib.edm.api.tables import make_table, whole_number
 from orangecontrib.edm.core.errors import InputError

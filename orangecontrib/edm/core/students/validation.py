@@ -10,7 +10,6 @@ from sklearn import metrics
 
 from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.folds import BY_ITEM, BY_STUDENT, SCHEMES, deal_folds
 from orangecontrib.edm.core.students.models.interface import NEAREST_TO_CERTAIN, Fitter
 from orangecontrib.edm.core.students.steps import Steps
 
@@ -18,14 +17,6 @@ RESAMPLES = 1000
 
 #: Given a mask of held-out steps, their chances of success from a fit to other steps.
 Predictor = Callable[[np.ndarray, Progress], np.ndarray]
-
-
-def assign_folds(versions: list[Steps], items, folds: int, seed: int) -> dict:  # type: ignore
-    from dataclasses import replace
-
-    versions = [replace(versions[0], items=items), *versions[1:]]
-    schemes = SCHEMES if items is not None and len(items.names) >= folds else [BY_STUDENT]
-    return {each: deal_folds(each, versions, folds, seed) for each in schemes if BY_ITEM}
 
 
 def held_out_chances(

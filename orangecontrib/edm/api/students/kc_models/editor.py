@@ -8,20 +8,20 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.steps import active_kc_model, as_step_table
-from orangecontrib.edm.api.students.kc_models.course import Course, step_names
 from orangecontrib.edm.api.students.kc_models.factors import factor_columns, read_factors
+from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable, step_names
 from orangecontrib.edm.api.students.kc_models.without_kc import with_skipped_steps
 from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
 from orangecontrib.edm.core.students.kc_models.edits import Applied, KCEdit, apply_edits
-from orangecontrib.edm.core.students.kc_models.log import Fitted
+from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
 from orangecontrib.edm.core.students.kc_models.moves import NO_KC
 from orangecontrib.edm.core.students.kc_models.review import (
     Misfits,
+    Scorer,
     Scores,
-    Yardstick,
     misfits,
     promising_splits,
 )
@@ -93,7 +93,7 @@ class EditResult:
     points: Points
     misfits: Misfits
     step_names: np.ndarray
-    fitted: Fitted
+    fitted: FittedKCModel
 
     def score_table(self) -> Table:
         before, after = np.array(self.before), np.array(self.after)
@@ -158,15 +158,17 @@ class KCEditor:
     ) -> None:
         steps = as_step_table(steps)
         self.model = active_kc_model(steps.domain)
-        self.course = course = Course.of(with_skipped_steps(steps, skipped) if skipped else steps)
-        self.first = course.log.fit(course.kc_cells(self.model), None, part_of(progress, 0, 0.3))
-        names = step_names(course.data) or same_text("(all steps)", len(course.log))
-        self.items = names.take(course.rows)
-        self.yardstick = Yardstick(self.first.steps, self.items)
-        self.before = self.yardstick.scores(self.first, part_of(progress, 0.3, 0.9))
-        self.recount_note = course.recount_note(self.model, self.first.steps)
+        self.ordered = ordered = OrderedTable.of(
+            with_skipped_steps(steps, skipped) if skipped else steps
+        )
+        self.first = ordered.log.fit(ordered.kc_cells(self.model), None, part_of(progress, 0, 0.3))
+        names = step_names(ordered.data) or same_text("(all steps)", len(ordered.log))
+        self.items = names.take(ordered.rows)
+        self.scorer = Scorer(self.first.steps, self.items)
+        self.before = self.scorer.scores(self.first, part_of(progress, 0.3, 0.9))
+        self.recount_note = ordered.recount_note(self.model, self.first.steps)
         # Edits name whole steps, so a factor must not part the rows of one.
-        factors = read_factors(course, factor_columns(steps))
+        factors = read_factors(ordered, factor_columns(steps))
         by_step = Groups.by(self.items.codes)
         self.factors = replace(factors, kinds=factors.kinds[by_step.first][by_step.codes])
 
@@ -174,12 +176,12 @@ class KCEditor:
         self, edits: Sequence[KCEdit], name: str = EDITED, progress: Progress = no_progress
     ) -> EditResult:
         """The result of all the edits, in turn, on the model that the table came with."""
-        progress, log, name = rising(progress), self.course.log, self.course.new_model_name(name)
+        progress, log, name = rising(progress), self.ordered.log, self.ordered.new_model_name(name)
         cells, applied = apply_edits(self.first.cells, self.items, edits)
         here, after = self.first, self.before
         if edits:
             here = log.fit(cells, self.first.fit, part_of(progress, 0, 0.25))
-            after = self.yardstick.scores(here, part_of(progress, 0.25, 0.75))
+            after = self.scorer.scores(here, part_of(progress, 0.25, 0.75))
 
         steps, chances = here.steps, here.fit.predict(here.steps)
         fitted = steps.only_usable()
@@ -189,7 +191,7 @@ class KCEditor:
         kcs = [*steps.kcs.names, *([] if steps.kcs.counts.all() else [NO_KC])]
         progress(0.9)
         return EditResult(
-            data=self.course.with_model(name, cells, steps),
+            data=self.ordered.with_model(name, cells, steps),
             kc_model=name,
             base_model=self.model,
             before=self.before,
@@ -207,10 +209,10 @@ class KCEditor:
 
     def suggest(self, result: EditResult, progress: Progress = no_progress) -> list[Suggestion]:
         """The most promising splits of a result's KCs, best first. Each one lowers AIC."""
-        splits = promising_splits(self.course.log, self.factors, result.fitted, rising(progress))
+        splits = promising_splits(self.ordered.log, self.factors, result.fitted, rising(progress))
         return [self._suggestion(split, result.fitted) for split in splits]
 
-    def _suggestion(self, split: Move, here: Fitted) -> Suggestion:
+    def _suggestion(self, split: Move, here: FittedKCModel) -> Suggestion:
         (kc,), factor = split.candidate
         assert factor is not None
         kcs = here.steps.kcs
@@ -220,7 +222,7 @@ class KCEditor:
         edit = KCEdit([kc], split.target, sorted(steps))
         return Suggestion(edit, self.factors.describe(factor), *changes)
 
-    def _notes(self, here: Fitted, applied: list[Applied]) -> list[str]:
+    def _notes(self, here: FittedKCModel, applied: list[Applied]) -> list[str]:
         notes = [self.recount_note] if self.recount_note else []
         if partly := sum(edit.missing > 0 for edit in applied):
             notes.append(f"{partly:,} edit(s) name KCs or steps that this data does not have.")
@@ -232,7 +234,7 @@ class KCEditor:
         return notes
 
 
-def _kc_table(kcs: list[str], here: Fitted, points: Points, found: Misfits) -> Table:
+def _kc_table(kcs: list[str], here: FittedKCModel, points: Points, found: Misfits) -> Table:
     slopes = here.fit.kc_values(here.steps.kcs.names)[1]
     place, worst = found.kc % len(kcs), np.zeros(len(kcs))
     np.fmax.at(worst, place, np.abs(found.misfit))

@@ -6,11 +6,11 @@ from itertools import accumulate
 from Orange.data import Table, Variable
 
 from orangecontrib.edm.api import steps as columns
-from orangecontrib.edm.api.students.kc_models.course import Course, step_names
+from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable, step_names
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, PLACE_HEADINGS, TIMES
-from orangecontrib.edm.core.students.kc_models.factors import Factors, Source
+from orangecontrib.edm.core.students.kc_models.factors import FactorColumn, Factors
 from orangecontrib.edm.core.students.kcs import SEPARATOR
 from orangecontrib.edm.core.tables.groups import Groups, recoded
 from orangecontrib.edm.core.tables.sheet import listed
@@ -23,7 +23,8 @@ _FIRST_LOOK = 5000  # rows, which show of most columns that they vary within a s
 def factor_columns(steps: Table) -> list[str]:
     """The columns that give factors: KC models, places in the course and step-level columns.
 
-    A step-level column has one value for all the rows of a step, and is not the same throughout.
+    A step-level column has one value for all the rows of a step, and several for some student. So
+    where students have steps of their own, their names cannot become those of KCs.
     """
     domain = steps.domain
     models = [*map(columns.kc_heading, columns.kc_model_names(domain))]
@@ -36,10 +37,11 @@ def factor_columns(steps: Table) -> list[str]:
         others = [each for each in others if each.name not in (*models, *places)]
         top, groups = steps[:_FIRST_LOOK], Groups.by(items.codes)
         top_groups = Groups.by(items.codes[:_FIRST_LOOK])
+        students = Groups.by(text_column(steps, columns.require_column(domain, "student")).codes)
         for variable in others:
             if not top_groups.varies(text_column(top, variable).codes).any():
                 cells = text_column(steps, variable)
-                if len(cells.names) > 1 and not groups.varies(cells.codes).any():
+                if students.varies(cells.codes).any() and not groups.varies(cells.codes).any():
                     own.append(variable.name)
     return list(dict.fromkeys([*models, *own, *places]))
 
@@ -57,19 +59,19 @@ def column_names(steps: Table, names: Collection[str]) -> list[str]:
     return found
 
 
-def read_factors(course: Course, names: Sequence[str]) -> Factors:
+def read_factors(ordered: OrderedTable, names: Sequence[str]) -> Factors:
     """Where two columns divide a KC alike, the earlier one gives the split its name."""
-    models = {*map(columns.kc_heading, columns.kc_model_names(course.data.domain))}
+    models = {*map(columns.kc_heading, columns.kc_model_names(ordered.data.domain))}
     sources = []
     for name in names:
-        variable = course.data.domain[name]
-        if variable in course.data.domain.class_vars or not _may_be_factor(variable):
+        variable = ordered.data.domain[name]
+        if variable in ordered.data.domain.class_vars or not _may_be_factor(variable):
             raise InputError(f"'{name}' is about the attempt, not the step, so it is no factor.")
-        cells = course.column(variable)
+        cells = ordered.column(variable)
         if name == columns.HIERARCHY:
             cells = recoded(cells.codes, map(_levels, cells.names))
-        sources.append(Source(name, cells, name in models or name == columns.HIERARCHY))
-    return Factors.of(sources, len(course.log))
+        sources.append(FactorColumn(name, cells, name in models or name == columns.HIERARCHY))
+    return Factors.of(sources, len(ordered.log))
 
 
 def _may_be_factor(variable: Variable) -> bool:

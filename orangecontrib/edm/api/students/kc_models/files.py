@@ -5,7 +5,7 @@ from pathlib import Path
 from Orange.data import Table
 
 from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns
-from orangecontrib.edm.api.students.kc_models.course import places_of
+from orangecontrib.edm.api.students.kc_models.ordered_table import places_of
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike

@@ -13,7 +13,7 @@ from orangecontrib.edm.core.students.models.afm.model import Fit
 
 
 @dataclass(frozen=True)
-class Path:
+class SearchPath:
     factors: Factors
     start: str
     first: Fit

@@ -8,13 +8,13 @@ from itertools import islice
 from Orange.data import Table
 
 from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns, kc_heading
-from orangecontrib.edm.api.students.kc_models.course import Course
 from orangecontrib.edm.api.students.kc_models.factors import (
     column_names,
     factor_columns,
     read_factors,
 )
-from orangecontrib.edm.api.students.kc_models.history import Path, describe_gains, gain_table
+from orangecontrib.edm.api.students.kc_models.history import SearchPath, describe_gains, gain_table
+from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
@@ -93,15 +93,15 @@ def search_kc_model(
         if stop is not None and stop():
             raise _Stopped
 
-    course = Course.of(steps if start is None else _covered(steps, start))
-    log, name = course.log, course.new_model_name(name or f"Search {criterion}")
-    cells = same_text(GENERAL, len(log)) if start is None else course.kc_cells(start)
+    ordered = OrderedTable.of(steps if start is None else _covered(steps, start))
+    log, name = ordered.log, ordered.new_model_name(name or f"Search {criterion}")
+    cells = same_text(GENERAL, len(log)) if start is None else ordered.kc_cells(start)
     first = log.fit(cells, progress=part_of(progress, 0, 0.03))
-    found = _factors(course, factors, [*column_names(steps, leave_out), kc_heading(start or "")])
-    path = Path(found, ONE_KC if start is None else f"'{start}'", first.fit)
-    models = _usable_models(course, start)
+    found = _factors(ordered, factors, [*column_names(steps, leave_out), kc_heading(start or "")])
+    path = SearchPath(found, ONE_KC if start is None else f"'{start}'", first.fit)
+    models = _usable_models(ordered, start)
     rivals = ({ONE_KC: cells} if start is None else {}) | models
-    notes = [course.recount_note(model, log.under(models[model])) for model in [*models][:1]]
+    notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
     if len(log) < len(steps):
         notes.append(f"{len(steps) - len(log):,} step(s) with no KC in '{start}' are left out.")
     if not found.values:
@@ -128,7 +128,7 @@ def search_kc_model(
 
     cells, fit = replay(cells, found, path.moves), path.fits()[-1]
     return SearchResult(
-        data=course.with_model(name, cells, log.under(cells)),
+        data=ordered.with_model(name, cells, log.under(cells)),
         history=path.table(),
         held_out=gain_table([*rivals], gains) if gains else None,
         verdict=verdict,
@@ -147,16 +147,16 @@ def _covered(steps: Table, model: str) -> Table:
     return steps[~blank] if blank.any() else steps
 
 
-def _factors(course: Course, wanted: Collection[str] | None, unwanted: list[str]) -> Factors:
-    names = factor_columns(course.data) if wanted is None else column_names(course.data, wanted)
-    return read_factors(course, [name for name in names if name not in unwanted])
+def _factors(ordered: OrderedTable, wanted: Collection[str] | None, unwanted: list[str]) -> Factors:
+    names = factor_columns(ordered.data) if wanted is None else column_names(ordered.data, wanted)
+    return read_factors(ordered, [name for name in names if name not in unwanted])
 
 
-def _usable_models(course: Course, start: str | None) -> dict[str, Coded]:
+def _usable_models(ordered: OrderedTable, start: str | None) -> dict[str, Coded]:
     """The starting model and the active one, if the table has them for all its rows."""
-    models = {} if start is None else {start: course.kc_cells(start)}
+    models = {} if start is None else {start: ordered.kc_cells(start)}
     with suppress(InputError):  # a search needs no active model
-        active = active_kc_model(course.data.domain)
-        if not (cells := course.kc_cells(active)).is_blank().any():
+        active = active_kc_model(ordered.data.domain)
+        if not (cells := ordered.kc_cells(active)).is_blank().any():
             models[active] = cells
     return models

@@ -1,6 +1,5 @@
 """Bringing back the steps that a reader left out for having no KC."""
 
-import numpy as np
 import pandas as pd
 from Orange.data import Table
 
@@ -8,6 +7,7 @@ from orangecontrib.edm.api import steps as columns
 from orangecontrib.edm.api.logs.step_table import NO_KC, REASON
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.students.folds import deal_groups
 from orangecontrib.edm.core.tables.coded import positions
 
 
@@ -39,7 +39,7 @@ def _fill_folds(table: Table, name: str, role: str, first_new: int) -> None:
     if column is None or name not in table.domain or table.domain[name] not in table.domain.metas:
         return
     variable, groups = table.domain[name], text_column(table, column)
-    folds = np.arange(len(groups.names), dtype=float) % len(variable.values)
+    folds = deal_groups(groups, folds=len(variable.values)).astype(float)
     folds[groups.codes[:first_new]] = table.get_column(variable)[:first_new]
     with table.unlocked(table.metas):
         place = table.domain.metas.index(variable)

@@ -15,7 +15,7 @@ from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups
 
 
-class Source(NamedTuple):
+class FactorColumn(NamedTuple):
     """A column, each of whose values is a factor. Its cells may list several, as ``a~~b``."""
 
     name: str
@@ -40,7 +40,7 @@ class Factors:
     table: sparse.csr_array
 
     @classmethod
-    def of(cls, sources: Sequence[Source], rows: int) -> Factors:
+    def of(cls, sources: Sequence[FactorColumn], rows: int) -> Factors:
         kinds = Groups.by(np.zeros(rows, dtype=int), *(source.cells.codes for source in sources))
         names: list[str] = []
         values: list[str] = []

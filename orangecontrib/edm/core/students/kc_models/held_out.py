@@ -10,15 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.folds import BY_STUDENT, FOLDS, deal_folds
 from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.log import Log
+from orangecontrib.edm.core.students.kc_models.log import PracticeLog
 from orangecontrib.edm.core.students.kc_models.search import replay, search
-from orangecontrib.edm.core.students.validation import BY_STUDENT, assign_folds, gaps_to_best, rmse
+from orangecontrib.edm.core.students.models.afm.fit import fit_afm_to
+from orangecontrib.edm.core.students.validation import (
+    gaps_to_best,
+    held_out_chances,
+    predict_held_out,
+    rmse,
+)
 from orangecontrib.edm.core.tables.coded import Coded
 
-FOLDS = 3
 MOST_ROWS_FOR_ALL_FOLDS = 50_000  # past this, one third of the students is enough to judge by
 
 
@@ -33,7 +38,7 @@ class Gain(NamedTuple):
 
 
 def held_out_gains(
-    log: Log,
+    log: PracticeLog,
     factors: Factors,
     rivals: Sequence[Coded],
     criterion: str,
@@ -47,26 +52,24 @@ def held_out_gains(
     There are no gains if the students are too few to leave some out.
     """
     steps = log.under(rivals[0])
-    usable, fitted = np.flatnonzero(steps.usable()), steps.only_usable()
+    usable, fitted = steps.usable(), steps.only_usable()
     if len(fitted.students.names) < FOLDS:
         return []
-    dealt = assign_folds([fitted], None, FOLDS, seed)[BY_STUDENT]
+    dealt = deal_folds(BY_STUDENT, [fitted], FOLDS, seed)
     if any(np.ptp(fitted.correct[dealt != index]) == 0 for index in range(FOLDS)):
         return []
+    if len(log) > MOST_ROWS_FOR_ALL_FOLDS:
+        dealt[dealt > 0] = -1
+    # A student's rows without an outcome go with the rest, since they count as practice.
     fold_of_student = np.full(len(log.students.names), -1)
     fold_of_student[log.students.codes[usable]] = dealt
     fold = fold_of_student[log.students.codes]
 
-    folds = range(FOLDS if len(log) <= MOST_ROWS_FOR_ALL_FOLDS else 1)
-    predict = partial(_predict, log, factors, rivals, criterion, max_moves)
-    jobs = [partial(predict, fold == index) for index in folds]
-    chances = np.empty((len(rivals) + 1, len(log)))
-    for index, predicted in zip(folds, run_all(jobs, rows=0, progress=progress), strict=True):
-        chances[:, fold == index] = predicted
-
-    judged = usable[dealt < len(folds)]
-    steps, fold, (*others, found) = steps.take(judged), fold[judged], chances[:, judged]
-    gains = []
+    predictors = [partial(_by_search, log, factors, rivals[0], criterion, max_moves)]
+    predictors += [partial(predict_held_out, fit_afm_to, log.under(cells)) for cells in rivals]
+    judged = usable & (fold >= 0)
+    found, *others = held_out_chances(predictors, fold, progress)[:, judged]
+    steps, fold, gains = steps.where(judged), fold[judged], []
     for rival in others:
         gaps = gaps_to_best(steps, [found, rival], fold, seed)
         interval = (gaps.low[1], gaps.high[1]) if gaps.best == 0 else (-gaps.high[0], -gaps.low[0])
@@ -75,23 +78,19 @@ def held_out_gains(
     return gains
 
 
-def _predict(
-    log: Log,
+def _by_search(
+    log: PracticeLog,
     factors: Factors,
-    rivals: Sequence[Coded],
+    start: Coded,
     criterion: str,
     max_moves: int | None,
     held_out: np.ndarray,
     progress: Progress,
 ) -> np.ndarray:
-    """The held-out rows' chances of success under each rival, and under the model found."""
+    """The held-out rows' chances of success, under the model that a search finds without them."""
     seen, unseen = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-    known, new = log.take(seen), log.take(unseen)
-    fitted = [known.fit(cells.take(seen), progress=lambda _: progress(0)) for cells in rivals]
-    found = search(known, factors.take(seen), fitted[0], criterion, progress)
-    moves = list(islice(found, max_moves))
-    models = [cells.take(unseen) for cells in rivals]
-    models.append(replay(models[0], factors.take(unseen), moves))
-    fits = [*(each.fit for each in fitted), (moves[-1] if moves else fitted[0]).fit]
-    pairs = zip(fits, models, strict=True)
-    return np.array([fit.predict(new.under(cells)) for fit, cells in pairs])
+    known = log.take(seen)
+    first = known.fit(start.take(seen), progress=lambda _: progress(0))
+    moves = list(islice(search(known, factors.take(seen), first, criterion, progress), max_moves))
+    cells = replay(start.take(unseen), factors.take(unseen), moves)
+    return (moves[-1] if moves else first).fit.predict(log.take(unseen).under(cells))

@@ -15,7 +15,7 @@ from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, positions
 
 
-class Fitted(NamedTuple):
+class FittedKCModel(NamedTuple):
     """A KC model as a cell for each row, the steps under it, and AFM fitted to them."""
 
     cells: Coded
@@ -24,7 +24,7 @@ class Fitted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Log:
+class PracticeLog:
     """Each student's rows stand together, in the order in which they were practised.
 
     A row whose outcome is NaN is not fitted, but it counts as practice.
@@ -36,8 +36,8 @@ class Log:
     def __len__(self) -> int:
         return len(self.correct)
 
-    def take(self, rows: np.ndarray) -> Log:
-        return Log(self.students.take(rows), self.correct[rows])
+    def take(self, rows: np.ndarray) -> PracticeLog:
+        return PracticeLog(self.students.take(rows), self.correct[rows])
 
     def under(self, cells: Coded) -> Steps:
         """The steps under a KC model, with their opportunities counted."""
@@ -47,12 +47,12 @@ class Log:
 
     def fit(
         self, cells: Coded, near: Fit | None = None, progress: Progress = no_progress
-    ) -> Fitted:
+    ) -> FittedKCModel:
         """Fit AFM, starting from what a fit to a similar KC model knows."""
         steps = self.under(cells)
         problem = Problem(steps, AFM, progress)
         start = None if near is None else _warm_start(problem, near)
-        return Fitted(cells, steps, problem.fit(problem.solve(start)))
+        return FittedKCModel(cells, steps, problem.fit(problem.solve(start)))
 
 
 def _warm_start(problem: Problem, near: Fit) -> np.ndarray:

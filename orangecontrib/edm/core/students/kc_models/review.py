@@ -1,25 +1,25 @@
 """What someone who edits a KC model needs to see: scores, steps that misfit, splits to try."""
 
 import heapq
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.folds import BY_ITEM, deal_folds
 from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.log import Fitted, Log
-from orangecontrib.edm.core.students.kc_models.screening import Screen
+from orangecontrib.edm.core.students.kc_models.log import FittedKCModel, PracticeLog
+from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
 from orangecontrib.edm.core.students.kc_models.search import Candidate, Move, try_candidates
 from orangecontrib.edm.core.students.models.afm.fit import fit_afm, fit_afm_to
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.students.validation import BY_ITEM, assign_folds, predict_held_out, rmse
+from orangecontrib.edm.core.students.validation import held_out_chances, predict_held_out, rmse
 from orangecontrib.edm.core.tables.coded import Coded
 
-FOLDS = 3
 SUGGESTIONS, SUGGESTIONS_A_KC = 4, 2
 
 
@@ -27,42 +27,30 @@ class Scores(NamedTuple):
     kcs: int
     aic: float
     bic: float
-    item_rmse: float  # NaN where there are too few students or items
+    item_rmse: float  # NaN where there are too few items
 
 
-class Yardstick:
+class Scorer:
     """Scores any KC model on the rows, and with the item folds, of the first one."""
 
     def __init__(self, first: Steps, items: Coded) -> None:
-        self.rows = np.flatnonzero(first.usable())
-        steps = first.only_usable()
-        self.fold = None
-        if len(steps.students.names) >= FOLDS:
-            self.fold = assign_folds([steps], items.take(self.rows), FOLDS, seed=0).get(BY_ITEM)
+        self.is_scored = first.usable()
+        self.steps = replace(first, items=items).where(self.is_scored)
 
-    def scores(self, fitted: Fitted, progress: Progress = no_progress) -> Scores:
-        steps, fit = fitted.steps, fitted.fit
-        if len(steps) > len(self.rows):
-            steps = steps.take(self.rows)
-        if fit.steps > len(self.rows):
+    def scores(self, fitted: FittedKCModel, progress: Progress = no_progress) -> Scores:
+        steps, fit = fitted.steps.where(self.is_scored), fitted.fit
+        if fit.steps > len(steps):
             fit = fit_afm(steps, progress=lambda _: progress(0))
-        return Scores(len(fit.kcs), fit.aic, fit.bic, self._item_rmse(steps, progress))
-
-    def _item_rmse(self, steps: Steps, progress: Progress) -> float:
-        if self.fold is None:
-            return np.nan
-        jobs = [
-            partial(predict_held_out, fit_afm_to, steps, self.fold == index)
-            for index in range(FOLDS)
-        ]
         try:
-            by_fold = run_all(jobs, rows=len(steps), progress=progress)
-        except InputError:  # a fold has one outcome only
-            return np.nan
-        predicted = np.empty(len(steps))
-        for index, chances in enumerate(by_fold):
-            predicted[self.fold == index] = chances
-        return rmse(steps.correct, predicted, self.fold)
+            afm = partial(predict_held_out, fit_afm_to, steps)
+            (chances,) = held_out_chances([afm], self.fold, progress)
+        except InputError:  # there are too few items, or a fold has one outcome only
+            return Scores(len(fit.kcs), fit.aic, fit.bic, np.nan)
+        return Scores(len(fit.kcs), fit.aic, fit.bic, rmse(steps.correct, chances, self.fold))
+
+    @cached_property
+    def fold(self) -> np.ndarray:
+        return deal_folds(BY_ITEM, [self.steps])
 
 
 class Misfits(NamedTuple):
@@ -96,13 +84,13 @@ def misfits(steps: Steps, chances: np.ndarray, items: Coded) -> Misfits:
 
 
 def promising_splits(
-    log: Log, factors: Factors, here: Fitted, progress: Progress = no_progress
+    log: PracticeLog, factors: Factors, here: FittedKCModel, progress: Progress = no_progress
 ) -> list[Move]:
     """The splits that look best, refitted. Those that lower AIC are given, best first."""
-    screen, gains = Screen(here), {}
-    for kc, name in enumerate(screen.names):
+    estimator, gains = GainEstimator(here), {}
+    for kc, name in enumerate(estimator.names):
         progress(0)
-        chosen, estimates = screen.splits(kc, factors)
+        chosen, estimates = estimator.splits(kc, factors)
         for index in np.argsort(-estimates)[:SUGGESTIONS_A_KC]:
             gains[Candidate((name,), int(chosen[index]))] = estimates[index]
     shortlist = heapq.nlargest(SUGGESTIONS, gains, key=gains.__getitem__)

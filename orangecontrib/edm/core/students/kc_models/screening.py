@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import expit
 
 from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.log import Fitted
+from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
 from orangecontrib.edm.core.tables.coded import positions, stable_order
 
 FEWEST_STEPS = 10  # on each side of a split
@@ -26,10 +26,10 @@ PAIRS_AT_ONCE = 200_000  # of a step and a factor
 TAME_INTERCEPT, TAME_SLOPE = 4.0, 1.0
 
 
-class Screen:
+class GainEstimator:
     """Gains are in log likelihood. KCs go by their place in `names`."""
 
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, fitted: FittedKCModel) -> None:
         steps, fit = fitted.steps, fitted.fit
         kcs, students = steps.kcs, steps.students.codes
         self.names = kcs.names

@@ -15,9 +15,9 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.log import Fitted, Log
+from orangecontrib.edm.core.students.kc_models.log import FittedKCModel, PracticeLog
 from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
-from orangecontrib.edm.core.students.kc_models.screening import Screen
+from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
 from orangecontrib.edm.core.students.models.afm.model import Fit
 from orangecontrib.edm.core.tables.coded import Coded
 
@@ -56,14 +56,14 @@ class Move(NamedTuple):
     fit: Fit
 
 
-class Prices(NamedTuple):
+class Penalties(NamedTuple):
     """In twice the log likelihood: what a split must gain, and what a merge may lose."""
 
     split: float
     merge: float
 
     @classmethod
-    def of(cls, criterion: str, start: Fit) -> "Prices":
+    def of(cls, criterion: str, start: Fit) -> "Penalties":
         """BIC alone would merge skills that are merely of like difficulty. So in a search from
         a model that tells skills apart, no merge is made that the data clearly speak against.
         """
@@ -72,8 +72,8 @@ class Prices(NamedTuple):
 
     def gain(self, before: Fit, after: Fit) -> float:
         added = len(after.kcs) - len(before.kcs)
-        price = self.split if added > 0 else self.merge
-        return 2 * (after.log_likelihood - before.log_likelihood) - added * price
+        penalty = self.split if added > 0 else self.merge
+        return 2 * (after.log_likelihood - before.log_likelihood) - added * penalty
 
 
 def replay(cells: Coded, factors: Factors, moves: Iterable[Move]) -> Coded:
@@ -83,8 +83,12 @@ def replay(cells: Coded, factors: Factors, moves: Iterable[Move]) -> Coded:
 
 
 def try_candidates(
-    log: Log, factors: Factors, here: Fitted, candidates: list[Candidate], progress: Progress
-) -> list[tuple[Move, Fitted]]:
+    log: PracticeLog,
+    factors: Factors,
+    here: FittedKCModel,
+    candidates: list[Candidate],
+    progress: Progress,
+) -> list[tuple[Move, FittedKCModel]]:
     """Each candidate, refitted."""
     taken = {*here.steps.kcs.names}
     targets = [candidate.target(factors, taken) for candidate in candidates]
@@ -100,7 +104,11 @@ def try_candidates(
 
 
 def search(
-    log: Log, factors: Factors, start: Fitted, criterion: str, progress: Progress = no_progress
+    log: PracticeLog,
+    factors: Factors,
+    start: FittedKCModel,
+    criterion: str,
+    progress: Progress = no_progress,
 ) -> Iterator[Move]:
     """The moves, each as it is found. How many there will be is unknown, so `progress` guesses."""
     if len(start.fit.kcs) > MOST_KCS:
@@ -113,55 +121,59 @@ def search(
     def report(_fraction: float) -> None:
         progress(moves / (moves + 15))
 
-    price = Prices.of(criterion, start.fit)
+    penalty = Penalties.of(criterion, start.fit)
     width = int(np.clip(ROWS_A_ROUND // len(log), 1, MOST_REFITS_A_ROUND))
-    hopes = _estimate(here, factors, None, price, report)
+    estimates = _estimate(here, factors, None, penalty, report)
     is_fresh = True
     while True:
-        shortlist = heapq.nlargest(width, hopes, key=hopes.__getitem__)
+        shortlist = heapq.nlargest(width, estimates, key=estimates.__getitem__)
         if not shortlist or failures == PATIENCE:
             if is_fresh:
                 return
             # Moves shift the students' intercepts, and with them the estimates for other KCs.
-            hopes, is_fresh, failures = _estimate(here, factors, None, price, report), True, 0
+            estimates, is_fresh, failures = _estimate(here, factors, None, penalty, report), True, 0
             continue
         tried = try_candidates(log, factors, here, shortlist, report)
         for move, _ in tried:
-            hopes[move.candidate] = price.gain(here.fit, move.fit)
-        move, there = max(tried, key=lambda each: round(hopes[each[0].candidate], 3))
-        improves = hopes[move.candidate] > SMALLEST_GAIN
+            estimates[move.candidate] = penalty.gain(here.fit, move.fit)
+        move, there = max(tried, key=lambda each: round(estimates[each[0].candidate], 3))
+        improves = estimates[move.candidate] > SMALLEST_GAIN
         for candidate in shortlist:
-            if hopes[candidate] <= SMALLEST_GAIN:
-                del hopes[candidate]
+            if estimates[candidate] <= SMALLEST_GAIN:
+                del estimates[candidate]
         if not improves:
             failures += 1
             continue
         yield move
         here, moves, is_fresh, failures = there, moves + 1, False, 0
         changed = {*move.candidate.kcs, move.target}
-        hopes = {each: hope for each, hope in hopes.items() if changed.isdisjoint(each.kcs)}
-        hopes |= _estimate(here, factors, changed, price, report)
+        estimates = {each: gain for each, gain in estimates.items() if changed.isdisjoint(each.kcs)}
+        estimates |= _estimate(here, factors, changed, penalty, report)
 
 
 def _estimate(
-    here: Fitted, factors: Factors, only: set[str] | None, price: Prices, progress: Progress
+    here: FittedKCModel,
+    factors: Factors,
+    only: set[str] | None,
+    penalty: Penalties,
+    progress: Progress,
 ) -> dict[Candidate, float]:
     """By how much each move of some KCs, or of all, may lower the criterion.
 
     Estimates err low, as they hold the rest of the model still, so near misses are kept.
     """
-    screen, hopes = Screen(here), {}
-    names = screen.names
+    estimator, estimates = GainEstimator(here), {}
+    names = estimator.names
     for kc, name in enumerate(names):
         if only is not None and name not in only:
             continue
         progress(0)
-        chosen, gains = screen.splits(kc, factors)
-        for index in np.flatnonzero(2 * gains > price.split / 2):
-            hopes[Candidate((name,), int(chosen[index]))] = 2 * gains[index] - price.split
+        chosen, gains = estimator.splits(kc, factors)
+        for index in np.flatnonzero(2 * gains > penalty.split / 2):
+            estimates[Candidate((name,), int(chosen[index]))] = 2 * gains[index] - penalty.split
         first = kc if only is None else 0
-        gains = screen.merges(kc, first)
-        for index in np.flatnonzero(-2 * gains < 2 * price.merge):
+        gains = estimator.merges(kc, first)
+        for index in np.flatnonzero(-2 * gains < 2 * penalty.merge):
             pair = tuple(sorted([name, names[first + index]]))
-            hopes[Candidate(pair)] = 2 * gains[index] + price.merge
-    return hopes
+            estimates[Candidate(pair)] = 2 * gains[index] + penalty.merge
+    return estimates

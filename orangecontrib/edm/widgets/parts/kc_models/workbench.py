@@ -145,7 +145,10 @@ class Workbench(QSplitter):
         self._ask_name("Merge", KCEdit(self.kcs, unused_name(wanted, self._others(self.kcs))))
 
     def _rename(self) -> None:
-        self._ask_name("Rename", KCEdit(self.kcs, self.kcs[0]))
+        # Left open, an edit of the steps with no KC would also catch those of another course.
+        assert self._steps is not None
+        steps = sorted(self._steps.get_column("Step")) if self.kcs == [NO_KC] else None
+        self._ask_name("Rename", KCEdit(self.kcs, self.kcs[0], steps))
 
     def _split(self) -> None:
         edit = self._selected_steps()

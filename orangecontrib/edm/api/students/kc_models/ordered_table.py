@@ -14,30 +14,29 @@ from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS
 from orangecontrib.edm.core.logs.step_log import Places
-from orangecontrib.edm.core.students.kc_models.log import Log
-from orangecontrib.edm.core.students.kcs import is_out_of_order, opportunity_cells
+from orangecontrib.edm.core.students.kc_models.log import PracticeLog
+from orangecontrib.edm.core.students.kcs import in_practice_order, opportunity_cells
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.coded import Coded, stable_order
+from orangecontrib.edm.core.tables.coded import Coded
 
 
 @dataclass(frozen=True)
-class Course:
+class OrderedTable:
     """Row i of `log` is row `rows[i]` of `data`."""
 
     data: Table
     rows: np.ndarray
-    log: Log
+    log: PracticeLog
 
     @classmethod
-    def of(cls, data: Table) -> Course:
+    def of(cls, data: Table) -> OrderedTable:
         students = text_column(data, columns.require_column(data.domain, "student"))
         correct = columns.read_outcomes(data)
         # By name, so that shuffling the table changes nothing.
         place, names = pd.factorize(students.names, sort=True)
         students = Coded(place[students.codes], names)
-        rows = _practice_order(data, students)
-        rows = rows[stable_order(students.codes[rows])]
-        return cls(data, rows, Log(students, correct).take(rows))
+        rows = in_practice_order(students.codes, columns.practice_order(data))
+        return cls(data, rows, PracticeLog(students, correct).take(rows))
 
     def column(self, column: Variable | str) -> Coded:
         return text_column(self.data, column).take(self.rows)
@@ -85,31 +84,3 @@ def step_names(data: Table) -> Coded | None:
     """For each row, the name of its step, if the table tells steps apart."""
     items = coded_items(data)
     return places_of(data).items() if items is None else items
-
-
-def _practice_order(data: Table, students: Coded) -> np.ndarray:
-    column = columns.find_column(data.domain, "order")
-    if column is None:
-        _refuse_shuffled(data, students)
-        return np.arange(len(data))
-    if column.is_continuous:
-        order = data.get_column(column).astype(float)
-    else:
-        order = pd.to_numeric(text_column(data, column).cells(), errors="coerce")
-    if np.isnan(order).any():
-        raise InputError(
-            f"'{column.name}' has no number in row {np.isnan(order).argmax() + 1}, so "
-            f"opportunities cannot be counted. {columns.READER_HINT}"
-        )
-    return np.argsort(order, kind="stable")
-
-
-def _refuse_shuffled(data: Table, students: Coded) -> None:
-    for model in columns.kc_model_names(data.domain):
-        if columns.opportunity_heading(model) not in data.domain:
-            continue
-        if is_out_of_order(students.codes, *columns.read_kcs(data, model)):
-            raise InputError(
-                f"The rows are not in the order of practice, and the column '{columns.ORDER}' is "
-                "gone, so opportunities cannot be counted. Keep it in Select Columns."
-            )
