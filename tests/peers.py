@@ -2,8 +2,8 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.optimize import Bounds, minimize
+from scipy.special import expit
 
 
 def sparse_design(steps):
@@ -49,8 +49,19 @@ def lbfgsb_afm(steps):
     return _lbfgsb(objective, np.zeros(len(lower)), lower, ftol=1e-15)
 
 
-def lbfgsb_slip(steps, afm_weights):
+def lbfgsb_slip(steps, afm_weights, ftol=1e-12):
     """AFM+S from the AFM solution with tau = 3. Weights end with the KC slips, then tau."""
+    return lbfgsb_slip_job(steps, afm_weights)(ftol)
+
+
+def loosest_tolerance(job):
+    """The loosest `ftol` at which the job ends within 0.01 of its best objective."""
+    best = job(1e-12).fun
+    return next(10.0**-digits for digits in range(4, 13) if job(10.0**-digits).fun < best + 0.01)
+
+
+def lbfgsb_slip_job(steps, afm_weights):
+    """A function of the tolerance. It scales the weights by the root of the Hessian's diagonal."""
     design, needs = sparse_design(steps)
     slip_design = sparse.hstack([needs, np.ones((len(steps), 1))], format="csr")
     penalty, lower = penalty_and_bounds(steps)
@@ -60,17 +71,36 @@ def lbfgsb_slip(steps, afm_weights):
 
     def objective(weights):
         z, u = design @ weights[:split], slip_design @ weights[split:]
-        log_right = log_expit(z) + log_expit(u)
-        wrong = np.maximum(-np.expm1(log_right), 1e-300)
-        loss = -np.where(correct, log_right, np.log(wrong)).sum() + penalty @ weights**2 / 2
-        pull = np.where(correct, -1, (1 - wrong) / wrong)
-        gradient = [design.T @ (pull * expit(-z)), slip_design.T @ (pull * expit(-u))]
+        knows, careful = expit(z), expit(u)
+        right = knows * careful
+        observed = np.maximum(np.where(correct, right, 1 - right), 1e-300)
+        loss = -np.log(observed).sum() + penalty @ weights**2 / 2
+        pull = right / observed * sign
+        gradient = [design.T @ (pull * (1 - knows)), slip_design.T @ (pull * (1 - careful))]
         return loss, np.concatenate(gradient) + penalty * weights
 
-    return _lbfgsb(objective, np.concatenate([afm_weights, np.zeros(kcs), [3]]), lower, ftol=1e-12)
+    start, sign = np.concatenate([afm_weights, np.zeros(kcs), [3]]), np.where(correct, -1.0, 1)
+    knows, careful = expit(design @ afm_weights), expit(3)
+    odds = knows * careful / (1 - knows * careful)
+    diagonal = [
+        design.power(2).T @ (odds * (1 - knows) ** 2),
+        slip_design.T @ (odds * (1 - careful) ** 2),
+    ]
+    scale = np.sqrt(np.concatenate(diagonal) + penalty + 0.01)
+
+    def scaled(values):
+        loss, gradient = objective(values / scale)
+        return loss, gradient / scale
+
+    def job(ftol):
+        result = _lbfgsb(scaled, start * scale, lower, ftol)
+        result.x /= scale
+        return result
+
+    return job
 
 
 def _lbfgsb(objective, start, lower, ftol):
-    bounds = [(bound, None) for bound in lower]
+    bounds = Bounds(lower, np.inf)
     options = {"ftol": ftol, "maxiter": 2000}
     return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)

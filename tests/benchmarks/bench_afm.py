@@ -45,9 +45,9 @@ def against_peers(name, steps, afm_ratio, slip_ratio=20):
     theirs = seconds(lambda: fitted.append(glum()))
     ours = seconds(lambda: edm.AFMLearner()(steps))
     yield faster(f"AFM, {name}", ours, "glum", theirs, at_least=afm_ratio)
-    start = time.perf_counter()
-    baseline = peers.lbfgsb_slip(coded, fitted[0])
-    theirs = time.perf_counter() - start
+    job = peers.lbfgsb_slip_job(coded, fitted[0])
+    tolerance = peers.loosest_tolerance(job)
+    baseline, theirs = job(tolerance), seconds(lambda: job(tolerance))
     ours, model = seconds(lambda: edm.AFMSlipLearner()(steps)), edm.AFMSlipLearner()(steps)
     yield faster(f"AFM+S, {name}", ours, "L-BFGS-B", theirs, at_least=slip_ratio)
     yield Result(
@@ -106,13 +106,25 @@ def wide_models(seed):
         "20,000 KCs": {"students": 500, "kcs": 20_000, "steps_each": 2000, "items_per_kc": 1},
     }
     for name, shape in shapes.items():
-        steps = simulated_table(**shape, seed=seed)
-        for learner in edm.AFMLearner(), edm.AFMSlipLearner():
-            start = time.perf_counter()
-            converged = learner(steps).converged
-            taken = time.perf_counter() - start
-            job = f"{learner.name}, {name}, {len(steps):,} steps"
-            yield Result(job, f"{taken:.1f} s", "converges", converged)
+        yield from _slips_against_afm(name, simulated_table(**shape, seed=seed))
+
+
+@benchmark
+def wide_steps(seed):
+    for kcs in 100, 300:
+        steps = simulated_table(students=50, kcs=kcs, steps_each=100, most_kcs_a_step=60, seed=seed)
+        yield from _slips_against_afm(f"about 30 of {kcs} KCs a step", steps)
+
+
+def _slips_against_afm(name, steps):
+    taken = []
+    for learner in edm.AFMLearner(), edm.AFMSlipLearner():
+        start = time.perf_counter()
+        converged = learner(steps).converged
+        taken.append(time.perf_counter() - start)
+        job = f"{learner.name}, {name}, {len(steps):,} steps"
+        yield Result(job, f"{taken[-1]:.2f} s", "converges", converged)
+    yield at_most("AFM+S", taken[1] / taken[0], 15, " times AFM")
 
 
 @benchmark

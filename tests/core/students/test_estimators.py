@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from orangecontrib.edm import BoundedLogisticRegression, BoxLogisticRegression, InputError
 from orangecontrib.edm.core.students.models.afm import matrix_design
+from orangecontrib.edm.core.students.models.afm.design import StepDesign
 from orangecontrib.edm.core.students.models.afm.fit import AFM_WITH_SLIPS, fit_afm
 from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from tests import peers
@@ -80,3 +81,19 @@ def test_they_give_afm_and_afm_with_slips_on_those_designs(monkeypatch, dense, m
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         BoundedLogisticRegression(**options).fit(*make_classification(20, 4, random_state=0))
+
+
+def test_repeated_and_unsorted_sparse_entries_are_added_and_left_as_they_were():
+    features, outcome = make_classification(60, 4, random_state=0)
+    halves = np.tile(features[:, ::-1] / 2, 2).ravel()
+    messy = sparse.csr_matrix((halves.copy(), np.tile([3, 2, 1, 0], 120), np.arange(61) * 8))
+    fits = [BoxLogisticRegression().fit(each, outcome) for each in (features, messy)]
+    assert_allclose(fits[0].coef_, fits[1].coef_, atol=1e-6)
+    assert_allclose(messy.data, halves)
+
+
+def test_walking_first_ends_at_an_optimum_as_good_as_scipys():
+    steps = simulate_steps(students=60, kcs=14, steps_each=60, most_kcs_a_step=24, slips=True).steps
+    assert StepDesign(steps).newton_is_dear()
+    ours, theirs = fit_afm(steps, AFM_WITH_SLIPS), peers.lbfgsb_slip(steps, fit_afm(steps).weights)
+    assert ours.converged and ours.objective <= theirs.fun + 0.01

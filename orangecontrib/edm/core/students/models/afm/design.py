@@ -27,6 +27,7 @@ from orangecontrib.edm.core.tables.coded import stable_order
 
 # In multiplications. Past both of these, conjugate gradients are quicker than factoring.
 SMALL_WORK, DENSE_WORK_PER_ENTRY = 2e9, 10_000
+MANY_KCS_A_STEP = 6
 BLOCK_ENTRIES = 32_768  # small enough for a block's arrays to stay in the processor's cache
 
 
@@ -72,6 +73,11 @@ class StepDesign:
         for block in _blocks(steps):
             progress(0)
             self.blocks.append(block)
+
+    def newton_is_dear(self) -> bool:
+        """Whether, with slips, the curvature costs many times what the gradient does."""
+        steps = sum(len(block.correct) for block in self.blocks)
+        return self.entries > MANY_KCS_A_STEP * steps or not self.is_dense(3 * self.kcs + 1)
 
     def is_dense(self, size: int) -> bool:
         """Whether the curvature of `size` KC parameters is best kept, and solved, dense."""

@@ -46,7 +46,7 @@ class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
     def fit(self, X: Matrix, y: Any) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         check_classification_targets(y)
-        self.classes_, outcome = np.unique(y, return_inverse=True)
+        self.classes_ = np.unique(y)
         if len(self.classes_) != 2:
             count = len(self.classes_)
             raise InputError(
@@ -55,20 +55,22 @@ class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
 
         count, slip = X.shape[1], self._slip_columns()
         known = np.setdiff1d(np.arange(count), slip if slip is not None else [])
-        X = _with_ones(X)
         penalty, lower, upper = self._limits(count)
+        if sparse.issparse(X):
+            X = sparse.csr_array(X, copy=not X.has_canonical_format)
+            X.sum_duplicates()
         free = (penalty == 0) & np.isneginf(lower) & np.isposinf(upper)
         if self.fit_intercept and not _spans_constant(X[:, known[free[known]]]):
             known = np.append(known, count)
         columns = known if slip is None else np.concatenate([known, slip, [count]])
-        scale = np.sqrt((X * X).sum(axis=0) / np.maximum((X != 0).sum(axis=0), 1))
+        scale = np.append(_typical_sizes(X), 1)
         parameters = Parameters(penalty[columns], lower[columns], upper[columns], scale[columns])
 
         eliminable = (penalty > 0) & np.isneginf(lower) & np.isposinf(upper)
         design = MatrixDesign(
-            X[:, known],
-            X[:, columns[len(known) :]],
-            outcome.astype(float),
+            _columns(X, known),
+            None if slip is None else _columns(X, columns[len(known) :]),
+            (y == self.classes_[1]).astype(float),
             eliminable=min(int(np.cumprod(eliminable[known]).sum()), len(known) - 1),
         )
         guess = np.zeros(len(known)).clip(lower[known], upper[known])
@@ -161,12 +163,26 @@ class BoundedLogisticRegression(BoxLogisticRegression):
             raise InputError(f"slip_columns must be among X's {len(columns)} columns.") from None
 
 
-def _with_ones(X: Matrix) -> Matrix:
+def _typical_sizes(X: Matrix) -> np.ndarray:
+    """The root mean square of each column's values other than zero."""
+    if not sparse.issparse(X):
+        return np.sqrt((X * X).sum(axis=0) / np.maximum((X != 0).sum(axis=0), 1))
+    columns = X.indices.astype(np.intp)
+    squares, used = (np.bincount(columns, each, X.shape[1]) for each in (X.data**2, X.data != 0))
+    return np.sqrt(squares / np.maximum(used, 1))
+
+
+def _columns(X: Matrix, chosen: np.ndarray) -> Matrix:
+    """The columns at the rising indices `chosen`. The index past the last gives ones."""
+    real = chosen[chosen < X.shape[1]]
+    X = X if len(real) == X.shape[1] else X[:, real]
+    if len(real) == len(chosen):
+        return X
     ones = np.ones((X.shape[0], 1))
     if not sparse.issparse(X):
         return np.hstack([X, ones])
     ends = np.arange(len(ones) + 1)
-    return sparse.hstack([sparse.csr_array(X), sparse.csr_array((ones[:, 0], 0 * ends[1:], ends))])
+    return sparse.hstack([X, sparse.csr_array((ones[:, 0], 0 * ends[1:], ends))])
 
 
 def _spans_constant(X: Matrix) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, rising
+from orangecontrib.edm.core.students.models.afm.approach import Approach
 from orangecontrib.edm.core.students.models.afm.design import StepDesign
 from orangecontrib.edm.core.students.models.afm.model import Fit
 from orangecontrib.edm.core.students.models.afm.solver import Parameters, Solution, minimize
@@ -76,11 +77,13 @@ class Problem:
         """`start` holds abilities, intercepts and slopes to begin from, in place of the guess."""
         start = self.guess() if start is None else start
         if self.options.slips:
+            walks = self.design.newton_is_dear() and not self.options.all_starts
             return minimize_with_slips(
                 self.design.evaluate,
                 start,
                 self.parameters,
                 all_starts=self.options.all_starts,
+                approach=Approach(self.steps, self.parameters, self.progress) if walks else None,
                 rows=len(self.steps),
                 progress=self.progress,
             )

@@ -1,11 +1,13 @@
 """The loss and its derivatives for any features, dense or sparse."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
-from orangecontrib.edm.core.students.kcs import list_entries
 from orangecontrib.edm.core.students.models.afm.curvature import Curvature, Matrix
-from orangecontrib.edm.core.students.models.afm.likelihoods import logistic_terms, slip_terms
+from orangecontrib.edm.core.students.models.afm.likelihoods import Terms, logistic_terms, slip_terms
 from orangecontrib.edm.core.students.models.afm.solver import Evaluation
 
 MOST_PAIRS = 20_000_000
@@ -14,66 +16,86 @@ MOST_PAIRS = 20_000_000
 class MatrixDesign:
     """Weights are those of `features`, then, in a model with slips, those of `slip_features`.
 
-    Leading columns that never share a row, as students' do, are eliminated in the solver, as far
-    as they are `eliminable`.
+    Sparse matrices are in canonical CSR form. Leading columns that never share a row, as students'
+    do, are eliminated in the solver, as far as they are `eliminable`.
     """
 
     def __init__(
-        self, features: Matrix, slip_features: Matrix, outcome: np.ndarray, eliminable: int
+        self, features: Matrix, slip_features: Matrix, outcome: np.ndarray, eliminable: int = 0
     ) -> None:
         self.features, self.slip_features, self.outcome = features, slip_features, outcome
-        apart = 0
+        self.eliminated = 0
         if sparse.issparse(features):
-            features.sort_indices()
             second = features.indptr[:-1][np.diff(features.indptr) > 1] + 1
-            apart = features.indices[second].min(initial=eliminable)
-        self.own_squares = (features[:, :apart] ** 2).T
-        self.known = _Products(features[:, apart:], features)
-        self.mixed = _Products(slip_features, features)
-        self.slips = _Products(slip_features, slip_features)
+            self.eliminated = int(features.indices[second].min(initial=eliminable))
 
-    def evaluate(self, weights: np.ndarray) -> Evaluation:
+    def gradient(self, weights: np.ndarray, *, expected: bool = False) -> tuple[Terms, np.ndarray]:
         known, slip = self.features, self.slip_features
         z = known @ weights[: known.shape[1]]
         if len(weights) == known.shape[1]:
             terms = logistic_terms(self.outcome, z)
-            gradient, second = known.T @ terms.z, self.known(terms.zz)
-        else:
-            terms = slip_terms(self.outcome, z, slip @ weights[known.shape[1] :], expected=False)
-            gradient = np.concatenate([known.T @ terms.z, slip.T @ terms.u])
-            mixed = self.mixed(terms.zu)
-            blocks = [
-                [self.known(terms.zz), mixed[:, self.own_squares.shape[0] :].T],
-                [mixed, self.slips(terms.uu)],
-            ]
-            is_sparse = any(sparse.issparse(block) for row in blocks for block in row)
-            second = sparse.block_array(blocks, format="csr") if is_sparse else np.block(blocks)
-        own = self.own_squares @ terms.zz
-        curvature = Curvature(own, second[:, : len(own)], second[:, len(own) :])
-        return Evaluation(terms.loss, gradient, curvature.densified())
+            return terms, terms.z @ known
+        terms = slip_terms(self.outcome, z, slip @ weights[known.shape[1] :], expected=expected)
+        return terms, np.concatenate([terms.z @ known, terms.u @ slip])
 
+    def evaluate(self, weights: np.ndarray) -> Evaluation:
+        terms, gradient = self.gradient(weights)
+        pairs = self._pairs_without_slips if terms.u is None else self._pairs_with_slips
+        if pairs is None:
+            return Evaluation(terms.loss, gradient, self._multiplied(terms).densified())
+        by_row: Any = [terms.zz] if terms.u is None else [terms.zz, terms.zu, terms.uu]
+        sums, first = (pairs @ np.concatenate(by_row)).reshape(-1, len(weights)), self.eliminated
+        rest = sums[1:, first:] + np.tril(sums[1:, first:], -1).T
+        return Evaluation(terms.loss, gradient, Curvature(sums[0, :first], sums[1:, :first], rest))
 
-class _Products:
-    """Gives left.T @ diag(weights) @ right for any weights."""
+    def _multiplied(self, terms: Terms) -> Curvature:
+        """The curvature by matrix products, for features that are dense or have too many pairs."""
+        known, slip, first = self.features, self.slip_features, self.eliminated
+        second = (known[:, first:].T * terms.zz) @ known
+        if terms.u is not None:
+            mixed = (slip.T * terms.zu) @ known
+            blocks = [[second, mixed[:, first:].T], [mixed, (slip.T * terms.uu) @ slip]]
+            second = sparse.block_array(blocks) if sparse.issparse(known) else np.block(blocks)
+        second = second.tocsr() if sparse.issparse(second) else second
+        return Curvature(terms.zz @ known[:, :first] ** 2, second[:, :first], second[:, first:])
 
-    def __init__(self, left: Matrix, right: Matrix) -> None:
-        self.left, self.right, self.pairs = left, right, None
-        self.shape = left.shape[1], right.shape[1]
-        if not sparse.issparse(left) or not left.nnz:
-            return
-        on_left, on_right = np.diff(left.indptr), np.diff(right.indptr)
-        ends = np.cumsum(on_left * on_right.astype(np.int64))
-        if max(ends[-1], self.shape[0] * self.shape[1]) <= MOST_PAIRS:
-            # Listing each row's pairs of values once makes every later product a plain sum.
-            partners = on_right.repeat(on_left)
-            other = list_entries(on_right, np.arange(len(on_left)).repeat(on_left))
-            places = (left.indices * self.shape[1]).repeat(partners) + right.indices[other]
-            self.pairs = sparse.csc_array(
-                (left.data.repeat(partners) * right.data[other], places, np.append(0, ends)),
-                shape=(self.shape[0] * self.shape[1], len(ends)),
-            )
+    @cached_property
+    def _pairs_without_slips(self) -> sparse.coo_array | None:
+        return self._pairs(self.features) if sparse.issparse(self.features) else None
 
-    def __call__(self, weights: np.ndarray | None) -> Matrix:
-        if self.pairs is not None:
-            return (self.pairs @ weights).reshape(self.shape)
-        return (self.left.T * weights) @ self.right
+    @cached_property
+    def _pairs_with_slips(self) -> sparse.coo_array | None:
+        if not sparse.issparse(self.features):
+            return None
+        return self._pairs(sparse.hstack([self.features, self.slip_features], format="csr"))
+
+    def _pairs(self, matrix: sparse.csr_array) -> sparse.coo_array | None:
+        """The product of each pair of values in a row, or None if there are too many.
+
+        Listing them once makes every later curvature a plain sum. The result takes the rows'
+        second derivatives (zz, then zu and uu) to a flattened array, whose first line is the
+        eliminated columns' diagonal, and whose other lines are the lower triangle below it.
+        """
+        (rows, columns), known = matrix.shape, self.features.shape[1]
+        widths = np.diff(matrix.indptr).astype(np.int64)
+        count = int(widths @ (widths + 1)) // 2
+        cells = (1 + columns - self.eliminated) * columns
+        if max(count, cells) > MOST_PAIRS:
+            return None
+        values, (places, sources) = np.empty(count), np.empty((2, count), np.int32)
+        done = 0
+        for width in np.flatnonzero(np.bincount(widths)):
+            alike = np.flatnonzero(widths == width)
+            entries = matrix.indptr[alike] + np.arange(width)[:, None]
+            column, value = matrix.indices[entries], matrix.data[entries]
+            line = np.maximum(column - self.eliminated + 1, 0) * columns
+            shift = (column >= known) * rows if columns > known else None
+            for later in range(width):
+                part, shape = slice(done, done + (later + 1) * len(alike)), (later + 1, len(alike))
+                np.multiply(value[: later + 1], value[later], out=values[part].reshape(shape))
+                np.add(column[: later + 1], line[later], out=places[part].reshape(shape))
+                source = alike if shift is None else alike + shift[: later + 1] + shift[later]
+                sources[part].reshape(shape)[:] = source
+                done = part.stop
+        derivatives = 3 if columns > known else 1
+        return sparse.coo_array((values, (places, sources)), shape=(cells, derivatives * rows))

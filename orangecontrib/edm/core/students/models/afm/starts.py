@@ -22,12 +22,15 @@ def minimize_with_slips(
     *,
     rows: int,
     all_starts: bool = False,
+    approach: Callable[[np.ndarray], np.ndarray] | None = None,
     progress: Progress = no_progress,
 ) -> Solution:
     """The best solution found. `guess` starts the model without slips; the overall slip is last.
 
     Unless `all_starts` is set, the search ends once two starts reach the best value or, past
     `MOST_ROWS_FOR_A_SECOND_START` rows, once one does better than the model without slips.
+
+    `approach` moves a start near an optimum more cheaply than Newton would.
     """
     plain = minimize(evaluate, guess, parameters, part_of(progress, 0, 0.1))
     no_slips = np.zeros(len(parameters.penalty) - len(guess) - 1)
@@ -37,7 +40,9 @@ def minimize_with_slips(
     for index, (weights, overall_slip) in enumerate(starts):
         start = np.concatenate([weights, no_slips, [overall_slip]])
         stage = part_of(progress, 1 - 0.9 / 2**index, 1 - 0.45 / 2**index)
-        solutions.append(minimize(evaluate, start, parameters, stage))
+        solutions.append(
+            minimize(evaluate, approach(start) if approach else start, parameters, stage)
+        )
         best = min(solutions, key=lambda solution: solution.objective)
         confirmed = sum(each.objective < best.objective + 0.001 for each in solutions) > 1
         too_costly = rows > MOST_ROWS_FOR_A_SECOND_START and best.objective < plain.objective
