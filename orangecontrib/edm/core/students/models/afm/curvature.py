@@ -93,4 +93,5 @@ class Reduced:
 
         system = LinearOperator((len(free), len(free)), times_free, dtype=float)
         scaling = sparse.diags_array(1 / self.diagonal[free])
-        return cg(system, right, guess, rtol=1e-3, maxiter=100, M=scaling)[0]
+        # Newton corrects a rough step at its next, which is cheaper than solving this one exactly.
+        return cg(system, right, guess, rtol=1e-3, maxiter=25, M=scaling)[0]
