@@ -40,7 +40,7 @@ setup(
         "pandas",
         "pyarrow",
         "pyqtgraph",
-        "python-calamine",
+        "python-calamine>=0.12",
         "PyYAML",
         "rapidfuzz",
         "scikit-learn>=1.5",

@@ -4,6 +4,7 @@ from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
 from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
 from orangecontrib.edm.api.beliefs.task import BeliefWarning, MDPTask, builtin_task, read_task
+from orangecontrib.edm.api.frames import as_table, to_frame
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
 from orangecontrib.edm.api.logs.recount import recount_opportunities
 from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading
@@ -31,12 +32,13 @@ from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_mo
 from orangecontrib.edm.api.students.kc_models.factors import factor_columns
 from orangecontrib.edm.api.students.kc_models.files import write_kc_model
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
+from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
-from orangecontrib.edm.api.students.model import UnseenWarning
+from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.datashop.export import Options as DataShopOptions
+from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.students.kc_models.edits import KCEdit
 from orangecontrib.edm.core.students.models.afm.estimators import (
@@ -68,7 +70,10 @@ __all__ = [
     "RuleReview",
     "SkippedRowsWarning",
     "StepLogChoices",
+    "StudentLearner",
+    "StudentModel",
     "UnseenWarning",
+    "as_table",
     "builtin_task",
     "compare_student_models",
     "datashop_reading",
@@ -91,6 +96,7 @@ __all__ = [
     "sample_path",
     "search_kc_model",
     "step_log_reading",
+    "to_frame",
     "trace_mastery",
     "unparsed_programs",
     "use_kc_model",

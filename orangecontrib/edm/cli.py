@@ -18,7 +18,7 @@ from orangecontrib.edm.api.students.curves import trace_curves
 from orangecontrib.edm.api.students.pictures import save_curve_pictures
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import replacing
-from orangecontrib.edm.core.logs.datashop.export import Options
+from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.students.folds import SCHEMES
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
@@ -78,7 +78,9 @@ def _afm(options: argparse.Namespace, tables: Sequence[str] = ()) -> int:
         options.kc_model,
         options.kc_model_file,
         other_kc_models=(),
-        options=Options(sample=options.sample, day_first=day_first, recount=options.recount),
+        options=DataShopOptions(
+            sample=options.sample, day_first=day_first, recount=options.recount
+        ),
     )
     steps, learner = reading.data, LEARNERS[options.m]()
     _tell(reading.left_out(), *reading.notes)

@@ -48,9 +48,6 @@ class DataShopOptions:
     encoding: str | None = None
 
 
-Options = DataShopOptions
-
-
 @dataclass(frozen=True)
 class Export:
     sheet: Sheet
