@@ -1,6 +1,4 @@
 import pickle
-import tempfile
-from pathlib import Path
 
 from Orange.data import Table
 from Orange.widgets.evaluate.owpredictions import OWPredictions
@@ -9,7 +7,6 @@ from Orange.widgets.visualize.owruleviewer import OWRuleViewer
 
 from orangecontrib.edm import ABCN2eLearner, ASTPatternExtractor, read_program_sample
 from orangecontrib.edm.widgets.owpatternextractor import OWPatternExtractor
-from orangecontrib.edm.widgets.owprogramreader import OWProgramReader
 from orangecontrib.edm.widgets.owrulelearner import OWRuleLearner
 from tests.program_tables import program_table
 
@@ -43,50 +40,6 @@ class ProgramWidgetTest(WidgetTest):
     def output(self, name):
         self.wait_until_finished(self.widget, timeout=60_000)
         return self.get_output(name, widget=self.widget)
-
-
-class TestProgramReader(ProgramWidgetTest):
-    def setUp(self):
-        self.widget = self.create_widget(OWProgramReader)
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        files = {"a/correct/1.py": "x = 1", "a/wrong/<b>.py": "print 1", "b/wrong/1.py": "y = 2"}
-        for name, code in files.items():
-            (self.folder / name).parent.mkdir(parents=True)
-            (self.folder / name).write_text(code)
-
-    def test_it_offers_exercises_and_lists_what_does_not_parse(self):
-        self.widget.picker.choose(self.folder)
-        assert len(self.output("Data")) == 2 and len(self.output("Unparsed Programs")) == 1
-        assert self.widget.Warning.problems.is_shown()
-        self.widget.create_report_html()
-        assert "&lt;b&gt;.py" in self.widget.report_html
-        self.widget.exercises.activated.emit(1)
-        assert self.output("Data").get_column("Code").tolist() == ["y = 2"]
-        assert self.output("Unparsed Programs") is None and not self.widget.Warning.active
-        assert self.widget.code.text.toPlainText() == "y = 2"
-
-        stored = self.widget.settingsHandler.pack_data(self.widget)
-        self.widget = self.create_widget(OWProgramReader, stored_settings=stored)
-        assert len(self.output("Data")) == 1
-
-    def test_grades_chosen_before_the_programs_or_before_a_move_are_kept(self):
-        grades = self.folder / "elsewhere.csv"
-        grades.write_text("File,Score\n1.py,9\n")
-        self.widget.grades_picker.choose(grades)
-        self.widget.controls.pass_mark.setValue(5)
-        self.widget.picker.choose(self.folder / "b")
-        assert self.output("Data").Y.tolist() == [1]
-        self.widget.picker.choose((self.folder / "b").rename(self.folder / "moved"))
-        assert self.output("Data").Y.tolist() == [1]
-        self.widget.picker.choose(self.folder / "a")
-        assert self.output("Data").Y.tolist() == [1, 0] and not self.widget.grades_picker.path
-
-    def test_a_lost_folder_leaves_a_message_and_no_data(self):
-        self.widget.samples.activated.emit(2)
-        assert "max_abs" in self.output("Data").get_column("Code")[0]
-        self.widget.picker.choose(self.folder / "gone")
-        assert self.output("Data") is None
-        assert "Cannot find" in str(self.widget.Error.failed)
 
 
 class TestPatternExtractor(ProgramWidgetTest):

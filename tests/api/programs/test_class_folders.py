@@ -96,7 +96,7 @@ def test_the_programs_own_data_and_libraries_are_passed_over(tmp_path):
 @pytest.mark.parametrize(
     "files, message",
     [
-        (programs("a.py", "b.zip", "c.ipynb", "d.py.txt"), "b.zip, c.ipynb, d.py.txt"),
+        (programs("a.py", "b.zip", "c.cpp", "d.py.txt"), "b.zip, c.cpp, d.py.txt"),
         (programs("a.py", "b.py", grades="File,Pass\na,1\n"), "no verdict for b.py"),
         (programs("correct/a.py", grades="File,Pass\na,0\n"), "not from grades.csv"),
     ],
@@ -124,7 +124,7 @@ def test_grades_as_they_are_typed(tmp_path, good, bad, options):
 
 def test_a_pass_mark_on_another_scale_does_not_fail_everyone(tmp_path):
     folder(tmp_path, programs(p="Code,Score\nf(1),0.9\nf(2),0.2\n"))
-    with pytest.raises(InputError, match="from 0 to 1"):
+    with pytest.raises(InputError, match="go up to 1"):
         read_programs(tmp_path, pass_mark=50)
 
 

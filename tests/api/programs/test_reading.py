@@ -14,7 +14,6 @@ from orangecontrib.edm import (
     read_programs,
     unparsed_programs,
 )
-from orangecontrib.edm.api.programs.reading import PROGRAM_SAMPLES
 from orangecontrib.edm.api.programs.table import texts, verdicts
 from orangecontrib.edm.core.programs.reading import archive
 from tools.make_program_samples import EXERCISES, generate
@@ -261,7 +260,7 @@ def test_any_zip_gives_programs_or_an_error(tmp_path_factory, files, damaged):
         assert str(error)
 
 
-@pytest.mark.parametrize("exercise", PROGRAM_SAMPLES)
+@pytest.mark.parametrize("exercise", EXERCISES)
 def test_the_samples_are_what_their_generator_makes_and_tests(exercise):
     data = read_program_sample(exercise)
     read = sorted(zip(data.get_column("Code"), data.Y == 1, strict=True))

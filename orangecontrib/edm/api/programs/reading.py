@@ -4,26 +4,43 @@ import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.data import (
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
 
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.samples import sample_path
-from orangecontrib.edm.api.tables import make_table, text_column
+from orangecontrib.edm.api.tables import make_table, text_column, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.programs.languages import Language, detect_language, language_named
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.reading.source import read_source
-from orangecontrib.edm.core.programs.reading.submissions import Options, same_exercise
+from orangecontrib.edm.core.programs.reading.submissions import (
+    ALL_EXERCISES,
+    ProgramOptions,
+    same_exercise,
+)
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.words import counted
 
 #: The bundled exercises, whose programs are model-written, with their files.
 PROGRAM_SAMPLES = {
     "Fahrenheit to Celsius": "fahrenheit_model_written.zip",
     "Greatest Absolutist": "greatest_absolutist_model_written.zip",
+    "Smallest and Largest (C)": "smallest_and_largest_c_model_written.csv.gz",
+    "Average of the Marks (Java)": "average_java_model_written.csv.gz",
+    "A Course of Three Exercises (C)": "course_c_model_written.csv.gz",
 }
 
 
@@ -33,11 +50,16 @@ class ProgramWarning(UserWarning):
 
 @dataclass(frozen=True)
 class ProgramReading:
-    """The programs of `exercise`, the size of each exercise, and what the reader has to say."""
+    """The programs of `exercise`, the size of each exercise, and what the reader has to say.
+
+    `parts` are the files of a platform's submissions that can each be chosen as the exercise.
+    """
 
     data: Table
     exercise: str
     exercises: dict[str, int]
+    parts: dict[str, int]
+    language: Language
     distinct: int
     notes: list[str]
     warnings: list[str]
@@ -48,7 +70,12 @@ class ProgramReading:
         }
         counts["with no verdict"] = np.isnan(self.data.Y).sum()
         parts = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
-        return f"Programs: {len(self.data):,} ({parts}). Distinct: {self.distinct:,}."
+        found = counted(len(self.data), f"{self.language.title} program")
+        if students := len({*names.texts(self.data, names.STUDENT)} - {""}):
+            found += f" by {counted(students, 'student')}"
+        copies = np.count_nonzero(names.texts(self.data, names.PARSE_ERROR) == "") - self.distinct
+        alike = f" {counted(copies, 'is a duplicate', 'are duplicates')}." if copies else ""
+        return f"{found}: {parts}.{alike}"
 
 
 def read_programs(
@@ -59,17 +86,25 @@ def read_programs(
     code: str | None = None,
     verdict: str | None = None,
     correct: Collection[object] | None = None,
-    pass_mark: float | None = None,
+    pass_mark: float | str | None = None,
+    language: str | None = None,
+    encoding: str | None = None,
+    day_first: bool | None = None,
 ) -> Table:
-    """Read a folder or zip of .py files, a spreadsheet with a code column, or ProgSnap2.
+    """Read a folder or zip of programs, a spreadsheet with a code column, or ProgSnap2.
+
+    Programs are .py, .ipynb, .c or .java files. An option that cannot apply is an error.
 
     Parameters
     ----------
     exercise : which to read, where there are several; "*" reads them all as one.
-    grades : a sheet with a verdict for each .py file, unless it lies in the folder.
+    grades : a sheet with a verdict for each file or student, unless it lies in the folder.
     code, verdict : the headings of these columns, where they are not the usual ones.
     correct : the verdicts that mean correct, where the words are not the usual ones.
-    pass_mark : the least score that is correct.
+    pass_mark : the least score that is correct, or a share of the full mark such as "75%".
+    language : "python", "c" or "java". By default the suffixes tell, or else the code itself.
+    encoding : that of files which are not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
+    day_first : whether 01/02/2024 is in February, where the order of attempts depends on it.
 
     Returns
     -------
@@ -77,7 +112,11 @@ def read_programs(
     with the line and the reason in "Parse Error", and bring a `ProgramWarning`.
     """
     correct = [correct] if isinstance(correct, str) else correct
-    reading = program_reading(path, Options(exercise, grades, code, verdict, correct, pass_mark))
+    chosen = None if language is None else language_named(language)
+    options = ProgramOptions(
+        exercise, grades, code, verdict, correct, pass_mark, chosen, encoding, day_first
+    )
+    reading = program_reading(path, options)
     if exercise is None and len(reading.exercises) > 1:
         raise InputError(
             f"{Path(path).name} holds several exercises: {listed(reading.exercises)}. "
@@ -85,7 +124,8 @@ def read_programs(
         )
     if exercise is not None and not same_exercise(reading.exercise, exercise):
         raise InputError(
-            f"{Path(path).name} has no exercise '{exercise}'. It has: {listed(reading.exercises)}."
+            f"{Path(path).name} has no exercise '{exercise}'. "
+            f"It has: {listed([*reading.exercises, *reading.parts])}."
         )
     for message in reading.warnings:
         warnings.warn(message, ProgramWarning, stacklevel=2)
@@ -93,34 +133,41 @@ def read_programs(
 
 
 def read_program_sample(exercise: str = "Fahrenheit to Celsius") -> Table:
-    """A bundled exercise, of model-written programs: this one or "Greatest Absolutist"."""
+    """A bundled exercise, of model-written programs: any of `PROGRAM_SAMPLES`."""
     if exercise not in PROGRAM_SAMPLES:
         raise InputError(
             f"There is no sample '{exercise}'. Choose from: {listed(PROGRAM_SAMPLES)}."
         )
-    return read_programs(sample_path(PROGRAM_SAMPLES[exercise]))
+    return read_programs(sample_path(PROGRAM_SAMPLES[exercise]), ALL_EXERCISES)
 
 
 def program_reading(
-    path: PathLike, options: Options, progress: Progress = no_progress
+    path: PathLike, options: ProgramOptions, progress: Progress = no_progress
 ) -> ProgramReading:
     """As `read_programs`, but with no exercise chosen it reads the largest."""
     found = read_source(path, options, part_of(progress, 0, 0.3))
     codes = [code.replace("\r\n", "\n").replace("\r", "\n") for code in found.codes]
-    corpus = Corpus.of(codes, progress=part_of(progress, 0.3, 1))
+    language = options.language or found.language or detect_language(codes)
+    corpus = Corpus.of(codes, progress=part_of(progress, 0.3, 1), language=language)
+    extras = {names.EXERCISE: found.choice.labels, **found.extras}
     texts = {
         names.PROGRAM: found.names,
-        **{name: column for name, column in found.extras.items() if column.any()},
+        **{name: column for name, column in extras.items() if column.any()},
         names.CODE: codes,
         names.PARSE_ERROR: corpus.errors,
     }
-    metas = {StringVariable(name): column for name, column in texts.items()}
-    metas |= names.fold_columns(found.verdicts, corpus.fingerprints(), found.extras[names.STUDENT])
+    metas: dict[Variable, Any] = {StringVariable(name): column for name, column in texts.items()}
+    names.mark_language(next(meta for meta in metas if meta.name == names.CODE), language)
+    if found.attempts is not None:
+        metas[whole_number(names.ATTEMPT)] = found.attempts
+    metas |= names.fold_columns(
+        found.verdicts, corpus.fingerprints(), extras[names.STUDENT], left_out=corpus.too_large
+    )
     # Test and Score refuses a table with no features.
     lines = [[code.strip().count("\n") + bool(code.strip())] for code in codes]
     data = Table.from_numpy(
         Domain(
-            [ContinuousVariable(names.LINES, number_of_decimals=0)],
+            [whole_number(names.LINES)],
             DiscreteVariable(names.VERDICT, (INCORRECT, CORRECT)),
             list(metas),
         ),
@@ -134,15 +181,25 @@ def program_reading(
             "Sort them into folders named correct and wrong, or give a sheet or column of grades."
         )
     choice = found.choice
-    data.name = Path(path).stem + (f" ({choice.exercise})" if len(choice.sizes) > 1 else "")
+    data.name = Path(str(path).removesuffix(".gz")).stem
+    if len(choice.sizes) > 1 and choice.exercise != ALL_EXERCISES:
+        data.name += f" ({choice.exercise})"
     problems = [*found.warnings, *filter(None, [describe_unparsed(data)])]
     return ProgramReading(
-        data, choice.exercise, choice.sizes, len(corpus.distinct), found.notes, problems
+        data,
+        choice.exercise,
+        choice.sizes,
+        found.parts,
+        language,
+        len(corpus.distinct),
+        found.notes,
+        problems,
     )
 
 
-def unparsed_programs(data: Table, code: str | None = None) -> Table:
+def unparsed_programs(data: TableLike, code: str | None = None) -> Table:
     """The programs that do not parse, each with the line and the reason."""
+    data = as_table(data)
     errors = names.texts(data, names.PARSE_ERROR)
     rows = np.flatnonzero(errors != "")
     columns = {

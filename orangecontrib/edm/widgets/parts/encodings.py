@@ -1,9 +1,10 @@
-"""The choice of a text file's encoding, for every widget that reads one."""
+"""The choices of a file's encoding and of its dates' order, for every widget that reads one."""
 
 from collections.abc import Callable
 
 from orangecontrib.edm.widgets.parts.controls import Choice
 
+DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
 _ENCODINGS = {
     "Automatic": None,
     "Central European": "cp1250",

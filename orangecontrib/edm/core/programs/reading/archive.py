@@ -3,61 +3,110 @@
 import io
 import os
 import re
+import unicodedata
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
+from orangecontrib.edm.core.programs.reading.notebooks import notebook_code
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
 from orangecontrib.edm.core.tables.sources import explained
 from orangecontrib.edm.core.tables.text import utf8_blocks
 
 MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
+MAX_NOTEBOOK_BYTES = 50 << 20
 
 _ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 # An editor's project folder often holds a whole Python installation, which no student wrote.
-_HIDDEN = re.compile(r"(^|/)(\.(?!/)|~\$|(__MACOSX|__pycache__|venv|site-packages)(/|$))")
+_HIDDEN = re.compile(
+    r"(^|/)(\.(?!/)|~\$|(__MACOSX|__pycache__|venv|site-packages|CMakeFiles)(/|$))"
+)
+_UTF8_NAME = 0x800  # a flag in a zip
+
+File = Path | Callable[[], IO[bytes]]
 
 
 @dataclass
 class Archive:
     name: str
     #: By path, with forward slashes, in order.
-    files: dict[str, Path | zipfile.ZipInfo]
-    zipped: zipfile.ZipFile | None = None
+    files: dict[str, File]
+    encoding: str | None = None
     #: Symbolic links, which are not followed: a student's could lead to any file of the teacher's.
     links: tuple[str, ...] = ()
+    unpacked_bytes: int = 0
 
     def ending_in(self, *suffixes: str) -> list[str]:
         return [name for name in self.files if name.lower().endswith(suffixes)]
 
     def code(self, name: str) -> str:
         """A program's text. Of one that is too long, only enough to show that it is."""
-        data = self._bytes(name, 4 * (MAX_CHARACTERS + 2))
+        if name.lower().endswith(".ipynb"):
+            return notebook_code(self.content(name, MAX_NOTEBOOK_BYTES))[: MAX_CHARACTERS + 1]
+        stream = io.BytesIO(self.content(name, 4 * (MAX_CHARACTERS + 2)))
         # What is not text is listed among the programs that do not parse.
-        blocks = utf8_blocks(io.BytesIO(data), errors="replace")
-        return b"".join(blocks).decode()[: MAX_CHARACTERS + 1]
+        return b"".join(utf8_blocks(stream, self.encoding, "replace")).decode()[
+            : MAX_CHARACTERS + 1
+        ]
 
     def sheet(self, name: str, known: Iterable[str]) -> Sheet:
         file = self.files[name]
-        return open_sheet(file if isinstance(file, Path) else self._bytes(name), known, name=name)
+        source = file if isinstance(file, Path) else self.content(name)
+        return open_sheet(source, known, name=name, encoding=self.encoding)
 
-    def _bytes(self, name: str, most: int = MAX_UNPACKED_BYTES) -> bytes:
+    def content(self, name: str, most: int = MAX_UNPACKED_BYTES) -> bytes:
         file = self.files[name]
         with (
             explained(f"{name} in {self.name}"),
-            file.open("rb") if isinstance(file, Path) else self.zipped.open(file) as stream,  # type: ignore[union-attr]
+            file.open("rb") if isinstance(file, Path) else file() as stream,
         ):
             return stream.read(most)
 
+    def open_inner_zips(self, names: Iterable[str]) -> None:
+        """Show these zips as folders. One that cannot be opened stays a file."""
+        for name in names:
+            with suppress(InputError), explained(name):
+                self.add_zip(zipfile.ZipFile(io.BytesIO(self.content(name))), f"{name}/")
+                del self.files[name]
+        self.files = dict(sorted(self.files.items()))
 
-def folder_archive(folder: Path, subfolders: Iterable[str] | None = None) -> Archive:
+    def add_zip(self, zipped: zipfile.ZipFile, folder: str = "") -> None:
+        members = zipped.infolist()
+        _check_count(self.name, len(self.files) + len(members))
+        size = self.unpacked_bytes + sum(member.file_size for member in members)
+        if size > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{self.name} expands to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB. "
+                "Zip only the programs and their grades."
+            )
+        files: dict[str, File] = {}
+        for member in members:
+            name = _member_name(member)
+            if _ESCAPING.search(name):
+                raise InputError(
+                    f"{self.name} holds '{name[:80]}', a name that leads outside the zip's own "
+                    "folder. Such a zip is not safe to unpack; ask for a new one."
+                )
+            if folder + name in files:
+                raise InputError(f"{self.name} holds '{name[:80]}' twice. Zip the folder again.")
+            if name[-1:] not in "/" and not _HIDDEN.search(name):
+                files[folder + name] = partial(zipped.open, member)
+        self.files.update(sorted(files.items()))
+        self.unpacked_bytes = size
+
+
+def folder_archive(
+    folder: Path, encoding: str | None, subfolders: Iterable[str] | None = None
+) -> Archive:
     """Everything in the folder or, of its subfolders, only in those named (in lower case)."""
-    files: dict[str, Path] = {}
+    files: dict[str, File] = {}
     links: list[str] = []
     waiting = [(str(folder), "")]
     while waiting:
@@ -67,45 +116,39 @@ def folder_archive(folder: Path, subfolders: Iterable[str] | None = None) -> Arc
                 wanted = prefix or subfolders is None or entry.name.lower() in subfolders
                 if _HIDDEN.match(entry.name):
                     continue
+                name = prefix + unicodedata.normalize("NFC", entry.name)
                 if entry.is_symlink():
-                    links.append(prefix + entry.name)
+                    links.append(name)
                 elif entry.is_file():
-                    files[prefix + entry.name] = Path(entry.path)
+                    files[name] = Path(entry.path)
                 elif entry.is_dir() and wanted:
-                    waiting.append((entry.path, f"{prefix}{entry.name}/"))
-        _check_count(folder, len(files) + len(waiting))
-    return Archive(folder.resolve().name, dict(sorted(files.items())), links=tuple(links))
+                    waiting.append((entry.path, f"{name}/"))
+        _check_count(folder.name, len(files) + len(waiting))
+    return Archive(folder.resolve().name, dict(sorted(files.items())), encoding, tuple(links))
 
 
 @contextmanager
-def zip_archive(path: Path) -> Iterator[Archive]:
+def zip_archive(path: Path, encoding: str | None) -> Iterator[Archive]:
     with explained(path.name):
         zipped = zipfile.ZipFile(path)
     with zipped:
-        members = [(each.filename.replace("\\", "/"), each) for each in zipped.infolist()]
-        _check_count(path, len(members))
-        for name, _ in members:
-            if _ESCAPING.search(name):
-                raise InputError(
-                    f"{path.name} holds '{name[:80]}', a name that leads outside the zip's own "
-                    "folder. Such a zip is not safe to unpack; ask for a new one."
-                )
-        if sum(each.file_size for _, each in members) > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path.name} expands to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB. "
-                "Zip only the programs and their grades."
-            )
-        files: dict[str, Path | zipfile.ZipInfo] = {}
-        for name, member in sorted(members, key=lambda pair: pair[0]):
-            if name in files:
-                raise InputError(f"{path.name} holds '{name[:80]}' twice. Zip the folder again.")
-            if name[-1:] not in "/" and not _HIDDEN.search(name):
-                files[name] = member
-        yield Archive(path.name, files, zipped)
+        archive = Archive(path.name, {}, encoding)
+        archive.add_zip(zipped)
+        yield archive
 
 
-def _check_count(path: Path, count: int) -> None:
+def _member_name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    # macOS writes UTF-8 without the flag that says so, and accents as characters of their own.
+    # zipfile's `metadata_encoding` would instead refuse the zips that Windows makes.
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
+def _check_count(name: str, count: int) -> None:
     if count > MAX_FILES:
         raise InputError(
-            f"{path.name} holds over {MAX_FILES:,} files. Choose the folder of one exercise."
+            f"{name} holds over {MAX_FILES:,} files. Choose the folder of one exercise."
         )

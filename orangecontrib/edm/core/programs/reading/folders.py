@@ -1,70 +1,38 @@
-"""Programs in .py files, whose folders may tell the verdict, the exercise and the student."""
+"""What a teacher's own folders tell: the verdict, the exercise, the student and the attempt."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from posixpath import commonpath
+from posixpath import commonpath, splitext
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.reading.archive import Archive
 from orangecontrib.edm.core.programs.reading.columns import verdict_word
-from orangecontrib.edm.core.programs.reading.grades import apply_grades
-from orangecontrib.edm.core.programs.reading.submissions import Choice, Options, Submissions
-from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.programs.reading.files import SOURCE_FOLDER
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
-from orangecontrib.edm.core.tables.sheet import listed
 
 _ATTEMPT = re.compile(r"(attempt|try|version|v|submission|sub|draft)?[\W_\d]*", re.IGNORECASE)
+_NUMBERED_ATTEMPT = re.compile(r"(?i)(?:attempt|try|version|v|submission|sub|draft)?[\W_]*(\d+)")
 _VERDICTS = {INCORRECT: 0.0, CORRECT: 1.0}
 _PLAINLY_A_VERDICT = re.compile(r"correct|wrong|pass|fail|accepted|rejected|buggy", re.IGNORECASE)
-_MAY_HOLD_CODE = re.compile(r"\.(zip|rar|7z|tar|t?gz|ipynb|pyw|py3|py\.\w+)$", re.IGNORECASE)
 
 
 @dataclass(slots=True)
-class _Place:
+class Place:
     verdict: float
     exercise: str
     #: The folders that have yet to be given a meaning.
     folder: str
     stem: str
     student: str = ""
+    #: Rises from one of a student's attempts to the next.
+    order: float = np.nan
 
 
-def read_files(archive: Archive, options: Options, progress: Progress) -> Submissions:
-    paths = archive.ending_in(".py")
-    places = _places(paths)
-    choice = Choice.of([place.exercise for place in places], options.exercise)
-    names, places = [paths[row] for row in choice.rows], [places[row] for row in choice.rows]
-    codes: list[str] = []
-    for name in names:
-        progress(len(codes) / len(names))
-        codes.append(archive.code(name))
-    verdicts = np.array([place.verdict for place in places])
-    students = np.array([place.student for place in places], object)
-    found = Submissions(choice, names, codes, verdicts, {"Student": students})
-    if not np.isnan(verdicts).all():
-        found.notes.append("Verdicts are from the names of the folders.")
-    used = {*paths, apply_grades(found, archive, options)}
-    unread = [name for name in archive.files if name not in used]
-    if packed := [*filter(_MAY_HOLD_CODE.search, unread)]:
-        found.warnings.append(
-            f"These may hold programs, but only .py files are read: {listed(packed, most=4)}. "
-            "Unpack them, or save them as .py files."
-        )
-    if others := [name for name in unread if not _MAY_HOLD_CODE.search(name)]:
-        found.notes.append(f"Not .py files, so not read: {listed(others, most=4)}.")
-    if archive.links:
-        found.warnings.append(
-            f"Links to other files are not read: {listed(archive.links, most=4)}."
-        )
-    return found
-
-
-def _places(paths: list[str]) -> list[_Place]:
+def places_of(paths: list[str]) -> list[Place]:
     """Folders above a verdict's folder name the exercise."""
-    split = [path.split("/") for path in paths]
+    split = [SOURCE_FOLDER.sub("", path).split("/") for path in paths]
     common = len(PurePosixPath(commonpath(["/".join(parts[:-1]) for parts in split])).parts)
     verdicts = _verdict_folders({tuple(parts[:-1]) for parts in split})
     places = []
@@ -72,10 +40,10 @@ def _places(paths: list[str]) -> list[_Place]:
         at = max((i for i, name in enumerate(folders) if name in verdicts), default=None)
         # A verdict folder that holds everything counts only if no other folder lies within it.
         if at is None or (at < common - 1 and len(folders) > common):
-            places.append(_Place(np.nan, "", "/".join(folders[common:]), file[:-3]))
+            places.append(Place(np.nan, "", "/".join(folders[common:]), splitext(file)[0]))
         else:
             exercise, below = "/".join(folders[common:at]), "/".join(folders[at + 1 :])
-            places.append(_Place(verdicts[folders[at]], exercise, below, file[:-3]))
+            places.append(Place(verdicts[folders[at]], exercise, below, splitext(file)[0]))
 
     judged = [place for place in places if not np.isnan(place.verdict)]
     exercises = {place.exercise for place in judged} - {""}
@@ -92,6 +60,10 @@ def _places(paths: list[str]) -> list[_Place]:
                 place.student = place.folder
     else:
         _name_folders(judged or places)
+    for place in places:
+        names = (place.stem, *place.folder.split("/")[:0:-1])
+        if numbered := next(filter(None, map(_NUMBERED_ATTEMPT.fullmatch, names)), None):
+            place.order = float(numbered[1])
     return places
 
 
@@ -129,7 +101,7 @@ def _enclosing(folder: str, exercises: set[str]) -> str:
     return folder
 
 
-def _name_folders(places: list[_Place]) -> None:
+def _name_folders(places: list[Place]) -> None:
     """Few folders of many files are exercises; many folders of few files are students."""
     tops = {place.folder.partition("/")[0] for place in places}
     if len(tops) < 2:

@@ -1,4 +1,4 @@
-"""Verdicts for .py files from a sheet that names each file, or its student."""
+"""Verdicts for files from a sheet that names each file or its student, or from Gradescope."""
 
 from collections.abc import Iterator
 from posixpath import dirname
@@ -8,51 +8,90 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading import columns
 from orangecontrib.edm.core.programs.reading.archive import Archive
+from orangecontrib.edm.core.programs.reading.files import PROGRAM_SUFFIXES
+from orangecontrib.edm.core.programs.reading.gradescope import METADATA, Record
 from orangecontrib.edm.core.programs.reading.naming import naming_column
 from orangecontrib.edm.core.programs.reading.submissions import (
     ALL_EXERCISES,
-    Choice,
-    Options,
+    ExerciseChoice,
+    ProgramOptions,
     Submissions,
     same_exercise,
 )
+from orangecontrib.edm.core.programs.reading.verdicts import (
+    full_marks_row,
+    read_column,
+    read_verdicts,
+    verdict_column,
+)
 from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.marks import UnknownFullMarks
+from orangecontrib.edm.core.tables.outcomes import no_answers
 from orangecontrib.edm.core.tables.sheet import Sheet, listed, open_sheet
+from orangecontrib.edm.core.tables.sources import WORKBOOK_SUFFIXES
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", *WORKBOOK_SUFFIXES)
 _GRADE_WORDS = ("grade", "mark", "verdict", "score", "result")
 
 
-def apply_grades(found: Submissions, archive: Archive, options: Options) -> str | None:
-    """Use the sheet given or, where folders gave no verdicts, the archive's own.
+def apply_grades(
+    found: Submissions, archive: Archive, options: ProgramOptions, records: list[Record | None]
+) -> str | None:
+    """Use the sheet given or, where folders gave no verdicts, the archive's own, or the records.
 
-    Returns the name of the archive's file that was used, if any.
+    Returns the name of the archive's sheet that was used, if any.
     """
     if options.grades:
-        _apply(found, open_sheet(options.grades, columns.HEADINGS), options)
+        sheet = open_sheet(options.grades, columns.HEADINGS, encoding=options.encoding)
+        _apply(found, sheet, options)
         return None
-    tables = _tables_for(found, archive)
-    if not np.isnan(found.verdicts).all():
+    tables, has_verdicts = _tables_for(found, archive), not np.isnan(found.verdicts).all()
+    if has_verdicts and not options.verdict:
         if unused := [*filter(_called_grades, tables)]:
             found.warnings.append(
                 f"Verdicts are from the folders' names, not from {listed(unused, most=4)}. To use "
                 "that instead, choose it as the sheet of grades."
             )
-        return None
+        tables = []
     sheets = dict(_grade_sheets(found, archive, tables, options))
     if len(sheets) > 1:
         raise InputError(
             f"{archive.name} has several sheets of grades: {listed(sheets)}. Choose one of them."
         )
-    for sheet in sheets.values():
+    for name, sheet in sheets.items():
         _apply(found, sheet, options)
-    return min(sheets, default=None)
+        return name
+    because = f"no sheet of grades is used with {archive.name}"
+    options.refuse("verdict", because=because)
+    if not has_verdicts and any(record and record.score for record in records):
+        _apply_records(found, records, options)
+    else:
+        options.refuse("correct", "pass_mark", because=because)
+    return None
+
+
+def _apply_records(
+    found: Submissions, records: list[Record | None], options: ProgramOptions
+) -> None:
+    scores = Coded.of(np.array([record.score if record else "" for record in records], object))
+    full_marks = np.array([record.full_mark if record else np.nan for record in records])
+    try:
+        found.verdicts = read_verdicts(scores, METADATA, options, full_marks)
+    except UnknownFullMarks:
+        found.warnings.append(
+            f"{METADATA} does not say what its scores are out of. Give a pass mark, or choose "
+            "Gradescope's sheet of grades."
+        )
+    else:
+        found.notes.append(f"Verdicts are from the scores in {METADATA}.")
+        _warn_of_ungraded(found, METADATA)
 
 
 def _tables_for(found: Submissions, archive: Archive) -> list[str]:
     """The topmost tables, but for those in another exercise's folder or in one student's."""
     with_programs = {""}
-    for name in archive.ending_in(".py"):
+    for name in archive.ending_in(*PROGRAM_SUFFIXES):
         while (name := dirname(name)) not in with_programs:
             with_programs.add(name)
     tables = []
@@ -71,7 +110,7 @@ def _called_grades(name: str) -> bool:
 
 
 def _grade_sheets(
-    found: Submissions, archive: Archive, names: list[str], options: Options
+    found: Submissions, archive: Archive, names: list[str], options: ProgramOptions
 ) -> Iterator[tuple[str, Sheet]]:
     """Other tables, readable or not, may be data for the programs."""
     for name in names:
@@ -88,12 +127,8 @@ def _grade_sheets(
             yield name, sheet
 
 
-def _verdict_column(found: Submissions, sheet: Sheet, cells: Cells, options: Options) -> int:
-    """A gradebook has a column for each exercise."""
-    exercise = found.choice.exercise
-    column = sheet.find(exercise) if exercise and not options.verdict else None
-    if column is None:
-        column = columns.verdict_column(sheet, cells, options)
+def _verdict_column(found: Submissions, sheet: Sheet, cells: Cells, options: ProgramOptions) -> int:
+    column = verdict_column(sheet, cells, options, found.choice.exercise)
     if column is None:
         raise InputError(
             f"It is not clear which column of {sheet.name} holds the verdicts. Give its heading "
@@ -102,7 +137,7 @@ def _verdict_column(found: Submissions, sheet: Sheet, cells: Cells, options: Opt
     return column
 
 
-def _apply(found: Submissions, sheet: Sheet, options: Options) -> None:
+def _apply(found: Submissions, sheet: Sheet, options: ProgramOptions) -> None:
     cells = sheet.read()
     verdict = _verdict_column(found, sheet, cells, options)
     rows = _rows_of_exercise(sheet, cells, found.choice)
@@ -110,20 +145,23 @@ def _apply(found: Submissions, sheet: Sheet, options: Options) -> None:
         found.warnings.append(f"{sheet.name} has no grades for '{found.choice.exercise}'.")
         return
     naming, fitting = naming_column(found, sheet, cells, rows, verdict)
-    source = f"{sheet.name}, column '{sheet.headings[verdict]}'"
-    verdicts = columns.read_verdicts(cells.text(verdict).take(rows), source, options)
+    is_matched = np.array([*map(bool, fitting)], dtype=bool)
+    is_graded = ~no_answers(cells.text(verdict))
+    # Canvas has rows such as "Points Possible" and "Manual Posting" above its students.
+    if (last_label := full_marks_row(cells)) is not None:
+        is_graded[: last_label + 1] = False
+    unmatched = [f"row {cells.rows[row]}" for row in rows[~is_matched] if is_graded[row]]
+    rows = rows[is_matched]
+    verdicts, source = read_column(sheet, cells, verdict, rows, options)
     extras = {
         "Student": columns.texts_under(sheet, cells, *columns.STUDENT_HEADINGS),
         "Arguments": columns.texts_under(sheet, cells, "Arguments"),
     }
     found.extras["Arguments"] = np.full(len(found.names), "", object)
     graded: dict[int, float] = {}
-    unmatched = []
-    for row, programs, value in zip(rows.tolist(), fitting, verdicts, strict=True):
-        if not programs:
-            unmatched.append(f"row {cells.rows[row]}")
-            continue
-        program, *more = programs
+    for row, (program, *more), value in zip(
+        rows.tolist(), filter(None, fitting), verdicts, strict=True
+    ):
         if more:
             both = listed([found.names[program], found.names[more[0]]])
             raise cells.error(row, naming, f"it fits several files ({both}). Give the file's path.")
@@ -136,12 +174,16 @@ def _apply(found: Submissions, sheet: Sheet, options: Options) -> None:
     found.notes.append(f"Verdicts are from {source}, matched by '{sheet.headings[naming]}'.")
     if unmatched:
         found.warnings.append(f"In {sheet.name}, no program fits {listed(unmatched, most=4)}.")
+    _warn_of_ungraded(found, sheet.name)
+
+
+def _warn_of_ungraded(found: Submissions, source: str) -> None:
     if len(ungraded := np.flatnonzero(np.isnan(found.verdicts))):
         which = listed((found.names[program] for program in ungraded), most=4)
-        found.warnings.append(f"{sheet.name} gives no verdict for {which}.")
+        found.warnings.append(f"{source} gives no verdict for {which}.")
 
 
-def _rows_of_exercise(sheet: Sheet, cells: Cells, choice: Choice) -> np.ndarray:
+def _rows_of_exercise(sheet: Sheet, cells: Cells, choice: ExerciseChoice) -> np.ndarray:
     """All rows, unless the sheet calls exercises as the folders do."""
     texts = columns.texts_under(sheet, cells, *columns.EXERCISE_HEADINGS)
     known = any(same_exercise(text, name) for text in {*texts} - {""} for name in choice.sizes)

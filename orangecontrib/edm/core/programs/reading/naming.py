@@ -8,14 +8,21 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading.columns import NAME_HEADINGS, STUDENT_HEADINGS
+from orangecontrib.edm.core.programs.reading.files import PROGRAM_SUFFIXES
 from orangecontrib.edm.core.programs.reading.submissions import Submissions
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.outcomes import plain_word
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 
-_PERSONAL = (*STUDENT_HEADINGS, "Login", "Id")
+_PERSONAL = (*STUDENT_HEADINGS, "Login", "Identifier", "SID", "Student Repository Name", "Id")
 # Not Id, which often only numbers the rows.
 _TRUSTED = [heading for heading in (*NAME_HEADINGS, *_PERSONAL) if heading != "Id"]
+
+# Moodle's sheet writes "Participant 4001", in the course's language, for the 4001 in a folder name.
+_AFFIXES = re.compile(
+    r"^(?:participante?|teilnehmer/in|partecipante|deelnemer) ?(?=\d+$)"
+    rf"|(?:{'|'.join(map(re.escape, PROGRAM_SUFFIXES))})$"
+)
 
 Fitting = list[list[int]]
 
@@ -43,7 +50,7 @@ def naming_column(
     # A rank or a row number fits numbered files as well as the students' numbers do.
     likely = [column for column in fits if 2 * _hits(fits[column]) > most]
     trusted = [column for column in map(sheet.find, _TRUSTED) if column in likely]
-    best = trusted[0] if trusted else max(likely, key=lambda column: _hits(fits[column]))
+    best = max(trusted or likely, key=lambda column: _hits(fits[column]))
     rivals = [column for column in likely if not _agree(fits[column], fits[best])]
     if rivals and not trusted:
         raise InputError(
@@ -65,7 +72,8 @@ def _agree(one: Fitting, other: Fitting) -> bool:
 def _index(found: Submissions, keys: Callable[[str], set[str]]) -> dict[str, list[int]]:
     files = defaultdict(list)
     for index, (name, student) in enumerate(zip(found.names, found.extras["Student"], strict=True)):
-        for key in (keys(_key(name)) | {_key(student)}) - {""}:
+        aliases = found.aliases[index] if found.aliases else []
+        for key in (keys(_key(name)) | {*map(_key, [student, *aliases])}) - {""}:
             files[key].append(index)
     return files
 
@@ -84,6 +92,7 @@ def _name_parts(path: str) -> set[str]:
 
 def _key(name: str) -> str:
     # Spreadsheets drop the zeros that lead a number.
-    key = plain_word(name).replace("\\", "/").removeprefix("./").removesuffix(".py")
+    key = plain_word(name).replace("\\", "/").removeprefix("./")
+    key = _AFFIXES.sub("", key)
     folder, slash, stem = key.rpartition("/")
     return folder + slash + ((stem.lstrip("0") or "0") if stem.isdigit() else stem)

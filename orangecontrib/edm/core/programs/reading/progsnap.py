@@ -3,14 +3,27 @@
 import re
 from collections import defaultdict
 
+import numpy as np
 import pandas as pd
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading.archive import Archive
-from orangecontrib.edm.core.programs.reading.columns import read_verdicts, texts_under
-from orangecontrib.edm.core.programs.reading.submissions import Choice, Options, Submissions
+from orangecontrib.edm.core.programs.reading.attempts import (
+    ATTEMPT_HEADINGS,
+    ORDER_HEADINGS,
+    ranks_by_student,
+    read_attempts,
+)
+from orangecontrib.edm.core.programs.reading.columns import VERDICT_HEADINGS, texts_under
+from orangecontrib.edm.core.programs.reading.files import HEADER_SUFFIX, PROGRAM_SUFFIXES
+from orangecontrib.edm.core.programs.reading.submissions import (
+    ExerciseChoice,
+    ProgramOptions,
+    Submissions,
+)
+from orangecontrib.edm.core.programs.reading.verdicts import read_column
 from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.marks import is_full_mark_label
 from orangecontrib.edm.core.tables.sheet import Sheet
 
 FOLDERS = ("codestates", "linktables")
@@ -21,12 +34,12 @@ _COLUMNS = {
     "state": ("CodeStateID",),
     "exercise": ("ProblemID", "AssignmentID"),
     "assignment": ("AssignmentID",),
-    "score": ("Score",),
     "execution": ("ExecutionID",),
     "result": ("ExecutionResult",),
 }
 _INLINE_CODE = ("X-CodeState", "X-Code", "Code")
-HEADINGS = [*(name for names in _COLUMNS.values() for name in names), *_INLINE_CODE]
+_VERDICTS = ("Score", *(x + name for name in VERDICT_HEADINGS[:5] for x in ("", "X-")), "X-Score")
+HEADINGS = ["Score", *(name for names in _COLUMNS.values() for name in names), *_INLINE_CODE]
 _TEST_RESULTS = {"success": 1.0, "testfailed": 0.0, "error": 0.0, "timeout": 0.0}
 
 
@@ -39,39 +52,51 @@ def is_main_table(sheet: Sheet) -> bool:
 
 
 def read_progsnap(
-    sheet: Sheet, archive: Archive, options: Options, progress: Progress
+    sheet: Sheet, archive: Archive, options: ProgramOptions, progress: Progress
 ) -> Submissions:
     sheet.require("EventType")
-    inline = sheet.find(*_INLINE_CODE)
+    options.refuse("grades", because=f"{sheet.name} is ProgSnap2, which has its own")
+    inline = sheet.find(*([options.code] if options.code else _INLINE_CODE))
     source = sheet.require("CodeStateID") if inline is None else inline
-    wanted = [column for names in _COLUMNS.values() if (column := sheet.find(*names)) is not None]
-    cells = sheet.read([source, *wanted], part_of(progress, 0, 0.6))
+    judged = [sheet.require(options.verdict)] if options.verdict else sheet.find_all(*_VERDICTS)
+    wanted = sheet.find_all(*HEADINGS, *ATTEMPT_HEADINGS, *ORDER_HEADINGS)
+    wanted += [c for c, heading in enumerate(sheet.headings) if is_full_mark_label(heading)]
+    cells = sheet.read([source, *judged, *wanted], part_of(progress, 0, 0.6))
     events = pd.DataFrame(
         {key: texts_under(sheet, cells, *names) for key, names in _COLUMNS.items()}, dtype=object
     )
     events["row"] = cells.rows
     events["state"] = cells.text(source, verbatim=inline is not None).cells()
-    scores = Coded.of(events["score"].to_numpy())
-    events["verdict"] = read_verdicts(scores, f"{sheet.name}, column 'Score'", options)
+    events["verdict"], notes = np.nan, []
+    if judged := [column for column in judged if not cells.text(column).is_blank().all()]:
+        events["verdict"], _ = read_column(sheet, cells, judged[0], np.arange(len(cells)), options)
+        notes.append(f"Verdicts are from the column '{sheet.headings[judged[0]]}'.")
+    else:
+        options.refuse("verdict", "correct", "pass_mark", because=f"{sheet.name} has no scores")
     events["exercise"] = _exercises(events["assignment"], events["exercise"])
     programs, note = _programs(events)
     if programs.empty:
         raise InputError(f"{sheet.name} has no event with code. Check that it is the whole table.")
-    choice = Choice.of(programs["exercise"].to_numpy(), options.exercise)
+    choice = ExerciseChoice.of(programs["exercise"].to_numpy(), options.exercise)
     programs = programs.iloc[choice.rows]
 
-    states = programs["state"].tolist()
+    codes = programs["state"].tolist()
     if inline is None:
-        code_of = _code_states(archive, set(states), part_of(progress, 0.6, 1))
-        codes = [code_of.get(state, "") for state in states]
-    else:
-        codes = states
+        states = [*zip(programs["student"], codes, strict=True)]
+        codes = _code_states(archive, states, options, part_of(progress, 0.6, 1))
     names = [
         f"event {name}" if name else f"row {row}"
         for name, row in zip(programs["id"], programs["row"], strict=True)
     ]
     extras = {"Student": programs["student"].to_numpy(object)}
-    found = Submissions(choice, names, codes, programs["verdict"].to_numpy(float), extras, [note])
+    found = Submissions(
+        choice, names, codes, programs["verdict"].to_numpy(float), extras, [note, *notes]
+    )
+    read_attempts(found, sheet, cells, programs.index.to_numpy(), options)
+    if found.attempts is None or np.isnan(found.attempts).all():  # events are listed in order
+        found.attempts = ranks_by_student(
+            extras["Student"], choice, programs["row"].to_numpy(float)
+        )
     if lost := codes.count(""):
         found.warnings.append(f"No code was found for {lost:,} of the events.")
     return found
@@ -114,28 +139,50 @@ def _programs(events: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     return candidates[name], note
 
 
-def _code_states(archive: Archive, wanted: set[str], progress: Progress) -> dict[str, str]:
-    """From the table of code states or, failing that, from a folder for each."""
+def _code_states(
+    archive: Archive, states: list[tuple[str, str]], options: ProgramOptions, progress: Progress
+) -> list[str]:
+    """The code of each student's state: from a table or, failing that, from a folder for each."""
     for name in archive.files:
         if re.search(r"(?i)code[ _]?states?[^/]*\.csv$", name):
             sheet = archive.sheet(name, ["CodeStateID", "ID", "Code"])
-            key, code = sheet.require("CodeStateID", "ID"), sheet.require("Code")
-            cells = sheet.read([key, code], progress)
-            texts = cells.text(key).cells(), cells.text(code, verbatim=True).cells()
-            return dict(zip(*texts, strict=True))
-    files = defaultdict(list)
-    for name in archive.ending_in(".py"):
-        parts = re.split(r"(?i)(?:^|/)codestates/", name)[-1].split("/")
-        for state in wanted.intersection("/".join(parts[:end]) for end in range(1, len(parts))):
-            files[state].append(name)
-    if not files:
+            key, code = sheet.require("CodeStateID", "ID"), sheet.require(options.code or "Code")
+            cells = sheet.read([key, code, *sheet.find_all("CodeStateSection")], progress)
+            sections: dict[str, dict[str, str]] = defaultdict(dict)
+            for state, section, text in zip(
+                cells.text(key).cells(),
+                texts_under(sheet, cells, "CodeStateSection"),
+                cells.text(code, verbatim=True).cells(),
+                strict=True,
+            ):
+                sections[state][section] = text
+            return ["\n".join(sections[state].values()) for _, state in states]
+
+    options.refuse("code", because="the main table has no such column, and the code is in files")
+    files = _files_by_folder(archive)
+    found = [files.get(f"{student}/{state}") or files.get(state, []) for student, state in states]
+    if not any(found):
         raise InputError(
-            f"{archive.name} has no CodeStates/CodeStates.csv, and no folders of .py files in "
+            f"{archive.name} has no CodeStates/CodeStates.csv, and no folders of programs in "
             "CodeStates. Code kept as Git or Keystroke cannot be read: export it as Table or "
             "Directory."
         )
-    codes = {}
-    for done, (state, names) in enumerate(files.items()):
-        progress(done / len(files))
-        codes[state] = "\n".join(map(archive.code, names))
+    codes: list[str] = []
+    for names in found:
+        progress(len(codes) / len(found))
+        codes.append("\n".join(map(archive.code, names)))
     return codes
+
+
+def _files_by_folder(archive: Archive) -> dict[str, list[str]]:
+    """The programs under each folder in CodeStates, by its path there."""
+    files = defaultdict(list)
+    for name in archive.ending_in(*PROGRAM_SUFFIXES, HEADER_SUFFIX):
+        folders = re.split(r"(?i)(?:^|/)codestates/", name)[-1].split("/")[:-1]
+        for end in range(1, len(folders) + 1):
+            files["/".join(folders[:end])].append(name)
+    # States may be grouped by something other than the student, if their names are distinct.
+    inner = defaultdict(list)
+    for folder in files:
+        inner[folder.partition("/")[2]].append(folder)
+    return {name: files[x[0]] for name, x in inner.items() if name and len(x) == 1} | files

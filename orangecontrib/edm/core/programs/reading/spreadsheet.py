@@ -4,43 +4,51 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading import columns
-from orangecontrib.edm.core.programs.reading.submissions import Choice, Options, Submissions
+from orangecontrib.edm.core.programs.reading.attempts import read_attempts
+from orangecontrib.edm.core.programs.reading.submissions import (
+    ExerciseChoice,
+    ProgramOptions,
+    Submissions,
+)
+from orangecontrib.edm.core.programs.reading.verdicts import read_column, verdict_column
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 
 
-def read_spreadsheet(sheet: Sheet, options: Options, progress: Progress) -> Submissions:
+def read_spreadsheet(sheet: Sheet, options: ProgramOptions, progress: Progress) -> Submissions:
+    options.refuse("grades", because=f"the programs are rows of {sheet.name}, not files")
     cells = sheet.read(progress=progress)
     if not len(cells):
         raise InputError(f"{sheet.name} has no rows below its header, so no programs.")
     code = _code_column(sheet, cells, options)
     codes = cells.text(code, verbatim=True).cells()
-    # Orange's Save Data puts a row of types and a row of roles below the header.
-    start = 2 if codes[:2].tolist() == ["string", "meta"] else 0
     exercises = columns.texts_under(sheet, cells, *columns.EXERCISE_HEADINGS)
-    choice = Choice.of(exercises[start:], options.exercise)
-    rows = start + choice.rows
+    choice = ExerciseChoice.of(exercises, options.exercise)
+    rows = choice.rows
 
     name_headings = [name for name in columns.NAME_HEADINGS if sheet.find(name) != code]
     given = columns.texts_under(sheet, cells, *name_headings)[rows]
     names = [name or f"row {row}" for name, row in zip(given, cells.rows[rows], strict=True)]
     notes = [f"Code is from the column '{sheet.headings[code]}'."]
     verdicts = np.full(len(rows), np.nan)
-    if (verdict := columns.verdict_column(sheet, cells, options)) is not None:
-        heading = sheet.headings[verdict]
-        source = f"{sheet.name}, column '{heading}'"
-        verdicts = columns.read_verdicts(cells.text(verdict).take(rows), source, options)
-        notes.append(f"Verdicts are from the column '{heading}'.")
+    if (verdict := verdict_column(sheet, cells, options)) is None:
+        options.refuse("correct", "pass_mark", because=f"{sheet.name} has no column of verdicts")
+    else:
+        verdicts, _ = read_column(sheet, cells, verdict, rows, options)
+        notes.append(f"Verdicts are from the column '{sheet.headings[verdict]}'.")
     extras = {
         "Student": columns.texts_under(sheet, cells, *columns.STUDENT_HEADINGS)[rows],
         "Arguments": columns.texts_under(sheet, cells, "Arguments")[rows],
     }
-    warnings = [f"Other tables were not read: {listed(sheet.others)}."] if sheet.others else []
-    return Submissions(choice, names, codes[rows], verdicts, extras, notes, warnings)
+    warnings = ReadingNotes.of(sheet).cautions
+    found = Submissions(choice, names, codes[rows], verdicts, extras, notes, warnings)
+    read_attempts(found, sheet, cells, rows, options)
+    return found
 
 
-def _code_column(sheet: Sheet, cells: Cells, options: Options) -> int:
+def _code_column(sheet: Sheet, cells: Cells, options: ProgramOptions) -> int:
     if options.code:
         return sheet.require(options.code)
     likeness = {column: columns.code_likeness(cells.text(column).names) for column in cells.columns}

@@ -8,14 +8,22 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.programs.languages import Language
 
 ALL_EXERCISES = "*"
 NO_EXERCISE = "(none)"
 MAX_PROGRAMS = 200_000
+_OPTION_TITLES = {
+    "grades": "A sheet of grades",
+    "code": "A code column",
+    "verdict": "A verdict column",
+    "correct": "A list of correct values",
+    "pass_mark": "A pass mark",
+}
 
 
 @dataclass(frozen=True)
-class Options:
+class ProgramOptions:
     """See `read_programs`."""
 
     exercise: str | None = None
@@ -23,19 +31,30 @@ class Options:
     code: str | None = None
     verdict: str | None = None
     correct: Collection[object] | None = None
-    pass_mark: float | None = None
+    pass_mark: float | str | None = None
+    language: Language | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+
+    def refuse(self, *names: str, because: str) -> None:
+        """Raise an error if any of these options, which cannot apply, was given."""
+        for name in names:
+            if getattr(self, name) is not None:
+                raise InputError(f"{_OPTION_TITLES[name]} cannot apply: {because}. Leave it out.")
 
 
 @dataclass
-class Choice:
+class ExerciseChoice:
     """The exercise that is read, among those that there are."""
 
     exercise: str
     sizes: dict[str, int]
     rows: np.ndarray
+    #: The exercise of each of those rows.
+    labels: np.ndarray
 
     @classmethod
-    def of(cls, exercises: Sequence[str] | np.ndarray, wanted: str | None) -> "Choice":
+    def of(cls, exercises: Sequence[str] | np.ndarray, wanted: str | None) -> "ExerciseChoice":
         """The wanted exercise or, failing that, the one with the most programs."""
         named = set(exercises) - {""}
         blank = NO_EXERCISE if len(named) > 1 else min(named, default="")
@@ -53,14 +72,14 @@ class Choice:
                 f"There are {len(rows):,} programs, and the limit is {MAX_PROGRAMS:,}. "
                 "Read one exercise, or a part of the class, at a time."
             )
-        return cls(exercise, sizes, rows)
+        return cls(exercise, sizes, rows, np.where(labels == NO_EXERCISE, "", labels)[rows])
 
 
 @dataclass
 class Submissions:
     """The programs of the chosen exercise."""
 
-    choice: Choice
+    choice: ExerciseChoice
     names: Sequence[str] | np.ndarray
     codes: Sequence[str] | np.ndarray
     #: 0 for incorrect, 1 for correct, NaN for unknown.
@@ -71,6 +90,14 @@ class Submissions:
     notes: list[str] = field(default_factory=list)
     #: What was left out or could not be used.
     warnings: list[str] = field(default_factory=list)
+    #: None if only the code itself can tell.
+    language: Language | None = None
+    #: Each program's place among its student's attempts, from 1, or NaN.
+    attempts: np.ndarray | None = None
+    #: For each program, what else a platform's sheet of grades may call it.
+    aliases: list[list[str]] = field(default_factory=list)
+    #: The files that most submissions have and that can be read alone, and how many there are.
+    parts: dict[str, int] = field(default_factory=dict)
 
 
 def same_exercise(name: str, wanted: object) -> bool:

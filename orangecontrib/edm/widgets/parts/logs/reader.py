@@ -16,13 +16,12 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.encodings import EncodingChoice
+from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 FILE_TYPES = "Tables (*.txt *.tsv *.tab *.csv *.xlsx *.xls *.ods *.zip *.gz)"
-_DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
 
 
 class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
@@ -66,7 +65,7 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         )
         self._path_read = self.path()
         self.dates = Choice("How to read a date such as 01/02/2024.", self.setter("day_first"))
-        self.dates.offer(_DATES, self.day_first)
+        self.dates.offer(DATES, self.day_first)
         self.encodings = EncodingChoice(self.encoding, self.setter("encoding"))
 
         content = gui.vBox(None)
@@ -144,7 +143,7 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         if before != self.path() and not has_moved:
             self.day_first = self.encoding = None
             self.encodings.show_encoding(None)
-            self.dates.offer(_DATES, None)
+            self.dates.offer(DATES, None)
             self.forget_file()
         self.reload()
 

@@ -1,0 +1,92 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+from Orange.widgets.tests.base import WidgetTest
+from orangewidget.tests.utils import simulate
+
+from orangecontrib.edm.widgets.owprogramreader import OWProgramReader
+from tests.api.programs.test_downloads import LAYOUTS, handed_in
+from tests.api.programs.test_reading import folder, zipped
+
+
+class TestProgramReader(WidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWProgramReader)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        files = {"a/correct/1.py": "x = 1", "a/wrong/<b>.py": "print 1", "b/wrong/1.py": "y = 2"}
+        for name, code in files.items():
+            (self.folder / name).parent.mkdir(parents=True)
+            (self.folder / name).write_text(code)
+
+    def output(self, name):
+        self.wait_until_finished(self.widget)
+        return self.get_output(name, widget=self.widget)
+
+    def type(self, setting, text):
+        field = getattr(self.widget.controls, setting)
+        field.setText(text)
+        field.returnPressed.emit()
+
+    def test_it_offers_exercises_and_lists_what_does_not_parse(self):
+        self.widget.picker.choose(self.folder)
+        assert len(self.output("Data")) == 2 and len(self.output("Unparsed Programs")) == 1
+        assert self.widget.Warning.problems.is_shown()
+        self.widget.create_report_html()
+        assert "&lt;b&gt;.py" in self.widget.report_html
+        self.widget.exercises.activated.emit(1)
+        assert self.output("Data").get_column("Code").tolist() == ["y = 2"]
+        assert self.output("Unparsed Programs") is None and not self.widget.Warning.active
+        assert self.widget.code.text.toPlainText() == "y = 2"
+
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        self.widget = self.create_widget(OWProgramReader, stored_settings=stored)
+        assert len(self.output("Data")) == 1
+
+    def test_grades_chosen_before_the_programs_or_before_a_move_are_kept(self):
+        grades = self.folder / "elsewhere.csv"
+        grades.write_text("File,Score\n1.py,9\n")
+        self.widget.grades_picker.choose(grades)
+        self.type("pass_mark", "5")
+        self.widget.picker.choose(self.folder / "b")
+        assert self.output("Data").Y.tolist() == [1]
+        (self.folder / "moved").mkdir()
+        self.widget.picker.choose((self.folder / "b").rename(self.folder / "moved" / "b"))
+        assert self.output("Data").Y.tolist() == [1]
+        self.widget.picker.choose(self.folder / "a")
+        assert self.output("Data").Y.tolist() == [1, 0] and not self.widget.grades_picker.path
+
+    def test_a_lost_folder_leaves_a_message_and_no_data(self):
+        self.widget.samples.activated.emit(2)
+        assert "max_abs" in self.output("Data").get_column("Code")[0]
+        self.widget.picker.choose(self.folder / "gone")
+        assert self.output("Data") is None
+        assert "Cannot find" in str(self.widget.Error.failed)
+
+    def test_a_downloads_files_are_offered_and_no_student_is_stored(self):
+        files = handed_in(LAYOUTS["Moodle"], sum_dot_c="int a = {};", sort_dot_c="int b = {};")
+        self.widget.picker.choose(zipped(self.folder, files))
+        assert self.output("Data").get_column("Code")[0] == "int b = 0;\nint a = 0;"
+        assert self.widget.summary.text().startswith("3 C programs by 3 students")
+        simulate.combobox_activate_item(self.widget.exercises, "sum (3)")
+        assert self.output("Data").get_column("Code")[0] == "int a = 0;"
+        assert "Doe" not in str(self.widget.settingsHandler.pack_data(self.widget))
+        simulate.combobox_activate_item(self.widget.languages, "Python")
+        assert len(self.output("Unparsed Programs")) == 3
+
+    def test_folders_taken_for_exercises_are_not_stored_unasked(self):
+        files = {f"{who}/{who}{n}x.py": "x = 1" for who in ("Annabel", "Bob") for n in range(3)}
+        self.widget.picker.choose(zipped(self.folder, files))
+        assert len(self.output("Data")) == 3
+        assert "Annabel" not in str(self.widget.settingsHandler.pack_data(self.widget))
+
+    def test_an_old_pass_mark_opens_and_does_not_pass_to_another_file(self):
+        folder(self.folder, {"old/a.csv": "Code,Score\nf(1),6\nf(2),4\n"})
+        file = {"absolute": str(self.folder / "old" / "a.csv")}
+        stored = {"__version__": 1, "file": file, "pass_mark": 5.0}
+        self.widget = self.create_widget(OWProgramReader, stored_settings=stored)
+        assert self.output("Data").Y.tolist() == [1, 0] and self.widget.pass_mark == "5"
+        shutil.rmtree(self.folder / "old")
+        folder(self.folder, {"b.csv": "Code,Score,Max Score\nf(1),100,100\nf(2),6,100\n"})
+        self.widget.picker.choose(self.folder / "b.csv")
+        assert self.output("Data").Y.tolist() == [1, 0]
