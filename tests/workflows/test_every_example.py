@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import pytest
@@ -12,11 +13,15 @@ from AnyQt.QtWidgets import (
     QPushButton,
     QRadioButton,
     QSlider,
+    QTabWidget,
 )
+from pyqtgraph import GraphicsView
 
+from orangecontrib.edm.widgets.parts.heat_map import HeatMap
 from tests.workflows.driver import TUTORIALS, open_workflow, our_widgets
 
 EXAMPLES = sorted(TUTORIALS.glob("*.ows"))
+SAVE_DIALOG = "orangewidget.utils.filedialogs.open_filename_dialog_save"
 each_example = pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 
 
@@ -24,6 +29,26 @@ def test_every_widget_is_in_some_example():
     nodes = [node for path in EXAMPLES for node in ElementTree.parse(path).iter("node")]
     used = {node.get("qualified_name") for node in nodes}
     assert {widget.qualified_name for widget in our_widgets()} <= used
+
+
+def check_save_image(widget, folder):
+    """A widget with a plot or a heat map saves it in each format, whichever tab is open."""
+    if not widget.findChildren((GraphicsView, HeatMap)):
+        return
+    assert widget.graph_name, widget.name
+    widget.show()
+    tabs = widget.findChild(QTabWidget)
+    for tab in range(tabs.count() if tabs else 1):
+        if tabs:
+            tabs.setCurrentIndex(tab)
+        for writer, start in zip(
+            widget.graph_writers, (b"\x89PNG", b"<?xml", b"%PDF"), strict=True
+        ):
+            path = folder / f"picture{writer.EXTENSIONS[0]}"
+            path.unlink(missing_ok=True)
+            with patch(SAVE_DIALOG, return_value=(str(path), writer, "")):
+                widget.save_graph()
+            assert path.read_bytes().startswith(start) and path.stat().st_size > 2000, widget.name
 
 
 @each_example
@@ -37,6 +62,7 @@ def test_it_runs_reports_and_can_be_saved_elsewhere(path, tmp_path):
             assert widget.sizeHint().width() <= 1366 and widget.sizeHint().height() <= 700, (
                 widget.name
             )
+            check_save_image(widget, tmp_path)
         outputs = workflow.table_sizes()
         (tmp_path / "first").mkdir()
         workflow.save(tmp_path / "first" / "copy.ows")

@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose
 from Orange.data import Table
 
 from orangecontrib import edm
+from orangecontrib.edm.core.programs.feedback.digests import digest
 from orangecontrib.edm.stored import FORMAT, load
 from tests.workflows.driver import open_workflow
 
@@ -25,6 +26,9 @@ MIGRATED = {
     # A workflow holds no student's name.
     ("Mastery", "student"): lambda _name: {},
     ("MDP Belief Inference", "selected_student"): lambda _name: {},
+    # A rule's key spells out students' code, so only its digest is kept.
+    ("Code Rule Viewer", "selected_rule"): lambda key: {"selected_rule": key and digest(key)},
+    ("Program Reader", "pass_mark"): lambda mark: {"pass_mark": f"{mark:g}" if mark else ""},
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
