@@ -1,6 +1,6 @@
 """A sortable view of a table of results."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -28,11 +28,19 @@ class TableView(QTableView):
     """Rows are numbered as in the table, however the view is sorted."""
 
     rows_selected = Signal(list)
+    ticks_changed = Signal(list)  # by the user
 
-    def __init__(self, tooltips: Mapping[str, str] | None = None) -> None:
-        """`tooltips` explains columns, by name."""
+    def __init__(
+        self,
+        tooltips: Mapping[str, str] | None = None,
+        *,
+        headings: Mapping[str, str] | None = None,
+        percents: Collection[str] = (),
+    ) -> None:
+        """By a column's name: its explanation, a plainer heading, and whether 0.5 reads 50%."""
         super().__init__(alternatingRowColors=True, showGrid=False, wordWrap=False)
-        self._model = _Model(tooltips or {})
+        self._model = _Model(tooltips or {}, headings or {}, percents)
+        self._model.ticks_changed.connect(self.ticks_changed)
         self.setModel(self._model)
         self.setSelectionBehavior(QTableView.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
@@ -60,6 +68,11 @@ class TableView(QTableView):
             self.setColumnWidth(column, min(self.columnWidth(column), WIDEST_COLUMN))
         header.setStretchLastSection(any(last.is_string for last in self._model.variables[-1:]))
 
+    def set_ticks(self, rows: Iterable[int]) -> None:
+        """Give each row a box in the first column, and tick these."""
+        self._model.ticked = set(rows)
+        self.viewport().update()
+
     def selected_rows(self) -> list[int]:
         spans = self.selectionModel().selection()
         shown = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
@@ -75,7 +88,8 @@ class TableView(QTableView):
     def as_html(self) -> str:
         """The first rows as shown, for `report_raw`. Orange's own table report keeps markup."""
         model = self._model
-        lines = ["".join(f"<th>{escape(variable.name)}</th>" for variable in model.variables)]
+        headings = map(model.heading, range(model.columnCount()))
+        lines = ["".join(f"<th>{escape(heading)}</th>" for heading in headings)]
         for row in model.order[:REPORTED_ROWS]:
             cells = (model.text(row, column) for column in range(model.columnCount()))
             lines.append("".join(f"<td>{escape(cell)}</td>" for cell in cells))
@@ -94,9 +108,14 @@ class _Padded(QStyledItemDelegate):
 class _Model(AbstractSortTableModel):
     """Orange's own TableModel has neither our order of columns nor tooltips that stay text."""
 
-    def __init__(self, tooltips: Mapping[str, str]) -> None:
+    ticks_changed = Signal(list)
+
+    def __init__(
+        self, tooltips: Mapping[str, str], headings: Mapping[str, str], percents: Collection[str]
+    ) -> None:
         super().__init__()
-        self.tooltips = tooltips
+        self.tooltips, self.headings, self.percents = tooltips, headings, percents
+        self.ticked: set[int] | None = None
         self.table: Any = None
         self.variables: list[Variable] = []
 
@@ -120,6 +139,10 @@ class _Model(AbstractSortTableModel):
     def columnCount(self, _parent: QModelIndex | None = None) -> int:
         return len(self.variables)
 
+    def heading(self, column: int) -> str:
+        name = self.variables[column].name
+        return self.headings.get(name, name)
+
     def text(self, row: int, column: int) -> str:
         variable = self.variables[column]
         place = self.table.domain.index(variable)
@@ -138,14 +161,29 @@ class _Model(AbstractSortTableModel):
             return str(value)
         if variable.is_discrete or variable.is_time:
             return variable.str_val(value)
+        if variable.name in self.percents:
+            return f"{value:z.0%}"
         return f"{value:z,.{variable.number_of_decimals}f}"
 
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
         if role == Qt.DisplayRole:
             return self.text(self.mapToSourceRows(index.row()), index.column())
+        if role == Qt.CheckStateRole and self.ticked is not None and index.column() == 0:
+            return Qt.Checked if self.mapToSourceRows(index.row()) in self.ticked else Qt.Unchecked
         if role == Qt.ToolTipRole and (text := self.data(index)):
             return plain_tooltip(text)
         return self._alignment(index.column()) if role == Qt.TextAlignmentRole else None
+
+    def flags(self, index: QModelIndex) -> Any:
+        return super().flags(index) | Qt.ItemIsUserCheckable
+
+    def setData(self, index: QModelIndex, _value: Any, role: int = Qt.EditRole) -> bool:
+        if role != Qt.CheckStateRole or self.ticked is None:
+            return False
+        self.ticked ^= {int(self.mapToSourceRows(index.row()))}
+        self.dataChanged.emit(index, index)
+        self.ticks_changed.emit(sorted(self.ticked))
+        return True
 
     def _alignment(self, column: int) -> Any:
         side = Qt.AlignRight if self.variables[column].is_continuous else Qt.AlignLeft
@@ -159,7 +197,7 @@ class _Model(AbstractSortTableModel):
             return self._alignment(section)
         if role == Qt.ToolTipRole:
             return plain_tooltip(self.tooltips.get(name, name))
-        return _on_two_lines(name) if role == Qt.DisplayRole else None
+        return _on_two_lines(self.heading(section)) if role == Qt.DisplayRole else None
 
     def sortColumnData(self, column: int) -> np.ndarray:
         keys = self.table.get_column(self.variables[column])
