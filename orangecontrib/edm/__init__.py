@@ -36,6 +36,7 @@ from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
+from orangecontrib.edm.api.students.tracing import TracerLearner
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
@@ -72,6 +73,7 @@ __all__ = [
     "StepLogChoices",
     "StudentLearner",
     "StudentModel",
+    "TracerLearner",
     "UnseenWarning",
     "as_table",
     "builtin_task",

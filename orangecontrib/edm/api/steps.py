@@ -179,7 +179,8 @@ def practice_order(data: Table) -> np.ndarray:
     column = find_column(data.domain, "order")
     if column is None:
         _refuse_shuffled(data)
-        return np.arange(len(data), dtype=float)
+        # Orange's own row numbers last through sampling, so parts of a table can be put together.
+        return (data.ids if (np.diff(data.ids) > 0).all() else np.arange(len(data))).astype(float)
     if column.is_continuous:
         order = data.get_column(column).astype(float, copy=False)
     else:

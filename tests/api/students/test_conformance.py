@@ -15,6 +15,7 @@ from tests.step_tables import ordered, simulated_table, typed_table
 LEARNERS = [
     edm.AFMLearner(),
     edm.AFMSlipLearner(),
+    edm.TracerLearner(),
 ]
 
 pytestmark = pytest.mark.filterwarnings("ignore::orangecontrib.edm.UnseenWarning")

@@ -18,7 +18,7 @@ from orangecontrib.edm.stored import PlainData, Stored
 
 
 class UnseenWarning(UserWarning):
-    """Predictions were made for students or KCs that the model was not fitted to."""
+    """Predictions were made without having seen some students, KCs or earlier answers."""
 
 
 class StudentModel(Stored, Model):

@@ -54,9 +54,18 @@ class StepKCs:
         """For each entry, its step."""
         return np.repeat(np.arange(len(self.counts), dtype=np.int32), self.counts)
 
+    @cached_property
+    def _ends(self) -> np.ndarray | None:
+        """Where each step's entries end; None if every step has one."""
+        return None if (self.counts == 1).all() else np.cumsum(self.counts)
+
+    def entries_of(self, rows: np.ndarray) -> np.ndarray:
+        """The entries of the steps at the given indices, in turn."""
+        return rows if self._ends is None else _entries(self._ends[rows], self.counts[rows])
+
     def take(self, rows: np.ndarray) -> tuple[StepKCs, np.ndarray]:
         """The steps at the given indices, without unused KCs, and the entries that they had."""
-        entries = list_entries(self.counts, rows)
+        entries = self.entries_of(rows)
         kcs = Coded(self.codes, self.names).take(entries)
         return StepKCs(kcs.names, self.cell[rows], self.counts[rows], kcs.codes), entries
 
@@ -73,7 +82,7 @@ def count_opportunities(
     students: np.ndarray, kcs: StepKCs, order: np.ndarray | None = None
 ) -> np.ndarray:
     """For each entry, which opportunity it is for that student on that KC, from 1."""
-    entries = list_entries(kcs.counts, in_practice_order(students, order))
+    entries = kcs.entries_of(in_practice_order(students, order))
     entries = entries[stable_order(kcs.codes[entries])]
 
     kc, student = kcs.codes[entries], students[kcs.steps[entries]]
@@ -126,10 +135,10 @@ def parse_opportunities(cells: Coded, kcs: StepKCs, column: str) -> np.ndarray:
 
 def list_entries(sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Indices into a flat run of lists with the given sizes, for the chosen lists in turn."""
-    if (sizes == 1).all():
-        return chosen
-    chosen_sizes = sizes[chosen]
-    shift = np.cumsum(sizes)[chosen] - np.cumsum(chosen_sizes)
-    entries = np.repeat(shift, chosen_sizes)
+    return chosen if (sizes == 1).all() else _entries(np.cumsum(sizes)[chosen], sizes[chosen])
+
+
+def _entries(ends: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    entries = np.repeat(ends - np.cumsum(sizes), sizes)
     entries += np.arange(len(entries))
     return entries

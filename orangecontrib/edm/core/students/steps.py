@@ -9,6 +9,7 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.students.kcs import StepKCs, in_practice_order
 from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.tables.groups import same_text
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Steps:
     @property
     def score(self) -> np.ndarray:
         return self.correct if self.marks is None else self.marks
+
+    @property
+    def items_or_blanks(self) -> Coded:
+        return same_text("", len(self)) if self.items is None else self.items
 
     @cached_property
     def sequence(self) -> np.ndarray:
@@ -84,7 +89,7 @@ def training_mask(steps: Steps, train: np.ndarray | None = None) -> np.ndarray:
     if not usable.any():
         missing = "a known outcome" if np.isnan(steps.correct).all() else "both a student and a KC"
         raise InputError(f"No step has {missing}, so there is nothing to fit.")
-    if np.ptp(steps.score[usable]) == 0:
+    if steps.marks is None and np.ptp(steps.correct[usable]) == 0:
         outcome = "correct" if steps.correct[usable][0] else "incorrect"
         raise InputError(
             f"The data has one outcome only: every step is {outcome}. A model needs both correct "

@@ -1,0 +1,69 @@
+"""Knowledge tracing as Orange learners: each step is predicted from the student's earlier ones."""
+
+import numpy as np
+from Orange.data import Table
+
+from orangecontrib.edm.api.steps import STUDENT_FOLD
+from orangecontrib.edm.api.students.learner import StudentLearner
+from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.gaps import missing_tries, with_history
+from orangecontrib.edm.core.students.models.tracer.model import TracerFit, fit_tracer
+from orangecontrib.edm.core.students.steps import Steps
+
+MOST_WITH_GAPS = 0.05  # as a share of steps; DataShop's own counts skip a few
+
+
+class TracingModel(StudentModel):
+    """A model that needs each student's earlier answers in the table that it predicts.
+
+    Test and Score and Data Sampler scatter a student's rows between training and test data. So,
+    until it is saved, the model fills gaps in a history from the steps that it was fitted to.
+    """
+
+    fitted_steps: Steps | None = None
+
+    def chances(self, data: Table) -> tuple[np.ndarray, list[str]]:
+        steps = whole = self.steps_of(data)
+        missing = missing_tries(steps)
+        if (missing > 0).any() and self.fitted_steps is not None:
+            whole = with_history(steps, self.fitted_steps)
+            missing = missing_tries(whole)[: len(missing)]
+        notes = [self.describe_unseen(steps)]
+        if np.count_nonzero(missing > 0) > MOST_WITH_GAPS * len(missing):
+            notes.append(
+                f"{(missing > 0).mean():.0%} of the rows come without some of their student's "
+                f"earlier answers, so {self.name} knows less than it could. Keep whole students: "
+                f"split by '{STUDENT_FOLD}', or use Compare Student Models."
+            )
+        return self.fit.predict(whole)[: len(steps)], list(filter(None, notes))
+
+
+class TracingLearner(StudentLearner):
+    def fit_storage(self, data: Table, progress: Progress = no_progress) -> StudentModel:
+        steps = self.read_steps(data)
+        model = self.make_model(data, self.fit_steps(steps, None, progress))
+        model.fitted_steps = steps
+        return model
+
+
+class TracerModel(TracingModel):
+    stored_kind, fit_type = "tracer", TracerFit
+
+
+class TracerLearner(TracingLearner):
+    """Tracer: logistic regression on how much better or worse than expected a student has done.
+
+    It weighs recent answers most: overall, on the step's KCs and on its item. It has no settings.
+    """
+
+    __returns__ = TracerModel
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = "Tracer"
+
+    def fit_steps(
+        self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
+    ) -> TracerFit:
+        return fit_tracer(steps, train, progress)

@@ -1,0 +1,131 @@
+"""Each student's earlier answers, overall or on one KC or item, summed without loops."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from orangecontrib.edm.core.students.kcs import StepKCs
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import Coded, stable_order
+from orangecontrib.edm.core.tables.groups import starts_run
+
+BLOCK_STEPS = 30_000  # few enough for a block's arrays to stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Indices sorted into runs, each in the order of practice.
+
+    Values, and the results of methods, stand in that sorted order along their last axis.
+    """
+
+    order: np.ndarray
+    is_first: np.ndarray
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.flatnonzero(self.is_first)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.starts, append=len(self.order))
+
+    @property
+    def lasts(self) -> np.ndarray:
+        return self.starts + self.lengths - 1
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        """How many of its run come before each."""
+        return np.arange(len(self.order)) - self.starts.repeat(self.lengths)
+
+    def after(self, values: np.ndarray, fade: float = 1.0) -> np.ndarray:
+        """Each finite value plus `fade` times the result before it in its run."""
+        if not len(self.order):
+            return np.array(values, dtype=float)
+        # That recurrence is a triangular system with one band, which is zero between runs. Unlike
+        # a filter over the whole log, it lets no rounding error pass from one run to the next.
+        bands = np.zeros((2, len(self.order)), order="F")
+        bands[0] = (self.is_first - 1.0) * fade
+        columns = np.asarray(values, dtype=float).T
+        return lapack.dtbtrs(bands, columns, uplo="U", trans="T", diag="U")[0].T
+
+    def before(self, values: np.ndarray, fade: float = 1.0) -> np.ndarray:
+        """The faded sum of the earlier values in the run."""
+        return self.previous(self.after(values, fade))
+
+    def previous(self, values: np.ndarray) -> np.ndarray:
+        """The value before each in its run, and 0 for the first."""
+        shifted = np.roll(values, 1, axis=-1)
+        shifted[..., self.starts] = 0
+        return shifted
+
+    def unsorted(self, values: np.ndarray) -> np.ndarray:
+        """The values back where `order` took them from."""
+        back = np.empty_like(self.order)
+        back[self.order] = np.arange(len(back))
+        return values.take(back, axis=-1)
+
+
+def student_runs(steps: Steps) -> Runs:
+    """A run of rows for each student. A step with no student has no history."""
+    rows = steps.sequence
+    return Runs(rows, starts_run(steps.students.codes[rows]) | steps.students.is_blank()[rows])
+
+
+def kc_runs(steps: Steps) -> Runs:
+    """A run of the entries of `steps.kcs` for each KC and student."""
+    kcs = steps.kcs
+    return _runs_by(kcs.codes, kcs.entries_of(steps.sequence), kcs.steps, steps.students)
+
+
+def item_runs(steps: Steps) -> Runs:
+    """A run of rows for each item and student. A step with no item has no history."""
+    items = steps.items_or_blanks
+    runs = _runs_by(items.codes, steps.sequence, np.arange(len(steps)), steps.students)
+    return Runs(runs.order, runs.is_first | items.is_blank()[runs.order])
+
+
+def _runs_by(keys: np.ndarray, by_student: np.ndarray, rows: np.ndarray, students: Coded) -> Runs:
+    # NumPy sorts 16-bit keys in linear time, so larger ones are sorted by halves.
+    order = by_student[stable_order(keys[by_student].astype(np.uint16))]
+    if keys.max(initial=0) >= 2**16:
+        order = order[stable_order(keys[order] >> 16)]
+    student = students.codes[rows[order]]
+    return Runs(order, starts_run(keys[order], student) | (students.names == "")[student])
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some whole students in the order of practice, and where they stand in the whole log.
+
+    `steps` keeps the whole log's codes, but for students: its own are `students` of the log's.
+    """
+
+    steps: Steps
+    rows: np.ndarray
+    entries: np.ndarray
+    students: np.ndarray
+
+
+def blocks(steps: Steps) -> Iterator[Block]:
+    """The log a few students at a time, so that time and memory stay in proportion to it."""
+    kcs, items, sequence = steps.kcs, steps.items, steps.sequence
+    ends = np.cumsum(np.bincount(steps.students.codes))
+    cuts = ends[np.searchsorted(ends, np.arange(BLOCK_STEPS, len(steps), BLOCK_STEPS))]
+    for rows in filter(len, np.split(sequence, cuts)):
+        entries, codes = kcs.entries_of(rows), steps.students.codes[rows]
+        is_first = starts_run(codes)
+        students = codes[is_first]
+        block = Steps(
+            students=Coded(np.cumsum(is_first) - 1, steps.students.names[students]),
+            kcs=StepKCs(kcs.names, kcs.cell[rows], kcs.counts[rows], kcs.codes[entries]),
+            opportunities=steps.opportunities[entries],
+            correct=steps.correct[rows],
+            items=None if items is None else Coded(items.codes[rows], items.names),
+            marks=None if steps.marks is None else steps.marks[rows],
+        )
+        yield Block(block, rows, entries, students)

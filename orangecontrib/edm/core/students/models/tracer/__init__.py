@@ -1,0 +1,1 @@
+"""Tracer, our own knowledge tracing model."""

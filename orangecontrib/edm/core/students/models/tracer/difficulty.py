@@ -1,0 +1,153 @@
+"""How likely an average student is to get a step right: what a student's answer is judged against.
+
+A step's log odds have three parts. The first is from the mean score on its set of KCs, shrunk
+towards those KCs' means, and theirs towards the overall mean. The second is an offset for the
+*transition* to that set from the set of the student's step before: tutors lead through a problem,
+or into remedial steps, in ways that say much about what is asked. The third is an offset for the
+item. Offsets are ridge estimates made beside the students' abilities, so that an item is not
+called hard for having had weak takers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from orangecontrib.edm.core.students.folds import deal_groups
+from orangecontrib.edm.core.students.history import student_runs
+from orangecontrib.edm.core.students.kcs import StepKCs
+from orangecontrib.edm.core.students.models.tracing import by_name
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import Coded
+
+SET, TRANSITION, ITEM = range(3)  # the rows of `parts`
+FOLDS = 8
+PRIOR_STEPS = 10  # a mean is shrunk as if this many more steps had scored the mean above it
+STUDENT_RIDGE, TRANSITION_RIDGE, ITEM_RIDGE = 1.0, 5.0, 1.0
+
+
+class Difficulty(NamedTuple):
+    """Mean scores overall, by KC and by set of KCs; and offsets in log odds."""
+
+    overall: float
+    kcs: np.ndarray
+    kc_means: np.ndarray
+    sets: np.ndarray
+    set_means: np.ndarray
+    transitions: np.ndarray
+    transition_offsets: np.ndarray
+    items: np.ndarray
+    item_offsets: np.ndarray
+
+    def parts(self, steps: Steps) -> np.ndarray:
+        """The three parts of each step's log odds, as rows. What was not seen has no offset."""
+        sets, items = _Sets(steps.kcs), steps.items_or_blanks
+        transitions = sets.transitions(steps)
+        kc_means = by_name(self.kc_means, self.kcs, steps.kcs.names, self.overall)
+        means = by_name(self.set_means, self.sets, sets.keys, np.nan)
+        means = np.where(np.isnan(means), sets.mean_of(kc_means, self.overall), means)
+        by_transition = by_name(self.transition_offsets, self.transitions, transitions.names, 0)
+        by_item = by_name(self.item_offsets, self.items, items.names, 0)
+        return np.array(
+            [_logit(means)[sets.codes], by_transition[transitions.codes], by_item[items.codes]]
+        )
+
+
+def fit_difficulty(steps: Steps, train: np.ndarray) -> tuple[Difficulty, np.ndarray]:
+    """The estimates, and their `parts` with each step's own fold of students left out of them.
+
+    With its own answer in its offset, a rare item would give that answer away and ruin the fit.
+    """
+    sets, students, items = _Sets(steps.kcs), steps.students, steps.items_or_blanks
+    weight, score = train.astype(float), np.where(train, steps.score, 0)
+    trained = np.bincount(students.codes, weight, len(students.names)) > 0
+    fold = np.full(len(trained), FOLDS)
+    fold[trained] = deal_groups(Coded.of(students.names[trained]), folds=FOLDS)
+    fold = fold[students.codes]
+
+    def without_each_fold(groups: Coded, *values: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each step's cell in tables of sums by group, whose last row leaves no fold out."""
+        cells, size = fold * len(groups.names) + groups.codes, (FOLDS + 1) * len(groups.names)
+        sums = (np.bincount(cells, each, size).reshape(FOLDS + 1, -1) for each in values)
+        return cells, *(each.sum(axis=0) - each for each in sums)
+
+    overall = float((score.sum() + 1) / (weight.sum() + 2))
+    cells, scores, counts = without_each_fold(Coded(sets.codes, sets.keys), score, weight)
+    kc_means = _shrunk(sets.sum_by_kc(scores), sets.sum_by_kc(counts), overall)
+    means = _shrunk(scores, counts, sets.mean_of(kc_means, overall))
+    parts, seen = np.empty((3, len(steps))), counts[-1] > 0
+    parts[SET] = _logit(means).ravel()[cells]
+    fitted = [overall, steps.kcs.names, kc_means[-1], sets.keys[seen], means[-1, seen]]
+
+    log_odds = _logit(means[-1])[sets.codes]
+    pull, variance = (
+        np.bincount(students.codes, x) for x in _newton_terms(score, weight, log_odds)
+    )
+    log_odds += (pull / (variance + STUDENT_RIDGE))[students.codes]
+
+    def fit_offsets(
+        groups: Coded, ridge: float, part: int, so_far: np.ndarray | float = 0.0
+    ) -> tuple:
+        """A Newton step from the offsets `so_far`: the new ones by step, and by name."""
+        nonlocal log_odds
+        pull, variance = _newton_terms(score, weight, log_odds)
+        cells, pull, variance = without_each_fold(groups, pull + variance * so_far, variance)
+        seen = (variance[-1] > 0) & (groups.names != "")
+        offsets = seen * pull / (variance + ridge)
+        parts[part], by_step = offsets.ravel()[cells], offsets[-1, groups.codes]
+        log_odds += by_step - so_far
+        return by_step, (groups.names[seen], offsets[-1, seen])
+
+    first_offsets, _ = fit_offsets(items, ITEM_RIDGE, ITEM)
+    _, by_transition = fit_offsets(sets.transitions(steps), TRANSITION_RIDGE, TRANSITION)
+    _, by_item = fit_offsets(items, ITEM_RIDGE, ITEM, first_offsets)
+    return Difficulty._make([*fitted, *by_transition, *by_item]), parts
+
+
+def _newton_terms(score: np.ndarray, weight: np.ndarray, log_odds: np.ndarray) -> tuple:
+    chance = weight / (1 + np.exp(-log_odds))
+    return score - chance, chance * (1 - chance)
+
+
+class _Sets:
+    """The distinct sets of KCs that steps need, with keys that depend on the KCs' names alone."""
+
+    def __init__(self, kcs: StepKCs) -> None:
+        example = np.full(kcs.cell.max(initial=0) + 1, -1)
+        example[kcs.cell] = np.arange(len(kcs.cell))
+        rows = example[example >= 0]
+        keys = np.zeros(len(rows), dtype=np.uint64)
+        hashes = pd.util.hash_array(kcs.names)[kcs.codes[kcs.entries_of(rows)]]
+        np.add.at(keys, np.arange(len(rows)).repeat(kcs.counts[rows]), hashes)
+        self.keys, first, codes = np.unique(keys, return_index=True, return_inverse=True)
+        example[example >= 0] = codes
+        self.codes = example[kcs.cell]
+        rows = rows[first]
+        self._sizes = kcs.counts[rows]
+        places = np.arange(len(rows)).repeat(self._sizes), kcs.codes[kcs.entries_of(rows)]
+        shape = len(rows), len(kcs.names)
+        self._needs = sparse.csr_array((np.ones(len(places[0])), places), shape=shape)
+
+    def sum_by_kc(self, by_set: np.ndarray) -> np.ndarray:
+        return by_set @ self._needs
+
+    def mean_of(self, by_kc: np.ndarray, if_empty: float) -> np.ndarray:
+        means = by_kc @ self._needs.T / np.maximum(self._sizes, 1)
+        return np.where(self._sizes, means, if_empty)
+
+    def transitions(self, steps: Steps) -> Coded:
+        """For each step, a key for its set together with that of the student's step before."""
+        runs = student_runs(steps)
+        keys = self.keys[self.codes[runs.order]]
+        codes, pairs = pd.factorize(runs.previous(keys) * np.uint64(1_000_003) + keys)
+        return Coded(runs.unsorted(codes), pairs)
+
+
+def _shrunk(scores: np.ndarray, counts: np.ndarray, towards: np.ndarray | float) -> np.ndarray:
+    return (scores + PRIOR_STEPS * towards) / (counts + PRIOR_STEPS)
+
+
+def _logit(means: np.ndarray) -> np.ndarray:
+    means = means.clip(0.005, 0.995)
+    return np.log(means / (1 - means))

@@ -1,0 +1,166 @@
+"""Tracer: a logistic regression on a step's difficulty and on the student's recent standing.
+
+    log odds = shared weights · features + mean over the step's KCs of (KC weights · inputs)
+
+`features.py` defines both. The KCs' weights are shrunk hard towards zero. The shared ones are
+shrunk towards values that are typical of tutor logs, so that one class is enough to fit them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.students.history import Block, blocks
+from orangecontrib.edm.core.students.models.logistic import Batch, Prior, fit_logistic
+from orangecontrib.edm.core.students.models.tracer.difficulty import Difficulty, fit_difficulty
+from orangecontrib.edm.core.students.models.tracer.features import (
+    CONTEXT,
+    KC,
+    OWN_CONTEXT,
+    OWN_STANDING,
+    STUDENT,
+    History,
+    own_inputs,
+    steady_standings,
+)
+from orangecontrib.edm.core.students.models.tracing import TracingFit, by_name
+from orangecontrib.edm.core.students.steps import Steps, training_mask
+
+# The mean of the weights that ASSISTments 2009-10 and Algebra I 2005-06 give, in the order of the
+# features. `python -m tests.benchmarks tracing.typical_weights` prints them.
+TYPICAL_WEIGHTS = np.concatenate(
+    [
+        [-0.25, 0.86, 0.93, 0.8, -0.11, 0.02, -0.06, 0.14, 0.05, -0.06, 0.32, 0.27],
+        [0.02, -0.14, 0.11, 0.19, 0.19, 0.21, 0.31],
+        [0.74, -0.16, 0.3, 0.08, 0.01, 0.51, -0.04],
+    ]
+)
+PRIOR = Prior(
+    mean=TYPICAL_WEIGHTS,
+    shared_spread=np.array([0.5] + [0.1] * (len(TYPICAL_WEIGHTS) - 1)),
+    kc_spread=np.array([0.25, 0.2, 0.2, 0.1, 0.25, 0.1, 0.1]),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TracerFit(TracingFit):
+    """A forecast is for a typical item of the KC, met after a typical gap.
+
+    Attributes
+    ----------
+    difficulty : the fields of a `Difficulty`.
+    shared, own : the weights of the features; and, for each KC, of the inputs.
+    typical : for each KC, the mean log odds that its steps get from their context.
+    """
+
+    difficulty: dict
+    shared: np.ndarray
+    own: np.ndarray
+    typical: np.ndarray
+
+    def expected_scores(self, steps: Steps) -> np.ndarray:
+        own, log_odds = by_name(self.own, self.kcs, steps.kcs.names, 0), np.empty(len(steps))
+        for block, history in self._histories(steps):
+            (features, inputs), kcs = history.features(), block.steps.kcs
+            by_entry = np.einsum("ij,ji->j", inputs, own.take(kcs.codes, 0))
+            by_kcs = np.bincount(kcs.steps, by_entry, len(block.rows))
+            log_odds[block.rows] = np.einsum("i,ij->j", self.shared, features) + by_kcs
+        return expit(log_odds)
+
+    def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
+        log_odds = np.empty((len(steps.students.names), len(kcs)))
+        untried, tried = self._kc_terms(kcs)[0], self._kc_terms(steps.kcs.names)
+        column = by_name(np.arange(len(kcs)), kcs, steps.kcs.names, -1).astype(np.intp)
+        log_odds[:] = untried
+        for block, history in self._histories(steps):
+            lasts = history.kc_runs.lasts
+            kc = block.steps.kcs.codes[history.kc_runs.order[lasts]]
+            student = block.students[block.steps.students.codes[history.kc_rows[lasts]]]
+            on_kc, wanted = self._on_kc(history.kc[:, lasts], kc, *tried), column[kc] >= 0
+            log_odds[student[wanted], column[kc[wanted]]] = on_kc[wanted]
+            last_rows = np.cumsum(np.bincount(block.steps.students.codes)) - 1
+            overall = self.shared[STUDENT] @ history.student[:, last_rows]
+            log_odds[block.students] += overall[:, None]
+        return expit(log_odds, out=log_odds)
+
+    def trace(self, steps: Steps) -> np.ndarray:
+        log_odds, terms = np.empty(len(steps.kcs.codes)), self._kc_terms(steps.kcs.names)
+        for block, history in self._histories(steps):
+            runs = history.kc_runs
+            overall = history.student_runs.previous(self.shared[STUDENT] @ history.student)
+            on_kc = self._on_kc(
+                runs.previous(history.kc), block.steps.kcs.codes[runs.order], *terms
+            )
+            log_odds[block.entries[runs.order]] = overall[history.kc_rows] + on_kc
+        return expit(log_odds)
+
+    def kc_parameters(self) -> dict[str, np.ndarray]:
+        """Its weights say little one by one, so these are forecasts for a new student."""
+        difficulty, terms = Difficulty(**self.difficulty), self._kc_terms(self.kcs)
+        means = by_name(difficulty.kc_means, difficulty.kcs, self.kcs, difficulty.overall)
+        chances = {"First Try": expit(terms[0])}
+        for name, score in ("After 3 Right", 1), ("After 3 Wrong", 0):
+            overall, on_kc = steady_standings(means, score, tries=3)
+            log_odds = self._on_kc(on_kc, np.arange(len(self.kcs)), *terms)
+            chances[name] = expit(log_odds + self.shared[STUDENT] @ overall)
+        return {"Mean Score": means} | chances
+
+    def _histories(self, steps: Steps) -> Iterator[tuple[Block, History]]:
+        difficulty = Difficulty(**self.difficulty).parts(steps)
+        for block in blocks(steps):
+            yield block, History(block.steps, difficulty.take(block.rows, 1))
+
+    def _kc_terms(self, kcs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the named KCs: the log odds of a first try, and the weights on the standing."""
+        weights = by_name(self.own[:, OWN_STANDING], self.kcs, kcs, 0)
+        typical = by_name(self.typical, self.kcs, kcs, self.typical.mean())
+        return typical + weights @ own_inputs(np.zeros(KC.stop - KC.start)), weights
+
+    def _on_kc(
+        self, standing: np.ndarray, codes: np.ndarray, first_try: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """The log odds that come of a standing on a KC, for a student who is otherwise average."""
+        change = own_inputs(standing) - own_inputs(0 * standing[:, :1])
+        own = np.einsum("ij,ji->j", change, weights.take(codes, 0))
+        return first_try[codes] + self.shared[KC] @ standing + own
+
+
+def fit_tracer(
+    steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
+) -> TracerFit:
+    train = training_mask(steps, train)
+    difficulty, held_out_parts = fit_difficulty(steps, train)
+    batches, done = [], 0
+    for block in blocks(steps):
+        progress(0.1 + 0.4 * done / len(steps))
+        done += len(block.rows)
+        if (fitted := train[block.rows]).any():
+            features, inputs = History(block.steps, held_out_parts.take(block.rows, 1)).features()
+            batches.append(Batch(features, inputs, block.steps.kcs, block.steps.score, fitted))
+    weights = fit_logistic(batches, PRIOR, part_of(progress, 0.5, 1))
+
+    # What is left of a step's log odds without the student's standings is its context's.
+    shared, own = np.zeros_like(weights.shared), np.zeros_like(weights.own)
+    shared[CONTEXT], own[:, OWN_CONTEXT] = weights.shared[CONTEXT], weights.own[:, OWN_CONTEXT]
+    totals, counts = np.zeros((2, len(own)))
+    for batch in batches:
+        totals += np.bincount(
+            batch.codes, batch.log_odds(shared, own).repeat(batch.counts), len(own)
+        )
+        counts += np.bincount(batch.codes, minlength=len(own))
+    seen = counts > 0
+    fit = TracerFit(
+        kcs=steps.kcs.names[seen],
+        steps=int(train.sum()),
+        log_likelihood=weights.log_likelihood,
+        iterations=weights.iterations,
+        converged=weights.converged,
+        difficulty=difficulty._asdict(),
+        shared=weights.shared,
+        own=weights.own[seen],
+        typical=totals[seen] / counts[seen],
+    )
+    return fit.linked_to_outcomes(steps, train)
