@@ -3,7 +3,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import openpyxl
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import QEvent, Qt
+from AnyQt.QtGui import QFocusEvent
+from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
@@ -11,9 +14,11 @@ from orangewidget.tests.utils import simulate
 from orangecontrib.edm import datashop_reading, sample_path
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.widgets.owsteplog import OWStepLog
+from orangecontrib.edm.widgets.parts.logs.question_grid import HEADINGS
 from tests.logs import column, typed
 
 LOG = "user|<i>what</i>|item|result|round\nu|add|a|A|2\nu|add|b|C|1\nv|carry|a|B|1"
+BOOK = "Student|Q1|Q2|Q3|Total\nOut of|1|4|10|15\nAnn|1|4|10|15\nBodil|0|3|3|6\n"
 
 
 class TestStepLog(WidgetTest):
@@ -27,18 +32,43 @@ class TestStepLog(WidgetTest):
 
     def pick(self, name, text):
         self.data()
-        simulate.combobox_activate_item(self.widget.fields[name], text)
+        simulate.combobox_activate_item(self.widget.form.fields[name], text)
         return self.data()
 
     def tick(self, name, text, state=Qt.Checked):
         self.data()
-        self.widget.fields[name].findItems(text, Qt.MatchExactly)[0].setCheckState(state)
+        self.widget.form.fields[name].findItems(text, Qt.MatchExactly)[0].setCheckState(state)
         return self.data()
+
+    def cell(self, question, heading="Question"):
+        self.data()
+        model = self.widget.questions.model
+        rows = [model.index(row, 0).data() for row in range(model.rowCount())]
+        return model.index(rows.index(question), [*HEADINGS].index(heading))
+
+    def untick(self, question):
+        self.widget.questions.model.setData(self.cell(question), Qt.Unchecked, Qt.CheckStateRole)
+        return self.data()
+
+    def type_in(self, question, heading, keys):
+        """Type into a cell as a user would, and press Enter."""
+        table = self.widget.questions.table
+        table.setCurrentIndex(self.cell(question, heading))
+        table.edit(table.currentIndex())
+        editor = table.indexWidget(table.currentIndex())
+        QApplication.sendEvent(editor, QFocusEvent(QEvent.FocusIn))  # or nothing is completed
+        QTest.keyClicks(editor, keys)
+        QTest.keyClick(editor, Qt.Key_Return)
+        self.process_events()
+        return self.data()
+
+    def settings(self):
+        return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
 
     def test_each_message_leads_to_the_next_choice(self):
         self.widget.picker.choose(typed(self.folder, LOG))
-        assert self.data() is None and "Choose the skill column" in str(self.widget.Error.failed)
-        assert self.widget.fields["student"].currentText() == "user"
+        assert self.data() is None
+        assert self.widget.form.fields["student"].currentText() == "user"
         assert self.pick("kc", "<i>what</i>") is None
         assert "which values mean correct" in str(self.widget.Error.failed)
         self.tick("correct", "A")
@@ -48,8 +78,7 @@ class TestStepLog(WidgetTest):
         self.widget.send_report()
         assert "<i>what" not in self.widget.report_html and "what" in self.widget.report_html
 
-        settings = literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
-        reopened = self.data(self.create_widget(OWStepLog, settings))
+        reopened = self.data(self.create_widget(OWStepLog, self.settings()))
         assert reopened.metas.tolist() == self.data().metas.tolist()
 
     def test_the_sample_gradebook(self):
@@ -57,7 +86,7 @@ class TestStepLog(WidgetTest):
         steps = len(self.data())
         assert self.widget.reading.kcs == 5
         assert {*column(self.tick("keep_columns", "Class"), "Class")} == {"A", "B"}
-        fewer = self.tick("questions", "Quiz 1 a", Qt.Unchecked)
+        fewer = self.untick("Quiz 1 a")
         assert len(fewer) < steps and "Quiz 1 a" not in column(fewer, "Item")
 
     def test_scores_and_a_q_matrix_as_inputs(self):
@@ -65,8 +94,9 @@ class TestStepLog(WidgetTest):
             "Data", make_table("Marks", {"Name": ["a", "b"], "P": [3, 1], "Q": [2, 0]})
         )
         assert self.data() is None
-        self.widget.has_pass_mark.click()
-        self.widget.pass_mark.setValue(2)
+        self.widget.form.has_pass_mark.click()
+        simulate.combobox_activate_item(self.widget.form.unit, "marks")
+        self.widget.form.pass_mark.setValue(2)
         assert self.data().Y.tolist() == [1, 1, 0, 0]
         self.send_signal("Q-matrix", make_table("Q", {"Item": ["P"], "Skill": ["add"]}))
         assert column(self.data(), "KC (Q-matrix)") == ["add", "add"]
@@ -80,8 +110,7 @@ class TestStepLog(WidgetTest):
             sheet.append(["u", name, True])
         book.save(self.folder / "book.xlsx")
         self.widget.picker.choose(self.folder / "book.xlsx")
-        assert column(self.data(), "KC (skill)") == ["Autumn"]
-        assert "Spring" in str(self.widget.Warning.caution)
+        assert column(self.data(), "KC (skill)") == ["Autumn", "Spring"]
         simulate.combobox_activate_item(self.widget.worksheets, "Spring")
         assert column(self.data(), "KC (skill)") == ["Spring"]
         assert not self.widget.Warning.active
@@ -91,7 +120,7 @@ class TestStepLog(WidgetTest):
         later = steps[steps.X[:, 0] > 2]
         self.send_signal("Data", later)
         assert self.data().X.tolist() == (later.X - 3).tolist()
-        assert self.widget.fields["layout"].currentText().startswith("Steps")
+        assert self.widget.form.fields["layout"].currentText().startswith("Steps")
 
     def test_wrong_empty_changed_and_lost_inputs(self):
         steps = datashop_reading(sample_path(), "Topics").data
@@ -111,9 +140,97 @@ class TestStepLog(WidgetTest):
     def test_choices_for_one_input_do_not_spoil_the_next(self):
         marks = {"Name": ["a", "b"], "P": [70, 10], "Q": [20, 90], "R": [55, 60]}
         self.send_signal("Data", make_table("Marks", marks))
+        self.data()
         self.widget.choose("pass_mark", 50)
-        assert len(self.tick("questions", "Q", Qt.Unchecked)) == 4
+        assert len(self.untick("Q")) == 4
         self.send_signal("Data", make_table("Marks", marks | {"S": [0, 99]}))
         assert column(self.data(), "Item") == ["P", "R", "S"] * 2
-        self.send_signal("Data", make_table("Marks", {"Name": ["a"], "P": [1], "R": [0]}))
-        assert self.data() is None and "pass mark of 50" in str(self.widget.Error.failed)
+        assert not self.widget.Warning.active
+        assert self.widget.reading.reasons == {"The question is not used": 2}
+
+        self.send_signal("Data", make_table("Quiz", {"Name": ["a"], "P": [1], "Q": [0]}))
+        assert self.data().Y.tolist() == [1, 0]
+        assert "pass mark of 50" in str(self.widget.Warning.caution)
+        assert not self.widget.form.has_pass_mark.isChecked()
+        self.send_signal("Data", make_table("Marks", {"Name": ["a"], "P": [900], "Q": [40]}))
+        self.data()
+        caution = str(self.widget.Warning.caution)
+        assert "chosen for other marks" in caution and "since you edited Q" in caution
+
+    def test_a_pass_mark_that_cannot_fit_is_refused(self):
+        self.widget.picker.choose(typed(self.folder, BOOK))
+        self.data()
+        self.widget.choose("pass_mark", 1)
+        assert self.data() is None and "such as 75%" in str(self.widget.Error.failed)
+        self.widget.choose("pass_mark", "75%")
+        assert self.data().Y.tolist() == [1, 1, 1, 0, 1, 0]
+
+    def test_the_grid_shows_what_is_read(self):
+        self.widget.picker.choose(typed(self.folder, BOOK))
+        assert [self.cell("Q2", heading).data() for heading in HEADINGS] == [
+            "Q2", "", "4", "3.50", "50%", "2",
+        ]  # fmt: skip
+        assert self.widget.form.fields["correct"].isHidden()
+        assert self.cell("Total").data(Qt.CheckStateRole) == Qt.Unchecked
+        assert self.type_in("Q3", "Full Mark", "20").get_column("Score")[2] == 0.5
+
+    def test_typing_skills(self):
+        self.widget.picker.choose(typed(self.folder, BOOK))
+        self.type_in("Q1", "Skills", "fractions")
+        assert self.widget.questions.table.currentIndex().row() == 1
+        steps = self.type_in("Q2", "Skills", "ratio; f")
+        assert column(steps, "KC (Skills)")[:3] == [
+            "fractions", "ratio~~fractions", "other questions",
+        ]  # fmt: skip
+        assert "Q3" in str(self.widget.Warning.caution)
+
+        editor = self.widget.questions
+        editor.table.selectAll()
+        editor.skills.setText("=ratio")
+        editor.buttons["Set"].click()
+        assert {*column(self.data(), "KC (Skills)")} == {"=ratio"}
+        self.widget.save_skills(self.folder / "skills.csv")
+        assert "Q1, =ratio" in (self.folder / "skills.csv").read_text(encoding="utf-8")
+        editor.buttons["Reset"].click()
+        assert {*column(self.data(), "KC (Skills)")} == {"all questions"}
+        self.widget.q_picker.choose(self.folder / "skills.csv")
+        assert {*column(self.data(), "KC (Q-matrix)")} == {"=ratio"}
+
+    def test_the_grid_survives_a_new_quiz_and_names_nobody(self):
+        first = typed(self.folder, BOOK, "week 1.txt")
+        self.widget.picker.choose(first)
+        self.type_in("Q1", "Skills", "add")
+        self.untick("Q3")
+        second = typed(self.folder, "Student|Q1|Q3\nAnn|1|0\nBodil|0|0", "week 2.txt")
+        self.widget.picker.choose(first, second)
+        assert column(self.data(), "Item")[::2] == ["week 1 Q1"] * 2 + ["week 2 Q1"] * 2
+        assert column(self.data(), "KC (Skills)")[::4] == ["add", "other questions"]
+        reopened = self.data(self.create_widget(OWStepLog, self.settings()))
+        assert reopened.metas.tolist() == self.data().metas.tolist()
+        assert "Bodil" not in repr(self.settings())
+
+        self.widget.picker.choose(typed(self.folder, BOOK + "Cy|1|1|1|3", "downloaded again.txt"))
+        assert column(self.data(), "KC (Skills)")[0] == "add" and len(self.data()) == 6
+        self.widget.picker.choose(second)
+        assert column(self.data(), "KC (Skills)") == ["all questions"] * 4
+
+    def test_asking_for_full_marks_and_about_blanks(self):
+        self.widget.picker.choose(typed(self.folder, "Name|Q1|Q2\nAnn|3|1\nBo|1|0"))
+        assert self.data() is None and self.cell("Q1", "Full Mark").data() == "?"
+        self.widget.questions.buttons["Highest Is Full"].click()
+        assert self.data().Y.tolist() == [1, 1, 0, 0]
+
+        self.widget.picker.choose(typed(self.folder, "Name|Q1|Q2\nAnn|1|\nBo|hol|1", "b.txt"))
+        self.data()
+        QTest.keyClicks(self.widget.form.fields["absent"], "hol\r")
+        assert self.data() is None and "Is a blank" in str(self.widget.Error.failed)
+        assert self.pick("blank_is_wrong", "A wrong answer").Y.tolist() == [1, 0, 1]
+
+    def test_questions_ticked_in_the_first_release(self):
+        path = typed(self.folder, BOOK)
+        stored = {"file": {"absolute": str(path)}, "chosen": {"questions": ["Q1", "Q3"]}}
+        self.widget = self.create_widget(OWStepLog, stored | {"__version__": 1})
+        assert column(self.data(), "Item") == ["Q1", "Q3"] * 2
+        typed(self.folder, "Student|Q1|Q2|Q3|Q4\nOut of|1|4|10|1\nAnn|1|4|10|1\nBodil|0|3|3|0")
+        self.widget.reload()
+        assert column(self.data(), "Item") == ["Q1", "Q3", "Q4"] * 2

@@ -196,7 +196,7 @@ def test_recounting_after_filtering_and_shuffling():
     ("options", "message"),
     [
         ({"student": "nobody"}, "no column 'nobody'"),
-        ({"kc": ""}, "Choose the skill column"),
+        ({"outcome": ""}, "Choose the outcome column"),
         ({"order": "skill"}, "row 2, column 'skill': 'a' is not a date"),
         ({"layout": "wide"}, "'log' or 'gradebook'"),
     ],

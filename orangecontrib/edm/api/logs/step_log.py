@@ -1,38 +1,39 @@
 """Reading someone's own table of answers."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
-import numpy as np
 from Orange.data import Table
 
+from orangecontrib.edm.api import steps
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.logs.recount import is_step_table, recounted_reading
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.logs.step_table import Reading, make_reading
-from orangecontrib.edm.api.steps import refuse_rounded_names
+from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.logs.marks.answers import read_answer_rows
+from orangecontrib.edm.core.logs.marks.answers import read_answers
 from orangecontrib.edm.core.logs.marks.choices import (
     COLUMN_ROLES,
     GRADEBOOK,
-    KNOWN_HEADINGS,
     LOG,
     STEP_TABLE,
-    USUAL_HEADINGS,
     StepLogChoices,
-    complete,
-    fitted,
     several,
 )
-from orangecontrib.edm.core.logs.marks.gradebook import read_gradebook
-from orangecontrib.edm.core.logs.marks.skills import read_q_matrix
+from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS
+from orangecontrib.edm.core.logs.marks.judging import judge, make_log, select
+from orangecontrib.edm.core.logs.marks.plan import Plan
+from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
+from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_q_matrix, write_skills_sheet
+from orangecontrib.edm.core.logs.marks.sources import SourceFile, open_files, plan_files
+from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.tables.outcomes import CORRECT, is_among
-from orangecontrib.edm.core.tables.sheet import worksheets
 
-Source: TypeAlias = PathLike | Table
+Source: TypeAlias = PathLike | Sequence[PathLike] | TableLike
+SkillsSheet: TypeAlias = PathLike | TableLike
 
 
 def read_step_log(
@@ -44,19 +45,27 @@ def read_step_log(
     order: str | Sequence[str] | None = None,
     *,
     correct: object | Collection[object] = None,
-    pass_mark: float | None = None,
+    pass_mark: float | str | None = None,
+    full_marks: float | Mapping[str, float] | None = None,
+    absent: object | Collection[object] = (),
+    blank_is_wrong: bool | None = None,
+    attempt: str | None = None,
     kc_separator: str | None = None,
-    q_matrix: Source | None = None,
+    q_matrix: SkillsSheet | None = None,
+    skills: Mapping[str, str] | None = None,
     layout: str | None = None,
     questions: Sequence[str] | None = None,
+    leave_out: Collection[str] = (),
     merge: bool = True,
     day_first: bool | None = None,
-    keep_columns: Sequence[str] = (),
+    keep_columns: Sequence[str] | None = None,
     worksheet: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
-    """Make a step table of a file or an Orange table of answers.
+    """Make a step table of a file, a workbook of quizzes, a folder, a list of files or a table.
 
-    Rows left out raise a `SkippedRowsWarning`; `step_log_reading` gives the rows themselves.
+    The meta ``Score`` holds each answer's share of its full mark. Rows left out raise a
+    `SkippedRowsWarning`; `step_log_reading` gives the rows themselves.
 
     Parameters
     ----------
@@ -64,18 +73,24 @@ def read_step_log(
         there is one, and "" takes none. All but `outcome` may list several columns. Without
         an order column, the rows count as they stand.
     correct : the outcome, or outcomes, that mean correct; any other answer is incorrect.
-    pass_mark : the lowest score that counts as correct.
+    pass_mark : the lowest mark that counts as correct, or a share such as "75%". By default only
+        full marks do.
+    full_marks : the full mark of every question that states none, or full marks by item.
+    absent : further values that mean that there is no answer.
+    blank_is_wrong : whether an empty cell is a wrong answer, and not an absence.
+    attempt : the heading of the column that numbers the tries at a question; "" keeps all tries.
     kc_separator : what parts the skills in a cell, besides ``~~``. By default it is guessed.
     q_matrix : a table of each item's skills, used in place of `kc`.
+    skills : skills by item, such as ``{"Q1": "add; carry"}``, used in place of either.
     layout : "log" (a row for each answer) or "gradebook" (a column for each question).
     questions : a gradebook's question columns; by default, all that hold marks.
+    leave_out : items not to use.
     merge : whether rows that differ only in their skill are one answer.
     day_first : whether 01/02/2024 is in February. By default the table must show which.
-    keep_columns : further columns to keep as text.
-    worksheet : the sheet of a workbook, or the file in a zip.
+    keep_columns : further columns to keep as text; by default Class, Group, Treatment and Arm.
+    worksheet : the one sheet of a workbook, or file in a zip, to read.
+    encoding : that of text which is not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
     """
-    if correct is not None and (isinstance(correct, str) or not isinstance(correct, Collection)):
-        correct = [correct]
     choices = StepLogChoices(
         layout=layout,
         student=student,
@@ -83,13 +98,20 @@ def read_step_log(
         outcome=outcome,
         item=item,
         order=order,
+        attempt=attempt,
         questions=questions,
-        correct=correct,
+        correct=None if correct is None else _values(correct),
         pass_mark=pass_mark,
+        full_marks=full_marks,
+        absent=_values(absent or ()),
+        blank_is_wrong=blank_is_wrong,
         kc_separator=kc_separator,
+        skills=skills or {},
+        used=dict.fromkeys(several(leave_out), False),
         merge=merge,
         day_first=day_first,
-        keep_columns=several(keep_columns),
+        keep_columns=None if keep_columns is None else several(keep_columns),
+        encoding=encoding,
     )
     return step_log_reading(path_or_table, choices, q_matrix, worksheet).data_with_warning()
 
@@ -97,7 +119,7 @@ def read_step_log(
 def step_log_reading(
     source: Source,
     choices: StepLogChoices | None = None,
-    q_matrix: Source | None = None,
+    q_matrix: SkillsSheet | None = None,
     worksheet: str | None = None,
     progress: Progress = no_progress,
 ) -> Reading:
@@ -105,100 +127,74 @@ def step_log_reading(
 
     A step table, given with no columns chosen, has its opportunities recounted.
     """
-    found = ReadingAttempt()
-    _read(
-        found, source, choices or StepLogChoices(), q_matrix, worksheet, progress, forgiving=False
-    )
-    assert found.reading is not None
-    return found.reading
+    source, choices = as_table(source), choices or StepLogChoices()
+    if is_for_recounting(source, choices, q_matrix):
+        return recounted_reading(source, progress)
+    files = open_source(source, choices, worksheet)
+    plans = plan_source(source, files, choices, q_matrix, forgiving=False)
+    matrix = open_q_matrix(q_matrix, choices)
+    answers = read_answers(plans, choices, matrix, part_of(progress, 0, 0.6))
+    selection = select(answers, choices)
+    skills = skills_of(answers, selection.is_used, choices, matrix)
+    log = make_log(answers, selection, judge(answers, selection, choices), skills, choices)
+    return finish_reading(log, [quiz.plan for quiz in answers.quizzes], progress)
 
 
-@dataclass
-class ReadingAttempt:
-    """What reading a table has found so far, for a form in which to choose.
-
-    `outcomes` are the values that the answers have, and `correct` those that count as right.
-    """
-
-    choices: StepLogChoices = field(default_factory=StepLogChoices)
-    is_steps: bool = False
-    worksheets: list[str] = field(default_factory=list)
-    worksheet: str = ""
-    headings: list[str] = field(default_factory=list)
-    outcomes: list[str] = field(default_factory=list)
-    correct: list[str] = field(default_factory=list)
-    reading: Reading | None = None
-    error: str = ""
-
-    def spare_headings(self) -> list[str]:
-        """The columns that have no part to play."""
-        choices = self.choices
-        roles = [choices.student, choices.order]
-        is_log = choices.layout == LOG
-        roles += [choices.kc, choices.outcome, choices.item] if is_log else [choices.questions]
-        used = {"", *(heading for role in roles for heading in several(role))}
-        return [heading for heading in dict.fromkeys(self.headings) if heading not in used]
+def write_q_matrix(data: TableLike, path: PathLike) -> None:
+    """Save each question's skills, in the active skill model, as a CSV file for `q_matrix`."""
+    table = steps.as_step_table(as_table(data))
+    items = text_column(table, steps.require_column(table.domain, "item"))
+    kcs = text_column(table, steps.kc_columns(table.domain)[0])
+    write_skills_sheet(path, items.names, skills_by_item(items, kcs))
 
 
-def examine_own_table(
-    source: Source,
-    choices: StepLogChoices,
-    q_matrix: Source | None,
-    worksheet: str | None,
-    progress: Progress = no_progress,
-) -> ReadingAttempt:
-    """As `step_log_reading`, but going as far as it can, and guessing for columns that are gone."""
-    found = ReadingAttempt()
-    try:
-        if not isinstance(source, Table):
-            found.worksheets = worksheets(source)
-        worksheet = worksheet if worksheet in found.worksheets else None
-        _read(found, source, choices, q_matrix, worksheet, progress, forgiving=True)
-    except InputError as error:
-        found.error = str(error)
-    return found
-
-
-def _read(
-    found: ReadingAttempt,
-    source: Source,
-    choices: StepLogChoices,
-    q_matrix: Source | None,
-    worksheet: str | None,
-    progress: Progress,
-    *,
-    forgiving: bool,
-) -> None:
+def is_for_recounting(source: Source, choices: StepLogChoices, q_matrix: object) -> bool:
     if choices.layout not in (None, LOG, GRADEBOOK, STEP_TABLE):
         raise InputError(f"The layout is '{LOG}' or '{GRADEBOOK}', not '{choices.layout}'.")
-    found.is_steps = is_step_table(source)
-    if choices.layout == STEP_TABLE and not found.is_steps:
-        choices = replace(choices, layout=None)
-    chosen = [heading for role in COLUMN_ROLES for heading in several(getattr(choices, role))]
-    sheet = as_sheet(source, [*KNOWN_HEADINGS, *chosen], worksheet=worksheet)
-    choices = fitted(choices, sheet) if forgiving else choices
     is_untouched = all(getattr(choices, role) is None for role in ("layout", *COLUMN_ROLES))
-    if found.is_steps and (choices.layout == STEP_TABLE or (is_untouched and q_matrix is None)):
-        found.choices = StepLogChoices(layout=STEP_TABLE)
-        found.reading = recounted_reading(source, progress)
-        return
+    is_untouched &= q_matrix is None and not choices.skills and not choices.used
+    return is_step_table(source) and (choices.layout == STEP_TABLE or is_untouched)
 
-    found.headings, found.worksheet = sheet.headings, sheet.title
-    skills = None
-    if q_matrix is not None:
-        known = [*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"]]
-        skills = read_q_matrix(as_sheet(q_matrix, known), choices.kc_separator)
-    found.choices = choices = complete(choices, sheet, skills.items.names if skills else ())
+
+def open_source(source: Source, choices: StepLogChoices, worksheet: str | None) -> list[SourceFile]:
+    if not isinstance(source, Table):
+        return open_files(source, choices, worksheet)
+    sheet = as_sheet(source)
+    return [SourceFile(sheet.name, [sheet])]
+
+
+def plan_source(
+    source: Source,
+    files: list[SourceFile],
+    choices: StepLogChoices,
+    q_matrix: object,
+    *,
+    forgiving: bool,
+) -> list[Plan]:
+    choices = replace(choices, layout=None) if choices.layout == STEP_TABLE else choices
+    plans = plan_files(files, choices, has_q_matrix=q_matrix is not None, forgiving=forgiving)
     if isinstance(source, Table):
-        for heading in (*several(choices.student), *several(choices.item)):
-            refuse_rounded_names(source, source.domain[sheet.headings[sheet.require(heading)]])
+        (plan,) = plans
+        for column in (*plan.columns("student"), *plan.columns("item")):
+            steps.refuse_rounded_names(source, source.domain[plan.sheet.headings[column]])
+    return plans
 
-    read = read_gradebook if choices.layout == GRADEBOOK else read_answer_rows
-    answers = read(sheet, choices, skills, part_of(progress, 0, 0.6))
-    written = answers.log.outcomes
-    found.outcomes = sorted(written.names, key=lambda text: (len(text), text))
-    judged = answers.judged(choices)
-    found.correct = written.take(np.flatnonzero(is_among(judged, CORRECT))).names.tolist()
-    progress(0.7)
-    log = answers.steps(judged, merge=choices.merge)
-    found.reading = make_reading(log, next(iter(log.models)), progress=part_of(progress, 0.8, 1))
+
+def open_q_matrix(source: SkillsSheet | None, choices: StepLogChoices) -> QMatrix | None:
+    if source is None:
+        return None
+    known = [*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"]]
+    sheet = as_sheet(as_table(source), known, encoding=choices.encoding)
+    return read_q_matrix(sheet, choices.kc_separator)
+
+
+def finish_reading(log: StepLog, plans: list[Plan], progress: Progress) -> Reading:
+    platform = ", ".join(dict.fromkeys(filter(None, (plan.platform.name for plan in plans))))
+    if platform:
+        log.account.notes.insert(0, f"Recognised as: {platform}.")
+    reading = make_reading(log, next(iter(log.models)), progress=part_of(progress, 0.7, 1))
+    return replace(reading, platform=platform)
+
+
+def _values(given: object) -> Collection[object]:
+    return given if isinstance(given, Collection) and not isinstance(given, str) else [given]

@@ -58,6 +58,7 @@ class Reading:
     reasons : how many were left out for each reason.
     notes : what the reader found or decided, in sentences.
     cautions : the notes that no one should miss.
+    platform : the export that was recognised, such as "Moodle quiz grades".
     """
 
     data: Table
@@ -68,9 +69,10 @@ class Reading:
     students: int
     kcs: int
     cautions: Sequence[str] = ()
+    platform: str = ""
 
     def summary(self) -> str:
-        return (
+        return (f"{self.platform}: " if self.platform else "") + (
             f"{counted(self.students, 'student')} gave {counted(len(self.data), 'answer')} on "
             f"{counted(self.kcs, 'skill')}."
         )
@@ -117,10 +119,12 @@ def make_reading(
     metas = _metas(log, kc_model, shown)
     student_folds, student_count = _folds(steps.STUDENT_FOLD, log.students, kept)
     folds = student_folds | (_folds(steps.ITEM_FOLD, log.items, kept)[0] if log.items else {})
-    metas = _with_details(metas | folds, log)
     outcome = DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
     values = {CORRECT: 1, INCORRECT: 0, HINT: 0}
     classes = np.array([values.get(word, np.nan) for word in log.outcomes.names], dtype=float)
+    score = steps.with_role(ContinuousVariable(steps.SCORE, number_of_decimals=2), "score")
+    metas[score] = log.scores or Coded(log.outcomes.codes, classes)
+    metas = _with_details(metas | folds, log)
     data = Table.from_numpy(
         Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], outcome, [*metas]),
         practice,

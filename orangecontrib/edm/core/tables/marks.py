@@ -52,6 +52,7 @@ class Grades:
 
     is_correct: np.ndarray
     scores: np.ndarray
+    above_full: int = 0  # how many marks exceed their full mark
 
 
 def is_full_mark_label(text: str) -> bool:
@@ -119,7 +120,8 @@ def grade(
         is_measured, verdict = ~np.isnan(measures), verdicts[written.codes]
         _refuse_unclear(written, ~is_measured & np.isnan(verdict), source)
         is_correct = np.where(is_measured, measures >= least - _ROUNDING, verdict == 1)
-    return Grades(is_correct, np.where(np.isnan(shares), is_correct, shares).clip(0, 1))
+    scores = np.where(np.isnan(shares), is_correct, shares).clip(0, 1)
+    return Grades(is_correct, scores, np.count_nonzero(shares > 1 + _ROUNDING))
 
 
 def _is_listed(written: Coded, source: str, correct: Collection[object]) -> np.ndarray:

@@ -23,7 +23,9 @@ _MEANINGS = {
 }
 NO_ANSWER = {
     "", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "absent", "abs", "excused",
-    "ex", "exempt", "missing", "skipped", "study",
+    "ex", "exempt", "missing", "skipped", "study", "not yet graded", "requires grading", "ungraded",
+    "needs grading", "not submitted", "not attempted", "dns", "ill", "sick", "away", "--", "fehlt",
+    "krank", "abwesend", "ausente", "assente", "afwezig",
 }  # fmt: skip
 
 

@@ -1,131 +1,202 @@
 """Gradebooks: a row for each student, and a column for each question."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.marks.answers import (
-    Q_MATRIX_MODEL,
-    Answers,
-    read_details,
-    read_students,
-    uncounted,
+from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
+from orangecontrib.edm.core.logs.marks.headings import names_skill_row, names_summary_row
+from orangecontrib.edm.core.logs.marks.order import is_unordered
+from orangecontrib.edm.core.logs.marks.plan import Plan
+from orangecontrib.edm.core.logs.marks.question_columns import (
+    MarkColumn,
+    candidate_columns,
+    column_beside,
+    doubts,
+    stated_full_marks,
 )
-from orangecontrib.edm.core.logs.marks.choices import SUMMARY_ROW, StepLogChoices, labelled, several
-from orangecontrib.edm.core.logs.marks.order import read_order, with_order
-from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_skills
-from orangecontrib.edm.core.logs.step_log import Places, StepLog
+from orangecontrib.edm.core.logs.marks.quiz import (
+    Column,
+    Quiz,
+    Rows,
+    end_to_end,
+    read_rows,
+    row_columns,
+    student_names,
+    without_strangers,
+)
+from orangecontrib.edm.core.logs.marks.skills import read_skills
+from orangecontrib.edm.core.logs.marks.totals import summary_rows
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.tables.cells import Cells, as_numbers
+from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, recoded, same_text
+from orangecontrib.edm.core.tables.marks import is_full_mark_label, read_marks
 from orangecontrib.edm.core.tables.notes import ReadingNotes
-from orangecontrib.edm.core.tables.outcomes import no_answers
-from orangecontrib.edm.core.tables.sheet import Sheet, listed
+from orangecontrib.edm.core.tables.times import read_times
 
-# Rows that are about the questions, by what stands in place of a student's name.
-_SKILL_ROW = r"(skill|kc|topic|standard|concept|objective)s?"
-_MARKS_ROW = r"max(imum|\.)? (points|score|marks?)|points possible|out of|full marks"
+_LABEL_COLUMNS = 3
 
 
-def read_gradebook(
-    sheet: Sheet, choices: StepLogChoices, q_matrix: QMatrix | None, progress: Progress
-) -> Answers:
-    """Questions count as practised from left to right. `choices` must be complete."""
-    headings = {sheet.headings[sheet.require(name)] for name in several(choices.questions)}
-    columns = [column for column, heading in enumerate(sheet.headings) if heading in headings]
-    cells, student, account = read_students(sheet, choices, columns, progress)
+def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress) -> Quiz | None:
+    """Questions count as practised from left to right. None if no column could be a question.
+
+    `listed_items` are the keys of those in a Q-matrix.
+    """
+    sheet, platform, notes = plan.sheet, plan.platform, ReadingNotes()
+    table = sheet.read(None, progress)
+    columns = candidate_columns(plan, table)
     if not columns:
-        raise InputError(f"Choose the columns of {sheet.name} that hold the questions.")
-    questions = Coded.of(np.array([sheet.headings[column] for column in columns], dtype=object))
+        return None
+    if platform.time:
+        columns = _by_time(plan, table, columns)
+    width, places = len(columns), [column.place for column in columns]
 
-    names = cells.text(student)
-    is_skills, is_marks = labelled(names, _SKILL_ROW), labelled(names, _MARKS_ROW)
-    skill_rows, marks_rows = cells.where(is_skills), cells.where(is_marks)
-    cells = cells.where(~(is_skills | is_marks))
-    is_summary = labelled(cells.text(student), SUMMARY_ROW)
-    cells = account.without(cells, is_summary, "A summary, not a student")
-    cells = with_order(sheet, cells, choices, account)
-    account.require_rows(cells)
-    students = cells.text(student)
-    if not choices.order:
-        _refuse_namesakes(cells, student, students)
-    row_order = read_order(sheet, cells, choices, students, account)[0]
+    def beside(heading: str) -> Coded | None:
+        found = [column_beside(sheet, column, heading) for column in columns] if heading else []
+        return _row_by_row(table, found) if any(c is not None for c in found) else None
 
-    marks = _row_by_row(cells, columns)
-    answered = np.flatnonzero(~no_answers(marks))
-    rows, question = np.divmod(answered, len(columns))
-    account.require_rows(
-        account.without(cells, np.bincount(rows, minlength=len(cells)) == 0, "No answers")
-    )
-    if empty := len(marks) - len(answered):
-        account.notes.append(f"{empty:,} cell(s) hold no answer, and do not count as practice.")
-    further = *several(choices.student), *several(choices.order), *choices.keep_columns
-    used = {*columns, *map(sheet.require, further)}
-    if ignored := [
-        name for column, name in enumerate(sheet.headings) if name and column not in used
-    ]:
-        account.notes.append(f"Not taken for questions: {listed(ignored)}.")
+    marks = final_marks(platform, _row_by_row(table, places), beside)
+    codes = marks.codes.reshape(len(table), width)
+    points = read_marks(marks.names)[0][codes]
+    labels = _row_labels(plan, table)
+    is_skills = _labelled(labels, names_skill_row)
+    is_full = _labelled(labels, is_full_mark_label) | _is_max_row(labels, points)
+    above = [
+        (next(filter(str.strip, row), "").strip(), [_cell(row, place) for place in places])
+        for row in sheet.top[: sheet.header_row - 1]
+    ]
+    skill_rows = [
+        *marks.names[codes[is_skills]],
+        *(r for name, r in above if names_skill_row(name)),
+    ]
+    full_rows = [
+        *marks.names[codes[is_full]],
+        *(r for name, r in above if is_full_mark_label(name)),
+    ]
 
-    if q_matrix is not None:
-        model, kcs = Q_MATRIX_MODEL, q_matrix.kcs_of(questions, account)
-    else:
-        model, kcs = "Skills", _skills(skill_rows, columns, choices, account)
-    full_marks = None
-    if len(marks_rows):
-        full_marks = as_numbers(_row_by_row(marks_rows, columns).cells())[question]
-        if choices.correct is None and choices.pass_mark is None:
-            account.notes.append(
-                f"Only the full marks of row {marks_rows.rows[0]} count as correct."
-            )
-    log = StepLog(
-        name=sheet.name,
-        file_rows=cells.rows[rows],
-        numbers=np.arange(1.0, len(rows) + 1),
-        order=(row_order[rows] - 1) * len(columns) + question + 1,
-        students=students.take(rows),
-        places=Places(),
-        items=questions.take(question),
-        outcomes=marks.take(answered),
-        details={
-            name: text.take(rows) for name, text in read_details(sheet, cells, choices).items()
-        },
-        models=uncounted(model, kcs.take(question)),
-        account=account,
-    )
-    return Answers(log, moments=answered, full_marks=full_marks)
+    cells = replace(table, columns={column: table.columns[column] for column in row_columns(plan)})
+    is_summary = _summaries(plan, labels, points, ~(is_skills | is_full))
+    notes.skip("A summary, not a student", cells.rows[is_summary])
+    cells = without_strangers(plan, cells.where(~(is_skills | is_full | is_summary)), notes)
+    rows = _sittings(plan, cells, notes)
+    kept = np.searchsorted(table.rows, rows.clock.rows)
+    answers = (kept[:, None] * width + np.arange(width)).ravel()
+    marks, points = marks.take(answers), points[kept]
+
+    stated = stated_full_marks(plan, table, columns, full_rows, points)
+    full_marks = np.broadcast_to(stated, (len(table), width))[kept]
+    found = doubts(plan, columns, marks, points, full_marks, listed_items)
+    is_shown = np.array([doubt is not None for doubt in found])
+    shown = np.flatnonzero(np.tile(is_shown, len(kept)))
+    row, question = np.divmod(shown, width)
+    items = recoded(question, (column.item for column in columns))
+    if (wordings := beside(platform.wording)) is not None:
+        items = named_by_wording(items, wordings.take(answers[shown]), row)
+    skills = None
+    if skill_rows:
+        texts = [Coded.of(np.array(cells, dtype=object)) for cells in skill_rows]
+        skills = read_skills(texts, plan.choices.kc_separator, notes).take(question)
+    described = {
+        column.item: Column(column.heading, doubt, column.heading != sheet.headings[column.place])
+        for column, doubt in zip(columns, found, strict=True)
+        if doubt is not None
+    }
+    marks, full_marks = marks.take(shown), full_marks.ravel()[shown]
+    return Quiz(plan, notes, rows, row, items, marks, full_marks, skills, columns=described)
 
 
-def _row_by_row(cells: Cells, columns: Sequence[int]) -> Coded:
+def _row_by_row(cells: Cells, columns: Sequence[int | None]) -> Coded:
     """The cells of these columns, in reading order."""
-    texts = [*map(cells.text, columns)]
-    offsets = np.cumsum([0, *(len(text.names) for text in texts[:-1])])
-    codes = np.column_stack([text.codes for text in texts]) + offsets
-    return recoded(codes.ravel(), (name for text in texts for name in text.names))
+    blank = same_text("", len(cells))
+    texts = end_to_end([blank if column is None else cells.text(column) for column in columns])
+    return Coded(texts.codes.reshape(len(columns), -1).T.ravel(), texts.names)
 
 
-def _skills(
-    rows: Cells, columns: Sequence[int], choices: StepLogChoices, account: ReadingNotes
-) -> Coded:
-    """Each question's skills, from the gradebook's own rows of them."""
-    if not len(rows):
-        account.notes.append(
-            "All questions count as one skill. To name their skills, add a Q-matrix, or a row "
-            "that has 'Skill' in place of a student's name."
-        )
-        return same_text("all questions", len(columns))
-    cells = _row_by_row(rows, columns)
-    each_row = [cells.take(part) for part in np.split(np.arange(len(cells)), len(rows))]
-    return read_skills(each_row, choices.kc_separator, account)
+def _cell(row: Sequence[str], place: int) -> str:
+    return row[place].strip() if place < len(row) else ""
 
 
-def _refuse_namesakes(cells: Cells, column: int, students: Coded) -> None:
-    again = np.flatnonzero(Groups.by(students.codes).places())
-    if len(again):
-        name = students.names[students.codes[again[0]]]
-        problem = (
-            f"'{name}' has an earlier row too. Give each student a name of their own or, if "
-            "students have a row for each sitting, choose the column that orders the sittings."
-        )
-        raise cells.error(again[0], column, problem)
+def _row_labels(plan: Plan, cells: Cells) -> Coded:
+    """Each row's student or, where there is none, the first thing written in it."""
+    labels = student_names(plan, cells).cells()
+    for column in range(min(_LABEL_COLUMNS, len(cells.headings))):
+        labels = np.where(labels == "", cells.text(column).cells(), labels)
+    return Coded.of(labels)
+
+
+def _labelled(labels: Coded, test: Callable[[str], object]) -> np.ndarray:
+    return np.array([bool(test(name)) for name in labels.names], dtype=bool)[labels.codes]
+
+
+def _is_max_row(labels: Coded, points: np.ndarray) -> np.ndarray:
+    """Max is also a name, so the row must come first, and no mark may be higher."""
+    is_max = _labelled(labels, lambda label: label.casefold().rstrip(".:") == "max")
+    is_max[1:] = False
+    return is_max & ~(points > points[:1]).any() & (points[:1] > 1).any()
+
+
+def _summaries(plan: Plan, labels: Coded, points: np.ndarray, is_left: np.ndarray) -> np.ndarray:
+    """Mark the rows that are about the class, by their label or else by their values."""
+    is_summary = is_left & _labelled(labels, names_summary_row)
+    if plan.platform.not_students:
+        is_summary |= _labelled(labels, re.compile(plan.platform.not_students, re.I).fullmatch)
+    is_extreme = _labelled(labels, re.compile(r"(?i)(min|max)(imum)?[.:]?").fullmatch)
+    rest = np.flatnonzero(is_left & ~is_summary & ~is_extreme)
+    count = summary_rows(points[rest])
+    is_summary[rest[len(rest) - count :]] = True
+    # Min and Max are names too, unless they stand among other summaries below the class.
+    is_below = np.arange(len(labels)) > rest[: len(rest) - count].max(initial=-1)
+    is_extreme &= is_left & is_below
+    return is_summary | (is_extreme & ((is_summary | is_extreme)[is_below].sum() > 1))
+
+
+def _sittings(plan: Plan, cells: Cells, notes: ReadingNotes) -> Rows:
+    """The students' rows. A student may have several only if something puts those in order."""
+    rows = read_rows(plan, cells, notes)
+    students = Groups.by(rows.students.codes, rows.ids.codes)
+    is_repeated = students.sizes()[students.codes] > 1
+    if not rows.clock.columns:
+        if is_repeated.any() and not plan.platform.name:
+            index = int(students.places().argmax())
+            problem = (
+                f"'{rows.students.cells()[index]}' has an earlier row too. Give each student a "
+                "name of their own or, if students have a row for each sitting, choose the column "
+                "that orders the sittings."
+            )
+            raise cells.error(index, plan.columns("student")[0], problem)
+        if is_repeated.any():
+            notes.caution(
+                f"{cells.name} has no times to order retakes by: they count as they stand."
+            )
+        return rows
+
+    is_blank = np.any([is_unordered(rows.clock, column) for column in rows.clock.columns], axis=0)
+    is_lost = is_blank & (is_repeated | is_blank.all())
+    if is_lost.any():
+        reason = f"No '{rows.clock.headings[0]}' to order it by"
+        return _sittings(plan, notes.without(cells, is_lost, reason), notes)
+    # A student's only row needs no time of its own, so it borrows a classmate's.
+    lenders = np.where(is_blank, is_blank.argmin(), np.arange(len(cells)))
+    columns = {
+        place: column.dictionary.take(column.indices.take(lenders)).dictionary_encode()
+        for place, column in rows.clock.columns.items()
+    }
+    return replace(rows, clock=replace(rows.clock, columns=columns))
+
+
+def _by_time(plan: Plan, cells: Cells, columns: list[MarkColumn]) -> list[MarkColumn]:
+    """The columns in the order in which the class answered them."""
+    found = [column_beside(plan.sheet, column, plan.platform.time) for column in columns]
+    texts = _row_by_row(cells, found)
+    rows = np.arange(len(texts)) // len(columns)
+    coded = pa.DictionaryArray.from_arrays(texts.codes, pa.array(texts.names, pa.string()))
+    clock = Cells(cells.name, [plan.platform.time], cells.rows[rows], {0: coded}, cells.pulse)
+    (times,) = read_times(clock, [0], rows, plan.choices.day_first, ReadingNotes())
+    middles = np.ma.median(np.ma.masked_invalid(times.reshape(len(cells), -1)), axis=0)
+    # A column without times stays behind the one on its left.
+    keys = np.where(middles.mask, np.maximum.accumulate(middles.filled(0)), middles.filled(0))
+    return [columns[index] for index in np.argsort(keys, kind="stable")]

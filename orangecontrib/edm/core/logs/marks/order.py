@@ -1,56 +1,184 @@
 """Putting someone's own table in the order of practice: by numbers, numbered labels or times."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.marks.choices import StepLogChoices, several
+from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS, may_say_when_answered
+from orangecontrib.edm.core.logs.marks.platforms import Platform
 from orangecontrib.edm.core.logs.step_log import ranks
-from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT, Cells, parse_numbers
-from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import Groups
+from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT, Cells, as_numbers, parse_numbers
+from orangecontrib.edm.core.tables.groups import Groups, starts_run
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import NO_ANSWER
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
-from orangecontrib.edm.core.tables.times import read_times
+from orangecontrib.edm.core.tables.times import are_times, read_times
+
+_EMPTY = pa.array([".", *NO_ANSWER])
+_PEEK = 20
 
 
-def with_order(sheet: Sheet, cells: Cells, choices: StepLogChoices, account: ReadingNotes) -> Cells:
-    """The rows that can be put in order."""
-    for heading in several(choices.order):
-        is_empty = cells.convert(sheet.require(heading), _is_empty)
-        cells = account.without(cells, is_empty, f"No '{heading}' to order it by")
+@dataclass(frozen=True)
+class Order:
+    """For each row, its place in the order of practice, from 1.
+
+    Attributes
+    ----------
+    moments : equal for rows that the order columns do not tell apart; None without such columns.
+    is_exact : whether the moments look fine enough to tell every answer from the next.
+    """
+
+    places: np.ndarray
+    moments: np.ndarray | None = None
+    is_exact: bool = False
+
+
+def guess_order(
+    sheet: Sheet, sample: Cells, platform: Platform, *, is_gradebook: bool
+) -> list[int]:
+    """The column with a usual heading or, failing that, the fullest column of times."""
+    if platform.time:
+        return []
+    for column in sheet.find_all(*platform.order, *USUAL_HEADINGS["order"]):
+        key, texts = heading_key(sheet.headings[column]), _peek(sample, column)
+        if not texts or (is_gradebook and not (_holds_times(texts) or "order" in key)):
+            continue
+        if key == "date" and (clock := sheet.find("time")) is not None:
+            is_clock = all(re.match(r"\d\d?:\d\d", text) for text in _peek(sample, clock))
+            return [column, clock] if is_clock else [column]
+        # A "time" of a few seconds is how long the answer took; 2:30 is that, or of an unknown day.
+        is_duration = key == "time" and (as_numbers(texts) < 1e8).any()
+        if not is_duration and not any(re.match(r"\d\d?:", text) for text in texts):
+            return [column]
+    timed = [
+        column
+        for column, heading in enumerate(sheet.headings)
+        if may_say_when_answered(heading) and _holds_times(_peek(sample, column), heading)
+    ]
+    timed.sort(key=lambda column: is_unordered(sample, column).sum())
+    return timed[:1] or (sheet.find_all(*USUAL_HEADINGS["attempt"])[:1] if is_gradebook else [])
+
+
+def is_unordered(cells: Cells, column: int) -> np.ndarray:
+    return cells.convert(column, lambda texts: np.asarray(pc.is_in(pc.utf8_lower(texts), _EMPTY)))
+
+
+def without_unordered(cells: Cells, columns: Sequence[int], notes: ReadingNotes) -> Cells:
+    for column in columns:
+        reason = f"No '{cells.headings[column]}' to order it by"
+        cells = notes.without(cells, is_unordered(cells, column), reason)
     return cells
 
 
 def read_order(
-    sheet: Sheet, cells: Cells, choices: StepLogChoices, students: Coded, account: ReadingNotes
-) -> tuple[np.ndarray, np.ndarray | None, bool]:
-    """Each row's place in the order of practice, and `moments` and `is_exact` as in `Answers`."""
-    headings = several(choices.order)
-    if not headings:
-        return np.arange(1.0, len(cells) + 1), None, False
+    clocks: Sequence[Cells], students: np.ndarray, day_first: bool | None, notes: ReadingNotes
+) -> Order:
+    """Order the rows of several tables: by their times if all have some, or else table by table.
+
+    Each of the `clocks` holds a table's order columns, numbered from 0.
+    """
+    if len(clocks) > 1:
+        are_timed = [
+            bool(clock.columns) and _holds_times(_peek(clock, 0), "time") for clock in clocks
+        ]
+        if all(are_timed):
+            # Together, since one file's 13/04 shows how to read another's 03/04.
+            clocks = [_in_one(clocks)]
+        elif any(are_timed):
+            notes.caution("Only some of the quizzes have times, so they count as they stand.")
+    ends = np.cumsum([len(clock) for clock in clocks])
+    parts = [
+        _table_order(clock, some, day_first, notes)
+        for clock, some in zip(clocks, np.split(students, ends[:-1]), strict=True)
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    starts = [0, *ends[:-1]]
+    places = np.concatenate(
+        [part.places + start for part, start in zip(parts, starts, strict=True)]
+    )
+    if any(part.moments is None for part in parts):
+        return Order(places)
+    moments = np.concatenate([part.moments + s for part, s in zip(parts, starts, strict=True)])
+    return Order(places, moments, all(part.is_exact for part in parts))
+
+
+def further_tries(
+    attempts: np.ndarray, students: np.ndarray, items: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    """Mark the answers that follow an earlier try at their item, unless a whole quiz was retaken.
+
+    A retake shows as a run of answers that share their attempt number, at different items.
+    """
+    tried = Groups.by(np.tile(students, 2), np.tile(items, 2), np.append(attempts, attempts - 1))
+    own, previous = np.split(tried.codes, 2)
+    rows = np.lexsort((order, students))
+    runs = Groups.by(np.cumsum(starts_run(students[rows], attempts[rows])))
+    is_retake = np.empty(len(rows), dtype=bool)
+    is_retake[rows] = runs.varies(items[rows])[runs.codes]
+    return np.isin(previous, own) & ~is_retake & ~np.isnan(attempts)
+
+
+def _table_order(
+    clock: Cells, students: np.ndarray, day_first: bool | None, notes: ReadingNotes
+) -> Order:
+    if not clock.columns:
+        return Order(np.arange(1.0, len(clock) + 1))
     keys, is_exact = [], False
-    for heading in headings:
-        column = sheet.require(heading)
-        key = _counter(cells, column)
+    for column, heading in enumerate(clock.headings):
+        key = _counter(clock, column)
         if key is None:
-            dated = _with_date(cells, column)
-            (times,) = read_times(dated, [column], students.codes, choices.day_first, account)
-            keys.append(times)
-            is_exact = bool((times % 60).any())
+            (key,) = read_times(_with_date(clock, column), [column], students, day_first, notes)
+            is_exact = bool((key % 60).any())
         else:
-            keys.append(key)
             is_exact = heading_key(heading).endswith(("id", "timestamp"))
-    account.notes.append(f"Each student's answers are ordered by: {listed(headings)}.")
-    return ranks(*keys), Groups.by(*keys).codes, is_exact
+        keys.append(key)
+    notes.notes.append(f"Each student's answers are ordered by: {listed(clock.headings)}.")
+    moments = Groups.by(*keys).codes
+    # Where a log runs from the newest to the oldest, so do the few rows that share a time.
+    steps = np.diff(keys[0])[students[1:] == students[:-1]]
+    if len(keys) == 1 and (steps <= 0).all() and (steps < 0).sum() > len(steps) / 2:
+        keys.append(-np.arange(len(clock)))
+    return Order(ranks(*keys), moments, is_exact)
 
 
-def _is_empty(texts: pa.Array) -> np.ndarray:
-    return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array([".", *NO_ANSWER])))
+def _peek(cells: Cells, column: int) -> list[str]:
+    """A few of the column's filled texts."""
+    texts = map(str.strip, cells.columns[column].dictionary[:_PEEK].to_pylist())
+    return [text for text in texts if text.lower() not in NO_ANSWER and text != "."]
+
+
+def _holds_times(texts: list[str], heading: str = "time") -> bool:
+    """Large numbers are taken for seconds since 1970 only under a heading that suggests it."""
+    if not any(len(text) >= 6 and re.search(r"\d", text) for text in texts):
+        return False
+    numbers = as_numbers(texts)
+    if (
+        re.search(r"(?i:time|date|stamp|epoch|\bts$|[ _]at$)|[a-z]At$", heading)
+        and (numbers > 5e8).all()
+    ):
+        return True
+    return bool(are_times(texts).mean() > 0.6)
+
+
+def _in_one(clocks: Sequence[Cells]) -> Cells:
+    """Several tables' times in one column, each with its time of day."""
+    columns = [clock.with_joined([*clock.columns], " ").columns[0] for clock in clocks]
+    texts = pa.concat_arrays(
+        [c.dictionary.cast(pa.large_string()).take(c.indices) for c in columns]
+    )
+    return replace(
+        clocks[0],
+        name=listed((clock.name for clock in clocks), 3),
+        headings=clocks[0].headings[:1],
+        rows=np.concatenate([clock.rows for clock in clocks]),
+        columns={0: texts.dictionary_encode()},
+    )
 
 
 def _counter(cells: Cells, column: int) -> np.ndarray | None:

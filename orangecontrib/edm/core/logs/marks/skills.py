@@ -1,19 +1,21 @@
 """Skills as people write them: several in a cell, or in a Q-matrix of items by skills."""
 
+import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import PathLike, replacing
 from orangecontrib.edm.core.logs.datashop.kc_file import look_up
 from orangecontrib.edm.core.logs.kc_model import unite_columns
-from orangecontrib.edm.core.logs.marks.choices import (
-    SUMMARY_ROW,
+from orangecontrib.edm.core.logs.marks.headings import (
+    QUIZZES,
     USUAL_HEADINGS,
     is_skill_heading,
-    labelled,
+    names_summary_row,
 )
 from orangecontrib.edm.core.students.kcs import SEPARATOR, split_kcs
 from orangecontrib.edm.core.tables.cells import Cells
@@ -85,26 +87,17 @@ class QMatrix:
     kcs: Coded
     notes: list[str]
 
-    def kcs_of(self, items: Coded, account: ReadingNotes) -> Coded:
-        """The KCs of each answer's item."""
+    def kcs_of(self, items: np.ndarray) -> np.ndarray:
+        """The skills of each item; empty for one that is not listed."""
         # Items that differ only in letter case or spacing are one, unless both are listed.
-        key = heading_key if _stay_distinct(self.items) and _stay_distinct(items) else str
-        wanted, known = (recoded(c.codes, map(key, c.names)) for c in (items, self.items))
-        kcs = look_up(wanted, known, self.kcs)
-        if kcs.is_blank().all():
-            raise InputError(
-                f"{self.name} gives a skill to none of the items. It lists "
-                f"{listed(self.items.names, 3)}, while the answers are to {listed(items.names, 3)}."
-                " Name the items alike or, if the first column holds skills, head it 'Skill'."
-            )
-        account.notes += self.notes
-        if len(lacking := items.take(np.flatnonzero(kcs.is_blank())).names):
-            account.notes.append(f"{self.name} gives no skill to: {listed(lacking)}.")
-        return kcs
+        key = heading_key if _stay_distinct(self.items.names) and _stay_distinct(items) else str
+        wanted = recoded(np.arange(len(items)), map(key, items))
+        known = recoded(self.items.codes, map(key, self.items.names))
+        return look_up(wanted, known, self.kcs).cells()
 
 
-def _stay_distinct(items: Coded) -> bool:
-    return len({*map(heading_key, items.names)}) == len(items.names)
+def _stay_distinct(items: np.ndarray) -> bool:
+    return len({*map(heading_key, items)}) == len({*items})
 
 
 def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
@@ -112,7 +105,8 @@ def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
     account, cells = ReadingNotes(), sheet.read()
     item, skill = (sheet.find(*USUAL_HEADINGS[role]) for role in ("item", "kc"))
     side = next(column for column in (item, skill, 0) if column is not None)
-    cells = cells.where(~labelled(cells.text(side), SUMMARY_ROW))
+    labels = cells.text(side)
+    cells = cells.where(~np.array([*map(names_summary_row, labels.names)], bool)[labels.codes])
     account.require_rows(cells)
     others = [column for column, name in enumerate(sheet.headings) if name and column != side]
     ticks = _tick_columns(cells, [column for column in others if column != skill])
@@ -141,7 +135,17 @@ def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
             f"{sheet.name} is not a Q-matrix. It needs a column of items, and either a column "
             "'Skill', or a column for each skill with 1 or x where an item needs it."
         )
+    if named and (quiz := sheet.find(*QUIZZES)) not in (None, side, *named):
+        cells, side = cells.with_joined([quiz, side], " "), quiz
     return QMatrix(sheet.name, cells.text(side), kcs, account.notes)
+
+
+def write_skills_sheet(path: PathLike, items: Iterable[str], skills: Iterable[str]) -> None:
+    """Write a Q-matrix as CSV: each question beside its skills, which semicolons part."""
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
+        for row in [("Question", "Skill"), *zip(items, skills, strict=True)]:
+            # After a space, which reading removes, a spreadsheet does not see a formula.
+            csv.writer(file).writerow(" " * text.startswith((*"=+-@",)) + text for text in row)
 
 
 def _tick_columns(cells: Cells, columns: Sequence[int]) -> dict[int, np.ndarray]:

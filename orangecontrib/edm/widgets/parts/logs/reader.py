@@ -63,7 +63,7 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
             callback=self._source_changed,
             tooltip="Try the widget on made-up students, with no file of your own.",
         )
-        self._path_read = self.path()
+        self._paths_read = self.paths()
         self.dates = Choice("How to read a date such as 01/02/2024.", self.setter("day_first"))
         self.dates.offer(DATES, self.day_first)
         self.encodings = EncodingChoice(self.encoding, self.setter("encoding"))
@@ -74,7 +74,7 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.notes = QPlainTextEdit(readOnly=True, acceptDrops=False)
         self.notes.setToolTip("What was left out and why, and what the reader had to decide.")
         content.layout().addWidget(self.summary)
-        content.layout().addWidget(self.view, 3)
+        content.layout().addWidget(self.results_view(), 4)
         content.layout().addWidget(self.notes, 1)
         self.content = ContentOrHint(content, hint)
         self.mainArea.layout().addWidget(self.content)
@@ -86,8 +86,15 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         """Reset the settings that were about the file before."""
         raise NotImplementedError
 
+    def results_view(self) -> QWidget:
+        """What to show between the opening sentence and the notes."""
+        return self.view
+
+    def paths(self) -> list[str]:
+        return [sample_path(self.sample_name)] if self.use_sample else self.picker.paths
+
     def path(self) -> str:
-        return sample_path(self.sample_name) if self.use_sample else self.picker.path
+        return next(iter(self.paths()), "")
 
     def setter(self, setting: str) -> Callable[[object], None]:
         """A function that changes a setting and reads again."""
@@ -137,10 +144,10 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self._source_changed()
 
     def _source_changed(self) -> None:
-        before, self._path_read = self._path_read, self.path()
+        before, self._paths_read = self._paths_read, self.paths()
         # A file that was lost and is found in another folder keeps what was said of it.
-        has_moved = Path(before).name == Path(self.path()).name and not Path(before).exists()
-        if before != self.path() and not has_moved:
+        lost = {Path(path).name for path in before if not Path(path).exists()}
+        if not any(path in before or Path(path).name in lost for path in self.paths()):
             self.day_first = self.encoding = None
             self.encodings.show_encoding(None)
             self.dates.offer(DATES, None)

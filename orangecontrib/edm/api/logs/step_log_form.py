@@ -1,0 +1,178 @@
+"""Reading as far as possible, for a form that shows what was found and asks for the rest."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from Orange.data import Table
+
+from orangecontrib.edm.api.logs.recount import is_step_table, recounted_reading
+from orangecontrib.edm.api.logs.step_log import (
+    SkillsSheet,
+    Source,
+    finish_reading,
+    is_for_recounting,
+    open_q_matrix,
+    open_source,
+    plan_source,
+)
+from orangecontrib.edm.api.logs.step_table import Reading
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.marks import grid
+from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers
+from orangecontrib.edm.core.logs.marks.choices import LOG, STEP_TABLE, StepLogChoices, several
+from orangecontrib.edm.core.logs.marks.headings import distinct
+from orangecontrib.edm.core.logs.marks.judging import Selection, judge, make_log, select
+from orangecontrib.edm.core.logs.marks.plan import fitted
+from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
+from orangecontrib.edm.core.logs.marks.sources import SourceFile
+from orangecontrib.edm.core.logs.marks.values import NUMBER, kinds_of
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.marks import Grades, UnfitChoice
+
+#: The choices that say what marks mean, and so may not suit other marks.
+ABOUT_MARKS = {
+    "pass_mark": "The pass mark",
+    "correct": "What means correct",
+    "blank_is_wrong": "What a blank means",
+}
+
+
+@dataclass(frozen=True)
+class SavedForm:
+    """What a workflow keeps. `judged_prints` are those of the marks that `ABOUT_MARKS` were for."""
+
+    choices: StepLogChoices
+    worksheet: str | None = None
+    edits: grid.Edits = field(default_factory=dict)
+    judged_prints: list[int] = field(default_factory=list)
+
+
+@dataclass
+class ReadingAttempt:
+    """What reading has found so far.
+
+    Attributes
+    ----------
+    choices : with the guesses for the first quiz filled in.
+    outcomes, correct : the marks as written, and those that count as right; only where a mark
+        means the same for every question.
+    edits : the grid's edits, to keep in place of those given.
+    error : why there is no reading.
+    """
+
+    choices: StepLogChoices = field(default_factory=StepLogChoices)
+    is_steps: bool = False
+    platform: str = ""
+    worksheets: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    outcomes: list[str] = field(default_factory=list)
+    correct: list[str] = field(default_factory=list)
+    has_blanks: bool = False
+    questions: grid.QuestionGrid | None = None
+    prints: list[int] = field(default_factory=list)
+    edits: grid.Edits | None = None
+    reading: Reading | None = None
+    error: InputError | None = None
+
+    def spare_headings(self) -> list[str]:
+        """The columns that have no part to play."""
+        roles = ["student", "order", *(("kc", "outcome", "item") * (self.choices.layout == LOG))]
+        used = {"", *(name for role in roles for name in several(getattr(self.choices, role)))}
+        if self.questions is not None and self.choices.layout != LOG:
+            used |= {*self.questions.own_names[self.questions.used]}
+        return [heading for heading in self.headings if heading not in used]
+
+
+def attempt_reading(
+    source: Source, form: SavedForm, q_matrix: SkillsSheet | None, progress: Progress = no_progress
+) -> ReadingAttempt:
+    """As `step_log_reading`, but setting aside the saved choices that cannot be for this table."""
+    found = ReadingAttempt(choices=replace(form.choices, layout=None))
+    try:
+        _read(found, source, form, q_matrix, progress)
+    except InputError as error:
+        found.error = error.with_traceback(None)
+    return found
+
+
+def _read(
+    found: ReadingAttempt,
+    source: Source,
+    form: SavedForm,
+    q_matrix: SkillsSheet | None,
+    progress: Progress,
+) -> None:
+    found.is_steps, choices = is_step_table(source), form.choices
+    files = open_source(source, choices, None)
+    if isinstance(source, Table):
+        choices = fitted(choices, files[0].sheets[0])
+    if is_for_recounting(source, choices, q_matrix):
+        found.choices = StepLogChoices(layout=STEP_TABLE)
+        found.reading = recounted_reading(source, progress)
+        return
+    if len(files) == 1:
+        found.worksheets = [sheet.title for sheet in files[0].sheets]
+        chosen = [sheet for sheet in files[0].sheets if sheet.title == form.worksheet]
+        files = [SourceFile(files[0].name, chosen)] if chosen else files
+    plans = plan_source(source, files, choices, q_matrix, forgiving=True)
+    plan = max(plans, key=lambda plan: (not plan.problem, bool(plan.problem) * plan.sheet.matches))
+    found.choices, found.platform = plan.choices, plan.platform.name
+    found.headings = [*filter(None, distinct(plan.sheet.headings))]
+    if len(plans) == 1:
+        choices = fitted(choices, plan.sheet)
+
+    matrix = open_q_matrix(q_matrix, choices)
+    answers = read_answers(plans, choices, matrix, part_of(progress, 0, 0.6))
+    prints = grid.fingerprints(answers)
+    all_prints = np.concatenate([*prints.values()])
+    found.prints = grid.kept_prints(all_prints)
+    found.edits, choices = grid.recall(form.edits, answers, prints, choices)
+    selection = select(answers, choices)
+    found.has_blanks = bool(selection.is_open_blank.any())
+    found.questions = grid.describe(answers, selection, prints)
+    skills = skills_of(answers, selection.is_used, choices, matrix)
+    found.questions = replace(found.questions, skills=skills_by_item(answers.items, skills[1]))
+    _list_outcomes(found, selection, choices)
+
+    are_new = not grid.are_same_marks(form.judged_prints, all_prints)
+    try:
+        grades = judge(answers, selection, choices)
+        if are_new and form.judged_prints:
+            _warn_of_old_choices(answers, choices)
+    except UnfitChoice as unfit:
+        if not are_new:
+            raise
+        answers.log.account.caution(f"A choice made for other marks is not used. {unfit}")
+        choices = replace(choices, pass_mark=None, correct=None)
+        found.choices = replace(found.choices, pass_mark=None, correct=None)
+        grades = judge(answers, selection, choices)
+    found.questions = grid.with_grades(found.questions, answers, selection, grades)
+    _list_correct(found, selection, grades)
+    log = make_log(answers, selection, grades, skills, choices)
+    found.reading = finish_reading(log, [quiz.plan for quiz in answers.quizzes], progress)
+
+
+def _warn_of_old_choices(answers: Answers, choices: StepLogChoices) -> None:
+    for name, words in ABOUT_MARKS.items():
+        value = getattr(choices, name)
+        if value is not None and not str(value).endswith("%"):  # a share suits any marks
+            answers.log.account.caution(
+                f"{words} was chosen for other marks. Check that it suits these, and set it again."
+            )
+
+
+def _list_outcomes(found: ReadingAttempt, selection: Selection, choices: StepLogChoices) -> None:
+    marks = selection.marks
+    is_met = np.bincount(marks.codes[selection.is_counted], minlength=len(marks.names)) > 0
+    written = marks.names[is_met]
+    are_out_of_something = not np.isnan(selection.full_marks[selection.is_counted]).all()
+    are_numbers = kinds_of(written, choices) == NUMBER
+    if choices.correct is not None or not (are_out_of_something and are_numbers.any()):
+        found.outcomes = sorted({*written}, key=lambda text: (len(text), text))
+
+
+def _list_correct(found: ReadingAttempt, selection: Selection, grades: Grades) -> None:
+    if found.outcomes:
+        marks = selection.marks
+        codes = marks.codes[selection.is_counted][grades.is_correct]
+        found.correct = marks.names[np.flatnonzero(np.bincount(codes))].tolist()

@@ -1,0 +1,123 @@
+"""Tables with a row for each answer."""
+
+import numpy as np
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.datashop.export import kc_columns
+from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
+from orangecontrib.edm.core.logs.marks.headings import distinct
+from orangecontrib.edm.core.logs.marks.order import without_unordered
+from orangecontrib.edm.core.logs.marks.plan import Plan
+from orangecontrib.edm.core.logs.marks.quiz import (
+    Quiz,
+    read_rows,
+    row_columns,
+    student_names,
+    without_strangers,
+)
+from orangecontrib.edm.core.logs.marks.skills import read_skills
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups, recoded
+from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label
+from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.outcomes import meaning
+from orangecontrib.edm.core.tables.spelling import one_spelling
+
+_VERDICT_WORDS = ("correct", "right", "success", "first attempt")
+
+
+def read_answer_rows(
+    plan: Plan, progress: Progress, *, reads_skills: bool, is_outcome_chosen: bool
+) -> Quiz:
+    sheet, platform, notes = plan.sheet, plan.platform, ReadingNotes.of(plan.sheet)
+    outcome, item, attempt = (
+        plan.columns("outcome")[0],
+        plan.columns("item"),
+        plan.columns("attempt"),
+    )
+    rivals = [] if is_outcome_chosen else sheet.find_all(sheet.headings[outcome])
+    skill_headings = {sheet.headings[column] for column in plan.columns("kc") if reads_skills}
+    skills = [column for column, heading in enumerate(sheet.headings) if heading in skill_headings]
+    full = _full_mark_column(plan, outcome)
+    extra = (platform.override, platform.wording, platform.sitting, *platform.counts)
+    columns = [*row_columns(plan), outcome, *rivals, *item, *attempt, *skills, *full]
+    cells = sheet.read([*columns, *sheet.find_all(*filter(None, extra))], progress)
+
+    cells = without_strangers(plan, cells, notes)
+    cells = without_unordered(cells, plan.columns("order"), notes)
+    notes.require_rows(cells)
+    _refuse_rivals(cells, outcome, rivals)
+    if platform.sitting:
+        cells = _one_row_an_answer(plan, cells, notes)
+    rows = read_rows(plan, cells, notes)
+
+    def beside(heading: str) -> Coded | None:
+        column = sheet.find(heading) if heading else None
+        return None if column is None else cells.text(column)
+
+    items = _items(cells, item, notes) if item else None
+    if items is not None and platform.wording and item == sheet.find_all(*platform.item):
+        sittings = Groups.by(rows.students.codes, (beside(platform.sitting) or rows.ids).codes)
+        items = named_by_wording(items, beside(platform.wording), sittings.codes)
+    full_marks = np.broadcast_to(full_mark_in_heading(sheet.headings[outcome]), len(cells))
+    models = (name for name, some in kc_columns(sheet).items() if skills[0] in some)
+    texts = [*map(cells.text, skills)]
+    return Quiz(
+        plan,
+        notes,
+        rows,
+        row=np.arange(len(cells)),
+        items=items,
+        marks=final_marks(platform, cells.text(outcome), beside),
+        full_marks=cells.numbers(full[0], strict=False) if full else full_marks,
+        skills=read_skills(texts, plan.choices.kc_separator, notes) if skills else None,
+        model=next(models, sheet.headings[skills[0]]) if skills else "Skills",
+        attempts=cells.numbers(attempt[0], strict=False) if attempt else None,
+    )
+
+
+def _full_mark_column(plan: Plan, outcome: int) -> list[int]:
+    """A column such as "Max Points" goes with a score, and not with a column "Correct"."""
+    headings = plan.sheet.headings
+    if any(word in headings[outcome].casefold() for word in _VERDICT_WORDS):
+        return []
+    return [column for column, heading in enumerate(headings) if is_full_mark_label(heading)][:1]
+
+
+def _items(cells: Cells, columns: list[int], notes: ReadingNotes) -> Coded:
+    return one_spelling(cells.with_joined(columns, " | ").text(columns[0]), "Items", notes)
+
+
+def _refuse_rivals(cells: Cells, outcome: int, rivals: list[int]) -> None:
+    """Columns with one heading must agree, since either could be the outcome."""
+    for rival in {*rivals} - {outcome}:
+        ours, theirs = (cells.text(column) for column in (outcome, rival))
+        differs = np.not_equal(
+            *(recoded(c.codes, map(meaning, c.names)).cells() for c in (ours, theirs))
+        )
+        if differs.any():
+            labels = distinct(cells.headings)
+            raise InputError(
+                f"{cells.name} has two columns headed '{cells.headings[outcome]}', which disagree "
+                f"in row {cells.rows[differs.argmax()]}. Choose which is the outcome: "
+                f"'{labels[outcome]}' or '{labels[rival]}'."
+            )
+
+
+def _one_row_an_answer(plan: Plan, cells: Cells, notes: ReadingNotes) -> Cells:
+    """Of the rows that list a question's options, the one with the highest mark."""
+    sheet, outcome = plan.sheet, plan.columns("outcome")[0]
+    student_id = [] if plan.student_id is None else [plan.student_id]
+    parts = [*student_id, *sheet.find_all(plan.platform.sitting, *plan.platform.item)]
+    answers = Groups.by(student_names(plan, cells).codes, *(cells.text(c).codes for c in parts))
+    points = np.nan_to_num(cells.numbers(outcome, strict=False), nan=-np.inf)
+    if answers.varies(points).any():
+        notes.caution(f"In {sheet.name}, the rows of one answer differ; their highest mark counts.")
+    best_first = np.argsort(-points, kind="stable")
+    is_kept = np.zeros(len(cells), dtype=bool)
+    is_kept[best_first[Groups.by(answers.codes[best_first]).first]] = True
+    if further := np.count_nonzero(~is_kept):
+        notes.notes.append(f"{further:,} rows only list a further option of the same answer.")
+    return cells.where(is_kept)

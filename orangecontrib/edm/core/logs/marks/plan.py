@@ -1,0 +1,205 @@
+"""How to read one table: as the user chose, as its platform writes it, or else as guessed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.datashop.export import kc_columns, own_models
+from orangecontrib.edm.core.logs.marks.choices import (
+    COLUMN_ROLES,
+    GRADEBOOK,
+    LOG,
+    StepLogChoices,
+    several,
+)
+from orangecontrib.edm.core.logs.marks.exports import mark_columns, recognise
+from orangecontrib.edm.core.logs.marks.headings import (
+    GROUPS,
+    ITEM_PARTS,
+    NAME_PARTS,
+    USUAL_HEADINGS,
+    column_of,
+    distinct,
+    is_question_label,
+    is_skill_heading,
+    names_no_question,
+)
+from orangecontrib.edm.core.logs.marks.order import guess_order
+from orangecontrib.edm.core.logs.marks.platforms import OWN_TABLE, PLATFORMS, Platform
+from orangecontrib.edm.core.logs.marks.students import guess_id, guess_student, is_roster
+from orangecontrib.edm.core.logs.marks.values import holds_marks
+from orangecontrib.edm.core.tables.cells import Cells, as_numbers
+from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.marks import full_mark_in_heading
+from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.sheet import Sheet, listed
+
+#: These help to find the header row.
+KNOWN_HEADINGS = [
+    *(heading for headings in (*USUAL_HEADINGS.values(), *NAME_PARTS) for heading in headings),
+    *(heading for platform in PLATFORMS for heading in (*platform.names, *platform.ids)),
+    *("Rank", "Total Score (points)"),
+]
+_STUDENT_KEYS = {*map(heading_key, (*USUAL_HEADINGS["student"], *NAME_PARTS[0], *NAME_PARTS[1]))}
+_ROWS_ABOVE = 6
+
+
+@dataclass(frozen=True)
+class Plan:
+    """In `choices`, the layout and every column are settled.
+
+    `problem` says why the table is no quiz. `title` is what the quiz is called among others.
+    """
+
+    sheet: Sheet
+    choices: StepLogChoices
+    platform: Platform = OWN_TABLE
+    student_id: int | None = None
+    problem: str = ""
+    file: str = ""
+    title: str = ""
+
+    def columns(self, role: str) -> list[int]:
+        return [column_of(self.sheet, label) for label in several(getattr(self.choices, role))]
+
+
+def fitted(choices: StepLogChoices, sheet: Sheet) -> StepLogChoices:
+    """The choices without the columns that this table lacks, which are then guessed again."""
+    known = {*map(heading_key, distinct(sheet.headings))}
+
+    def present(headings: str | Sequence[str] | None) -> list[str]:
+        return [heading for heading in several(headings) if heading_key(heading) in known]
+
+    lost = {
+        role: None
+        for role in COLUMN_ROLES
+        if present(getattr(choices, role)) != several(getattr(choices, role))
+    }
+    kept = None if choices.keep_columns is None else present(choices.keep_columns)
+    return replace(choices, keep_columns=kept, **lost)  # type: ignore[arg-type]
+
+
+def make_plan(sheet: Sheet, choices: StepLogChoices, *, has_q_matrix: bool) -> Plan:
+    sheet = _with_true_header(sheet, choices)
+    for heading in choices.headings():
+        column_of(sheet, heading)
+    try:
+        if choices.student is None and _lacks_header(sheet):
+            raise InputError(
+                f"{sheet.name} has no header: its first row holds numbers. Add a row of headings, "
+                "such as Student, Question and Correct, above a row for each answer."
+            )
+        sample = sheet.sample()
+        ReadingNotes().require_rows(sample)
+    except InputError as error:
+        return Plan(sheet, choices, problem=str(error))
+
+    platform = recognise(sample)
+    layout = choices.layout or (GRADEBOOK if choices.questions is not None else None)
+    layout = layout or (LOG if choices.outcome else None)
+    if layout and (platform.refusal or layout != platform.layout):
+        platform = OWN_TABLE
+    if platform.refusal:
+        problem = f"{sheet.name} looks like {platform.name}. {platform.refusal}"
+        return Plan(sheet, replace(choices, layout=""), platform, problem=problem)
+
+    labels = distinct(sheet.headings)
+    guesses = _guesses(sheet, sample, platform, has_q_matrix=has_q_matrix)
+    unset = {
+        role: [labels[column] for column in columns]
+        for role, columns in guesses.items()
+        if getattr(choices, role) is None
+    }
+    student_id = guess_id(sheet, sample, platform) if choices.student is None else None
+    plan = Plan(sheet, replace(choices, **unset), platform, student_id)  # type: ignore[arg-type]
+    layout = layout or (platform.layout if platform.name else _guess_layout(plan, sample))
+    order = choices.order
+    if order is None:
+        columns = guess_order(sheet, sample, platform, is_gradebook=layout == GRADEBOOK)
+        order = [labels[column] for column in columns]
+    plan = replace(plan, choices=replace(plan.choices, layout=layout, order=order))
+    return replace(plan, problem=_problem(plan, choices, sample))
+
+
+def _with_true_header(sheet: Sheet, choices: StepLogChoices) -> Sheet:
+    """Rows of full marks, dates or topics above the headings can look like a header themselves."""
+    keys = _STUDENT_KEYS | {*map(heading_key, several(choices.student))}
+    if keys.isdisjoint(map(heading_key, sheet.headings)):
+        below = sheet.top[sheet.header_row : sheet.header_row + _ROWS_ABOVE]
+        for number, row in enumerate(below, sheet.header_row + 1):
+            if not keys.isdisjoint(map(heading_key, row[:2])) and any(map(str.strip, row[2:])):
+                return sheet.with_header(number)
+    return sheet
+
+
+def _guesses(
+    sheet: Sheet, sample: Cells, platform: Platform, *, has_q_matrix: bool
+) -> dict[str, list[int]]:
+    guesses = {
+        role: sheet.find_all(*USUAL_HEADINGS[role])[:1]
+        for role in ("kc", "outcome", "item", "attempt")
+    }
+    guesses["student"] = guess_student(sheet, sample, platform)
+    guesses["keep_columns"] = sheet.find_all(*GROUPS)
+    if models := kc_columns(sheet):
+        guesses["kc"] = models[own_models([*models])[0]][:1]
+    elif numbered := [c for c, heading in enumerate(sheet.headings) if is_skill_heading(heading)]:
+        guesses["kc"] = numbered
+    # A step's name need differ only within its problem. A Q-matrix names items by one column.
+    parts = [sheet.find(*usual) for usual in ITEM_PARTS]
+    if not has_q_matrix and sheet.find("item", "item id") is None and None not in parts[-2:]:
+        guesses["item"] = [column for column in parts if column is not None]
+    if platform.name and platform.layout == LOG:
+        guesses["outcome"] = [next(mark_columns(platform, sample))[0]]
+        guesses["item"] = sheet.find_all(*platform.item) or guesses["item"]
+        guesses["attempt"] = [] if platform.sitting else guesses["attempt"]
+    return guesses
+
+
+def _guess_layout(plan: Plan, sample: Cells) -> str:
+    choices, student = plan.choices, plan.columns("student")
+    has_repeats = not student or not is_roster(sample, student)
+    if (choices.kc or choices.item or has_repeats) and choices.outcome:
+        return LOG
+    if (choices.kc or choices.item) and has_repeats:
+        return LOG
+    questions = (
+        heading
+        for column, heading in enumerate(sample.headings)
+        if column not in (*student, *plan.columns("outcome"))
+        and not names_no_question(heading)
+        and (_is_surely_question(heading) or holds_marks(sample.text(column), choices))
+    )
+    found = [*islice(questions, 2)]
+    return GRADEBOOK if len(found) == 2 or any(map(_is_surely_question, found)) else LOG
+
+
+def _is_surely_question(heading: str) -> bool:
+    return is_question_label(heading) or full_mark_in_heading(heading) > 0
+
+
+def _problem(plan: Plan, given: StepLogChoices, sample: Cells) -> str:
+    sheet, choices = plan.sheet, plan.choices
+    if given.student is None and choices.student:
+        names = sample.text(plan.columns("student")[0]).names
+        if len(names) > 1 and all(map(is_question_label, names[:5])):
+            return (
+                f"{sheet.name} seems to have a row for each question. Give it a row for each "
+                "student instead: in a spreadsheet, Paste Special can transpose it."
+            )
+    for role in ("student", "outcome") if choices.layout == LOG else ("student",):
+        if not getattr(choices, role):
+            headings = listed(sheet.headings)
+            return f"Choose the {role} column of {sheet.name}. Its columns are: {headings}."
+    return ""
+
+
+def _lacks_header(sheet: Sheet) -> bool:
+    """Questions may be headed 1, 2 and 3, but then no number comes twice."""
+    first, *rest = sheet.headings
+    numbers = as_numbers([*filter(None, rest)])
+    if heading_key(first) in _STUDENT_KEYS or not (numbers == numbers).all():
+        return False
+    return bool(re.fullmatch(r"\d+", first)) or len({*numbers}) < len(numbers) or 0 in numbers

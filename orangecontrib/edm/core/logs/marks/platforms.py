@@ -1,0 +1,265 @@
+"""The exports of school platforms, as data. A new one is one more entry in `PLATFORMS`.
+
+Patterns are regular expressions that must match a whole heading or cell, in any letter case.
+"""
+
+import math
+from dataclasses import dataclass
+
+from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG
+from orangecontrib.edm.core.logs.marks.headings import EMAILS
+from orangecontrib.edm.core.tables.marks import NUMBER
+
+_FULL = rf"(?P<full>{NUMBER})"
+_IDS = (*EMAILS, "Username", "Login ID", "Org Defined ID", "SID", "Student ID", "ID number")
+
+
+@dataclass(frozen=True)
+class Platform:
+    """How to recognise an export, and where its students, marks and full marks are.
+
+    A heading such as `override` may hold the group `item`, as "Manual Score {item}" does. Where
+    it repeats, the first one after the mark's column is meant.
+
+    Attributes
+    ----------
+    signs, unless : some heading must match each of the `signs`, and none may match `unless`.
+    marks : the heading of a column of marks. The groups `item` and `full` give the question's
+        name and full mark.
+    before, after : what the headings on either side must match, with the same groups.
+    cells : what that column's first filled cell must match.
+    refusal : why such a file cannot be read, and what to export instead.
+    full_mark, full_heading : the full mark of every question, or the column that holds it.
+    override : a column whose mark counts instead, where it has one.
+    counts : columns that are all 0 where a student never tried, though the mark is 0.
+    rewrite : patterns in a mark, and what replaces each.
+    name_rows : the rows above the header that together name a question.
+    item, wording : the columns that number a question, and the one that holds its text.
+    time : the column that says when each question was answered.
+    order : the columns to order rows by, the best first.
+    sitting : with a row for each option of a question, the column that numbers the sittings.
+    names, ids : columns that hold a student's name, and that tell namesakes apart.
+    not_students : a name that the platform adds to the class.
+    zeros_are_ungraded : whether a question with no points for anyone was never marked.
+    has_totals : whether totals are headed as questions are.
+    counts_tries : whether every attempt after the first is a further try, and none a retake.
+    stands_alone : whether the workbook's other sheets only repeat this one.
+    """
+
+    name: str
+    marks: str = ""
+    signs: tuple[str, ...] = ()
+    unless: str = ""
+    before: str = ""
+    after: str = ""
+    cells: str = ""
+    refusal: str = ""
+    layout: str = GRADEBOOK
+    full_mark: float = math.nan
+    full_heading: str = ""
+    override: str = ""
+    counts: tuple[str, ...] = ()
+    rewrite: tuple[tuple[str, str], ...] = ()
+    name_rows: tuple[str, ...] = ()
+    item: tuple[str, ...] = ()
+    wording: str = ""
+    time: str = ""
+    order: tuple[str, ...] = ()
+    sitting: str = ""
+    names: tuple[str, ...] = ()
+    ids: tuple[str, ...] = _IDS
+    not_students: str = ""
+    zeros_are_ungraded: bool = False
+    has_totals: bool = False
+    counts_tries: bool = False
+    stands_alone: bool = False
+
+
+OWN_TABLE = Platform("", ids=())
+
+_MOODLE_TOTAL = rf"[^\d/]+/ ?{NUMBER}"
+_FORMS_POINTS = "Points?|Punkte|Puntos|Pontos|Punti|Punten|Poäng|Poeng|Pisteet|Punkty"
+_NEEDS_GRADING = ((r"^(Needs Grading|In Progress).*", ""),)
+_NO_MARKS = "It holds the students' answers, and not their marks. "
+
+# The first that fits is taken.
+PLATFORMS = (
+    Platform(
+        "Moodle quiz grades",
+        rf"(?P<item>(?:\w{{1,8}}\.|#) ?\d+\w?|Q\. [^/]+?) ?/ ?{_FULL}",
+        signs=(_MOODLE_TOTAL,),
+        rewrite=((r".*/\s*", ""),),  # after regrading, a cell holds "old mark/new mark"
+        order=("Started on", "Started"),
+    ),
+    Platform(
+        "Moodle quiz responses",
+        r"(Response|Antwort|Respuesta|Réponse|Resposta|Risposta|Antwoord) 1",
+        signs=(_MOODLE_TOTAL,),
+        refusal=_NO_MARKS + "In Moodle, download the quiz's Grades report (Results, Grades).",
+    ),
+    Platform(
+        "Moodle gradebook",
+        r"(?P<item>.+: .+) \(Percentage\)",
+        signs=("Last downloaded from this course",),
+    ),
+    Platform(
+        "Moodle gradebook",
+        r"(?P<item>.+: .+) \(Real\)",
+        signs=("Last downloaded from this course",),
+    ),
+    Platform(
+        "Canvas student analysis",
+        # pandas and Orange put a number after a heading that repeats.
+        rf"{_FULL}(?:\.\d+| \(\d+\))?",
+        before=r"\d{3,}: (?P<item>.*)",
+        signs=("section_id|sis_id|submitted|n correct",),
+        order=("submitted", "attempt"),
+        ids=("id",),
+    ),
+    Platform(
+        "Canvas New Quizzes student analysis",
+        r"EarnedPoints(?:\.\d+| \(\d+\))?",
+        before="(?P<item>.+)",
+        signs=("ItemID.*",),
+        order=("Submitted", "Attempt"),
+        ids=("ID",),
+    ),
+    Platform(
+        "Canvas gradebook",
+        r"(?P<item>.+) \(\d+\)",
+        signs=("Student|LastName", "ID", "SIS User ID|SIS Login ID|(Current|Final) Score"),
+        names=("Student",),
+        ids=("ID",),
+        not_students="Student, Test|Test Student",
+    ),
+    Platform(
+        "Google Forms quiz",
+        r"(?P<item>.+) \[[^\]]+\]",
+        cells=rf"(--|{NUMBER}) / {NUMBER}",
+        rewrite=((r"^--.*", ""), (r".*/ ?0+$", "")),
+    ),
+    Platform(
+        "Google Forms response sheet",
+        "(Total )?Score|Punktzahl|Puntuación|Pontuação|Punteggio",
+        signs=("Timestamp|Zeitstempel|Marca temporal|Horodateur|Carimbo de data/hora",),
+        unless="(question|item|problem|task|exercise|skill)( ?id)?",
+        cells=rf"{NUMBER} / {NUMBER}",
+        refusal=_NO_MARKS + "In the form itself, open Responses and choose Download responses.",
+    ),
+    Platform(
+        "Microsoft Forms quiz",
+        rf"(?:{_FORMS_POINTS}) ?[-–:] (?P<item>.+)",
+        signs=("ID|Total points",),
+        ids=EMAILS,
+        zeros_are_ungraded=True,
+    ),
+    Platform(
+        "Microsoft Forms survey",
+        "Completion time",
+        signs=("ID", "Start time", "Email", "Name"),
+        refusal=_NO_MARKS + "Export a quiz whose questions have points.",
+    ),
+    Platform(
+        "Gradescope assignment",
+        rf"(?P<item>.+) \({_FULL} pts\)",
+        signs=("SID|Submission ID|View Count",),
+    ),
+    Platform(
+        "Gradescope course grades",
+        "(?P<item>.+)",
+        after=".+ - Max Points",
+        signs=("SID|.+ - Lateness.*",),
+        full_heading="{item} - Max Points",
+        time="{item} - Submission Time",
+    ),
+    Platform(
+        "Blackboard test results",
+        "Auto Score",
+        signs=("Possible Points",),
+        layout=LOG,
+        full_heading="Possible Points",
+        override="Manual Score",
+        rewrite=_NEEDS_GRADING,
+        item=("Question ID",),
+        wording="Question",
+    ),
+    Platform(
+        "Blackboard test results",
+        r"Auto Score (?P<item>\d+)",
+        full_heading="Possible Points {item}",
+        override="Manual Score {item}",
+        rewrite=_NEEDS_GRADING,
+        wording="Question {item}",
+    ),
+    Platform(
+        "Blackboard Grade Center",
+        rf"(?P<item>.+) \[Total Pts: {_FULL}(?: Score)?\] ?(?:\|\d+)?",
+        rewrite=_NEEDS_GRADING,
+        has_totals=True,
+    ),
+    Platform(
+        "Brightspace quiz attempts",
+        "Score",
+        signs=("Q #", "Out Of"),
+        layout=LOG,
+        full_heading="Out Of",
+        item=("Section #", "Q #"),
+        wording="Q Text",
+        order=("Attempt Start", "Attempt #"),
+        sitting="Attempt #",
+    ),
+    Platform(
+        "Brightspace grades",
+        rf"(?P<item>.+) Points Grade <.*MaxPoints: ?{_FULL}.*>",
+        not_students="ZZDemo ZZStudent.*|Demo Student",
+    ),
+    Platform(
+        "Brightspace grades",
+        "(?P<item>.+) Points Grade",
+        signs=("End-of-Line Indicator",),
+    ),
+    Platform(
+        "Kahoot report",
+        "Correct",
+        signs=("Question Number", "Player", "Incorrect"),
+        layout=LOG,
+        counts=("Correct", "Incorrect"),  # a poll is neither
+        item=("Question Number",),
+        wording="Question",
+        names=("Player",),
+        stands_alone=True,
+    ),
+    Platform(
+        "Kahoot summary",
+        r"(?P<item>Q\d+)",
+        signs=("Rank", "Players?|Nickname", r"Total Score \(points\)"),
+        full_mark=1,
+        rewrite=((r"^[1-9].*", "1"),),  # points only say how quick a right answer was
+        names=("Player", "Players", "Nickname"),
+        zeros_are_ungraded=True,
+        stands_alone=True,
+    ),
+    Platform(
+        "WeBWorK set scores",
+        "STATUS",
+        signs=("LOGIN ID", "STUDENT ID"),
+        full_mark=1,
+        counts=("#corr", "#incorr"),
+        name_rows=("SET NAME", "PROB NUMBER"),
+    ),
+    Platform(
+        "WeBWorK course totals",
+        "total",
+        signs=("LOGIN ID", "STUDENT ID", "SECTION"),
+        name_rows=("SET NAME",),
+    ),
+    Platform(
+        "DataShop transactions",
+        "Outcome",
+        signs=("Anon Student Id", "Attempt At Step"),
+        layout=LOG,
+        names=("Anon Student Id",),
+        ids=(),
+        counts_tries=True,
+    ),
+)

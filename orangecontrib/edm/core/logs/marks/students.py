@@ -1,0 +1,132 @@
+"""Which columns name the students, and who is who."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from orangecontrib.edm.core.logs.marks.exports import mark_columns
+from orangecontrib.edm.core.logs.marks.headings import FULL_NAMES, NAME_PARTS, USUAL_HEADINGS
+from orangecontrib.edm.core.logs.marks.platforms import Platform
+from orangecontrib.edm.core.tables.cells import Cells, as_numbers
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
+from orangecontrib.edm.core.tables.marks import read_marks
+from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT, meaning
+from orangecontrib.edm.core.tables.sheet import Sheet
+
+_NOBODY = {"", "anonymous", "anonym", "anonyme", "anónimo", "anônima", "anonimo", "anoniem"}
+_ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+\d\d", re.I)
+_NAME_QUESTIONS = (
+    r"\b(first|given) ?name|forename|vorname|prénom",
+    r"\b(last|family) ?name|surname|nachname|apellido",
+    r"\b(name|nombre|nome?|naam|namn|navn)\b",
+    r"\b(student|pupil|candidate|roll|id|e-?mail)\b",
+)
+
+
+def guess_student(sheet: Sheet, sample: Cells, platform: Platform) -> list[int]:
+    """The columns that together name a student; none if it is not clear."""
+    parts = _name_parts(sheet, sample)
+    if platform.name:
+        # A form's questions include the name; the platform's own columns may be empty.
+        named = _naming(sheet, sample, [*platform.names, *FULL_NAMES])[:1]
+        guess = parts or named or _name_questions(sheet, sample, platform)
+        return guess or _naming(sheet, sample, platform.ids)[:1] or _first_column(sheet, sample)
+    usual = _naming(sheet, sample, USUAL_HEADINGS["student"])[:1]
+    return usual if usual and usual[0] not in parts else parts or _first_column(sheet, sample)
+
+
+def guess_id(sheet: Sheet, sample: Cells, platform: Platform) -> int | None:
+    return next(iter(_naming(sheet, sample, platform.ids)), None)
+
+
+def is_roster(sample: Cells, columns: Sequence[int]) -> bool:
+    """Whether the columns name nearly every row differently."""
+    names = joined([*map(sample.text, columns)], " ".join).names
+    are_marks = all(meaning(name) in (CORRECT, INCORRECT, "") for name in names)
+    return len(names) > 0.8 * len(sample) and not are_marks
+
+
+def refuse_rounded_ids(cells: Cells, column: int, students: Coded) -> None:
+    is_rounded = np.array([bool(_ROUNDED.fullmatch(name)) for name in students.names], dtype=bool)
+    if is_rounded.any():
+        index = int(is_rounded[students.codes].argmax())
+        problem = (
+            f"a spreadsheet has rounded the ID to {cells.cell(index, column)}, so that different "
+            "students run together. Use the file as it was first exported, or another column."
+        )
+        raise cells.error(index, column, problem)
+
+
+def tidy_ids(ids: Coded) -> Coded:
+    """Without Brightspace's # before each, and without those that name nobody."""
+    texts = (name.removeprefix("#").casefold() for name in ids.names)
+    return recoded(ids.codes, ("" if t in _NOBODY or _ROUNDED.fullmatch(t) else t for t in texts))
+
+
+def told_apart(names: Coded, ids: Coded, kinds: np.ndarray) -> Coded:
+    """One name for each e-mail address, and the ID after a name that several students share.
+
+    IDs can be compared only where `kinds` are equal: one quiz may have numbers, and one addresses.
+    """
+    by_id = Groups.by(ids.codes)
+    is_address = np.array(["@" in text for text in ids.names], dtype=bool)[ids.codes]
+    codes = np.where(is_address, names.codes[by_id.first][by_id.codes], names.codes)
+    known = np.flatnonzero(~ids.is_blank())
+    alike = Groups.by(codes[known], kinds[known])
+    shared = codes[known][alike.first[alike.varies(ids.codes[known])]]
+    suffixes = recoded(np.where(np.isin(codes, shared), ids.codes, -1), [*ids.names, ""])
+    return joined(
+        [Coded(codes, names.names), suffixes],
+        lambda texts: f"{texts[0]} ({texts[1]})" if texts[1] else texts[0],
+    )
+
+
+def _naming(sheet: Sheet, sample: Cells, headings: Sequence[str]) -> list[int]:
+    """The columns with these headings that name somebody."""
+    return [column for column in sheet.find_all(*headings) if _count(sample, column)]
+
+
+def _count(sample: Cells, column: int) -> int:
+    return sum(name.casefold() not in _NOBODY for name in sample.text(column).names)
+
+
+def _name_parts(sheet: Sheet, sample: Cells) -> list[int]:
+    firsts, lasts = (_naming(sheet, sample, headings) for headings in NAME_PARTS)
+    pairs = ([first, last] for first in firsts for last in lasts)
+    return next((p for p in pairs if sheet.headings[p[0]] != sheet.headings[p[1]]), [])
+
+
+def _name_questions(sheet: Sheet, sample: Cells, platform: Platform) -> list[int]:
+    """The unmarked question that asks who is answering, or the two for first and last name."""
+    taken = set()
+    for column, groups in mark_columns(platform, sample):
+        taken.add(column)
+        if (read_marks(sample.text(column).names)[0] > 0).any():
+            taken.update(sheet.find_all(groups.get("item", "")))
+    found = [
+        sorted(
+            (
+                column
+                for column, heading in enumerate(sheet.headings)
+                if column not in taken
+                and re.search(pattern, heading, re.I)
+                and not re.search(r"(?i)feedback|teacher|class|school", heading)
+                and _count(sample, column) > len(sample) / 2
+                and heading.casefold() != "id"
+            ),
+            key=lambda column: -_count(sample, column),
+        )[:1]
+        for pattern in _NAME_QUESTIONS
+    ]
+    first, last, whole, other = found
+    return [*dict.fromkeys(first + last)] if first and last else whole or first or last or other
+
+
+def _first_column(sheet: Sheet, sample: Cells) -> list[int]:
+    """A gradebook's names need no usual heading. They may follow a column of row numbers."""
+    taken = sheet.find_all(*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"], *USUAL_HEADINGS["order"])
+    columns = [c for c in range(min(2, len(sheet.headings))) if is_roster(sample, [c])]
+    texts = [c for c in columns if np.isnan(as_numbers(sample.text(c).names)).mean() > 0.5]
+    return [c for c in texts or [c for c in columns if c == 0] if c not in taken][:1]

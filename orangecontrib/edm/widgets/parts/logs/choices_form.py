@@ -1,0 +1,161 @@
+"""Step Log's controls: what the columns are, and what the marks mean."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from AnyQt.QtCore import QSignalBlocker
+from AnyQt.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
+from Orange.widgets import gui
+
+from orangecontrib.edm.api.logs.step_log_form import ReadingAttempt
+from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, several
+from orangecontrib.edm.core.tables.marks import parse_pass_mark
+from orangecontrib.edm.core.tables.times import UnclearDates
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_box
+from orangecontrib.edm.widgets.parts.logs.reader import LogReader
+
+LAYOUTS = {"A row for each answer": LOG, "A column for each question": GRADEBOOK}
+SEPARATORS = {"Guess": None, "One skill a cell": "", **{s: s for s in ";,|+/_"}, "Space": " "}
+BLANKS = {"Ask if unclear": None, "No answer": False, "A wrong answer": True}
+UNITS = {"% of the full mark": True, "marks": False}
+COLUMNS = {
+    "student": ("Student:", "The column that says who answered."),
+    "item": ("Question:", "The column that names the question (item)."),
+    "kc": ("Skill:", "The column that names the skill (KC), or skills, that the answer needed."),
+    "outcome": ("Outcome:", "The column that says whether the answer was right, or its mark."),
+    "order": ("Order:", "A time or number that puts each student's rows in the order of practice."),
+    "attempt": ("Try:", "The column that numbers the tries at a question. Only the first counts."),
+}
+MOST_LISTED = 200
+USUAL_SHARE = 75
+
+
+class ChoicesForm:
+    """Fills a reader's control area. `choose` gets a field of `StepLogChoices` and its value."""
+
+    def __init__(
+        self, reader: LogReader, choose: Callable[[str, Any], None], worksheets: Choice
+    ) -> None:
+        self.fields: dict[str, Any] = {"worksheet": worksheets, "day_first": reader.dates}
+        self._reader, self._choose = reader, choose
+        self._forms: dict[str, QFormLayout] = {}
+
+        self._form = self.columns = reader.add_form("Columns")
+        self._add_row("worksheet", "Sheet:")
+        self._add(Choice, "layout", "Layout:", "How the table holds the answers.")
+        for name, (label, tooltip) in COLUMNS.items():
+            self._add(Choice, name, label, tooltip)
+        self._add_row("day_first", "Dates:")
+
+        self._form = self.marks = reader.add_form("Marks")
+        self._add(CheckList, "correct", "Correct:", "Tick the values that mean a right answer.")
+        self._add_pass_mark()
+        absent = self.fields["absent"] = QLineEdit(placeholderText="abs, A, -, excused")
+        absent.setToolTip("Further values that mean no answer, with commas between them.")
+        absent.editingFinished.connect(self._absent_typed)
+        self._add_row("absent", "Absent:")
+        self._add(Choice, "blank_is_wrong", "Blanks:", "What an empty cell means.")
+
+        self._form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        gui.widgetBox(expert_box(reader.controlArea), orientation=self._form)
+        self._add(Choice, "kc_separator", "Split skills at:", "What parts the skills in one cell.")
+        self._add(CheckList, "keep_columns", "Also keep:", "Further columns, such as the class.")
+        merge = self.fields["merge"] = QCheckBox("An answer's rows for its skills")
+        merge.setToolTip("Left apart, such rows give away each other's outcome.")
+        merge.clicked.connect(partial(choose, "merge"))
+        self._add_row("merge", "Merge:")
+        self._form.addRow("Encoding:", reader.encodings)
+
+    def show(self, found: ReadingAttempt, *, has_q_matrix: bool) -> None:
+        choices, fields = found.choices, self.fields
+        layouts = LAYOUTS | ({"Steps: count tries again": STEP_TABLE} if found.is_steps else {})
+        fields["layout"].offer(layouts, choices.layout)
+        for name in COLUMNS:
+            current = several(getattr(choices, name))
+            none = "(as the rows stand)" if name == "order" else "(none)"
+            options: dict[str, object] = {none: ""} | {text: text for text in found.headings}
+            if len(current) > 1 or current == [""]:
+                options[" + ".join(current) or "(the column with no heading)"] = current
+            fields[name].offer(
+                options, current if current in options.values() else "".join(current)
+            )
+        has_few = 0 < len(found.outcomes) <= MOST_LISTED and choices.pass_mark is None
+        fields["correct"].offer(found.outcomes if has_few else (), found.correct)
+        self._show_pass_mark(choices.pass_mark)
+        if not fields["absent"].isModified():
+            fields["absent"].setText(", ".join(map(str, choices.absent)))
+        fields["blank_is_wrong"].offer(BLANKS, choices.blank_is_wrong)
+        fields["kc_separator"].offer(SEPARATORS, choices.kc_separator)
+        spare = found.spare_headings()
+        fields["keep_columns"].offer(spare, choices.keep_columns or ())
+        fields["merge"].setChecked(choices.merge)
+
+        is_log = choices.layout == LOG
+        is_own = is_log or choices.layout == GRADEBOOK
+        shown = dict.fromkeys(("outcome", "item", "attempt", "merge"), is_log) | {
+            "worksheet": len(found.worksheets) > 1,
+            "layout": choices.layout is not None,
+            "student": is_own,
+            "kc": is_log and not has_q_matrix,
+            "order": is_own,
+            "day_first": bool(choices.order)
+            or choices.day_first is not None
+            or isinstance(found.error, UnclearDates),
+            "correct": has_few,
+            "blank_is_wrong": found.has_blanks,
+            "keep_columns": is_own and bool(spare),
+        }
+        for name, is_shown in shown.items():
+            self._reader.show_row(self._forms[name], fields[name], is_shown)
+        self.columns.parentWidget().setVisible(shown["layout"] or shown["worksheet"])
+        self.marks.parentWidget().setVisible(found.questions is not None)
+
+    def chosen_columns(self) -> list[tuple[str, str]]:
+        shown = [(label[:-1], self.fields[name]) for name, (label, _) in COLUMNS.items()]
+        return [(label, combo.currentText()) for label, combo in shown if not combo.isHidden()]
+
+    def _add(self, kind: type, name: str, label: str, tooltip: str) -> None:
+        self.fields[name] = kind(tooltip, partial(self._choose, name))
+        self._add_row(name, label)
+
+    def _add_row(self, name: str, label: str) -> None:
+        self._forms[name] = self._form
+        self._form.addRow(label, self.fields[name])
+
+    def _add_pass_mark(self) -> None:
+        self.has_pass_mark = QCheckBox("Pass mark:")
+        self.has_pass_mark.setToolTip("Without one, only full marks are correct.")
+        self.pass_mark = QDoubleSpinBox(maximum=1e4, value=USUAL_SHARE, keyboardTracking=False)
+        self.pass_mark.setToolTip("The lowest mark that counts as a right answer.")
+        self.unit = Choice(
+            "A share suits questions with different full marks.", self._pass_mark_set
+        )
+        self.unit.offer(UNITS, True)
+        self.has_pass_mark.clicked.connect(self._pass_mark_set)
+        self.pass_mark.valueChanged.connect(self._pass_mark_set)
+        row = QWidget()
+        row.setLayout(QHBoxLayout())
+        row.layout().setContentsMargins(0, 0, 0, 0)
+        row.layout().addWidget(self.pass_mark)
+        row.layout().addWidget(self.unit, 1)
+        self._form.addRow(self.has_pass_mark, row)
+
+    def _show_pass_mark(self, pass_mark: float | str | None) -> None:
+        self.has_pass_mark.setChecked(pass_mark is not None)
+        self.pass_mark.parentWidget().setEnabled(pass_mark is not None)
+        if pass_mark is not None:
+            number, is_share = parse_pass_mark(pass_mark)
+            self.unit.offer(UNITS, is_share)
+            with QSignalBlocker(self.pass_mark):
+                self.pass_mark.setValue(100 * number if is_share else number)
+
+    def _pass_mark_set(self, _value: object) -> None:
+        number = self.pass_mark.value()
+        mark = f"{min(number, 100):g}%" if UNITS[self.unit.currentText()] else number
+        self._choose("pass_mark", mark if self.has_pass_mark.isChecked() else None)
+
+    def _absent_typed(self) -> None:
+        if (line := self.fields["absent"]).isModified():
+            line.setModified(False)
+            self._choose("absent", [*filter(None, map(str.strip, line.text().split(",")))])
