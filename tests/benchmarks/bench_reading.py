@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,9 +54,12 @@ def compare(job, write, read, widget_class, steps_each, seed, at_least):
 def measure(job, path, read, widget_class, at_least):
     with path.open("rb") as file:
         name = f"{sum(1 for _ in file) - 1:,} {job}"
-    ours = seconds(lambda: read(path), budget=3)
+    ours = plain = np.inf
+    for _ in range(3):  # in turns, so that a busy moment does not favour either
+        ours = min(ours, seconds(lambda: read(path), budget=0.5))
+        if at_least:
+            plain = min(plain, seconds(lambda: pd.read_csv(path, sep="\t"), budget=0.5))
     if at_least:
-        plain = seconds(lambda: pd.read_csv(path, sep="\t"))
         yield faster(name, ours, "pandas.read_csv", plain, at_least=at_least)
     else:
         yield timing(name, ours)
@@ -66,6 +70,12 @@ def measure(job, path, read, widget_class, at_least):
 @benchmark
 def step_export(seed):
     yield from compare("steps", exports.write_steps, read_datashop, OWDataShopReader, 200, seed, 2)
+
+
+@benchmark
+def quoted_step_export(seed):
+    write = partial(exports.write_steps, quoted=True)
+    yield from compare("quoted steps", write, read_datashop, OWDataShopReader, 200, seed, 2)
 
 
 @benchmark

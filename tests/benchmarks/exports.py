@@ -11,7 +11,7 @@ from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 ROWS_AT_A_TIME = 200_000
 
 
-def write_steps(path, **options):
+def write_steps(path, quoted=False, **options):
     """A student-step export with three KC models. `options` are those of `simulate_steps`."""
     simulation, random = simulate_steps(**options), np.random.default_rng(options["seed"])
     steps = simulation.steps
@@ -55,7 +55,7 @@ def write_steps(path, **options):
             table[f"Predicted Error Rate ({name})"] = rate
         return table
 
-    _write(path, len(steps.correct), columns)
+    _write(path, len(steps.correct), columns, quoted)
 
 
 def write_transactions(path, **options):
@@ -154,8 +154,9 @@ def _times(rows):
     return _text((1.2e9 + 10 * rows).astype("datetime64[s]"))
 
 
-def _write(path, size, columns):
-    options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+def _write(path, size, columns, quoted=False):
+    style, quote = ("all_valid", '"') if quoted else ("none", "")
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=style)
     with open(path, "wb") as file:
         for start in range(0, size, ROWS_AT_A_TIME):
             rows = np.arange(start, min(start + ROWS_AT_A_TIME, size))
@@ -164,5 +165,5 @@ def _write(path, size, columns):
                 for heading, values in columns(rows).items()
             }
             if not start:
-                file.write("\t".join(table).encode() + b"\n")
+                file.write("\t".join(quote + name + quote for name in table).encode() + b"\n")
             pyarrow.csv.write_csv(pa.table(table), file, options)

@@ -212,27 +212,37 @@ def _folds(name: str, groups: Coded, kept: np.ndarray) -> tuple[Metas, int]:
 
 
 def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
-    """Orange's array of metas. Equal values share one object, which saves most of its memory."""
-    columns = [_shared(cells) for cells in metas.values()]
+    """Orange's array of metas. Equal values share one object, which saves most of its memory.
+
+    Rows are filled whole from one pool of objects, which is quicker than column by column.
+    """
+    columns = [*metas.values()]
+    shared = {i: x for i, x in enumerate(columns) if isinstance(x, Coded) and _repeats(x)}
+    pool = np.concatenate([[None], *(cells.names for cells in shared.values())], dtype=object)
+    firsts = np.cumsum([1, *(len(cells.names) for cells in shared.values())])
     array = object_array(len(rows), len(columns))
     for start in range(0, len(rows), ROWS_AT_A_TIME):
         if start % _ROWS_A_REPORT == 0:
             progress(start / len(rows))
-        some = rows[start : start + ROWS_AT_A_TIME]
+        some, block = rows[start : start + ROWS_AT_A_TIME], array[start : start + ROWS_AT_A_TIME]
+        places = np.zeros((len(columns), len(some)), dtype=np.intp)
+        for (index, coded), first in zip(shared.items(), firsts, strict=False):
+            np.add(coded.codes.take(some), first, out=places[index], dtype=np.intp)
+        pool.take(places.T, out=block, mode="clip")
         made: dict[int, np.ndarray] = {}  # Row and Practice Order are often the same numbers
         for index, cells in enumerate(columns):
-            if id(cells) not in made:
-                values = cells.names[cells.codes[some]] if isinstance(cells, Coded) else cells[some]
-                made[id(cells)] = values.astype(object, copy=False)
-            array[start : start + len(some), index] = made[id(cells)]
+            if index not in shared:
+                if id(cells) not in made:
+                    values = (
+                        cells.names[cells.codes[some]] if isinstance(cells, Coded) else cells[some]
+                    )
+                    made[id(cells)] = values.astype(object, copy=False)
+                block[:, index] = made[id(cells)]
     return array
 
 
-def _shared(cells: Coded | np.ndarray) -> Coded | np.ndarray:
-    """Coded numbers as objects, unless so few repeat that there is little to share."""
-    if isinstance(cells, Coded) and len(cells.names) < len(cells) / 4:
-        return Coded(cells.codes, cells.names.astype(object, copy=False))
-    return cells
+def _repeats(cells: Coded) -> bool:
+    return len(cells.names) < len(cells) / 4
 
 
 def _skipped(

@@ -42,12 +42,18 @@ class StepKCs:
     @classmethod
     def parse(cls, cells: Coded) -> StepKCs:
         """Read cells such as ``area~~perimeter``. An empty cell has no KC."""
-        lists = [split_kcs(cell) for cell in cells.names]
-        flat = np.array([name for listed in lists for name in listed], dtype=object)
-        codes, names = pd.factorize(flat, sort=True)
-        sizes = np.array([len(listed) for listed in lists], dtype=np.int32)
+        # This is `split_kcs` for all the cells at once, which is several times quicker.
+        lists = pc.split_pattern(pa.array(cells.names, pa.large_string()), SEPARATOR)
+        texts, cell = pc.utf8_trim_whitespace(lists.flatten()), lists.value_parent_indices()
+        is_named = pc.not_equal(texts, "")
+        found, cell = texts.filter(is_named).dictionary_encode(), cell.filter(is_named).to_numpy()
+        by_name = pc.sort_indices(found.dictionary).to_numpy()
+        codes = np.argsort(by_name).astype(np.int32)[found.indices.to_numpy()]
+        is_first = ~pd.Index(cell * len(by_name) + codes).duplicated()
+        sizes = np.bincount(cell[is_first], minlength=len(lists)).astype(np.int32)
+        names = found.dictionary.take(by_name).to_numpy(zero_copy_only=False)
         entries = list_entries(sizes, cells.codes)
-        return cls(names, cells.codes, sizes[cells.codes], codes.astype(np.int32)[entries])
+        return cls(names, cells.codes, sizes[cells.codes], codes[is_first][entries])
 
     @cached_property
     def steps(self) -> np.ndarray:

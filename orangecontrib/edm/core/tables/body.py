@@ -89,4 +89,7 @@ def _is_regular(chosen: list[pa.DictionaryArray], unheaded: list[pa.DictionaryAr
     if not all(is_blank(array).all() for array in unheaded):
         return False
     empty = np.True_
-    return any(not (empty := empty & is_blank(array)).any() for array in chosen)
+    return any(
+        not (empty := empty & is_blank(array)).any()
+        for array in sorted(chosen, key=lambda array: len(array.dictionary))
+    )

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import coded_numbers
 
 LAST_EXACT_FLOAT = 2**53  # beyond it, neighbouring whole numbers become the same float
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -80,6 +81,14 @@ class Cells:
 
         return self.convert(column, parse)
 
+    def coded(self, column: int, values: np.ndarray) -> Coded:
+        """What `numbers` or `convert` gave for a column, in a fraction of the memory."""
+        codes = self.columns[column].indices.to_numpy()
+        by_text = np.resize(values[:1], len(self.columns[column].dictionary))
+        by_text[codes] = values
+        distinct = coded_numbers(by_text)
+        return Coded(distinct.codes.take(codes), distinct.names)
+
     def convert(self, column: int, parse: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
         """One value a row, from a function of batches of tidied texts, most repeats left out."""
         texts, codes = self.columns[column].dictionary, self.columns[column].indices.to_numpy()
@@ -93,7 +102,7 @@ class Cells:
                 index = int(np.isin(codes, start + np.flatnonzero(wrong)).argmax())
                 text = self.cell(index, column)[:60]
                 raise self.error(index, column, f"'{text}' {problem}") from None
-        return np.concatenate(values)[codes]
+        return np.concatenate(values).take(codes, axis=0)
 
     def refuse(self, column: int, wrong: np.ndarray, problem: str) -> None:
         """Within `convert`: end with an error for the first row whose text is marked `wrong`."""

@@ -17,6 +17,8 @@ import pyarrow.csv
 
 from orangecontrib.edm.core.tables.text import MAX_LINE_BYTES
 
+_CACHED_BYTES = 1 << 20  # Arrow is quickest on as much as fits in the processor's cache
+_TEXTS_TRIED = 500
 _WRAPPED = r'^"(?:[^"]|"")*"$'
 
 csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
@@ -62,14 +64,14 @@ def split_columns(
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(
-                column_names=[*map(str, range(width))], block_size=len(block) + 1, use_threads=False
+                column_names=[*map(str, range(width))], block_size=_CACHED_BYTES, use_threads=False
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, quote_char=quoting and '"', ignore_empty_lines=False
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=names,
-                column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())),
+                column_types=dict.fromkeys(names, pa.string()),
                 check_utf8=False,
             ),
         )
@@ -77,8 +79,17 @@ def split_columns(
         return None
     if has_quotes and quoting and not _has_a_row_a_line(block, len(table)):
         return None
-    arrays = [column.combine_chunks() for column in table.columns]
+    arrays = [_coded(column.combine_chunks()) for column in table.columns]
     return [*map(_unwrapped_column, arrays)] if has_quotes and not quoting else arrays
+
+
+def _coded(texts: pa.Array) -> pa.DictionaryArray:
+    """Each text once, unless the column starts with no repeats, as row numbers and times do."""
+    if len(texts) > _TEXTS_TRIED and len(texts[:_TEXTS_TRIED].unique()) == _TEXTS_TRIED:
+        return pa.DictionaryArray.from_arrays(
+            np.arange(len(texts), dtype=np.int32), texts, safe=False
+        )
+    return texts.dictionary_encode()
 
 
 def _has_a_row_a_line(block: bytes, rows: int) -> bool:

@@ -30,7 +30,9 @@ def utf8_blocks(
     start = stream.read(BLOCK_BYTES)
     blocks: Iterator[bytes] = chain([start], iter(partial(stream.read, BLOCK_BYTES), b""))
     marked = json.detect_encoding(start)
-    if encoding := encoding if marked == "utf-8" else marked:
+    if marked == "utf-8-sig":
+        blocks = chain([next(blocks).removeprefix(codecs.BOM_UTF8)], blocks)
+    elif encoding := encoding if marked == "utf-8" else marked:
         return _whole_lines(map(str.encode, codecs.iterdecode(blocks, encoding, errors)))
     return (block if block.isascii() else _as_utf8(block) for block in _whole_lines(blocks))
 
@@ -38,7 +40,8 @@ def utf8_blocks(
 def _as_utf8(block: bytes) -> bytes:
     from bs4 import UnicodeDammit
 
-    return str(UnicodeDammit(block, _USUAL_ENCODINGS).unicode_markup).encode()
+    found = UnicodeDammit(block, _USUAL_ENCODINGS)
+    return block if found.original_encoding == "utf-8" else str(found.unicode_markup).encode()
 
 
 def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

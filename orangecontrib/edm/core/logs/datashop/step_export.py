@@ -24,7 +24,6 @@ from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import (
     are_distinct,
-    coded_numbers,
     joined,
     recoded,
     same_text,
@@ -36,7 +35,7 @@ from orangecontrib.edm.core.tables.sheet import Sheet, listed
 from orangecontrib.edm.core.tables.times import read_times
 
 _MEASURES = (ds.VIEW, *ds.COUNTS, *ds.DURATIONS)
-_ROWS_TO_CHECK = 20_000
+_ROWS_TO_CHECK = 5_000
 _COUNT = r"\s*[1-9]\d{0,8}(\.0*)?\s*"
 
 
@@ -74,7 +73,7 @@ def read_steps(
     for heading in _MEASURES:
         progress(0.7)
         if (column := sheet.find(heading)) is not None:
-            details[heading] = coded_numbers(ds.read_numbers(cells, column, account))
+            details[heading] = cells.coded(column, ds.read_numbers(cells, column, account))
     details |= {heading: text(sheet.require(heading)) for heading in options.keep_columns}
     log = StepLog(
         name=sheet.name,
@@ -107,7 +106,10 @@ def read_steps(
 
 def _in_order_of_practice(log: StepLog) -> StepLog:
     """The log, ordered by its own opportunities if they show that its rows were re-sorted."""
-    rows = np.argsort(log.order[:_ROWS_TO_CHECK], kind="stable")
+    # The whole work of a few students tells, however the file was sorted.
+    enough = np.searchsorted(np.cumsum(np.bincount(log.students.codes)), _ROWS_TO_CHECK)
+    rows = np.flatnonzero(log.students.codes <= enough)
+    rows = rows[np.argsort(log.order[rows], kind="stable")]
     students, first_models = log.students.codes[rows], [*log.models.values()][:3]
     if not any(_contradicts(model.take(rows), students) for model in first_models):
         return log
@@ -196,7 +198,7 @@ def _checked(log: StepLog, name: str, model: KCModel) -> KCModel | None:
     texts = pa.array(opportunities.names, pa.large_string())
     is_valid = pc.match_substring_regex(texts, f"^{_COUNT}({SEPARATOR}{_COUNT})*$")
     counts = pc.if_else(is_valid, pc.count_substring(texts, SEPARATOR), -1).to_numpy()
-    needed = np.array([cell.count(SEPARATOR) for cell in kcs.names], dtype=np.int32)
+    needed = pc.count_substring(pa.array(kcs.names, pa.string()), SEPARATOR).to_numpy()
     differs = counts.astype(np.int32)[opportunities.codes] != needed[kcs.codes]
     wrong = np.flatnonzero(differs & ~kcs.is_blank())
     if not len(wrong):
@@ -220,7 +222,7 @@ def _checked(log: StepLog, name: str, model: KCModel) -> KCModel | None:
 def _one_for_each_kc(model: KCModel, tidy_kcs: Coded) -> Coded:
     """The opportunities, without those of a KC that a cell names again, or of a gap in it."""
     kcs, opportunities = model.kcs, model.opportunities
-    if np.array_equal(kcs.names, tidy_kcs.names):
+    if kcs is tidy_kcs or np.array_equal(kcs.names, tidy_kcs.names):
         return opportunities
     rows = np.flatnonzero((positions(kcs.names, tidy_kcs.names) < 0)[kcs.codes])
     paired = joined([kcs.take(rows), opportunities.take(rows)], _first_of_each)
