@@ -2,15 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
 
 import numpy as np
 
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.tables.cells import as_numbers
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import recoded
-from orangecontrib.edm.core.tables.sheet import listed
 
 CORRECT, INCORRECT, HINT = "correct", "incorrect", "hint"
 WITHHELD = "(withheld)"
@@ -53,43 +49,3 @@ def is_no_answer(text: str) -> bool:
 
 def no_answers(cells: Coded) -> np.ndarray:
     return np.array([*map(is_no_answer, cells.names)], dtype=bool)[cells.codes]
-
-
-def judge(
-    outcomes: Coded,
-    source: str,
-    *,
-    correct: Collection[object] | None = None,
-    pass_marks: np.ndarray | float | None = None,
-) -> Coded:
-    """Each answer as `CORRECT` or `INCORRECT`: by the values given, by score, or by its word."""
-    scores = as_numbers(outcomes.names)
-    words = meanings(outcomes)
-    if correct is not None:
-        if not len(correct):
-            raise InputError(f"Say which outcomes in {source} mean correct.")
-        wanted = np.array([str(value).strip() for value in correct], dtype=object)
-        is_word = np.isin([*map(plain_word, outcomes.names)], [*map(plain_word, wanted)])
-        is_right = (is_word | np.isin(scores, as_numbers(wanted)))[outcomes.codes]
-        if not is_right.any():
-            raise InputError(
-                f"No outcome in {source} is among those that mean correct ({listed(wanted)}). "
-                f"The outcomes are: {listed(sorted(outcomes.names))}."
-            )
-    else:
-        score = scores[outcomes.codes]
-        is_right = is_among(words, CORRECT)
-        is_clear = is_among(words, CORRECT, INCORRECT, HINT)
-        if pass_marks is not None:
-            is_scored = ~np.isnan(score + pass_marks)
-            is_right, is_clear = (
-                np.where(is_scored, score >= pass_marks, is_right),
-                is_clear | is_scored,
-            )
-        if not is_clear.all():
-            unclear = sorted(outcomes.take(np.flatnonzero(~is_clear)).names)
-            raise InputError(
-                f"It is not clear whether these outcomes in {source} are correct: "
-                f"{listed(unclear, most=6)}. Say which values mean correct, or give a pass mark."
-            )
-    return Coded(is_right.astype(np.int8), np.array([INCORRECT, CORRECT], dtype=object))
