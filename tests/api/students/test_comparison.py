@@ -4,7 +4,13 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.classification import LogisticRegressionLearner, MajorityLearner
 
-from orangecontrib.edm import AFMLearner, InputError, compare_student_models
+from orangecontrib.edm import (
+    AFMLearner,
+    InputError,
+    compare_student_models,
+    read_datashop,
+    sample_path,
+)
 from orangecontrib.edm.api.steps import add_kc_model
 from orangecontrib.edm.api.students.comparison import cross_validate
 from orangecontrib.edm.core.tables.coded import Coded
@@ -31,6 +37,13 @@ def test_a_subclass_is_scored_as_itself(method):
     table = compare_student_models(steps, [subclass(), MajorityLearner(), AFMLearner()])
     assert_array_equal(table.X[0, :4], table.X[1, :4])
     assert (table.X[0, :4] > table.X[2, :4]).all()
+
+
+def test_the_tables_fold_columns_are_the_comparisons_folds():
+    read = read_datashop(sample_path(), "Textbook")
+    folds = cross_validate(read, [MajorityLearner()]).folds
+    assert_array_equal(read.get_column("Student Fold"), folds["Student CV"])
+    assert_array_equal(read.get_column("Item Fold"), folds["Item CV"])
 
 
 def test_stock_learners_run_beside_afm_and_lose_clearly():

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
@@ -22,6 +21,7 @@ from orangecontrib.edm.api.tables import ROWS_AT_A_TIME, object_array, whole_num
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.students.folds import FOLDS, deal_groups, last_kcs
 from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import recoded
@@ -32,7 +32,6 @@ from orangecontrib.edm.core.words import counted
 FILE_ROW = "File Row"
 REASON = "Reason"
 NO_KC = "No skill in this model"
-FOLDS = 3
 _ROWS_A_REPORT = 32 * ROWS_AT_A_TIME
 
 Metas = dict[Variable, Coded | np.ndarray]
@@ -114,11 +113,14 @@ def make_reading(
         )
     kept = np.flatnonzero(is_kept)
 
-    practice, kc_count = _practice(log, kc_model, kept, part_of(progress, 0, 0.2))
+    cells = StepKCs.parse(Coded(np.arange(len(model.kcs.names)), model.kcs.names))
+    practice, kc_count = _practice(log, kc_model, cells, kept, part_of(progress, 0, 0.2))
     shown = [m for m in log.models if other_kc_models is None or m in {kc_model, *other_kc_models}]
     metas = _metas(log, kc_model, shown)
-    student_folds, student_count = _folds(steps.STUDENT_FOLD, log.students, kept)
-    folds = student_folds | (_folds(steps.ITEM_FOLD, log.items, kept)[0] if log.items else {})
+    folds, student_count = _folds(steps.STUDENT_FOLD, log.students, kept)
+    if log.items:
+        kcs = last_kcs(cells)[model.kcs.codes[kept]]
+        folds |= _folds(steps.ITEM_FOLD, log.items, kept, [kcs])[0]
     outcome = DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
     values = {CORRECT: 1, INCORRECT: 0, HINT: 0}
     classes = np.array([values.get(word, np.nan) for word in log.outcomes.names], dtype=float)
@@ -147,11 +149,10 @@ def make_reading(
 
 
 def _practice(
-    log: StepLog, name: str, kept: np.ndarray, progress: Progress
+    log: StepLog, name: str, cells: StepKCs, kept: np.ndarray, progress: Progress
 ) -> tuple[np.ndarray, int]:
     """The table's one feature, and how many KCs the kept steps have."""
     model = log.models[name]
-    cells = StepKCs.parse(Coded(np.arange(len(model.kcs.names)), model.kcs.names))
     practice = np.empty((len(kept), 1))
     seen: set[str] = set()
     for start in range(0, len(kept), _ROWS_A_REPORT):
@@ -200,13 +201,13 @@ def _with_details(metas: Metas, log: StepLog) -> Metas:
     return metas
 
 
-def _folds(name: str, groups: Coded, kept: np.ndarray) -> tuple[Metas, int]:
-    """Deal the kept groups into folds, in an order set by their names alone; and count them."""
-    used = np.zeros(len(groups.names), dtype=bool)
-    used[groups.codes[kept]] = True
-    dealt = np.flatnonzero(used)[np.argsort(pd.util.hash_array(groups.names[used]))]
-    folds = np.zeros(len(used))
-    folds[dealt] = np.arange(len(dealt)) % FOLDS
+def _folds(
+    name: str, groups: Coded, kept: np.ndarray, spread: Sequence[np.ndarray] = ()
+) -> tuple[Metas, int]:
+    """The folds that Compare Student Models deals by default, and the number of kept groups."""
+    dealt = deal_groups(groups.take(kept), spread)
+    folds = np.zeros(len(groups.names))
+    folds[np.bincount(groups.codes[kept], minlength=len(folds)) > 0] = dealt
     variable = DiscreteVariable(name, [f"Fold {i + 1}" for i in range(min(FOLDS, len(dealt)))])
     return {variable: Coded(groups.codes, folds)}, len(dealt)
 
