@@ -50,8 +50,12 @@ class Fit(StudentFit):
         return (np.abs(weights.intercept) > 8) | (weights.slope > 4)
 
     def abilities(self, students: np.ndarray) -> np.ndarray:
-        """The intercepts of the named students: zero for one who was not seen."""
-        return np.append(self.blocks().ability, 0)[positions(students, self.students)]
+        """The intercepts of the named students. One who was not seen gets their mean.
+
+        That mean is zero only where every step has one KC.
+        """
+        ability = self.blocks().ability
+        return np.append(ability, ability.mean())[positions(students, self.students)]
 
     def kc_values(self, kcs: np.ndarray) -> np.ndarray:
         """Rows of intercepts, slopes and slips for the named KCs. Unseen ones get the average."""
