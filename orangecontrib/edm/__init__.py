@@ -36,7 +36,7 @@ from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
-from orangecontrib.edm.api.students.tracing import TracerLearner
+from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
@@ -54,6 +54,7 @@ __all__ = [
     "AFMModel",
     "AFMSlipLearner",
     "ASTPatternExtractor",
+    "BKTLearner",
     "BeliefResult",
     "BeliefWarning",
     "BoundedLogisticRegression",
@@ -63,6 +64,7 @@ __all__ = [
     "KCEdit",
     "KCEditor",
     "MDPTask",
+    "PFALearner",
     "Phase",
     "Play",
     "ProbabilityRMSE",

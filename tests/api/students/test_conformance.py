@@ -16,6 +16,9 @@ LEARNERS = [
     edm.AFMLearner(),
     edm.AFMSlipLearner(),
     edm.TracerLearner(),
+    edm.PFALearner(),
+    edm.BKTLearner(),
+    edm.BKTLearner(forgets=True),
 ]
 
 pytestmark = pytest.mark.filterwarnings("ignore::orangecontrib.edm.UnseenWarning")

@@ -8,8 +8,12 @@ from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.gaps import missing_tries, with_history
+from orangecontrib.edm.core.students.models.bkt.fit import BKTOptions, fit_bkt
+from orangecontrib.edm.core.students.models.bkt.model import BKTFit
+from orangecontrib.edm.core.students.models.pfa import PFAFit, fit_pfa
 from orangecontrib.edm.core.students.models.tracer.model import TracerFit, fit_tracer
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.words import counted
 
 MOST_WITH_GAPS = 0.05  # as a share of steps; DataShop's own counts skip a few
 
@@ -37,6 +41,9 @@ class TracingModel(StudentModel):
                 f"split by '{STUDENT_FOLD}', or use Compare Student Models."
             )
         return self.fit.predict(whole)[: len(steps)], list(filter(None, notes))
+
+    def finding(self) -> str:
+        return f"{super().finding()} Connect Mastery to see what each student knows now."
 
 
 class TracingLearner(StudentLearner):
@@ -67,3 +74,60 @@ class TracerLearner(TracingLearner):
         self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
     ) -> TracerFit:
         return fit_tracer(steps, train, progress)
+
+
+class BKTModel(TracingModel):
+    stored_kind, fit_type = "bkt", BKTFit
+
+    def notes(self) -> list[str]:
+        values = self.fit.kc_parameters()
+        reversed_kcs = np.count_nonzero(values["Guess"] + values["Slip"] >= 1)
+        note = (
+            f"On {counted(reversed_kcs, 'skill')}, a right answer is no sign of knowing, since "
+            "guess and slip add up to 1 or more."
+        )
+        return super().notes() + ([note] if reversed_kcs else [])
+
+
+class BKTLearner(TracingLearner):
+    """Bayesian Knowledge Tracing: a student either knows a KC or not, and may learn it at each try.
+
+    Parameters
+    ----------
+    forgets : whether a KC that is known may be forgotten.
+    max_guess, max_slip : upper bounds. With both at 1, the fit is plain maximum likelihood.
+    """
+
+    __returns__ = BKTModel
+
+    def __init__(
+        self, forgets: bool = False, max_guess: float = 0.5, max_slip: float = 0.5
+    ) -> None:
+        super().__init__()
+        self.name = "BKT with forgetting" if forgets else "BKT"
+        self.forgets, self.max_guess, self.max_slip = forgets, max_guess, max_slip
+
+    def fit_steps(
+        self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
+    ) -> BKTFit:
+        options = BKTOptions(forgets=self.forgets, max_guess=self.max_guess, max_slip=self.max_slip)
+        return fit_bkt(steps, train, progress, options)
+
+
+class PFAModel(TracingModel):
+    stored_kind, fit_type = "pfa", PFAFit
+
+
+class PFALearner(TracingLearner):
+    """Performance Factors Analysis: logistic regression on earlier successes and failures by KC."""
+
+    __returns__ = PFAModel
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = "PFA"
+
+    def fit_steps(
+        self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
+    ) -> PFAFit:
+        return fit_pfa(steps, train, progress)

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.edm.core.students.models.interface import StudentFit, as_prediction
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import positions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,3 +55,14 @@ def by_name(values: np.ndarray, known: np.ndarray, names: np.ndarray, unseen: ob
     return np.concatenate([values, extra])[
         pd.Index(known, known.dtype).get_indexer(pd.Index(names, names.dtype))
     ]
+
+
+def by_pair(
+    steps: Steps, kcs: np.ndarray, untried: np.ndarray, entries: np.ndarray, tried: np.ndarray
+) -> np.ndarray:
+    """Students by the named KCs: `tried` for the pairs of `entries`, else the KC's `untried`."""
+    values = np.tile(untried, (len(steps.students.names), 1))
+    column = positions(steps.kcs.names, kcs)[steps.kcs.codes[entries]]
+    row, wanted = steps.students.codes[steps.kcs.steps[entries]], column >= 0
+    values[row[wanted], column[wanted]] = tried[wanted]
+    return values

@@ -1,0 +1,175 @@
+"""Fitting BKT by expectation-maximisation, on all KCs at once.
+
+SQUAREM (Varadhan and Roland, 2008) lengthens each KC's steps, and KCs drop out as they come to
+rest. The likelihood has local optima, so each KC goes on from the best of a few fixed starts.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.history import kc_runs
+from orangecontrib.edm.core.students.models.bkt.model import BKTFit
+from orangecontrib.edm.core.students.models.bkt.products import Products
+from orangecontrib.edm.core.students.steps import Steps, training_mask
+
+# Parameters are (5, KCs): prior, learn, forget, guess, slip.
+STARTS = np.array(
+    [[0.5, 0.15, 0.03, 0.25, 0.1], [0.3, 0.02, 0.01, 0.45, 0.15], [0.15, 0.4, 0.1, 0.15, 0.25]]
+)
+CYCLES_A_START, MOST_CYCLES = 3, 200
+TOLERANCE = 0.001  # a KC is at rest once a cycle adds less than this to its log likelihood
+MARGIN = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class BKTOptions:
+    forgets: bool = False
+    max_guess: float = 0.5
+    max_slip: float = 0.5
+
+    def __post_init__(self) -> None:
+        for name, bound in ("guess", self.max_guess), ("slip", self.max_slip):
+            if bound is None or not 0 < bound <= 1:
+                raise InputError(
+                    f"The largest {name} is {bound}. Give a chance above 0, or 1 for no bound."
+                )
+
+    @property
+    def made_up_answers(self) -> float:
+        """How many typical outcomes each count gets, so that few answers make nothing certain.
+
+        A fit without bounds gets none: it is plain maximum likelihood.
+        """
+        return float(min(self.max_guess, self.max_slip) < 1)
+
+    def clip(self, parameters: np.ndarray) -> np.ndarray:
+        upper = np.minimum([1, 1, self.forgets, self.max_guess, self.max_slip], 1 - MARGIN)
+        return np.minimum(np.maximum(parameters, MARGIN), upper[:, None])
+
+
+BKT = BKTOptions()
+
+
+class _Sequences(NamedTuple):
+    """The training answers. For each leaf: whether it opens a sequence, and its evidence."""
+
+    products: Products
+    opens: np.ndarray
+    right: np.ndarray
+    wrong: np.ndarray
+
+    @classmethod
+    def of(cls, steps: Steps, train: np.ndarray) -> Self:
+        runs = kc_runs(steps)
+        rows, kcs = steps.kcs.steps[runs.order], steps.kcs.codes[runs.order]
+        place, scores = runs.place, steps.score[rows]
+        lengths = runs.lengths
+        if not train.all():
+            # A held-out answer is a chance to learn with no evidence, needed only if some follows.
+            scores = np.where(train[rows], scores, np.nan)
+            lengths = np.maximum.reduceat((place + 1) * train[rows], runs.starts)
+        rest = lengths.repeat(runs.lengths) - 1 - place
+        if (rest < 0).any():
+            kcs, scores, place, rest = (each[rest >= 0] for each in (kcs, scores, place, rest))
+        score_codes, values = pd.factorize(scores, use_na_sentinel=False)
+        leaves, keys = pd.factorize(
+            (kcs.astype(np.intp) * len(values) + score_codes) * 2 + (place == 0)
+        )
+        leaf_kcs, value = np.divmod(keys // 2, len(values))
+        right, wrong = np.nan_to_num([values[value], 1 - values[value]])
+        return cls(Products.of(leaves, leaf_kcs, place, rest), keys % 2 == 1, right, wrong)
+
+    @property
+    def kcs(self) -> np.ndarray:
+        return self.products.kcs[: len(self.opens)]
+
+    def only(self, kcs: np.ndarray) -> Self:
+        return type(self)(self.products.only(kcs), *(each[kcs[self.kcs]] for each in self[1:]))
+
+    def improve(self, parameters: np.ndarray, options: BKTOptions) -> tuple[np.ndarray, np.ndarray]:
+        """One step of EM: each KC's log likelihood before it, and the parameters after it."""
+        size, opens, right, wrong = parameters.shape[1], self.opens, self.right, self.wrong
+        prior, learn, forget, guess, slip = parameters.take(self.kcs, 1)
+        gain = np.where(opens, prior, learn)  # a sequence opens by moving on from "not known"
+        moves = np.array([[1 - gain, gain], [forget * ~opens, (1 - forget) * ~opens]])
+        answers = np.array([guess**right * (1 - guess) ** wrong, (1 - slip) ** right * slip**wrong])
+        log_likelihood, counts = self.products.expect(moves * answers, size)
+
+        (unknown, known), (was_unknown, was_known) = counts.sum(axis=0), counts.sum(axis=1)
+        gained, answered = counts[0, 1], right + wrong
+        events = gained * opens, gained * ~opens, counts[1, 0], unknown * right, known * wrong
+        chances = (
+            was_unknown * opens,
+            was_unknown * ~opens,
+            was_known,
+            unknown * answered,
+            known * answered,
+        )
+        cells = (self.kcs + size * np.arange(10)[:, None]).ravel()
+        sums = np.bincount(cells, np.concatenate([*events, *chances]), 10 * size).reshape(2, 5, -1)
+        weight = options.made_up_answers + 1e-9
+        return log_likelihood, options.clip(
+            (sums[0] + weight * STARTS[0, :, None]) / (sums[1] + weight)
+        )
+
+
+def fit_bkt(
+    steps: Steps,
+    train: np.ndarray | None = None,
+    progress: Progress = no_progress,
+    options: BKTOptions = BKT,
+) -> BKTFit:
+    train, size = training_mask(steps, train), len(steps.kcs.names)
+    sequences = _Sequences.of(steps, train)
+    seen = np.bincount(sequences.kcs, minlength=size) > 0
+    starts = [options.clip(np.tile(start[:, None], size)) for start in STARTS]
+    for _ in range(CYCLES_A_START):
+        progress(0.2)
+        scores, starts = zip(
+            *(_cycle(sequences, each, options)[1:] for each in starts), strict=True
+        )
+    parameters = np.choose(np.argmax(scores, axis=0), starts)
+
+    moving, some, cycles = seen, sequences, 0
+    while moving.any() and cycles < MOST_CYCLES:
+        progress(0.3 + 0.7 * cycles / (cycles + 5))
+        before, after, improved = _cycle(some, parameters, options)
+        parameters = np.where(moving, improved, parameters)
+        moving, cycles = moving & (after - before > TOLERANCE), cycles + 1
+        some = some.only(moving)
+    fit = BKTFit(
+        kcs=steps.kcs.names[seen],
+        steps=int(train.sum()),
+        log_likelihood=float(sequences.improve(parameters, options)[0].sum()),
+        iterations=CYCLES_A_START + cycles,
+        converged=not moving.any(),
+        parameters=parameters[:, seen].T,
+        forgets=options.forgets,
+    )
+    if steps.kcs.counts.max() > 1:
+        # EM counted an answer once for each of its KCs. Other models count it once.
+        chance, score = fit.predict(steps)[train], steps.score[train]
+        fit = replace(
+            fit, log_likelihood=float(score @ np.log(chance) + (1 - score) @ np.log1p(-chance))
+        )
+    return fit.linked_to_outcomes(steps, train)
+
+
+def _cycle(
+    sequences: _Sequences, start: np.ndarray, options: BKTOptions
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Two steps of EM, a leap along them, and a third. Gives the scores before and after."""
+    before, once = sequences.improve(start, options)
+    plain, twice = sequences.improve(once, options)
+    step, bend = once - start, twice - 2 * once + start
+    length = np.sqrt((step**2).sum(axis=0) / ((bend**2).sum(axis=0) + 1e-30)).clip(1, 100)
+    leap = start + 2 * length * step + length**2 * bend
+    # EM cannot leave 0 or 1, so a leap goes only part of the way to either.
+    leap = options.clip(leap.clip(twice / 10, 1 - (1 - twice) / 10))
+    leapt, settled = sequences.improve(leap, options)
+    return before, np.maximum(plain, leapt), np.where(leapt >= plain, settled, twice)

@@ -1,0 +1,104 @@
+"""Performance Factors Analysis (Pavlik, Cen and Koedinger, 2009).
+
+    log odds = Σ over the step's KCs of (intercept + success · s + failure · f)
+
+s and f count the student's earlier successes and failures on the KC.
+Part marks count as that share of a success, and the rest as a failure. Unlike the paper, a small
+ridge draws each KC's values towards ones that all KCs share, which keeps them finite and gives an
+unseen KC its values.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.history import blocks, kc_runs
+from orangecontrib.edm.core.students.models.logistic import Batch, Prior, fit_logistic
+from orangecontrib.edm.core.students.models.tracing import TracingFit, by_name, by_pair
+from orangecontrib.edm.core.students.steps import Steps, training_mask
+
+PRIOR = Prior(
+    mean=np.zeros(3), shared_spread=np.array([3, 1, 1.0]), kc_spread=np.array([1, 0.2, 0.2])
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PFAFit(TracingFit):
+    """`weights` has a row for each KC, and `shared` is the row of an unseen one."""
+
+    weights: np.ndarray
+    shared: np.ndarray
+
+    @property
+    def parameter_count(self) -> float:
+        return self.weights.size
+
+    def expected_scores(self, steps: Steps) -> np.ndarray:
+        return expit(np.bincount(steps.kcs.steps, self._log_odds(steps), len(steps)))
+
+    def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
+        """For a step that needs the KC alone."""
+        runs = kc_runs(steps)
+        totals = np.add.reduceat(_outcomes(steps)[:, runs.order], runs.starts, axis=1)
+        entries = runs.order[runs.starts]
+        weights = self._weights(steps.kcs.names)[steps.kcs.codes[entries]]
+        tried = expit(weights[:, 0] + np.einsum("ij,ji->i", weights[:, 1:], totals))
+        return by_pair(steps, kcs, expit(self._weights(kcs)[:, 0]), entries, tried)
+
+    def trace(self, steps: Steps) -> np.ndarray:
+        return expit(self._log_odds(steps))
+
+    def kc_parameters(self) -> dict[str, np.ndarray]:
+        intercept, success, failure = self.weights.T
+        return {
+            "Intercept (logit)": intercept,
+            "Intercept (prob)": expit(intercept),
+            "Success": success,
+            "Failure": failure,
+        }
+
+    def _weights(self, kcs: np.ndarray) -> np.ndarray:
+        return by_name(self.weights, self.kcs, kcs, self.shared)
+
+    def _log_odds(self, steps: Steps) -> np.ndarray:
+        weights = self._weights(steps.kcs.names).take(steps.kcs.codes, 0)
+        return np.einsum("ij,ji->i", weights, _inputs(steps))
+
+
+def fit_pfa(
+    steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
+) -> PFAFit:
+    train, batches = training_mask(steps, train), []
+    for block in blocks(steps):
+        progress(0)
+        if (fitted := train[block.rows]).any():
+            kcs, inputs = block.steps.kcs, _inputs(block.steps)
+            sums = np.array([np.bincount(kcs.steps, each, len(fitted)) for each in inputs])
+            batches.append(Batch(sums, inputs, kcs, block.steps.score, fitted))
+    weights = fit_logistic(batches, PRIOR, progress)
+    seen = np.bincount(steps.kcs.codes, train[steps.kcs.steps], len(weights.own)) > 0
+    fit = PFAFit(
+        kcs=steps.kcs.names[seen],
+        steps=int(train.sum()),
+        log_likelihood=weights.log_likelihood,
+        iterations=weights.iterations,
+        converged=weights.converged,
+        weights=weights.shared + weights.own[seen],
+        shared=weights.shared,
+    )
+    return fit.linked_to_outcomes(steps, train)
+
+
+def _outcomes(steps: Steps) -> np.ndarray:
+    """Each entry's success and failure. A withheld outcome is neither."""
+    score = steps.score[steps.kcs.steps]
+    return np.nan_to_num([score, 1 - score])
+
+
+def _inputs(steps: Steps) -> np.ndarray:
+    """For each entry: 1, and the student's earlier successes and failures on its KC."""
+    runs = kc_runs(steps)
+    earlier = runs.unsorted(runs.before(_outcomes(steps).take(runs.order, 1)))
+    return np.vstack([np.ones(len(runs.order)), earlier])
