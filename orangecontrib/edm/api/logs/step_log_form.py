@@ -28,6 +28,7 @@ from orangecontrib.edm.core.logs.marks.sources import SourceFile
 from orangecontrib.edm.core.logs.marks.values import NUMBER, kinds_of
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.marks import Grades, UnfitChoice
+from orangecontrib.edm.core.tables.outcomes import CORRECT, meaning
 
 #: The choices that say what marks mean, and so may not suit other marks.
 ABOUT_MARKS = {
@@ -169,6 +170,9 @@ def _list_outcomes(found: ReadingAttempt, selection: Selection, choices: StepLog
     are_numbers = kinds_of(written, choices) == NUMBER
     if choices.correct is not None or not (are_out_of_something and are_numbers.any()):
         found.outcomes = sorted({*written}, key=lambda text: (len(text), text))
+        # While it is still being asked what the others mean, these are ticked already.
+        said = [text for text in written if meaning(text) == CORRECT]
+        found.correct = said if choices.correct is None else [*map(str, choices.correct)]
 
 
 def _list_correct(found: ReadingAttempt, selection: Selection, grades: Grades) -> None:

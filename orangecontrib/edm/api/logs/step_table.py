@@ -19,7 +19,7 @@ from Orange.data.util import get_unique_names
 from orangecontrib.edm.api import steps
 from orangecontrib.edm.api.tables import ROWS_AT_A_TIME, object_array, whole_number
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.step_log import StepLog
+from orangecontrib.edm.core.logs.step_log import QUIZ, StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.folds import FOLDS, deal_groups, last_kcs
 from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
@@ -266,6 +266,10 @@ def _skipped(
     array[:, 1] = reasons.cells()
     array[: len(rows), 2:] = _objects(metas, rows, no_progress)
     array[len(rows) :, 2:] = np.array([meta.Unknown for meta in metas], dtype=object)
+    if log.quiz_of_skipped:
+        quizzes = [log.quiz_of_skipped.get(lot, "") for lot in range(len(codes) - 1)]
+        place = 2 + [meta.name for meta in metas].index(QUIZ)
+        array[len(rows) :, place] = np.array(quizzes, object).repeat([*map(len, codes[1:])])
     outcome = np.full(len(reasons), np.nan)
     outcome[: len(rows)] = classes[log.outcomes.codes[rows]]
     variables = [whole_number(FILE_ROW), StringVariable(REASON), *metas]

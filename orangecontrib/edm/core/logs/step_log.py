@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from orangecontrib.edm.core.tables.groups import joined
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import listed
+
+QUIZ = "Quiz"  # the detail that a log of several quizzes has
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class StepLog:
     outcomes : the words of `outcomes`, or whatever else the log says.
     details : further columns by heading; their coded values may be texts, numbers or times.
     scores : each step's share of its full mark, as coded numbers; None if the log has no marks.
+    quiz_of_skipped : by their place in the account, the quiz that each lot of skipped rows is from.
     """
 
     name: str
@@ -62,6 +65,7 @@ class StepLog:
     models: dict[str, KCModel]
     account: ReadingNotes
     scores: Coded | None = None
+    quiz_of_skipped: dict[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.file_rows)

@@ -15,7 +15,7 @@ from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import Column, Quiz, end_to_end
 from orangecontrib.edm.core.logs.marks.skills import QMatrix
 from orangecontrib.edm.core.logs.marks.students import told_apart
-from orangecontrib.edm.core.logs.step_log import Places, StepLog
+from orangecontrib.edm.core.logs.step_log import QUIZ, Places, StepLog
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, same_text
@@ -24,8 +24,6 @@ from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.tables.spelling import one_spelling
 from orangecontrib.edm.core.words import counted
-
-QUIZ = "Quiz"
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,14 @@ class Answers:
         pairs = zip(self.quizzes, ends, strict=True)
         return [(quiz, slice(end - len(quiz.row), end)) for quiz, end in pairs]
 
-    def skip(self, notes: ReadingNotes, marked: np.ndarray, reason: str) -> None:
+    def skip(self, marked: np.ndarray, reason: str) -> None:
         for quiz, span in self.spans():
-            where = f"{quiz.plan.title}: " if len(self.quizzes) > 1 else ""
-            notes.skip(where + reason, self.log.file_rows[span][marked[span]])
+            self.skip_rows(quiz, self.log.file_rows[span][marked[span]], reason)
+
+    def skip_rows(self, quiz: Quiz, rows: np.ndarray, reason: str) -> None:
+        if len(rows) and len(self.quizzes) > 1:
+            self.log.quiz_of_skipped[len(self.log.account.skipped)] = quiz.plan.title
+        self.log.account.skip(reason, rows)
 
 
 def read_answers(
@@ -81,7 +83,7 @@ def read_answers(
     details = _details(quizzes)
     if len(quizzes) > 1:
         titles = np.array([quiz.plan.title for quiz in quizzes], dtype=object)
-        details = {QUIZ: Coded(quiz_of_row, titles)} | details
+        details |= {QUIZ: Coded(quiz_of_row, titles)}
     is_log = len(row) == len(students)
     files = dict.fromkeys(quiz.plan.file for quiz in quizzes)
     log = StepLog(
@@ -112,6 +114,8 @@ def read_answers(
         quiz_of_item, own_names, columns,
     )  # fmt: skip
     for quiz, span in answers.spans():
+        for reason, rows in quiz.notes.skipped:
+            answers.skip_rows(quiz, rows, reason)
         answers.is_further_try[span] = _further_tries(
             quiz, log.students.codes[span], log.order[span]
         )
@@ -150,8 +154,6 @@ def _read_quizzes(
         titles = listed(quiz.plan.title for quiz in quizzes)
         notes.notes.append(f"{counted(len(quizzes), 'quiz', 'quizzes')} are read: {titles}.")
     for quiz in quizzes:
-        where = f"{quiz.plan.title}: " if len(quizzes) > 1 else ""
-        notes.skipped += [(where + reason, rows) for reason, rows in quiz.notes.skipped]
         notes.notes += [note for note in quiz.notes.notes if note not in notes.notes]
         notes.cautions += [note for note in quiz.notes.cautions if note not in notes.cautions]
     return quizzes

@@ -178,13 +178,13 @@ def _explain_left_out(
     if is_unticked.any():
         notes.notes.append(f"Questions not used: {listed(items.names[is_unticked])}.")
         marked = is_unticked[items.codes] & selection.is_answer
-        answers.skip(notes, marked, "The question is not used")
-    answers.skip(notes, is_wanted & selection.is_answer & answers.is_further_try, "A further try")
+        answers.skip(marked, "The question is not used")
+    answers.skip(is_wanted & selection.is_answer & answers.is_further_try, "A further try")
     if not selection.is_answer.all():
         has_mark = selection.is_answer & (selection.is_guessed | selection.is_used)[items.codes]
         is_empty = np.bincount(row[has_mark], minlength=row[-1] + 1) == 0
         reason = "No answers" if answers.columns else "No outcome"
-        answers.skip(notes, is_empty[row] & starts_run(row), reason)
+        answers.skip(is_empty[row] & starts_run(row), reason)
         if answers.columns and (blank := np.count_nonzero(is_wanted & ~selection.is_answer)):
             notes.notes.append(f"No answer, and so no practice: {counted(blank, 'cell')}.")
 
