@@ -1,6 +1,5 @@
 """Skills as people write them: several in a cell, or in a Q-matrix of items by skills."""
 
-import csv
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, replacing
+from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.datashop.kc_file import look_up
 from orangecontrib.edm.core.logs.kc_model import unite_columns
 from orangecontrib.edm.core.logs.marks.headings import (
@@ -32,6 +31,7 @@ from orangecontrib.edm.core.tables.outcomes import (
 )
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 from orangecontrib.edm.core.tables.spelling import usual_spellings
+from orangecontrib.edm.core.tables.writing import write_csv
 
 _NO_SKILL = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "-", "?")
 _LISTED = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]+))""")
@@ -142,10 +142,7 @@ def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
 
 def write_skills_sheet(path: PathLike, items: Iterable[str], skills: Iterable[str]) -> None:
     """Write a Q-matrix as CSV: each question beside its skills, which semicolons part."""
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
-        for row in [("Question", "Skill"), *zip(items, skills, strict=True)]:
-            # After a space, which reading removes, a spreadsheet does not see a formula.
-            csv.writer(file).writerow(" " * text.startswith((*"=+-@",)) + text for text in row)
+    write_csv(path, [("Question", "Skill"), *zip(items, skills, strict=True)])
 
 
 def _tick_columns(cells: Cells, columns: Sequence[int]) -> dict[int, np.ndarray]:

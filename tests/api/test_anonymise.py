@@ -1,0 +1,133 @@
+import ast
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from Orange.data import Table
+
+from orangecontrib.edm import AFMLearner, InputError, builtin_task, read_step_log, sample_path
+from orangecontrib.edm.api.anonymise import anonymise
+from orangecontrib.edm.core.tables.pseudonyms import NameFinder
+from tests.logs import column, typed
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+STUDENT = "Anon Student Id"
+
+
+@pytest.fixture(scope="module")
+def steps():
+    return read_step_log(sample_path("simulated_gradebook.csv"))
+
+
+def test_the_key_alone_gives_the_names_back(steps):
+    result = anonymise(steps)
+    codes = result.codes()
+    assert column(result.data, STUDENT) == [codes[name] for name in column(steps, STUDENT)]
+    assert len({*codes.values()}) == len(codes) and b"Pupil" not in pickle.dumps(result.data)
+    assert (result.coded, result.cleaned) == ([STUDENT], [])
+    again = anonymise(steps).codes()
+    assert sum(again[name] == codes[name] for name in codes) < 3
+
+
+def test_shuffling_hides_the_class_list_and_changes_no_fit(steps):
+    shuffled = anonymise(steps, shuffle=True).data
+    assert column(shuffled, STUDENT) == sorted(column(shuffled, STUDENT))
+    assert (
+        column(shuffled, "Row") == column(shuffled, "Practice Order") == [*range(1, len(steps) + 1)]
+    )
+    assert AFMLearner()(shuffled).objective == pytest.approx(AFMLearner()(steps).objective)
+
+
+def test_a_key_keeps_codes_for_next_week(tmp_path):
+    first = anonymise(pd.DataFrame({"student": ["007", "Ann", "=Bo"]}))
+    first.save_key(tmp_path / "key.csv")
+    respelt = pd.DataFrame(
+        {"Student": ["7", "ANN", "=Bo"], "Code": [*map(first.codes().get, ["007", "Ann", "=Bo"])]}
+    )
+    for key in (first.key, tmp_path / "key.csv", respelt):
+        second = anonymise(pd.DataFrame({"student": ["Cy", "Ann", "007"]}), key)
+        assert column(second.data, "student")[1:] == [first.codes()["Ann"], first.codes()["007"]]
+        assert second.new_students == 1 and second.codes()["=Bo"] == first.codes()["=Bo"]
+
+
+def test_every_column_that_names_them():
+    names = ["Ann Lee", "Bo Fox", "Cy Ode", "Di Ray", "Ed Orr"]
+    frame = pd.DataFrame(
+        {
+            "Student": pd.Categorical(names, [*names, "Gus Left"]),
+            "SID": range(90001, 90006),
+            "Contact": [f"{name[:2]}@school.example" for name in names],
+            "Handle": ["owl", "elk", "yak", "emu", "gnu"],
+            "Partner": names[::-1],
+            "Remark": ["Ann tries", "copied lee, ann", "ID 90003", "", "Ann's rule"],
+            "Mark": range(5),
+        }
+    )
+    result = anonymise(pd.concat([frame, frame]))
+    ann, _, cy, _, ed = codes = [*map(result.codes().get, names)]
+    for name in ("SID", "Contact", "Handle"):
+        assert column(result.data, name) == codes * 2
+    assert column(result.data, "Partner")[0] == ed
+    assert column(result.data, "Remark")[:3] == [f"{ann} tries", f"copied {ann}", f"ID {cy}"]
+    assert column(result.data, "Mark") == [*range(5)] * 2
+    assert sorted(result.data.domain["Student"].values) == sorted(codes)
+
+
+def test_namesakes_by_first_name_stay_apart_and_notes_go(tmp_path):
+    frame = pd.DataFrame({"First name": ["Ann", "Ann"], "Surname": ["Lee", "Fox"]})
+    assert [*anonymise(frame).codes()] == ["Ann Fox", "Ann Lee"]
+    typed(tmp_path, "Name|Q1|Q2\nAnnika|1|0", "1.txt")
+    typed(tmp_path, "Name|Q1|Q2\nAnika|1|0", "2.txt")
+    steps = read_step_log(tmp_path)
+    assert b"nika" in pickle.dumps(steps.attributes)
+    assert b"nika" not in pickle.dumps(anonymise(steps).data)
+
+
+def test_programs_still_parse_and_keep_their_lines():
+    code = "# Author: M. Weber, 7b\ndef f(a):  # Max did\n    return max(a)  # mw@x.example\n"
+    frame = pd.DataFrame(
+        {"Program": ["weber_4711/a.py", "weber_4711/b.py", "kim.py"], "Code": code}
+        | {"Student": ["Max Weber", "Max Weber", ""]}
+    )
+    result = anonymise(frame)
+    max_, kim = result.codes()["Max Weber"], result.codes()["kim.py"]
+    assert column(result.data, "Program") == [f"{max_} 1.py", f"{max_} 2.py", f"{kim} 1.py"]
+    cleaned = column(result.data, "Code")[0]
+    assert cleaned == f"# Author: {max_}\ndef f(a):  # {max_} did\n    return max(a)  # address\n"
+    ast.parse(cleaned)
+
+
+def test_an_action_log():
+    log = builtin_task("spaceship").simulate(students=3, episodes=1)
+    result = anonymise(log)
+    assert (result.coded, result.cleaned, result.students) == (["Student"], [], 3)
+    assert column(result.data, "Action") == column(log, "Action")
+    assert np.array_equal(result.data.X, log.X)
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ({"Name": ["a"]}, "not a key"),
+        ({"Student": ["a", "a"], "Code": ["X1", "X2"]}, "two codes"),
+        ({"Student": ["Ann"], "Code": ["ann"]}, "unlike the name"),
+    ],
+)
+def test_bad_keys(steps, key, message):
+    with pytest.raises(InputError, match=message):
+        anonymise(steps, pd.DataFrame(key))
+
+
+def test_a_table_without_students_is_not_passed_on_as_anonymous():
+    with pytest.raises(InputError, match="No column"):
+        anonymise(Table("iris"))
+
+
+@settings(max_examples=50)
+@given(st.text(" .,\n#@x1"), st.sampled_from(["Ann Lee", "LEE, ANN", "ann_lee", "annlee"]))
+def test_a_whole_name_goes_wherever_it_stands(text, name):
+    cleaned = NameFinder([("Ann Lee", "S22")]).replace(f"{text} {name} {text}")
+    assert "lee" not in cleaned.lower() and cleaned.count("\n") == 2 * text.count("\n")
