@@ -16,6 +16,7 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.extractor import (
     LEFT_OUT,
     ASTPatternExtractor,
+    describe_patterns,
     pattern_ranges,
     pattern_table,
 )
@@ -26,19 +27,20 @@ from orangecontrib.edm.api.programs.reading import (
 )
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import Choice
+from orangecontrib.edm.widgets.parts.controls import Choice, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.programs.code_view import CodeView
 from orangecontrib.edm.widgets.parts.programs.controls import add_number, add_switch
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
-HINT = "Connect programs from the Program Reader, or any table with a column of Python code."
+HINT = "Connect programs from the Program Reader, or any table with Python, C or Java code."
 TOOLTIPS = {
     "Id": "The pattern's name in rules, and its column in the data.",
     "Pattern": LEGEND,
     "Support": "How many distinct programs have the pattern.",
-    "S-expression": "The pattern exactly, in the terms of Python's syntax tree.",
+    "S-expression": "The pattern exactly, in the terms of the syntax tree.",
 }
 
 
@@ -49,6 +51,7 @@ class Result(NamedTuple):
     program_names: np.ndarray
     codes: np.ndarray
     lengths: np.ndarray
+    finding: str
 
 
 def extract(extractor: ASTPatternExtractor, data: Table, progress: Progress) -> Result:
@@ -61,6 +64,7 @@ def extract(extractor: ASTPatternExtractor, data: Table, progress: Progress) -> 
         names.program_names(result),
         codes,
         np.array([len(code) for code in codes]),
+        describe_patterns(result),
     )
 
 
@@ -69,7 +73,7 @@ class OWPatternExtractor(BackgroundWidget):
     description = "Describe each program by the patterns of code that it has."
     icon = "icons/pattern-extractor.svg"
     priority = 120
-    keywords = "ast, patterns, syntax tree, programs, code, python, features"
+    keywords = "ast, patterns, syntax tree, programs, code, python, java, c, features"
 
     class Inputs:
         data = Input("Data", Table)
@@ -99,12 +103,6 @@ class OWPatternExtractor(BackgroundWidget):
         box = gui.vBox(self.controlArea, "Patterns")
         tooltip = "Keep only patterns that this many distinct programs have."
         add_number(box, self, "min_support", "Least programs:", (1, 10_000, 1), tooltip)
-        tooltip = "Beyond this many, keep those that divide the programs most evenly."
-        add_number(box, self, "max_patterns", "Most patterns:", (10, 50_000, 100), tooltip)
-        tooltip = (
-            "Also use short patterns that match anywhere in a program. They give better rules."
-        )
-        add_switch(box, self, "local", "Local patterns", tooltip)
         gui.lineEdit(
             self.controlArea,
             self,
@@ -114,6 +112,11 @@ class OWPatternExtractor(BackgroundWidget):
             tooltip="Functions and values that students may use without defining them.",
             callback=self.restart,
         )
+        box = expert_box(self.controlArea)
+        tooltip = "Beyond this many, keep those that divide the programs most evenly."
+        add_number(box, self, "max_patterns", "Most patterns:", (10, 50_000, 100), tooltip)
+        tooltip = "Also use short patterns that match anywhere. They give better rules."
+        add_switch(box, self, "local", "Local patterns", tooltip)
         gui.rubber(self.controlArea)
 
         self.view, self.unparsed_view = TableView(TOOLTIPS), TableView()
@@ -128,6 +131,8 @@ class OWPatternExtractor(BackgroundWidget):
         self.tabs.addTab(splitter, "Patterns")
         self.tabs.addTab(self.unparsed_view, "Do not parse")
         self.content = ContentOrHint(self.tabs, HINT)
+        self.finding = Finding()
+        self.mainArea.layout().addWidget(self.finding)
         self.mainArea.layout().addWidget(self.content)
         self.restart()
 
@@ -153,6 +158,7 @@ class OWPatternExtractor(BackgroundWidget):
 
     def show_result(self, result: Result | None) -> None:
         self.result = result
+        self.finding.setText(result.finding if result else "")
         self.Warning.unparsed.clear()
         self.Warning.left_out.clear()
         self.content.show_content(result is not None)

@@ -15,8 +15,9 @@ from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.core.rules.search import MAX_CONDITIONS, Limits
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import add_name_box
+from orangecontrib.edm.widgets.parts.controls import add_name_box, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.programs.controls import add_number, add_switch
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -25,11 +26,12 @@ HINT = (
     "any table with a categorical target."
 )
 TOOLTIPS = {
-    "Rule": "∧ is “and”, ¬ is “lacks”. In brackets: distinct programs, incorrect and correct.",
+    "Rule": "∧ is “and”, ¬ is “lacks”. In brackets: all distinct programs, incorrect and correct.",
+    "After n-rules": "The same counts for a p-rule, among the programs that no n-rule covers.",
     "Kind": "n-rules find mistakes; p-rules find approaches that work.",
     "Confirmed": "Whether the rule is stronger than those that shuffled verdicts give by luck.",
     "Quality": "The rule's accuracy, drawn towards the average when it covers few examples.",
-    "Argued": "Whether the rule was grown from a reason in the Arguments column.",
+    "Patterns": "The rule as code, in which ? is anything. The Code Rule Viewer shows examples.",
     "Stricter Form Of": "A rule that covers all that this one does.",
 }
 # Settings, named as the learner's parameters are: label, range and step, tooltip.
@@ -61,6 +63,7 @@ NUMBERS = {
         "such check, and even noise gives rules.",
     ),
 }
+EXPERT = ("significance", "permutations")
 SWITCHES = {
     "extreme_value_correction": (
         "Extreme value correction",
@@ -73,16 +76,25 @@ SWITCHES = {
 }
 
 
+def shown_columns(rules: Table) -> list[str]:
+    """The rules' other columns are in the output."""
+    first = ["Rule", "After n-rules", "Kind", "Confirmed", "Quality"]
+    return [*first, "Patterns" if "Patterns" in rules.domain else "Stricter Form Of"]
+
+
 class OWRuleLearner(BackgroundWidget):
     name = "ABCN2e Rule Learner"
     description = "Learn short rules for common mistakes and approaches."
     icon = "icons/rule-learner.svg"
     priority = 130
-    keywords = "abcn2, cn2, rules, arguments, mistakes, misconceptions, programs"
+    keywords = (
+        "abcn2, cn2, rules, arguments, mistakes, bugs, misconceptions, programs, python, java, c"
+    )
 
     class Inputs:
         data = Input("Data", Table)
         preprocessor = Input("Preprocessor", Preprocess)
+        earlier = Input("Earlier Rules", ABCN2eModel)
 
     class Outputs:
         learner = Output("Learner", Learner, dynamic=False)
@@ -102,16 +114,20 @@ class OWRuleLearner(BackgroundWidget):
         super().__init__()
         self.data: Table | None = None
         self.preprocessor: Preprocess | None = None
+        self.earlier: ABCN2eModel | None = None
         self.model: ABCN2eModel | None = None
         add_name_box(self, ABCN2eLearner.name)
         box = gui.vBox(self.controlArea, "Rules")
+        expert = expert_box(self.controlArea)
         for setting, number in NUMBERS.items():
-            add_number(box, self, setting, *number)
+            add_number(expert if setting in EXPERT else box, self, setting, *number)
         for setting, switch in SWITCHES.items():
-            add_switch(box, self, setting, *switch)
+            add_switch(expert, self, setting, *switch)
         gui.rubber(self.controlArea)
         self.view = TableView(TOOLTIPS)
         self.content = ContentOrHint(self.view, HINT)
+        self.finding = Finding()
+        self.mainArea.layout().addWidget(self.finding)
         self.mainArea.layout().addWidget(self.content)
         self.restart()
 
@@ -126,9 +142,13 @@ class OWRuleLearner(BackgroundWidget):
     def set_preprocessor(self, preprocessor: Preprocess | None) -> None:
         self.preprocessor = preprocessor
 
+    @Inputs.earlier
+    def set_earlier(self, model: ABCN2eModel | None) -> None:
+        self.earlier = model
+
     def restart(self) -> None:
         options = {setting: getattr(self, setting) for setting in (*NUMBERS, *SWITCHES)}
-        learner = ABCN2eLearner(self.preprocessor, **options)
+        learner = ABCN2eLearner(self.preprocessor, earlier=self.earlier, **options)
         learner.name = self.learner_name.strip() or learner.name
         self.Outputs.learner.send(learner)
         if self.data is None:
@@ -141,9 +161,10 @@ class OWRuleLearner(BackgroundWidget):
         rules = model.rule_table() if model else None
         notes = "\n".join(model.notes) if model else ""
         self.show_notes([notes])
+        self.finding.setText(model.summary() if model else "")
         self.content.hint.setText(notes or HINT)
         self.content.show_content(bool(rules))
-        self.view.set_table(rules)
+        self.view.set_table(rules, shown_columns(rules) if rules else None)
         self.Outputs.model.send(model)
         self.Outputs.rules.send(rules)
 
@@ -154,7 +175,7 @@ class OWRuleLearner(BackgroundWidget):
         }
         self.report_items(numbers | switches)
         if self.model is not None:
-            self.report_paragraph(escape(" ".join(self.model.notes)))
+            self.report_paragraph(escape(" ".join([self.model.summary(), *self.model.notes])))
             self.report_raw("Rules", self.view.as_html())
 
 

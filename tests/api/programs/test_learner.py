@@ -43,9 +43,11 @@ def test_the_rule_table_agrees_with_coverage(programs, patterns, model):
         judged = covered if n_rule else covered & ~flagged
         counts = [len({*groups[judged & (verdict == programs.Y)]}) for verdict in (0, 1)]
         verdict = "incorrect" if n_rule else "correct"
-        assert re.fullmatch(
-            rf"¬?P\d+( ∧ ¬?P\d+){{,2}} ⇒ {verdict} \[{counts[0]}, {counts[1]}\]", rule["Rule"].value
-        )
+        premise, _, conclusion = rule["Rule"].value.partition(" ⇒ ")
+        assert re.fullmatch(r"¬?P\d+( ∧ ¬?P\d+){,2}", premise)
+        everyone = [len({*groups[covered & (verdict == programs.Y)]}) for verdict in (0, 1)]
+        assert conclusion == f"{verdict} {everyone}"
+        assert rule["After n-rules"].value == ("" if n_rule else str(counts))
         assert max(counts) >= 5 and max(counts) > 0.9 * sum(counts)
         assert rule["Submissions (incorrect)"] == (covered & (programs.Y == 0)).sum()
     assert (model(programs)[flagged] == 0).all()

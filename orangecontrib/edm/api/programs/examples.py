@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from Orange.data import Domain, Table, Variable
 from Orange.data.util import assure_array_dense
 
 from orangecontrib.edm.api.programs import table as names
+from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.patterns.obscurity import obscurity
 from orangecontrib.edm.core.rules.condition import Condition, numeric_conditions
 
 MAX_CLASSES = 100
+_SAMPLED_EXAMPLES = 2000
 
 
 @dataclass
@@ -43,7 +47,7 @@ class Examples:
             labels = names.texts(data, names.DUPLICATE_GROUP)
             if not labels.any():  # the column was removed: let equal patterns stand for it
                 labels = np.array([row.tobytes().hex() for row in np.packbits(values == 1, axis=1)])
-            groups = np.unique(labels.astype(str), return_inverse=True)[1]
+            groups = pd.factorize(labels, sort=True)[0]
 
         size = len(domain.class_var.values)
         first = names.incorrect_value(domain.class_var) or 0
@@ -75,6 +79,20 @@ class Examples:
         if is_flag(variable, self.domain):
             return variable.values[int(condition.value)] == "no"
         return condition.op == "!="
+
+    def obscurity(self) -> np.ndarray:
+        """How badly each column reads: 0 for all but patterns."""
+        forms = map(pattern_forms, self.domain.attributes)
+        return np.array([obscurity(each[0]) if each else 0.0 for each in forms])
+
+    def usual_patterns(self) -> dict[int, float]:
+        """The columns of patterns that most examples have, each with the share that has it."""
+        step = len(self.rows) // _SAMPLED_EXAMPLES + 1
+        shares = self.values[self.rows[::step]].mean(axis=0).tolist()
+        patterns = map(names.is_pattern, self.domain.attributes)
+        return {
+            i: shares[i] for i, is_pattern in enumerate(patterns) if is_pattern and shares[i] >= 0.5
+        }
 
     def _check(self, least: int) -> None:
         target, present = self.domain.class_var, np.unique(self.classes)

@@ -7,6 +7,7 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variabl
 from Orange.data.util import get_unique_names
 from Orange.preprocess.preprocess import Preprocess
 
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.pattern_columns import (
     Matched,
@@ -17,6 +18,7 @@ from orangecontrib.edm.api.programs.pattern_columns import (
 )
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
 from orangecontrib.edm.core.programs.patterns.mining import mine
@@ -25,6 +27,7 @@ from orangecontrib.edm.core.programs.patterns.wording import in_words
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.words import counted
 
 #: The table's attribute that says how many patterns did not fit under `max_patterns`.
 LEFT_OUT = "patterns left out"
@@ -40,7 +43,7 @@ class ASTPatternExtractor(Preprocess):
     Parameters
     ----------
     code : the column of programs; by default, "Code" or the one that looks like code.
-    min_support : how many distinct programs must have a pattern.
+    min_support : how many distinct programs must have a pattern. Two students must, too.
     local : also use the short forms of patterns, which match at any depth.
     max_patterns : beyond this many, keep those that divide the programs most evenly.
     known_names : names that the course supplies, which are not to count as undefined.
@@ -61,7 +64,8 @@ class ASTPatternExtractor(Preprocess):
         self.code, self.min_support, self.local = code, min_support, local
         self.max_patterns, self.known_names = max_patterns, tuple(sorted(known_names))
 
-    def __call__(self, data: Table, progress: Progress = no_progress) -> Table:
+    def __call__(self, data: TableLike, progress: Progress = no_progress) -> Table:
+        data = names.as_programs(data)
         if self.code and names.find_column(data, self.code) not in names.text_columns(data):
             raise InputError(f"The data has no column of text named '{self.code}'.")
         code = names.require_code(data, self.code)
@@ -74,6 +78,7 @@ class ASTPatternExtractor(Preprocess):
             corpus,
             min_support=self.min_support,
             local=self.local,
+            students=names.texts(data, *STUDENT_HEADINGS),
             max_patterns=min(self.max_patterns, MAX_CELLS // max(len(data), 1)),
             progress=part_of(progress, 0.5, 0.9),
         )
@@ -125,8 +130,17 @@ def _metas(data: Table, matcher: Matcher, matched: Matched) -> dict[Variable, np
     return metas
 
 
-def pattern_table(data: Table) -> Table:
+def describe_patterns(data: Table) -> str:
+    """What an extractor found, in one sentence."""
+    distinct = len({*names.texts(data, names.DUPLICATE_GROUP)} - {""})
+    language = pattern_forms(data.domain.attributes[0])[0].language
+    programs = counted(distinct, f"distinct {LANGUAGES[language].title} program")
+    return f"Found {counted(len(data.domain.attributes), 'pattern')} in {programs}."
+
+
+def pattern_table(data: TableLike) -> Table:
     """A row for each pattern of an extractor's output, with the distinct programs that have it."""
+    data = as_table(data)
     variables = [variable for variable in data.domain.attributes if matcher_of(variable)]
     if not variables:
         raise InputError("The data has no patterns. Pass it through the AST Pattern Extractor.")

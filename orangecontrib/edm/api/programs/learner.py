@@ -7,8 +7,10 @@ import numpy as np
 from Orange.base import Learner
 from Orange.data import Domain, Table
 
+from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.programs import table as names
-from orangecontrib.edm.api.programs.examples import Examples, condition_text
+from orangecontrib.edm.api.programs.earlier import earlier_rules
+from orangecontrib.edm.api.programs.examples import Examples
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.reasons import ARGUMENTS, read_arguments
 from orangecontrib.edm.api.programs.rule_model import N_RULE, P_RULE, ABCN2eModel, Rule
@@ -44,6 +46,8 @@ class ABCN2eLearner(Learner):
     weigh_uncovered : where no rule applies, weigh all features (logistic regression) instead of
         taking the majority of the uncovered training examples.
     beam_width, m : the width of the search, and the m of the m-estimate that ranks rules.
+    earlier : a model of the same exercise, such as last year's. Its rules that still hold are kept
+        as they are, so that their names and hints apply again.
     """
 
     __returns__ = ABCN2eModel
@@ -63,17 +67,14 @@ class ABCN2eLearner(Learner):
         beam_width: int = Limits.beam_width,
         m: float = Limits.m,
         seed: int = 0,
+        earlier: ABCN2eModel | None = None,
     ) -> None:
         super().__init__(preprocessors)
         self.min_accuracy, self.significance = min_accuracy, significance
         self.max_conditions, self.min_covered = max_conditions, min_covered
         self.permutations, self.extreme_value_correction = permutations, extreme_value_correction
-        self.weigh_uncovered, self.beam_width, self.m, self.seed = (
-            weigh_uncovered,
-            beam_width,
-            m,
-            seed,
-        )
+        self.weigh_uncovered, self.beam_width, self.m = weigh_uncovered, beam_width, m
+        self.seed, self.earlier = seed, earlier
         self.limits()
 
     def limits(self) -> Limits:
@@ -93,9 +94,10 @@ class ABCN2eLearner(Learner):
             return None
         return "Rules need one categorical target, such as Verdict. Set it in Select Columns."
 
-    def __call__(self, data: Table, progress_callback: Progress | None = None) -> ABCN2eModel:
+    def __call__(self, data: TableLike, progress_callback: Progress | None = None) -> ABCN2eModel:
         # Orange's own version gives the fit no progress callback, so it could not be cancelled.
         progress = progress_callback or no_progress
+        data = given = names.as_programs(data)
         if reason := self.incompatibility_reason(data.domain):
             raise InputError(reason)
         data = self.preprocess(data)
@@ -103,7 +105,8 @@ class ABCN2eLearner(Learner):
             data = ASTPatternExtractor()(data, part_of(progress, 0, 0.2))
             progress = part_of(progress, 0.2, 1)
         model = self._fit(data, progress)
-        model.name, model.original_data = self.name, data
+        model.name = self.name
+        model.set_training_data(data, given)
         return model
 
     def _fit(self, data: Table, progress: Progress) -> ABCN2eModel:
@@ -111,7 +114,9 @@ class ABCN2eLearner(Learner):
         examples = Examples.of(data, least=2 * limits.min_covered)
         arguments = read_arguments(data, examples)
         reasons = [each for argued in arguments.values() for group in argued for each in group]
-        conditions = list(dict.fromkeys([*examples.conditions(), *reasons]))
+        earlier = earlier_rules(self.earlier, examples) if self.earlier else {}
+        reused = [each for rules in earlier.values() for rule in rules for each in rule]
+        conditions = list(dict.fromkeys([*examples.conditions(), *reasons, *reused]))
         if len(conditions) * len(examples.rows) > MAX_CELLS:
             raise InputError(
                 f"{len(examples.rows):,} rows with {len(conditions):,} possible conditions are too "
@@ -130,13 +135,18 @@ class ABCN2eLearner(Learner):
                 for example, argued in arguments.items()
             },
             self.seed,
+            examples.obscurity()[[condition.column for condition in conditions]],
+            {
+                target: [tuple(place[each] for each in rule) for rule in rules]
+                for target, rules in earlier.items()
+            },
         )
         learned = recipe.learn(part_of(progress, 0.02, 0.95))
         covers = [recipe.covered([found]) for _, found in learned.rules]
         weighing = self._weighing(recipe, conditions, covers, len(examples.order))
         rules = _rules(learned, covers, conditions, examples)
         model = ABCN2eModel(data.domain, rules, examples.order, weighing)
-        model.notes = _notes(learned, examples, data)
+        model.notes, model.usual = _notes(learned, examples, data), examples.usual_patterns()
         return model
 
     def _weighing(
@@ -162,7 +172,7 @@ def _is_raw(data: Table) -> bool:
 def _rules(
     learned: Learned, covers: list[np.ndarray], conditions: Sequence[Condition], examples: Examples
 ) -> list[Rule]:
-    order, domain = np.array(examples.order), examples.domain
+    order = np.array(examples.order)
     copies = np.bincount(examples.places[examples.places >= 0])
 
     def counts(covered: np.ndarray, weights: np.ndarray | int = 1) -> np.ndarray:
@@ -175,11 +185,8 @@ def _rules(
     for (target, found), covered in zip(learned.rules, covers, strict=True):
         selectors = sorted((conditions[i] for i in found.conditions), key=examples.is_absence)
         judged = counts(covered & ~flagged if target else covered)
-        premise = " ∧ ".join(condition_text(each, domain) for each in selectors)
-        verdict = domain.class_var.values[order[target]]
         rules.append(
             Rule(
-                text=f"{premise} ⇒ {verdict} {judged[order].tolist()}",
                 kind=P_RULE if target else N_RULE,
                 selectors=selectors,
                 prediction=int(order[target]),
@@ -210,12 +217,13 @@ def _notes(learned: Learned, examples: Examples, data: Table) -> list[str]:
     notes = []
     if learned.only_chance:
         notes.append(
-            "No rules: the data shows nothing beyond chance. Shuffled classes give rules as strong."
+            "No rules: the data shows nothing beyond chance. With the verdicts shuffled at random, "
+            "rules just as strong turn up."
         )
     elif not learned.rules:
         notes.append("No rule meets the limits. Add more examples, or loosen the limits.")
     if unused := (examples.places < 0).sum():
-        notes.append(f"Not learned from, having no verdict or not parsing: {unused:,} of the rows.")
+        notes.append(f"Not learned from, having no verdict or no patterns: {unused:,} of the rows.")
     has_code = code_likeness(names.texts(data, *CODE_HEADINGS)) > 0.5
     if has_code and not any(map(names.is_pattern, data.domain.attributes)):
         notes.append(
@@ -226,6 +234,7 @@ def _notes(learned: Learned, examples: Examples, data: Table) -> list[str]:
         argued = np.isin(examples.places, learned.unexplained) & (
             names.texts(data, ARGUMENTS) != ""
         )
-        which = listed(names.program_names(data)[argued], most=4)
+        # Saved models hold the notes, so these name no program or student.
+        which = listed([f"row {row + 1}" for row in np.flatnonzero(argued)], most=4)
         notes.append(f"No accurate rule could be grown from the arguments of: {which}.")
     return notes

@@ -1,7 +1,9 @@
 """Learned rules as an Orange model."""
 
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +11,17 @@ from Orange.classification.rules import _RuleClassifier  # all that the CN2 Rule
 from Orange.data import Domain, Instance, Table
 from Orange.data.util import assure_array_dense
 
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.programs.examples import condition_text
+from orangecontrib.edm.api.programs.pattern_columns import Matcher, matcher_of
+from orangecontrib.edm.api.programs.reading import ProgramWarning
+from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.uncovered import Weighing
+from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData, Stored
 
 N_RULE, P_RULE = "n-rule", "p-rule"
@@ -24,7 +32,6 @@ _HEDGE = 2  # the m of the m-estimate that gives a rule's probabilities
 class Rule:
     """Counts are by class value. Some names are those that Orange's CN2 Rule Viewer reads."""
 
-    text: str
     kind: str
     selectors: list[Condition]
     prediction: int
@@ -40,6 +47,10 @@ class Rule:
     argued: bool
     #: The place of a rule that covers all that this one does.
     stricter_than: int | None = None
+    #: The model writes it.
+    text: str = ""
+    #: The features of the training programs as they were given, and their patterns.
+    training: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
 
     @property
     def length(self) -> int:
@@ -50,7 +61,17 @@ class Rule:
         return (self.curr_class_dist + _HEDGE * self.prior) / (self.curr_class_dist.sum() + _HEDGE)
 
     def evaluate_data(self, values: np.ndarray) -> np.ndarray:
-        return np.all(evaluate(self.selectors, assure_array_dense(values)), axis=1)
+        """The covered rows. The CN2 Rule Viewer gives only a table's features, and never its code.
+
+        So programs without their patterns can be judged only if they are the training programs.
+        """
+        values = assure_array_dense(values)
+        if self.training and values.shape[1] != self.training[1].shape[1]:
+            given, patterns = self.training
+            if not (values is given or (values.size and np.array_equal(values, given))):
+                return np.zeros(len(values), bool)
+            values = assure_array_dense(patterns)
+        return np.all(evaluate(self.selectors, values), axis=1)
 
     def __str__(self) -> str:
         return self.text
@@ -59,7 +80,8 @@ class Rule:
 class ABCN2eModel(Stored, _RuleClassifier):
     """An n-rule decides; failing that a p-rule; failing that, `weighing`.
 
-    A program that does not parse is covered by no rule, and is predicted to be incorrect.
+    A program that does not parse is covered by no rule, and is predicted to be incorrect. One
+    that is past a size limit gets no prediction.
     """
 
     stored_kind = "rules"
@@ -73,14 +95,27 @@ class ABCN2eModel(Stored, _RuleClassifier):
         self.used_vals = [np.arange(len(order))]
         #: What the user should know about the rules, or why there are none.
         self.notes: list[str] = []
+        #: For the patterns that most training programs have: the column, and the share that has it.
+        self.usual: dict[int, float] = {}
+        #: Plain data for advice, which stands in for the training programs in a saved model.
+        self.reference: PlainData | None = None
         self.original_data: Table | None = None
+        for rule in rules:
+            premise = " ∧ ".join(condition_text(each, domain) for each in rule.selectors)
+            verdict = domain.class_var.values[rule.prediction]
+            rule.text = f"{premise} ⇒ {verdict} {rule.distinct[order].tolist()}"
+
+    def __call__(self, data: Any, ret: int = _RuleClassifier.Value) -> Any:
+        return super().__call__(as_table(data), ret)
 
     def __repr__(self) -> str:
         return f"<ABCN2eModel with {len(self.rule_list)} rules>"
 
     def to_stored(self) -> PlainData:
         own = {name: getattr(self, name) for name in ("domain", "name", "order", "notes")}
-        rules = [_with_conditions(vars(rule), "selectors", _plain) for rule in self.rule_list]
+        own |= {"usual": self.usual, "reference": self.reference}
+        fields = [vars(rule) | {"training": None} for rule in self.rule_list]
+        rules = [_with_conditions(rule, "selectors", _plain) for rule in fields]
         weighing = _with_conditions(vars(self.weighing), "conditions", _plain)
         return own | {"rules": rules, "weighing": weighing}
 
@@ -90,18 +125,49 @@ class ABCN2eModel(Stored, _RuleClassifier):
         weighing = Weighing(**_with_conditions(data["weighing"], "conditions", Condition))
         model = cls(data["domain"], rules, data["order"], weighing)
         model.name, model.notes = data["name"], data["notes"]
+        model.usual, model.reference = data.get("usual", {}), data.get("reference")
         return model
+
+    def set_training_data(self, data: Table, given: Table) -> None:
+        """`given` is what the learner was given, before it found any patterns."""
+        self.original_data = data
+        if not self.has_patterns():
+            return
+        if any(map(names.is_pattern, given.domain.attributes)):
+            if names.LINES not in data.domain:
+                return
+            given = data.transform(Domain([data.domain[names.LINES]]))
+        self.original_domain = Domain(self.domain.attributes, self.domain.class_var)
+        self.original_domain.attributes = _Features(self.domain.attributes, given.domain.attributes)
+        for rule in self.rule_list:
+            rule.training = given.X, data.X
 
     @property
     def instances(self) -> Table | None:
         """The training table, which saved models leave out."""
         return self.original_data
 
+    def summary(self) -> str:
+        """What was found, in one sentence."""
+        if not self.rule_list:
+            return "No rules were found."
+        mistakes = sum(rule.kind == N_RULE for rule in self.rule_list)
+        found = counted(len(self.rule_list), "rule")
+        if self.has_patterns():
+            approaches = len(self.rule_list) - mistakes
+            found += f", {mistakes} for mistakes and {approaches} for approaches that work"
+        confirmed = sum(rule.confirmed for rule in self.rule_list)
+        return f"Found {found}; {confirmed or 'none'} confirmed as more than luck."
+
     def rule_table(self) -> Table:
         """A row for each rule, the confirmed first. Counts are of distinct programs."""
         rules, values = self.rule_list, self.domain.class_var.values
         columns: dict[str, Any] = {
             "Rule": [rule.text for rule in rules],
+            "After n-rules": [
+                str(rule.curr_class_dist[self.order].tolist()) if rule.kind == P_RULE else ""
+                for rule in rules
+            ],
             "Kind": [rule.kind for rule in rules],
             "Confirmed": ["yes" if rule.confirmed else "no" for rule in rules],
         }
@@ -122,11 +188,11 @@ class ABCN2eModel(Stored, _RuleClassifier):
         numbers["Quality"] = np.array([rule.quality for rule in rules], float)
         return make_table("Rules", _as_text(columns) | numbers | _as_text(last))
 
-    def coverage(self, data: Table | Instance) -> np.ndarray:
+    def coverage(self, data: TableLike | Instance) -> np.ndarray:
         """Which rules cover each row, in the order of `rule_table`."""
         if isinstance(data, Instance):
             return self.coverage(Table.from_list(data.domain, [data]))[0]
-        return self.covers(assure_array_dense(self.data_to_model_domain(data).X))
+        return self.covers(assure_array_dense(self.data_to_model_domain(as_table(data)).X))
 
     def covers(self, values: np.ndarray) -> np.ndarray:
         """As `coverage`, for the values of the model's own features."""
@@ -150,12 +216,28 @@ class ABCN2eModel(Stored, _RuleClassifier):
         ):  # the rule that decides comes last
             probabilities[covers[:, index]] = rules[index].probabilities
             predictions[covers[:, index]] = rules[index].prediction
-        if self.has_patterns():
-            pattern = next(filter(names.is_pattern, self.domain.attributes))
-            unparsed = np.isnan(values[:, self.domain.index(pattern)])
-            probabilities[unparsed] = np.arange(len(self.order)) == self.order[0]
-            predictions[unparsed] = self.order[0]
+        unread = self._unread(values)
+        probabilities[unread] = np.arange(len(self.order)) == self.order[0]
+        predictions[unread] = self.order[0]
         return predictions.astype(float), probabilities
+
+    def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
+        values = assure_array_dense(data.X)
+        if note := self._foreign_note(values):
+            warnings.warn(note, ProgramWarning, stacklevel=4)
+        predictions, probabilities = self.predict(values)
+        too_large = self._too_large(data, self._unread(values))
+        predictions[too_large], probabilities[too_large] = np.nan, np.nan
+        return predictions, probabilities
+
+    def backmap_value(self, value: np.ndarray, *mapping: Any) -> np.ndarray:
+        """Orange would put a class, even a random one, in the place of no prediction."""
+        known = ~np.isnan(value)
+        return np.where(known, super().backmap_value(np.nan_to_num(value), *mapping), np.nan)
+
+    def foreign_note(self, data: TableLike) -> str:
+        """A sentence if the programs seem to be those of another exercise, or else ""."""
+        return self._foreign_note(assure_array_dense(self.data_to_model_domain(as_table(data)).X))
 
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
         """The model's features, computed from code where need be; an error rather than a guess."""
@@ -174,7 +256,38 @@ class ABCN2eModel(Stored, _RuleClassifier):
             raise InputError(
                 f"The data has none of the model's features, such as '{lost[0].name}'."
             )
-        return data.transform(Domain(features))
+        code = names.code_column(data, matcher.code) if (matcher := self._matcher()) else None
+        return data.transform(Domain(features, metas=[] if code is None else [code]))
+
+    def _matcher(self) -> Matcher | None:
+        return next(filter(None, map(matcher_of, self.domain.attributes)), None)
+
+    def _unread(self, values: np.ndarray) -> np.ndarray:
+        """The rows of programs that have no patterns, as they could not be outlined."""
+        columns = (i for i, each in enumerate(self.domain.attributes) if names.is_pattern(each))
+        return np.flatnonzero(np.isnan(values[:, list(islice(columns, 1))]))
+
+    def _too_large(self, data: Table, unread: np.ndarray) -> np.ndarray:
+        matcher = self._matcher() if len(unread) else None
+        if matcher is None or (code := names.code_column(data, matcher.code)) is None:
+            return unread[:0]
+        codes = text_column(data, code).cells()[unread].tolist()
+        return unread[Corpus.of(codes, language=matcher.language).too_large]
+
+    def _foreign_note(self, values: np.ndarray) -> str:
+        usual = np.delete(values[:, list(self.usual)], self._unread(values), axis=0)
+        if not usual.size:
+            return ""
+        # One exercise's programs vary too, and the fewer they are, the more their mean does.
+        least = 1 - max(0.3, 0.85 / np.sqrt(len(usual)))
+        expected = np.mean(list(self.usual.values()))
+        if usual.mean() >= least * expected:
+            return ""
+        return (
+            f"These programs have only {usual.mean():.0%} of the patterns that are usual where the "
+            f"rules were learned, against {expected:.0%} there. They may be of another exercise, "
+            "about which these rules say nothing."
+        )
 
     def _as_code(self, rule: Rule) -> str:
         parts = []
@@ -184,6 +297,25 @@ class ABCN2eModel(Stored, _RuleClassifier):
                 absent = (variable.values[int(value)] == "no") == (op == "==")
                 parts.append(f"{'lacks' if absent else 'has'} {names.pattern_code(variable)}")
         return "  ∧  ".join(parts)
+
+
+class _Features(tuple):
+    """A model's features, which also count as equal to those of its programs without patterns.
+
+    Orange's CN2 Rule Viewer selects rows only in a table whose features equal the model's.
+    """
+
+    raw: tuple
+
+    def __new__(cls, features: tuple, raw: tuple = ()) -> Self:
+        self = super().__new__(cls, features)
+        self.raw = raw
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == other or self.raw == other
+
+    __hash__ = tuple.__hash__
 
 
 def _with_conditions(fields: PlainData, name: str, make: Callable[..., tuple]) -> PlainData:

@@ -1,8 +1,9 @@
 """The program table: its columns' names, and how to find them in any table."""
 
 import numpy as np
-from Orange.data import DiscreteVariable, Table, Variable
+from Orange.data import DiscreteVariable, Domain, Table, Variable
 
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES, Language, detect_language
@@ -24,6 +25,24 @@ STUDENT_FOLD, PROGRAM_FOLD = "Student Fold", "Program Fold"
 PATTERN = "Pattern"
 #: The attribute of the code's variable that names its language.
 LANGUAGE = "Language"
+
+
+def as_programs(data: TableLike) -> Table:
+    """A table as it is. In a frame of programs, the column "Verdict" becomes the target."""
+    table = as_table(data)
+    if table is data or table.domain.class_vars or find_column(table, *CODE_HEADINGS) is None:
+        return table
+    if (verdict := find_column(table, VERDICT)) is None:
+        return table
+    words = [verdict_word(text) for text in text_column(table, verdict).cells()]
+    values = [INCORRECT, CORRECT, *sorted({*words} - {INCORRECT, CORRECT, ""})]
+    metas = [
+        each for each in (*table.domain.metas, *table.domain.attributes) if each is not verdict
+    ]
+    rest = table.transform(Domain([], metas=metas))
+    classes = np.array([values.index(word) if word else np.nan for word in words], float)
+    domain = Domain([], DiscreteVariable(VERDICT, values), metas)
+    return Table.from_numpy(domain, rest.X, classes, rest.metas)
 
 
 def find_column(table: Table, *names: str) -> Variable | None:

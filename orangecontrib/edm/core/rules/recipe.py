@@ -13,8 +13,6 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.search import Limits
 from orangecontrib.edm.core.rules.stage import Found, Luck, Stage
 
-#: An n-rule is dropped when fewer examples than this depend on it alone.
-LEAST_OWN_EXAMPLES = 3
 #: The accuracy asked of a p-rule while it is set against all counter-examples.
 MOSTLY = 0.75
 
@@ -44,16 +42,20 @@ class Recipe:
     extreme_value_correction: bool = False
     arguments: Arguments = field(default_factory=dict)
     seed: int = 0
+    #: For each condition, how badly it reads, from 0 to about 1.5.
+    obscurity: np.ndarray | float = 0.0
+    #: By class, rules from other data. Those that hold here are kept as they are.
+    earlier: Mapping[int, Sequence[tuple[int, ...]]] = field(default_factory=dict)
 
     def learn(self, progress: Progress = no_progress) -> Learned:
         wrong, positive = self.classes == 0, np.unique(self.classes[self.classes > 0]).tolist()
         stages = [~self.absence, np.ones_like(self.absence)]
-        n_rules = self._cover(wrong, ~wrong, stages, self.limits, part_of(progress, 0, 0.85))
+        n_rules = self._cover(0, wrong, ~wrong, stages, self.limits, part_of(progress, 0, 0.85))
         n_rules = self._without_idle(n_rules, wrong)
         rules, clear = [(0, rule) for rule in n_rules], ~self.covered(n_rules)
         edges = np.linspace(0.85, 1, len(positive) + 1)
         for target, span in zip(positive, pairwise(edges), strict=True):
-            found = self._p_rules(self.classes == target, clear, part_of(progress, *span))
+            found = self._p_rules(target, clear, part_of(progress, *span))
             rules += [(target, rule) for rule in found]
 
         only_chance = bool(self.permutations and rules) and not any(r.confirmed for _, r in rules)
@@ -66,14 +68,15 @@ class Recipe:
         ]
         return Learned(rules, only_chance, unexplained)
 
-    def _p_rules(self, mine: np.ndarray, clear: np.ndarray, progress: Progress) -> list[Found]:
+    def _p_rules(self, target: int, clear: np.ndarray, progress: Progress) -> list[Found]:
+        mine = self.classes == target
         targets, others, stages = mine & clear, ~mine & clear, [~self.absence]
         if not self.limits.accurate(targets.sum(), others.sum()):
-            return self._cover(targets, others, stages, self.limits, progress)
+            return self._cover(target, targets, others, stages, self.limits, progress)
         # The n-rules have left too few counter-examples for a condition to be significant, so
         # conditions are tested against all of them. Accuracy is still judged on those left.
         limits = replace(self.limits, min_accuracy=min(self.limits.min_accuracy, MOSTLY))
-        rules = self._cover(targets, ~mine, stages, limits, progress)
+        rules = self._cover(target, targets, ~mine, stages, limits, progress)
         covers = [self.covered([rule]) for rule in rules]
         return [
             rule
@@ -83,6 +86,7 @@ class Recipe:
 
     def _cover(
         self,
+        target: int,
         targets: np.ndarray,
         others: np.ndarray,
         stages: list[np.ndarray],
@@ -91,6 +95,7 @@ class Recipe:
     ) -> list[Found]:
         """Go through the stages, each with the conditions it allows, first for confirmed rules."""
         rules: list[Found] = []
+        earlier: list[Found] = []
         luck: dict[int, Luck] = {}
         argued = [example for example in self.arguments if targets[example]]
         turns = list(product((True, False) if self.permutations else (False,), range(len(stages))))
@@ -101,13 +106,19 @@ class Recipe:
                 waiting or self._left(targets, rules).sum() >= limits.min_covered
             ):
                 break
-            stage = Stage(self.holds, targets, others, self.absence, stages[number], limits)
+            stage = Stage(
+                self.holds, targets, others, self.absence, stages[number], limits, self.obscurity
+            )
             if number not in luck:
                 options = self.permutations, self.extreme_value_correction, self.seed
                 luck[number] = stage.measure_luck(*options, part_of(part, 0, 0.8))
             else:
                 waiting = []
             stage.luck = luck[number]
+            if turn == 0:
+                earlier = stage.recheck(self.earlier.get(target, ()))
+            # An unconfirmed rule waits, so as to take no examples from confirmed ones.
+            rules += [rule for rule in earlier if number == 0 and rule.confirmed == only_confirmed]
             for example in waiting:
                 part(0.8)
                 explained = self._explains(rules, example)
@@ -115,7 +126,7 @@ class Recipe:
                     rules.append(rule)
             rules += stage.cover(self._left(targets, rules), only_confirmed, part_of(part, 0.8, 1))
             del stage  # before the next one takes as much memory again
-        return rules
+        return list({frozenset(rule.conditions): rule for rule in [*rules, *earlier]}.values())
 
     def _left(self, targets: np.ndarray, rules: list[Found]) -> np.ndarray:
         """The targets that still need a rule. Only its own arguments may explain an argued one."""
@@ -133,16 +144,18 @@ class Recipe:
     def _without_idle(self, rules: list[Found], targets: np.ndarray) -> list[Found]:
         """Drop rules that later ones have made needless: on new data they only add false alarms.
 
-        A teacher's rule stays, and so does a stricter form of one other rule.
+        A rule stays all the same if it is a teacher's or an earlier one, if it is confirmed and
+        names just one thing that examples have, or if it is a stricter form of one other rule.
         """
         covers = {rule: self.covered([rule]) & targets for rule in rules}
+        earlier = self.earlier.get(0, ())
         for rule in reversed(rules):
             rest = [covered for other, covered in covers.items() if other is not rule]
             own = (covers[rule] & ~np.any(rest, axis=0)).sum()
-            stays = rule.searched < len(rule.conditions) or any(
-                (covered >= covers[rule]).all() for covered in rest
-            )
-            if own < min(LEAST_OWN_EXAMPLES, self.limits.min_covered) and not stays:
+            given = rule.searched < len(rule.conditions) or rule.conditions in earlier
+            plain = rule.confirmed and self.absence[list(rule.conditions)].tolist() == [False]
+            stays = given or plain or any((covered >= covers[rule]).all() for covered in rest)
+            if own < self.limits.min_covered and not stays:
                 del covers[rule]
         return list(covers)
 

@@ -12,8 +12,6 @@ from orangecontrib.edm.core.rules.statistics import critical_value, likelihood_r
 
 MAX_CONDITIONS = 10
 MAX_BEAM_WIDTH = 200
-#: The quality that a further condition must add for the longer rule to be preferred.
-CONDITION_COST = 0.005
 
 #: The quality of rules, from their p, their n and their length.
 Ranking = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
@@ -96,22 +94,39 @@ class Search:
     ) -> tuple[int, ...] | None:
         """The best accurate, acceptable rule whose conditions are all significant.
 
-        Of equals, it is the shortest, and then the one whose conditions cost least.
+        Its quality is lowered by the `costs` of its conditions.
         """
-        levels = self.levels(targets, others, depth)
-        if not levels:
+
+        def best_of(levels: list[Level]) -> np.ndarray | None:
+            rules = [rule for level in levels for rule in level.conditions]
+            merits = [
+                ranking(p, n, conditions.shape[1]) - costs[conditions].sum(axis=1)
+                for conditions, p, n in levels
+            ]
+            for index in np.argsort(-np.concatenate([[], *merits]), kind="stable"):
+                rule = rules[index]
+                if acceptable(rule) and self._all_significant(rule, targets, others):
+                    return rule
             return None
-        rules = [rule for level in levels for rule in level.conditions]
-        qualities = [
-            ranking(p, n, size) - CONDITION_COST * size for size, (_, p, n) in enumerate(levels, 1)
-        ]
-        ties = [costs[level.conditions].sum(axis=1) for level in levels]
-        lengths = [np.full(len(level.p), length) for length, level in enumerate(levels)]
-        keys = np.concatenate(ties), np.concatenate(lengths), -np.concatenate(qualities)
-        for index in np.lexsort(keys):
-            if acceptable(rules[index]) and self._all_significant(rules[index], targets, others):
-                return tuple(rules[index].tolist())
-        return None
+
+        if (rule := best_of(self.levels(targets, others, depth))) is None:
+            return None
+        # The beam is blind to costs, so it may have missed a plainer condition that does as well.
+        for _ in range(len(rule) - 1):
+            plainer = best_of([self._variants(rule, targets, others, costs)])
+            rule = rule if plainer is None else plainer
+        return tuple(rule.tolist())
+
+    def _variants(
+        self, rule: np.ndarray, targets: np.ndarray, others: np.ndarray, costs: np.ndarray
+    ) -> Level:
+        """The accurate rules that have one condition exchanged for one that costs no more."""
+        rests = np.array([np.delete(rule, place) for place in range(len(rule))])
+        p, n = self._counts(self.by_condition[rests].all(axis=1), targets, others)
+        p, n = p.astype(int), n.astype(int)
+        place, condition = np.nonzero(self.limits.accurate(p, n) & (costs <= costs[rule, None]))
+        conditions = np.column_stack([rests[place], condition])
+        return Level(conditions, p[place, condition], n[place, condition])
 
     def _all_significant(
         self, conditions: np.ndarray, targets: np.ndarray, others: np.ndarray

@@ -16,6 +16,10 @@ from orangecontrib.edm.core.rules.statistics import (
 )
 
 EXTREME_VALUE_SHUFFLES = 30
+#: The quality that a further condition must add for the longer rule to be preferred.
+CONDITION_COST = 0.005
+#: What it must add beyond that, for each unit of its obscurity.
+OBSCURITY_COST = 0.02
 #: The m that ranks confirmed rules. Beating chance already makes them broad, so purity counts.
 CONFIRMED_M = 1.0
 
@@ -52,6 +56,7 @@ class Stage:
         absence: np.ndarray,
         allowed: np.ndarray,
         limits: Limits,
+        obscurity: np.ndarray | float = 0.0,
     ) -> None:
         self.holds, self.limits = holds, limits
         self.rows = np.flatnonzero(targets | others)
@@ -60,7 +65,8 @@ class Stage:
         support = holds.sum(axis=0, where=targets[:, None])
         self.columns = np.flatnonzero(allowed & (support >= limits.min_covered))
         # Between equal rules: absences are hard to act on, and common conditions are safer.
-        self.costs = (absence * len(holds) * limits.max_conditions - support)[self.columns]
+        ties = absence * len(holds) * limits.max_conditions - support
+        self.costs = (CONDITION_COST + OBSCURITY_COST * obscurity + 1e-12 * ties)[self.columns]
         self.search = Search(holds.T[self.columns][:, self.rows].T, limits)
         self.luck = Luck()
 
@@ -103,6 +109,15 @@ class Stage:
             found.append(replace(rule, confirmed=only_confirmed))
             left &= ~self._covered(found[-1].conditions)
         return found
+
+    def recheck(self, rules: Sequence[tuple[int, ...]]) -> list[Found]:
+        """Those of some rules from other data that are accurate here too."""
+        counts = {rule: self._counts(self._covered(rule)) for rule in rules}
+        return [
+            self._judged(rule, len(rule))
+            for rule, (p, n) in counts.items()
+            if self.limits.accurate(p, n) and p * self.all_n > n * self.all_p
+        ]
 
     def explain(self, example: int, arguments: Sequence[tuple[int, ...]]) -> Found | None:
         """The best rule that covers the example and is grown from one of its arguments."""

@@ -75,7 +75,7 @@ class _Writer:
         if kind not in notation.templates:
             return f"{kind}({_arguments(parts)})"
         header = self._filled(kind, qualifier, parts)
-        if kind == "Expr" and not any(
+        if branch.head == "Expr" and not any(
             child.head.startswith(notation.effects) for _, child in branch.children
         ):
             return f"{header} ‹on its own line›"

@@ -31,11 +31,13 @@ def mine(
     min_support: int,
     local: bool,
     max_patterns: int,
+    students: np.ndarray | None = None,
     progress: Progress = no_progress,
 ) -> Vocabulary:
     """The patterns found in at least `min_support` distinct programs, the most common first.
 
-    Verdicts play no part, and neither does the order of the programs.
+    Verdicts play no part, and neither does the order of the programs. Where each program's student
+    is known, what only one student wrote is no pattern: it would put their code in saved models.
     """
     _check_enough(corpus, min_support)
     forests, examples, blocks = [], [], []
@@ -57,7 +59,10 @@ def mine(
     seen_at[codes] = np.arange(len(codes))
 
     support = np.diff(occurs.indptr)
-    groups = _identical_columns(occurs, np.flatnonzero(support >= min_support), keys)
+    common = np.flatnonzero(support >= min_support)
+    if students is not None and min_support > 1 and len({*students} - {""}) > 1:
+        common = common[_of_several_students(occurs[:, common], corpus.places, students)]
+    groups = _identical_columns(occurs, common, keys)
     if not groups:
         raise InputError(
             f"No pattern occurs in {min_support} distinct programs. "
@@ -103,6 +108,16 @@ def _check_enough(corpus: Corpus, min_support: int) -> None:
         f"Too few programs: a pattern must occur in {min_support} distinct programs, and there "
         f"are {len(corpus.distinct)}.{unread} Add more programs."
     )
+
+
+def _of_several_students(
+    occurs: sparse.csc_array, places: np.ndarray, students: np.ndarray
+) -> np.ndarray:
+    """Whether each column's programs are by several students. Each blank is another student."""
+    authors = np.where(students == "", -1 - np.arange(len(students)), pd.factorize(students)[0])
+    extremes = pd.Series(authors).groupby(places).agg(["min", "max"]).loc[0:].to_numpy(np.int32)
+    lowest = np.minimum.reduceat(extremes[:, 0][occurs.indices], occurs.indptr[:-1])
+    return lowest < np.maximum.reduceat(extremes[:, 1][occurs.indices], occurs.indptr[:-1])
 
 
 def _stacked(blocks: list[sparse.csr_array], columns: np.ndarray, width: int) -> sparse.csc_array:

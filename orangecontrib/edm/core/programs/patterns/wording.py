@@ -96,6 +96,12 @@ class _Words:
 
     def thing(self, head: str) -> str:
         kind, qualifier = split_head(head)
+        if kind == "Expr" and qualifier:
+            return (
+                f"a step with {qualifier}"
+                if qualifier in ("++", "--")
+                else f"a call of {qualifier}"
+            )
         words = self.notation.things.get(kind) or _THINGS.get(kind, f"a {kind.lower()}")
         return words.format(q=qualifier, sign=self.notation.sign(qualifier)).strip()
 

@@ -56,7 +56,12 @@ def statement(walk: Walk, node: Node, field: str, parent: int) -> None:
     elif expression.type in _STATEMENTS_ALONE:
         walk.visit(expression, field, parent)
     else:
-        walk.visit(expression, "value", walk.add("Expr", node, field, parent))
+        index = walk.add("Expr", node, field, parent)
+        walk.visit(expression, "value", index)
+        # Nearly every such statement is a call, so patterns of statements must say of what.
+        kind, _, rest = walk.heads[index + 1].partition("[")
+        if rest and kind in ("Call", "Step", "Prefix"):
+            walk.heads[index] = f"Expr[{rest}"
 
 
 def binary(walk: Walk, node: Node, field: str, parent: int) -> None:

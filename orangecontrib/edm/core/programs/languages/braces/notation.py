@@ -30,6 +30,12 @@ def _new_array(kind: str, fields: Collection[str]) -> str:
     return f"new {_escaped(element)}{brackets if after else brackets.replace('[]', '[?]')}{after}"
 
 
+def _statement(effect: str, fields: Collection[str]) -> str:
+    if "value" in fields or not effect:
+        return "{value}"
+    return "?{q}" if effect in ("++", "--") else "?{q}(…)" if effect[0] == "." else "{q}(…)"
+
+
 def _function(_name: str, fields: Collection[str]) -> str:
     return ("{returns} " if "returns" in fields else "") + "{q}({args}) {{"
 
@@ -55,7 +61,7 @@ _TEMPLATES: dict[str, Template] = {
     **{"List": "{{{elts}, …}}", "Joined": "{values} …", "IfExp": "{test} ? {body} : {orelse}"},
     **{"New": "new {q}({args})", "NewArray": _new_array, "Lambda": "({args}) -> {body}"},
     **{"Assign": "{targets} = {value}", "AugAssign": "{target} {sign}= {value}"},
-    **{"Declare": _declaration, "Parameter": _declaration, "Expr": "{value}", "Pass": ";"},
+    **{"Declare": _declaration, "Parameter": _declaration, "Expr": _statement, "Pass": ";"},
     **{"Return": "return {value}", "Break": "break", "Continue": "continue", "Goto": "goto ?"},
     **{"Raise": "throw {exc}", "Assert": "assert {test}", "Try": "try {{"},
     **{"If": "if ({test}) {{", "While": "while ({test}) {{", "For": _for},
@@ -64,7 +70,7 @@ _TEMPLATES: dict[str, Template] = {
     **{"ExceptHandler": "catch ({type}) {{", "FunctionDef": _function},
 }
 _THINGS = {
-    **{"UNBOUND": "an undeclared name", "Expr": "a call or step on its own line"},
+    **{"UNBOUND": "an undeclared name"},
     **{"Declare": "a declaration with {q}", "Parameter": "a parameter of type {q}"},
     **{"ForEach": "a for-each loop", "DoWhile": "a do-while loop", "Pass": "a lone semicolon"},
     **{"Match": "a switch", "match_case": "a case", "ExceptHandler": "a catch", "Raise": "a throw"},
