@@ -19,9 +19,9 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS, code_likeness
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
-from orangecontrib.edm.core.rules.recipe import Learned, Recipe
+from orangecontrib.edm.core.rules.recipe import LearnedRules, Recipe
 from orangecontrib.edm.core.rules.search import Limits
-from orangecontrib.edm.core.rules.uncovered import Weighing
+from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
 from orangecontrib.edm.core.tables.sheet import listed
 
 MAX_CELLS = 500_000_000  # examples times conditions
@@ -151,13 +151,15 @@ class ABCN2eLearner(Learner):
 
     def _weighing(
         self, recipe: Recipe, conditions: list[Condition], covers: list[np.ndarray], size: int
-    ) -> Weighing:
+    ) -> UncoveredClassifier:
         if self.weigh_uncovered and covers:
             present = np.flatnonzero(~recipe.absence)
             chosen = [conditions[index] for index in present]
-            return Weighing.fit(chosen, recipe.holds[:, present], recipe.classes, size)
+            return UncoveredClassifier.fit(chosen, recipe.holds[:, present], recipe.classes, size)
         left = recipe.classes[~np.any(covers, axis=0)] if covers else recipe.classes
-        return Weighing.majority(np.bincount(left if len(left) else recipe.classes, minlength=size))
+        return UncoveredClassifier.majority(
+            np.bincount(left if len(left) else recipe.classes, minlength=size)
+        )
 
 
 def _is_raw(data: Table) -> bool:
@@ -170,7 +172,10 @@ def _is_raw(data: Table) -> bool:
 
 
 def _rules(
-    learned: Learned, covers: list[np.ndarray], conditions: Sequence[Condition], examples: Examples
+    learned: LearnedRules,
+    covers: list[np.ndarray],
+    conditions: Sequence[Condition],
+    examples: Examples,
 ) -> list[Rule]:
     order = np.array(examples.order)
     copies = np.bincount(examples.places[examples.places >= 0])
@@ -213,7 +218,7 @@ def _wider_rule(index: int, covers: list[np.ndarray], targets: list[int]) -> int
     return None
 
 
-def _notes(learned: Learned, examples: Examples, data: Table) -> list[str]:
+def _notes(learned: LearnedRules, examples: Examples, data: Table) -> list[str]:
     notes = []
     if learned.only_chance:
         notes.append(

@@ -20,7 +20,7 @@ from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
-from orangecontrib.edm.core.rules.uncovered import Weighing
+from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData, Stored
 
@@ -87,7 +87,7 @@ class ABCN2eModel(Stored, _RuleClassifier):
     stored_kind = "rules"
 
     def __init__(
-        self, domain: Domain, rules: list[Rule], order: list[int], weighing: Weighing
+        self, domain: Domain, rules: list[Rule], order: list[int], weighing: UncoveredClassifier
     ) -> None:
         # Without the metas, whose values may be students' names.
         super().__init__(Domain(domain.attributes, domain.class_var), rules)
@@ -122,7 +122,9 @@ class ABCN2eModel(Stored, _RuleClassifier):
     @classmethod
     def from_stored(cls, data: PlainData) -> Self:
         rules = [Rule(**_with_conditions(rule, "selectors", Condition)) for rule in data["rules"]]
-        weighing = Weighing(**_with_conditions(data["weighing"], "conditions", Condition))
+        weighing = UncoveredClassifier(
+            **_with_conditions(data["weighing"], "conditions", Condition)
+        )
         model = cls(data["domain"], rules, data["order"], weighing)
         model.name, model.notes = data["name"], data["notes"]
         model.usual, model.reference = data.get("usual", {}), data.get("reference")

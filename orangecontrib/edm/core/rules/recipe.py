@@ -11,7 +11,7 @@ import numpy as np
 
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.search import Limits
-from orangecontrib.edm.core.rules.stage import Found, Luck, Stage
+from orangecontrib.edm.core.rules.stage import ChanceLevels, FoundRule, Stage
 
 #: The accuracy asked of a p-rule while it is set against all counter-examples.
 MOSTLY = 0.75
@@ -21,9 +21,9 @@ Arguments = Mapping[int, Sequence[tuple[int, ...]]]
 
 
 @dataclass
-class Learned:
+class LearnedRules:
     #: Each rule with its class: the confirmed first, then n-rules first, then by quality.
-    rules: list[tuple[int, Found]]
+    rules: list[tuple[int, FoundRule]]
     #: Whether there were rules, but none that beat chance.
     only_chance: bool
     #: The examples whose arguments gave no rule.
@@ -47,7 +47,7 @@ class Recipe:
     #: By class, rules from other data. Those that hold here are kept as they are.
     earlier: Mapping[int, Sequence[tuple[int, ...]]] = field(default_factory=dict)
 
-    def learn(self, progress: Progress = no_progress) -> Learned:
+    def learn(self, progress: Progress = no_progress) -> LearnedRules:
         wrong, positive = self.classes == 0, np.unique(self.classes[self.classes > 0]).tolist()
         stages = [~self.absence, np.ones_like(self.absence)]
         n_rules = self._cover(0, wrong, ~wrong, stages, self.limits, part_of(progress, 0, 0.85))
@@ -66,9 +66,9 @@ class Recipe:
             for example in self.arguments
             if not self._explains([r for c, r in rules if c == self.classes[example]], example)
         ]
-        return Learned(rules, only_chance, unexplained)
+        return LearnedRules(rules, only_chance, unexplained)
 
-    def _p_rules(self, target: int, clear: np.ndarray, progress: Progress) -> list[Found]:
+    def _p_rules(self, target: int, clear: np.ndarray, progress: Progress) -> list[FoundRule]:
         mine = self.classes == target
         targets, others, stages = mine & clear, ~mine & clear, [~self.absence]
         if not self.limits.accurate(targets.sum(), others.sum()):
@@ -92,11 +92,11 @@ class Recipe:
         stages: list[np.ndarray],
         limits: Limits,
         progress: Progress,
-    ) -> list[Found]:
+    ) -> list[FoundRule]:
         """Go through the stages, each with the conditions it allows, first for confirmed rules."""
-        rules: list[Found] = []
-        earlier: list[Found] = []
-        luck: dict[int, Luck] = {}
+        rules: list[FoundRule] = []
+        earlier: list[FoundRule] = []
+        chance: dict[int, ChanceLevels] = {}
         argued = [example for example in self.arguments if targets[example]]
         turns = list(product((True, False) if self.permutations else (False,), range(len(stages))))
         for turn, (only_confirmed, number) in enumerate(turns):
@@ -109,12 +109,12 @@ class Recipe:
             stage = Stage(
                 self.holds, targets, others, self.absence, stages[number], limits, self.obscurity
             )
-            if number not in luck:
+            if number not in chance:
                 options = self.permutations, self.extreme_value_correction, self.seed
-                luck[number] = stage.measure_luck(*options, part_of(part, 0, 0.8))
+                chance[number] = stage.measure_chance(*options, part_of(part, 0, 0.8))
             else:
                 waiting = []
-            stage.luck = luck[number]
+            stage.chance = chance[number]
             if turn == 0:
                 earlier = stage.recheck(self.earlier.get(target, ()))
             # An unconfirmed rule waits, so as to take no examples from confirmed ones.
@@ -128,20 +128,20 @@ class Recipe:
             del stage  # before the next one takes as much memory again
         return list({frozenset(rule.conditions): rule for rule in [*rules, *earlier]}.values())
 
-    def _left(self, targets: np.ndarray, rules: list[Found]) -> np.ndarray:
+    def _left(self, targets: np.ndarray, rules: list[FoundRule]) -> np.ndarray:
         """The targets that still need a rule. Only its own arguments may explain an argued one."""
         left = targets & ~self.covered(rules)
         left[list(self.arguments)] = False
         return left
 
-    def _explains(self, rules: list[Found], example: int) -> bool:
+    def _explains(self, rules: list[FoundRule], example: int) -> bool:
         return any(
             self.holds[example, list(rule.conditions)].all() and {*reasons} <= {*rule.conditions}
             for rule in rules
             for reasons in self.arguments[example]
         )
 
-    def _without_idle(self, rules: list[Found], targets: np.ndarray) -> list[Found]:
+    def _without_idle(self, rules: list[FoundRule], targets: np.ndarray) -> list[FoundRule]:
         """Drop rules that later ones have made needless: on new data they only add false alarms.
 
         A rule stays all the same if it is a teacher's or an earlier one, if it is confirmed and
@@ -159,7 +159,7 @@ class Recipe:
                 del covers[rule]
         return list(covers)
 
-    def covered(self, rules: list[Found]) -> np.ndarray:
+    def covered(self, rules: list[FoundRule]) -> np.ndarray:
         """The examples that any of the rules covers."""
         covered = np.zeros(len(self.holds), bool)
         for rule in rules:

@@ -44,7 +44,7 @@ class Limits:
         return (p >= self.min_covered) & (p / np.maximum(p + n, 1) > self.min_accuracy)
 
 
-class Level(NamedTuple):
+class Candidates(NamedTuple):
     """The accurate rules of one length: a row of conditions each, and what they cover."""
 
     conditions: np.ndarray
@@ -62,19 +62,19 @@ class Search:
         # Narrow integers are summed several at a time.
         self.by_example = holds.astype(np.uint16 if len(holds) < 2**16 else np.int32, order="C")
 
-    def levels(self, targets: np.ndarray, others: np.ndarray, depth: int) -> list[Level]:
+    def levels(self, targets: np.ndarray, others: np.ndarray, depth: int) -> list[Candidates]:
         """The accurate rules of 1 to `depth` conditions whose last condition is significant."""
         limits = self.limits
         all_p, all_n = int(targets.sum()), int(others.sum())
         rules, covers = np.zeros((1, 0), int), np.ones((1, len(targets)), bool)
         rule_p, rule_n = np.array([all_p]), np.array([all_n])
-        found: list[Level] = []
+        found: list[Candidates] = []
         while len(rules) and len(found) < depth:
             p, n = self._counts(covers, targets, others)
             rule, condition, p, n = self._significant(p, n, rule_p, rule_n)
             accurate = limits.accurate(p, n)
             conditions = np.column_stack([rules[rule[accurate]], condition[accurate]])
-            found.append(Level(conditions, p[accurate], n[accurate]))
+            found.append(Candidates(conditions, p[accurate], n[accurate]))
             if len(found) == depth:
                 break
             beam = self._beam(p, n, all_p, all_n, rules.sum(axis=1)[rule] + condition)
@@ -97,7 +97,7 @@ class Search:
         Its quality is lowered by the `costs` of its conditions.
         """
 
-        def best_of(levels: list[Level]) -> np.ndarray | None:
+        def best_of(levels: list[Candidates]) -> np.ndarray | None:
             rules = [rule for level in levels for rule in level.conditions]
             merits = [
                 ranking(p, n, conditions.shape[1]) - costs[conditions].sum(axis=1)
@@ -119,14 +119,14 @@ class Search:
 
     def _variants(
         self, rule: np.ndarray, targets: np.ndarray, others: np.ndarray, costs: np.ndarray
-    ) -> Level:
+    ) -> Candidates:
         """The accurate rules that have one condition exchanged for one that costs no more."""
         rests = np.array([np.delete(rule, place) for place in range(len(rule))])
         p, n = self._counts(self.by_condition[rests].all(axis=1), targets, others)
         p, n = p.astype(int), n.astype(int)
         place, condition = np.nonzero(self.limits.accurate(p, n) & (costs <= costs[rule, None]))
         conditions = np.column_stack([rests[place], condition])
-        return Level(conditions, p[place, condition], n[place, condition])
+        return Candidates(conditions, p[place, condition], n[place, condition])
 
     def _all_significant(
         self, conditions: np.ndarray, targets: np.ndarray, others: np.ndarray
@@ -165,8 +165,8 @@ class Search:
         covered = (p + n).astype(np.float32)
         excess = p - covered * share
         least = self.critical / 2 * share * (1 - share) / np.maximum(total, 1)
-        hopeful = excess * np.abs(excess) > covered * (total - covered) * least
-        cells = np.flatnonzero(hopeful & (p >= self.limits.min_covered))
+        promising = excess * np.abs(excess) > covered * (total - covered) * least
+        cells = np.flatnonzero(promising & (p >= self.limits.min_covered))
         rule, condition = np.divmod(cells, p.shape[1])
         p, n = p.ravel()[cells].astype(int), n.ravel()[cells].astype(int)
         passed = likelihood_ratio(p, n, rule_p[rule], rule_n[rule]) >= self.critical

@@ -25,7 +25,7 @@ CONFIRMED_M = 1.0
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundRule:
     """A rule as its stage judged it. Conditions are numbered as in the whole matrix."""
 
     conditions: tuple[int, ...]
@@ -36,7 +36,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Luck:
+class ChanceLevels:
     """The G that searches reach in shuffled data, for rules of up to 0, 1, 2... conditions."""
 
     #: The largest, which a rule must beat to be confirmed; None if nothing is to be confirmed.
@@ -68,9 +68,11 @@ class Stage:
         ties = absence * len(holds) * limits.max_conditions - support
         self.costs = (CONDITION_COST + OBSCURITY_COST * obscurity + 1e-12 * ties)[self.columns]
         self.search = Search(holds.T[self.columns][:, self.rows].T, limits)
-        self.luck = Luck()
+        self.chance = ChanceLevels()
 
-    def measure_luck(self, permutations: int, medians: bool, seed: int, progress: Progress) -> Luck:
+    def measure_chance(
+        self, permutations: int, medians: bool, seed: int, progress: Progress
+    ) -> ChanceLevels:
         generator, depth = np.random.default_rng(seed), self.limits.max_conditions
         best = np.zeros((max(permutations, medians * EXTREME_VALUE_SHUFFLES), depth + 1))
         for done, row in enumerate(best):
@@ -79,12 +81,14 @@ class Stage:
             for length, (_, p, n) in enumerate(self.search.levels(lucky, ~lucky, depth), 1):
                 row[length] = likelihood_ratio(p, n, self.all_p, self.all_n).max(initial=0)
         best = np.maximum.accumulate(best, axis=1)
-        return Luck(
+        return ChanceLevels(
             best[:permutations].max(axis=0, initial=self.search.critical) if permutations else None,
             np.median(best[:EXTREME_VALUE_SHUFFLES], axis=0) if medians else None,
         )
 
-    def cover(self, wanted: np.ndarray, only_confirmed: bool, progress: Progress) -> list[Found]:
+    def cover(
+        self, wanted: np.ndarray, only_confirmed: bool, progress: Progress
+    ) -> list[FoundRule]:
         """Take the best rule, drop the `wanted` targets that it covers, and repeat."""
         left, found = self.targets & wanted[self.rows], []
         m = CONFIRMED_M if only_confirmed else self.limits.m
@@ -96,7 +100,7 @@ class Stage:
             p, n = self._counts(covered)
             # A rule could beat luck on the strength of targets that are already explained.
             adds_enough = (covered & left).sum() >= min(p, 2 * self.limits.min_covered)
-            return adds_enough and self._beats_luck(p, n, len(rule))
+            return adds_enough and self._beats_chance(p, n, len(rule))
 
         while (count := int(left.sum())) >= self.limits.min_covered:
             progress(1 - count / self.all_p)
@@ -110,7 +114,7 @@ class Stage:
             left &= ~self._covered(found[-1].conditions)
         return found
 
-    def recheck(self, rules: Sequence[tuple[int, ...]]) -> list[Found]:
+    def recheck(self, rules: Sequence[tuple[int, ...]]) -> list[FoundRule]:
         """Those of some rules from other data that are accurate here too."""
         counts = {rule: self._counts(self._covered(rule)) for rule in rules}
         return [
@@ -119,7 +123,7 @@ class Stage:
             if self.limits.accurate(p, n) and p * self.all_n > n * self.all_p
         ]
 
-    def explain(self, example: int, arguments: Sequence[tuple[int, ...]]) -> Found | None:
+    def explain(self, example: int, arguments: Sequence[tuple[int, ...]]) -> FoundRule | None:
         """The best rule that covers the example and is grown from one of its arguments."""
         true_of_it = self.holds[example, self.columns]
         search = Search(self.search.by_condition[true_of_it].T, self.limits)
@@ -142,19 +146,21 @@ class Stage:
     def _counts(self, covered: np.ndarray) -> tuple[Counts, Counts]:
         return np.count_nonzero(covered & self.targets), np.count_nonzero(covered & self.others)
 
-    def _judged(self, conditions: Sequence[int], searched: int) -> Found:
+    def _judged(self, conditions: Sequence[int], searched: int) -> FoundRule:
         p, n = self._counts(self._covered(conditions))
         quality = self._quality(p, n, searched, self.all_p, self.limits.m)
-        return Found(tuple(conditions), searched, float(quality), self._beats_luck(p, n, searched))
+        return FoundRule(
+            tuple(conditions), searched, float(quality), self._beats_chance(p, n, searched)
+        )
 
-    def _beats_luck(self, p: int, n: int, length: int) -> bool:
-        if self.luck.largest is None or p * self.all_n <= n * self.all_p:
+    def _beats_chance(self, p: int, n: int, length: int) -> bool:
+        if self.chance.largest is None or p * self.all_n <= n * self.all_p:
             return False
         statistic = likelihood_ratio(p, n, self.all_p, self.all_n)
-        return bool(statistic > self.luck.largest[length] + 1e-9)
+        return bool(statistic > self.chance.largest[length] + 1e-9)
 
     def _quality(self, p: Counts, n: Counts, length: int, all_p: int, m: float) -> Counts:
         believed = p
-        if self.luck.median is not None and length:
-            believed = corrected_count(p, n, all_p, self.all_n, self.luck.median[length])
+        if self.chance.median is not None and length:
+            believed = corrected_count(p, n, all_p, self.all_n, self.chance.median[length])
         return m_estimate(believed, p + n - believed, all_p / (all_p + self.all_n), m)

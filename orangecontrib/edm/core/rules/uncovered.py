@@ -11,7 +11,7 @@ from orangecontrib.edm.core.rules.condition import Condition, evaluate
 
 
 @dataclass
-class Weighing:
+class UncoveredClassifier:
     """Logistic regression on conditions. With no conditions, it gives the majority."""
 
     conditions: list[Condition]
@@ -19,13 +19,13 @@ class Weighing:
     intercepts: np.ndarray
 
     @classmethod
-    def majority(cls, counts: np.ndarray) -> "Weighing":
+    def majority(cls, counts: np.ndarray) -> "UncoveredClassifier":
         return cls([], np.zeros((0, len(counts))), np.log(counts + 0.5))
 
     @classmethod
     def fit(
         cls, conditions: list[Condition], holds: np.ndarray, classes: np.ndarray, size: int
-    ) -> "Weighing":
+    ) -> "UncoveredClassifier":
         """`size` is the number of classes, of which some may have no examples."""
         fitted = LogisticRegression(max_iter=1000, tol=1e-3).fit(_sparse(holds), classes)
         weights, intercepts = np.zeros((len(conditions), size)), np.full(size, -np.inf)
