@@ -33,6 +33,7 @@ from orangecontrib.edm.api.students.kc_models.factors import factor_columns
 from orangecontrib.edm.api.students.kc_models.files import write_kc_model
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
 from orangecontrib.edm.api.students.learner import StudentLearner
+from orangecontrib.edm.api.students.learning_rates.model import IAFMLearner
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
@@ -60,6 +61,7 @@ __all__ = [
     "BoundedLogisticRegression",
     "BoxLogisticRegression",
     "DataShopOptions",
+    "IAFMLearner",
     "InputError",
     "KCEdit",
     "KCEditor",

@@ -19,6 +19,7 @@ LEARNERS = [
     edm.PFALearner(),
     edm.BKTLearner(),
     edm.BKTLearner(forgets=True),
+    edm.IAFMLearner(),
 ]
 
 pytestmark = pytest.mark.filterwarnings("ignore::orangecontrib.edm.UnseenWarning")

@@ -33,7 +33,7 @@ def factor_columns(steps: Table) -> list[str]:
     items, own = step_names(steps), []
     # Where steps hardly repeat, even a count of errors would pass for a trait of the step.
     if items is not None and 0 < 2 * len(items.names) <= len(steps):
-        others = [each for each in (*domain.metas, *domain.attributes) if _may_be_factor(each)]
+        others = [each for each in (*domain.metas, *domain.attributes) if not is_bookkeeping(each)]
         others = [each for each in others if each.name not in (*models, *places)]
         top, groups = steps[:_FIRST_LOOK], Groups.by(items.codes)
         top_groups = Groups.by(items.codes[:_FIRST_LOOK])
@@ -65,7 +65,7 @@ def read_factors(ordered: OrderedTable, names: Sequence[str]) -> Factors:
     sources = []
     for name in names:
         variable = ordered.data.domain[name]
-        if variable in ordered.data.domain.class_vars or not _may_be_factor(variable):
+        if variable in ordered.data.domain.class_vars or is_bookkeeping(variable):
             raise InputError(f"'{name}' is about the attempt, not the step, so it is no factor.")
         cells = ordered.column(variable)
         if name == columns.HIERARCHY:
@@ -74,11 +74,12 @@ def read_factors(ordered: OrderedTable, names: Sequence[str]) -> Factors:
     return Factors.of(sources, len(ordered.log))
 
 
-def _may_be_factor(variable: Variable) -> bool:
-    return not (
-        variable.name in (*_NEVER, columns.STUDENT, columns.ORDER)
+def is_bookkeeping(variable: Variable) -> bool:
+    """Whether a column records who answered, when or how well, or is counted from that."""
+    return (
+        variable.name in (*_NEVER, columns.STUDENT, columns.ORDER, columns.SCORE)
         or variable.name.startswith(("Opportunity (", "Predicted Error Rate"))
-        or variable.attributes.get(columns.ROLE) in ("student", "order", "opportunity")
+        or variable.attributes.get(columns.ROLE) in ("student", "order", "opportunity", "score")
     )
 
 

@@ -1,0 +1,1 @@
+"""iAFM as an Orange learner, and its results as tables, sentences and figures."""

@@ -1,0 +1,1 @@
+"""iAFM: AFM as a mixed model, with a learning rate for each student."""

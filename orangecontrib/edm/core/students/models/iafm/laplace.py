@@ -1,0 +1,159 @@
+"""The marginal likelihood of iAFM by Laplace's approximation, with its exact gradient.
+
+    loss = -log P(outcomes | effects) + u'u / 2 + log det(H) / 2
+
+at the standardised effects u that minimise the first two terms. This is what lme4's `glmer`
+minimises by default (Bates et al., 2015), there without derivatives.
+
+The parameters stand in one vector: the lower triangle of the root of the students' covariance,
+that of the KCs', and then the fixed effects. Roots may take any sign, so a variance of zero is an
+ordinary minimum and needs no bound.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.students.models.iafm.design import Curvature, Design, Posterior
+
+ROOTS, FIXED = slice(6), slice(6, None)
+LOWER = [0, 1, 1], [0, 0, 1]  # the rows and columns of a root's parameters
+MOST_NEWTON_STEPS = 100
+MODE_TOLERANCE = 1e-10  # of the squared length of a Newton step, measured by the curvature
+WORTH_NEW_CURVATURE = 0.01  # the old one serves while each step is this much less than the last
+LARGEST_LOG_ODDS = 500  # keeps exp finite
+RIDGE = 1e-6  # keeps a fixed effect finite where practice separates right answers from wrong
+
+
+class Point(NamedTuple):
+    """The loss at some parameters, and all that was found on the way.
+
+    `by_covariance` is the gradient in the students' covariance matrix, and in the KCs'.
+    """
+
+    parameters: np.ndarray
+    loss: float
+    gradient: np.ndarray
+    by_covariance: np.ndarray
+    effects: np.ndarray
+    log_odds: np.ndarray
+    residuals: np.ndarray
+    curvature: Curvature
+    posterior: Posterior
+
+
+def roots_of(parameters: np.ndarray) -> np.ndarray:
+    roots = np.zeros((2, 2, 2))
+    roots[:, *LOWER] = parameters[ROOTS].reshape(2, 3)
+    return roots
+
+
+class Laplace:
+    """`inputs` has a row for each fixed effect, and a column for each step."""
+
+    def __init__(
+        self, design: Design, inputs: np.ndarray, correct: np.ndarray, progress: Progress
+    ) -> None:
+        self.design, self.inputs, self.progress = design, inputs, progress
+        self.signs = 2 * correct - 1
+
+    def at(self, parameters: np.ndarray, near: Point | None = None) -> Point:
+        """The search for the effects starts from a point that is `near`."""
+        design, roots, fixed = self.design, roots_of(parameters), parameters[FIXED]
+        standardised, log_odds = self._mode(roots, fixed @ self.inputs, near)
+        loss, residuals, weights = self._terms(log_odds)
+        curvature = Curvature(design, weights, roots)
+        posterior = curvature.posterior()
+        loss += (
+            standardised @ standardised + curvature.log_determinant + RIDGE * fixed @ fixed
+        ) / 2
+
+        # The determinant depends on the log odds through the weights, and the effects move too.
+        by_log_odds = weights * (residuals - self.signs / 2) * posterior.leverages
+        by_log_odds -= weights * curvature.absorbed(by_log_odds)
+        scores = (design.z_transposed @ residuals).reshape(-1, 2)
+        shifts = (design.z_transposed @ by_log_odds).reshape(-1, 2)
+        each = posterior.precisions / 2 + (shifts - scores / 2)[:, :, None] * scores[:, None]
+        by_covariance = np.add.reduceat(each, [0, design.students])
+        by_covariance = (by_covariance + by_covariance.swapaxes(1, 2)) / 2
+        by_roots = (2 * by_covariance @ roots)[:, *LOWER]
+        by_fixed = self.inputs @ (by_log_odds - residuals) + RIDGE * fixed
+        return Point(
+            parameters,
+            loss,
+            np.append(by_roots, by_fixed),
+            by_covariance,
+            curvature.times_root(standardised).reshape(-1, 2),
+            log_odds,
+            residuals,
+            curvature,
+            posterior,
+        )
+
+    def adjusted_inputs(self, point: Point) -> np.ndarray:
+        """The part of each fixed effect's input that the random effects cannot stand in for."""
+        curvature = point.curvature
+        return self.inputs - [curvature.absorbed(curvature.weights * each) for each in self.inputs]
+
+    def expected_hessian(self, point: Point) -> np.ndarray:
+        """A positive definite stand-in for the Hessian, from Fisher's information."""
+        units = np.zeros((3, 2, 2))
+        units[range(3), *LOWER] = 1
+        precisions = np.split(point.posterior.precisions, [self.design.students])
+        blocks = []
+        for root, gradient, precision in zip(
+            point.curvature.roots, point.by_covariance, precisions, strict=True
+        ):
+            changes = units @ root.T + root @ units.swapaxes(1, 2)
+            values, vectors = np.linalg.eigh(gradient)
+            bend = np.einsum("aij,ik,bkj->ab", units, vectors * abs(values) @ vectors.T, units)
+            blocks.append(information(precision, changes) + 2 * bend)
+        blocks.append(self.adjusted_inputs(point) * point.curvature.weights @ self.inputs.T)
+        return block_diag(*blocks) + RIDGE * np.eye(len(point.parameters))
+
+    def _mode(
+        self, roots: np.ndarray, offsets: np.ndarray, near: Point | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest standardised effects, and their log odds, by Newton's method."""
+        z, z_transposed = self.design.z, self.design.z_transposed
+        log_odds = offsets if near is None else near.log_odds
+        _, residuals, weights = self._terms(log_odds)
+        curvature = Curvature(self.design, weights, roots)
+        pull = z_transposed @ (residuals + weights * (log_odds - offsets))
+        step = curvature.solve(curvature.times_root(pull, transposed=True))
+        here, lowest, last_length = 0 * step, np.inf, np.inf
+        for _ in range(MOST_NEWTON_STEPS):
+            self.progress(0)
+            there = here + step
+            log_odds = offsets + z @ curvature.times_root(there)
+            loss, residuals, weights = self._terms(log_odds)
+            loss += there @ there / 2
+            if loss > lowest + 1e-7:
+                step /= 2
+                continue
+            here, lowest = there, loss
+            pull = curvature.times_root(z_transposed @ residuals, transposed=True) - here
+            step = curvature.solve(pull)
+            if step @ pull > max(WORTH_NEW_CURVATURE * last_length, MODE_TOLERANCE):
+                curvature = Curvature(self.design, weights, roots)
+                step = curvature.solve(pull)
+            if (last_length := step @ pull) < MODE_TOLERANCE:
+                here = here + step
+                break
+        return here, offsets + z @ curvature.times_root(here)
+
+    def _terms(self, log_odds: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The outcomes' negative log likelihood, and each step's residual and weight."""
+        odds_against = np.exp(np.minimum(-self.signs * log_odds, LARGEST_LOG_ODDS))
+        observed = 1 / (1 + odds_against)
+        missed = odds_against * observed
+        return -np.log(observed).sum(), self.signs * missed, observed * missed
+
+
+def information(precisions: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """Fisher's information about the amounts of some changes to a 2 x 2 covariance matrix."""
+    flat = precisions.reshape(-1, 4)
+    squares = (flat.T @ flat).reshape(2, 2, 2, 2)
+    return np.einsum("ijkl,ajk,bli->ab", squares, changes, changes) / 2

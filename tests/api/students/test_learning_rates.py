@@ -1,0 +1,190 @@
+import io
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from Orange.data import DiscreteVariable
+from scipy.special import expit, logit
+
+from orangecontrib.edm import IAFMLearner, InputError, compare_student_models, to_frame
+from orangecontrib.edm.api.students.learning_rates.groups import group_columns
+from orangecontrib.edm.api.tables import with_metas
+from tests.experiments import experiment
+from tests.kc_tables import without_columns
+from tests.step_tables import typed_table
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+DATA = experiment(0, students=60, effect=(0, 0.2)).data
+STUDENT, KC, EARLIER = np.indices((60, 6, 8)).reshape(3, -1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return IAFMLearner("Condition")(DATA)
+
+
+def regrouped(codes, names=("a", "b", "c")):
+    column = np.array(names, dtype=object)[np.asarray(codes, dtype=int)]
+    return with_metas(DATA, {"Condition": column}, replace=True)
+
+
+def test_an_effect_on_the_rate_is_found_and_none_on_the_start(model):
+    effects = to_frame(model.effect_table()).set_index("Term")
+    assert list(effects.index) == ["Intercept", "Slope", "Intercept: b", "Slope: b"]
+    assert 0 < effects["95% Low"]["Slope: b"] < 0.2 < effects["95% High"]["Slope: b"]
+    assert ((effects["p"] < 0.05) == (effects["95% Low"] * effects["95% High"] > 0)).all()
+    assert model.finding().startswith("Students in 'b' learn faster than in 'a', by 0.")
+    assert "no clear difference in starting level" in model.explanation()[1]
+
+
+def test_the_tries_needed_bring_each_line_to_the_target():
+    model = IAFMLearner("Condition", target=0.9)(DATA)
+    for table in model.group_table(), model.student_table(), model.kc_table():
+        start, rate, tries = map(table.get_column, ("Start", "Rate", "Tries Needed"))
+        assert_allclose(expit(logit(start) + rate * tries), 0.9)
+    groups = to_frame(model.group_table())
+    assert groups["Tries Needed"].between(groups["Tries Low"], groups["Tries High"]).all()
+
+
+def test_the_reference_is_named_or_else_the_first_category(model):
+    slope = model.effect_table().get_column("Estimate")[3]
+    categories = {DiscreteVariable("Condition", ("b", "a")): 1.0 - STUDENT % 2}
+    for other in (
+        IAFMLearner("Condition", "b")(DATA),
+        IAFMLearner("Condition")(with_metas(DATA, categories, replace=True)),
+    ):
+        assert other.effect_table().get_column("Estimate")[3] == pytest.approx(-slope, abs=1e-3)
+        assert "in 'a' learn slower than in 'b'" in other.finding()
+
+
+def test_spelling_makes_no_new_group_and_rows_with_none_are_reported():
+    model = IAFMLearner("Condition")(regrouped(STUDENT % 4, ("a", "b", "A ", "")))
+    assert list(model.group_table().get_column("Students")) == [30, 15]
+    assert model.notes() == ["Not fitted: 720 rows with no student, skill, outcome or 'Condition'."]
+
+
+def test_several_groups_allow_for_their_comparisons():
+    model = IAFMLearner("Condition")(regrouped(STUDENT // 2 % 3))
+    assert len(model.effect_table()) == 6
+    assert model.finding().startswith("No group's learning rate clearly differs")
+
+
+def covered(**options):
+    """How often, in 60 small experiments, each interval holds the true effect."""
+    effect, count = np.array([0.3, 0.1]), 0
+    for seed in range(60):
+        data = experiment(seed, students=20, kcs=4, effect=effect, **options).data
+        table = IAFMLearner("Condition")(data).effect_table()[2:]
+        count += (table.get_column("95% Low") < effect) & (effect < table.get_column("95% High"))
+    return count
+
+
+def test_intervals_cover_a_true_effect():
+    assert (covered() >= 53).all()
+
+
+def test_a_crossover_whose_effect_differs_among_students_is_not_misjudged():
+    assert (covered(crossover_spread=(1.5, 0.3)) >= 53).all()
+    model = IAFMLearner("Condition")(experiment(0, crossover_spread=(1.5, 0.3)).data)
+    assert "read as a crossover: 28 students" in " ".join(model.explanation())
+    assert {*model.student_table().get_column("Group")} == {"a, b"}
+
+
+@pytest.mark.parametrize(
+    ("codes", "message"),
+    [
+        ((STUDENT + EARLIER // 4) % 2, "changes while a skill is being practised, for 60 students"),
+        (DATA.Y, "changes while a skill"),
+        (KC % 2, "no skill in common"),
+        (KC > STUDENT % 5, "Every student who changes 'Condition' starts in 'a'"),
+        (0 * STUDENT, "'a' throughout"),
+    ],
+)
+def test_groups_that_cannot_be_compared_are_refused_by_cause(codes, message):
+    with pytest.raises(InputError, match=message):
+        IAFMLearner("Condition")(regrouped(codes))
+
+
+@pytest.mark.parametrize(
+    ("options", "data", "message"),
+    [
+        ({"by": "Class"}, DATA, "no column 'Class'. Its columns of groups are: Condition"),
+        ({"by": "Anon Student Id"}, DATA, "has 60 values"),
+        ({"by": "Condition", "reference": "z"}, DATA, "no group 'z'"),
+        ({"by": "Condition"}, DATA[(STUDENT % 2 == 0) | (DATA.Y == 1)], "in 'b' is correct"),
+        ({}, DATA[EARLIER == 0], "tried any skill twice"),
+        ({"target": 80}, DATA, "between 0 and 1"),
+    ],
+)
+def test_bad_input(options, data, message):
+    with pytest.raises(InputError, match=message):
+        IAFMLearner(**options)(data)
+
+
+def test_too_few_students_get_no_interval_and_few_get_a_caution():
+    model = IAFMLearner("Condition")(regrouped(STUDENT < 2))
+    assert "too few students to judge: 'b' has 2 students" in model.finding()
+    assert list(np.isnan(model.effect_table().get_column("p"))) == [False, False, True, True]
+    assert "With only 6 students" in IAFMLearner()(DATA[STUDENT < 6]).explanation()[-1]
+
+
+@pytest.mark.parametrize("outcomes", ["0011", "0101", "10"])
+@pytest.mark.parametrize("students", [1, 4])
+def test_tiny_logs_of_one_skill_give_finite_values(outcomes, students):
+    rows = [(f"s{who}", "kc", int(outcome)) for who in range(students) for outcome in outcomes]
+    model = IAFMLearner()(typed_table(rows))
+    assert np.isfinite(model.effect_table().get_column("Estimate")).all()
+    assert "nan" not in " ".join([model.finding(), *model.explanation()])
+
+
+def test_a_variance_of_zero_is_said_and_singles_nobody_out():
+    first = DATA[STUDENT == 0]
+    answers = zip(first.get_column("KC (Simulated)"), first.Y, strict=True)
+    model = IAFMLearner()(
+        typed_table([(f"s{s}", *answer) for answer in answers for s in range(12)])
+    )
+    assert list(model.spread_table().get_column("SD")[:2]) == [0, 0]
+    assert model.explanation()[0].count("the variance is estimated at 0") == 2
+    assert {*model.student_table().get_column("Stands Out")} == {""}
+
+
+def test_students_who_stand_out_really_do():
+    data, typical, lines = experiment(1, students=40, kcs=12, tries=12, student_spread=(1, 0.2))
+    verdicts = IAFMLearner()(data).student_table().get_column("Stands Out")
+    for words, term, sign in (
+        ("higher", 0, 1),
+        ("lower", 0, -1),
+        ("faster", 1, 1),
+        ("slower", 1, -1),
+    ):
+        named = [f" {words}" in verdict for verdict in verdicts]
+        assert sum(named) >= 4 and (sign * (lines - typical)[named, term] > 0).mean() > 0.85
+
+
+def test_a_saved_model_tells_the_same_and_needs_no_column_of_groups(model):
+    again = pickle.loads(pickle.dumps(model))
+    assert again.explanation() == model.explanation()
+    assert to_frame(again.student_table()).equals(to_frame(model.student_table()))
+    plain = without_columns(DATA, "Condition")
+    assert_allclose(again(plain, again.Probs), model(DATA, model.Probs))
+
+
+def test_groups_help_to_predict_new_students():
+    learners = [IAFMLearner(), IAFMLearner("Condition")]
+    without, with_groups = compare_student_models(DATA, learners).get_column("Student CV")
+    assert with_groups < without
+
+
+def test_a_column_of_names_is_no_column_of_groups():
+    few = DATA[STUDENT < 4]
+    named = with_metas(few, {"Name": few.get_column("Anon Student Id")})
+    assert group_columns(named) == {"Condition": ["a", "b"]}
+
+
+def test_the_figure_shows_each_group_and_student_and_saves():
+    figure = IAFMLearner("Condition")(regrouped(STUDENT % 2, ("$a_$", "b"))).figure()
+    curves, starts, _ = figure.axes
+    assert len(curves.get_legend().get_texts()) == 2
+    assert len(starts.collections[1].get_offsets()) == 60
+    figure.savefig(io.BytesIO(), format="pdf")
