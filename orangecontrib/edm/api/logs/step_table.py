@@ -134,7 +134,7 @@ def make_reading(
         _objects(metas, kept, part_of(progress, 0.2, 1)),
     )
     notes = list(log.account.notes)
-    if withheld := np.count_nonzero(np.isnan(data.Y)):
+    if withheld := int(np.isnan(data.Y).sum()):
         notes.append(
             f"The outcome is withheld for {counted(withheld, 'answer')}, which cannot be fitted."
         )
@@ -219,7 +219,7 @@ def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
     """
     columns = [*metas.values()]
     shared = {i: x for i, x in enumerate(columns) if isinstance(x, Coded) and _repeats(x)}
-    pool = np.concatenate([[None], *(cells.names for cells in shared.values())], dtype=object)
+    pool = np.concatenate([np.array([None]), *(cells.names for cells in shared.values())])
     firsts = np.cumsum([1, *(len(cells.names) for cells in shared.values())])
     array = object_array(len(rows), len(columns))
     for start in range(0, len(rows), ROWS_AT_A_TIME):

@@ -73,7 +73,7 @@ class ProgramReading:
         found = counted(len(self.data), f"{self.language.title} program")
         if students := len({*names.texts(self.data, names.STUDENT)} - {""}):
             found += f" by {counted(students, 'student')}"
-        copies = np.count_nonzero(names.texts(self.data, names.PARSE_ERROR) == "") - self.distinct
+        copies = int((names.texts(self.data, names.PARSE_ERROR) == "").sum()) - self.distinct
         alike = f" {counted(copies, 'is a duplicate', 'are duplicates')}." if copies else ""
         return f"{found}: {parts}.{alike}"
 

@@ -8,7 +8,6 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -26,26 +25,33 @@ csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
 
 def take_rows(lines: deque[bytes], separator: str, is_end: bool = True) -> Iterator[list[str]]:
     """Take rows off `lines`. Unless they end the file, a row with a quote still open stays."""
+    spanned: deque[bytes] = deque()
+
+    def texts() -> Iterator[str]:
+        while lines:
+            spanned.append(line := lines.popleft())
+            yield line.decode()
+
     while lines:
-        reader = csv.reader(map(bytes.decode, lines), delimiter=separator, strict=True)
         try:
-            row = next(reader)
+            for row in csv.reader(texts(), delimiter=separator, strict=True):
+                if separator == "\t" and _are_whole_rows(spanned, len(row)):
+                    break
+                spanned.clear()
+                yield row
         except csv.Error:
-            if not is_end and reader.line_num == len(lines):
+            if not is_end and not lines:
+                lines.extend(spanned)
                 return
-            row = None
-        spanned = [*islice(lines, reader.line_num)]
-        # Two stray quotes can pass for one cell, though each line between them is a whole row.
-        if row and len(spanned) > 1 and {x.count(b"\t") for x in spanned} == {len(row) - 1} != {0}:
-            row = None
-        if row is None:
-            for line in spanned[:-1] or spanned:
-                lines.popleft()
-                yield [*map(_unwrapped, line.decode().rstrip("\r\n").split(separator))]
-        else:
-            for _ in spanned:
-                lines.popleft()
-            yield row
+        if len(spanned) > 1:  # the last line may start a row of its own
+            lines.appendleft(spanned.pop())
+        while spanned:
+            yield [*map(_unwrapped, spanned.popleft().decode().rstrip("\r\n").split(separator))]
+
+
+def _are_whole_rows(lines: deque[bytes], width: int) -> bool:
+    """Two stray quotes can pass for one cell, though each line between them is a row."""
+    return len(lines) > 1 and width > 1 and all(line.count(b"\t") == width - 1 for line in lines)
 
 
 def _unwrapped(cell: str) -> str:

@@ -95,7 +95,7 @@ def _is_text_file(path: PurePath) -> bool:
 
 
 def _worksheets(book: CalamineWorkbook, name: str) -> list[Part]:
-    parsed = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
+    parsed: Any = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
 
     def text(title: str) -> Blocks:
         with explained(name):

@@ -62,7 +62,7 @@ def read_times(
             "Write all dates in one way, such as 2024-01-31."
         )
         raise cells.error(int(index), columns[int(place)], problem)
-    if all(np.array_equal(*times.T, equal_nan=True) for times in both):
+    if all(np.array_equal(times[:, 0], times[:, 1], equal_nan=True) for times in both):
         return readings[False]
 
     way = possible[0]

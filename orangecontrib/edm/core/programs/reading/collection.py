@@ -49,7 +49,7 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
     supplied = files.supplied_files([*handed_in] or every, handed_in, code)
     language, paths = _one_language([p for p in handed_in or every if p not in supplied], options)
     if platform is None:
-        programs, parts = files.linked_files(paths, code), {}
+        programs, parts = files.linked_files(paths, code), dict[str, int]()
         places = places_of([main for main, *_ in programs]) if programs else []
     else:
         programs, parts = _submitted(paths, handed_in, platform, options, code)
@@ -59,7 +59,7 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
 
     part = next((name for name in parts if same_exercise(name, options.exercise)), None)
     choice = ExerciseChoice.of([part or place.exercise for place in places], options.exercise)
-    chosen, places = ([each[row] for row in choice.rows] for each in (programs, places))
+    chosen, places = [programs[row] for row in choice.rows], [places[row] for row in choice.rows]
     students = np.array([place.student for place in places], object)
     found = Submissions(
         choice,

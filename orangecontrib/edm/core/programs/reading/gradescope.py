@@ -28,7 +28,7 @@ class Record:
 
 def read_records(archive: Archive, submissions: set[str]) -> dict[str, Record]:
     """The record of each of these folders that has one."""
-    records = {}
+    records: dict[str, Record] = {}
     for folder in {*map(dirname, submissions)}:
         if (name := join(folder, METADATA)) in archive.files:
             records |= {join(folder, key): each for key, each in _read(archive, name).items()}

@@ -19,8 +19,9 @@ _PERSONAL = (*STUDENT_HEADINGS, "Login", "Identifier", "SID", "Student Repositor
 _TRUSTED = [heading for heading in (*NAME_HEADINGS, *_PERSONAL) if heading != "Id"]
 
 # Moodle's sheet writes "Participant 4001", in the course's language, for the 4001 in a folder name.
+# A spreadsheet may write it as 4001.0.
 _AFFIXES = re.compile(
-    r"^(?:participante?|teilnehmer/in|partecipante|deelnemer) ?(?=\d+$)"
+    r"(?<=\d)\.0$|^(?:participante?|teilnehmer/in|partecipante|deelnemer) ?(?=\d+$)"
     rf"|(?:{'|'.join(map(re.escape, PROGRAM_SUFFIXES))})$"
 )
 

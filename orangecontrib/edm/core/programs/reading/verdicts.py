@@ -58,8 +58,8 @@ def verdict_column(
 def full_marks_row(cells: Cells) -> int | None:
     """The row, such as "Points Possible", that holds full marks and is no student's."""
     for row in range(min(_ROWS_UNDER_HEADER, len(cells))):
-        label = next(filter(None, (cells.cell(row, column) for column in cells.columns)), "")
-        if marks.is_full_mark_label(label):
+        texts = [cells.cell(row, column) for column in cells.columns]
+        if any(map(marks.is_full_mark_label, texts)):
             return row
     return None
 
