@@ -8,9 +8,8 @@ from Orange.data import Domain, Table, Variable
 from Orange.data.util import assure_array_dense
 
 from orangecontrib.edm.api.programs import table as names
-from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.patterns.obscurity import obscurity
+from orangecontrib.edm.core.programs.patterns.holes import obscurity
 from orangecontrib.edm.core.rules.condition import Condition, numeric_conditions
 
 MAX_CLASSES = 100
@@ -82,8 +81,12 @@ class Examples:
 
     def obscurity(self) -> np.ndarray:
         """How badly each column reads: 0 for all but patterns."""
-        forms = map(pattern_forms, self.domain.attributes)
-        return np.array([obscurity(each[0]) if each else 0.0 for each in forms])
+        return np.array(
+            [
+                obscurity(names.pattern_code(each)) if names.is_pattern(each) else 0.0
+                for each in self.domain.attributes
+            ]
+        )
 
     def usual_patterns(self) -> dict[int, float]:
         """The columns of patterns that most examples have, each with the share that has it."""

@@ -102,6 +102,7 @@ def role(head: str, field: str) -> int:
     return STATEMENT if field in BLOCKS and kind in _STATEMENTS else _LEAVES.get(kind, INNER)
 
 
+@lru_cache(maxsize=10_000)
 def split_head(head: str) -> tuple[str, str]:
     """The node type and the qualifier: ``BinOp`` and ``Sub`` for ``BinOp[Sub]``."""
     kind, _, rest = head.partition("[")

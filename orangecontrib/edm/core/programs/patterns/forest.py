@@ -116,10 +116,11 @@ class Forest:
         return ordered[:-1][together], ordered[1:][together]
 
     def _chain(self, end: int, steps: int) -> Chain:
-        labels: list[str] = []
-        for node in self.upwards(end, steps):
-            labels += self.heads[node], self.fields[node]
-        return tuple(labels[-2::-1])
+        heads, fields, parent = self.heads, self.fields, self.parents.item
+        labels = [heads[end]]
+        for _ in range(steps):
+            labels += fields[end], heads[end := parent(end)]
+        return tuple(labels[::-1])
 
     def _chains(self) -> tuple[np.ndarray, np.ndarray]:
         """The hash of the chain that takes k steps down to node n, at [k, n]; and nodes' depths."""

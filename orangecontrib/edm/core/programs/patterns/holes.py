@@ -4,6 +4,7 @@
 variable in both places.
 """
 
+import re
 from collections import defaultdict
 from functools import lru_cache
 from string import Formatter
@@ -23,6 +24,9 @@ _BLOCK_WORDS = {"body": "", "cases": "", "handlers": "", "orelse": "else", "fina
 _LOOSE = {"BinOp", "BoolOp", "Compare", "IfExp", "Lambda", "UnaryOp", "Assign", "AugAssign"}
 _TIGHT = {"BinOp", "UnaryOp", "Attribute", "Pointee", "Cast", "Step"}
 _INDENT = "    "
+# A literal or a name with nothing around it. A few single words are whole statements or mistakes.
+_BARE = re.compile(r"""(?!break|continue|pass|unde\w+_name)[-\w.]+|["'].*["']|\[]|\(\)|{}""")
+_PLAIN_LENGTH = 30  # characters
 
 #: The code of a node's children, by their fields.
 Parts = dict[str, list[str]]
@@ -53,6 +57,17 @@ def on_one_line(code: str) -> str:
     return " ".join([*ended, last])
 
 
+def obscurity(line: str) -> float:
+    """How hard it is to tell what a program does from a pattern, shown as this line of code.
+
+    It is 0.5 for ``int(input(?))`` and 1.5 for the bare literal ``0``, where a plain feature has 0.
+    """
+    if _BARE.fullmatch(line):
+        return 1.5
+    length = min(max(len(line) - _PLAIN_LENGTH, 0) / 80, 0.5)
+    return 0.5 + 0.4 * ("⋯" in line) + 0.6 * ("? ‹" in line) + length
+
+
 class _Writer:
     def __init__(self, notation: Notation, variable: str, gap: str) -> None:
         self.notation, self.variable, self.gap = notation, variable, gap
@@ -60,8 +75,8 @@ class _Writer:
     def write(self, branch: Branch) -> str:
         notation = self.notation
         kind, qualifier = split_head(branch.head.removeprefix("Async"))
-        if kind == "VAR":
-            return self.variable
+        if kind in ("VAR", "Literal", "Name"):
+            return qualifier or self.variable
         parts: Parts = defaultdict(list)
         for field, child in branch.children:
             text = self.write(child)
@@ -102,19 +117,21 @@ class _Writer:
         template, opens = self.notation.templates[kind], self.notation.opens
         if callable(template):
             template = template(qualifier, parts)
-        name = qualifier or ", ".join(parts.get("name", "?"))
-        slots = {"q": name, "sign": self.notation.sign(qualifier)}
-        unplaced = {
-            field: texts
-            for field, texts in parts.items()
-            if field != "name" and field not in _BLOCK_WORDS and field not in _slots(template)
-        }
-        for slot in _slots(template):
-            if slot == "args":
-                slots[slot], unplaced = _arguments(unplaced) if unplaced else "…", {}
-            elif slot not in slots:
-                slots[slot] = ", ".join(parts.get(slot, ["for …" if slot == "generators" else "?"]))
-        text = template.format_map(slots)
+        slots, placed = _slots(template)
+        unplaced = {field: texts for field, texts in parts.items() if field not in placed}
+        filling = {}
+        for slot in slots:
+            if slot == "q":
+                filling[slot] = qualifier or ", ".join(parts.get("name", "?"))
+            elif slot == "sign":
+                filling[slot] = self.notation.sign(qualifier)
+            elif slot == "args":
+                filling[slot], unplaced = _arguments(unplaced) if unplaced else "…", {}
+            elif slot in parts:
+                filling[slot] = ", ".join(parts[slot])
+            else:
+                filling[slot] = "for …" if slot == "generators" else "?"
+        text = template.format_map(filling)
         for field, texts in unplaced.items():
             extra = (
                 f" if {', '.join(texts)}" if field == "ifs" else f" ‹{field}: {', '.join(texts)}›"
@@ -152,8 +169,10 @@ class _Writer:
 
 
 @lru_cache(maxsize=1000)
-def _slots(template: str) -> list[str]:
-    return [name for _, name, _, _ in Formatter().parse(template) if name]
+def _slots(template: str) -> tuple[list[str], set[str]]:
+    """A template's slots, and all the fields that have a place: in those, or as a block."""
+    slots = [name for _, name, _, _ in Formatter().parse(template) if name]
+    return slots, {*slots, "name", *_BLOCK_WORDS}
 
 
 def _needs_brackets(kind: str, field: str, child: Branch) -> bool:

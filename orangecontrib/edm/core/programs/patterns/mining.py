@@ -77,7 +77,8 @@ def mine(
         place = seen_at[column]
         return forests[homes[place]].pattern(example.item(place), corpus.language.name)
 
-    forms = [sorted(map(pattern, group), key=_plainest_first) for group in kept]
+    forms = [[*map(pattern, group)] for group in kept]
+    forms = [sorted(each, key=_plainest_first) if each[1:] else each for each in forms]
     present = occurs[:, [group[0] for group in kept]].toarray()
     return Vocabulary(
         [each[0] for each in forms], [each[1:] for each in forms], present, len(groups) - len(kept)
@@ -144,5 +145,5 @@ def _identical_columns(
 def _plainest_first(pattern: Pattern) -> tuple:
     """The shortest but, of the very short, the most telling: ``int(input(?))``, not ``int``."""
     size = pattern.size()
-    named = {split_head(head)[1] for head in pattern.first[::2] + pattern.second[::2]} - {""}
+    named = {name for _, name in map(split_head, pattern.first[::2] + pattern.second[::2]) if name}
     return max(size, 3), -len(named), size == 1, size, pattern.first, pattern.second, pattern.key

@@ -1,9 +1,17 @@
 """The nodes that the grammars of C and Java have in common."""
 
-from orangecontrib.edm.core.programs.languages.braces import declarations, expressions
-from orangecontrib.edm.core.programs.languages.braces.walk import Visitor, shape, through, word
+from collections import defaultdict
 
-COMMON_VISITORS: dict[str, Visitor] = {
+from orangecontrib.edm.core.programs.languages.braces import declarations, expressions
+from orangecontrib.edm.core.programs.languages.braces.walk import (
+    Visitor,
+    shape,
+    through,
+    unlisted,
+    word,
+)
+
+_COMMON: dict[str, Visitor] = {
     "identifier": expressions.name,
     "type_identifier": word,
     **dict.fromkeys(["string_literal", "true", "false"], expressions.literal),
@@ -22,3 +30,6 @@ COMMON_VISITORS: dict[str, Visitor] = {
     "continue_statement": shape("Continue"),
     "labeled_statement": declarations.labelled,
 }
+
+#: Joining a language's own table to this with ``|`` keeps the default.
+COMMON_VISITORS: dict[str, Visitor] = defaultdict(lambda: unlisted, _COMMON)

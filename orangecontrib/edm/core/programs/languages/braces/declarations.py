@@ -31,6 +31,8 @@ class Declarator(NamedTuple):
 
     @classmethod
     def of(cls, node: Node) -> "Declarator":
+        if node.type == "identifier":  # by far the most usual, in C
+            return cls(node, "", {})
         marks, parts, sizes = "", {}, []
         while node and node.type not in _NAMES:
             kind = node.type

@@ -72,8 +72,8 @@ def binary(walk: Walk, node: Node, field: str, parent: int) -> None:
     left, sign, right = children
     head, left_field, right_field = _BINARY[sign.type]
     index = walk.add(head, node, field, parent)
-    walk.visit(left, left_field, index)
-    walk.visit(right, right_field, index)
+    walk.visitors[left.type](walk, left, left_field, index)
+    walk.visitors[right.type](walk, right, right_field, index)
 
 
 def unary(walk: Walk, node: Node, field: str, parent: int) -> None:

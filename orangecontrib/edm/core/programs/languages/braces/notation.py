@@ -54,7 +54,7 @@ def _escaped(text: str) -> str:
 
 
 _TEMPLATES: dict[str, Template] = {
-    **{"Literal": "{q}", "Name": "{q}", "UNBOUND": "undeclared_name", "Module": ""},
+    **{"UNBOUND": "undeclared_name"},
     **{"BinOp": "{left} {sign} {right}", "UnaryOp": "{sign}{operand}", "Cast": "({q}) {operand}"},
     **{"Step": "{operand}{q}", "Prefix": "{q}{operand}", "SizeOf": "sizeof({operand})"},
     **{"Attribute": "{value}.{q}", "Pointee": "{value}->{q}", "Subscript": "{value}[{slice}]"},

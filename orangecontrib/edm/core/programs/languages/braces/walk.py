@@ -19,7 +19,11 @@ _NEEDLESS_SPACE = re.compile(r"(?<!\w) | (?!\w)")
 
 
 class Walk:
-    """`is_supplied` says whether a program may use a name without declaring it."""
+    """`is_supplied` says whether a program may use a name without declaring it.
+
+    There must be a visitor for every node type. The busiest visitors look up their children's
+    themselves, since going through `visit` takes a tenth longer.
+    """
 
     def __init__(self, visitors: Mapping[str, Visitor], is_supplied: Callable[[str], bool]) -> None:
         self.visitors, self.is_supplied = visitors, is_supplied
@@ -59,11 +63,11 @@ class Walk:
         self.visible[name.text] = self.uses[self.add("VAR", name, field, parent)] = name.start_byte
 
     def visit(self, node: Node, field: str, parent: int) -> None:
-        self.visitors.get(node.type, unlisted)(self, node, field, parent)
+        self.visitors[node.type](self, node, field, parent)
 
     def visit_all(self, nodes: Iterable[Node], field: str, parent: int) -> None:
         for node in nodes:
-            self.visitors.get(node.type, unlisted)(self, node, field, parent)
+            self.visitors[node.type](self, node, field, parent)
 
     def _check_depth(self) -> None:
         depths = [0]
@@ -90,7 +94,7 @@ def shape(head: str, *, repeated: Collection[str] = (), **fields: str) -> Visito
             elif theirs in repeated:
                 walk.visit_all(node.children_by_field_name(theirs), ours, index)
             elif child := node.child_by_field_name(theirs):
-                walk.visitors.get(child.type, unlisted)(walk, child, ours, index)
+                walk.visitors[child.type](walk, child, ours, index)
 
     return visit
 
@@ -114,7 +118,7 @@ def under(field: str, visitor: Visitor) -> Visitor:
 def through(walk: Walk, node: Node, field: str, parent: int) -> None:
     """The children take the node's place, as with brackets."""
     for child in node.named_children:
-        walk.visitors.get(child.type, unlisted)(walk, child, field, parent)
+        walk.visitors[child.type](walk, child, field, parent)
 
 
 def ignored(_walk: Walk, _node: Node, _field: str, _parent: int) -> None:

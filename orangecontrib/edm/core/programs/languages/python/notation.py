@@ -7,7 +7,7 @@ _SIGNS = {
     **{"Is": "is", "IsNot": "is not", "In": "in", "NotIn": "not in"},
 }
 _TEMPLATES = {
-    **{"Literal": "{q}", "Name": "{q}", "UNBOUND": "undefined_name", "Module": ""},
+    **{"UNBOUND": "undefined_name"},
     **{"BinOp": "{left} {sign} {right}", "UnaryOp": "{sign}{operand}", "Starred": "*{value}"},
     **{"Attribute": "{value}.{q}", "Subscript": "{value}[{slice}]", "keyword": "{q}={value}"},
     **{"List": "[{elts}, …]", "Tuple": "({elts}, …)", "Set": "{{{elts}, …}}"},
