@@ -1,5 +1,6 @@
 """Show what students know, from what they did."""
 
+from orangecontrib.edm.api.anonymise import anonymise
 from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
 from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
@@ -7,7 +8,7 @@ from orangecontrib.edm.api.beliefs.task import BeliefWarning, MDPTask, builtin_t
 from orangecontrib.edm.api.frames import as_table, to_frame
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
 from orangecontrib.edm.api.logs.recount import recount_opportunities
-from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading
+from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading, write_q_matrix
 from orangecontrib.edm.api.logs.step_table import ReadingWarning, SkippedRowsWarning
 from orangecontrib.edm.api.programs.extractor import (
     ASTPatternExtractor,
@@ -33,7 +34,7 @@ from orangecontrib.edm.api.students.kc_models.factors import factor_columns
 from orangecontrib.edm.api.students.kc_models.files import write_kc_model
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
 from orangecontrib.edm.api.students.learner import StudentLearner
-from orangecontrib.edm.api.students.learning_rates.model import IAFMLearner
+from orangecontrib.edm.api.students.learning_rates.model import IAFMLearner, IAFMModel
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
@@ -62,6 +63,7 @@ __all__ = [
     "BoxLogisticRegression",
     "DataShopOptions",
     "IAFMLearner",
+    "IAFMModel",
     "InputError",
     "KCEdit",
     "KCEditor",
@@ -79,6 +81,7 @@ __all__ = [
     "StudentModel",
     "TracerLearner",
     "UnseenWarning",
+    "anonymise",
     "as_table",
     "builtin_task",
     "compare_student_models",
@@ -107,4 +110,5 @@ __all__ = [
     "unparsed_programs",
     "use_kc_model",
     "write_kc_model",
+    "write_q_matrix",
 ]
