@@ -43,6 +43,7 @@ from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
+from orangecontrib.edm.core.students.kc_models.candidates import KCMove
 from orangecontrib.edm.core.students.kc_models.edits import KCEdit
 from orangecontrib.edm.core.students.models.afm.estimators import (
     BoundedLogisticRegression,
@@ -67,6 +68,7 @@ __all__ = [
     "InputError",
     "KCEdit",
     "KCEditor",
+    "KCMove",
     "MDPTask",
     "PFALearner",
     "Phase",

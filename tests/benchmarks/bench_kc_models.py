@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.special import log_expit
 
 from orangecontrib import edm
@@ -14,9 +15,9 @@ from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.kc_models.factors import column_names, read_factors
 from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable
 from orangecontrib.edm.api.tables import with_metas
+from orangecontrib.edm.core.students.kc_models.candidates import Penalties
 from orangecontrib.edm.core.students.kc_models.moves import move_steps
 from orangecontrib.edm.core.students.kc_models.screening import FEWEST_STEPS
-from orangecontrib.edm.core.students.kc_models.search import Penalties
 from orangecontrib.edm.core.tables.groups import same_text
 from tests import peers
 from tests.benchmarks.harness import (
@@ -83,7 +84,7 @@ def glum_search(steps, factor_names, start):
 
 def against_glum(name, steps, factors, start=None):
     def search(**options):
-        return edm.search_kc_model(steps, start=start, factors=factors, **options)
+        return edm.search_kc_model(steps, start=start, factors=factors, merge_any=True, **options)
 
     ours, began = seconds(lambda: search(held_out=False)), time.perf_counter()
     bic, fits = glum_search(steps, factors, start)
@@ -114,6 +115,22 @@ def geometry_search(_seed):
 def large_search(seed):
     steps = course_table(seed, students=2500, items_each=25, start=lumped)
     yield from against_glum("250,000 steps", steps, ["Parity", "Noise"], "Start")
+
+
+@benchmark(real_data=True)
+def real_search(_seed):
+    steps = edm.read_step_log(SHARED_DATA / "logs" / "assistments09.csv.gz")
+    students = pd.factorize(steps.get_column("Anon Student Id"))[0]
+    tenth, found = steps[students % 10 == 0], edm.search_kc_model(steps)
+    ours = seconds(lambda: edm.search_kc_model(steps))
+    yield timing(
+        f"assistments09 from one KC, {len(found.moves)} moves to BIC {found.bic:,.0f}", ours
+    )
+    tracer = seconds(lambda: edm.TracerLearner()(steps))
+    yield at_most("The same", ours / tracer, 15, " Tracer fits")
+    yield Result("Held out", found.verdict)
+    yield timing("A tenth of its students", seconds(lambda: edm.search_kc_model(tenth)))
+    yield timing("From its own model", seconds(lambda: edm.search_kc_model(steps, start="skills")))
 
 
 def seconds_until_drawn(editor_widget, edit):
@@ -157,18 +174,18 @@ def recovery(seed):
     def copied(item, skill):
         return "copy" if skill == 1 and item // 4 % 2 else f"skill{skill}"
 
-    def recovered(start=None, **options):
+    def recovered(start=None, merge_any=False, **options):
         count = 0
         for run in range(seed, seed + 100):
             steps = course_table(run, start=start, **options)
-            found = edm.search_kc_model(steps, start="Start", held_out=False)
+            found = edm.search_kc_model(steps, start="Start", merge_any=merge_any, held_out=False)
             truth = partition(course_table(run, **options | {"students": 1}), "Start")
             count += partition(found.data, found.kc_model) == truth
         return count
 
     yield at_least("4 skills, 120 students: true model kept", recovered(students=120), 90)
     yield at_least("Hidden split found", recovered(lumped, students=120), 90)
-    yield at_least("Copies merged", recovered(copied, students=120), 90)
+    yield at_least("Copies merged, with merge_any", recovered(copied, True, students=120), 90)
     yield at_least("8 skills, 200 students: true model kept", recovered(skills=8, students=200), 90)
     yield Result("8 skills, 100 students: true model kept", recovered(skills=8, students=100))
     for students in 100, 300:

@@ -26,6 +26,13 @@ def test_a_search_from_one_kc_beats_the_published_model(files, criterion, target
     assert getattr(AFMLearner()(result.data), criterion.lower()) <= target
 
 
+def test_a_search_from_ds96s_own_model_joins_none_of_its_kcs(shared_data):
+    steps = read_datashop(shared_data / "datashop" / "ds96_steps.txt", "Default")
+    result = search_kc_model(steps, start="Default")
+    assert result.history.get_column("KCs").min() == 20
+    assert result.is_active == (result.held_out is None or result.held_out[0]["Gain"] >= 0)
+
+
 def test_an_edited_model_of_several_kcs_a_step_reads_back(files, tmp_path):
     editor = KCEditor(read_datashop(files[0], "Lasso Model", files[1]))
     edited = editor.apply([editor.suggest(editor.apply([]))[0].edit]).data

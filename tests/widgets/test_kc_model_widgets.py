@@ -135,6 +135,10 @@ class TestEditor(Mishaps, WidgetTest):
         self.send_signals([(self.widget.Inputs.data, other), (self.widget.Inputs.skipped, None)])
         assert self.kcs() == {"skill1", "skill2", "skill3"}
         assert "not found" in self.widget.edit_list.item(1).text()
+        assert self.widget.Warning.other_data.is_shown()
+        self.widget.clear_button.click()
+        self.result()
+        assert not self.widget.Warning.other_data.is_shown()
 
     def test_a_selection_picks_its_kc_even_after_a_renaming(self):
         selection, sent = STEPS[STEPS.get_column("KC (Textbook)") == "simplify"], self.result()
@@ -171,7 +175,9 @@ class TestEditor(Mishaps, WidgetTest):
 
 class TestSearch(Mishaps, WidgetTest):
     def setUp(self):
-        self.widget = self.create_widget(OWKCModelSearch, stored_settings={"held_out": False})
+        self.widget = self.create_widget(
+            OWKCModelSearch, stored_settings={"held_out": False, "__version__": 2}
+        )
 
     def test_choices_give_the_scripts_result(self):
         self.send_signal("Data", STEPS)
@@ -206,6 +212,32 @@ class TestSearch(Mishaps, WidgetTest):
         assert self.widget.verdict.text().startswith("Stopped early")
         self.widget.cancel_button.click()
         assert len({*self.result().get_column("KC (Search BIC)")}) > 2
+
+    def test_a_move_is_struck_out_saved_and_restored(self):
+        self.send_signal("Data", STEPS)
+        self.result()
+        moves = self.widget.result.moves
+        self.widget.view.select_rows([0])
+        assert not self.widget.strike_button.isEnabled()
+        self.widget.view.select_rows([2])
+        self.widget.strike_button.click()
+        self.result()
+        assert moves[1] not in self.widget.result.moves
+        stored = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        assert "simulated-0" not in repr(stored)
+        self.widget = self.create_widget(OWKCModelSearch, stored_settings=stored)
+        self.send_signal("Data", course_table(0))
+        self.result()
+        assert self.widget.result.moves == search_kc_model(course_table(0), held_out=False).moves
+        assert self.widget.struck_label.text() == "1 move struck out"
+        self.widget.restore_button.click()
+        self.send_signal("Data", STEPS)
+        self.result()
+        assert self.widget.result.moves == moves
+
+    def test_only_a_workflow_from_before_the_option_merges_any_skills(self):
+        assert not self.widget.merge_any
+        assert self.create_widget(OWKCModelSearch, stored_settings={"__version__": 1}).merge_any
 
     def test_a_starting_model_that_is_gone_is_reported(self):
         self.widget.start_model = "Gone"

@@ -12,8 +12,8 @@ def test_the_edit_and_the_search_both_repair_adding_fractions():
         assert shown == ["add fractions", "add like fractions"]
 
         moves = workflow.output("KC Model Search", "History").get_column("Description")
-        assert moves[1].startswith("Split 'add fractions': steps with 'like denominators'")
-        assert "Merge 'multiply by a whole number' and 'multiply fractions'" in " ".join(moves)
+        assert moves[1].startswith("Split 'add fractions': questions with 'like denominators'")
+        assert "Merge" not in " ".join(moves)
         (gain,) = workflow.output("KC Model Search", "Held-out Gain")
         assert gain["Verdict"] == "better"
 

@@ -14,6 +14,7 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path, write_kc_model
+from orangecontrib.edm.api.steps import STEP
 from orangecontrib.edm.api.students.curves import MOST_GROUPS
 from orangecontrib.edm.api.students.kc_models.editor import (
     EDITED,
@@ -25,18 +26,21 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.students.kc_models.edits import checked_name
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
 from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
+HEADINGS = {"KCs": "Skills", "Item RMSE": "Error"}
 EXPLANATIONS = {
-    "KCs": "How many skills the model has.",
+    "Skills": "How many skills (KCs) the model has.",
     **CRITERIA_EXPLAINED,
-    "Item RMSE": "Prediction error on steps that the model has not seen. Lower is better.",
+    "Error": "Item RMSE: the error on questions that the model has not seen. Lower is better.",
 }
 
 
@@ -69,7 +73,8 @@ class OWKCModelEditor(BackgroundWidget):
     description = "Split, merge and rename skills, and see at once whether the model improves."
     icon = "icons/kc-model-editor.svg"
     priority = 70
-    keywords = "kc model, skills, q-matrix, split, merge, edit, datashop, export"
+    keywords = "skill model, topics, skills sheet, q-matrix, split, merge, rename, datashop, export"
+    graph_name = "workbench.plot"
 
     class Inputs:
         data = Input("Data", Table, default=True)
@@ -82,6 +87,9 @@ class OWKCModelEditor(BackgroundWidget):
 
     class Error(BackgroundWidget.Error):
         refused = Msg("{}")
+
+    class Warning(BackgroundWidget.Warning):
+        other_data = Msg("Some edits were made for other data. Check them, or press Clear.")
 
     edits = Setting([], schema_only=True)  # the fields of each KCEdit, by name
     model_name = Setting(EDITED, schema_only=True)
@@ -105,10 +113,13 @@ class OWKCModelEditor(BackgroundWidget):
         self.workbench = Workbench()
         self.workbench.edited.connect(self.add_edit)
         self.workbench.kcs_chosen.connect(partial(setattr, self, "selected_kcs"))
+        self.finding, results = Finding(), gui.vBox(None)
+        results.layout().addWidget(self.finding)
+        results.layout().addWidget(self.workbench, 1)
         self.content = ContentOrHint(
-            self.workbench,
-            "Connect steps from the DataShop Reader or Step Log widget. Connect its Skipped Rows "
-            "too, to give a KC to steps that have none.",
+            results,
+            "Connect answers from the Step Log or DataShop Reader widget. Connect its Skipped Rows "
+            "too, to give a skill to questions that have none.",
         )
         self.mainArea.layout().addWidget(self.content)
         self.restart()
@@ -124,11 +135,12 @@ class OWKCModelEditor(BackgroundWidget):
         button = partial(gui.button, gui.hBox(box), self, autoDefault=False)
         self.undo_button = button("Undo", self._undo, tooltip="Take back the last edit.")
         self.redo_button = button("Redo", self._redo, tooltip="Make an undone edit again.")
+        self.clear_button = button("Clear", self._clear_edits, tooltip="Take back all the edits.")
         self.undo_button.setShortcut(QKeySequence(QKeySequence.Undo))
         self.redo_button.setShortcut(QKeySequence(QKeySequence.Redo))
 
     def _add_saving(self) -> None:
-        box = gui.vBox(self.controlArea, "New KC model")
+        box = gui.vBox(self.controlArea, "New skill model")
         gui.lineEdit(
             box,
             self,
@@ -139,19 +151,20 @@ class OWKCModelEditor(BackgroundWidget):
             tooltip="What other widgets, and DataShop, will call the edited model.",
             callback=self.restart,
         )
-        gui.label(box, self, "DataShop's export, for Step IDs:")
+        export = expert_box(box, "For DataShop")
+        gui.label(export, self, "Its KC model export, for Step IDs:")
         self.picker = FilePicker(
             self, "template", file_types=FILE_TYPES, prompt="None", optional=True
         )
-        self.picker.setMaximumWidth(260)
-        box.layout().addWidget(self.picker)
+        self.picker.setMaximumWidth(240)
+        export.layout().addWidget(self.picker)
         self.save_button = gui.button(
             box,
             self,
-            "Save KC Model File…",
+            "Save Skill Model…",
             self._ask_where_to_save,
             autoDefault=False,
-            tooltip="Write a file for the DataShop Reader or, given the export, for DataShop.",
+            tooltip="Write a skills sheet for Step Log, or a KC model file for DataShop's data.",
         )
 
     def sizeHint(self) -> QSize:
@@ -179,6 +192,7 @@ class OWKCModelEditor(BackgroundWidget):
     def restart(self) -> None:
         self.Error.refused.clear()
         self.undo_button.setEnabled(bool(self.edits))
+        self.clear_button.setEnabled(bool(self.edits))
         self.redo_button.setEnabled(bool(self._undone))
         if self.data is None:
             self.clear()
@@ -237,12 +251,12 @@ class OWKCModelEditor(BackgroundWidget):
         if self.state is None:
             return
         result = self.state.result
-        names = {"KC model": escape(result.kc_model), "Made from": escape(result.base_model)}
+        names = {"Skill model": escape(result.kc_model), "Made from": escape(result.base_model)}
         self.report_items(names | self.figures.values)
         lines = "".join(f"<li>{escape(edit.description)}</li>" for edit in result.applied)
         self.report_raw("Edits", f"<ol>{lines}</ol>" if lines else "None")
-        self.report_paragraph(escape(" ".join(result.notes)))
-        self.report_raw("KCs", self.workbench.kc_view.as_html())
+        self.report_paragraph(escape(" ".join([result.finding(), *result.notes])))
+        self.report_raw("Skills", self.workbench.kc_view.as_html())
 
     def _suggest(self) -> None:
         state = self.state
@@ -252,6 +266,8 @@ class OWKCModelEditor(BackgroundWidget):
     def _show_model(self, result: EditResult | None) -> None:
         self.content.show_content(result is not None)
         self.save_button.setEnabled(result is not None)
+        self.finding.setText(result.finding() if result else "")
+        self.Warning.other_data(shown=bool(result and any(edit.missing for edit in result.applied)))
         self.workbench.set_result(result, self.selected_kcs)
         self.figures.set_values(_scores(result) if result else {})
         self.Outputs.data.send(result and result.data)
@@ -271,14 +287,19 @@ class OWKCModelEditor(BackgroundWidget):
         self._undone.append(last)
         self._show_edit(KCEdit(**last))
 
+    def _clear_edits(self) -> None:
+        self.edits, self._undone = [], [*self._undone, *reversed(self.edits)]
+        self.restart()
+
     def _redo(self) -> None:
         self.edits = [*self.edits, self._undone.pop()]
         self._show_edit(KCEdit(**self.edits[-1]))
 
     def _ask_where_to_save(self) -> None:
         folder = self.workflowEnv().get("basedir") or Path.home()
-        start = str(Path(folder, "kc_model.txt"))
-        path, _ = QFileDialog.getSaveFileName(self, "Save", start, "Tab-separated text (*.txt)")
+        is_sheet = self.data is not None and STEP not in self.data.domain
+        name, kind = ("skills.csv", "CSV (*.csv)") if is_sheet else ("kc_model.txt", "Text (*.txt)")
+        path, _ = QFileDialog.getSaveFileName(self, "Save", str(Path(folder, name)), kind)
         if path:
             self.save_to(path)
 
@@ -288,7 +309,9 @@ def _scores(result: EditResult) -> dict[str, str]:
     scores = zip(SCORE_DECIMALS.items(), result.before, result.after, strict=True)
     for (name, places), old, new in scores:
         change = f" ({new - old:+z,.{places}f})" if result.applied else ""
-        shown[name] = "too little data" if isnan(new) else f"{new:,.{places}f}{change}"
+        shown[HEADINGS.get(name, name)] = (
+            "too little data" if isnan(new) else f"{new:,.{places}f}{change}"
+        )
     return shown
 
 

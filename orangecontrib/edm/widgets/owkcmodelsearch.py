@@ -3,7 +3,7 @@ from html import escape
 from threading import Event
 
 from AnyQt.QtCore import QSize, Qt, QTimer, Signal
-from AnyQt.QtWidgets import QSplitter
+from AnyQt.QtWidgets import QSplitter, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -12,21 +12,24 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
+from orangecontrib.edm.api.students.kc_models.history import describe_move
 from orangecontrib.edm.api.students.kc_models.search import SearchResult
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.students.kc_models.search import CRITERIA
+from orangecontrib.edm.core.students.kc_models.candidates import CRITERIA, KCMove
+from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.kc_models.path_plot import PathPlot
 from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 EXPLANATIONS = {
-    "KCs": "How many skills the model has after the move.",
+    "KCs": "How many skills (KCs) the model has after the move.",
     **CRITERIA_EXPLAINED,
-    "Description": "After a split, the other steps keep their KC.",
+    "Description": "After a split, the other questions keep their skill.",
 }
 SHOWN = ["Move", "KCs", "AIC", "BIC", "Description"]
 
@@ -36,7 +39,9 @@ class OWKCModelSearch(BackgroundWidget):
     description = "Split and merge skills automatically, to find a model that fits better."
     icon = "icons/kc-model-search.svg"
     priority = 80
-    keywords = "learning factors analysis, lfa, kc model, skills, q-matrix, split, merge"
+    keywords = "find skills, skill model, topics, split, merge, lfa, learning factors analysis"
+    graph_name = "plot"
+    settings_version = 2
 
     class Inputs:
         data = Input("Data", Table)
@@ -47,13 +52,15 @@ class OWKCModelSearch(BackgroundWidget):
         held_out = Output("Held-out Gain", Table, dynamic=False)
 
     class Warning(BackgroundWidget.Warning):
-        no_start = Msg("The data has no KC model '{}', so the search starts from one KC.")
+        no_start = Msg("The data has no skill model '{}', so the search starts from one skill.")
 
     criterion = Setting("BIC", schema_only=True)
     start_model = Setting("", schema_only=True)  # empty for one KC
     left_out = Setting([], schema_only=True)
     max_moves = Setting(0, schema_only=True)
     held_out = Setting(True, schema_only=True)
+    merge_any = Setting(False, schema_only=True)
+    struck_out = Setting([], schema_only=True)  # the fields of each KCMove, by name
 
     # From the search's thread. Each comes with that search's stop flag, to tell it from the next.
     factors_found = Signal(object, object)
@@ -70,10 +77,10 @@ class OWKCModelSearch(BackgroundWidget):
         self.factors_found.connect(self._offer_factors)
         self.moved.connect(self._note_move)
 
-        self.start_box = Choice("The model that the search tries to improve.", self._start_chosen)
+        self.start_box = Choice("The skill model (KC model) to improve.", self._start_chosen)
         gui.vBox(self.controlArea, "Start from").layout().addWidget(self.start_box)
         self.factor_list = CheckList(
-            "A KC may be split by any KC of a ticked model, or any value of a ticked column.",
+            "A skill may be split by any skill of a ticked model, or any value of a ticked column.",
             self._factors_ticked,
         )
         gui.vBox(self.controlArea, "Split by").layout().addWidget(self.factor_list)
@@ -83,27 +90,37 @@ class OWKCModelSearch(BackgroundWidget):
         self.cancel_button.clicked.disconnect()
         self.cancel_button.clicked.connect(self._stop_or_restart)
 
-        self.headline, self.verdict = plain_label(), plain_label()
-        self.headline.setStyleSheet("font-weight: bold")
-        self.plot, self.view = PathPlot(), TableView(EXPLANATIONS)
+        self.finding, self.verdict = Finding(), plain_label()
+        self.verdict.setMargin(4)
+        self.plot, self.view = PathPlot(), TableView(EXPLANATIONS, headings={"KCs": "Skills"})
+        self.view.rows_selected.connect(self._enable_striking)
         splitter = QSplitter(Qt.Vertical)
         splitter.addWidget(self.plot)
         splitter.addWidget(self.view)
         splitter.setSizes([200, 320])
         results = gui.vBox(None)
-        results.layout().addWidget(self.headline)
+        results.layout().addWidget(self.finding)
         results.layout().addWidget(self.verdict)
         results.layout().addWidget(splitter, 1)
+        self._add_striking(gui.hBox(results))
         self.content = ContentOrHint(
             results,
-            "Connect steps from the DataShop Reader or Step Log widget. Their other KC models, "
-            "problems and step names are what skills can be split by.",
+            "Connect answers from the Step Log or DataShop Reader widget. Skills can be split by "
+            "their questions, and by any other skill models that they have.",
         )
         self.mainArea.layout().addWidget(self.content)
         self.restart()
 
     def _add_options(self) -> None:
-        box = gui.vBox(self.controlArea, "Search")
+        gui.checkBox(
+            gui.vBox(self.controlArea, "Merge"),
+            self,
+            "merge_any",
+            "Also skills that start apart",
+            tooltip="Different skills of like difficulty may then be joined, so read each merge.",
+            callback=self.restart,
+        )
+        box = expert_box(self.controlArea)
         gui.comboBox(
             box,
             self,
@@ -136,8 +153,24 @@ class OWKCModelSearch(BackgroundWidget):
             callback=self.restart,
         )
 
+    def _add_striking(self, row: QWidget) -> None:
+        button = partial(gui.button, row, self, autoDefault=False)
+        self.strike_button = button(
+            "Strike Out", self._strike_out, tooltip="Search again, without the selected moves."
+        )
+        self.restore_button = button(
+            "Restore", self._restore, tooltip="Allow all struck-out moves again."
+        )
+        self.struck_label = plain_label()
+        row.layout().addWidget(self.struck_label, 1)
+
+    @classmethod
+    def migrate_settings(cls, settings: dict, version: int | None) -> None:
+        if (version or 0) < 2:
+            settings["merge_any"] = True  # so that a saved workflow keeps its result
+
     def sizeHint(self) -> QSize:
-        return QSize(1240, 600)
+        return QSize(1340, 600)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -148,8 +181,10 @@ class OWKCModelSearch(BackgroundWidget):
         data, self._stop = self.data, Event()
         models = [] if data is None else kc_model_names(data.domain)
         start = self.start_model if self.start_model in models else ""
-        self.start_box.offer({"(one KC)": ""} | {model: model for model in models}, start)
+        self.start_box.offer({"(one skill)": ""} | {model: model for model in models}, start)
         self.Warning.no_start(self.start_model, shown=bool(models) and start != self.start_model)
+        struck_out = [KCMove(**move) for move in self.struck_out]
+        self._show_struck_out(struck_out)
         if data is None:
             self.clear()
             return
@@ -159,6 +194,8 @@ class OWKCModelSearch(BackgroundWidget):
             data,
             self.criterion,
             start or None,
+            merge_any=self.merge_any,
+            struck_out=struck_out,
             max_moves=self.max_moves or None,
             held_out=self.held_out,
             stop=stop.is_set,
@@ -175,9 +212,10 @@ class OWKCModelSearch(BackgroundWidget):
         self.run(find_factors_and_search)
         self._timer.start()
         self.cancel_button.setText("Stop")
-        self.headline.setText("Searching…")
+        self.finding.setText("Searching…")
         self.verdict.setText("Stop keeps the best model so far.")
         self.view.set_table(None)
+        self._enable_striking()
         self.plot.line.clear()
         self.content.show_content(True)
 
@@ -189,7 +227,9 @@ class OWKCModelSearch(BackgroundWidget):
         self.cancel_button.setEnabled(result is not None and result.stopped)
         if result is not None:
             self._show_path(result.history)
+            self.finding.setText(result.finding)
             self.verdict.setText(result.verdict)
+            self._enable_striking()
         self.Outputs.data.send(result and result.data)
         self.Outputs.history.send(result and result.history)
         self.Outputs.held_out.send(result and result.held_out)
@@ -198,12 +238,14 @@ class OWKCModelSearch(BackgroundWidget):
         if self.result is None:
             return
         self.report_items({"Split by": escape(", ".join(self.factor_list.ticked()))})
-        for text in self.headline.text(), self.result.verdict, *self.result.notes:
+        result = self.result
+        for text in result.finding, result.verdict, *result.notes:
             self.report_paragraph(escape(text))
         self.report_raw(self.view.as_html())
+        for move in self.struck_out:
+            self.report_paragraph(escape(f"Struck out: {describe_move(KCMove(**move))}"))
 
     def _show_path(self, history: Table) -> None:
-        self.headline.setText(history.attributes["headline"])
         self.plot.set_path(history, self.criterion)
         self.view.set_table(history, SHOWN)
 
@@ -217,6 +259,7 @@ class OWKCModelSearch(BackgroundWidget):
         if self.task is None:
             self._timer.stop()
         elif history is not None:
+            self.finding.setText(f"Searching: {counted(len(history) - 1, 'move')} so far…")
             self._show_path(history)
             self.view.scrollToBottom()
 
@@ -228,6 +271,26 @@ class OWKCModelSearch(BackgroundWidget):
     def _factors_ticked(self, ticked: list[str]) -> None:
         self.left_out = sorted({*self.left_out, *self._offered} - {*ticked})
         self.restart()
+
+    def _selected_moves(self) -> list[KCMove]:
+        moves = self.result.moves if self.result else []
+        return [moves[row - 1] for row in self.view.selected_rows() if 0 < row <= len(moves)]
+
+    def _enable_striking(self, *_rows: list[int]) -> None:
+        self.strike_button.setEnabled(bool(self._selected_moves()))
+
+    def _strike_out(self) -> None:
+        self.struck_out = [*self.struck_out, *(move._asdict() for move in self._selected_moves())]
+        self.restart()
+
+    def _restore(self) -> None:
+        self.struck_out = []
+        self.restart()
+
+    def _show_struck_out(self, moves: list[KCMove]) -> None:
+        self.restore_button.setEnabled(bool(moves))
+        self.struck_label.setText(f"{counted(len(moves), 'move')} struck out" if moves else "")
+        self.struck_label.setToolTip(plain_tooltip("\n".join(map(describe_move, moves))))
 
     def _start_chosen(self, model: object) -> None:
         self.start_model = model

@@ -14,13 +14,14 @@ from orangecontrib.edm import (
     compare_student_models,
     datashop_reading,
     edit_kc_model,
+    read_step_log,
     recount_opportunities,
     sample_path,
     write_kc_model,
 )
 from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.logs.datashop.kc_file import read_kc_file
-from tests.kc_tables import course_table
+from tests.kc_tables import course_table, without_columns
 from tests.step_tables import simulated_table, typed_table
 
 
@@ -54,6 +55,16 @@ def test_the_first_suggestion_is_the_hidden_split_and_does_what_it_says(editor):
     assert {step.rpartition("| ")[2] for step in best.edit.steps} == {"sum, like"}
     result = editor.apply([best.edit])
     assert result.after.bic - result.before.bic == pytest.approx(best.bic, abs=0.01)
+
+
+def test_the_opening_sentence_follows_the_edits(editor):
+    assert editor.apply([]).finding().startswith("'add fractions' fits worst")
+    for edit, verdict in [
+        (first_suggestion(editor).edit, "better than"),
+        (KCEdit(["read a fraction", "divide fractions"], "both"), "worse than"),
+        (KCEdit(["simplify"], "reduce"), "about as well as"),
+    ]:
+        assert f"new questions {verdict} 'Textbook'" in editor.apply([edit]).finding()
 
 
 def test_steps_are_listed_worst_first(sample, editor):
@@ -131,12 +142,12 @@ def test_edits_survive_a_newer_export(tmp_path, editor):
     steps = dict(zip(result.kcs, result.kc_table.get_column("Steps"), strict=True))
     assert (steps["add fractions * like denominators"], steps["reduce"]) == (8, 14)
     assert [edit.missing for edit in result.applied] == [1, 0]
-    assert "1 edit(s) name KCs or steps" in result.notes[0]
+    assert "named in 1 edit." in result.notes[0]
 
 
 @pytest.mark.parametrize("name", ["", " ", "a~~b", "a~", "a\tb"])
 def test_names_that_would_not_read_back_are_refused(editor, name):
-    with pytest.raises(InputError, match="cannot name a KC"):
+    with pytest.raises(InputError, match="cannot name a skill"):
         editor.apply([KCEdit(["simplify"], name)])
 
 
@@ -168,6 +179,29 @@ def test_a_written_model_reads_back(tmp_path, editor, template, with_ids):
         np.testing.assert_array_equal(*ids)
 
 
+@pytest.mark.parametrize("name", ['"area" of a circle', '"carry"', '"open', '12" ruler'])
+def test_quotes_reach_an_importer_that_only_splits_on_tabs(tmp_path, editor, template, name):
+    edited = editor.apply([KCEdit(["simplify"], name)]).data
+    write_kc_model(edited, tmp_path / "model.txt", template)
+    rows = [line.split("\t") for line in (tmp_path / "model.txt").read_text().splitlines()]
+    assert {row[-1] for row in rows[1:]} - {""} == {*edited.get_column("KC (Edited)")}
+    write_kc_model(edited, tmp_path / "ours.txt")
+    assert name in read_kc_file(tmp_path / "ours.txt").models["Edited"].names
+
+
+def test_a_model_made_on_a_gradebook_is_written_as_a_skills_sheet(tmp_path):
+    gradebook = sample_path("simulated_gradebook.csv")
+    edits = [
+        KCEdit(["ratios"], 'ratios, "hard"', ["Quiz 1 d", "Quiz 2 d"]),
+        KCEdit(["rounding", "place value"], "rounding + place value"),
+    ]
+    edited = edit_kc_model(read_step_log(gradebook), edits).data
+    assert "skills sheet" in write_kc_model(edited, tmp_path / "skills.csv")[0]
+    back = read_step_log(gradebook, q_matrix=tmp_path / "skills.csv")
+    assert AFMLearner()(back).log_likelihood == pytest.approx(AFMLearner()(edited).log_likelihood)
+    assert {*AFMLearner()(back).fit.kcs} == {*edited.get_column("KC (Edited)")}
+
+
 def test_several_kcs_repeat_the_heading(tmp_path):
     steps = with_metas(
         STEPS, {"Problem Name": ["p"] * len(STEPS), "Step Name": STEPS.get_column("Item")}
@@ -191,7 +225,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, editor, template, monkeypa
         ((data, path, sample_path()), {}, "cannot give the Step IDs"),
         ((data, template, template), {}, "Write to another file"),
         ((formula, path), {}, "as a formula"),
-        ((course_table(0), path), {}, "'Problem Name' and 'Step Name'"),
+        ((course_table(0), path, template), {}, "'Problem Name' and 'Step Name'"),
+        ((without_columns(course_table(0), "Item"), path), {}, "does not name its questions"),
         ((data, tmp_path / "no" / "model.txt"), {}, "Cannot write"),
     ]:
         with pytest.raises(InputError, match=message):

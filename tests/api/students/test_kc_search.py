@@ -13,12 +13,21 @@ from orangecontrib.edm import (
     sample_path,
     search_kc_model,
 )
+from orangecontrib.edm.api.steps import active_kc_model
 from orangecontrib.edm.api.tables import with_metas
+from orangecontrib.edm.core.students.kc_models import candidates
 from orangecontrib.edm.core.students.kc_models import search as core_search
 from tests.kc_tables import course_table, partition, without_columns
 from tests.step_tables import simulated_table, typed_table
 
 TRUTH = {frozenset(f"item{item}" for item in range(skill, 32, 4)) for skill in range(4)}
+
+
+@pytest.fixture(params=["one move at a time", "in rounds"])
+def size(request, monkeypatch):
+    """Large logs are searched in another way, which small ones can be made to take."""
+    if request.param == "in rounds":
+        monkeypatch.setattr(core_search, "MOST_ROWS_FOR_FULL_FITS", 0)
 
 
 def lumped(_item, skill):
@@ -34,18 +43,20 @@ def path(result):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_hidden_split_is_found(seed):
+def test_a_hidden_split_is_found(seed, size):
     result = search_kc_model(course_table(seed, students=120, start=lumped), start="Start")
     assert partition(result.data, result.kc_model) == TRUTH
     assert path(result)[1] == (
-        "Split 'lumped': steps with 'even' in KC (Parity) become 'lumped * even'"
+        "Split 'lumped': questions with 'even' in KC (Parity) become 'lumped * even'"
     )
     assert list(result.held_out.get_column("Verdict")) == ["better"]
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_two_copies_of_a_kc_are_merged(seed):
-    result = search_kc_model(course_table(seed, start=with_copy), start="Start", held_out=False)
+def test_two_copies_of_a_kc_are_merged_only_if_that_is_asked_for(seed, size):
+    steps = course_table(seed, start=with_copy)
+    assert not search_kc_model(steps, start="Start", held_out=False).moves
+    result = search_kc_model(steps, start="Start", merge_any=True, held_out=False)
     assert partition(result.data, result.kc_model) == TRUTH
     assert list(result.history.get_column("Kind")) == ["start", "merge"]
 
@@ -57,16 +68,17 @@ def test_the_true_model_is_left_alone():
 
 def test_skills_of_like_difficulty_stay_apart_where_bic_alone_would_merge_them(monkeypatch):
     steps = course_table(0, skills=8, students=200)
-    assert len(search_kc_model(steps, start="Start").history) == 1
+    options = {"merge_any": True, "held_out": False}
+    assert not search_kc_model(steps, start="Start", **options).moves
     steps = datashop_reading(sample_path(), "Textbook").data
-    assert "divide" not in str(path(search_kc_model(steps, start="Textbook", held_out=False)))
-    monkeypatch.setattr(core_search, "CLEAR_LOSS", np.inf)
-    assert "divide" in str(path(search_kc_model(steps, start="Textbook", held_out=False)))
+    assert "divide" not in str(path(search_kc_model(steps, start="Textbook", **options)))
+    monkeypatch.setattr(candidates, "CLEAR_LOSS", np.inf)
+    assert "divide" in str(path(search_kc_model(steps, start="Textbook", **options)))
 
 
 @pytest.mark.parametrize("criterion", ["BIC", "aic"])
 @pytest.mark.parametrize("start", [None, "Simulated"])
-def test_scores_fall_and_end_at_those_of_a_fresh_fit(criterion, start):
+def test_scores_fall_and_end_at_those_of_a_fresh_fit(criterion, start, size):
     steps = simulated_table(most_kcs_a_step=2, seed=3)
     result = search_kc_model(steps, criterion, start, held_out=False)
     assert (np.diff(result.history.get_column(criterion.upper())) < 0).all()
@@ -142,6 +154,54 @@ def test_a_search_that_fits_noise_shows_no_gain_on_held_out_students():
     assert result.held_out.get_column("Its RMSE") == pytest.approx(student_cv, abs=1e-4)
 
 
+def test_a_model_that_predicts_worse_comes_beside_the_active_one():
+    steps = course_table(0)
+    for options in {"factors": ["Parity"]}, {"start": "Parity", "factors": []}:
+        result = search_kc_model(steps, **options)
+        assert not result.is_active and active_kc_model(result.data.domain) == "Start"
+        assert result.finding.startswith("Keep 'Start': the model found, with 2 skills")
+        assert len(partition(result.data, result.kc_model)) == 2
+        np.testing.assert_array_equal(result.data.X, steps.X)
+
+
+def test_an_active_model_that_stays_keeps_the_rows_that_the_start_lacks():
+    steps = course_table(0)
+    partial = ["" if item == "item0" else "all" for item in steps.get_column("Item")]
+    steps = recount_opportunities(with_metas(steps, {"KC (Parity)": partial}, replace=True))
+    result = search_kc_model(steps, start="Parity", factors=[])
+    assert not result.is_active and len(result.data) == len(steps)
+    assert list(result.data.get_column("KC (Search BIC)")) == partial
+
+
+def test_a_move_that_is_struck_out_is_not_made_and_the_search_goes_on(size):
+    steps = course_table(0)
+    first = search_kc_model(steps, held_out=False)
+    again = search_kc_model(steps, struck_out=first.moves[1:2], held_out=False)
+    assert again.moves[0] == first.moves[0] and len(again.moves) > 1
+    assert first.moves[1] not in again.moves
+    copied = course_table(0, start=with_copy)
+    options = {"start": "Start", "merge_any": True, "held_out": False}
+    merges = search_kc_model(copied, **options).moves
+    assert merges and not search_kc_model(copied, struck_out=merges, **options).moves
+
+
+def test_names_are_never_cut_short_and_starting_kcs_stay_apart(size):
+    def long(_item, skill):
+        return f"skills {skill // 4} " + "of a long name " * 8 + "end"
+
+    steps = course_table(0, skills=8, students=40, items_each=4, start=long)
+    result = search_kc_model(steps, "AIC", "Start", factors=["Item"], held_out=False)
+    assert {"split", "merge"} <= {*result.history.get_column("Kind")}
+    pairs = {*zip(*map(result.data.get_column, ("KC (Start)", "KC (Search AIC)")), strict=True)}
+    assert all(new.startswith(old) and len(new) < 5 * len(old) for old, new in pairs)
+
+
+def test_the_limit_on_moves_ends_on_a_full_fit(size):
+    result = search_kc_model(course_table(0), max_moves=2, held_out=False)
+    assert len(result.moves) == 2 and "limit of 2 moves" in result.notes[0]
+    assert AFMLearner()(result.data).bic == pytest.approx(result.bic, abs=0.01)
+
+
 def test_stopping_keeps_the_best_so_far():
     steps, seen = course_table(0), []
     result = search_kc_model(steps, on_move=seen.append, stop=lambda: len(seen) == 2)
@@ -157,11 +217,11 @@ def test_other_threads_give_the_same_result():
     np.testing.assert_array_equal(threaded.held_out.X, search_kc_model(steps).held_out.X)
 
 
-def test_withheld_outcomes_count_as_practice_and_a_second_search_keeps_the_first():
+def test_withheld_outcomes_count_as_practice_and_a_second_search_keeps_the_first(size):
     steps = course_table(0)
     with steps.unlocked(steps.Y):
         steps.Y[::5] = np.nan
-    first = search_kc_model(steps)
+    first = search_kc_model(steps, held_out=False)
     assert AFMLearner()(first.data).bic == pytest.approx(first.bic, abs=0.01)
     second = search_kc_model(first.data, start=first.kc_model)
     assert second.kc_model == "Search BIC 2" and len(second.data) == len(steps)
@@ -171,7 +231,7 @@ def test_steps_outside_the_starting_model_are_reported():
     steps = course_table(0, start=lambda _, skill: f"skill{skill}" if skill else "")
     result = search_kc_model(steps, start="Start")
     assert len(result.data) == len(steps) * 3 // 4
-    assert "480 step(s) with no KC" in result.notes[0]
+    assert "480 answers with no skill" in result.notes[0]
 
 
 def test_two_students_are_too_few_to_hold_any_out():
@@ -185,7 +245,7 @@ def test_two_students_are_too_few_to_hold_any_out():
     [
         ({"criterion": "RMSE"}, "Choose BIC or AIC"),
         ({"start": "Nope"}, "no KC model 'Nope'"),
-        ({"leave_out": ["Nope"]}, "no KC model or column 'Nope'"),
+        ({"leave_out": ["Nope"]}, "no skill model or column 'Nope'"),
         ({"max_moves": -1}, "0 or more"),
         ({"steps": Table("iris")}, "no student column"),
         ({"steps": course_table(0)[:0]}, "no rows"),
@@ -199,5 +259,5 @@ def test_bad_input(options, message):
 
 def test_too_many_kcs_to_start_from():
     steps = course_table(0, students=3, items_each=501, start=lambda item, _: f"kc{item}")
-    with pytest.raises(InputError, match="2,000 KCs at most"):
+    with pytest.raises(InputError, match="2,000 skills at most"):
         search_kc_model(steps, start="Start")

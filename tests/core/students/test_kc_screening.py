@@ -2,13 +2,16 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
+from orangecontrib.edm.core.students.kc_models import screening
+from orangecontrib.edm.core.students.kc_models.candidates import Candidate, Penalties
 from orangecontrib.edm.core.students.kc_models.factors import FactorColumn, Factors
 from orangecontrib.edm.core.students.kc_models.log import PracticeLog
 from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
+from orangecontrib.edm.core.students.kc_models.partial_refit import PartialRefit
 from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
 from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from orangecontrib.edm.core.tables.coded import Coded
@@ -37,13 +40,7 @@ def one_newton_step(log, here, old_kcs, cells, new_kcs):
 
 @given(seed=st.integers(0, 10_000), width=st.integers(1, 3))
 def test_estimates_are_one_newton_step_on_the_recounted_model(seed, width):
-    made = simulate_steps(
-        students=25, kcs=3, steps_each=30, most_kcs_a_step=width, items_per_kc=4, seed=seed
-    )
-    made.steps.correct[::17] = np.nan
-    log = PracticeLog(made.steps.students, made.steps.correct)
-    factors = Factors.of([FactorColumn("item", made.items)], len(log))
-    here = log.fit(made.kc_cells)
+    log, factors, here = fitted_log(seed, width)
     estimator, names = GainEstimator(here), list(here.steps.kcs.names)
     kc, other = names[seed % 3], names[(seed + 1) % 3]
 
@@ -56,6 +53,37 @@ def test_estimates_are_one_newton_step_on_the_recounted_model(seed, width):
     expected = one_newton_step(log, here, [kc, other], merged, ["new"])
     assert estimator.merges(seed % 3)[names.index(other)] == pytest.approx(expected, abs=1e-4)
     np.testing.assert_allclose(estimator.merges(0, first=1), estimator.merges(0)[1:])
+
+
+def fitted_log(seed, width):
+    made = simulate_steps(
+        students=25, kcs=3, steps_each=30, most_kcs_a_step=width, items_per_kc=4, seed=seed
+    )
+    made.steps.correct[::17] = np.nan
+    log = PracticeLog(made.steps.students, made.steps.correct)
+    return log, Factors.of([FactorColumn("item", made.items)], len(log)), log.fit(made.kc_cells)
+
+
+def test_rough_merges_are_exact_for_stretches_of_one_step(monkeypatch):
+    monkeypatch.setattr(screening, "STRETCH", 1)
+    monkeypatch.setattr(screening, "CELLS_AT_ONCE", 1000)
+    estimator = GainEstimator(fitted_log(0, 1)[2])
+    np.testing.assert_allclose(estimator.rough_merges(np.arange(3))[0, 1:], estimator.merges(0)[1:])
+
+
+@given(seed=st.integers(0, 10_000), width=st.integers(1, 3))
+def test_a_partial_refit_reports_its_true_likelihood_and_a_full_fit_does_no_worse(seed, width):
+    log, factors, here = fitted_log(seed, width)
+    refit, cells, names = PartialRefit(here, factors), here.cells, here.steps.kcs.names
+    factor = int(GainEstimator(here).splits(0, factors)[0][0])
+    for candidate, target in (Candidate((names[0],), factor), "x"), (Candidate((*names[1:],)), "y"):
+        fit = refit.make(candidate, target, Penalties(-1e6, 1e6))
+        assume(fit is not None)  # withheld outcomes can leave a side too small
+        cells = candidate.apply(cells, factors, target)
+        chances = fit.predict(log.under(cells))
+        true = np.nansum(np.log(np.abs(1 - log.correct - chances)))
+        assert fit.log_likelihood == pytest.approx(true, abs=0.01)
+        assert log.fit(cells).fit.objective < fit.objective + 0.01
 
 
 def test_factors_that_divide_alike_are_tried_once():

@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
-from orangecontrib.edm.api.steps import active_kc_model, as_step_table
+from orangecontrib.edm.api.frames import TableLike, as_table
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table, use_kc_model
 from orangecontrib.edm.api.students.kc_models.factors import factor_columns, read_factors
+from orangecontrib.edm.api.students.kc_models.history import describe_factor
 from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable, step_names
 from orangecontrib.edm.api.students.kc_models.without_kc import with_skipped_steps
 from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
+from orangecontrib.edm.core.students.kc_models.candidates import Move
 from orangecontrib.edm.core.students.kc_models.edits import Applied, KCEdit, apply_edits
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
 from orangecontrib.edm.core.students.kc_models.moves import NO_KC
@@ -25,21 +28,23 @@ from orangecontrib.edm.core.students.kc_models.review import (
     misfits,
     promising_splits,
 )
-from orangecontrib.edm.core.students.kc_models.search import Move
 from orangecontrib.edm.core.tables.coded import positions
 from orangecontrib.edm.core.tables.groups import Groups, same_text
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.words import counted
 
 EDITED = "Edited"
-NO_KC_LABEL = "(no KC)"
+NO_KC_LABEL = "(no skill)"
+CLEAR_MISFIT = 3  # standard deviations
+SMALLEST_CHANGE = 0.001  # in RMSE
 SCORE_DECIMALS = {"KCs": 0, "AIC": 1, "BIC": 1, "Item RMSE": 4}  # in the order of `Scores`
 
 
 def edit_kc_model(
-    steps: Table,
+    steps: TableLike,
     edits: Sequence[KCEdit] = (),
     *,
-    skipped: Table | None = None,
+    skipped: TableLike | None = None,
     name: str = EDITED,
 ) -> "EditResult":
     """Apply edits to the active KC model, recount opportunities and refit AFM.
@@ -102,6 +107,26 @@ class EditResult:
         labels = {"KC Model": [self.base_model, self.kc_model, "Change"]}
         return make_table("Scores", labels | dict(zip(variables, values, strict=True)))
 
+    def finding(self) -> str:
+        """What the edits did or, with none, where to begin."""
+        if not self.applied:
+            if (worst := np.nan_to_num(self.kc_table.get_column("Misfit")).max()) < CLEAR_MISFIT:
+                return f"No question of '{self.base_model}' clearly misfits its skill."
+            return (
+                f"'{self.worst_kc()}' fits worst: one of its questions is {worst:.1f} standard "
+                "deviations from what the skill predicts."
+            )
+        edits = f"After {counted(len(self.applied), 'edit')}"
+        before, after = self.before.item_rmse, self.after.item_rmse
+        if np.isnan(after):
+            return f"{edits}, there are too few questions to test the model on new ones."
+        change = "better than" if after < before else "worse than"
+        change = "about as well as" if abs(after - before) < SMALLEST_CHANGE else change
+        return (
+            f"{edits}, the model predicts new questions {change} '{self.base_model}' "
+            f"(error {after:.4f} against {before:.4f})."
+        )
+
     def worst_kc(self) -> str:
         """The KC of the step that fits worst."""
         return self.kcs[np.nan_to_num(self.kc_table.get_column("Misfit")).argmax()]
@@ -154,9 +179,9 @@ class KCEditor:
     """Holds what one set of edits shares with the next, so that trying another is quick."""
 
     def __init__(
-        self, steps: Table, skipped: Table | None = None, progress: Progress = no_progress
+        self, steps: TableLike, skipped: TableLike | None = None, progress: Progress = no_progress
     ) -> None:
-        steps = as_step_table(steps)
+        steps, skipped = as_step_table(steps), as_table(skipped)
         self.model = active_kc_model(steps.domain)
         self.ordered = ordered = OrderedTable.of(
             with_skipped_steps(steps, skipped) if skipped else steps
@@ -191,7 +216,7 @@ class KCEditor:
         kcs = [*steps.kcs.names, *([] if steps.kcs.counts.all() else [NO_KC])]
         progress(0.9)
         return EditResult(
-            data=self.ordered.with_model(name, cells, steps),
+            data=use_kc_model(self.ordered.with_model(name, cells, steps), name),
             kc_model=name,
             base_model=self.model,
             before=self.before,
@@ -220,16 +245,16 @@ class KCEditor:
         steps = self.items.take(rows[self.factors.rows_with(factor)[rows]]).names
         changes = split.fit.aic - here.fit.aic, split.fit.bic - here.fit.bic
         edit = KCEdit([kc], split.target, sorted(steps))
-        return Suggestion(edit, self.factors.describe(factor), *changes)
+        return Suggestion(edit, describe_factor(split.candidate.named(self.factors)), *changes)
 
     def _notes(self, here: FittedKCModel, applied: list[Applied]) -> list[str]:
         notes = [self.recount_note] if self.recount_note else []
         if partly := sum(edit.missing > 0 for edit in applied):
-            notes.append(f"{partly:,} edit(s) name KCs or steps that this data does not have.")
+            notes.append(f"This data lacks skills or questions named in {counted(partly, 'edit')}.")
         if added := here.fit.steps - self.first.fit.steps:
             notes.append(
-                f"The scores leave out the {added:,} row(s) that had no KC, so that both models "
-                "are judged on the same rows."
+                f"The scores leave out {counted(added, 'answer')} that had no skill, so that both "
+                "models are judged on the same answers."
             )
         return notes
 

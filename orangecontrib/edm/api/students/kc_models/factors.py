@@ -6,6 +6,7 @@ from itertools import accumulate
 from Orange.data import Table, Variable
 
 from orangecontrib.edm.api import steps as columns
+from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable, step_names
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
@@ -20,12 +21,13 @@ _NEVER = {*COUNTS, *DURATIONS, *TIMES, columns.PRACTICE, columns.STUDENT_FOLD, c
 _FIRST_LOOK = 5000  # rows, which show of most columns that they vary within a step
 
 
-def factor_columns(steps: Table) -> list[str]:
+def factor_columns(steps: TableLike) -> list[str]:
     """The columns that give factors: KC models, places in the course and step-level columns.
 
     A step-level column has one value for all the rows of a step, and several for some student. So
     where students have steps of their own, their names cannot become those of KCs.
     """
+    steps = columns.as_step_table(steps)
     domain = steps.domain
     models = [*map(columns.kc_heading, columns.kc_model_names(domain))]
     item = columns.find_column(domain, "item")
@@ -53,7 +55,7 @@ def column_names(steps: Table, names: Collection[str]) -> list[str]:
         found.append(columns.kc_heading(name) if columns.kc_heading(name) in steps.domain else name)
         if found[-1] not in steps.domain:
             raise InputError(
-                f"The data has no KC model or column '{name}'. Its factors are: "
+                f"The data has no skill model or column '{name}'. Its factors are: "
                 f"{listed(factor_columns(steps), most=100)}."
             )
     return found

@@ -6,10 +6,11 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.tables import Columns, make_table
+from orangecontrib.edm.core.students.kc_models.candidates import KCMove, Move
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.held_out import Gain
-from orangecontrib.edm.core.students.kc_models.search import Move
 from orangecontrib.edm.core.students.models.afm.model import Fit
+from orangecontrib.edm.core.words import counted
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,15 @@ class SearchPath:
     def fits(self) -> list[Fit]:
         return [self.first, *(move.fit for move in self.moves)]
 
+    def named_moves(self) -> list[KCMove]:
+        return [move.candidate.named(self.factors) for move in self.moves]
+
     def table(self) -> Table:
-        fits, words = self.fits(), [describe_move(move, self.factors) for move in self.moves]
+        targets = [move.target for move in self.moves]
+        fits, words = (
+            self.fits(),
+            [describe_move(*each) for each in zip(self.named_moves(), targets, strict=True)],
+        )
         kinds = ["merge" if move.candidate.factor is None else "split" for move in self.moves]
         columns: Columns = {
             "Move": np.arange(len(fits)),
@@ -33,20 +41,19 @@ class SearchPath:
             ContinuousVariable("BIC", 1): [fit.bic for fit in fits],
             "Description": [f"Start from {self.start}", *words],
         }
-        table, first, last = make_table("Search History", columns), fits[0], fits[-1]
-        table.attributes["headline"] = (
-            f"{len(self.moves):,} move(s), from {len(first.kcs):,} to {len(last.kcs):,} KC(s). "
-            f"BIC went from {first.bic:,.1f} to {last.bic:,.1f}, and AIC from {first.aic:,.1f} "
-            f"to {last.aic:,.1f}."
-        )
-        return table
+        return make_table("Search History", columns)
 
 
-def describe_move(move: Move, factors: Factors) -> str:
-    kcs, factor = move.candidate
-    if factor is None:
-        return f"Merge '{kcs[0]}' and '{kcs[1]}' into '{move.target}'"
-    return f"Split '{kcs[0]}': steps with {factors.describe(factor)} become '{move.target}'"
+def describe_move(move: KCMove, target: str = "") -> str:
+    if move.column is None:
+        return f"Merge '{move.kcs[0]}' and '{move.kcs[1]}'" + f" into '{target}'" * bool(target)
+    if not target:
+        return f"Split '{move.kcs[0]}' by {describe_factor(move)}"
+    return f"Split '{move.kcs[0]}': questions with {describe_factor(move)} become '{target}'"
+
+
+def describe_factor(split: KCMove) -> str:
+    return f"'{split.value}' in {split.column}"
 
 
 def gain_table(rivals: list[str], gains: list[Gain]) -> Table:
@@ -67,14 +74,27 @@ def gain_table(rivals: list[str], gains: list[Gain]) -> Table:
     return make_table("Held-out Gain", columns)
 
 
+def describe_result(path: SearchPath, rival: str, gain: Gain | None) -> str:
+    """One sentence, which weighs the model found against the `rival` that the user came with."""
+    skills = counted(len(path.fits()[-1].kcs), "skill")
+    if gain is not None and gain.is_loss:
+        how = "worse" if gain.high < 0 else "no better"
+        return f"Keep {rival}: the model found, with {skills}, predicts new students {how}."
+    if not path.moves:
+        return f"No split or merge improves on {path.start}."
+    if gain is None:
+        return f"Found a model with {skills}, which has not been tested on new students."
+    return f"Found a model with {skills}. It predicts new students {_verdict(gain)} than {rival}."
+
+
 def describe_gains(rivals: list[str], gains: list[Gain]) -> str:
     if not gains:
-        return "There are too few students to check the gain on some who are held out."
-    parts = (
-        f"{_verdict(gain)} than {rival} (RMSE {gain.found:.4f} against {gain.rival:.4f})"
-        for rival, gain in zip(rivals, gains, strict=True)
+        return "There are too few students to check the result on some who are held out."
+    parts = (f"{gain.rival:.4f} for {rival}" for rival, gain in zip(rivals, gains, strict=True))
+    return (
+        f"On {counted(gains[0].students, 'student')} held out of the search, its prediction error "
+        f"(RMSE) is {gains[0].found:.4f}, against {' and '.join(parts)}."
     )
-    return f"On students held out of the search, its model is {' and '.join(parts)}."
 
 
 def _verdict(gain: Gain) -> str:

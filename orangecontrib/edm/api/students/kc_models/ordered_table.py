@@ -18,6 +18,8 @@ from orangecontrib.edm.core.students.kc_models.log import PracticeLog
 from orangecontrib.edm.core.students.kcs import in_practice_order, opportunity_cells
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import recoded
+from orangecontrib.edm.core.words import counted
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,18 @@ class OrderedTable:
     log: PracticeLog
 
     @classmethod
-    def of(cls, data: Table) -> OrderedTable:
+    def of(cls, data: Table, covered_by: str | None = None) -> OrderedTable:
+        """All the rows, or those that have a KC in the named model."""
         students = text_column(data, columns.require_column(data.domain, "student"))
         correct = columns.read_outcomes(data)
         # By name, so that shuffling the table changes nothing.
         place, names = pd.factorize(students.names, sort=True)
         students = Coded(place[students.codes], names)
         rows = in_practice_order(students.codes, columns.practice_order(data))
+        if covered_by is not None:
+            cells = text_column(data, columns.kc_columns(data.domain, covered_by)[0])
+            if len(rows) and not len(rows := rows[~cells.is_blank()[rows]]):
+                raise InputError(f"No answer has a skill in '{covered_by}'. Choose another model.")
         return cls(data, rows, PracticeLog(students, correct).take(rows))
 
     def column(self, column: Variable | str) -> Coded:
@@ -52,23 +59,26 @@ class OrderedTable:
         if not changed:
             return ""
         return (
-            f"Counted afresh, {changed:,} step(s) get another opportunity than in the data, as "
+            f"Counted afresh, the number of the try changes for {counted(changed, 'answer')}, as "
             "when rows are left out or out of order. Every score here uses the new counts."
         )
 
     def with_model(self, name: str, cells: Coded, steps: Steps) -> Table:
-        """The table's rows that have a KC in a new model, with that model active."""
-        back = np.empty_like(self.rows)
-        back[self.rows] = np.arange(len(back))
+        """The whole table with the columns of a new KC model, which is not yet active."""
+
+        def in_table_order(column: Coded) -> Coded:
+            codes = np.full(len(self.data), len(column.names))
+            codes[self.rows] = column.codes
+            return recoded(codes, [*column.names, ""])
+
         opportunities = opportunity_cells(steps.kcs, steps.opportunities)
-        added = columns.add_kc_model(self.data, name, cells.take(back), opportunities.take(back))
-        return columns.use_kc_model(added, name)
+        return columns.add_kc_model(self.data, name, *map(in_table_order, (cells, opportunities)))
 
     def new_model_name(self, wanted: str) -> str:
         """A name that replaces none of the table's models."""
         name, number = (wanted := wanted.strip()), 1
         if not name:
-            raise InputError("The new KC model has no name. Type one.")
+            raise InputError("The new skill model has no name. Type one.")
         while columns.kc_heading(name) in self.data.domain:
             number += 1
             name = f"{wanted} {number}"

@@ -1,30 +1,36 @@
 """Learning Factors Analysis on a step table."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 from Orange.data import Table
 
-from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns, kc_heading
+from orangecontrib.edm.api.frames import TableLike
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_heading, use_kc_model
+from orangecontrib.edm.api.students.kc_models import history
 from orangecontrib.edm.api.students.kc_models.factors import (
     column_names,
     factor_columns,
     read_factors,
 )
-from orangecontrib.edm.api.students.kc_models.history import SearchPath, describe_gains, gain_table
 from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable
-from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
+from orangecontrib.edm.core.students.kc_models.candidates import (
+    CRITERIA,
+    GENERAL,
+    KCMove,
+    SearchOptions,
+    replay,
+)
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.held_out import held_out_gains
-from orangecontrib.edm.core.students.kc_models.search import CRITERIA, GENERAL, replay, search
-from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.tables.groups import same_text
+from orangecontrib.edm.core.words import counted
 
-ONE_KC = "one KC"
+ONE_KC = "one skill"
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,21 @@ class SearchResult:
 
     Attributes
     ----------
-    data : the steps, with the model found active.
+    data : the steps with the model found, `kc_model`. It `is_active` unless it predicts held-out
+        students worse than the model that was active, which then stays so.
+    moves : the splits and merges, any of which can be struck out of another search.
     history : a row for the start and for each move, with "KCs", "AIC" and "BIC" after it.
     held_out : the gain in RMSE on held-out students, over the start and over the model that was
         active; None if it was not measured.
-    verdict : what `held_out` means, or why there is none, in words.
+    finding, verdict : the result in a sentence; and the figures of `held_out`, or why it is None.
     """
 
     data: Table
+    is_active: bool
+    moves: list[KCMove]
     history: Table
     held_out: Table | None
+    finding: str
     verdict: str
     kc_model: str
     aic: float
@@ -56,12 +67,14 @@ class _Stopped(Exception):
 
 
 def search_kc_model(
-    steps: Table,
+    steps: TableLike,
     criterion: str = "BIC",
     start: str | None = None,
     *,
     factors: Collection[str] | None = None,
     leave_out: Collection[str] = (),
+    merge_any: bool = False,
+    struck_out: Sequence[KCMove] = (),
     max_moves: int | None = None,
     held_out: bool = True,
     seed: int = 0,
@@ -77,6 +90,8 @@ def search_kc_model(
     start : the KC model to start from; by default, one KC for all steps.
     factors : the KC models and columns to split by; by default, all of `factor_columns`.
     leave_out : KC models and columns not to split by.
+    merge_any : also merge KCs that `start` keeps apart. By default only the pieces of one are.
+    struck_out : moves not to make, such as some of an earlier result's `moves`.
     held_out : repeat the search without some students, and judge it on them. `seed` picks them.
     name : of the model found; by default "Search BIC" or "Search AIC".
     stop : asked often. Once it is true, the search ends with the best model so far.
@@ -93,44 +108,56 @@ def search_kc_model(
         if stop is not None and stop():
             raise _Stopped
 
-    ordered = OrderedTable.of(steps if start is None else _covered(steps, start))
+    options = SearchOptions(criterion, max_moves, merge_any, struck_out)
+    ordered = OrderedTable.of(steps, covered_by=start)
     log, name = ordered.log, ordered.new_model_name(name or f"Search {criterion}")
     cells = same_text(GENERAL, len(log)) if start is None else ordered.kc_cells(start)
     first = log.fit(cells, progress=part_of(progress, 0, 0.03))
     found = _factors(ordered, factors, [*column_names(steps, leave_out), kc_heading(start or "")])
-    path = SearchPath(found, ONE_KC if start is None else f"'{start}'", first.fit)
-    models = _usable_models(ordered, start)
+    path = history.SearchPath(found, ONE_KC if start is None else f"'{start}'", first.fit)
+    active = _active_model(ordered)
+    models = {model: ordered.kc_cells(model) for model in (start, active) if model is not None}
     rivals = ({ONE_KC: cells} if start is None else {}) | models
-    notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
-    if len(log) < len(steps):
-        notes.append(f"{len(steps) - len(log):,} step(s) with no KC in '{start}' are left out.")
-    if not found.values:
-        notes.append("There is nothing to split by: no other KC model or step-level column.")
+    labels = [path.start, *(f"'{model}'" for model in [*rivals][1:])]
 
     half_way = 0.5 if held_out else 1
-    gains, verdict, stopped = [], "The gain was not checked on held-out students.", False
+    gains, verdict, stopped = [], "The result was not checked on held-out students.", False
     try:
-        moves = search(log, found, first, criterion, part_of(watch, 0.03, half_way))
-        for move in islice(moves, max_moves):
+        for move in Search(log, found, first, options, part_of(watch, 0.03, half_way)).moves():
             path.moves.append(move)
             if on_move:
                 on_move(path.table())
-        if not path.moves:
+        if not path.moves and len(rivals) == 1:
             verdict = f"The search made no move, so the model is still {path.start}."
         elif held_out:
-            stage, cell_sets = part_of(watch, half_way, 1), [*rivals.values()]
-            gains = held_out_gains(
-                log, found, cell_sets, criterion, max_moves=max_moves, seed=seed, progress=stage
-            )
-            verdict = describe_gains([*rivals], gains)
+            stage = part_of(watch, half_way, 1)
+            again = options if path.moves else options._replace(max_moves=0)
+            gains = held_out_gains(log, found, [*rivals.values()], again, seed=seed, progress=stage)
+            verdict = history.describe_gains(labels, gains)
     except _Stopped:
         stopped, verdict = True, f"Stopped early, with the best model so far. {verdict}"
 
     cells, fit = replay(cells, found, path.moves), path.fits()[-1]
+    data = ordered.with_model(name, cells, log.under(cells))
+    is_active = active is None or not gains or not gains[-1].is_loss
+    notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
+    if left_out := len(steps) - len(log):
+        notes.append(
+            f"The search leaves out {counted(left_out, 'answer')} with no skill in '{start}'."
+        )
+    if not found.values:
+        notes.append("There is nothing to split by: no other skill model or column of questions.")
+    if len(path.moves) == max_moves:
+        notes.append(f"The search ended at its limit of {counted(len(path.moves), 'move')}.")
+    if not is_active:
+        verdict += f" So '{active}' stays in use, with '{name}' beside it."
     return SearchResult(
-        data=ordered.with_model(name, cells, log.under(cells)),
+        data=use_kc_model(data, name) if is_active else data,
+        is_active=is_active,
+        moves=path.named_moves(),
         history=path.table(),
-        held_out=gain_table([*rivals], gains) if gains else None,
+        held_out=history.gain_table([*rivals], gains) if gains else None,
+        finding=history.describe_result(path, labels[-1], gains[-1] if gains else None),
         verdict=verdict,
         kc_model=name,
         aic=fit.aic,
@@ -140,23 +167,15 @@ def search_kc_model(
     )
 
 
-def _covered(steps: Table, model: str) -> Table:
-    blank = text_column(steps, kc_columns(steps.domain, model)[0]).is_blank()
-    if len(blank) and blank.all():
-        raise InputError(f"No step has a KC in '{model}'. Start from another KC model.")
-    return steps[~blank] if blank.any() else steps
-
-
 def _factors(ordered: OrderedTable, wanted: Collection[str] | None, unwanted: list[str]) -> Factors:
     names = factor_columns(ordered.data) if wanted is None else column_names(ordered.data, wanted)
     return read_factors(ordered, [name for name in names if name not in unwanted])
 
 
-def _usable_models(ordered: OrderedTable, start: str | None) -> dict[str, Coded]:
-    """The starting model and the active one, if the table has them for all its rows."""
-    models = {} if start is None else {start: ordered.kc_cells(start)}
-    with suppress(InputError):  # a search needs no active model
+def _active_model(ordered: OrderedTable) -> str | None:
+    """The table's active model, if it gives a KC to any of the rows. A search needs none."""
+    with suppress(InputError):
         active = active_kc_model(ordered.data.domain)
-        if not (cells := ordered.kc_cells(active)).is_blank().any():
-            models[active] = cells
-    return models
+        if not ordered.kc_cells(active).is_blank().all():
+            return active
+    return None

@@ -17,7 +17,7 @@ def with_skipped_steps(steps: Table, skipped: Table) -> Table:
     kc = columns.kc_columns(steps.domain)[0]
     if not all(name in skipped.domain for name in (REASON, student.name, order.name, kc.name)):
         raise InputError(
-            "The steps without a KC must be the Skipped Rows of the reader that read the data."
+            "The answers without a skill must be the Skipped Rows of the reader that read the data."
         )
     ours, theirs = text_column(steps, student), text_column(skipped, student)
     wanted = (text_column(skipped, REASON).cells() == NO_KC) & text_column(skipped, kc).is_blank()

@@ -12,7 +12,9 @@ from orangecontrib.edm.core.logs.step_log import Places
 from orangecontrib.edm.core.students.kcs import split_kcs
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups
+from orangecontrib.edm.core.words import counted
 
+_BREAKS = re.compile(r"[\t\r\n]")
 _MODEL_NAME = re.compile(r"[A-Za-z0-9_ -]{1,50}")
 
 
@@ -25,7 +27,7 @@ def write_kc_file(
     """
     if not _MODEL_NAME.fullmatch(model) or model != model.strip():
         raise InputError(
-            f"DataShop will not take a KC model named '{model}'. Name it with up to 50 letters "
+            f"DataShop will not take a skill model named '{model}'. Name it with up to 50 letters "
             "(A to Z), digits, spaces, _ and -."
         )
     if template is not None and (template.step_ids is None or template.places.step is None):
@@ -51,8 +53,10 @@ def write_kc_file(
     lines = [[*named, *[f"KC ({model})"] * width]]
     for *place, kcs in zip(*named.values(), lists, strict=True):
         lines.append([*place, *map(_checked, kcs), *[""] * (width - len(kcs))])
+    cell = _for_our_reader if template is None else _for_datashop
+    text = "".join("\t".join(map(cell, line)) + "\n" for line in lines)
     with replacing(path) as draft:
-        draft.write_text("".join(map(_line, lines)), encoding="utf-8", newline="")
+        draft.write_text(text, encoding="utf-8", newline="")
     return notes
 
 
@@ -64,29 +68,39 @@ def _notes(ours: Coded, theirs: Coded, cells: Coded, template: KCFile | None) ->
         lost, extra = len({*ours.names} - {*theirs.names}), len({*theirs.names} - {*ours.names})
         if lost:
             raise InputError(
-                f"{template.name} lacks {lost:,} of the {len(ours.names):,} steps, so their KCs "
+                f"{template.name} lacks {lost:,} of the {len(ours.names):,} steps, so their skills "
                 "would be lost. Export a KC model of this data set from DataShop again."
             )
         if extra:
-            notes.append(f"{extra:,} step(s) of {template.name} are not in the data: no KC given.")
+            notes.append(
+                f"No skill is given to {counted(extra, 'step')} that only {template.name} has."
+            )
+    return notes + varied_note(Groups.by(ours.codes), cells)
+
+
+def varied_note(questions: Groups, cells: Coded) -> list[str]:
+    """A file has one row for a question, so it is given the KCs of all its rows."""
     sets = Coded.of(np.array([str(sorted(split_kcs(cell))) for cell in cells.names], dtype=object))
-    if varied := int(Groups.by(ours.codes).varies(sets.codes[cells.codes]).sum()):
-        notes.append(f"{varied:,} step(s) have other KCs in other rows, and are given them all.")
-    return notes
+    varied = int(questions.varies(sets.codes[cells.codes]).sum())
+    note = f"The skills of {counted(varied, 'question')} differ between rows, and all are written."
+    return [note] if varied else []
 
 
 def _checked(kc: str) -> str:
     if kc.startswith("="):
-        raise InputError(f"A spreadsheet would run the KC '{kc}' as a formula. Rename it.")
+        raise InputError(f"A spreadsheet would run the skill '{kc}' as a formula. Rename it.")
     return kc
 
 
-def _line(cells: list[str]) -> str:
-    return "\t".join(map(_cell, cells)) + "\n"
+def _for_datashop(text: str) -> str:
+    """Its importer splits on tabs and never unquotes. It goes by the Step ID, not by the names."""
+    return _BREAKS.sub(" ", text)
 
 
-def _cell(text: str) -> str:
-    """DataShop leaves quotes bare, so only a cell that would be misread is wrapped in them."""
-    if text.startswith('"') or any(mark in text for mark in "\t\r\n"):
+def _for_our_reader(text: str) -> str:
+    """Quotes stay bare here too, unless the cell would be read as one that they only wrap."""
+    if _BREAKS.search(text) or (
+        text.startswith('"') and (text.endswith('"') or text.count('"') % 2)
+    ):
         return '"' + text.replace('"', '""') + '"'
     return text

@@ -11,6 +11,7 @@ from orangecontrib.edm.core.students.kcs import SEPARATOR, StepKCs
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.words import counted
 
 
 class KCEdit(NamedTuple):
@@ -37,7 +38,7 @@ def checked_name(name: str) -> str:
     name = name.strip()
     if not name or SEPARATOR in f"~{name}~" or any(mark in name for mark in "\t\r\n"):
         raise InputError(
-            f"'{name}' cannot name a KC. Type a name of one line, with no {SEPARATOR} in it, "
+            f"'{name}' cannot name a skill. Type a name of one line, with no {SEPARATOR} in it, "
             "that neither starts nor ends with ~."
         )
     return name
@@ -80,9 +81,9 @@ def _named(names: np.ndarray, steps: Sequence[str]) -> np.ndarray:
 
 def _describe(edit: KCEdit, target_exists: bool) -> str:
     kcs = listed(f"'{kc}'" for kc in edit.kcs)
-    count = "all steps" if edit.steps is None else f"{len(edit.steps):,} step(s)"
+    count = "all questions" if edit.steps is None else counted(len(edit.steps), "question")
     if [*edit.kcs] == [NO_KC]:
-        return f"Give '{edit.to}' to {count} with no KC"
+        return f"Give '{edit.to}' to {count} with no skill"
     if edit.steps is not None:
         if target_exists:
             return f"Move {count} from {kcs} to '{edit.to}'"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,28 +57,36 @@ class Factors:
     def take(self, rows: np.ndarray) -> Factors:
         return replace(self, kinds=self.kinds[rows])
 
-    def describe(self, factor: int) -> str:
-        return f"'{self.values[factor]}' in {self.sources[factor]}"
-
     def rows_with(self, factor: int) -> np.ndarray:
         """A mask of the rows that have the factor."""
-        return self.table[:, [factor]].toarray()[self.kinds, 0]
+        return self.kinds_with(factor)[self.kinds]
+
+    def kinds_with(self, factor: int) -> np.ndarray:
+        start, end = self._by_factor.indptr[factor : factor + 2]
+        has_it = np.zeros(self.table.shape[0], dtype=bool)
+        has_it[self._by_factor.indices[start:end]] = True
+        return has_it
 
     def dividing(self, rows: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
         """The factors that leave at least `fewest` of the rows on each side, and their sizes.
 
         Of the factors that divide the rows in the same way, only the first is given.
         """
-        counts = np.bincount(self.kinds[rows], minlength=self.table.shape[0])
-        sizes = counts @ self.table
+        counts = np.bincount(self.kinds[rows])
+        kinds = np.flatnonzero(counts)
+        table = self.table[kinds].T
+        sizes = table @ counts[kinds]
         # Sums of random tags tell sets of kinds apart, without comparing them pair by pair.
-        tags = np.random.default_rng(0).integers(2**63, size=len(counts), dtype=np.uint64)
-        tags[counts == 0] = 0
-        inside = tags @ self.table
-        divisions = np.minimum(inside, tags.sum() - inside)
+        tags = np.random.default_rng(0).integers(2**63, size=len(kinds), dtype=np.uint64)
         wide = np.flatnonzero((sizes >= fewest) & (sizes <= len(rows) - fewest))
-        factors = np.sort(wide[np.unique(divisions[wide], return_index=True)[1]])
+        inside = (table @ tags)[wide]
+        divisions = np.minimum(inside, tags.sum() - inside)
+        factors = np.sort(wide[np.unique(divisions, return_index=True)[1]])
         return factors, sizes[factors]
+
+    @cached_property
+    def _by_factor(self) -> sparse.csc_array:
+        return self.table.tocsc()
 
 
 def _members(cells: Coded, holds_lists: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

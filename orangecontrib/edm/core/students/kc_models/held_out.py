@@ -5,16 +5,17 @@ What is judged is the search, not just its result: the model found on everyone h
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.folds import BY_STUDENT, FOLDS, deal_folds
+from orangecontrib.edm.core.students.kc_models.candidates import SearchOptions, replay
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import PracticeLog
-from orangecontrib.edm.core.students.kc_models.search import replay, search
+from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.students.models.afm.fit import fit_afm_to
 from orangecontrib.edm.core.students.validation import (
     gaps_to_best,
@@ -36,28 +37,30 @@ class Gain(NamedTuple):
     high: float
     students: int
 
+    @property
+    def is_loss(self) -> bool:
+        return self.found > self.rival + 1e-6  # two fits of one model differ by less
+
 
 def held_out_gains(
     log: PracticeLog,
     factors: Factors,
     rivals: Sequence[Coded],
-    criterion: str,
+    options: SearchOptions,
     *,
-    max_moves: int | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> list[Gain]:
     """The search's gain over each rival KC model. It starts from the first of them.
 
-    There are no gains if the students are too few to leave some out.
+    Each rival is compared on the rows to which it gives a KC. There are no gains if the students
+    are too few to leave some out.
     """
     steps = log.under(rivals[0])
     usable, fitted = steps.usable(), steps.only_usable()
     if len(fitted.students.names) < FOLDS:
         return []
     dealt = deal_folds(BY_STUDENT, [fitted], FOLDS, seed)
-    if any(np.ptp(fitted.correct[dealt != index]) == 0 for index in range(FOLDS)):
-        return []
     if len(log) > MOST_ROWS_FOR_ALL_FOLDS:
         dealt[dealt > 0] = -1
     # A student's rows without an outcome go with the rest, since they count as practice.
@@ -65,16 +68,21 @@ def held_out_gains(
     fold_of_student[log.students.codes[usable]] = dealt
     fold = fold_of_student[log.students.codes]
 
-    predictors = [partial(_by_search, log, factors, rivals[0], criterion, max_moves)]
+    predictors = [partial(_by_search, log, factors, rivals[0], options)]
     predictors += [partial(predict_held_out, fit_afm_to, log.under(cells)) for cells in rivals]
-    judged = usable & (fold >= 0)
-    found, *others = held_out_chances(predictors, fold, progress)[:, judged]
-    steps, fold, gains = steps.where(judged), fold[judged], []
+    try:
+        found, *others = held_out_chances(predictors, fold, progress)
+    except InputError:  # the students who are left have one outcome only
+        return []
+    gains = []
     for rival in others:
-        gaps = gaps_to_best(steps, [found, rival], fold, seed)
-        interval = (gaps.low[1], gaps.high[1]) if gaps.best == 0 else (-gaps.high[0], -gaps.low[0])
-        errors = (rmse(steps.correct, each, fold) for each in (rival, found))
-        gains.append(Gain._make([*errors, *map(float, interval), len(steps.students.names)]))
+        if not (judged := usable & ~np.isnan(rival)).any():
+            return []
+        some, chances = steps.where(judged), [found[judged], rival[judged]]
+        gaps = gaps_to_best(some, chances, fold[judged], seed)
+        low, high = (gaps.low[1], gaps.high[1]) if gaps.best == 0 else (-gaps.high[0], -gaps.low[0])
+        ours, theirs = (rmse(some.correct, each, fold[judged]) for each in chances)
+        gains.append(Gain(theirs, ours, float(low), float(high), len(some.students.names)))
     return gains
 
 
@@ -82,8 +90,7 @@ def _by_search(
     log: PracticeLog,
     factors: Factors,
     start: Coded,
-    criterion: str,
-    max_moves: int | None,
+    options: SearchOptions,
     held_out: np.ndarray,
     progress: Progress,
 ) -> np.ndarray:
@@ -91,6 +98,6 @@ def _by_search(
     seen, unseen = np.flatnonzero(~held_out), np.flatnonzero(held_out)
     known = log.take(seen)
     first = known.fit(start.take(seen), progress=lambda _: progress(0))
-    moves = list(islice(search(known, factors.take(seen), first, criterion, progress), max_moves))
+    moves = [*Search(known, factors.take(seen), first, options, progress).moves()]
     cells = replay(start.take(unseen), factors.take(unseen), moves)
     return (moves[-1] if moves else first).fit.predict(log.take(unseen).under(cells))

@@ -12,7 +12,6 @@ from orangecontrib.edm.core.students.kcs import SEPARATOR, split_kcs
 from orangecontrib.edm.core.tables.coded import Coded
 
 NO_KC = ""  # as a source, it stands for the steps that have no KC
-LONGEST_NAME = 80  # of those that we make up
 
 
 def move_steps(
@@ -21,6 +20,8 @@ def move_steps(
     """The KC cells with `target` in place of `sources`, in the rows of the mask or in all."""
 
     def moved(cell: str) -> str:
+        if not any(source in cell for source in sources):
+            return cell
         kcs = split_kcs(cell) or [NO_KC]
         return SEPARATOR.join(dict.fromkeys(target if kc in sources else kc for kc in kcs))
 
@@ -32,8 +33,6 @@ def move_steps(
 def unused_name(wanted: str, taken: Collection[str]) -> str:
     """A name for a KC, as near to `wanted` as is allowed."""
     wanted = " ".join(wanted.replace("~", "-").split())
-    if len(wanted) > LONGEST_NAME:
-        wanted = f"{wanted[: LONGEST_NAME // 2]}...{wanted[3 - LONGEST_NAME // 2 :]}"
     name, number = wanted, 1
     while name in taken:
         number += 1

@@ -11,10 +11,11 @@ import pandas as pd
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.folds import BY_ITEM, deal_folds
+from orangecontrib.edm.core.students.kc_models.candidates import Candidate, Move, SearchOptions
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel, PracticeLog
 from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
-from orangecontrib.edm.core.students.kc_models.search import Candidate, Move, try_candidates
+from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.students.models.afm.fit import fit_afm, fit_afm_to
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.students.validation import held_out_chances, predict_held_out, rmse
@@ -94,5 +95,8 @@ def promising_splits(
         for index in np.argsort(-estimates)[:SUGGESTIONS_A_KC]:
             gains[Candidate((name,), int(chosen[index]))] = estimates[index]
     shortlist = heapq.nlargest(SUGGESTIONS, gains, key=gains.__getitem__)
-    moves = (move for move, _ in try_candidates(log, factors, here, shortlist, progress))
+    moves = (
+        move
+        for move, _ in Search(log, factors, here, SearchOptions(), progress).fit_each(shortlist)
+    )
     return sorted((move for move in moves if move.fit.aic < here.fit.aic), key=lambda m: m.fit.aic)

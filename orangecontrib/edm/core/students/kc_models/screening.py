@@ -14,14 +14,17 @@ factor, and one pass over the log gives a KC's merges with all the others.
 """
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
 from orangecontrib.edm.core.tables.coded import positions, stable_order
+from orangecontrib.edm.core.tables.groups import starts_run
 
 FEWEST_STEPS = 10  # on each side of a split
 PAIRS_AT_ONCE = 200_000  # of a step and a factor
+STRETCH, CELLS_AT_ONCE = 32, 1_000_000  # steps; and pairs of a stretch and a KC
 # A value with no finite optimum lies where the likelihood is flat, and any move would look free.
 TAME_INTERCEPT, TAME_SLOPE = 4.0, 1.0
 
@@ -53,7 +56,7 @@ class GainEstimator:
         self.pull = self.residual + self.weight * self.line
         self.worth = np.add.reduceat((self.residual + self.pull) * self.line / 2, self.bounds[:-1])
         self.students = students[self.rows]
-        self.row_count = len(steps)
+        self.row_students = students
 
     def splits(self, kc: int, factors: Factors) -> tuple[np.ndarray, np.ndarray]:
         """The factors that can split the KC, and the gain from each."""
@@ -86,7 +89,7 @@ class GainEstimator:
         own, rest = slice(*self.bounds[kc : kc + 2]), slice(self.bounds[first], None)
         rows, students, weight = self.rows[rest], self.students[rest], self.weight[rest]
         # Where each entry, and its student's steps, fall among the KC's own steps.
-        passed = np.bincount(self.rows[own] + 1, minlength=self.row_count + 1).cumsum()
+        passed = np.bincount(self.rows[own] + 1, minlength=len(self.row_students) + 1).cumsum()
         before, through = passed[rows], passed[rows + 1]
         edges = np.searchsorted(self.students[own], np.arange(self.students.max() + 2))
         joins = before == through  # a step that has both KCs is in the KC already
@@ -107,6 +110,41 @@ class GainEstimator:
         gains = merged - self.worth[kc] - self.worth[first:] - np.add.reduceat(overlap, starts)
         possible = self.is_fitted & self.is_fitted[kc] & (np.arange(len(self.names)) != kc)
         return np.where(possible[first:], gains, -np.inf)
+
+    def rough_merges(self, kcs: np.ndarray) -> np.ndarray:
+        """The gain from merging each pair of the KCs, in one pass and a few products.
+
+        A student's steps are taken in stretches, within which another KC's practice counts as at
+        the middle. A step that has both KCs counts twice.
+        """
+        owner = np.repeat(np.arange(len(self.names)), np.diff(self.bounds))
+        place = np.full(len(self.names), -1)
+        place[kcs] = np.arange(len(kcs))
+        entries = np.flatnonzero(place[owner] >= 0)
+        kc, practice = place[owner[entries]], self.practice[entries]
+        weight, pull = self.weight[entries], self.pull[entries]
+        is_new = starts_run(self.row_students)
+        is_new[::STRETCH] = True
+        stretch, stretch_students = (
+            (is_new.cumsum() - 1)[self.rows[entries]],
+            self.row_students[is_new],
+        )
+        first = np.searchsorted(stretch_students, stretch_students)
+        counts, weights, weighted, pulls = (
+            sparse.csr_array((values, (kc, stretch)), (len(kcs), len(first)))
+            for values in (np.ones(len(kc)), weight, weight * practice, pull)
+        )
+        own = np.array([np.bincount(kc, each) for each in _moments(weight, pull, practice)])
+        sums = own[:, :, None].repeat(len(kcs), axis=2)
+        for some in np.array_split(np.arange(len(kcs)), len(kcs) * len(first) // CELLS_AT_ONCE + 1):
+            within = counts[some].T.toarray(order="C")
+            before = within.cumsum(axis=0) - within
+            other = before - before[first] + within / 2
+            sums[1][:, some] += weights @ other
+            sums[2][:, some] += 2 * (weighted @ other) + weights @ other**2
+            sums[4][:, some] += pulls @ other
+        worth = self.worth[kcs]
+        return _best_line(sums + sums.swapaxes(1, 2)) - worth - worth[:, None]
 
     def _running_totals(self, own: slice) -> np.ndarray:
         """Of w, w t and q, from zero."""

@@ -6,6 +6,7 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import (
     QGroupBox,
     QHBoxLayout,
+    QHeaderView,
     QInputDialog,
     QPushButton,
     QSplitter,
@@ -21,22 +22,23 @@ from orangecontrib.edm.core.students.kc_models.moves import NO_KC, unused_name
 from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
+HEADINGS = {"KC": "Skill", "Steps": "Questions", "Step": "Question", "Attempts": "Answers"}
+WIDEST_NAME = 140  # pixels
 OF_KCS = {
-    "KC": "A knowledge component: one skill. Ctrl-click to select several.",
-    "Steps": "How many different steps need it.",
-    "Misfit": "That of its worst step. Above 3, the KC probably mixes easy and hard steps.",
+    "KC": "A skill, or knowledge component (KC). Ctrl-click to select several.",
+    "Steps": "How many different questions (steps) need it.",
+    "Misfit": "That of its worst question. Above 3, the skill probably mixes easy and hard ones.",
     "Curve": "DataShop's category of its learning curve.",
 }
 OF_STEPS = {
-    "Misfit": "How many standard deviations harder (+) or easier (−) the step is than predicted.",
-    "Error": "The share of first attempts that were wrong.",
-    "Predicted": "The error rate that AFM expects.",
+    "Misfit": "How many standard deviations harder (+) or easier (−) it is than predicted.",
+    "Error": "The share of answers that were wrong.",
+    "Predicted": "The share that the model (AFM) expects to be wrong.",
     "Attempts": "How many first attempts there were.",
 }
 OF_SUGGESTIONS = {
-    "AIC Change": "What the split would do to AIC. Below zero is better.",
     "BIC Change": "What the split would do to BIC. Below zero is better.",
-    "By": "The steps that would become a new KC.",
+    "By": "The questions that would become a new skill.",
 }
 
 
@@ -52,7 +54,8 @@ class Workbench(QSplitter):
         self._steps: Table | None = None
         self.is_current = False
 
-        self.kc_view, self.step_view = TableView(OF_KCS), TableView(OF_STEPS)
+        self.kc_view = TableView(OF_KCS, headings=HEADINGS)
+        self.step_view = TableView(OF_STEPS, headings=HEADINGS, percents=["Error", "Predicted"])
         self.suggestion_view = TableView(OF_SUGGESTIONS)
         self.plot = CurvePlot(selectable=False)
         self.kc_view.rows_selected.connect(self._rows_chosen)
@@ -61,19 +64,14 @@ class Workbench(QSplitter):
         self.suggestion_view.rows_selected.connect(self._enable_buttons)
         self.suggestion_view.setSelectionMode(TableView.SingleSelection)
 
-        self.merge = _button("Merge…", "Make one KC of the selected KCs.", self._merge)
-        self.rename = _button("Rename…", "Give the selected KC another name.", self._rename)
-        self.split = _button("Split Off…", "Make a new KC of the selected steps.", self._split)
-        self.move_to = _button("Move To…", "Give the selected steps another KC.", self._move)
+        self.merge = _button("Merge…", "Make one skill of the selected ones.", self._merge)
+        self.rename = _button("Rename…", "Give the selected skill another name.", self._rename)
+        self.split = _button("Split Off…", "Make a new skill of these questions.", self._split)
+        self.move_to = _button("Move To…", "Give these questions another skill.", self._move)
         self.apply = _button("Apply", "Make the selected split.", self._apply)
-        steps = _box(
-            "Steps, worst misfit first",
-            self.step_view,
-            self.split,
-            self.move_to,
-        )
+        steps = _box("Questions, worst misfit first", self.step_view, self.split, self.move_to)
         left, right = QSplitter(Qt.Vertical), QSplitter(Qt.Vertical)
-        left.addWidget(_box("KCs", self.kc_view, self.merge, self.rename))
+        left.addWidget(_box("Skills", self.kc_view, self.merge, self.rename))
         self.suggestion_box = _box("", self.suggestion_view, self.apply)
         left.addWidget(self.suggestion_box)
         right.addWidget(self.plot)
@@ -82,18 +80,19 @@ class Workbench(QSplitter):
         right.setSizes([350, 280])
         self.addWidget(left)
         self.addWidget(right)
-        self.setSizes([450, 620])
+        self.setSizes([460, 610])
 
     def set_result(self, result: EditResult | None, kcs: Sequence[str] = ()) -> None:
         """Show a result with these KCs selected or, failing them, the one that fits worst."""
         self.result, self.is_current = result, result is not None
-        self.kc_view.set_table(result and result.kc_table)
+        _fill(self.kc_view, result and result.kc_table, [*OF_KCS], "KC")
         self.choose(kcs)
 
     def set_suggestions(self, suggestions: list[Suggestion] | None) -> None:
         """None while they are being looked for."""
         self.suggestions = suggestions or []
-        self.suggestion_view.set_table(suggestion_table(suggestions) if suggestions else None)
+        table = suggestion_table(suggestions) if suggestions else None
+        _fill(self.suggestion_view, table, ["Split", "By", "BIC Change"], "By")
         self.suggestion_view.select_rows([0])
         self.suggestion_box.setTitle(f"Suggested splits{': none found' * (suggestions == [])}")
 
@@ -123,7 +122,7 @@ class Workbench(QSplitter):
         result, drawn = self.result, [kc for kc in self.kcs if kc != NO_KC][:MOST_GROUPS]
         self._steps = result and result.step_table(*self.kcs)
         columns = ["Step", *OF_STEPS, *(["KC"] if len(self.kcs) > 1 else [])]
-        self.step_view.set_table(self._steps, columns)
+        _fill(self.step_view, self._steps, columns, "Step")
         curves = result.curves(*drawn) if result else None
         if len(drawn) == 1:
             self.plot.set_curve(curves, drawn[0], ["AFM"])
@@ -152,13 +151,13 @@ class Workbench(QSplitter):
 
     def _split(self) -> None:
         edit = self._selected_steps()
-        name = unused_name(edit.kcs[0] or "new KC", self._others([]))
+        name = unused_name(edit.kcs[0] or "new skill", self._others([]))
         self._ask_name("Split Off", edit._replace(to=name))
 
     def _move(self) -> None:
         edit = self._selected_steps()
         targets = self._others(edit.kcs if len(edit.kcs) == 1 else [])
-        name, agreed = QInputDialog.getItem(self, "Move To", "KC:", targets, 0, not targets)
+        name, agreed = QInputDialog.getItem(self, "Move To", "Skill:", targets, 0, not targets)
         if agreed:
             self.edited.emit(edit._replace(to=name))
 
@@ -167,12 +166,12 @@ class Workbench(QSplitter):
 
     def _ask_name(self, title: str, edit: KCEdit) -> None:
         taken = self._others(edit.kcs if edit.steps is None else [])
-        name, prompt = edit.to, "Name of the KC:"
+        name, prompt = edit.to, "Name of the skill:"
         while True:
             name, agreed = QInputDialog.getText(self, title, prompt, text=name)
             if not agreed or name.strip() not in taken:
                 break
-            prompt = "Another KC has that name. Name of the KC:"
+            prompt = "Another skill has that name. Name of the skill:"
         if agreed and [name.strip()] != edit.kcs:
             self.edited.emit(edit._replace(to=name))
 
@@ -185,6 +184,21 @@ class Workbench(QSplitter):
     def _others(self, kcs: Sequence[str]) -> list[str]:
         assert self.result is not None
         return [kc for kc in self.result.kcs if kc not in (*kcs, NO_KC)]
+
+
+def _fill(view: TableView, table: Table | None, columns: list[str], long: str) -> None:
+    """The `long` column gives way, so that the figures stay in sight."""
+    view.set_table(table, columns)
+    header = view.horizontalHeader()
+    header.setStretchLastSection(False)
+    for index in range(header.count()):
+        if table and table.domain[columns[index]].is_continuous:
+            heading = view.model().headerData(index, Qt.Horizontal)
+            header.resizeSection(index, view.fontMetrics().size(0, heading).width() + 14)
+        elif index != columns.index(long):
+            header.resizeSection(index, min(header.sectionSize(index), WIDEST_NAME))
+    if table:
+        header.setSectionResizeMode(columns.index(long), QHeaderView.Stretch)
 
 
 def _button(text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
