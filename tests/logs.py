@@ -21,3 +21,12 @@ def typed(folder, text, name="log.txt"):
 
 def column(table, name):
     return table.get_column(name).tolist()
+
+
+def answers(steps):
+    """As student:item=score, student by student in the order of practice."""
+    names = ("Anon Student Id", "Practice Order", "Item", "Score")
+    rows = [*zip(*(column(steps, name) for name in names), strict=True)]
+    students = column(steps, names[0])
+    rows.sort(key=lambda row: (students.index(row[0]), row[1]))
+    return ", ".join(f"{student}:{item}={score:g}" for student, _, item, score in rows)

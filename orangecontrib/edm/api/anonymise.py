@@ -187,7 +187,7 @@ def _students(table: Table, coded: Sequence[str]) -> Coded:
 
 def _other_names(table: Table, coded: Sequence[str], codes: Coded) -> list[tuple[str, str]]:
     """What each student is called in the columns that name them."""
-    pairs = []
+    pairs: list[tuple[str, str]] = []
     for name in coded:
         texts = text_column(table, name)
         first = Groups.by(texts.codes, codes.codes).first

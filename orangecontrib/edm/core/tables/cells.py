@@ -183,6 +183,6 @@ def _are_digits(texts: pa.Array) -> bool:
     return bool(pc.all(pc.ascii_is_decimal(texts)).as_py())
 
 
-def as_numbers(texts: np.ndarray) -> np.ndarray:
+def as_numbers(texts: np.ndarray | Sequence[str]) -> np.ndarray:
     """As `parse_numbers`, for the names of a coded column."""
     return parse_numbers(pa.array(texts, pa.string()))

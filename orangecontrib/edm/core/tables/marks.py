@@ -20,11 +20,15 @@ from orangecontrib.edm.core.tables.sheet import listed
 
 NUMBER = r"\d+(?:[.,]\d+)?"
 _UNIT = r"(?:pts?|points?|marks?|p|punkte?|puntos?|pontos?|punti|punten)\.?"
-_MOST = r"(?:max|maximum|full|possible|available|maximal\w*|m[aá]xim[oa]|massimo|mögliche)\.?"
-_POINTS = rf"(?:{_UNIT}|scores?|grade|punktzahl|puntuaci[oó]n|punteggio|nota|note)"
+_MOST = r"(?:max|maximum|full|possible|available|maximal\w*|m[aá]xim[oa]|massim[oa]|mögliche)\.?"
+_POINTS = (
+    rf"(?:{_UNIT}|scores?|grade|punktzahl|puntuaci[oó]n|calificaci[oó]n|punteggio|valutazione"
+    r"|voto|nota|note)"
+)
 _FULL_MARK_LABEL = re.compile(
     rf"(?:total )?(?:{_MOST} ?(?:possible )?{_POINTS}|{_POINTS} ?{_MOST}|max(?:imum)? possible"
-    r"|(?:marks? |points )?out ?of|maximum|possible|prob value|bar[eè]me|maximalpunktzahl)"
+    r"|(?:marks? |points )?out ?of|maximum|possible|prob value|bar[eè]me|maximalpunktzahl"
+    r"|bestwertung|maximumcijfer)"
 )
 _STATED_IN_HEADING = re.compile(
     rf"(?i)(?:[(\[]\s*(?:/|out of|max\.?:?)\s*({NUMBER})\s*(?:{_UNIT})?\s*[)\]]"
@@ -121,7 +125,7 @@ def grade(
         _refuse_unclear(written, ~is_measured & np.isnan(verdict), source)
         is_correct = np.where(is_measured, measures >= least - _ROUNDING, verdict == 1)
     scores = np.where(np.isnan(shares), is_correct, shares).clip(0, 1)
-    return Grades(is_correct, scores, np.count_nonzero(shares > 1 + _ROUNDING))
+    return Grades(is_correct, scores, int((shares > 1 + _ROUNDING).sum()))
 
 
 def _is_listed(written: Coded, source: str, correct: Collection[object]) -> np.ndarray:

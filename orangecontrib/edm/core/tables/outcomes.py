@@ -14,6 +14,10 @@ WITHHELD = "(withheld)"
 _MEANINGS = {
     **dict.fromkeys(["1", "true", "yes", "y", "right", "✓", "✔"], CORRECT),
     **dict.fromkeys(["0", "false", "no", "n", "wrong", "✗", "✘"], INCORRECT),
+    **dict.fromkeys(
+        ["ja", "richtig", "wahr", "oui", "vrai", "sí", "verdadero", "correcto"], CORRECT
+    ),
+    **dict.fromkeys(["nein", "falsch", "non", "faux", "falso", "incorrecto"], INCORRECT),
     **dict.fromkeys(["pass", "passed", "success"], CORRECT),
     **dict.fromkeys(["fail", "failed", "failure"], INCORRECT),
 }

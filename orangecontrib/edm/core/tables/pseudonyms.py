@@ -52,7 +52,8 @@ def read_key(sheet: Sheet) -> dict[str, str]:
             f"{sheet.name} is not a key: it needs the columns Student and Code. Use the Key that "
             "Anonymise gave last time."
         )
-    cells, key = sheet.read(), {}
+    cells = sheet.read()
+    key: dict[str, str] = {}
     names, codes = (cells.text(column).cells() for column in columns if column is not None)
     for index, (name, code) in enumerate(zip(names, codes, strict=True)):
         if name and (not re.fullmatch(r"[\w -]{1,40}", code) or _alike(code) == _alike(name)):

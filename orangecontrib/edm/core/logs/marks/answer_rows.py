@@ -1,14 +1,17 @@
 """Tables with a row for each answer."""
 
+import re
+
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import kc_columns
 from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
-from orangecontrib.edm.core.logs.marks.headings import distinct
+from orangecontrib.edm.core.logs.marks.headings import distinct, names_summary_row
 from orangecontrib.edm.core.logs.marks.order import without_unordered
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import (
+    SUMMARY,
     Quiz,
     read_rows,
     row_columns,
@@ -20,11 +23,14 @@ from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, recoded
+from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import meaning
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.tables.spelling import one_spelling
 
+_LAST_ROWS = 5
 _VERDICT_WORDS = ("correct", "right", "success", "first attempt")
 
 
@@ -37,7 +43,7 @@ def read_answer_rows(
         plan.columns("item"),
         plan.columns("attempt"),
     )
-    rivals = [] if is_outcome_chosen else sheet.find_all(sheet.headings[outcome])
+    rivals = [] if is_outcome_chosen else _rivals(plan, outcome)
     skill_headings = {sheet.headings[column] for column in plan.columns("kc") if reads_skills}
     skills = [column for column, heading in enumerate(sheet.headings) if heading in skill_headings]
     full = _full_mark_column(plan, outcome)
@@ -46,7 +52,10 @@ def read_answer_rows(
     cells = sheet.read([*columns, *sheet.find_all(*filter(None, extra))], progress)
 
     cells = without_strangers(plan, cells, notes)
+    cells = _without_totals(plan, cells, notes)
     cells = without_unordered(cells, plan.columns("order"), notes)
+    if full:
+        cells = notes.without(cells, cells.numbers(full[0], strict=False) == 0, "Worth no points")
     notes.require_rows(cells)
     _refuse_rivals(cells, outcome, rivals)
     if platform.sitting:
@@ -62,8 +71,8 @@ def read_answer_rows(
         sittings = Groups.by(rows.students.codes, (beside(platform.sitting) or rows.ids).codes)
         items = named_by_wording(items, beside(platform.wording), sittings.codes)
     full_marks = np.broadcast_to(full_mark_in_heading(sheet.headings[outcome]), len(cells))
+    texts = [text for text in map(cells.text, skills) if any(text.names)]
     models = (name for name, some in kc_columns(sheet).items() if skills[0] in some)
-    texts = [*map(cells.text, skills)]
     return Quiz(
         plan,
         notes,
@@ -72,9 +81,9 @@ def read_answer_rows(
         items=items,
         marks=final_marks(platform, cells.text(outcome), beside),
         full_marks=cells.numbers(full[0], strict=False) if full else full_marks,
-        skills=read_skills(texts, plan.choices.kc_separator, notes) if skills else None,
-        model=next(models, sheet.headings[skills[0]]) if skills else "Skills",
-        attempts=cells.numbers(attempt[0], strict=False) if attempt else None,
+        skills=read_skills(texts, plan.choices.kc_separator, notes) if texts else None,
+        model=next(models, sheet.headings[skills[0]]) if texts else "Skills",
+        attempts=_attempts(cells, attempt[0], notes) if attempt else None,
     )
 
 
@@ -86,12 +95,37 @@ def _full_mark_column(plan: Plan, outcome: int) -> list[int]:
     return [column for column, heading in enumerate(headings) if is_full_mark_label(heading)][:1]
 
 
+def _without_totals(plan: Plan, cells: Cells, notes: ReadingNotes) -> Cells:
+    """A spreadsheet's user may have summed the columns up below the answers."""
+    is_total, columns = np.zeros(len(cells), dtype=bool), plan.columns("student")
+    if plan.student_id is not None:
+        columns.append(plan.student_id)
+    for index in range(len(cells))[-_LAST_ROWS:]:
+        is_total[index] = any(names_summary_row(cells.cell(index, column)) for column in columns)
+    return notes.without(cells, is_total, SUMMARY)
+
+
 def _items(cells: Cells, columns: list[int], notes: ReadingNotes) -> Coded:
     return one_spelling(cells.with_joined(columns, " | ").text(columns[0]), "Items", notes)
 
 
+def _attempts(cells: Cells, column: int, notes: ReadingNotes) -> np.ndarray:
+    """The number in each cell, such as 2, "2nd" or "Attempt 2"."""
+    texts = cells.text(column)
+    found = [re.search(r"\d{1,9}", text) for text in texts.names]
+    if odd := [text for text, match in zip(texts.names, found, strict=True) if text and not match]:
+        notes.caution(f"These do not say which try an answer was, so it counts: {listed(odd, 4)}.")
+    return np.array([float(match[0]) if match else np.nan for match in found])[texts.codes]
+
+
+def _rivals(plan: Plan, outcome: int) -> list[int]:
+    """Other columns that could be the outcome. Beside "Correct", "First Attempt" may be a flag."""
+    heading = plan.sheet.headings[outcome]
+    others = ("correct", "is correct") if heading_key(heading) == "firstattempt" else ()
+    return plan.sheet.find_all(heading, *others)
+
+
 def _refuse_rivals(cells: Cells, outcome: int, rivals: list[int]) -> None:
-    """Columns with one heading must agree, since either could be the outcome."""
     for rival in {*rivals} - {outcome}:
         ours, theirs = (cells.text(column) for column in (outcome, rival))
         differs = np.not_equal(
@@ -100,9 +134,8 @@ def _refuse_rivals(cells: Cells, outcome: int, rivals: list[int]) -> None:
         if differs.any():
             labels = distinct(cells.headings)
             raise InputError(
-                f"{cells.name} has two columns headed '{cells.headings[outcome]}', which disagree "
-                f"in row {cells.rows[differs.argmax()]}. Choose which is the outcome: "
-                f"'{labels[outcome]}' or '{labels[rival]}'."
+                f"{cells.name} has two columns that could be the outcome, and they disagree in row "
+                f"{cells.rows[differs.argmax()]}. Choose '{labels[outcome]}' or '{labels[rival]}'."
             )
 
 
@@ -111,7 +144,8 @@ def _one_row_an_answer(plan: Plan, cells: Cells, notes: ReadingNotes) -> Cells:
     sheet, outcome = plan.sheet, plan.columns("outcome")[0]
     student_id = [] if plan.student_id is None else [plan.student_id]
     parts = [*student_id, *sheet.find_all(plan.platform.sitting, *plan.platform.item)]
-    answers = Groups.by(student_names(plan, cells).codes, *(cells.text(c).codes for c in parts))
+    keys = (recoded(text.codes, map(meaning, text.names)).codes for text in map(cells.text, parts))
+    answers = Groups.by(student_names(plan, cells).codes, *keys)
     points = np.nan_to_num(cells.numbers(outcome, strict=False), nan=-np.inf)
     if answers.varies(points).any():
         notes.caution(f"In {sheet.name}, the rows of one answer differ; their highest mark counts.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from html import unescape
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,21 +35,19 @@ def recognise(sample: Cells) -> Platform:
 
 def mark_columns(platform: Platform, cells: Cells) -> Iterator[tuple[int, dict[str, str]]]:
     """Each column of marks, with the groups that the platform's patterns find for it."""
-    headings = ["", *_plain_headings(cells), ""]
-    patterns = [
-        re.compile(p or ".*", re.I) for p in (platform.before, platform.marks, platform.after)
-    ]
-    for column in range(len(cells.headings) if platform.marks else 0):
-        matches = [
-            *filter(None, map(re.Pattern.fullmatch, patterns, headings[column : column + 3]))
-        ]
-        if len(matches) < len(patterns):
+    headings = _plain_headings(cells) if platform.marks else []
+    own, previous = (re.compile(p or ".*", re.I) for p in (platform.marks, platform.before))
+    known = {*map(str.casefold, headings)}
+    for column, (before, heading) in enumerate(zip(["", *headings], headings, strict=False)):
+        if not ((match := own.fullmatch(heading)) and (other := previous.fullmatch(before))):
             continue
-        if platform.cells:
-            first = next(filter(None, cells.text(column).names), "")
-            if not re.fullmatch(platform.cells, first):
-                continue
-        yield column, {name: text for m in matches for name, text in m.groupdict().items()}
+        groups = other.groupdict("") | match.groupdict("")
+        if platform.partner and platform.partner.format_map(groups).casefold() not in known:
+            continue
+        if not platform.cells or re.fullmatch(
+            platform.cells, next(filter(None, cells.text(column).names), "")
+        ):
+            yield column, groups
 
 
 def final_marks(platform: Platform, marks: Coded, beside: Beside) -> Coded:
@@ -89,6 +88,6 @@ def short_name(wording: str) -> str:
 
 def _plain_headings(cells: Cells) -> list[str]:
     """On one line, and without the middle of a very long one, which would slow the patterns."""
-    lines = (" ".join(heading.split()) for heading in cells.headings)
+    lines = (" ".join(normalize("NFKC", heading).split()) for heading in cells.headings)
     half = _LONGEST_HEADING // 2
     return [line if len(line) < 2 * half else line[:half] + line[-half:] for line in lines]

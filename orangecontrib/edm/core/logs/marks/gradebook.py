@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from orangecontrib.edm.core.logs.marks.doubts import EMPTY, doubts
 from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
 from orangecontrib.edm.core.logs.marks.headings import names_skill_row, names_summary_row
 from orangecontrib.edm.core.logs.marks.order import is_unordered
@@ -15,10 +16,10 @@ from orangecontrib.edm.core.logs.marks.question_columns import (
     MarkColumn,
     candidate_columns,
     column_beside,
-    doubts,
     stated_full_marks,
 )
 from orangecontrib.edm.core.logs.marks.quiz import (
+    SUMMARY,
     Column,
     Quiz,
     Rows,
@@ -80,7 +81,9 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
 
     cells = replace(table, columns={column: table.columns[column] for column in row_columns(plan)})
     is_summary = _summaries(plan, labels, points, ~(is_skills | is_full))
-    notes.skip("A summary, not a student", cells.rows[is_summary])
+    if platform.ends_with_average and (order := plan.columns("order")):
+        is_summary[-1] |= not table.cell(len(table) - 1, order[0])
+    notes.skip(SUMMARY, cells.rows[is_summary])
     cells = without_strangers(plan, cells.where(~(is_skills | is_full | is_summary)), notes)
     rows = _sittings(plan, cells, notes)
     kept = np.searchsorted(table.rows, rows.clock.rows)
@@ -89,9 +92,9 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
 
     stated = stated_full_marks(plan, table, columns, full_rows, points)
     full_marks = np.broadcast_to(stated, (len(table), width))[kept]
-    found = doubts(plan, columns, marks, points, full_marks, listed_items)
-    is_shown = np.array([doubt is not None for doubt in found])
-    shown = np.flatnonzero(np.tile(is_shown, len(kept)))
+    headings = [column.groups.get("item", column.heading) for column in columns]
+    found = doubts(plan, headings, marks, full_marks, listed_items)
+    shown = np.flatnonzero(np.tile(found != EMPTY, len(kept)))
     row, question = np.divmod(shown, width)
     items = recoded(question, (column.item for column in columns))
     if (wordings := beside(platform.wording)) is not None:
@@ -103,7 +106,7 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     described = {
         column.item: Column(column.heading, doubt, column.heading != sheet.headings[column.place])
         for column, doubt in zip(columns, found, strict=True)
-        if doubt is not None
+        if doubt != EMPTY
     }
     marks, full_marks = marks.take(shown), full_marks.ravel()[shown]
     return Quiz(plan, notes, rows, row, items, marks, full_marks, skills, columns=described)

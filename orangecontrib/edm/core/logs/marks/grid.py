@@ -92,8 +92,8 @@ def fingerprints(answers: Answers) -> dict[str, np.ndarray]:
     weights *= np.where(log.outcomes.names == "", 0, marks + 1.0)[log.outcomes.codes]
     parts = (students % _PARTS_OF_CLASS).astype(np.int32)[log.students.codes]
     size = len(items.names) * _PARTS_OF_CLASS
-    sums = np.bincount(items.codes.astype(np.int32) * _PARTS_OF_CLASS + parts, weights, size)
-    sums = sums.astype(np.uint64).reshape(-1, _PARTS_OF_CLASS)
+    totals = np.bincount(items.codes.astype(np.int32) * _PARTS_OF_CLASS + parts, weights, size)
+    sums = totals.astype(np.uint64).reshape(-1, _PARTS_OF_CLASS)
     sums[[index for index, column in answers.columns.items() if column.doubt]] = 0
     prints = (sums + pd.util.hash_array(answers.own_names)[:, None]) % 1_000_000_007
     return {

@@ -32,7 +32,7 @@ ITEM_PARTS = (
 )
 QUIZZES = ("quiz", "quiz id", "quiz name", "test", "assessment", "sheet")
 GROUPS = ("class", "group", "treatment", "arm")
-_SCORES = ("score", "points", "mark", "marks", "grade", "points awarded", "points earned", "punkte")
+SCORES = ("score", "points", "mark", "marks", "grade", "points awarded", "points earned", "punkte")
 
 # The likeliest heading comes first.
 USUAL_HEADINGS = {
@@ -49,7 +49,7 @@ USUAL_HEADINGS = {
     "outcome": (
         "First Attempt", "Correct First Attempt", "first correct", "correct", "is correct",
         "correct?", "answered correctly", "outcome", "result", "success", "right", "richtig",
-        "correcto", *_SCORES,
+        "correcto", *SCORES,
     ),
     "item": (
         "item", "item id", "question", "question id", "problem id", "problem", "exercise",
@@ -86,7 +86,11 @@ _LINKING_WORDS = (
 _SUMMARY, _ABOUT, _LINKING = (
     frozenset(words.split()) for words in (_SUMMARY_WORDS, _ABOUT_A_STUDENT, _LINKING_WORDS)
 )
-_STATISTICS = frozenset(["facility", "difficulty", "sd", "stdev", "highest", "lowest", "correct"])
+_ROW_WORDS = (
+    "facility difficulty sd stdev std dev deviation highest lowest correct count range mode date "
+    "weight answer"
+)
+_TOPIC_WORDS = "time mean median average averages sum percent percentage position number date"
 _QUESTION_LABEL = re.compile(r"(?i)((q|qu|question|item|problem|task|ex|frage|aufgabe)\W{0,2})\d")
 _NOT_WHEN_ANSWERED = re.compile(
     r"(?i)birth|dob\b|born|geburt|naissance|nacimiento|due|deadline|close|download|access|enrol"
@@ -107,8 +111,16 @@ def names_no_question(heading: str) -> bool:
     """Whether a heading is all about totals or the student, as "Telling time" is not."""
     words = {*words_in(heading)}
     is_plain = words <= _SUMMARY | _ABOUT | _LINKING and bool(words & (_SUMMARY | _ABOUT))
+    # "Final Exam" and "Quiz 2 Score" are pieces of work.
+    is_work = "exam" in words or bool(words & {"quiz", "test"} and re.search(r"\d", heading))
+    is_plain &= not is_work or bool(words & _SUMMARY)
     ends_so = words_in(heading)[-1:] in (["id"], ["total"], ["%"])
     return (is_plain or ends_so or not heading) and not is_question_label(heading)
+
+
+def may_be_topic(heading: str) -> bool:
+    """Whether a heading such as "Time" or "Mean" could also be what a question is about."""
+    return heading.casefold() in _TOPIC_WORDS.split()
 
 
 def mentions_summary(heading: str) -> bool:
@@ -118,8 +130,8 @@ def mentions_summary(heading: str) -> bool:
 def names_summary_row(label: str) -> bool:
     """Whether what stands in place of a name is such as "Class avg" or "Number correct"."""
     words = {*words_in(label)}
-    telling = _SUMMARY | _STATISTICS
-    return bool(words & telling) and words <= telling | _ABOUT | _LINKING
+    telling = _SUMMARY.union(_ROW_WORDS.split())
+    return bool(words & telling) and words <= telling | _ABOUT | _LINKING | {"key", "standard"}
 
 
 def names_skill_row(label: str) -> bool:

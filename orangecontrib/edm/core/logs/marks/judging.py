@@ -9,7 +9,8 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
 from orangecontrib.edm.core.logs.marks.answers import Answers
 from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, StepLogChoices, several
-from orangecontrib.edm.core.logs.marks.question_columns import NO_FULL_MARK, NO_POINTS, NOT_MARKS
+from orangecontrib.edm.core.logs.marks.doubts import NO_FULL_MARK, NO_POINTS, NOT_MARKS
+from orangecontrib.edm.core.logs.marks.headings import is_question_label
 from orangecontrib.edm.core.logs.marks.values import absences
 from orangecontrib.edm.core.logs.merging import merge_answers
 from orangecontrib.edm.core.logs.step_log import StepLog
@@ -119,7 +120,8 @@ def make_log(
 ) -> StepLog:
     """`skills` are a skill model's name, and the skills of every answer."""
     log, notes, (model, kcs) = answers.log, answers.log.account, skills
-    _explain_left_out(answers, selection, choices, notes)
+    _explain_left_out(answers, selection, notes)
+    _explain_doubts(answers, selection, choices, notes)
     _explain_marks(selection, grades, choices, notes)
     kept = np.flatnonzero(selection.is_counted)
     is_numbered = len(log.numbers) > 0
@@ -169,9 +171,7 @@ def _why_none_counts(answers: Answers, selection: Selection) -> str:
     return f"No question of {name} is used. Choose the columns that hold the questions."
 
 
-def _explain_left_out(
-    answers: Answers, selection: Selection, choices: StepLogChoices, notes: ReadingNotes
-) -> None:
+def _explain_left_out(answers: Answers, selection: Selection, notes: ReadingNotes) -> None:
     items, row = answers.items, answers.row
     is_wanted = selection.is_used[items.codes]
     is_unticked = selection.is_guessed & ~selection.is_used
@@ -185,18 +185,25 @@ def _explain_left_out(
         is_empty = np.bincount(row[has_mark], minlength=row[-1] + 1) == 0
         reason = "No answers" if answers.columns else "No outcome"
         answers.skip(is_empty[row] & starts_run(row), reason)
-        if answers.columns and (blank := np.count_nonzero(is_wanted & ~selection.is_answer)):
+        if answers.columns and (blank := (is_wanted & ~selection.is_answer).sum()):
             notes.notes.append(f"No answer, and so no practice: {counted(blank, 'cell')}.")
 
-    doubted: dict[str, dict[str, None]] = {}
-    for index, column in answers.columns.items():
-        if column.doubt and not selection.is_used[index]:
-            is_risky = column.doubt in (NO_FULL_MARK, NO_POINTS)
-            name = items.names[index] if is_risky else answers.own_names[index]
-            if items.names[index] not in choices.used:
-                doubted.setdefault(column.doubt, {})[name] = None
-    for doubt, names in doubted.items():
-        tell = notes.caution if doubt in (NO_FULL_MARK, NO_POINTS) else notes.notes.append
+
+def _explain_doubts(
+    answers: Answers, selection: Selection, choices: StepLogChoices, notes: ReadingNotes
+) -> None:
+    """List the columns that are not used, with a caution where a question may have been lost."""
+    doubted: dict[tuple[str, bool], dict[str, None]] = {}
+    for index, (heading, doubt, _) in answers.columns.items():
+        item = answers.items.names[index]
+        if doubt and not selection.is_used[index] and item not in choices.used:
+            is_risky = doubt in (NO_FULL_MARK, NO_POINTS) or (
+                doubt == NOT_MARKS and is_question_label(heading)
+            )
+            name = item if is_risky else answers.own_names[index]
+            doubted.setdefault((doubt, is_risky), {})[name] = None
+    for (doubt, is_risky), names in doubted.items():
+        tell = notes.caution if is_risky and choices.questions is None else notes.notes.append
         tell(f"Not taken for a question, as {doubt}: {listed(names)}.")
 
 
@@ -209,10 +216,9 @@ def _explain_marks(
         least, is_share = parse_pass_mark(choices.pass_mark)
         mark = f"{100 * least:g}% of the full mark" if is_share else f"a mark of {least:g}"
         notes.notes.append(f"Correct means {mark} or more.")
-    elif partial := np.count_nonzero(~grades.is_correct & (grades.scores > 0)):
+    elif partial := (~grades.is_correct & (grades.scores > 0)).sum():
         notes.notes.append(
-            f"Correct means full marks. The part marks of {counted(partial, 'answer')} are kept "
-            "as Score."
+            f"Correct means full marks. Score keeps the part marks of {counted(partial, 'answer')}."
         )
     if grades.above_full:
         notes.caution(

@@ -102,10 +102,10 @@ def read_order(
     places = np.concatenate(
         [part.places + start for part, start in zip(parts, starts, strict=True)]
     )
-    if any(part.moments is None for part in parts):
+    moments = [p.moments + s for p, s in zip(parts, starts, strict=True) if p.moments is not None]
+    if len(moments) < len(parts):
         return Order(places)
-    moments = np.concatenate([part.moments + s for part, s in zip(parts, starts, strict=True)])
-    return Order(places, moments, all(part.is_exact for part in parts))
+    return Order(places, np.concatenate(moments), all(part.is_exact for part in parts))
 
 
 def further_tries(

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
+
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import kc_columns, own_models
 from orangecontrib.edm.core.logs.marks.choices import (
@@ -19,11 +21,14 @@ from orangecontrib.edm.core.logs.marks.headings import (
     GROUPS,
     ITEM_PARTS,
     NAME_PARTS,
+    QUIZZES,
+    SCORES,
     USUAL_HEADINGS,
     column_of,
     distinct,
     is_question_label,
     is_skill_heading,
+    may_be_topic,
     names_no_question,
 )
 from orangecontrib.edm.core.logs.marks.order import guess_order
@@ -31,9 +36,11 @@ from orangecontrib.edm.core.logs.marks.platforms import OWN_TABLE, PLATFORMS, Pl
 from orangecontrib.edm.core.logs.marks.students import guess_id, guess_student, is_roster
 from orangecontrib.edm.core.logs.marks.values import holds_marks
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
+from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.marks import full_mark_in_heading
+from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label
 from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.outcomes import CORRECT, meaning
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 
 #: These help to find the header row.
@@ -151,11 +158,38 @@ def _guesses(
     parts = [sheet.find(*usual) for usual in ITEM_PARTS]
     if not has_q_matrix and sheet.find("item", "item id") is None and None not in parts[-2:]:
         guesses["item"] = [column for column in parts if column is not None]
+    if not platform.name:
+        guesses["outcome"] = _with_part_marks(sheet, sample, guesses["outcome"])
+    if not platform.name and not has_q_matrix:
+        guesses["item"] = _with_quiz(sheet, sample, guesses["item"])
     if platform.name and platform.layout == LOG:
         guesses["outcome"] = [next(mark_columns(platform, sample))[0]]
         guesses["item"] = sheet.find_all(*platform.item) or guesses["item"]
         guesses["attempt"] = [] if platform.sitting else guesses["attempt"]
     return guesses
+
+
+def _with_part_marks(sheet: Sheet, sample: Cells, outcome: list[int]) -> list[int]:
+    """A score beside its full mark says more than a column "Correct" that only follows from it."""
+    score = sheet.find(*SCORES)
+    full = [column for column, name in enumerate(sheet.headings) if is_full_mark_label(name)]
+    if score is None or not full or outcome == [score]:
+        return outcome
+    verdicts = sample.text(outcome[0])
+    is_correct = np.array([meaning(text) == CORRECT for text in verdicts.names])[verdicts.codes]
+    is_full = sample.numbers(score, strict=False) >= sample.numbers(full[0], strict=False)
+    return [score] if np.array_equal(is_correct, is_full) else outcome
+
+
+def _with_quiz(sheet: Sheet, sample: Cells, item: list[int]) -> list[int]:
+    """Questions that are only numbered, as Q1 or 1, are other ones in each quiz."""
+    quiz = sheet.find(*QUIZZES)
+    if quiz is None or len(item) != 1:
+        return item
+    names = sample.text(item[0]).names
+    are_numbered = all(re.fullmatch(r"\d\d?[a-z]?", n) or is_question_label(n) for n in names)
+    is_shared = Groups.by(sample.text(item[0]).codes).varies(sample.text(quiz).codes).any()
+    return [quiz, *item] if are_numbered and is_shared else item
 
 
 def _guess_layout(plan: Plan, sample: Cells) -> str:
@@ -169,7 +203,7 @@ def _guess_layout(plan: Plan, sample: Cells) -> str:
         heading
         for column, heading in enumerate(sample.headings)
         if column not in (*student, *plan.columns("outcome"))
-        and not names_no_question(heading)
+        and (may_be_topic(heading) or not names_no_question(heading))
         and (_is_surely_question(heading) or holds_marks(sample.text(column), choices))
     )
     found = [*islice(questions, 2)]

@@ -26,7 +26,8 @@ class Platform:
     signs, unless : some heading must match each of the `signs`, and none may match `unless`.
     marks : the heading of a column of marks. The groups `item` and `full` give the question's
         name and full mark.
-    before, after : what the headings on either side must match, with the same groups.
+    before : what the heading before that must match, with the same groups.
+    partner : a heading that the table must also have for that column.
     cells : what that column's first filled cell must match.
     refusal : why such a file cannot be read, and what to export instead.
     full_mark, full_heading : the full mark of every question, or the column that holds it.
@@ -39,7 +40,9 @@ class Platform:
     order : the columns to order rows by, the best first.
     sitting : with a row for each option of a question, the column that numbers the sittings.
     names, ids : columns that hold a student's name, and that tell namesakes apart.
+    asks_name : whether the name may be the answer to one of the questions.
     not_students : a name that the platform adds to the class.
+    ends_with_average : whether a last row without a time is the class's average, in any language.
     zeros_are_ungraded : whether a question with no points for anyone was never marked.
     has_totals : whether totals are headed as questions are.
     counts_tries : whether every attempt after the first is a further try, and none a retake.
@@ -51,7 +54,7 @@ class Platform:
     signs: tuple[str, ...] = ()
     unless: str = ""
     before: str = ""
-    after: str = ""
+    partner: str = ""
     cells: str = ""
     refusal: str = ""
     layout: str = GRADEBOOK
@@ -68,7 +71,9 @@ class Platform:
     sitting: str = ""
     names: tuple[str, ...] = ()
     ids: tuple[str, ...] = _IDS
+    asks_name: bool = False
     not_students: str = ""
+    ends_with_average: bool = False
     zeros_are_ungraded: bool = False
     has_totals: bool = False
     counts_tries: bool = False
@@ -86,10 +91,11 @@ _NO_MARKS = "It holds the students' answers, and not their marks. "
 PLATFORMS = (
     Platform(
         "Moodle quiz grades",
-        rf"(?P<item>(?:\w{{1,8}}\.|#) ?\d+\w?|Q\. [^/]+?) ?/ ?{_FULL}",
+        rf"(?P<item>(?:\w{{1,8}}\.|#) ?\d+\w?|Q\. [^/]+?|\w+ \d+(?= /\d+[.,]00)) ?/ ?{_FULL}",
         signs=(_MOODLE_TOTAL,),
         rewrite=((r".*/\s*", ""),),  # after regrading, a cell holds "old mark/new mark"
         order=("Started on", "Started"),
+        ends_with_average=True,
     ),
     Platform(
         "Moodle quiz responses",
@@ -110,7 +116,7 @@ PLATFORMS = (
     Platform(
         "Canvas student analysis",
         # pandas and Orange put a number after a heading that repeats.
-        rf"{_FULL}(?:\.\d+| \(\d+\))?",
+        rf"(?P<full>{NUMBER}(?:e[-+]?\d+)?)(?:\.\d+| \(\d+\))?|(?!\d+: ).*",
         before=r"\d{3,}: (?P<item>.*)",
         signs=("section_id|sis_id|submitted|n correct",),
         order=("submitted", "attempt"),
@@ -137,6 +143,7 @@ PLATFORMS = (
         r"(?P<item>.+) \[[^\]]+\]",
         cells=rf"(--|{NUMBER}) / {NUMBER}",
         rewrite=((r"^--.*", ""), (r".*/ ?0+$", "")),
+        asks_name=True,
     ),
     Platform(
         "Google Forms response sheet",
@@ -151,6 +158,7 @@ PLATFORMS = (
         rf"(?:{_FORMS_POINTS}) ?[-–:] (?P<item>.+)",
         signs=("ID|Total points",),
         ids=EMAILS,
+        asks_name=True,
         zeros_are_ungraded=True,
     ),
     Platform(
@@ -167,7 +175,7 @@ PLATFORMS = (
     Platform(
         "Gradescope course grades",
         "(?P<item>.+)",
-        after=".+ - Max Points",
+        partner="{item} - Max Points",
         signs=("SID|.+ - Lateness.*",),
         full_heading="{item} - Max Points",
         time="{item} - Submission Time",

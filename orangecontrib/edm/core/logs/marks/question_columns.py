@@ -1,31 +1,24 @@
-"""Which of a gradebook's columns are questions, what they are called, and their full marks."""
+"""A gradebook's columns that could be questions, what they are called, and their full marks."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from orangecontrib.edm.core.logs.marks.exports import mark_columns, short_name
 from orangecontrib.edm.core.logs.marks.headings import (
+    NAME_PARTS,
+    USUAL_HEADINGS,
     distinct,
-    is_question_label,
-    mentions_summary,
-    names_no_question,
 )
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import row_columns
-from orangecontrib.edm.core.logs.marks.totals import sum_columns
-from orangecontrib.edm.core.logs.marks.values import NUMBER, TEXT, VERDICT, kinds_of
 from orangecontrib.edm.core.tables import marks as written
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
-from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.sheet import Sheet
 
-NO_FULL_MARK = "it has no full mark, as other columns do"
-NO_POINTS = "nobody has points for it, so it may be a poll"
-NOT_MARKS = "it holds words, not marks"
 _BARE_FULL_MARK = re.compile(rf"(.*\S)\s*(?:[(\[]({written.NUMBER})[)\]]|/({written.NUMBER}))")
 
 
@@ -54,7 +47,8 @@ def candidate_columns(plan: Plan, cells: Cells) -> list[MarkColumn]:
         ]
         others = [*{*plan.columns("questions")} - {column.place for column in columns}]
     else:
-        taken = {*row_columns(plan)} - {*plan.columns("questions")}
+        naming = sheet.find_all(*USUAL_HEADINGS["student"], *NAME_PARTS[0], *NAME_PARTS[1])
+        taken = {*row_columns(plan), *naming} - {*plan.columns("questions")}
         others = [place for place in range(len(labels)) if place not in taken]
     fulls = {place - 1: place for place in others if _is_full_mark_column(sheet.headings, place)}
     items = _grouped_headings(sheet)
@@ -96,67 +90,6 @@ def stated_full_marks(
             if column.full_column is not None:
                 full[:, index] = cells.numbers(column.full_column, strict=False)
     return full
-
-
-def doubts(
-    plan: Plan,
-    columns: list[MarkColumn],
-    marks: Coded,
-    points: np.ndarray,
-    full_marks: np.ndarray,
-    listed_items: Collection[str],
-) -> list[str | None]:
-    """For each column, why it is no question: "" if it is one, and None if it holds nothing.
-
-    `points` and `full_marks` have a row for each student, and `marks` the same cells in a row.
-    """
-    platform, codes = plan.platform, marks.codes.reshape(points.shape)
-    kinds = kinds_of(marks.names, plan.choices)[codes]
-    numbers, verdicts, texts = ((kinds == kind).sum(axis=0) for kind in (NUMBER, VERDICT, TEXT))
-    own_full = written.read_marks(marks.names)[1]
-    own_full = own_full[codes[:1] if np.isnan(own_full).all() else codes]
-    full = np.fmax(np.fmax.reduce(full_marks, axis=0), np.fmax.reduce(own_full, axis=0))
-    highest = np.fmax.reduce(points, axis=0)
-    found: list[str | None] = [""] * len(columns)
-
-    def doubt(marked: Sequence[bool] | np.ndarray, reason: str | None) -> np.ndarray:
-        """Give the reason to the marked columns that have none. Marks those still left."""
-        for index in np.flatnonzero(marked):
-            found[index] = reason if found[index] == "" else found[index]
-        return np.array([each == "" for each in found])
-
-    doubt(numbers + verdicts + texts == 0, None)
-    is_left = doubt(full == 0, "it is worth no points")
-    if platform.zeros_are_ungraded:
-        is_left = doubt(highest == 0, NO_POINTS)
-    if not platform.name or platform.has_totals:
-        headings = [column.groups.get("item", column.heading) for column in columns]
-        is_listed = np.array([heading_key(heading) in listed_items for heading in headings])
-        is_labelled = np.array([*map(is_question_label, headings)]) | is_listed
-        is_named = np.array([*map(_names_no_question, headings)]) & ~is_listed
-        doubt(is_named, "its heading names no question")
-        is_left = doubt((numbers + verdicts <= texts) & ~is_listed & ~(full > 0), NOT_MARKS)
-        # Among marks, or below a question's own wording, "Yes" and "False" are what was answered.
-        is_worded = np.array([h.endswith("?") or len(h.split()) > 4 for h in headings])
-        is_mostly_numbers = (is_left & (numbers > 0)).sum() > is_left.sum() / 2
-        has_answers = (is_worded & (texts > 0)).any()
-        is_answer = (numbers == 0) & ~is_labelled & (is_worded | is_mostly_numbers | has_answers)
-        # So are fractions such as 3/4 and 1/2, which as marks would all be out of one number.
-        is_answer |= np.fmin.reduce(own_full, axis=0) < np.fmax.reduce(own_full, axis=0)
-        is_left = doubt(is_answer & (plan.choices.correct is None), NOT_MARKS)
-        is_called_so = np.array([*map(mentions_summary, headings)])
-        may_be_total = (highest > 1) & (is_called_so | ~is_labelled & (len(points) > 2))
-        is_total = sum_columns(np.where(is_left, points, np.nan), may_be_total & ~is_listed)
-        is_left = doubt(is_total, "it is the sum of other columns")
-        is_serial = (points == np.arange(1, len(points) + 1)[:, None]).all(axis=0)
-        is_left = doubt(is_serial & ~is_labelled & (len(points) > 4), "it numbers the rows")
-    if (is_left & (full > 0)).any():
-        doubt(np.isnan(full), NO_FULL_MARK)
-    return found
-
-
-def _names_no_question(heading: str) -> bool:
-    return names_no_question(heading) or written.is_full_mark_label(heading)
 
 
 def _platform_item(plan: Plan, place: int, groups: dict[str, str]) -> str:

@@ -15,6 +15,8 @@ from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import joined, recoded, same_text
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 
+SUMMARY = "A summary, not a student"
+
 
 class Column(NamedTuple):
     """A gradebook's column. `doubt` says why it is not taken for a question unless one asks."""

@@ -135,7 +135,7 @@ def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
             f"{sheet.name} is not a Q-matrix. It needs a column of items, and either a column "
             "'Skill', or a column for each skill with 1 or x where an item needs it."
         )
-    if named and (quiz := sheet.find(*QUIZZES)) not in (None, side, *named):
+    if named and (quiz := sheet.find(*QUIZZES)) is not None and quiz not in (side, *named):
         cells, side = cells.with_joined([quiz, side], " "), quiz
     return QMatrix(sheet.name, cells.text(side), kcs, account.notes)
 

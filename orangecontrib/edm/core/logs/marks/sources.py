@@ -30,7 +30,7 @@ def open_files(
     source: PathLike | Sequence[PathLike], choices: StepLogChoices, worksheet: str | None
 ) -> list[SourceFile]:
     """The files in the order of their names, with 2 before 10."""
-    given = source if isinstance(source, list | tuple) else [source]
+    given: Sequence[object] = source if isinstance(source, list | tuple) else [source]
     paths = [*dict.fromkeys(path for each in given for path in _files(each))]
     if not paths:
         raise InputError("No file is given. Choose a table of answers.")
@@ -101,7 +101,7 @@ def _sums_up_others(plan: Plan, file: SourceFile) -> str:
     return f"{plan.sheet.name} has a column for each other sheet, so it only sums them up."
 
 
-def _files(source: PathLike) -> list[Path]:
+def _files(source: object) -> list[Path]:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
     path = Path(os.path.expanduser(source))

@@ -29,12 +29,21 @@ def guess_student(sheet: Sheet, sample: Cells, platform: Platform) -> list[int]:
     """The columns that together name a student; none if it is not clear."""
     parts = _name_parts(sheet, sample)
     if platform.name:
-        # A form's questions include the name; the platform's own columns may be empty.
         named = _naming(sheet, sample, [*platform.names, *FULL_NAMES])[:1]
-        guess = parts or named or _name_questions(sheet, sample, platform)
-        return guess or _naming(sheet, sample, platform.ids)[:1] or _first_column(sheet, sample)
-    usual = _naming(sheet, sample, USUAL_HEADINGS["student"])[:1]
-    return usual if usual and usual[0] not in parts else parts or _first_column(sheet, sample)
+        asked = _name_questions(sheet, sample, platform) if platform.asks_name else []
+        guess = parts or named or asked or _naming(sheet, sample, platform.ids)[:1]
+        return guess or (
+            [] if platform.asks_name else _first_columns(sheet, sample, is_export=True)
+        )
+    usual = _naming(sheet, sample, USUAL_HEADINGS["student"])
+    if usual and _count(sample, usual[0]) == 1:  # one student's log, or else the teacher's account
+        usual = [column for column in usual if _tells_apart(sheet, sample, column)] or usual
+    usual = usual[:1]
+    return (
+        usual
+        if usual and usual[0] not in parts
+        else parts or _first_columns(sheet, sample, is_export=False)
+    )
 
 
 def guess_id(sheet: Sheet, sample: Cells, platform: Platform) -> int | None:
@@ -92,6 +101,13 @@ def _count(sample: Cells, column: int) -> int:
     return sum(name.casefold() not in _NOBODY for name in sample.text(column).names)
 
 
+def _tells_apart(sheet: Sheet, sample: Cells, column: int) -> bool:
+    """Whether the column differs between answers to one question, as a question's name does not."""
+    item = sheet.find(*USUAL_HEADINGS["item"])
+    items = np.zeros(len(sample), dtype=int) if item is None else sample.text(item).codes
+    return bool(Groups.by(items).varies(sample.text(column).codes).any())
+
+
 def _name_parts(sheet: Sheet, sample: Cells) -> list[int]:
     firsts, lasts = (_naming(sheet, sample, headings) for headings in NAME_PARTS)
     pairs = ([first, last] for first in firsts for last in lasts)
@@ -124,9 +140,12 @@ def _name_questions(sheet: Sheet, sample: Cells, platform: Platform) -> list[int
     return [*dict.fromkeys(first + last)] if first and last else whole or first or last or other
 
 
-def _first_column(sheet: Sheet, sample: Cells) -> list[int]:
+def _first_columns(sheet: Sheet, sample: Cells, *, is_export: bool) -> list[int]:
     """A gradebook's names need no usual heading. They may follow a column of row numbers."""
     taken = sheet.find_all(*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"], *USUAL_HEADINGS["order"])
-    columns = [c for c in range(min(2, len(sheet.headings))) if is_roster(sample, [c])]
-    texts = [c for c in columns if np.isnan(as_numbers(sample.text(c).names)).mean() > 0.5]
-    return [c for c in texts or [c for c in columns if c == 0] if c not in taken][:1]
+    first = range(min(2, len(sheet.headings)))
+    texts = [c for c in first if np.isnan(as_numbers(sample.text(c).names)).mean() > 0.5]
+    if is_export and texts:  # an export in another language, whose students may have retakes
+        return [column for column in texts if column not in taken]
+    named = [column for column in (*texts, 0) if is_roster(sample, [column])]
+    return [column for column in named[:1] if column not in taken]

@@ -31,7 +31,9 @@ def kinds_of(texts: np.ndarray, choices: StepLogChoices) -> np.ndarray:
             return ABSENT
         if is_number:
             return NUMBER
-        return VERDICT if word in correct or meaning(word) in (CORRECT, INCORRECT, HINT) else TEXT
+        # An x is a tick to some and a cross to others, but a mark to both.
+        is_verdict = word in correct or meaning(word) in (CORRECT, INCORRECT, HINT, "x")
+        return VERDICT if is_verdict else TEXT
 
     return np.array([*map(kind, texts, ~np.isnan(read_marks(texts)[0]))], dtype=np.int8)
 
