@@ -1,0 +1,137 @@
+"""How well each question of a quiz works."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+from Orange.data import ContinuousVariable, Table
+
+from orangecontrib.edm.api.frames import TableLike
+from orangecontrib.edm.api.logs.recount import recount_opportunities
+from orangecontrib.edm.api.steps import as_step_table, require_column
+from orangecontrib.edm.api.students.coding import coded_steps
+from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.students import questions
+from orangecontrib.edm.core.students.questions import FEWEST_TO_JUDGE, QuestionStatistics
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.words import counted
+
+RELIABILITY_WORDS = (
+    (0.8, "steady enough to tell students apart"),
+    (0.6, "only a rough guide to each student"),
+    (-np.inf, "too much a matter of chance to tell students apart"),
+)
+
+
+def question_table(steps: TableLike) -> Table:
+    """A row for each question: its difficulty, its discrimination and any "Flag" in words.
+
+    `attributes["reliability"]` is that of all the questions together.
+    """
+    return check_questions(steps).table()
+
+
+@dataclass(frozen=True)
+class QuestionCheck:
+    data: Table
+    steps: Steps
+    statistics: QuestionStatistics
+    notes: list[str]
+
+    def table(self, *, flagged_first: bool = False) -> Table:
+        found, flags = self.statistics, self.statistics.flags()
+        assert self.steps.items is not None
+        example = np.zeros(len(found.names), dtype=np.intp)
+        example[self.steps.items.codes] = np.arange(len(self.steps))
+        flag = np.select(list(flags.values()), range(len(flags)), len(flags))
+        rows = np.argsort(flag, kind="stable") if flagged_first else np.arange(len(flag))
+        rows = rows[found.names[rows] != ""]
+        notes = np.array(["", "too few students to judge"], dtype=object)
+        columns = {
+            "Item": found.names,
+            "Flag": np.array([*flags, ""], dtype=object)[flag],
+            "Students": found.students,
+            ContinuousVariable("Mean Score", 2): found.mean_score,
+            ContinuousVariable("Difficulty", 2): found.difficulty,
+            ContinuousVariable("Discrimination", 2): found.discrimination,
+            ContinuousVariable("Low", 2): found.low,
+            ContinuousVariable("High", 2): found.high,
+            "KCs": kc_lists(self.steps, example),
+            "Note": notes[(found.students < FEWEST_TO_JUDGE).astype(int)],
+        }
+        table = make_table("Questions", {key: each[rows] for key, each in columns.items()})
+        table.attributes["reliability"] = found.reliability
+        return table
+
+    def summary(self) -> str:
+        found = self.statistics
+        asked = counted(np.count_nonzero(found.names != ""), "question")
+        flagged = sum(np.count_nonzero(each) for each in found.flags().values())
+        if found.students.max() < FEWEST_TO_JUDGE:
+            return f"No question can be judged: each needs answers from {FEWEST_TO_JUDGE} students."
+        sentences = [
+            describe_miskeyed(found.names[found.miskeyed]),
+            f"{flagged:,} of {asked} {'is' if flagged == 1 else 'are'} flagged."
+            if flagged
+            else f"Nothing is flagged among {asked}.",
+        ]
+        if not np.isnan(found.reliability):
+            verdict = next(text for least, text in RELIABILITY_WORDS if found.reliability >= least)
+            reliability = f"reliability {max(found.reliability, 0):.2f}"
+            sentences.append(f"Marks on all the questions together are {verdict} ({reliability}).")
+        return " ".join(filter(None, sentences))
+
+    def without(self, items: list[str]) -> Table:
+        """The steps without these questions, and with their opportunities counted again."""
+        assert self.steps.items is not None
+        unwanted = set(items)
+        is_out = np.array([name in unwanted for name in self.steps.items.names])
+        if not is_out.any():
+            return self.data
+        kept = self.data[~is_out[self.steps.items.codes]]
+        return recount_opportunities(kept) if len(kept) else kept
+
+    @cached_property
+    def signatures(self) -> dict[str, str]:
+        """For each question, a text that differs when another question comes under its name."""
+        assert self.steps.items is not None
+        steps, names = self.steps, self.statistics.names
+        digests = (sha256(name.encode(errors="replace")).digest() for name in steps.students.names)
+        weights = np.array([int.from_bytes(digest[:2]) for digest in digests])
+        # Only a sum is kept, so that it gives away nobody's answer.
+        terms = weights[steps.students.codes] * np.nan_to_num(1 + np.round(100 * steps.score))
+        sums = np.bincount(steps.items.codes, terms) % 99_991
+        return {name: f"{total:.0f}" for name, total in zip(names, sums, strict=True)}
+
+
+def check_questions(steps: TableLike) -> QuestionCheck:
+    """As `question_table`, with a summary, and the steps without some of the questions."""
+    data = as_step_table(steps)
+    require_column(data.domain, "item")
+    coded = coded_steps(data, history=True)
+    rows = questions.first_answers(coded)
+    if not len(rows):
+        raise InputError("The data has no marked answer with a student and a question.")
+    others = counted(len(coded) - len(rows), "row")
+    note = f"Only a student's first marked answer to a question counts here, which leaves {others}."
+    notes = [note] if len(rows) < len(coded) else []
+    return QuestionCheck(data, coded, questions.question_statistics(coded, rows), notes)
+
+
+def describe_miskeyed(names: np.ndarray) -> str:
+    """Empty if there are no names."""
+    if not len(names):
+        return ""
+    listed = ", ".join(f"'{name[:60]}'" for name in names[:3])
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return f"Check the answer key of {listed}{more}: stronger students did worse there."
+
+
+def kc_lists(steps: Steps, rows: np.ndarray) -> np.ndarray:
+    """The KCs of the steps in these rows, as texts."""
+    _, first, place = np.unique(steps.kcs.cell[rows], return_index=True, return_inverse=True)
+    kcs, _ = steps.kcs.take(rows[first])
+    lists = np.split(kcs.names[kcs.codes], np.cumsum(kcs.counts)[:-1])
+    return np.array([", ".join(names) for names in lists], dtype=object)[place]
