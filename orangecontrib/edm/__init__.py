@@ -35,8 +35,12 @@ from orangecontrib.edm.api.students.kc_models.files import write_kc_model
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
 from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.learning_rates.model import IAFMLearner, IAFMModel
-from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
+from orangecontrib.edm.api.students.mastery.figure import mastery_figure
+from orangecontrib.edm.api.students.mastery.report import write_class_report
+from orangecontrib.edm.api.students.mastery.result import mastery, trace_mastery
+from orangecontrib.edm.api.students.mastery.sheets import MissingFontWarning, write_student_sheets
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
+from orangecontrib.edm.api.students.questions import check_questions, question_table
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
 from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
 from orangecontrib.edm.core.beliefs.play.game import Phase
@@ -70,6 +74,7 @@ __all__ = [
     "KCEditor",
     "KCMove",
     "MDPTask",
+    "MissingFontWarning",
     "PFALearner",
     "Phase",
     "Play",
@@ -86,6 +91,7 @@ __all__ = [
     "anonymise",
     "as_table",
     "builtin_task",
+    "check_questions",
     "compare_student_models",
     "datashop_reading",
     "draft_task",
@@ -95,8 +101,10 @@ __all__ = [
     "kc_models",
     "learning_curves",
     "mastery",
+    "mastery_figure",
     "pattern_ranges",
     "pattern_table",
+    "question_table",
     "read_action_log",
     "read_datashop",
     "read_program_sample",
@@ -111,6 +119,8 @@ __all__ = [
     "trace_mastery",
     "unparsed_programs",
     "use_kc_model",
+    "write_class_report",
     "write_kc_model",
     "write_q_matrix",
+    "write_student_sheets",
 ]

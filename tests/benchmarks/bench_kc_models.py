@@ -206,11 +206,6 @@ def through_widget(job, widget, script, **inputs):
     return widget_cost(job, widget, connect, seconds(script))
 
 
-def all_mastery_tables(model, steps):
-    traced = edm.trace_mastery(model, steps)
-    return traced.kc_table(), traced.student_table(), traced.next_table()
-
-
 def widget_costs(size, steps):
     from orangecontrib.edm.widgets.owkcmodeleditor import OWKCModelEditor
     from orangecontrib.edm.widgets.owkcmodelsearch import OWKCModelSearch
@@ -242,23 +237,6 @@ def widget_costs(size, steps):
 def widgets(seed):
     for size, options in SIZES.items():
         yield from widget_costs(size, course_table(seed, start=lumped, **options))
-
-
-@benchmark
-def mastery(seed):
-    from orangecontrib.edm.widgets.owmastery import OWMastery
-
-    for students, kcs in (200, 30), (2000, 100), (10_000, 1000):
-        steps = simulated_table(students=students, kcs=kcs, steps_each=100, seed=seed)
-        model, size = edm.AFMLearner()(steps), f"{students:,} students by {kcs:,} KCs"
-        yield timing(f"mastery, {size}", seconds(lambda m=model, s=steps: edm.mastery(m, s)))
-        yield through_widget(
-            f"Mastery, {size}",
-            new_widget(OWMastery),
-            lambda m=model, s=steps: all_mastery_tables(m, s),
-            set_data=steps,
-            set_model=model,
-        )
 
 
 @benchmark(large=True)

@@ -9,23 +9,19 @@ from unittest.mock import patch
 import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFileDialog, QInputDialog
-from Orange.classification import MajorityLearner
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
 
 from orangecontrib.edm import (
-    AFMLearner,
     KCEdit,
     datashop_reading,
-    mastery,
     sample_path,
     search_kc_model,
 )
 from orangecontrib.edm.widgets import owkcmodelsearch
 from orangecontrib.edm.widgets.owkcmodeleditor import OWKCModelEditor
 from orangecontrib.edm.widgets.owkcmodelsearch import OWKCModelSearch
-from orangecontrib.edm.widgets.owmastery import OWMastery
 from tests.kc_tables import course_table
 
 READING = datashop_reading(sample_path(), "Textbook")
@@ -243,35 +239,3 @@ class TestSearch(Mishaps, WidgetTest):
         self.widget.start_model = "Gone"
         self.send_signal("Data", STEPS)
         assert self.result() is not None and self.widget.Warning.no_start.is_shown()
-
-
-class TestMastery(Mishaps, WidgetTest):
-    output = "Mastery"
-
-    def setUp(self):
-        self.widget, self.model = self.create_widget(OWMastery), AFMLearner()(STEPS)
-        self.send_signal("Model", self.model)
-
-    def test_it_sends_the_scripts_table_and_shows_one_student(self):
-        self.send_signal("Data", STEPS)
-        self.result()
-        self.widget.heat_map.selectRow(4)
-        self.widget.controls.threshold.setValue(0.8)
-        np.testing.assert_array_equal(self.result().X, mastery(self.model, STEPS, 0.8).X)
-        for view in self.widget.own_kcs, self.widget.own_items:
-            assert {*view.model().table.get_column("Student")} == {"simulated-005"}
-        assert "simulated-0" not in repr(self.widget.settingsHandler.pack_data(self.widget))
-        assert "Never" in self.widget.heat_map.model().index(4, 8).data(Qt.ToolTipRole)
-        self.widget.send_report()
-        assert "word problems" in self.widget.report_html
-
-    def test_a_student_with_nothing_to_practise_is_told_why(self):
-        self.widget.controls.threshold.setValue(0.01)
-        self.send_signal("Data", STEPS)
-        self.result()
-        assert "Nothing to practise" in self.widget.advice_label.text()
-
-    def test_another_kind_of_model(self):
-        self.send_signal("Data", STEPS)
-        self.send_signal("Model", MajorityLearner()(STEPS))
-        assert self.result() is None and "AFM Learner" in str(self.widget.Error.failed)

@@ -19,6 +19,5 @@ def test_the_edit_and_the_search_both_repair_adding_fractions():
 
         mastery = workflow.output("Mastery", "Mastery")
         assert len(mastery) == 120 * 10
-        assert {*mastery.get_column("KC")[mastery.get_column("Status") == "never"]} == {
-            "word problems"
-        }
+        skills = workflow.output("Mastery", "Practice by KC")
+        assert skills.get_column("KC")[skills.get_column("Stuck").argmax()] == "word problems"

@@ -1,7 +1,9 @@
 from functools import partial
 from html import escape
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QSplitter, QTabWidget
 from Orange.base import Model
@@ -9,59 +11,75 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
-from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path, trace_mastery
-from orangecontrib.edm.api.students.mastery import Mastery
-from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm import read_step_log, sample_path, trace_mastery
+from orangecontrib.edm.api.students.mastery.result import GROUP_SIZE, Mastery
+from orangecontrib.edm.api.students.mastery.wording import group_list
+from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.controls import expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.heat_map import HeatMap
-from orangecontrib.edm.widgets.parts.style import plain_label
-from orangecontrib.edm.widgets.parts.table_view import TableView
+from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.mastery.class_map import ClassMap
+from orangecontrib.edm.widgets.parts.mastery.page_writer import PageWriter
+from orangecontrib.edm.widgets.parts.mastery.student_panel import StudentPanel
+from orangecontrib.edm.widgets.parts.mastery.tables import mastery_view
 
-EXPLANATIONS = {
-    "Chance Known": "The chance of knowing the KC now. A slip does not count against it.",
-    "Status": "'Never' means that the KC's curve is flat, so practice will not get there.",
-    "Opportunities": "How many times the KC has been practised.",
-    "Opportunities Needed": "How much more practice it takes to reach the threshold.",
-    "Over-practice": "Opportunities that came after the threshold was reached.",
-    "Over-practice (%)": "The share of the KC's practice that came after mastery.",
-    "Under-practice": "Opportunities that the students still need, in all.",
-    "Needed Each": "Opportunities still needed, on average, by a student who is learning.",
-    "Mastered": "Students at or above the threshold.",
-    "Learning": "Students below the threshold, whom practice will bring to it.",
-    "Never": "Students below the threshold on a KC whose curve is flat.",
-    "Gain": "What doing the item once adds to the chances of knowing its KCs.",
-    "Times Done": "How often the student has done the item before.",
-}
-OF_ONE_STUDENT = ["KC", "Chance Known", "Opportunities Needed", "Status"]
-NEXT_FOR_ONE_STUDENT = ["KCs", "Item"]
-NOTHING_NEXT = "Nothing to practise next: each KC is mastered, or does not improve with practice."
+SKILLS_SHOWN = [
+    *("KC", "Mean Chance Known", "Mastered", "Learning", "Stuck", "Too Few Answers"),
+    *("Not Attempted", "Over-practice (%)", "Needed Each", "Note"),
+]
+ADVICE_SHOWN = ["Student", "Rank", "KC", "Chance Known", "Status", "Times Done", "Item"]
 
 
 class Result(NamedTuple):
     mastery: Mastery
     summary: str
+    notes: list[str]
+    chances: np.ndarray
     kcs: Table
     students: Table
     next_items: Table
+    groups: Table
+    group_list: Table
 
 
-def trace(model: Model, data: Table, threshold: float, count: int, progress: Progress) -> Result:
-    mastery = trace_mastery(model, data, threshold)
-    next_items = mastery.next_table(count, part_of(progress, 0.3, 0.9))
-    tables = mastery.kc_table(), mastery.student_table(), next_items
-    return Result(mastery, mastery.summary(), *tables)
+def trace(
+    model: Model | None,
+    data: Table,
+    threshold: float | None,
+    item_count: int,
+    group_size: int,
+    progress: Progress,
+) -> Result:
+    mastery = trace_mastery(model, data, threshold, progress)
+    progress(0.8)
+    groups = mastery.group_table(group_size)
+    return Result(
+        mastery=mastery,
+        summary=mastery.summary(),
+        notes=mastery.notes,
+        chances=mastery.state.judged_chances(),
+        kcs=mastery.kc_table(),
+        students=mastery.student_table(),
+        next_items=mastery.next_table(item_count),
+        groups=groups,
+        group_list=group_list(groups),
+    )
 
 
 class OWMastery(BackgroundWidget):
     name = "Mastery"
-    description = "See what each student knows now, and what to practise next."
+    description = "See what each student knows now, who needs help, and what to practise next."
     icon = "icons/mastery.svg"
     priority = 90
-    keywords = "mastery, knowledge, heat map, over-practice, recommend, next item"
+    keywords = (
+        "mastery, knowledge, skills, pupil, class, progress, stuck, heat map, groups, print, "
+        "report card, parents, pdf, over-practice, recommend, next item"
+    )
+    graph_name = "heat_map.picture"
 
     class Inputs:
         data = Input("Data", Table)
@@ -72,122 +90,147 @@ class OWMastery(BackgroundWidget):
         kcs = Output("Practice by KC", Table, dynamic=False)
         students = Output("Practice by Student", Table, dynamic=False)
         next_items = Output("Practise Next", Table, dynamic=False)
+        groups = Output("Groups", Table, dynamic=False)
 
-    settings_version = 2
-    threshold = Setting(0.95, schema_only=True)
+    class Warning(BackgroundWidget.Warning):
+        pages = Msg("{}")
+
+    settings_version = 3
+    own_threshold = Setting(False, schema_only=True)
+    threshold = Setting(0.8, schema_only=True)
     item_count = Setting(3, schema_only=True)
+    group_size = Setting(GROUP_SIZE, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
-        self.student = ""  # not a setting, so that no saved workflow names a student
         self.data: Table | None = None
         self.model: Model | None = None
         self.result: Result | None = None
+        self._fitted: Model | None = None  # to the present data, while no model is connected
+        self._add_controls()
 
-        box = gui.vBox(self.controlArea, "Options")
-        options = {"callback": self.restart, "keyboardTracking": False, "alignment": Qt.AlignRight}
-        tip = "A KC is mastered once the chance of knowing it is this high."
-        gui.doubleSpin(
-            box, self, "threshold", 0.01, 0.99, 0.01, label="Mastered at:", tooltip=tip, **options
-        )
-        tip = "How many items to advise for each student, at most."
-        gui.spin(box, self, "item_count", 1, 20, label="Next items:", tooltip=tip, **options)
-        gui.rubber(self.controlArea)
-
-        self.heat_map = HeatMap()
-        self.heat_map.setSelectionMode(HeatMap.SingleSelection)
-        self.heat_map.rows_selected.connect(self._student_chosen)
-        self.own_kcs, self.own_items = TableView(EXPLANATIONS), TableView(EXPLANATIONS)
-        self.student_label, self.advice_label = plain_label(), plain_label()
-        one_student = gui.vBox(None)
-        one_student.layout().addWidget(self.student_label)
-        one_student.layout().addWidget(self.own_kcs, 3)
-        one_student.layout().addWidget(self.advice_label)
-        one_student.layout().addWidget(self.own_items, 1)
+        self.class_map, self.panel = ClassMap(), StudentPanel()
+        self.heat_map = self.class_map.heat_map
+        self.heat_map.cell_chosen.connect(self._show_cell)
+        self.panel.cell_chosen.connect(self.class_map.choose_student)
         splitter = QSplitter(Qt.Horizontal)
-        splitter.addWidget(self.heat_map)
-        splitter.addWidget(one_student)
-        splitter.setSizes([560, 520])
+        splitter.addWidget(self.class_map)
+        splitter.addWidget(self.panel)
+        splitter.setSizes([640, 490])
 
-        self.kc_view, self.student_view, self.next_view = (TableView(EXPLANATIONS) for _ in "123")
-        tabs = QTabWidget()
-        tabs.addTab(splitter, "Chance of Knowing")
-        tabs.addTab(self.kc_view, "Practice by KC")
-        tabs.addTab(self.student_view, "Practice by Student")
-        tabs.addTab(self.next_view, "Practise Next")
-        self.headline, results = plain_label(), gui.vBox(None)
-        results.layout().addWidget(self.headline)
-        results.layout().addWidget(tabs)
-        self.content = ContentOrHint(
-            results,
-            "Connect steps from the DataShop Reader or Step Log widget, and the Model of an "
-            "AFM Learner or AFM+S Learner that is given the same steps.",
-        )
+        self.tabs = QTabWidget()
+        self.tabs.addTab(splitter, "Class")
+        self.views = {}
+        for title in "Groups", "Students", "Skills", "Practise Next":
+            self.views[title] = mastery_view()
+            self.tabs.addTab(self.views[title], title)
+        self.finding, results = Finding(), gui.vBox(None)
+        results.layout().addWidget(self.finding)
+        results.layout().addWidget(self.tabs)
+        hint = "Connect answers from the Step Log or DataShop Reader widget. A Model is optional."
+        self.content = ContentOrHint(results, hint)
         self.mainArea.layout().addWidget(self.content)
 
+    def _add_controls(self) -> None:
+        self.pages = PageWriter(lambda: Path(self.workflowEnv().get("basedir") or Path.home()))
+        self.pages.troubled.connect(lambda text: self.Warning.pages(text, shown=bool(text)))
+        self.controlArea.layout().addWidget(self.pages)
+
+        box = gui.vBox(self.controlArea, "Advice")
+        options = {"callback": self.restart, "keyboardTracking": False, "alignment": Qt.AlignRight}
+        tip = "The most students in a group."
+        gui.spin(box, self, "group_size", 2, 99, label="Group size:", tooltip=tip, **options)
+        tip = "The most skills advised for each student, each with a question to practise."
+        gui.spin(box, self, "item_count", 1, 20, label="Next skills:", tooltip=tip, **options)
+
+        box = expert_box(self.controlArea)
+        tip = "A skill is mastered from this chance. The models' own is 0.8, or 0.95 for BKT."
+        check = gui.checkBox(
+            box, self, "own_threshold", "Own threshold", tooltip=tip, callback=self.restart
+        )
+        spin = gui.doubleSpin(
+            box, self, "threshold", 0.01, 0.99, 0.01, label="Mastered at:", tooltip=tip, **options
+        )
+        check.disables = [spin]
+        check.makeConsistent()
+        gui.rubber(self.controlArea)
+
     @classmethod
-    def migrate_settings(cls, settings: dict, _version: int) -> None:
-        settings.pop("student", None)
+    def migrate_settings(cls, settings: dict, version: int) -> None:
+        if version < 3:
+            settings.pop("student", None)
+            # 0.95 was the default, and would now leave hardly anything mastered.
+            settings["own_threshold"] = settings.get("threshold", 0.95) != 0.95
 
     def sizeHint(self) -> QSize:
-        return QSize(1280, 640)
+        return QSize(1340, 660)
+
+    def onDeleteWidget(self) -> None:
+        self.pages.job.shutdown()
+        super().onDeleteWidget()
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data
+        self.data, self._fitted = data, None
 
     @Inputs.model
     def set_model(self, model: Model | None) -> None:
         self.model = model
 
     def restart(self) -> None:
-        if self.data is None or self.model is None:
+        if self.data is None:
             self.clear()
-        else:
-            self.run(partial(trace, self.model, self.data, self.threshold, self.item_count))
+            return
+        model, threshold = (
+            self.model or self._fitted,
+            self.threshold if self.own_threshold else None,
+        )
+        self.run(partial(trace, model, self.data, threshold, self.item_count, self.group_size))
 
     def show_result(self, result: Result | None) -> None:
+        chosen = self.panel.student_name()
         self.result = result
         self.content.show_content(result is not None)
-        self.show_notes(result.mastery.notes if result else [])
-        for view, output, table in (
-            (self.kc_view, self.Outputs.kcs, result and result.kcs),
-            (self.student_view, self.Outputs.students, result and result.students),
-            (self.next_view, self.Outputs.next_items, result and result.next_items),
-        ):
-            view.set_table(table)
-            output.send(table)
+        self.show_notes(result.notes if result else [])
+        self.pages.set_mastery(result and result.mastery)
+        for name in "kcs", "students", "next_items", "groups":
+            getattr(self.Outputs, name).send(result and getattr(result, name))
+        self.views["Groups"].set_table(result and result.group_list)
+        self.views["Students"].set_table(result and result.students)
+        self.views["Skills"].set_table(result and result.kcs, SKILLS_SHOWN)
+        self.views["Practise Next"].set_table(result and result.next_items, ADVICE_SHOWN)
         if result is None:
-            self.heat_map.clear()
+            self.class_map.show_class(None)
+            self.panel.shown = None
             self.Outputs.mastery.send(None)
             return
         mastery, state = result.mastery, result.mastery.state
+        if self.model is None:
+            self._fitted = mastery.model
         # With a row for each student and KC, this table is made only if something asks for it.
-        self.Outputs.mastery.send(LazyValue[Table](mastery.table, length=mastery.status.size))
-        self.headline.setText(result.summary)
-        self.heat_map.set_values(state.known, state.students, state.kcs, mastery.describe)
-        self.heat_map.selectRow(int((state.students == self.student).argmax()))
+        self.Outputs.mastery.send(LazyValue[Table](mastery.table, length=result.chances.size))
+        own = f" Mastered here means a chance of {state.threshold:.0%}." * self.own_threshold
+        self.finding.setText(result.summary + own)
+        self.class_map.show_class(state, result.chances)
+        for student in np.flatnonzero(state.evidence.students == chosen):
+            self.class_map.choose_student(student)
 
     def send_report(self) -> None:
         if self.result is None:
             return
-        self.report_items({"Mastered at": f"{self.threshold:.0%}"})
-        self.report_paragraph(escape(" ".join([self.result.summary, *self.result.mastery.notes])))
-        self.report_raw("Practice by KC", self.kc_view.as_html())
-        self.report_raw("Practise next", self.next_view.as_html())
+        mastery = self.result.mastery
+        threshold = f"{mastery.state.threshold:.0%}"
+        self.report_items({"Model": escape(mastery.model.name), "Mastered at": threshold})
+        self.report_paragraph(escape(" ".join([self.result.summary, *self.result.notes])))
+        self.report_plot("Chance known", self.heat_map.picture)
+        for title in "Groups", "Skills", "Practise Next":
+            self.report_raw(title, self.views[title].as_html())
 
-    def _student_chosen(self, rows: list[int]) -> None:
-        if self.result is None or not rows:
-            return
-        mastery, advised = self.result.mastery, self.result.next_items
-        self.student = mastery.state.students[rows[0]]
-        self.student_label.setText(f"Student {self.student} (click a row for another):")
-        self.own_kcs.set_table(mastery.table(rows[0]), OF_ONE_STUDENT)
-        own = advised[advised.get_column("Student") == self.student]
-        self.advice_label.setText("Practise next:" if len(own) else NOTHING_NEXT)
-        self.own_items.set_table(own, NEXT_FOR_ONE_STUDENT)
+    def _show_cell(self, student: int, kc: int) -> None:
+        if self.result is not None:
+            self.panel.show_cell(self.result.mastery, self.result.next_items, student, kc)
 
 
 if __name__ == "__main__":
-    sample = read_datashop(sample_path(), "Textbook")
-    WidgetPreview(OWMastery).run(set_data=sample, set_model=AFMSlipLearner()(sample))
+    skills = sample_path("simulated_term_skills.csv")
+    WidgetPreview(OWMastery).run(read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills))

@@ -1,136 +1,211 @@
-import math
-from collections import Counter
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from Orange.classification import MajorityLearner
 from Orange.data import Table
+from scipy.special import expit, logit
 
-from orangecontrib.edm import (
-    AFMLearner,
-    AFMSlipLearner,
-    InputError,
-    UnseenWarning,
-    datashop_reading,
-    mastery,
-    sample_path,
-    trace_mastery,
-)
-from orangecontrib.edm.core.students import mastery as core_mastery
+from orangecontrib import edm
+from orangecontrib.edm import InputError, UnseenWarning, mastery, to_frame, trace_mastery
+from orangecontrib.edm.api.students.mastery.ordering import student_order
+from orangecontrib.edm.core.students.history import Runs
+from orangecontrib.edm.core.students.mastery import chances, knowledge
 from tests.kc_tables import without_columns
-from tests.step_tables import simulated_table, typed_table
+from tests.simulated_term import FALLING, MISKEYED, RISING, answer_table, term_table
+from tests.step_tables import ordered, simulated_table
 
-STEPS = simulated_table(students=30, kcs=4, steps_each=30, most_kcs_a_step=2, slips=True)
-MODELS = AFMLearner()(STEPS), AFMSlipLearner()(STEPS)
-
-
-def rows(table, *names):
-    return list(zip(*map(table.get_column, names), strict=True))
-
-
-def chance_by_hand(model):
-    ability = dict(rows(model.student_table(), "Student", "Intercept (logit)"))
-    weights = model.fit.blocks()
-    line = {kc: (weights.intercept[i], weights.slope[i]) for i, kc in enumerate(model.fit.kcs)}
-    return lambda who, kc, done: (
-        1 / (1 + math.exp(-ability[who] - line[kc][0] - line[kc][1] * done))
-    )
+TERM = term_table(1)
+TRACED = trace_mastery(None, TERM)
+STEPS = ordered(simulated_table(students=30, kcs=4, steps_each=30, most_kcs_a_step=2, slips=True))
+LEARNERS = [edm.TracerLearner(), edm.AFMLearner(), edm.AFMSlipLearner(), edm.PFALearner()]
+MODELS = [learner(STEPS) for learner in LEARNERS]
+each_learner = pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner.name)
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-DONE = Counter(
-    (who, kc)
-    for who, cell in rows(STEPS, "Anon Student Id", "KC (Simulated)")
-    for kc in cell.split("~~")
+def pairs(table):
+    return to_frame(table).set_index(["Student", "KC"])
+
+
+def among_classmates(**histories):
+    """Students with these scores on the skill "a", in a class that gets most of it right."""
+    others = np.random.default_rng(0).binomial(1, 0.75, (20, 12))
+    histories |= {f"other {number}": scores for number, scores in enumerate(others)}
+    rows = [(name, "a", score) for name, scores in histories.items() for score in scores]
+    items = [f"q{number}" for scores in histories.values() for number in range(len(scores))]
+    return answer_table(rows, items)
+
+
+def status_by_hand(scores, chance, threshold):
+    signs = "".join("R" if score >= 0.8 else "W" if score < 0.5 else "p" for score in scores)
+    if len(signs) < 3:
+        return "too few answers" if signs else "not attempted"
+    if len(signs) >= 10 and "RRR" not in signs[-10:] and round(sum(scores[-10:]), 6) < 6:
+        return "stuck"
+    if chance >= threshold and not signs.endswith("WWW"):
+        return "mastered"
+    return "stuck" if len(signs) >= 10 and "RRR" not in signs else "learning"
+
+
+answers = st.tuples(
+    st.sampled_from("pq"),
+    st.sampled_from(["kc0", "kc1", "kc0~~kc2"]),
+    st.sampled_from([0, 0.4, 0.5, 0.8, 1, 1]),
 )
 
 
-@given(model=st.sampled_from(MODELS), threshold=st.floats(0.05, 0.99))
-def test_each_row_matches_a_count_by_hand_in_which_slips_play_no_part(model, threshold):
-    table, chance = mastery(model, STEPS, threshold), chance_by_hand(model)
-    assert len(table) == 30 * 4
-    names = "Student", "KC", "Chance Known", "Status", "Opportunities Needed", "Over-practice"
-    for who, kc, known, status, needed, over in rows(table, *names):
-        done = DONE[who, kc]
-        assert known == pytest.approx(chance(who, kc, done))
-        assert (status == "mastered") == (known >= threshold)
-        assert over == sum(chance(who, kc, before) >= threshold for before in range(done))
-        if status == "learning":
-            assert chance(who, kc, done + needed - 1) < threshold <= chance(who, kc, done + needed)
+@pytest.mark.filterwarnings("ignore::orangecontrib.edm.UnseenWarning")
+@given(st.lists(answers, min_size=1, max_size=80), st.sampled_from(MODELS), st.floats(0.05, 0.99))
+def test_statuses_and_evidence_match_a_count_by_hand(rows, model, threshold):
+    found = pairs(mastery(model, answer_table(rows), threshold))
+    assert len(found) == 4 * len({row[0] for row in rows})
+    for (student, kc), row in found.iterrows():
+        scores = [score for who, kcs, score in rows if who == student and kc in kcs]
+        assert 0 <= row["Chance Known"] <= 1
+        assert row["Status"] == status_by_hand(scores, row["Chance Known"], threshold)
+        assert (row["Right"], row["Opportunities"]) == (sum(s >= 0.8 for s in scores), len(scores))
+        assert row["Latest"] == "".join("✗◐✓"[(s >= 0.5) + (s >= 0.8)] for s in scores[-5:])
+    assert not (found["Opportunities Needed"] > 20).any()
 
 
-def test_next_items_add_most_and_are_the_least_done():
-    model, traced = MODELS[0], trace_mastery(MODELS[0], STEPS)
-    chance, advice = chance_by_hand(model), traced.next_table(2)
-    kcs_of = {item: cell.split("~~") for item, cell in rows(STEPS, "Item", "KC (Simulated)")}
-    times = Counter(rows(STEPS, "Anon Student Id", "Item"))
-    open_kcs = {
-        (who, kc)
-        for who, kc, status in rows(traced.table(), "Student", "KC", "Status")
-        if status == "learning"
-    }
-    assert {who for who, _ in open_kcs} == {*advice.get_column("Student")}
-    for who, item, gain, done in rows(advice, "Student", "Item", "Gain", "Times Done"):
-        gains = {
-            each: sum(
-                chance(who, kc, DONE[who, kc] + 1) - chance(who, kc, DONE[who, kc])
-                for kc in kcs
-                if (who, kc) in open_kcs
-            )
-            for each, kcs in kcs_of.items()
-        }
-        assert gain == pytest.approx(gains[item]) == max(gains.values())
-        alike = [each for each in kcs_of if kcs_of[each] == kcs_of[item]]
-        assert done == times[who, item] == min(times[who, each] for each in alike)
-        open_kcs -= {(who, kc) for kc in kcs_of[item]}
+def test_the_chance_over_time_and_over_practice_are_what_was_said_at_each_time():
+    scores = [0, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 1, 1]
+    for model in MODELS:
+        steps = answer_table([("new", "kc0", score) for score in scores])
+        state = trace_mastery(model, steps, 0.7).state
+        then = [trace_mastery(model, steps[:done], 0.7).state for done in range(1, len(steps) + 1)]
+        assert state.course_of(0)[1:] == pytest.approx([each.chance[0] for each in then])
+        mastered = [each.status[0] == knowledge.Status.MASTERED for each in then[:-1]]
+        assert state.surplus[0] == sum(mastered) > 0
 
 
-def test_the_order_of_rows_does_not_matter_and_earlier_rows_may_be_gone():
-    whole = trace_mastery(MODELS[0], STEPS)
-    shuffled = trace_mastery(MODELS[0], STEPS[np.random.default_rng(0).permutation(len(STEPS))])
-    np.testing.assert_array_equal(shuffled.next_table().metas, whole.next_table().metas)
-    later = STEPS[STEPS.get_column("Opportunity (Simulated)") != "1"]
-    seen = whole.state.practised > 1
-    np.testing.assert_array_equal(
-        trace_mastery(MODELS[0], later).state.known[seen], whole.state.known[seen]
+def test_signs_of_change_match_a_plain_cusum():
+    random = np.random.default_rng(0)
+    is_first, expected = random.random(300) < 0.1, random.uniform(0.05, 0.95, 300)
+    is_first[0], scores = True, random.choice([0, 0.5, 1], 300)
+    found = chances._signs_of_change(Runs(np.arange(300), is_first), expected, scores)
+    for factor, signs in zip(chances.CHANGES[:, 0], found, strict=True):
+        total, changed = 0, expit(logit(expected) + np.log(factor))
+        for first, p, q, y, sign in zip(is_first, expected, changed, scores, signs, strict=True):
+            ratio = y * np.log(q / p) + (1 - y) * np.log((1 - q) / (1 - p))
+            total = max(0, (0 if first else total) + ratio)
+            assert np.log1p(sign) == pytest.approx(total, abs=1e-8)
+
+
+@each_learner
+def test_the_chance_follows_the_students_own_answers(learner):
+    steps = among_classmates(
+        up=[0] * 6 + [1] * 8, down=[1] * 8 + [0] * 6, never=[0] * 25, steady=[0.8] * 12, new=[1, 1]
     )
+    found = pairs(mastery(learner(steps), steps)).xs("a", level="KC")
+    assert found["Chance Known"]["up"] > 0.7 and found["Trend"]["up"] == "rising"
+    assert found["Chance Known"]["down"] < 0.5 and found["Trend"]["down"] == "falling"
+    assert found["Status"]["never"] == "stuck" and found["Chance Known"]["never"] < 0.2
+    assert found["Status"]["steady"] != "stuck"
+    assert found["Chance Known"]["steady"] == pytest.approx(0.8, abs=0.05)
+    assert found["Status"]["new"] == "too few answers"
 
 
-def test_a_flat_kc_is_never_mastered_and_never_advised():
-    steps = datashop_reading(sample_path(), "Textbook").data
-    traced = trace_mastery(AFMLearner()(steps), steps)
-    table = traced.table()
-    flat = table[table.get_column("KC") == "word problems"]
-    assert {*flat.get_column("Status")} == {"never"}
-    assert np.isnan(flat.get_column("Opportunities Needed")).all()
-    assert "word problems" not in traced.next_table(9).get_column("KCs")
-    for total in traced.kc_table(), traced.student_table():
-        assert total.get_column("Over-practice").sum() == table.get_column("Over-practice").sum()
-    needed = np.nansum(table.get_column("Opportunities Needed"))
-    assert np.nansum(traced.kc_table().get_column("Under-practice")) == needed
+def test_bkt_gives_its_own_chance_and_threshold_but_never_outweighs_the_answers():
+    steps = among_classmates(down=[1] * 8 + [0] * 3, patchy=[1, 1, 1, *[0, 1] * 5])
+    traced = trace_mastery(edm.BKTLearner()(steps), steps)
+    found = pairs(traced.table()).xs("a", level="KC").loc[["down", "patchy"]]
+    assert (found["Chance Known"] > traced.state.threshold).all() and traced.state.threshold == 0.95
+    assert list(found["Status"]) == ["learning", "stuck"]
 
 
-def test_a_kc_that_nobody_repeats_is_unknown_and_not_never():
-    steps = typed_table([(f"s{n}", "once", n % 2) for n in range(20)])
-    traced = trace_mastery(AFMLearner()(steps), steps)
-    assert {*traced.table().get_column("Status")} == {"unknown"}
-    assert "not estimable" in traced.notes[0] and not len(traced.next_table())
+def test_simulated_terms_show_who_fell_and_who_rose():
+    for seed in range(10):
+        known = pairs(mastery(None, term_table(seed)))["Chance Known"].unstack()
+        assert known.loc[FALLING].idxmin() == "fractions"
+        assert known.loc[RISING].mean() > known.mean(axis=1).median()
 
 
-def test_new_students_are_average_and_get_every_kc():
+def test_the_class_is_sorted_by_skill_and_by_trend():
+    state, names = TRACED.state, TRACED.state.evidence.students
+    assert names[student_order(state, "Rising")[0]] == RISING
+    assert FALLING in names[student_order(state, "Falling")[:2]]
+    assert (np.diff(state.chances.now[student_order(state, 2), 2]) >= 0).all()
+    assert f"{FALLING} in fractions" in TRACED.summary()
+
+
+def test_neither_luck_nor_a_hard_quiz_makes_a_trend():
+    random = np.random.default_rng(0)
+    for ease in [0.7] * 16, [0.9] * 8 + [0.2] * 8:
+        rows = [(f"s{n}", "a", score) for n in range(200) for score in random.binomial(1, ease)]
+        steps = answer_table(rows, [f"q{number}" for number in range(16)] * 200)
+        assert (mastery(None, steps).get_column("Trend") != "").mean() <= 0.03
+
+
+def test_advice_is_the_weakest_skills_with_a_question_missed_or_done_worst():
+    found, scores = pairs(TRACED.table()), to_frame(TERM).set_index("Anon Student Id")
+    open_pairs = found[found["Status"].isin(["learning", "stuck"])].sort_values("Chance Known")
+    advice = to_frame(TRACED.next_table(2))
+    assert MISKEYED not in TRACED.next_table(5).get_column("Item") and MISKEYED in TRACED.notes[0]
+    assert {*advice["Student"]} == {*open_pairs.index.get_level_values("Student")}
+    for student, own in advice.groupby("Student"):
+        assert list(own["KC"]) == list(open_pairs.loc[student].index[:2])
+        for kc, item, times in zip(own["KC"], own["Item"], own["Times Done"], strict=True):
+            sound = scores[(scores["KC (Simulated)"] == kc) & (scores["Item"] != MISKEYED)]
+            done = sound.loc[student].set_index("Item")["Score"]
+            missed = {*sound["Item"]} - {*done.index}
+            assert item in missed if missed else done[item] == done.min()
+            assert times == (not missed)
+
+
+def test_a_skill_whose_only_question_may_be_miskeyed_is_advised_without_it():
+    frame = to_frame(TERM)
+    frame.loc[frame["Item"] == MISKEYED, "KC (Simulated)"] = "alone"
+    advice = to_frame(trace_mastery(None, frame).next_table(9))
+    assert {*advice["Item"][advice["KC"] == "alone"]} == {""}
+
+
+@pytest.mark.parametrize("size", [1, 3, 6])
+def test_groups_hold_everyone_once_by_the_skill_most_needed(size):
+    groups, students = to_frame(TRACED.group_table(size)), to_frame(TRACED.student_table())
+    assert sorted(zip(groups["Student"], groups["KC"], strict=True)) == list(
+        zip(students["Student"], students["Most Needs"], strict=True)
+    )
+    by_group = groups.groupby("Group")["KC"]
+    assert by_group.size().max() <= size and by_group.nunique().max() == 1
+    assert {*groups["Status"][groups["Group"].isna()]} == {"mastered"}
+
+
+def test_the_totals_agree_with_the_pairs():
+    found, kcs, students = pairs(TRACED.table()), TRACED.kc_table(), TRACED.student_table()
+    stuck = (found["Status"] == "stuck").unstack()
+    np.testing.assert_array_equal(kcs.get_column("Stuck"), stuck.sum())
+    np.testing.assert_array_equal(students.get_column("KCs Stuck"), stuck.sum(axis=1))
+    assert kcs.get_column("Under-practice").sum() == found["Opportunities Needed"].sum() > 0
+    assert students.get_column("Over-practice").sum() == found["Over-practice"].sum() > 0
+
+
+def test_the_order_of_the_rows_does_not_matter():
+    shuffled = trace_mastery(TRACED.model, TERM[np.random.default_rng(0).permutation(len(TERM))])
+    np.testing.assert_allclose(shuffled.table().X, TRACED.table().X, atol=1e-6)
+    np.testing.assert_array_equal(shuffled.next_table().metas, TRACED.next_table().metas)
+
+
+def test_one_short_quiz_is_too_early_and_without_items_skills_are_advised():
+    first = trace_mastery(None, TERM[TERM.get_column("Item") < "Quiz 2"])
+    assert "too early" in first.summary()
+    assert np.isnan(first.group_table().get_column("Group")).all()
+    advice = trace_mastery(None, without_columns(TERM, "Item")).next_table()
+    assert len(advice) > 20 and not advice.get_column("Item").any()
+
+
+def test_new_students_get_every_skill_of_the_model_with_a_warning():
     with pytest.warns(UnseenWarning, match="1 of the students"):
-        steps = typed_table([("new", "kc0", 1)])
-        table = mastery(MODELS[0], steps)
-    assert list(table.get_column("Opportunities")) == [1, 0, 0, 0]
-    expected = MODELS[0].kc_table().get_column("Intercept (prob)")[1:]
-    assert table.get_column("Chance Known")[1:] == pytest.approx(expected)
+        table = mastery(MODELS[1], answer_table([("new", "kc0", 1)]))
+    assert list(table.get_column("Status")) == ["too few answers", *["not attempted"] * 3]
 
 
-def test_without_items_kcs_are_advised():
-    advice = trace_mastery(MODELS[0], without_columns(STEPS, "Item")).next_table()
-    with_items = trace_mastery(MODELS[0], STEPS).next_table()
-    assert advice.get_column("Gain") == pytest.approx(with_items.get_column("Gain"))
+def test_doubtful_skills_and_unused_rows_are_reported():
+    rows = [(student, kc, y) for student in "pq" for kc in ("a~~b", "c") for y in (0, 1, 0, 1)]
+    steps = answer_table([*rows, ("", "c", 1)])
+    notes = " ".join(trace_mastery(edm.AFMLearner()(steps), steps).notes)
+    assert "about 2 skills" in notes and "Left out: 1 row" in notes
 
 
 @pytest.mark.parametrize(
@@ -138,8 +213,8 @@ def test_without_items_kcs_are_advised():
     [
         ((MODELS[0], STEPS, 95), "between 0 and 1"),
         ((MODELS[0], STEPS, float("nan")), "between 0 and 1"),
-        ((MODELS[0], STEPS[:0]), "no step"),
-        ((MODELS[0], Table("iris")), "no student column"),
+        ((None, STEPS[:0]), "no step"),
+        ((None, Table("iris")), "no student column"),
         ((MajorityLearner()(STEPS), STEPS), "AFM Learner"),
     ],
 )
@@ -148,13 +223,8 @@ def test_bad_input(arguments, message):
         mastery(*arguments)
 
 
-def test_too_many_students_and_kcs(monkeypatch):
-    monkeypatch.setattr(core_mastery, "MOST_CELLS", 119)
-    with pytest.raises(InputError, match="30 students by 4 KCs is over the limit"):
-        mastery(MODELS[0], STEPS)
-
-
-def test_kcs_that_always_occur_together_are_named_as_a_doubt():
-    rows = [(student, kc, y) for student in "pq" for kc in ("a~~b", "c") for y in (0, 1, 0, 1)]
-    steps = typed_table(rows)
-    assert trace_mastery(AFMLearner()(steps), steps).notes[0].startswith("2 KC(s) are not")
+def test_too_many_students_and_skills(monkeypatch):
+    monkeypatch.setattr(knowledge, "MOST_CELLS", 119)
+    for model in None, MODELS[1]:
+        with pytest.raises(InputError, match="30 students by 4 skills is over the limit"):
+            mastery(model, STEPS)

@@ -37,8 +37,10 @@ class HeatMap(QTableView):
     rows_selected = Signal(list)
     cell_chosen = Signal(int, int)
 
-    def __init__(self) -> None:
+    def __init__(self, caption: str = "") -> None:
+        """`caption` is written under the saved picture."""
         super().__init__(showGrid=False, wordWrap=False)
+        self._caption = caption
         self._model = _Model()
         self._picture = QGraphicsScene(self, backgroundBrush=QColor(Qt.white))
         self.setModel(self._model)
@@ -102,7 +104,7 @@ class HeatMap(QTableView):
     def picture(self) -> QGraphicsScene:
         """The whole map, for Save Image and Report, however little of it is in view."""
         self._picture.clear()
-        _draw_map(self._picture, self._model)
+        _draw_map(self._picture, self._model, self._caption)
         return self._picture
 
 
@@ -150,7 +152,7 @@ class _Model(QAbstractTableModel):
         return name if role == Qt.DisplayRole else None
 
 
-def _draw_map(scene: QGraphicsScene, model: _Model) -> None:
+def _draw_map(scene: QGraphicsScene, model: _Model, caption: str) -> None:
     """Draw every cell with its text or, where there are too many to read, as a dot of colour."""
     rows, columns = model.values.shape
     metrics = QFontMetrics(scene.font())
@@ -179,6 +181,7 @@ def _draw_map(scene: QGraphicsScene, model: _Model) -> None:
         size = round(columns * width), round(rows * height)
         scene.addPixmap(QPixmap.fromImage(image.scaled(*size).copy()))
 
+    write(caption).setPos(0, rows * height + 6)
     for row in range(0, rows, ceil(line / height)):
         item = write(model.headerData(row, Qt.Vertical))
         item.setPos(-item.boundingRect().width() - 6, row * height + 2)

@@ -1,0 +1,24 @@
+"""The orders in which a class can be shown."""
+
+import numpy as np
+from Orange.misc.collections import natural_sorted
+
+from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
+from orangecontrib.edm.core.tables.coded import positions
+
+BY_NAME, WEAKEST, FALLING, RISING = ORDERS = "Name", "Weakest overall", "Falling", "Rising"
+
+
+def student_order(state: Knowledge, order: str | int = BY_NAME) -> np.ndarray:
+    """The students' places, in one of `ORDERS` or by their chance on the KC at a place."""
+    evidence, trend = state.evidence, state.student_trend
+    if order == BY_NAME:
+        return positions(np.array(natural_sorted(evidence.students), object), evidence.students)
+    if isinstance(order, int):
+        return np.argsort(state.judged_chances(order), kind="stable")
+    if order == WEAKEST:
+        return np.argsort(state.mean_chance, kind="stable")
+    sign = 1 if order == RISING else -1
+    skills = evidence.by_student(state.trend.direction == sign)
+    change = sign * (trend.lately - trend.earlier)
+    return np.lexsort((-change, skills == 0, trend.direction != sign))

@@ -1,0 +1,157 @@
+"""One student's printed page, in words for a parent. It names nobody else."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from orangecontrib.edm.api.students.mastery.wording import describe_trend
+from orangecontrib.edm.core.palette import COLORS
+from orangecontrib.edm.core.students.mastery.knowledge import Knowledge, Status
+from orangecontrib.edm.core.words import counted
+
+if TYPE_CHECKING:
+    from orangecontrib.edm.api.students.mastery.pdf import Document
+
+# In millimetres. The page ends at 265, so that it also prints whole on US Letter paper.
+LEFT, WIDTH, TABLE_HEIGHT = 18, 174, 160
+COLUMNS = {"Skill": 46, "Where things stand": 35, "Marks": 29, "Latest": 24, "Progress": 40}
+STARTS = (LEFT + np.cumsum([0, *COLUMNS.values()])).tolist()
+MOST_SKILLS = 15
+MOST_POINTS = 60
+GREY, RULE, SHADE = "#555555", "#BBBBBB", "#F3F3F3"
+STANDING = {
+    Status.MASTERED: ("Mastered", COLORS[0]),
+    Status.LEARNING: ("Still learning", "#000000"),
+    Status.STUCK: ("Needs some help", COLORS[1]),
+    Status.TOO_FEW_ANSWERS: ("Too early to say", GREY),
+}
+KEY = (
+    "Latest answers, the newest last:  ✓ right (80% of the marks or more), ◐ partly right, "
+    "✗ under half marks.",
+    "The line is an estimate of how well the skill was known after each answer. The dotted line "
+    "is the goal.",
+    "This page is a guide to practice, and not a grade.",
+)
+
+
+def draw_page(
+    document: "Document", state: Knowledge, student: int, advice: list[tuple[int, str, int]]
+) -> None:
+    """`advice` holds a pair, an item's name and how often it was done, for each skill advised."""
+    evidence = state.evidence
+    pairs = evidence.pair_at[student, state.kcs_by_need(student)]
+
+    document.add_page()
+    document.put(LEFT, 18, evidence.students[student], WIDTH, size=20)
+    document.put(LEFT, 29, _opening(state, pairs), WIDTH, size=11)
+    document.put(LEFT, 35, _progress(state, student), WIDTH, size=11)
+    y = _draw_skills(document, state, pairs[:MOST_SKILLS], 46)
+    if len(rest := pairs[MOST_SKILLS:]):
+        mastered = np.count_nonzero(state.status[rest] == Status.MASTERED)
+        more = f"And {counted(len(rest), 'more skill')}, of which {mastered:,} mastered."
+        document.put(LEFT, y + 1, more, WIDTH, size=9, ink=GREY)
+
+    document.put(LEFT, y + 8, "What to practise next", WIDTH, size=13)
+    lines = [_advice(state, rank, *each) for rank, each in enumerate(advice, 1)]
+    for number, (first, second) in enumerate(lines or [_nothing_to_practise(state, pairs)]):
+        document.put(LEFT, y + 15 + 10 * number, first, WIDTH)
+        document.put(LEFT + 4.5, y + 19.4 + 10 * number, second, WIDTH - 4.5, size=9, ink=GREY)
+    for number, line in enumerate(KEY):
+        document.put(LEFT, 257 + 4 * number, line, WIDTH, size=8, ink=GREY)
+
+
+def _opening(state: Knowledge, pairs: np.ndarray) -> str:
+    answers = counted(state.evidence.answers[pairs].sum(), "answer")
+    if (state.status[pairs] == Status.TOO_FEW_ANSWERS).all():
+        return f"With {answers} so far, it is too early to say which skills are mastered."
+    mastered = np.count_nonzero(state.status[pairs] == Status.MASTERED)
+    tried = f"the {counted(len(pairs), 'skill')} tried so far"
+    if not mastered:
+        return f"Still working on {tried}, going by {answers}."
+    return f"Has mastered {mastered:,} of {tried}, going by {answers}."
+
+
+def _progress(state: Knowledge, student: int) -> str:
+    earlier, lately, direction = (each[student] for each in state.student_trend)
+    if np.isnan(earlier):
+        return ""
+    if not direction:
+        return f"Recent marks average {lately:.0%}, and earlier ones {earlier:.0%}."
+    verb = "risen" if direction > 0 else "fallen"
+    return f"Marks have {verb}, from an average of {earlier:.0%} to {lately:.0%}."
+
+
+def _draw_skills(document: "Document", state: Knowledge, pairs: np.ndarray, y: float) -> float:
+    """A row for each skill. Gives where the table ends."""
+    evidence, height = state.evidence, min(18, (TABLE_HEIGHT - 6) / len(pairs))
+    for x, (heading, width) in zip(STARTS, COLUMNS.items(), strict=False):
+        document.put(x, y, heading, width, size=9, ink=GREY)
+    y += 6
+    for pair in pairs:
+        _rule(document, y)
+        middle, own = y + height / 2, evidence.answers_of(pair)
+        standing, ink = STANDING[state.status[pair]]
+        record = f"{evidence.right[pair]:,} right of {evidence.answers[pair]:,}"
+        cells = (
+            (evidence.kcs[evidence.kc[pair]], ""),
+            (standing, describe_trend(state, pair)),
+            (record, f"average {evidence.score[own].mean():.0%}"),
+            (evidence.latest[pair], ""),
+        )
+        for column, ((first, second), width) in enumerate(
+            zip(cells, COLUMNS.values(), strict=False)
+        ):
+            x, top = STARTS[column], middle - (4.5 if second else 2.5)
+            document.put(x, top, first, width - 2, ink=ink if column == 1 else "#000000")
+            if second:
+                document.put(x, middle - 0.5, second, width - 2, size=8, ink=GREY)
+        _draw_course(document, state.course_of(pair), state.threshold, y + 1, height - 2)
+        y += height
+    _rule(document, y)
+    return y
+
+
+def _draw_course(
+    document: "Document", chances: np.ndarray, goal: float, top: float, height: float
+) -> None:
+    left, right = STARTS[-2:]
+    chances = (
+        chances[np.linspace(0, len(chances) - 1, MOST_POINTS).round().astype(int)]
+        if len(chances) > MOST_POINTS
+        else chances
+    )
+    points = zip(np.linspace(left, right, len(chances)), top + height * (1 - chances), strict=True)
+    document.set_fill_color(SHADE)
+    document.rect(left, top, right - left, height, style="F")
+    document.set_draw_color(GREY)
+    document.set_dash_pattern(0.4, 0.8)
+    document.line(left, top + height * (1 - goal), right, top + height * (1 - goal))
+    document.set_dash_pattern()
+    document.set_draw_color(COLORS[0])
+    document.set_line_width(0.5)
+    document.polyline(list(points))
+
+
+def _rule(document: "Document", y: float) -> None:
+    document.set_draw_color(RULE)
+    document.set_line_width(0.2)
+    document.line(LEFT, y, LEFT + WIDTH, y)
+
+
+def _advice(state: Knowledge, rank: int, pair: int, item: str, done: int) -> tuple[str, str]:
+    if state.status[pair] == Status.TOO_FEW_ANSWERS:
+        why = "a few more answers will show where things stand"
+    elif state.trend.direction[pair] < 0:
+        why = "marks have fallen, so find out with a teacher what has become hard"
+    elif state.status[pair] == Status.STUCK or state.chance[pair] < 0.5:
+        why = "go through it with a teacher, then practise"
+    else:
+        why = "more practice should help"
+    question = f"A question to {'try again' if done else 'try'}: {item}" if item else ""
+    return f"{rank}. {state.evidence.kcs[state.evidence.kc[pair]]}: {why}.", question
+
+
+def _nothing_to_practise(state: Knowledge, pairs: np.ndarray) -> tuple[str, str]:
+    if (state.status[pairs] == Status.MASTERED).all():
+        return "Every skill so far is mastered. Ready for something new.", ""
+    return "Nothing stands out so far.", ""

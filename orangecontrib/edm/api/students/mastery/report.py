@@ -1,0 +1,76 @@
+"""Everything about a class, written to one folder."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from Orange.data import Table
+
+from orangecontrib.edm.api.frames import TableLike, to_frame
+from orangecontrib.edm.api.steps import as_step_table
+from orangecontrib.edm.api.students.mastery.figure import heat_map_figure
+from orangecontrib.edm.api.students.mastery.result import trace_mastery
+from orangecontrib.edm.api.students.mastery.sheets import make_folder, write_pages
+from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.api.students.questions import check_questions
+from orangecontrib.edm.core.files import PathLike, replacing
+
+MOST_ROWS = 200_000  # of a worksheet
+TEXT_STAYS_TEXT = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
+
+
+class ClassReport(NamedTuple):
+    paths: list[Path]
+    findings: list[str]  # sentences
+    notes: list[str]
+
+
+def write_class_report(
+    steps: TableLike,
+    folder: PathLike,
+    model: StudentModel | None = None,
+    threshold: float | None = None,
+    *,
+    file_each: bool = False,
+) -> ClassReport:
+    """Write the students' pages, the heat map, and a workbook of mastery, groups and questions.
+
+    With `file_each`, the pages are a folder with a file for each student.
+    """
+    data, folder = as_step_table(steps), Path(folder)
+    traced = trace_mastery(model, data, threshold)
+    findings, notes = [traced.summary()], [*traced.notes]
+    sheets = {
+        "Groups": traced.group_table(),
+        "Students": traced.student_table(),
+        "Skills": traced.kc_table(),
+        "Practise Next": traced.next_table(),
+    }
+    if traced.state.chances.now.size <= MOST_ROWS:
+        sheets["Mastery"] = traced.table()
+    else:
+        notes.append(f"The workbook has no Mastery sheet, which would pass {MOST_ROWS:,} rows.")
+    if traced.steps.items is not None and not traced.steps.items.is_blank().all():
+        questions = check_questions(data)
+        findings.append(questions.summary())
+        sheets["Questions"] = questions.table(flagged_first=True)
+
+    make_folder(folder)
+    printed = write_pages(traced, folder / ("student_pages" if file_each else "student_pages.pdf"))
+    picture, workbook = folder / "mastery.png", folder / "class.xlsx"
+    with replacing(picture) as draft:
+        heat_map_figure(traced.state).savefig(draft, dpi=150)
+    _write_workbook(sheets, workbook)
+    notes += filter(None, [printed.warning])
+    return ClassReport([*printed.paths, picture, workbook], findings, notes)
+
+
+def _write_workbook(sheets: dict[str, Table], path: Path) -> None:
+    with (
+        replacing(path) as draft,
+        pd.ExcelWriter(draft, engine="xlsxwriter", engine_kwargs=TEXT_STAYS_TEXT) as workbook,
+    ):
+        for name, table in sheets.items():
+            frame = to_frame(table).round(2)
+            frame.to_excel(workbook, sheet_name=name, index=False, freeze_panes=(1, 0))
+            workbook.sheets[name].autofit()

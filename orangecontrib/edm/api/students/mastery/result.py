@@ -1,0 +1,237 @@
+"""Tracing mastery, and its tables."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from Orange.data import ContinuousVariable, Table
+
+from orangecontrib.edm.api.frames import TableLike
+from orangecontrib.edm.api.steps import as_step_table
+from orangecontrib.edm.api.students.coding import coded_steps
+from orangecontrib.edm.api.students.mastery import wording
+from orangecontrib.edm.api.students.mastery.wording import STATUSES, TRENDS
+from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
+from orangecontrib.edm.api.students.questions import describe_miskeyed, kc_lists
+from orangecontrib.edm.api.students.tracing import TracerLearner
+from orangecontrib.edm.api.tables import make_table, whole_number
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.students.mastery.advice import Advice, next_items, small_groups
+from orangecontrib.edm.core.students.mastery.knowledge import (
+    Knowledge,
+    Status,
+    check_size,
+    knowledge,
+)
+from orangecontrib.edm.core.students.questions import first_answers, question_statistics
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import positions
+from orangecontrib.edm.core.words import counted
+
+GROUP_SIZE = 6
+
+
+def mastery(model: StudentModel | None, steps: TableLike, threshold: float | None = None) -> Table:
+    """A row for each student and KC: the chance of knowing it now, its status, and the evidence.
+
+    With no model, a Tracer is fitted to the steps. With no threshold, the model's own is used.
+    `trace_mastery` gives the other tables.
+    """
+    traced = trace_mastery(model, steps, threshold)
+    if note := traced.model.describe_unseen(traced.steps):
+        warnings.warn(note, UnseenWarning, stacklevel=2)
+    return traced.table()
+
+
+def trace_mastery(
+    model: StudentModel | None,
+    steps: TableLike,
+    threshold: float | None = None,
+    progress: Progress = no_progress,
+) -> "Mastery":
+    """As `mastery`, with tables by KC and by student, the items to practise next, and groups."""
+    if model is not None and not isinstance(model, StudentModel):
+        raise InputError(
+            "Mastery needs a student model, such as that of Knowledge Tracing or the AFM Learner, "
+            "or else no model at all."
+        )
+    data = as_step_table(steps)
+    every = model.steps_of(data, history=True) if model else coded_steps(data, history=True)
+    usable = every.only_usable()
+    if not len(usable):
+        raise InputError(
+            "The data has no step with a student, a skill and a mark. Check the filter."
+        )
+    if model is None:
+        check_size(len(usable.students.names), len(usable.kcs.names))
+        model = TracerLearner()(data, part_of(progress, 0, 0.7))
+    progress(0.7)
+    return Mastery(model, usable, knowledge(model.fit, usable, threshold), len(data) - len(usable))
+
+
+@dataclass(frozen=True)
+class Mastery:
+    """`steps` are those that were used, and `left_out` counts the other rows."""
+
+    model: StudentModel
+    steps: Steps
+    state: Knowledge
+    left_out: int
+
+    def summary(self) -> str:
+        return wording.summary(self.state)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What a reader of the results should know, in sentences."""
+        doubtful = np.count_nonzero(self.model.doubtful_kcs)
+        miskeyed = self.steps.items.names[self._is_miskeyed] if self.steps.items else np.array([])
+        notes = {
+            f"{describe_miskeyed(miskeyed)} Such a question is never advised, but its marks count "
+            "until you leave it out with Question Check.": len(miskeyed),
+            self.model.describe_unseen(self.steps): True,
+            f"Left out: {counted(self.left_out, 'row')} with no student, skill or mark.": (
+                self.left_out
+            ),
+            f"{self.model.name} says little about {counted(doubtful, 'skill')}, so go by the "
+            "answers there. The skills' notes say why.": doubtful,
+        }
+        return [note for note, applies in notes.items() if note and applies]
+
+    def table(self, student: int | None = None) -> Table:
+        """A row for each KC of each student, or of the student at one place."""
+        state, evidence = self.state, self.state.evidence
+        rows = slice(None) if student is None else slice(student, student + 1)
+        students, pairs = evidence.students[rows], evidence.pair_at[rows].ravel()
+
+        def cells(values: np.ndarray, untried: object) -> np.ndarray:
+            return np.append(values, np.array([untried], values.dtype))[pairs]
+
+        columns = {
+            "Student": students.repeat(len(evidence.kcs)),
+            "KC": np.tile(evidence.kcs, len(students)),
+            "Chance Known": state.chances.now[rows].ravel(),
+            "Status": STATUSES[cells(state.status, Status.NOT_ATTEMPTED)],
+            "Right": cells(evidence.right, 0),
+            "Opportunities": cells(evidence.answers, 0),
+            "Latest": cells(evidence.latest, ""),
+            "Trend": TRENDS[cells(state.trend.direction, 0)],
+            whole_number("Opportunities Needed"): cells(state.needed, np.nan),
+            "Over-practice": cells(state.surplus, 0),
+            "Note": np.tile(self._kc_notes, len(students)),
+        }
+        return make_table("Mastery", columns)
+
+    def kc_table(self) -> Table:
+        """How the class stands on each KC, and its over- and under-practice."""
+        state, evidence = self.state, self.state.evidence
+        total = evidence.by_kc
+        tried, practised = total(np.ones(len(state.status))), total(evidence.answers)
+        needed, surplus = total(np.nan_to_num(state.needed)), total(state.surplus)
+        columns = {
+            "KC": evidence.kcs,
+            "Mean Chance Known": _ratio(total(state.chance), tried),
+            **{
+                whole_number(status.label.title()): total(state.status == status)
+                for status in list(Status)[:-1]
+            },
+            whole_number("Not Attempted"): len(evidence.students) - tried,
+            whole_number("Opportunities"): practised,
+            whole_number("Over-practice"): surplus,
+            whole_number("Over-practice (%)"): _ratio(100 * surplus, practised),
+            whole_number("Under-practice"): needed,
+            ContinuousVariable("Needed Each", 1): _ratio(needed, total(state.needed > 0)),
+            "Note": self._kc_notes,
+        }
+        return make_table("Practice by KC", columns)
+
+    def student_table(self) -> Table:
+        state, evidence, trend = self.state, self.state.evidence, self.state.student_trend
+        total, advice = evidence.by_student, np.full(len(evidence.students), "", dtype=object)
+        for group in small_groups(state, len(advice)):
+            advice[evidence.student[group]] = evidence.kcs[evidence.kc[group]]
+        columns = {
+            "Student": evidence.students,
+            "Mean Chance Known": state.mean_chance,
+            **{
+                whole_number(f"KCs {status.label.title()}"): total(state.status == status)
+                for status in (Status.MASTERED, Status.LEARNING, Status.STUCK)
+            },
+            "Most Needs": advice,
+            "Trend": TRENDS[trend.direction],
+            "Change": trend.lately - trend.earlier,
+            "Falling In": wording.kcs_of_students(state, state.trend.direction < 0),
+            whole_number("Opportunities Needed"): total(np.nan_to_num(state.needed)),
+            whole_number("Over-practice"): total(state.surplus),
+        }
+        return make_table("Practice by Student", columns)
+
+    def advice(self, count: int = 3) -> tuple[Advice, np.ndarray]:
+        """Up to `count` KCs for each student, and the name of the item for each, or no text."""
+        if count < 1:
+            raise InputError(f"Cannot advise {count} items for each student. Ask for 1 or more.")
+        advice, items = (
+            next_items(self.state, self.steps, self._is_miskeyed, count),
+            self.steps.items,
+        )
+        names = items.names[items.codes[advice.row]] if items else ""
+        return advice, np.where(advice.row >= 0, names, np.array("", dtype=object))
+
+    def next_table(self, count: int = 3) -> Table:
+        """Up to `count` KCs for each student, the weakest first, each with an item to practise."""
+        state, evidence, (advice, items) = self.state, self.state.evidence, self.advice(count)
+        kcs = evidence.kcs[evidence.kc[advice.pair]]
+        columns = {
+            "Student": evidence.students[evidence.student[advice.pair]],
+            "Rank": advice.rank,
+            "KC": kcs,
+            "Chance Known": state.chance[advice.pair],
+            "Status": STATUSES[state.status[advice.pair]],
+            "Item": items,
+            "Times Done": advice.times_done,
+            "KCs": np.where(advice.row >= 0, kc_lists(self.steps, advice.row.clip(0)), kcs),
+            "Gain": state.gain[advice.pair],
+        }
+        return make_table("Practise Next", columns)
+
+    def group_table(self, size: int = GROUP_SIZE) -> Table:
+        """A row for each student, in groups of at most `size` who most need the same KC.
+
+        Those who are not known to need any KC come last, with no group, and with the reason.
+        """
+        if size < 1:
+            raise InputError(f"Cannot make groups of {size}. Ask for 1 or more.")
+        state, evidence, groups = self.state, self.state.evidence, small_groups(self.state, size)
+        pairs = np.concatenate([*groups, np.arange(0)])
+        rest = np.setdiff1d(np.arange(len(evidence.students)), evidence.student[pairs])
+        is_in_doubt = evidence.by_student(state.status != Status.MASTERED)[rest] > 0
+        reason = np.where(is_in_doubt, Status.TOO_FEW_ANSWERS, Status.MASTERED)
+        rest, reason = rest[np.argsort(reason, kind="stable")], np.sort(reason)
+        numbers = np.arange(1, len(groups) + 1).repeat([len(group) for group in groups])
+        blank = np.full(len(rest), np.nan)
+        columns = {
+            whole_number("Group"): np.append(numbers, blank),
+            "KC": np.append(evidence.kcs[evidence.kc[pairs]], np.full(len(rest), "", object)),
+            "Student": evidence.students[np.append(evidence.student[pairs], rest)],
+            "Chance Known": np.append(state.chance[pairs], blank),
+            "Status": STATUSES[np.append(state.status[pairs], reason)],
+        }
+        return make_table("Groups", columns)
+
+    @cached_property
+    def _is_miskeyed(self) -> np.ndarray:
+        """For each item of the steps."""
+        if self.steps.items is None:
+            return np.zeros(0, dtype=bool)
+        return question_statistics(self.steps, first_answers(self.steps)).miskeyed
+
+    @cached_property
+    def _kc_notes(self) -> np.ndarray:
+        notes = np.array([*self.model.kc_notes, "new to the model"], dtype=object)
+        return notes[positions(self.state.evidence.kcs, self.model.fit.kcs)]
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return part / np.where(whole > 0, whole, np.nan)

@@ -1,0 +1,136 @@
+"""Mastery in words, for the teacher."""
+
+from itertools import groupby
+
+import numpy as np
+from Orange.data import Table
+
+from orangecontrib.edm.api.tables import make_table, whole_number
+from orangecontrib.edm.core.students.mastery.knowledge import (
+    FEWEST_ANSWERS,
+    STUCK_AFTER,
+    Knowledge,
+    Status,
+)
+from orangecontrib.edm.core.words import counted
+
+STATUSES = np.array([status.label for status in Status], dtype=object)
+TRENDS = np.array(["", "rising", "falling"], dtype=object)  # by direction: 0, 1 and -1
+ARROWS = "", "↑", "↓"
+STATUS_SIGNS = {Status.MASTERED: "★", Status.STUCK: "!"}
+KEY = "★ mastered    ! stuck    ↑ rising    ↓ falling    6/8: right of attempted"
+MOST_NAMED = 3
+
+
+def summary(state: Knowledge) -> str:
+    """What was found in the whole class."""
+    evidence, status = state.evidence, state.status
+    is_judged = status != Status.TOO_FEW_ANSWERS
+    if not is_judged.any():
+        return (
+            f"It is too early to say: nobody has {FEWEST_ANSWERS} answers on any skill yet. Add "
+            "another quiz, or give more questions the same skill."
+        )
+    students, kcs = len(evidence.students), len(evidence.kcs)
+    mastered = np.count_nonzero(status == Status.MASTERED) / students
+    sentences = [
+        f"In this class of {students:,}, the average student has mastered {mastered:.1f} of "
+        f"{counted(kcs, 'skill')}."
+    ]
+    needing = evidence.by_kc(state.needs_work)
+    if needing.any():
+        need = counted(needing.max(), "student still needs", "students still need")
+        sentences.append(f"{need} {evidence.kcs[needing.argmax()][:60]}.")
+    if stuck := len(np.unique(evidence.student[status == Status.STUCK])):
+        sentences.append(f"{counted(stuck, 'is', 'are')} stuck on a skill.")
+    falling = np.flatnonzero(state.trend.direction < 0)
+    falling = falling[np.argsort((state.trend.lately - state.trend.earlier)[falling])]
+    if len(falling):
+        named = ", ".join(
+            f"{evidence.students[evidence.student[pair]][:40]} in "
+            f"{evidence.kcs[evidence.kc[pair]][:40]}"
+            for pair in falling[:MOST_NAMED]
+        )
+        more = f" and {len(falling) - MOST_NAMED:,} more" if len(falling) > MOST_NAMED else ""
+        sentences.append(f"Falling: {named}{more}.")
+    return " ".join(sentences)
+
+
+def cell_label(state: Knowledge, student: int, kc: int) -> str:
+    """One student on one KC, in the few signs that `KEY` explains."""
+    evidence, pair = state.evidence, state.evidence.pair_at[student, kc]
+    if pair < 0:
+        return ""
+    record = f"{evidence.right[pair]}/{evidence.answers[pair]}"
+    if state.status[pair] == Status.TOO_FEW_ANSWERS:
+        return record
+    signs = STATUS_SIGNS.get(state.status[pair], "") + ARROWS[state.trend.direction[pair]]
+    return f"{state.chance[pair]:.0%} {signs} {record}"
+
+
+def describe(state: Knowledge, student: int, kc: int) -> str:
+    """One student on one KC: the verdict, then the evidence."""
+    evidence, pair = state.evidence, state.evidence.pair_at[student, kc]
+    if pair < 0:
+        return "Not attempted."
+    chance, needed = f"{state.chance[pair]:.0%}", state.needed[pair]
+    if state.chance[pair] < state.threshold and chance == f"{state.threshold:.0%}":
+        chance = f"just under {chance}"
+    tries = f" About {counted(needed, 'more try', 'more tries')}." if needed > 0 else ""
+    verdict = {
+        Status.MASTERED: f"Mastered, at {chance}.",
+        Status.LEARNING: f"Learning, at {chance}.{tries}",
+        Status.STUCK: f"Stuck, at {chance}: {STUCK_AFTER} tries without three right in a row.",
+        Status.TOO_FEW_ANSWERS: "Too few answers to say.",
+    }[state.status[pair]]
+    record = f"{evidence.right[pair]:,} right of {evidence.answers[pair]:,}"
+    moved = f" Marks {trend}." if (trend := describe_trend(state, pair)) else ""
+    return f"{verdict}\n{record}, latest {evidence.latest[pair]}.{moved}"
+
+
+def describe_trend(state: Knowledge, pair: int) -> str:
+    """Such as "rose from 20% to 90%", or no text unless the marks have clearly moved."""
+    earlier, lately, direction = (each[pair] for each in state.trend)
+    verb = "rose" if direction > 0 else "fell"
+    return f"{verb} from {earlier:.0%} to {lately:.0%}" if direction else ""
+
+
+def describe_advice(kcs: np.ndarray, items: np.ndarray) -> str:
+    """One student's KCs to practise, each with its item."""
+    advised = [
+        f"{kc[:40]} ({item[:40]})" if item else kc[:40] for kc, item in zip(kcs, items, strict=True)
+    ]
+    return (
+        f"Practise next: {', '.join(advised[:MOST_NAMED])}."
+        if advised
+        else "Nothing to practise: no skill is known to need work."
+    )
+
+
+def group_list(groups: Table) -> Table:
+    """A row for each group of a `group_table`, with its students' names side by side."""
+    without_group = {
+        Status.MASTERED.label: "(all mastered: something new)",
+        Status.TOO_FEW_ANSWERS.label: "(too few answers to say)",
+    }
+    numbers, kcs, students, statuses = map(groups.get_column, ("Group", "KC", "Student", "Status"))
+    work = [kc or without_group[status] for kc, status in zip(kcs, statuses, strict=True)]
+    names = np.where(statuses == Status.STUCK.label, students + " (stuck)", students)
+    runs = groupby(range(len(groups)), lambda row: (str(numbers[row]), work[row]))
+    lists = [list(rows) for _, rows in runs]
+    lines = [rows[start : start + 6] for rows in lists for start in range(0, len(rows), 6)]
+    columns = {
+        whole_number("Group"): [numbers[rows[0]] for rows in lines],
+        "KC": [work[rows[0]] for rows in lines],
+        "Students": [", ".join(names[rows]) for rows in lines],
+    }
+    return make_table("Groups", columns)
+
+
+def kcs_of_students(state: Knowledge, pairs: np.ndarray) -> np.ndarray:
+    """For each student, a text that lists the KCs of their pairs in this mask."""
+    evidence = state.evidence
+    lists: list[list[str]] = [[] for _ in evidence.students]
+    for student, kc in zip(evidence.student[pairs], evidence.kc[pairs], strict=True):
+        lists[student].append(evidence.kcs[kc])
+    return np.array([", ".join(sorted(names)) for names in lists], dtype=object)

@@ -1,0 +1,99 @@
+"""The buttons that write the students' pages, in the background."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from AnyQt.QtCore import QUrl, Signal
+from AnyQt.QtGui import QDesktopServices
+from AnyQt.QtWidgets import QFileDialog, QGroupBox, QProgressBar, QPushButton, QVBoxLayout
+
+from orangecontrib.edm.api.students.mastery.result import Mastery
+from orangecontrib.edm.api.students.mastery.sheets import Printed, write_pages
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+
+
+class PageWriter(QGroupBox):
+    """Its owner calls `job.shutdown` when it is deleted."""
+
+    troubled = Signal(str)  # what went wrong, or no text once that is over
+    _advanced = Signal(int)
+
+    def __init__(self, folder: Callable[[], Path]) -> None:
+        super().__init__("A Page for Each Student")
+        self._folder = folder
+        self.mastery: Mastery | None = None
+        self.written: Path | None = None
+        self.job = SideJob(self._done, self._failed)
+        self.setLayout(QVBoxLayout())
+        self.writers = (
+            self._button("Save as One PDF…", "All pages in one file, to print.", self._ask_file),
+            self._button("Save a File Each…", "A PDF for each student, to send.", self._ask_folder),
+        )
+        self.bar = QProgressBar()
+        self._advanced.connect(self.bar.setValue)
+        self.layout().addWidget(self.bar)
+        self.stop_button = self._button("Stop", "Stop writing pages.", self.stop)
+        self.open_button = self._button("Open", "Open what was written, to print it.", self._open)
+        self.set_mastery(None)
+
+    def set_mastery(self, mastery: Mastery | None) -> None:
+        self.mastery = mastery
+        self.stop()
+
+    def write(self, path: Path) -> None:
+        """As `write_student_sheets` does for this path."""
+        mastery = self.mastery
+        assert mastery is not None
+
+        def job(progress: Progress) -> Printed:
+            def report(fraction: float) -> None:
+                progress(fraction)
+                self._advanced.emit(int(100 * fraction))
+
+            return write_pages(mastery, path, report)
+
+        self._show(busy=True)
+        self.written = path
+        self.job.run(job)
+
+    def stop(self) -> None:
+        self.job.cancel()
+        self._show(busy=False)
+
+    def _show(self, *, busy: bool) -> None:
+        self.troubled.emit("")
+        self.bar.reset()
+        self.open_button.hide()
+        for part in self.bar, self.stop_button:
+            part.setVisible(busy)
+        for button in self.writers:
+            button.setEnabled(self.mastery is not None and not busy)
+
+    def _done(self, printed: Printed) -> None:
+        self._show(busy=False)
+        self.open_button.setText(f"Open the {counted(printed.pages, 'Page')}")
+        self.open_button.show()
+        self.troubled.emit(printed.warning)
+
+    def _failed(self, message: str) -> None:
+        self._show(busy=False)
+        self.troubled.emit(f"The pages were not all written. {message}")
+
+    def _button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
+        button = QPushButton(text, toolTip=tooltip, autoDefault=False, clicked=action)
+        self.layout().addWidget(button)
+        return button
+
+    def _ask_file(self) -> None:
+        start = str(self._folder() / "student_pages.pdf")
+        if path := QFileDialog.getSaveFileName(self, "Save the pages", start, "PDF (*.pdf)")[0]:
+            self.write(Path(path if path.lower().endswith(".pdf") else f"{path}.pdf"))
+
+    def _ask_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Save the pages in", str(self._folder())):
+            self.write(Path(path))
+
+    def _open(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.written)))

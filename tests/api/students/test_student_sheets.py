@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from pypdf import PdfReader
+
+from orangecontrib.edm import (
+    InputError,
+    MissingFontWarning,
+    mastery_figure,
+    trace_mastery,
+    write_class_report,
+    write_student_sheets,
+)
+from orangecontrib.edm.api.students.mastery import fonts, sheets
+from tests.simulated_term import FALLING, MISKEYED, answer_table, term_table
+
+TERM = term_table(1)
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def pages(path):
+    return [page.extract_text() for page in PdfReader(path).pages]
+
+
+def named(*students, skills=("a",)):
+    return answer_table([(who, kc, y) for who in students for kc in skills for y in (0, 1, 0, 0)])
+
+
+def test_each_page_is_about_its_own_student_alone(tmp_path):
+    assert write_student_sheets(None, TERM, tmp_path / "all.PDF") == [tmp_path / "all.PDF"]
+    texts = pages(tmp_path / "all.PDF")
+    assert len(texts) == 28
+    for number, text in enumerate(texts, 1):
+        assert text.count("Pupil") == 1 and f"Pupil {number:02}" in text and MISKEYED not in text
+    own = next(text for text in texts if FALLING in text)
+    assert "1. fractions: marks have fallen" in own and "right of 8" in own
+
+
+def test_a_file_each_has_a_safe_name_of_its_own(tmp_path):
+    students = "../up", "Ann", "ANN", "CON", "a:b\nc", "x" * 300, "Kid 10", "Kid 2"
+    paths = write_student_sheets(None, named(*students), tmp_path / "new" / "folder")
+    assert {*paths} == {*(tmp_path / "new" / "folder").iterdir()}
+    assert len({path.name.casefold() for path in paths}) == len(students)
+    assert all(len(pages(path)) == 1 for path in paths)
+    names = [path.name.removesuffix(" - skills.pdf") for path in paths]
+    assert {"up", "CON", "a b c"} < {*names} and names.index("Kid 2") < names.index("Kid 10")
+
+
+def test_many_skills_with_long_names_stay_on_the_page(tmp_path):
+    skills = [f"skill {number} {'long ' * 40}" for number in range(40)]
+    (path,) = write_student_sheets(None, named("Ann", skills=skills), tmp_path / "a.pdf")
+    places = []
+    (page,) = PdfReader(path).pages
+    text = page.extract_text(
+        visitor_text=lambda text, _, at, *__: text.strip() and places.append(at)
+    )
+    assert "And 25 more skills" in text and "…" in text
+    assert min(at[5] for at in places) > 70
+
+
+def font_for(letters, path):
+    pen = TTGlyphPen(None)
+    pen.moveTo((100, 0))
+    pen.lineTo((500, 700))
+    pen.lineTo((900, 0))
+    pen.closePath()
+    builder, glyph, names = FontBuilder(1000), pen.glyph(), [".notdef", "a", "b"]
+    builder.setupGlyphOrder(names)
+    builder.setupCharacterMap(dict(zip(map(ord, letters), names[1:], strict=True)))
+    builder.setupGlyf(dict.fromkeys(names, glyph))
+    builder.setupHorizontalMetrics(dict.fromkeys(names, (1000, 100)))
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "Triangles", "styleName": "Regular", "fullName": "T"})
+    builder.setupOS2()
+    builder.setupPost()
+    builder.save(path)
+    return str(path)
+
+
+def test_names_in_any_script_are_printed_or_reported(tmp_path, monkeypatch):
+    (tmp_path / "broken.ttf").write_text("no font")
+    installed = [str(tmp_path / "broken.ttf"), font_for("王明", tmp_path / "han.ttf")]
+    monkeypatch.setattr(fonts, "findSystemFonts", installed.copy)
+    printable = "Zoe\u0308 Nguyễn", "Дарья", "محمد", "王明"
+    write_student_sheets(None, named(*printable), tmp_path / "a.pdf")
+    text = "".join(pages(tmp_path / "a.pdf")).replace(" ", "")
+    assert all(name in text for name in ("ZoëNguyễn", "Дарья", "محمد", "王明"))
+    with pytest.warns(MissingFontWarning, match="letters of 김, so"):
+        write_student_sheets(None, named("김", "王明"), tmp_path / "a.pdf")
+    assert "[U+AE40]" in "".join(pages(tmp_path / "a.pdf"))
+
+
+def test_a_failure_or_a_stop_leaves_the_old_file(tmp_path, monkeypatch):
+    def stop(fraction):
+        if fraction:
+            raise KeyboardInterrupt
+
+    (old := tmp_path / "a.pdf").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        sheets.write_pages(trace_mastery(None, named("p", "q")), old, stop)
+    for path, message in (tmp_path / "none" / "a.pdf", "Cannot write"), (old / "in", "the folder"):
+        with pytest.raises(InputError, match=message):
+            write_student_sheets(None, named("p"), path)
+    monkeypatch.setattr(sheets, "MOST_PAGES", 1)
+    with pytest.raises(InputError, match="limit of 1 pages"):
+        write_student_sheets(None, named("p", "q"), old)
+    assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
+
+
+def test_the_figure_shows_the_chances(tmp_path):
+    steps = named("$x^$", "q", skills=("a", "b"))[:-2]
+    axes = mastery_figure(None, steps).axes[0]
+    shown, chances = axes.images[0].get_array(), trace_mastery(None, steps).state.chances.now
+    assert shown.mask.tolist() == [[False, False], [False, True]]
+    np.testing.assert_allclose(shown[0], chances[0])
+    axes.figure.savefig(tmp_path / "map.svg")
+
+
+def test_the_class_report_keeps_text_as_text(tmp_path):
+    report = write_class_report(named("=1+1", "q"), tmp_path / "out")
+    assert {*report.paths} == {*(tmp_path / "out").iterdir()}
+    assert len(pages(tmp_path / "out" / "student_pages.pdf")) == 2
+    workbook = pd.read_excel(tmp_path / "out" / "class.xlsx", sheet_name=None, engine="calamine")
+    assert {"Groups", "Mastery", "Questions"} < {*workbook} and len(report.findings) == 2
+    assert list(workbook["Students"]["Student"]) == ["=1+1", "q"]
