@@ -9,7 +9,7 @@ from orangecontrib.edm import (
     pattern_table,
     read_programs,
 )
-from tests.real_programs import distinct, held_out, shuffled
+from tests.real_programs import differing_in_text, distinct, held_out, shuffled
 
 # Correct, wrong and distinct programs; the last as counted by a separate implementation.
 COUNTS = [(768, 575, 752), (291, 435, 474), (546, 308, 355), (419, 357, 404), (418, 108, 290)]
@@ -29,6 +29,17 @@ def test_rules_hold_on_programs_that_they_have_not_seen(exercises):
     """One split, so the limits allow for its luck. The benchmark checks the targets themselves."""
     scores = np.mean([held_out(distinct(each), seed=0) for each in exercises], axis=0)
     assert (scores > [0.8, 0.83, 0.68, 0.88, 0.47]).all(), scores
+
+
+@pytest.mark.parametrize(
+    "sheet, exercise, mistake",
+    [("c_cpack", "lab02_ex02", r'has printf("%d\n%d", …)'), ("java_progpedia", "p45", "long")],
+)
+def test_c_and_java_rules_find_the_real_mistake(shared_data, sheet, exercise, mistake):
+    """A missing final newline; and counting in an int, which overflows."""
+    programs = read_programs(shared_data / "programs" / f"{sheet}.csv.gz", exercise)
+    assert mistake in " ".join(ABCN2eLearner()(programs).rule_table().get_column("Patterns")[:3])
+    assert held_out(differing_in_text(programs), seed=0, permutations=20)[0] > 0.83
 
 
 def test_shuffled_verdicts_seldom_give_rules(exercises):

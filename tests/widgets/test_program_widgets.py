@@ -61,6 +61,18 @@ class TestPatternExtractor(ProgramWidgetTest):
         assert self.output("Data") is None and not self.widget.Warning.active
         assert "no column of programs" in str(self.widget.Error.failed)
 
+    def test_settings_made_for_one_language_do_not_spoil_another_and_hold_no_code(self):
+        self.send("Data", program_table(None, answer=self.programs.get_column("Code")))
+        self.widget.columns.activated.emit(1)
+        assert self.output("Patterns") and "distinct Python programs" in self.widget.finding.text()
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        assert stored["code_column"] == "answer" and "input(" not in repr(stored)
+        self.widget = self.create_widget(OWPatternExtractor, stored_settings=stored)
+        java = read_program_sample("Average of the Marks (Java)")
+        self.send("Data", java)
+        assert (self.output("Data").X == ASTPatternExtractor()(java).X).all()
+        assert "distinct Java programs" in self.widget.finding.text() and marks(self.widget.example)
+
 
 class TestRuleLearner(ProgramWidgetTest):
     def setUp(self):
@@ -95,3 +107,30 @@ class TestRuleLearner(ProgramWidgetTest):
         )
         results = self.get_output("Evaluation Results", widget=self.widget)
         assert (results.predicted[0] == self.model(self.programs)).all()
+
+    def test_the_cn2_viewer_selects_raw_programs_and_never_the_wrong_ones(self):
+        patterns = ASTPatternExtractor()(self.programs)
+        bare = program_table(self.programs.get_column("Code"), self.programs.Y)
+        covered = self.model.coverage(self.programs)[:, 1]
+        for learned_from, shown, expected in [
+            (self.programs, self.programs, covered),
+            (self.programs, patterns, covered),
+            (patterns, self.programs, covered),
+            (bare, bare, covered),
+            (self.programs, self.programs[::-1], covered & False),
+        ]:
+            self.widget = self.create_widget(OWRuleViewer)
+            self.send_signal("Classifier", ABCN2eLearner()(learned_from), widget=self.widget)
+            self.send_signal("Data", shown, widget=self.widget)
+            self.widget.view.selectRow(1)
+            marked = self.get_output("Data", widget=self.widget).get_column("Selected")
+            assert marked.tolist() == expected.tolist()
+
+    def test_earlier_rules_are_kept(self):
+        earlier = ABCN2eLearner(max_conditions=1, permutations=0)(self.programs)
+        self.send("Earlier Rules", earlier)
+        self.send("Data", self.programs)
+        mistakes = {str(rule) for rule in earlier.rule_list if rule.kind == "n-rule"}
+        assert mistakes <= {*self.output("Rules").get_column("Rule")}
+        assert not mistakes <= {*map(str, self.model.rule_list)}
+        assert self.widget.finding.text().startswith(f"Found {len(self.output('Rules'))} rules")

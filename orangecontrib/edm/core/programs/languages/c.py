@@ -24,7 +24,7 @@ _VISITORS = COMMON_VISITORS | {
     "compound_statement": scoped(through),
     "field_declaration_list": scoped(through),
     **dict.fromkeys(["number_literal", "char_literal", "null"], expressions.literal),
-    "concatenated_string": shape("Joined", others="values"),
+    "concatenated_string": expressions.joined,
     "call_expression": expressions.call,
     "field_expression": expressions.member,
     "pointer_expression": expressions.unary,

@@ -1,6 +1,7 @@
 """Java, as tree-sitter's grammar reads it. A method needs no class around it."""
 
 import re
+from collections.abc import Collection
 
 from orangecontrib.edm.core.programs.languages.braces import (
     BraceLanguage,
@@ -76,6 +77,10 @@ _VISITORS = COMMON_VISITORS | {
 }
 
 
+def _class(_: str, fields: Collection[str]) -> str:
+    return "class {name} {bases} {{" if "bases" in fields else "class {name} {{"
+
+
 class Java(BraceLanguage):
     name, title, suffixes = "java", "Java", (".java",)
     grammar, visitors = "tree_sitter_java", _VISITORS
@@ -84,7 +89,7 @@ class Java(BraceLanguage):
     imports_names = re.compile(r"\b(import\s+static|extends|implements)\b")
     telltale = re.compile(r"\bSystem\.(out|in)\b|\bimport java|\b(public|private) \w|\bboolean \w")
     notation = brace_notation(
-        {"Import": "import {names}", "ClassDef": "class {name} {{"},
+        {"Import": "import {names}", "ClassDef": _class},
         {"FunctionDef": "a method {q}"},
         wrappers=("Module", "ClassDef"),
     )

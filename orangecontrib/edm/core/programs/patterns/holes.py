@@ -80,7 +80,7 @@ class _Writer:
         parts: Parts = defaultdict(list)
         for field, child in branch.children:
             text = self.write(child)
-            parts[field].append(f"({text})" if _needs_brackets(kind, field, child) else text)
+            parts[field].append(f"({text})" if _needs_brackets(branch, field, child) else text)
         if kind == "Call":
             return self._call(qualifier, parts)
         if kind in ("Compare", "BoolOp", "Slice"):
@@ -175,10 +175,12 @@ def _slots(template: str) -> tuple[list[str], set[str]]:
     return slots, {*slots, "name", *_BLOCK_WORDS}
 
 
-def _needs_brackets(kind: str, field: str, child: Branch) -> bool:
-    inner = split_head(child.head)[0]
-    if kind in ("Compare", "BoolOp"):
-        return inner == "Assign"
+def _needs_brackets(parent: Branch, field: str, child: Branch) -> bool:
+    (kind, qualifier), inner = split_head(parent.head), split_head(child.head)[0]
+    if kind == "Compare":
+        return inner in ("Assign", "BoolOp", "Compare", "IfExp")
+    if kind == "BoolOp":
+        return inner in ("Assign", "IfExp") or (qualifier, child.head) == ("And", "BoolOp[Or]")
     return inner in _LOOSE and (kind in _TIGHT or (kind, field) == ("Subscript", "value"))
 
 

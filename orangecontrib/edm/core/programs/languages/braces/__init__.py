@@ -1,6 +1,7 @@
 """The adapter for languages with C's braces, read with tree-sitter. Each needs only its tables."""
 
 import re
+import time
 from bisect import bisect
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
@@ -9,11 +10,23 @@ from itertools import accumulate
 
 import tree_sitter
 
-from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, first_error
+from orangecontrib.edm.core.programs.languages.braces.errors import (
+    COMMENTS,
+    first_error,
+)
 from orangecontrib.edm.core.programs.languages.braces.walk import Visitor, Walk
 from orangecontrib.edm.core.programs.languages.language import Language
-from orangecontrib.edm.core.programs.languages.outline import Outline, Source, Span
+from orangecontrib.edm.core.programs.languages.outline import (
+    Outline,
+    Source,
+    Span,
+    TooLarge,
+    Unreadable,
+)
 
+MAX_SECONDS = 0.5  # of the processor's time; the longest programs need about a tenth of that
+
+_TRIAL_STEP = 4000  # bytes
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 
 
@@ -31,9 +44,10 @@ class BraceLanguage(Language):
 
     def accepts(self, code: str) -> bool:
         """Without working out what is wrong, which takes several more parses."""
-        if ";" not in code and "}" not in code:
+        try:
+            return (";" in code or "}" in code) and not self._tree(code)[1].has_error
+        except Unreadable:
             return False
-        return not self._parser.parse(code.encode(errors="replace")).root_node.has_error
 
     def outline(self, code: str, known_names: Collection[str] = ()) -> Outline:
         return self._walk(code, known_names).outline(self.parse(code))
@@ -69,9 +83,25 @@ class BraceLanguage(Language):
         grammar = import_module(self.grammar).language()
         return tree_sitter.Parser(tree_sitter.Language(grammar))
 
+    def _tree(self, code: str) -> tuple[bytes, tree_sitter.Node]:
+        text = (_LONE_RETURN.sub("\n", code) if "\r" in code else code).encode(errors="replace")
+        self._check_time(text)
+        return text, self._parser.parse(text).root_node
+
+    def _check_time(self, text: bytes) -> None:
+        """Parse ever longer beginnings of a long text, and give up once one is slow.
+
+        On some garbled texts, such as ``A<A<A<…``, tree-sitter's time and memory grow with the
+        square of the length. That happens in its last step, which cannot be interrupted.
+        """
+        for end in range(_TRIAL_STEP, len(text), _TRIAL_STEP):
+            start = time.thread_time()
+            self._parser.parse(text[:end])
+            if time.thread_time() - start > MAX_SECONDS:
+                raise TooLarge(f"parsing it takes longer than the limit of {MAX_SECONDS} seconds")
+
     def _parse(self, code: str) -> tree_sitter.Node:
-        text = (_LONE_RETURN.sub("\n", code) if "\r" in code else code).encode()
-        root = self._parser.parse(text).root_node
+        text, root = self._tree(code)
         if root.has_error:
             raise first_error(self._parser, text, root)
         return root

@@ -65,7 +65,7 @@ def variables(walk: Walk, node: Node, field: str, parent: int) -> None:
             continue
         index = walk.add(f"Declare[{kind}{marks}]", each if position else node, field, parent)
         if marks.endswith("()"):  # a function's prototype
-            walk.functions.add(name.text)
+            walk.constants.add(name.text)
             word(walk, name, "targets", index)
             continue
         walk.declare(name, "targets", index)
@@ -94,7 +94,7 @@ def function(walk: Walk, node: Node, field: str, parent: int) -> None:
     head = f"FunctionDef[{name.text.decode()}]" if returned and name else "FunctionDef"
     index = walk.add(head, node, field, parent)
     if returned and name:
-        walk.functions.add(name.text)
+        walk.constants.add(name.text)
         kind = _declared_type(walk, node, "body", index) + marks.replace("()", "")
         walk.add(f"Name[{kind}]", returned, "returns", index)
     _add_parameters(walk, parts.get("parameters") or node.child_by_field_name("parameters"), index)
@@ -154,6 +154,7 @@ def members(walk: Walk, node: Node, field: str, parent: int) -> None:
 def constant(walk: Walk, node: Node, field: str, parent: int) -> None:
     """``#define N 10``. A macro is never expanded: its value is a literal, whatever it holds."""
     index = walk.add("Declare[#define]", node, field, parent)
+    walk.constants.add(node.child_by_field_name("name").text)
     if parameters := node.child_by_field_name("parameters"):
         word(walk, node.child_by_field_name("name"), "targets", index)
         walk.left_out.append(plain_text(parameters.text))

@@ -6,15 +6,16 @@ from tree_sitter import Node, Parser
 
 from orangecontrib.edm.core.programs.languages.outline import Unreadable
 
+# Closing marks are optional, or else each unclosed one would be a fresh search to the end.
 COMMENTS = re.compile(
-    r'''(?s)""".*?"""|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|'''
+    r'''(?s)""".*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*+(?P<double>")?|'(?:\\.|[^'\\\n])*+(?P<single>')?|'''
     r"(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))"
 )
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKET_OR_QUOTE = re.compile(r"""[][(){}"'“”‘’]""")
 _TRIED_LINES = 6
-_LONGEST_TRIED = 20_000  # bytes; each try is a whole parse
+_LONGEST_TRIED = 10_000  # bytes; each try is a whole parse
 
 
 def first_error(parser: Parser, text: bytes, root: Node) -> Unreadable:
@@ -27,20 +28,23 @@ def first_error(parser: Parser, text: bytes, root: Node) -> Unreadable:
         return Unreadable("a ';' is missing", line)
     if len(text) <= _LONGEST_TRIED and (lacking := _line_without_semicolon(parser, code, line)):
         return Unreadable("a ';' is missing", lacking)
-    if node.is_missing:
-        return Unreadable(
-            f"a {'name or value' if node.is_named else repr(node.type)} is missing", line
-        )
+    if node.is_missing:  # which sign it would put there is a guess, and often a wild one
+        return Unreadable(f"{'a name or value' if node.is_named else 'something'} is missing", line)
     found = text[node.start_byte : node.end_byte].decode(errors="ignore").partition("\n")[0].strip()
     return Unreadable(f"'{found[:40]}' was not expected here", line)
 
 
 def _blanked(found: re.Match) -> str:
-    """A string becomes a plain value and a comment a space, and the lines keep their numbers."""
+    """A string becomes a plain value and a comment a space, and the lines keep their numbers.
+
+    Of one that is never closed, a quotation mark is left.
+    """
     text = found[0]
-    if text.startswith("/*") and not text[2:].endswith("*/"):
-        return '"'
-    return (" " if found["comment"] else " 0 ") + "\n" * text.count("\n")
+    if found["comment"]:
+        closed = text.startswith("//") or text[2:].endswith("*/")
+    else:
+        closed = bool(found["double"] or found["single"]) or text[3:].endswith('"""')
+    return '"' if not closed else (" " if found["comment"] else " 0 ") + "\n" * text.count("\n")
 
 
 def _unmatched(code: str) -> Unreadable | None:

@@ -4,6 +4,7 @@ import re
 
 from orangecontrib.edm.core.programs.languages.braces.notation import BRACE_SIGNS
 from orangecontrib.edm.core.programs.languages.braces.walk import Node, Walk, operands, plain_text
+from orangecontrib.edm.core.programs.languages.outline import Unreadable
 
 #: Longer than for Python, since what a format string prints is often the whole mistake.
 LONGEST_LITERAL = 60
@@ -28,7 +29,7 @@ _DOTTED_NAME = re.compile(rb"([A-Z]\w*)(\s*\.\s*\w+)*")
 def name(walk: Walk, node: Node, field: str, parent: int) -> None:
     if (declared := walk.visible.get(node.text)) is not None:
         walk.uses[walk.add("VAR", node, field, parent)] = declared
-    elif walk.is_supplied(text := node.text.decode()) or node.text in walk.functions:
+    elif walk.is_supplied(text := node.text.decode()) or node.text in walk.constants:
         walk.add(f"Name[{text}]", node, field, parent)
     else:
         walk.left_out.append(text)
@@ -46,6 +47,14 @@ def add_literal(walk: Walk, text: str, node: Node, field: str, parent: int) -> N
         walk.left_out.append(text)
         text = f"{text[: LONGEST_LITERAL - 10]}…{text[-10:]}"
     walk.add(f"Literal[{text}]", node, field, parent)
+
+
+def joined(walk: Walk, node: Node, field: str, parent: int) -> None:
+    """Strings side by side. The grammar lets any name stand among them, as a macro may."""
+    for part in node.named_children:
+        if part.text in walk.visible and part.text not in walk.constants:
+            raise Unreadable("a ',' is missing", part.start_point[0] + 1)
+    walk.visit_all(node.named_children, "values", walk.add("Joined", node, field, parent))
 
 
 def statement(walk: Walk, node: Node, field: str, parent: int) -> None:

@@ -58,7 +58,7 @@ _TEMPLATES: dict[str, Template] = {
     **{"BinOp": "{left} {sign} {right}", "UnaryOp": "{sign}{operand}", "Cast": "({q}) {operand}"},
     **{"Step": "{operand}{q}", "Prefix": "{q}{operand}", "SizeOf": "sizeof({operand})"},
     **{"Attribute": "{value}.{q}", "Pointee": "{value}->{q}", "Subscript": "{value}[{slice}]"},
-    **{"List": "{{{elts}, …}}", "Joined": "{values} …", "IfExp": "{test} ? {body} : {orelse}"},
+    **{"List": "{{{elts}, …}}", "Joined": "{values} …", "IfExp": "({test}) ? {body} : {orelse}"},
     **{"New": "new {q}({args})", "NewArray": _new_array, "Lambda": "({args}) -> {body}"},
     **{"Assign": "{targets} = {value}", "AugAssign": "{target} {sign}= {value}"},
     **{"Declare": _declaration, "Parameter": _declaration, "Expr": _statement, "Pass": ";"},

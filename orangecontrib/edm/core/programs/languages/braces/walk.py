@@ -31,8 +31,8 @@ class Walk:
         self.fields: list[str] = []
         self.parents: list[int] = []
         self.nodes: list[Node] = []
-        #: The functions that have been declared so far, whose names may be passed as values.
-        self.functions: set[bytes] = set()
+        #: The names of the functions and macros that have been declared so far.
+        self.constants: set[bytes] = set()
         self.left_out: list[str] = []  # what heads do not show, but duplicates must share
         #: For each name in scope, the byte at which it is declared.
         self.visible: dict[bytes, int] = {}
