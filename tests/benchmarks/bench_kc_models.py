@@ -54,7 +54,7 @@ def glum_search(steps, factor_names, start):
     ordered = OrderedTable.of(steps)
     log, factors = ordered.log, read_factors(ordered, column_names(steps, factor_names))
     cells = ordered.kc_cells(start) if start else same_text("all", len(log))
-    penalty, fits = Penalties.of("BIC", log.fit(cells).fit), 0
+    penalties, fits = Penalties.of("BIC", log.fit(cells).fit), 0
 
     def deviance(cells):
         nonlocal fits
@@ -66,9 +66,9 @@ def glum_search(steps, factor_names, start):
         kcs = log.under(cells).kcs
         for code, kc in enumerate(kcs.names):
             for factor in factors.dividing(kcs.steps[kcs.codes == code], FEWEST_STEPS)[0]:
-                yield move_steps(cells, [kc], name, factors.rows_with(factor)), penalty.split
+                yield move_steps(cells, [kc], name, factors.rows_with(factor)), penalties.split
         for pair in itertools.combinations(kcs.names, 2):
-            yield move_steps(cells, pair, name), -penalty.merge
+            yield move_steps(cells, pair, name), -penalties.merge
 
     here = deviance(cells)
     for move in itertools.count():

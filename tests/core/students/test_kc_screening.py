@@ -77,8 +77,9 @@ def test_a_partial_refit_reports_its_true_likelihood_and_a_full_fit_does_no_wors
     refit, cells, names = PartialRefit(here, factors), here.cells, here.steps.kcs.names
     factor = int(GainEstimator(here).splits(0, factors)[0][0])
     for candidate, target in (Candidate((names[0],), factor), "x"), (Candidate((*names[1:],)), "y"):
-        fit = refit.make(candidate, target, Penalties(-1e6, 1e6))
-        assume(fit is not None)  # withheld outcomes can leave a side too small
+        # Withheld outcomes can leave one side of the split too small.
+        assume(refit.make(candidate, target, Penalties(-1e6, 1e6)))
+        fit = refit.fit
         cells = candidate.apply(cells, factors, target)
         chances = fit.predict(log.under(cells))
         true = np.nansum(np.log(np.abs(1 - log.correct - chances)))

@@ -243,7 +243,7 @@ class KCEditor:
         kcs = here.steps.kcs
         rows = kcs.steps[kcs.codes == np.searchsorted(kcs.names, kc)]
         steps = self.items.take(rows[self.factors.rows_with(factor)[rows]]).names
-        changes = split.fit.aic - here.fit.aic, split.fit.bic - here.fit.bic
+        changes = split.after.aic - here.fit.aic, split.after.bic - here.fit.bic
         edit = KCEdit([kc], split.target, sorted(steps))
         return Suggestion(edit, describe_factor(split.candidate.named(self.factors)), *changes)
 

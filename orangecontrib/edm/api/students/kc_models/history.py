@@ -6,10 +6,9 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.tables import Columns, make_table
-from orangecontrib.edm.core.students.kc_models.candidates import KCMove, Move
+from orangecontrib.edm.core.students.kc_models.candidates import Criteria, KCMove, Move
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.held_out import Gain
-from orangecontrib.edm.core.students.models.afm.model import Fit
 from orangecontrib.edm.core.words import counted
 
 
@@ -17,28 +16,26 @@ from orangecontrib.edm.core.words import counted
 class SearchPath:
     factors: Factors
     start: str
-    first: Fit
+    first: Criteria
     moves: list[Move] = field(default_factory=list)
 
-    def fits(self) -> list[Fit]:
-        return [self.first, *(move.fit for move in self.moves)]
+    def criteria(self) -> list[Criteria]:
+        return [self.first, *(move.after for move in self.moves)]
 
     def named_moves(self) -> list[KCMove]:
         return [move.candidate.named(self.factors) for move in self.moves]
 
     def table(self) -> Table:
         targets = [move.target for move in self.moves]
-        fits, words = (
-            self.fits(),
-            [describe_move(*each) for each in zip(self.named_moves(), targets, strict=True)],
-        )
+        kcs, aic, bic = zip(*self.criteria(), strict=True)
+        words = [*map(describe_move, self.named_moves(), targets)]
         kinds = ["merge" if move.candidate.factor is None else "split" for move in self.moves]
         columns: Columns = {
-            "Move": np.arange(len(fits)),
+            "Move": np.arange(len(kcs)),
             "Kind": ["start", *kinds],
-            "KCs": [len(fit.kcs) for fit in fits],
-            ContinuousVariable("AIC", 1): [fit.aic for fit in fits],
-            ContinuousVariable("BIC", 1): [fit.bic for fit in fits],
+            "KCs": kcs,
+            ContinuousVariable("AIC", 1): aic,
+            ContinuousVariable("BIC", 1): bic,
             "Description": [f"Start from {self.start}", *words],
         }
         return make_table("Search History", columns)
@@ -76,7 +73,7 @@ def gain_table(rivals: list[str], gains: list[Gain]) -> Table:
 
 def describe_result(path: SearchPath, rival: str, gain: Gain | None) -> str:
     """One sentence, which weighs the model found against the `rival` that the user came with."""
-    skills = counted(len(path.fits()[-1].kcs), "skill")
+    skills = counted(path.criteria()[-1].kcs, "skill")
     if gain is not None and gain.is_loss:
         how = "worse" if gain.high < 0 else "no better"
         return f"Keep {rival}: the model found, with {skills}, predicts new students {how}."

@@ -20,6 +20,7 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of, risi
 from orangecontrib.edm.core.students.kc_models.candidates import (
     CRITERIA,
     GENERAL,
+    Criteria,
     KCMove,
     SearchOptions,
     replay,
@@ -114,7 +115,9 @@ def search_kc_model(
     cells = same_text(GENERAL, len(log)) if start is None else ordered.kc_cells(start)
     first = log.fit(cells, progress=part_of(progress, 0, 0.03))
     found = _factors(ordered, factors, [*column_names(steps, leave_out), kc_heading(start or "")])
-    path = history.SearchPath(found, ONE_KC if start is None else f"'{start}'", first.fit)
+    path = history.SearchPath(
+        found, ONE_KC if start is None else f"'{start}'", Criteria.of(first.fit)
+    )
     active = _active_model(ordered)
     models = {model: ordered.kc_cells(model) for model in (start, active) if model is not None}
     rivals = ({ONE_KC: cells} if start is None else {}) | models
@@ -137,7 +140,7 @@ def search_kc_model(
     except _Stopped:
         stopped, verdict = True, f"Stopped early, with the best model so far. {verdict}"
 
-    cells, fit = replay(cells, found, path.moves), path.fits()[-1]
+    cells, last = replay(cells, found, path.moves), path.criteria()[-1]
     data = ordered.with_model(name, cells, log.under(cells))
     is_active = active is None or not gains or not gains[-1].is_loss
     notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
@@ -160,8 +163,8 @@ def search_kc_model(
         finding=history.describe_result(path, labels[-1], gains[-1] if gains else None),
         verdict=verdict,
         kc_model=name,
-        aic=fit.aic,
-        bic=fit.bic,
+        aic=last.aic,
+        bic=last.bic,
         stopped=stopped,
         notes=[note for note in notes if note],
     )

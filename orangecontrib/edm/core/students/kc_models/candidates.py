@@ -51,12 +51,22 @@ class Candidate(NamedTuple):
         return move_steps(cells, self.kcs, target, chosen)
 
 
+class Criteria(NamedTuple):
+    kcs: int
+    aic: float
+    bic: float
+
+    @classmethod
+    def of(cls, fit: Fit) -> Self:
+        return cls(len(fit.kcs), fit.aic, fit.bic)
+
+
 class Move(NamedTuple):
-    """A candidate that was taken, the KC that it made, and the fit after it."""
+    """A candidate that was taken, the KC that it made, and how the model scored after it."""
 
     candidate: Candidate
     target: str
-    fit: Fit
+    after: Criteria
 
 
 def replay(cells: Coded, factors: Factors, moves: Iterable[Move]) -> Coded:

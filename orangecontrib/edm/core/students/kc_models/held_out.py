@@ -98,6 +98,7 @@ def _by_search(
     seen, unseen = np.flatnonzero(~held_out), np.flatnonzero(held_out)
     known = log.take(seen)
     first = known.fit(start.take(seen), progress=lambda _: progress(0))
-    moves = [*Search(known, factors.take(seen), first, options, progress).moves()]
+    search = Search(known, factors.take(seen), first, options, progress)
+    moves = [*search.moves()]
     cells = replay(start.take(unseen), factors.take(unseen), moves)
-    return (moves[-1] if moves else first).fit.predict(log.take(unseen).under(cells))
+    return search.here.fit.predict(log.take(unseen).under(cells))

@@ -13,11 +13,10 @@ from orangecontrib.edm.core.students.kc_models.candidates import SMALLEST_GAIN, 
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
 from orangecontrib.edm.core.students.kc_models.screening import FEWEST_STEPS
-from orangecontrib.edm.core.students.models.afm.model import Fit
 from orangecontrib.edm.core.tables.coded import stable_order
 from orangecontrib.edm.core.tables.groups import starts_run
 
-MOST_NEWTON_STEPS, TOLERANCE = 10, 0.02  # the tolerance is in log likelihood
+MOST_NEWTON_STEPS, TOLERANCE = 10, 0.1  # the tolerance is in log likelihood
 LONGEST_STEP = 2.0  # in log odds
 
 
@@ -34,7 +33,8 @@ class PartialRefit:
         steps, fit = fitted.steps, fitted.fit
         kcs, self.students, self.factors, self.fit = steps.kcs, steps.students.codes, factors, fit
         # A sign of zero marks a step that is not fitted. It still counts as practice.
-        self.signs = np.where(steps.usable(), 2 * steps.correct - 1, 0)
+        self.is_fitted = steps.usable()
+        self.signs = np.where(self.is_fitted, 2 * steps.correct - 1, 0)
         parameters = fit.kc_values(kcs.names)[:2]
         by_entry = parameters[0][kcs.codes] + parameters[1][kcs.codes] * (steps.opportunities - 1)
         self.log_odds = fit.abilities(steps.students.names)[self.students]
@@ -48,8 +48,8 @@ class PartialRefit:
             if name in fitted_kcs
         }
 
-    def make(self, candidate: Candidate, target: str, penalties: Penalties) -> Fit | None:
-        """Make the move if it pays, and give the fit after it."""
+    def make(self, candidate: Candidate, target: str, penalties: Penalties) -> bool:
+        """Make the move if it pays, and say whether it did."""
         old = [self.lines[kc] for kc in candidate.kcs]
         if candidate.factor is None:
             rows = np.sort(np.concatenate([line.rows for line in old]), kind="stable")
@@ -61,8 +61,11 @@ class PartialRefit:
                 {target: rows[has_it], candidate.kcs[0]: rows[~has_it]},
                 penalties.split,
             )
-            if min(np.count_nonzero(self.signs[part]) for part in parts.values()) < FEWEST_STEPS:
-                return None
+            if (
+                min(np.count_nonzero(self.is_fitted[part]) for part in parts.values())
+                < FEWEST_STEPS
+            ):
+                return False
 
         start = max(old, key=lambda line: len(line.rows)).parameters
         self._add(old, -1)
@@ -70,7 +73,7 @@ class PartialRefit:
         gain = sum(self.losses[line.rows].sum() - losses.sum() for line, losses in new.values())
         if 2 * gain - penalty <= SMALLEST_GAIN:
             self._add(old, 1)
-            return None
+            return False
         for kc in candidate.kcs:
             del self.lines[kc]
         for name, (line, losses) in new.items():
@@ -84,7 +87,7 @@ class PartialRefit:
             log_likelihood=self.fit.log_likelihood + gain,
             objective=self.fit.objective - gain,
         )
-        return self.fit
+        return True
 
     def _add(self, lines: list[Line], sign: int) -> None:
         for line in lines:

@@ -99,4 +99,6 @@ def promising_splits(
         move
         for move, _ in Search(log, factors, here, SearchOptions(), progress).fit_each(shortlist)
     )
-    return sorted((move for move in moves if move.fit.aic < here.fit.aic), key=lambda m: m.fit.aic)
+    return sorted(
+        (move for move in moves if move.after.aic < here.fit.aic), key=lambda m: m.after.aic
+    )

@@ -18,6 +18,7 @@ from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.kc_models.candidates import (
     SMALLEST_GAIN,
     Candidate,
+    Criteria,
     Lineage,
     Move,
     Penalties,
@@ -53,9 +54,10 @@ class Search:
         self.lineage = Lineage(start.steps.kcs.names, factors, options)
         self.penalties = Penalties.of(options.criterion, start.fit)
         self.progress, self.rounds = progress, 0
+        self.refused: set[Candidate] = set()  # tried in a later round, hardly any would pay
 
     def moves(self) -> Iterator[Move]:
-        """The moves, as they are found."""
+        """The moves, as they are found. Once the last is given, `here` is the model found."""
         if len(self.here.fit.kcs) > MOST_KCS:
             raise InputError(
                 f"The search can start from {MOST_KCS:,} skills at most, and this model has "
@@ -74,7 +76,7 @@ class Search:
         ]
         results = run_all(jobs, rows=len(self.log), progress=self._report)
         return [
-            (Move(candidate, target, there.fit), there)
+            (Move(candidate, target, Criteria.of(there.fit)), there)
             for candidate, target, there in zip(candidates, targets, results, strict=True)
         ]
 
@@ -89,8 +91,8 @@ class Search:
                 estimates, is_fresh, failures = self._estimates(), True, 0
                 continue
             tried = self.fit_each(shortlist)
-            for move, _ in tried:
-                estimates[move.candidate] = self.penalties.gain(self.here.fit, move.fit)
+            for move, there in tried:
+                estimates[move.candidate] = self.penalties.gain(self.here.fit, there.fit)
             move, there = max(tried, key=lambda each: round(estimates[each[0].candidate], 3))
             for candidate in shortlist:
                 if estimates[candidate] <= SMALLEST_GAIN:
@@ -98,9 +100,9 @@ class Search:
             if move.candidate not in estimates:
                 failures += 1
                 continue
-            yield move
             self.lineage.record(move)
             self.here, self.rounds, is_fresh, failures = there, self.rounds + 1, False, 0
+            yield move
             changed = _touched([move])
             estimates = _unchanged(estimates, changed) | self._estimates(changed)
 
@@ -111,16 +113,17 @@ class Search:
         while left:
             estimator = GainEstimator(self.here)
             splits = _unchanged(splits, changed) | self._splits(estimator, changed)
-            if not (moves := self._round(splits | self._rough_merges(estimator), left)):
+            refit = PartialRefit(self.here, self.factors)
+            if not (moves := self._round(refit, splits | self._rough_merges(estimator), left)):
                 return
             cells = replay(self.here.cells, self.factors, moves)
-            self.here = self.log.fit(cells, moves[-1].fit, self._report)
-            yield from [*moves[:-1], moves[-1]._replace(fit=self.here.fit)]
+            self.here = self.log.fit(cells, refit.fit, self._report)
+            yield from [*moves[:-1], moves[-1]._replace(after=Criteria.of(self.here.fit))]
             left, self.rounds, changed = left - len(moves), self.rounds + 1, _touched(moves)
 
-    def _round(self, estimates: Estimates, most: float) -> list[Move]:
+    def _round(self, refit: PartialRefit, estimates: Estimates, most: float) -> list[Move]:
         """Make each candidate that still pays when its turn comes, the most promising first."""
-        refit, near_miss = PartialRefit(self.here, self.factors), -self.penalties.merge / 4
+        near_miss = -self.penalties.merge / 4
         promising = [each for each, gain in estimates.items() if gain > near_miss]
         heirs = {kc: kc for kc in refit.lines}  # what each KC has been merged into since
         taken, moves = {*self.here.steps.kcs.names}, list[Move]()
@@ -129,12 +132,15 @@ class Search:
             if len(moves) == most:
                 break
             candidate = estimated._replace(kcs=tuple(sorted({heirs[kc] for kc in estimated.kcs})))
-            if len(candidate.kcs) < len(estimated.kcs) or self.lineage.is_struck_out(candidate):
+            if len(candidate.kcs) < len(estimated.kcs) or candidate in self.refused:
                 continue
             target = self.lineage.target(candidate, taken)
-            if (fit := refit.make(candidate, target, self.penalties)) is None:
+            if self.lineage.is_struck_out(candidate) or not refit.make(
+                candidate, target, self.penalties
+            ):
+                self.refused.add(candidate)
                 continue
-            moves.append(Move(candidate, target, fit))
+            moves.append(Move(candidate, target, Criteria.of(refit.fit)))
             self.lineage.record(moves[-1])
             taken.add(target)
             if candidate.factor is None:
