@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.history import Block, blocks
-from orangecontrib.edm.core.students.models.logistic import Batch, Prior, fit_logistic
+from orangecontrib.edm.core.students.models.logistic import Batch, Prior, Weights, fit_logistic
 from orangecontrib.edm.core.students.models.tracer.difficulty import Difficulty, fit_difficulty
 from orangecontrib.edm.core.students.models.tracer.features import (
     CONTEXT,
@@ -53,7 +53,7 @@ class TracerFit(TracingFit):
     ----------
     difficulty : the fields of a `Difficulty`.
     shared, own : the weights of the features; and, for each KC, of the inputs.
-    typical : for each KC, the mean log odds that its steps get from their context.
+    typical : for each KC, the log odds that a typical one of its steps gets from its context.
     """
 
     difficulty: dict
@@ -142,16 +142,7 @@ def fit_tracer(
             batches.append(Batch(features, inputs, block.steps.kcs, block.steps.score, fitted))
     weights = fit_logistic(batches, PRIOR, part_of(progress, 0.5, 1))
 
-    # What is left of a step's log odds without the student's standings is its context's.
-    shared, own = np.zeros_like(weights.shared), np.zeros_like(weights.own)
-    shared[CONTEXT], own[:, OWN_CONTEXT] = weights.shared[CONTEXT], weights.own[:, OWN_CONTEXT]
-    totals, counts = np.zeros((2, len(own)))
-    for batch in batches:
-        totals += np.bincount(
-            batch.codes, batch.log_odds(shared, own).repeat(batch.counts), len(own)
-        )
-        counts += np.bincount(batch.codes, minlength=len(own))
-    seen = counts > 0
+    seen = np.bincount(steps.kcs.codes, train[steps.kcs.steps], len(weights.own)) > 0
     fit = TracerFit(
         kcs=steps.kcs.names[seen],
         steps=int(train.sum()),
@@ -161,6 +152,26 @@ def fit_tracer(
         difficulty=difficulty._asdict(),
         shared=weights.shared,
         own=weights.own[seen],
-        typical=totals[seen] / counts[seen],
+        typical=_typical_contexts(batches, weights)[seen],
     )
     return fit.linked_to_outcomes(steps, train)
+
+
+def _typical_contexts(batches: list[Batch], weights: Weights) -> np.ndarray:
+    """For each KC, one context with which its steps would keep their mean expected score."""
+    shared, own = np.zeros_like(weights.shared), np.zeros_like(weights.own)
+    shared[CONTEXT], own[:, OWN_CONTEXT] = weights.shared[CONTEXT], weights.own[:, OWN_CONTEXT]
+    codes = np.concatenate([batch.codes for batch in batches])
+    context, whole = (
+        np.concatenate([batch.log_odds(*part).repeat(batch.counts) for batch in batches])
+        for part in ((shared, own), (weights.shared, weights.own))
+    )
+
+    def by_kc(values: np.ndarray | None) -> np.ndarray:
+        return np.bincount(codes, values, len(own))
+
+    # The mean context flatters an easy KC, whose hard items cost more than its easy ones give.
+    # One Newton step mends that.
+    typical = by_kc(context) / np.maximum(by_kc(None), 1)
+    chance = 1 / (1 + np.exp(context - whole - typical[codes]))
+    return typical + by_kc(1 / (1 + np.exp(-whole)) - chance) / (by_kc(chance * (1 - chance)) + 1)
