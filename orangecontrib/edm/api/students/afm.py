@@ -34,6 +34,7 @@ class AFMModel(StudentModel):
 
     def to_stored(self) -> PlainData:
         data = super().to_stored() | {"assessment": dict(vars(self.assessment))}
+        del data["fit"]["average_ability"]  # worked out on loading, for models that had none
         for part, name in _BY_BLOCK:
             data[part][name] = self.fit.blocks(data[part][name])._asdict()
         return data
@@ -44,6 +45,8 @@ class AFMModel(StudentModel):
         for part, name in _BY_BLOCK:
             parts[part][name] = np.concatenate(list(parts[part][name].values()))
         assessment = Assessment(**parts["assessment"])
+        abilities = data["fit"]["weights"]["ability"].repeat(assessment.student_steps)
+        parts["fit"]["average_ability"] = float(abilities.mean())
         return super().from_stored(data | {"fit": parts["fit"], "assessment": assessment})
 
     def kc_table(self) -> Table:

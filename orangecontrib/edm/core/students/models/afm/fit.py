@@ -96,6 +96,7 @@ class Problem:
             students=self.steps.students.names,
             kcs=self.steps.kcs.names,
             weights=weights,
+            average_ability=float(weights[self.steps.students.codes].mean()),
             steps=len(self.steps),
             objective=float(solution.objective),
             log_likelihood=float(penalty - solution.objective),

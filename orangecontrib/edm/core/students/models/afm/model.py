@@ -23,11 +23,16 @@ class Blocks(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Fit(StudentFit):
-    """`weights` holds the `Blocks` end to end, as the solver needs them."""
+    """`weights` holds the `Blocks` end to end, as the solver needs them.
+
+    `average_ability` is the mean over the fitted steps, and not over the students, since those who
+    practise most are seldom typical.
+    """
 
     students: np.ndarray
     weights: np.ndarray
     objective: float
+    average_ability: float = 0.0
 
     def blocks(self, values: np.ndarray | None = None) -> Blocks:
         """The weights by kind, or any other values that are laid out like them."""
@@ -50,12 +55,9 @@ class Fit(StudentFit):
         return (np.abs(weights.intercept) > 8) | (weights.slope > 4)
 
     def abilities(self, students: np.ndarray) -> np.ndarray:
-        """The intercepts of the named students. One who was not seen gets their mean.
-
-        That mean is zero only where every step has one KC.
-        """
-        ability = self.blocks().ability
-        return np.append(ability, ability.mean())[positions(students, self.students)]
+        """The intercepts of the named students. One who was not seen is taken to be average."""
+        known = np.append(self.blocks().ability, self.average_ability)
+        return known[positions(students, self.students)]
 
     def kc_values(self, kcs: np.ndarray) -> np.ndarray:
         """Rows of intercepts, slopes and slips for the named KCs. Unseen ones get the average."""
