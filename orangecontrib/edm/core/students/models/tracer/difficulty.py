@@ -4,8 +4,8 @@ A step's log odds have three parts. The first is from the mean score on its set 
 towards those KCs' means, and theirs towards the overall mean. The second is an offset for the
 *transition* to that set from the set of the student's step before: tutors lead through a problem,
 or into remedial steps, in ways that say much about what is asked. The third is an offset for the
-item. Offsets are ridge estimates made beside the students' abilities, so that an item is not
-called hard for having had weak takers.
+item. Offsets are ridge estimates, made beside the students' abilities and a trend with practice, so
+that an item is not called easy for having had strong takers, or for coming late in the term.
 """
 
 from typing import NamedTuple
@@ -85,6 +85,9 @@ def fit_difficulty(steps: Steps, train: np.ndarray) -> tuple[Difficulty, np.ndar
         np.bincount(students.codes, x) for x in _newton_terms(score, weight, log_odds)
     )
     log_odds += (pull / (variance + STUDENT_RIDGE))[students.codes]
+    practice = _centred_practice(steps, sets.codes, weight)
+    pull, variance = _newton_terms(score, weight, log_odds)
+    log_odds += practice * (pull @ practice) / (variance @ practice**2 + 1)
 
     def fit_offsets(
         groups: Coded, ridge: float, part: int, so_far: np.ndarray | float = 0.0
@@ -103,6 +106,15 @@ def fit_difficulty(steps: Steps, train: np.ndarray) -> tuple[Difficulty, np.ndar
     _, by_transition = fit_offsets(sets.transitions(steps), TRANSITION_RIDGE, TRANSITION)
     _, by_item = fit_offsets(items, ITEM_RIDGE, ITEM, first_offsets)
     return Difficulty._make([*fitted, *by_transition, *by_item]), parts
+
+
+def _centred_practice(steps: Steps, sets: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Each step's mean log opportunity, less the mean of that over the steps of its set."""
+    kcs = steps.kcs
+    total = np.bincount(kcs.steps, np.log(steps.opportunities), len(steps))
+    practice = total / np.maximum(kcs.counts, 1)
+    means = np.bincount(sets, weight * practice) / np.maximum(np.bincount(sets, weight), 1)
+    return practice - means[sets]
 
 
 def _newton_terms(score: np.ndarray, weight: np.ndarray, log_odds: np.ndarray) -> tuple:

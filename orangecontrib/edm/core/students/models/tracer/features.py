@@ -53,9 +53,8 @@ class History:
         inputs = np.vstack([np.ones(len(kc_gap)), offsets, kc_gap, own_inputs(on_kc)])
         if (kcs.counts != 1).any():
             share = 1 / kcs.counts[kcs.steps]
-            kc_gap, *on_kc = (
-                np.bincount(kcs.steps, share * x, len(steps)) for x in (kc_gap, *on_kc)
-            )
+            means = [np.bincount(kcs.steps, share * x, len(steps)) for x in (kc_gap, *on_kc)]
+            kc_gap, on_kc = means[0], np.array(means[1:])
             inputs *= share
 
         runs = item_runs(steps)

@@ -33,9 +33,9 @@ from orangecontrib.edm.core.students.steps import Steps, training_mask
 # features. `python -m tests.benchmarks tracing.typical_weights` prints them.
 TYPICAL_WEIGHTS = np.concatenate(
     [
-        [-0.25, 0.86, 0.93, 0.8, -0.11, 0.02, -0.06, 0.14, 0.05, -0.06, 0.32, 0.27],
-        [0.02, -0.14, 0.11, 0.19, 0.19, 0.21, 0.31],
-        [0.74, -0.16, 0.3, 0.08, 0.01, 0.51, -0.04],
+        [-0.36, 0.86, 0.95, 0.81, -0.12, 0.02, -0.07, 0.24, -0.06, -0.22, 0.5, 0.38],
+        [0.09, -0.12, 0.09, 0.19, 0.2, 0.21, 0.3],
+        [0.79, -0.15, 0.3, 0.09, 0.01, 0.52, -0.05],
     ]
 )
 PRIOR = Prior(
