@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 import pandas as pd
-from Orange.data import Domain, Table, Variable
+from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.tables import text_column, with_metas
@@ -133,8 +133,16 @@ def as_step_table(data: TableLike) -> Table:
     old = data.domain
     for column in filter(None, [find_column(old, "student"), find_column(old, "item")]):
         refuse_rounded_names(data, column)
-    if old.class_vars or OUTCOME not in old or not old[OUTCOME].is_discrete:
+    if old.class_vars or OUTCOME not in old or old[OUTCOME].is_continuous:
         return data
+    if old[OUTCOME].is_string:  # as pandas reads it
+        cells = text_column(data, OUTCOME)
+        if not {*cells.names} <= {"", *OUTCOME_VALUES}:
+            return data
+        codes = np.array([OUTCOME_VALUES.index(name) if name else np.nan for name in cells.names])
+        outcome = {DiscreteVariable(OUTCOME, OUTCOME_VALUES): codes[cells.codes].astype(float)}
+        data = with_metas(data, outcome, replace=True)
+        old = data.domain
     # Columns such as Incorrects came back as features, and would give the outcome away.
     features = [variable for variable in old.attributes if variable.name == PRACTICE]
     rest = [each for each in (*old.metas, *old.attributes) if each not in (*features, old[OUTCOME])]

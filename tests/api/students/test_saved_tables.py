@@ -1,6 +1,7 @@
 """Step tables that went through Save Data, and arguments that are no step table."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from Orange.classification import TreeLearner
 from Orange.data import Table
@@ -9,6 +10,7 @@ from Orange.data.io import CSVReader, ExcelReader, TabReader
 from orangecontrib.edm import (
     AFMLearner,
     InputError,
+    TracerLearner,
     compare_student_models,
     datashop_reading,
     edit_kc_model,
@@ -19,6 +21,7 @@ from orangecontrib.edm import (
     sample_path,
     search_kc_model,
 )
+from orangecontrib.edm.api.frames import to_frame
 from tests.logs import typed
 
 
@@ -68,3 +71,10 @@ def test_the_wrong_kind_of_argument_is_named(steps):
         compare_student_models(steps, [model])
     with pytest.raises(InputError, match="not learners"):
         learning_curves(steps, AFMLearner())
+
+
+def test_steps_that_pandas_saved_and_read_again_fit_the_same(steps, tmp_path):
+    to_frame(steps).to_csv(tmp_path / "steps.csv", index=False)
+    frame = pd.read_csv(tmp_path / "steps.csv").drop(columns=["KC (Topics)"], errors="ignore")
+    for learner in AFMLearner(), TracerLearner():
+        assert learner(frame).log_likelihood == pytest.approx(learner(steps).log_likelihood)
