@@ -27,6 +27,7 @@ from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.api.students.afm import AFMLearner, AFMModel, AFMSlipLearner
+from orangecontrib.edm.api.students.calibration import calibration_figure
 from orangecontrib.edm.api.students.comparison import compare_student_models
 from orangecontrib.edm.api.students.curves import learning_curves
 from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model
@@ -40,6 +41,7 @@ from orangecontrib.edm.api.students.mastery.report import write_class_report
 from orangecontrib.edm.api.students.mastery.result import mastery, trace_mastery
 from orangecontrib.edm.api.students.mastery.sheets import MissingFontWarning, write_student_sheets
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
+from orangecontrib.edm.api.students.pictures import learning_curve_figure
 from orangecontrib.edm.api.students.questions import check_questions, question_table
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
 from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
@@ -91,6 +93,7 @@ __all__ = [
     "anonymise",
     "as_table",
     "builtin_task",
+    "calibration_figure",
     "check_questions",
     "compare_student_models",
     "datashop_reading",
@@ -99,6 +102,7 @@ __all__ = [
     "factor_columns",
     "infer_beliefs",
     "kc_models",
+    "learning_curve_figure",
     "learning_curves",
     "mastery",
     "mastery_figure",

@@ -193,7 +193,12 @@ def _widgets(steps, kcs):
         yield cost(new_widget(OWAFMSlip), lambda: fit_with_outputs(edm.AFMSlipLearner()))
         compare = new_widget(OWCompareModels)
         compare.insert_learner(0, edm.AFMLearner())
-        yield cost(compare, lambda: edm.compare_student_models(steps, [edm.AFMLearner()]))
+        yield cost(
+            compare,
+            lambda: edm.compare_student_models(
+                steps, [edm.AFMLearner()], baseline=True, later_steps=True
+            ),
+        )
 
 
 @benchmark

@@ -4,9 +4,10 @@ from Orange.classification import MajorityLearner
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
 
-from orangecontrib.edm import AFMLearner, compare_student_models, sample_path
+from orangecontrib.edm import AFMLearner, TracerLearner, compare_student_models, sample_path
 from orangecontrib.edm.api.logs.datashop import datashop_reading
 from orangecontrib.edm.widgets.owcomparemodels import OWCompareModels
+from tests.step_tables import simulated_table
 
 
 class TestCompareModels(WidgetTest):
@@ -27,7 +28,12 @@ class TestCompareModels(WidgetTest):
         self.result()
         simulate.combobox_activate_item(self.widget.controls.judge_by, "Student CV")
         expected = compare_student_models(
-            self.steps, self.learners, ["Textbook", "Topics"], judge_by="Student CV"
+            self.steps,
+            self.learners,
+            ["Textbook", "Topics"],
+            judge_by="Student CV",
+            baseline=True,
+            later_steps=True,
         )
         np.testing.assert_array_equal(self.result().X, expected.X)
         assert "AFM with Textbook predicts best" in self.widget.headline.text()
@@ -39,6 +45,26 @@ class TestCompareModels(WidgetTest):
         for order in Qt.AscendingOrder, Qt.DescendingOrder:
             view.sortByColumn(column, order)
             assert view.model().index(0, 0).data() == "AFM"
+
+    def test_the_baseline_and_the_calibration_of_each_row_are_shown(self):
+        self.send_signal(self.widget.Inputs.learners, TracerLearner(), 2)
+        simulate.combobox_activate_item(self.widget.controls.judge_by, "Later Steps")
+        names = ["majority", "AFM", "Tracer", "Constant baseline"]
+        assert list(self.result().get_column("Learner")) == names
+        assert [label.text for _, label in self.widget.plot.legend.items] == names
+        assert self.widget.headline.text().startswith("By Later Steps on 6")
+        assert "held-out ones: Tracer. " in self.widget.who_sees.text()
+        self.widget.resize(self.widget.sizeHint())
+        self.widget.show()
+        for view in self.widget.verdict_view, self.widget.view:
+            self.widget.tabs.setCurrentWidget(view)
+            self.widget.grab()
+            assert view.horizontalHeader().length() <= view.viewport().width()
+
+    def test_ticks_made_for_other_data_do_not_empty_the_comparison(self):
+        self.widget.kc_models = ["Topics"]
+        self.send_signal("Data", simulated_table())
+        assert set(self.result().get_column("KC Model")) == {"Simulated", ""}
 
     def test_fewer_students_than_folds(self):
         self.send_signal("Data", self.steps[:100])

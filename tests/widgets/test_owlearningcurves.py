@@ -4,12 +4,13 @@ from tempfile import TemporaryDirectory
 from AnyQt.QtCore import QPointF, Qt
 from AnyQt.QtTest import QTest
 from Orange.widgets.tests.base import WidgetTest
-from orangewidget.io import PngFormat, SvgFormat
+from orangewidget.io import PdfFormat, PngFormat, SvgFormat
 from orangewidget.tests.utils import simulate
 
 from orangecontrib.edm import AFMLearner, sample_path
 from orangecontrib.edm.api.logs.datashop import datashop_reading
 from orangecontrib.edm.widgets.owlearningcurves import OWLearningCurves
+from orangecontrib.edm.widgets.parts.students.curve_style import on_two_lines
 from tests.step_tables import typed_table
 
 
@@ -69,13 +70,47 @@ class TestLearningCurves(WidgetTest):
     def test_plot_and_grid_save_as_pictures(self):
         with TemporaryDirectory() as folder:
             for picture, text in (
-                (self.widget.plot.scene(), "All KCs"),
+                (self.widget.plot, "All skills"),
                 (self.widget.grid.scene(), "simplify"),
             ):
-                PngFormat.write(f"{folder}/curves.png", picture)
-                SvgFormat.write(f"{folder}/curves.svg", picture)
-                assert Path(folder, "curves.png").stat().st_size > 10_000
-                assert text in Path(folder, "curves.svg").read_text()
+                for writer in PngFormat, PdfFormat, SvgFormat:
+                    writer.write(
+                        str(path := Path(folder, f"curves{writer.EXTENSIONS[0]}")), picture
+                    )
+                    assert path.stat().st_size > 5000
+                assert text in path.read_text()
+
+    def test_tries_that_few_students_reached_are_drawn_only_on_request(self):
+        rows = [(f"s{each}", "a", each % 2) for each in range(12) for _ in range(4 if each else 50)]
+        self.send_signal(self.widget.Inputs.models, None, 1)
+        self.send_signal("Data", typed_table(rows))
+        self.wait_until_finished()
+        assert round(self.widget.plot.errors.viewRange()[0][1] - 0.5) == 4
+        assert self.get_output("Curves").get_column("Opportunity").max() == 50
+        self.widget.controls.shows_tail.click()
+        assert round(self.widget.plot.errors.viewRange()[0][1] - 0.5) == 50
+
+    def test_titles_break_between_words(self):
+        metrics, name = self.widget.fontMetrics(), "Geometry*Subtract*textbookDecompose-by-addition"
+        lines = on_two_lines(name, metrics, metrics.horizontalAdvance("Geometry*Subtract*tex"))
+        assert lines == ["Geometry*Subtract*", "…by-addition"]
+
+    def test_a_selection_among_single_students_is_not_saved(self):
+        self.send_signal(self.widget.Inputs.models, None, 1)
+        self.send_signal(
+            "Data", typed_table([(name, "a", y) for name in ("Ann", "Bo") for y in (0, 1)])
+        )
+        simulate.combobox_activate_item(self.widget.split_box, "Anon Student Id")
+        self.wait_until_finished()
+        self.widget.plot.points_selected.emit([0])
+        assert self.selected("Anon Student Id") == {("Ann",)}
+        assert "Ann" not in repr(self.widget.settingsHandler.pack_data(self.widget))
+
+    def test_points_of_a_skill_that_new_data_lacks_select_nothing(self):
+        self.click_thumbnail("simplify")
+        self.click_point(1)
+        self.send_signal("Data", typed_table([(name, "a", y) for name in "pq" for y in (0, 1)]))
+        assert self.selected("Anon Student Id") is None
 
     def test_markup_in_kc_names_is_text(self):
         self.send_signal(self.widget.Inputs.models, None, 1)

@@ -1,7 +1,8 @@
 from functools import partial
 from html import escape
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import QSize
+from AnyQt.QtWidgets import QTabWidget
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
@@ -11,24 +12,30 @@ from Orange.widgets.widget import Input, MultiInput, Output
 
 from orangecontrib.edm import AFMLearner, AFMSlipLearner, read_datashop, sample_path
 from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
-from orangecontrib.edm.api.students.comparison import Comparison, cross_validate
+from orangecontrib.edm.api.students.comparison import JUDGES, Comparison, cross_validate
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.students.folds import BY_ITEM, SCHEMES
+from orangecontrib.edm.core.students.folds import BY_ITEM
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import CheckList
+from orangecontrib.edm.widgets.parts.controls import CheckList, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.students.calibration_plot import CalibrationPlot
+from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED, HEADINGS
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 EXPLANATIONS = {
-    "Unstratified CV": "Prediction error (RMSE) on steps held out at random. Lower is better.",
-    "Stratified CV": "As unstratified, with the same share of correct steps in each fold.",
-    "Student CV": "Prediction error (RMSE) on students whom the model has not seen.",
-    "Item CV": "Prediction error (RMSE) on items that the model has not seen.",
-    "AUC": "How well correct steps are ranked above incorrect ones. 0.5 is chance; 1 is perfect.",
+    "KC Model": "The KC model: which skills each question needs.",
+    "Sees Earlier Answers": "Whether it predicts a held-out answer from that student's own before.",
+    "Unstratified CV": "Prediction error (RMSE) on answers held out at random. Lower is better.",
+    "Stratified CV": "As unstratified, with the same share of right answers in each fold.",
+    "Student CV": "Prediction error (RMSE) on students whom the model was not fitted to.",
+    "Item CV": "Prediction error (RMSE) on questions that the model was not fitted to.",
+    "Later Steps": "Prediction error (RMSE) on the last third of each student's answers.",
+    "AUC": "How well right answers are ranked above wrong ones. 0.5 is chance; 1 is perfect.",
     "Log Loss": "How surprised the model is by the outcomes. Lower is better.",
+    "Calibration Error": "How far its chances are, on average, from the share that comes true.",
     **CRITERIA_EXPLAINED,
     "Verdict": "'Clearly worse' means that the 95% interval of its gap to the best is above zero.",
     "Behind Best": "How much larger its RMSE is than that of the best row.",
@@ -36,14 +43,16 @@ EXPLANATIONS = {
     "Behind 95% High": "The gap's interval, from resampling the students 1,000 times.",
     "Share Behind": "The share of resamples in which it does worse than the best row.",
 }
+GAPS = "Behind Best", "Behind 95% Low", "Behind 95% High"
 
 
 class OWCompareModels(BackgroundWidget):
     name = "Compare Student Models"
-    description = "Find which learner and KC model predict best, and how sure that is."
+    description = "Find which student model and skill model predict best, and how sure that is."
     icon = "icons/compare-models.svg"
     priority = 60
-    keywords = "cross validation, rmse, aic, bic, kc model, evaluate"
+    keywords = "cross validation, rmse, auc, aic, bic, kc model, evaluate, calibration, baseline"
+    graph_name = "plot"
 
     class Inputs:
         data = Input("Data", Table)
@@ -64,39 +73,47 @@ class OWCompareModels(BackgroundWidget):
         self.comparison: Comparison | None = None
 
         self.model_list = CheckList(
-            "Each learner is tried with each ticked KC model.", self._models_ticked
+            "Each learner is tried with each ticked skill model (KC model).", self._models_ticked
         )
-        gui.vBox(self.controlArea, "KC models").layout().addWidget(self.model_list)
-        box = gui.vBox(self.controlArea, "Cross-validation")
+        gui.vBox(self.controlArea, "Skill models").layout().addWidget(self.model_list)
+        gui.comboBox(
+            self.controlArea,
+            self,
+            "judge_by",
+            box="Judge by",
+            items=JUDGES,
+            sendSelectedValue=True,
+            tooltip="What is held out for the verdict, AUC, log loss and calibration.",
+            callback=self._judge_again,
+        )
+        self.about_judge = plain_label()
+        self.controls.judge_by.box.layout().addWidget(self.about_judge)
+        box = expert_box(self.controlArea)
         spin = partial(gui.spin, box, self, callback=self.restart, keyboardTracking=False)
         spin("folds", 2, 20, label="Folds:", tooltip="Each of these parts is held out in turn.")
         spin("seed", 0, 9999, label="Seed:", tooltip="Another seed deals other folds.")
-        gui.comboBox(
-            box,
-            self,
-            "judge_by",
-            label="Judge by:",
-            orientation=Qt.Horizontal,
-            items=SCHEMES,
-            sendSelectedValue=True,
-            tooltip="The validation behind AUC, log loss and the verdict.",
-            callback=self._judge_again,
-        )
         gui.rubber(self.controlArea)
 
-        self.view, self.headline = TableView(EXPLANATIONS), plain_label()
+        self.headline, self.who_sees = Finding(), plain_label()
+        self.who_sees.setMargin(4)
+        self.verdict_view, self.view = (TableView(EXPLANATIONS, headings=HEADINGS) for _ in "12")
+        self.plot, self.tabs = CalibrationPlot(), QTabWidget()
+        self.tabs.addTab(self.verdict_view, "Verdict")
+        self.tabs.addTab(self.plot, "Calibration")
+        self.tabs.addTab(self.view, "All Scores")
         results = gui.vBox(None)
-        results.layout().addWidget(self.headline)
-        results.layout().addWidget(self.view)
+        for part in self.headline, self.who_sees, self.tabs:
+            results.layout().addWidget(part)
         self.content = ContentOrHint(
             results,
-            "Connect steps from the DataShop Reader or Step Log widget, and one or more learners, "
-            "such as AFM Learner.",
+            "Connect answers from the Step Log or DataShop Reader widget, and one or more "
+            "learners, such as Knowledge Tracing.",
         )
         self.mainArea.layout().addWidget(self.content)
+        self.clear()
 
     def sizeHint(self) -> QSize:
-        return QSize(1280, 440)
+        return QSize(1340, 540)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -129,7 +146,7 @@ class OWCompareModels(BackgroundWidget):
         judge_by = self.judge_by
 
         def compare(progress: Progress) -> tuple[Comparison, Table]:
-            comparison = validate(progress)
+            comparison = validate(progress, baseline=True, later_steps=True)
             return comparison, comparison.table(judge_by)
 
         self.run(compare)
@@ -138,15 +155,27 @@ class OWCompareModels(BackgroundWidget):
         self.comparison, table = result or (None, None)
         self.show_notes(self.comparison.notes if self.comparison else [])
         self.content.show_content(table is not None)
-        self.headline.setText("" if table is None else table.attributes["headline"])
-        self.view.set_table(table)
+        found = {} if table is None else table.attributes
+        judge = found.get("judged by", self.judge_by)
+        self.about_judge.setText(EXPLANATIONS[judge])
+        self.headline.setText(found.get("headline", ""))
+        self.who_sees.setText(found.get("who sees answers", ""))
+        # Each view has room for one of these two columns; the sentence above says who sees.
+        second = "KC Model" if len(self.model_list.ticked()) > 1 else "Sees Earlier Answers"
+        verdict = "Verdict", judge, *GAPS, "AUC", "Calibration Error"
+        self.verdict_view.set_table(table, ("Learner", second, *verdict))
+        self.view.set_table(table, ("Learner", second, *JUDGES, "Log Loss", "AIC", "BIC"))
+        self.plot.set_comparison(table)
         self.Outputs.comparison.send(table)
 
     def send_report(self) -> None:
         self.report_items({"Folds": str(self.folds), "Seed": str(self.seed)})
         if self.comparison is not None:
-            self.report_paragraph(escape(" ".join([self.headline.text(), *self.comparison.notes])))
+            sentences = self.headline.text(), self.who_sees.text(), *self.comparison.notes
+            self.report_paragraph(escape(" ".join(sentences)))
+            self.report_raw(self.verdict_view.as_html())
             self.report_raw(self.view.as_html())
+            self.report_plot()
 
     def _active_model(self) -> list[str]:
         try:

@@ -17,6 +17,7 @@ from orangecontrib.edm.api.students.curves import Curves, split_columns, trace_c
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.students.curve_grid import MEANINGS, CurveGrid
 from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
 from orangecontrib.edm.widgets.parts.style import plain_label
@@ -33,6 +34,8 @@ class Result(NamedTuple):
 def select(data: Table, curves: Curves, table: Table, name: str, labels: list[list]) -> Result:
     """Find a selection that is kept by names, so that it outlives changes to the data."""
     kc = curves.number(name)
+    if name and kc < 0:
+        labels = []  # they were points of a skill that this data lacks
     points = [place for place, label in enumerate(curves.labels(kc)) if label in labels]
     selection = None
     if kc >= 0 or points:
@@ -46,8 +49,8 @@ class OWLearningCurves(BackgroundWidget):
     description = "See whether errors fall with practice, overall and for each skill."
     icon = "icons/learning-curves.svg"
     priority = 50
-    keywords = "learning curve, error rate, opportunity, datashop, plot"
-    graph_name = "plot.ci"
+    keywords = "learning curve, error rate, opportunity, datashop, plot, progress, practice"
+    graph_name = "plot"
 
     class Inputs:
         data = Input("Data", Table)
@@ -58,6 +61,7 @@ class OWLearningCurves(BackgroundWidget):
         curves = Output("Curves", Table, dynamic=False)
 
     last_opportunity = Setting(0, schema_only=True)
+    shows_tail = Setting(False, schema_only=True)
     split_by = Setting("", schema_only=True)
     selected_kc = Setting("", schema_only=True)
     selected_points = Setting([], schema_only=True)  # [group, opportunity] pairs
@@ -68,8 +72,9 @@ class OWLearningCurves(BackgroundWidget):
         self.models: list[Model | None] = []
         self.result: Result | None = None
         self._is_current = False
+        self._labels = self.selected_points
 
-        box = gui.vBox(self.controlArea, "Last opportunity")
+        box = gui.vBox(self.controlArea, "Last try")
         gui.spin(
             box,
             self,
@@ -78,16 +83,25 @@ class OWLearningCurves(BackgroundWidget):
             99_999,
             specialValueText="No limit",
             keyboardTracking=False,
-            tooltip="Leave out later opportunities, which few students reach.",
+            tooltip="Leave out later tries (opportunities), from the output too.",
             callback=self.restart,
+        )
+        gui.checkBox(
+            box,
+            self,
+            "shows_tail",
+            "Draw tries that\nfew students reached",
+            tooltip="Otherwise a curve ends at its last try with 10 students, or with half of a "
+            "smaller group.",
+            callback=lambda: self.show_result(self.result),
         )
         self.split_box = QComboBox(toolTip="Draw a curve for each value of a column.")
         self.split_box.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
         self.split_box.activated.connect(self._split_chosen)
         gui.vBox(self.controlArea, "Split by").layout().addWidget(self.split_box)
         tip = plain_label(
-            "Click a small curve to enlarge it and send its steps on. Click or drag over points "
-            "to send only theirs.\n\nHollow points have under 10 students."
+            "Click a small curve to enlarge it and send its answers on. Click or drag over points "
+            "to send only theirs.\n\nHollow points have few students."
         )
         tip.setFixedWidth(150)
         self.controlArea.layout().addWidget(tip)
@@ -108,9 +122,12 @@ class OWLearningCurves(BackgroundWidget):
         splitter.addWidget(self.plot)
         splitter.addWidget(self.grid)
         splitter.setSizes([600, 480])
+        self.finding, results = Finding(), gui.vBox(None)
+        results.layout().addWidget(self.finding)
+        results.layout().addWidget(splitter, stretch=1)
         self.content = ContentOrHint(
-            splitter,
-            "Connect steps from the DataShop Reader or Step Log widget. "
+            results,
+            "Connect answers from the Step Log or DataShop Reader widget. "
             "Connect models, such as AFM Learner's, to draw their curves too.",
         )
         self.mainArea.layout().addWidget(self.content)
@@ -143,7 +160,7 @@ class OWLearningCurves(BackgroundWidget):
 
     def restart(self) -> None:
         self._is_current = False
-        data, chosen = self.data, (self.selected_kc, self.selected_points)
+        data, chosen = self.data, (self.selected_kc, self._labels)
         if data is None:
             self.clear()
             return
@@ -169,12 +186,14 @@ class OWLearningCurves(BackgroundWidget):
             self.Outputs.curves.send(result.table if result else None)
         self.show_notes(curves.notes if curves else [])
         self.content.show_content(result is not None)
+        self.finding.setText(curves.finding() if curves else "")
         self.save_grid_button.setEnabled(result is not None)
         self.Outputs.selection.send(result.selection if result else None)
         if result is None:
             self.plot.set_curve(None)
             return
         curves, kc = result.curves, result.kc
+        self.plot.shows_tail = self.shows_tail
         self.plot.set_curve(curves.of(kc), curves.title(kc), curves.models, curves.group_names)
         self.plot.select(result.points)
         self.grid.choose(kc)
@@ -183,16 +202,17 @@ class OWLearningCurves(BackgroundWidget):
         if self.result is None:
             return
         curves = self.result.curves
+        self.report_paragraph(escape(curves.finding()))
         self.report_plot()
         self.report_items(
             {
-                "Last opportunity": self.last_opportunity or "no limit",
+                "Last try": self.last_opportunity or "no limit",
                 "Split by": escape(self.split_box.currentText()),
             }
         )
         names = {name: ", ".join(curves.kcs[curves.categories == name]) for name in MEANINGS}
         self.report_items(
-            "KCs by category", {key: escape(kcs) for key, kcs in names.items() if kcs}
+            "Skills by category", {key: escape(kcs) for key, kcs in names.items() if kcs}
         )
 
     def _split_chosen(self) -> None:
@@ -211,7 +231,9 @@ class OWLearningCurves(BackgroundWidget):
             self._select(self.result, name, [labels[point] for point in points])
 
     def _select(self, shown: Result, name: str, labels: list[list]) -> None:
-        self.selected_kc, self.selected_points, data = name, labels, self.data
+        self.selected_kc, self._labels, data = name, labels, self.data
+        # A saved workflow must not hold the name of a student.
+        self.selected_points = [] if shown.curves.singles_out_students else labels
         if self._is_current:
             self.run(lambda _progress: select(data, shown.curves, shown.table, name, labels))
         else:

@@ -7,10 +7,12 @@ from Orange.classification import LogisticRegressionLearner, MajorityLearner
 from orangecontrib.edm import (
     AFMLearner,
     InputError,
+    TracerLearner,
+    calibration_figure,
     compare_student_models,
-    read_datashop,
     sample_path,
 )
+from orangecontrib.edm.api.logs.datashop import datashop_reading
 from orangecontrib.edm.api.steps import add_kc_model
 from orangecontrib.edm.api.students.comparison import cross_validate
 from orangecontrib.edm.core.tables.coded import Coded
@@ -40,7 +42,7 @@ def test_a_subclass_is_scored_as_itself(method):
 
 
 def test_the_tables_fold_columns_are_the_comparisons_folds():
-    read = read_datashop(sample_path(), "Textbook")
+    read = datashop_reading(sample_path(), "Textbook").data
     folds = cross_validate(read, [MajorityLearner()]).folds
     assert_array_equal(read.get_column("Student Fold"), folds["Student CV"])
     assert_array_equal(read.get_column("Item Fold"), folds["Item CV"])
@@ -63,6 +65,35 @@ def test_kc_models_are_compared_on_the_steps_that_all_cover():
     assert list(table.get_column("Steps")) == [1200, 1200]
     assert table.get_column("AIC")[0] == pytest.approx(AFMLearner()(steps[covered]).aic)
     assert "1,200 of 1,600" in table.attributes["notes"][0]
+
+
+def test_the_baseline_and_later_steps_are_options():
+    plain = compare_student_models(steps, [AFMLearner()])
+    assert len(plain) == 1 and "Later Steps" not in plain.domain
+    table = compare_student_models(steps, [TracerLearner()], baseline=True, judge_by="Later Steps")
+    assert list(table.get_column("Sees Earlier Answers")) == ["yes", "no"]
+    is_later = np.arange(len(steps)) % 40 >= 27
+    model, later = TracerLearner()(steps[~is_later]), steps.Y[is_later]
+    chances = model(steps, model.Probs)[is_later, 1], steps.Y[~is_later].mean()
+    expected = [np.sqrt(np.mean((each - later) ** 2)) for each in chances]
+    assert_allclose(table.get_column("Later Steps"), expected, atol=1e-4)
+    assert table.get_column("Calibration Error")[1] == pytest.approx(abs(chances[1] - later.mean()))
+    legend = calibration_figure(table).axes[0].get_legend()
+    assert [text.get_text() for text in legend.texts] == ["Tracer", "Constant baseline"]
+
+
+def test_it_says_when_no_model_beats_a_constant():
+    noise = steps.copy()
+    with noise.unlocked():
+        noise.Y = np.random.default_rng(0).permutation(steps.Y)
+    table = compare_student_models(noise, [AFMLearner()], baseline=True)
+    assert "no model predicts better than a constant" in table.attributes["headline"]
+
+
+def test_later_steps_are_left_blank_where_their_order_is_unknown():
+    table = compare_student_models(steps[::-1], [AFMLearner()], later_steps=True)
+    assert np.isnan(table.get_column("Later Steps")).all()
+    assert "not in the order of practice" in table.attributes["notes"][0]
 
 
 def test_the_seed_alone_decides_the_result():

@@ -4,10 +4,10 @@ from numpy.testing import assert_allclose
 from Orange.classification import MajorityLearner
 from Orange.data import Table
 
-from orangecontrib.edm import AFMLearner, InputError, learning_curves
+from orangecontrib.edm import AFMLearner, InputError, learning_curve_figure, learning_curves
 from orangecontrib.edm.api.students.curves import split_columns, trace_curves
 from orangecontrib.edm.api.tables import with_metas
-from tests.step_tables import simulated_table
+from tests.step_tables import simulated_table, typed_table
 
 steps = with_metas(simulated_table(), {"Class": np.repeat(["b", "a", ""], [800, 400, 400])})
 
@@ -43,3 +43,14 @@ def test_only_columns_with_few_values_split():
 def test_a_model_of_something_else_is_refused():
     with pytest.raises(InputError, match="does not predict 'First Attempt'"):
         learning_curves(steps, [MajorityLearner()(Table("iris"))])
+
+
+def test_the_figure_ends_where_few_students_are_left_and_keeps_names_as_text(tmp_path):
+    rows = [(f"s{n}", "$x_$", (n + k) % 3 > 0) for n in range(12) for k in range(4 if n else 50)]
+    data = typed_table(rows)
+    figure = learning_curve_figure(data, AFMLearner()(data), "$x_$")
+    assert figure.axes[0].get_xlim() == (0.5, 4.5)
+    assert list(figure.axes[0].lines[0].get_ydata()) == pytest.approx([1 / 3] * 4)
+    figure.savefig(tmp_path / "curve.pdf")  # as mathematics, the name would not parse
+    with pytest.raises(InputError, match="no skill 'other'"):
+        learning_curve_figure(data, kc="other")

@@ -1,7 +1,6 @@
 """Comparing learners and KC models on the same steps and folds."""
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,46 +10,68 @@ from Orange.base import Learner
 from Orange.data import ContinuousVariable, Table
 from Orange.data.util import get_unique_names_duplicates
 
-from orangecontrib.edm.api.steps import active_kc_model, as_step_table, use_kc_model
+from orangecontrib.edm.api.frames import TableLike
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table, practice_order
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
-from orangecontrib.edm.api.students.learner import StudentLearner
-from orangecontrib.edm.api.students.model import chances_of_success
+from orangecontrib.edm.api.students.contenders import Contender, sees_own_answers
 from orangecontrib.edm.api.tables import Column, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students import validation
-from orangecontrib.edm.core.students.folds import BY_ITEM, BY_STUDENT, SCHEMES, deal_folds
+from orangecontrib.edm.core.students.folds import (
+    BY_ITEM,
+    BY_STUDENT,
+    LATER_STEPS,
+    SCHEMES,
+    deal_folds,
+    hold_out_later_steps,
+)
 from orangecontrib.edm.core.students.steps import Steps, training_mask
-from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.words import counted
+
+BASELINE = "Constant baseline"
+JUDGES = (*SCHEMES, LATER_STEPS)
 
 
 def compare_student_models(
-    steps: Table,
+    steps: TableLike,
     learners: Sequence[Learner],
     kc_models: Sequence[str] | None = None,
     folds: int = 3,
     seed: int = 0,
     *,
     judge_by: str = BY_ITEM,
+    baseline: bool = False,
+    later_steps: bool = False,
     progress: Progress = no_progress,
 ) -> Table:
     """A row for each learner under each KC model (by default, under the active one).
 
-    The four cross-validation columns hold RMSE. AUC, log loss and the gap to the best row are
+    The four cross-validation columns hold RMSE. The other scores and the gap to the best row are
     those of the validation named by `judge_by`. Only steps that all the KC models cover are used;
     "Steps" says how many, and `attributes["notes"]` says what was left out.
+
+    Parameters
+    ----------
+    baseline : add a last row that always predicts the share correct in training.
+    later_steps : add the validation "Later Steps", on the last third of each student's steps.
     """
-    return cross_validate(steps, learners, kc_models, folds, seed, progress).table(judge_by)
+    later_steps |= judge_by == LATER_STEPS
+    options = {"baseline": baseline, "later_steps": later_steps}
+    comparison = cross_validate(steps, learners, kc_models, folds, seed, progress, **options)
+    return comparison.table(judge_by)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Held-out predictions of each contender, by scheme."""
+    """Held-out predictions of each contender, by scheme. Fold -1 is never held out."""
 
     learners: list[str]
-    kc_models: list[str]
+    kc_models: list[str]  # empty for the baseline
+    see_answers: list[bool]
     steps: Steps
+    schemes: tuple[str, ...]  # those asked for; `folds` lacks any that the data does not allow
     folds: dict[str, np.ndarray]
     predicted: dict[str, np.ndarray]  # each (contenders, steps)
     criteria: np.ndarray  # (contenders, 2): AIC and BIC
@@ -58,12 +79,14 @@ class Comparison:
     notes: list[str]
 
     def table(self, judge_by: str = BY_ITEM) -> Table:
-        if judge_by not in SCHEMES:
-            raise InputError(f"Cannot judge by '{judge_by}'. Choose one of: {', '.join(SCHEMES)}.")
+        if judge_by not in JUDGES:
+            raise InputError(f"Cannot judge by '{judge_by}'. Choose one of: {', '.join(JUDGES)}.")
         judge_by = judge_by if judge_by in self.folds else BY_STUDENT
-        correct, fold = self.steps.correct, self.folds[judge_by]
-        judged = list(self.predicted[judge_by])
-        gaps = validation.gaps_to_best(self.steps, judged, fold, self.seed)
+        held_out = self.folds[judge_by] >= 0
+        steps, fold = self.steps.where(held_out), self.folds[judge_by][held_out]
+        correct, judged = steps.correct, list(self.predicted[judge_by][:, held_out])
+        gaps = validation.gaps_to_best(steps, judged, fold, self.seed)
+        bins = [validation.calibration(correct, chances) for chances in judged]
         is_best = np.arange(len(judged)) == gaps.best
         verdicts = np.select(
             [is_best, gaps.low > 0], ["best", "clearly worse"], "too close to call"
@@ -72,8 +95,9 @@ class Comparison:
             "Learner": self.learners,
             "KC Model": self.kc_models,
             "Verdict": verdicts.astype(object),
+            "Sees Earlier Answers": ["yes" if sees else "no" for sees in self.see_answers],
         }
-        columns |= {_four_places(scheme): self._rmse(scheme) for scheme in SCHEMES}
+        columns |= {_four_places(scheme): self._rmse(scheme) for scheme in self.schemes}
         columns |= {
             "AUC": [validation.auc(correct, chances, fold) for chances in judged],
             "Log Loss": [validation.log_loss(correct, chances) for chances in judged],
@@ -84,31 +108,63 @@ class Comparison:
             _four_places("Behind 95% High"): gaps.high,
             "Share Behind": np.where(is_best, np.nan, gaps.share_behind),
             "Steps": [len(self.steps)] * len(judged),
+            "Calibration Error": [each.error for each in bins],
         }
         table = make_table("Comparison", columns)
-        headline = f"By {judge_by} on {len(correct):,} steps"
-        if len(judged) > 1:
-            headline += (
-                f", {self.learners[gaps.best]} with {self.kc_models[gaps.best]} predicts best. "
-                f"Clearly worse: {(gaps.low > 0).sum()} of the other {len(judged) - 1}"
-            )
-        table.attributes |= {"headline": f"{headline}.", "notes": self.notes}
+        table.attributes |= {
+            "headline": self._headline(judge_by, len(steps), gaps),
+            "who sees answers": self._who_sees_answers(),
+            "judged by": judge_by,
+            "notes": self.notes,
+            "calibration": {
+                self._label(row): [values.tolist() for values in each]
+                for row, each in enumerate(bins)
+            },
+        }
         return table
 
     def _rmse(self, scheme: str) -> list[float]:
         if scheme not in self.folds:
             return [np.nan] * len(self.learners)
-        correct, fold = self.steps.correct, self.folds[scheme]
-        return [validation.rmse(correct, each, fold) for each in self.predicted[scheme]]
+        held_out = self.folds[scheme] >= 0
+        correct, fold = self.steps.correct[held_out], self.folds[scheme][held_out]
+        return [validation.rmse(correct, each[held_out], fold) for each in self.predicted[scheme]]
+
+    def _label(self, row: int) -> str:
+        learner, kc_model = self.learners[row], self.kc_models[row]
+        is_ambiguous = self.learners.count(learner) > 1
+        return f"{learner} with {kc_model}" if is_ambiguous else learner
+
+    def _headline(self, judge_by: str, size: int, gaps: validation.Gaps) -> str:
+        opening, others = f"By {judge_by} on {counted(size, 'answer')}", len(self.learners) - 1
+        if not others:
+            return f"{opening}."
+        if not self.kc_models[gaps.best]:
+            return f"{opening}, no model predicts better than a constant."
+        best = f"{self.learners[gaps.best]} with {self.kc_models[gaps.best]} predicts best"
+        if not self.kc_models[-1] and gaps.low[-1] <= 0:
+            return f"{opening}, {best}, but not clearly better than a constant."
+        return f"{opening}, {best}. Clearly worse: {(gaps.low > 0).sum()} of the other {others}."
+
+    def _who_sees_answers(self) -> str:
+        see = dict(zip(self.learners, self.see_answers, strict=True))
+        can, cannot = (", ".join(name for name in see if see[name] == side) for side in (1, 0))
+        if not can:
+            return "None of these models sees the earlier answers of a held-out student."
+        rest = f" These know only what they were fitted to: {cannot}." if cannot else ""
+        return f"These see a student's earlier answers, even held-out ones: {can}.{rest}"
 
 
 def cross_validate(
-    data: Table,
+    data: TableLike,
     learners: Sequence[Learner],
     kc_models: Sequence[str] | None = None,
     folds: int = 3,
     seed: int = 0,
     progress: Progress = no_progress,
+    *,
+    baseline: bool = False,
+    later_steps: bool = False,
 ) -> Comparison:
     data = as_step_table(data)
     learners = list(learners) if isinstance(learners, Iterable) else [learners]
@@ -119,110 +175,69 @@ def cross_validate(
     kc_models = [kc_models] if isinstance(kc_models, str) else kc_models
     kc_models = list(dict.fromkeys(kc_models or [active_kc_model(data.domain)]))
     versions = [coded_steps(data, name) for name in kc_models]
-    training_mask(versions[0])
-    shared = np.logical_and.reduce([steps.usable() for steps in versions])
+    shared = np.logical_and.reduce([training_mask(steps) for steps in versions])
     if not shared.any():
-        raise InputError(
-            f"No step has a KC in all of {', '.join(kc_models)}. Choose fewer KC models."
-        )
-    fold_of = _deal(versions, coded_items(data), shared, folds, seed)
+        names = ", ".join(kc_models)
+        raise InputError(f"No answer has a skill in all of {names}. Choose fewer skill models.")
+    fold_of, notes = _deal(data, versions, shared, folds, seed, later_steps)
 
-    contenders = [_Contender(each, data, model, shared) for model in kc_models for each in learners]
-    parts = len(fold_of) + 1
+    contenders = [Contender(each, data, model, shared) for model in kc_models for each in learners]
+    parts, correct = len(fold_of) + 1, versions[0].correct
     jobs = [contender.criteria for contender in contenders]
     criteria = run_all(jobs, rows=len(data), progress=part_of(progress, 0, 1 / parts))
+    constant = [partial(validation.predict_constant, correct, shared)] * baseline
     predicted = {}
     for done, (scheme, fold) in enumerate(fold_of.items(), 1):
-        predictors = [partial(contender.predict, scheme) for contender in contenders]
+        predictors = [partial(contender.predict, scheme) for contender in contenders] + constant
         stage = part_of(progress, done / parts, (done + 1) / parts)
         predicted[scheme] = validation.held_out_chances(predictors, fold, stage)[:, shared]
 
-    names = get_unique_names_duplicates([learner.name for learner in learners])
+    names = get_unique_names_duplicates([each.name for each in learners] + [BASELINE] * baseline)
     return Comparison(
-        learners=names * len(kc_models),
-        kc_models=[model for model in kc_models for _ in learners],
+        learners=names[: len(learners)] * len(kc_models) + names[len(learners) :],
+        kc_models=[model for model in kc_models for _ in learners] + [""] * baseline,
+        see_answers=[sees_own_answers(each.learner) for each in contenders] + [False] * baseline,
         steps=versions[0].where(shared),
+        schemes=JUDGES if later_steps else SCHEMES,
         folds={scheme: fold[shared] for scheme, fold in fold_of.items()},
         predicted=predicted,
-        criteria=np.array(criteria),
+        criteria=np.array(criteria + [(np.nan, np.nan)] * baseline),
         seed=seed,
-        notes=_notes(len(data), shared.sum(), BY_ITEM in fold_of),
+        notes=notes,
     )
 
 
 def _deal(
-    versions: list[Steps], items: Coded | None, shared: np.ndarray, folds: int, seed: int
-) -> dict[str, np.ndarray]:
-    """By scheme, the fold of each shared step, and -1 for the others."""
+    data: Table, versions: list[Steps], shared: np.ndarray, folds: int, seed: int, later_steps: bool
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """For each scheme that the data allows, the fold of each shared step; and what is left out."""
+    fold_of, notes = {}, []
+    if not shared.all():
+        notes.append(
+            f"Compared on {shared.sum():,} of {len(shared):,} answers: those with a known outcome "
+            "and a skill in every chosen model."
+        )
     # Steps whose outcome is withheld are dealt too, as they are in the table's fold columns.
     dealt = np.logical_and.reduce([steps.kcs.counts > 0 for steps in versions])
     dealt &= ~versions[0].students.is_blank()
-    versions = [replace(steps, items=items).where(dealt) for steps in versions]
-    has_items = versions[0].items is not None and len(versions[0].items.names) >= folds
-    fold_of = {}
-    for scheme in SCHEMES if has_items else SCHEMES[:-1]:
+    items = coded_items(data)
+    taken = [replace(steps, items=items).where(dealt) for steps in versions]
+    for scheme in SCHEMES:
+        if scheme == BY_ITEM and len(taken[0].items_or_blanks.names) < folds:
+            notes.append("There is no Item CV, as the data has fewer questions than folds.")
+            continue
         fold_of[scheme] = fold = np.full(len(shared), -1)
-        fold[dealt] = deal_folds(scheme, versions, folds, seed)
+        fold[dealt] = deal_folds(scheme, taken, folds, seed)
         fold[~shared] = -1
-    return fold_of
-
-
-class _Contender:
-    """A learner under a KC model, fitted to steps among the `shared` ones."""
-
-    def __init__(self, learner: Learner, data: Table, kc_model: str, shared: np.ndarray) -> None:
-        self.learner, self.shared = learner, shared
-        # Text is coded once for all folds, unless the learner has its own way with a table.
-        self.steps = learner.read_steps(data, kc_model) if _fits_coded_steps(learner) else None
-        if self.steps is None:
-            self.data = use_kc_model(data[shared], kc_model)
-
-    def criteria(self, progress: Progress) -> tuple[float, float]:
-        if not isinstance(self.learner, StudentLearner):
-            return np.nan, np.nan
-        if self.steps is None:
-            fit = deepcopy(self.learner)(self.data)
-        else:
-            fit = self.learner.fit_steps(self.steps, self.shared, progress)
-        return getattr(fit, "aic", np.nan), getattr(fit, "bic", np.nan)
-
-    def predict(self, scheme: str, held_out: np.ndarray, progress: Progress) -> np.ndarray:
-        progress(0)
+    if later_steps:
         try:
-            if self.steps is not None:
-                return validation.predict_held_out(
-                    self.learner.fit_steps, self.steps, held_out, progress, among=self.shared
-                )
-            held_out = held_out[self.shared]
-            model = deepcopy(self.learner)(self.data[~held_out])
-            return chances_of_success(model, self.data[held_out])[0]
-        except ValueError as error:
-            name = self.learner.name
-            raise InputError(
-                f"{name} could not be fitted in a fold of {scheme}. {error}"
-            ) from error
-
-
-def _fits_coded_steps(learner: Learner) -> bool:
-    """False for Orange's learners, and for a subclass of ours that changes how it fits a table."""
-    for kind in type(learner).__mro__:
-        if "fit_steps" in vars(kind):
-            return True
-        if vars(kind).keys() & {"__call__", "fit_storage"}:
-            break
-    return False
-
-
-def _notes(given: int, used: int, has_items: bool) -> list[str]:
-    notes = []
-    if used < given:
-        notes.append(
-            f"Compared on {used:,} of {given:,} steps: those with a known outcome and a KC in "
-            "every chosen model."
-        )
-    if not has_items:
-        notes.append("There is no Item CV, as the data has fewer items than folds.")
-    return notes
+            fold = np.full(len(shared), -1)
+            ordered = replace(versions[0], order=practice_order(data)).where(shared)
+            fold[shared] = hold_out_later_steps(ordered)
+            fold_of[LATER_STEPS] = fold
+        except InputError as error:
+            notes.append(f"There is no validation on later steps. {error}")
+    return fold_of, notes
 
 
 def _four_places(name: str) -> ContinuousVariable:

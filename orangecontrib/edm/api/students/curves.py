@@ -1,5 +1,6 @@
 """Learning curves of a step table, with the curves that models predict."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
@@ -8,6 +9,7 @@ from Orange.base import Model
 from Orange.data import Table
 from Orange.data.util import get_unique_names_duplicates
 
+from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.steps import ITEM_FOLD, STUDENT_FOLD, as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.model import chances_of_success
@@ -15,17 +17,27 @@ from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
+from orangecontrib.edm.core.students.curves import (
+    GOOD,
+    LOW_AND_FLAT,
+    NO_LEARNING,
+    STILL_HIGH,
+    TOO_LITTLE,
+    Points,
+    categorize,
+    curve_points,
+)
 from orangecontrib.edm.core.students.models.afm.fit import fit_afm
 from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.words import counted
 
 ALL_KCS = "(all KCs)"
 MOST_GROUPS = len(COLORS)
 
 
 def learning_curves(
-    steps: Table,
+    steps: TableLike,
     models: Sequence[Model] | Model | None = (),
     *,
     last_opportunity: int | None = None,
@@ -75,7 +87,30 @@ class Curves:
         return int(positions(np.array([name], dtype=object), self.kcs)[0])
 
     def title(self, kc: int) -> str:
-        return "All KCs" if kc < 0 else f"{self.kcs[kc]} ({self.categories[kc].lower()})"
+        return "All skills" if kc < 0 else f"{self.kcs[kc]} ({self.categories[kc].lower()})"
+
+    def finding(self) -> str:
+        """What was found, in a sentence."""
+        count, skills = Counter(self.categories), counted(len(self.kcs), "skill")
+        if count[TOO_LITTLE] == len(self.kcs):
+            return f"There are too few students or tries to judge the curves of {skills}."
+        parts = {
+            "errors fall with practice on {}": count[GOOD],
+            "they stay low on {}": count[LOW_AND_FLAT],
+            "they do not fall on {}": count[NO_LEARNING],
+            "they fall but stay high on {}": count[STILL_HIGH],
+            "there is too little data on {}": count[TOO_LITTLE],
+        }
+        found = "; ".join(part.format(f"{size:,}") for part, size in parts.items() if size)
+        return f"Of {skills}, {found if count[GOOD] else found.replace('they', 'errors', 1)}."
+
+    @property
+    def singles_out_students(self) -> bool:
+        """Whether some group is one student, so that its name may be theirs."""
+        pooled = self.of(-1)
+        return self.groups is not None and len({*pooled.group[pooled.students > 1]}) < len(
+            self.groups.names
+        )
 
     def labels(self, kc: int) -> list[list]:
         """The group's name and the opportunity, for each point of a curve."""
@@ -129,7 +164,7 @@ class Curves:
 
 
 def trace_curves(
-    data: Table,
+    data: TableLike,
     models: Sequence[Model] | Model | None = (),
     *,
     last_opportunity: int | None = None,
@@ -146,7 +181,7 @@ def trace_curves(
     notes = []
     if len(rows) < len(data):
         notes.append(
-            f"{len(data) - len(rows):,} row(s) with no student, KC or outcome are left out."
+            f"Left out: {counted(len(data) - len(rows), 'row')} with no student, skill or outcome."
         )
     groups = _groups(data, split_by, rows) if split_by else None
 

@@ -53,7 +53,8 @@ class StudentModel(Stored, Model):
 
     @classmethod
     def from_stored(cls, data: PlainData) -> Self:
-        return cls(**data | {"fit": cls.fit_type(**data["fit"])})
+        fit: Any = cls.fit_type(**data["fit"])
+        return cls(**data | {"fit": fit})
 
     def kc_table(self) -> Table:
         return make_table("KC Parameters", {"KC": self.fit.kcs} | self.fit.kc_parameters())

@@ -81,7 +81,7 @@ class BKTModel(TracingModel):
 
     def notes(self) -> list[str]:
         values = self.fit.kc_parameters()
-        reversed_kcs = np.count_nonzero(values["Guess"] + values["Slip"] >= 1)
+        reversed_kcs = (values["Guess"] + values["Slip"] >= 1).sum()
         note = (
             f"On {counted(reversed_kcs, 'skill')}, a right answer is no sign of knowing, since "
             "guess and slip add up to 1 or more."

@@ -35,6 +35,16 @@ class Points:
     high: np.ndarray
     predicted: np.ndarray  # (models, points): error rates
 
+    def is_firm(self) -> np.ndarray:
+        """Which points of one curve have 10 students or, in a small group, half of its most."""
+        most = np.zeros(self.group.max(initial=0) + 1)
+        np.maximum.at(most, self.group, self.students)
+        return self.students >= np.minimum(FEWEST_STUDENTS, most / 2)[self.group]
+
+    def firm_end(self) -> int:
+        """The last opportunity with a firm point. What follows is mostly a few students' noise."""
+        return int(self.opportunity[self.is_firm()].max(initial=0))
+
 
 def curve_points(
     steps: Steps,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.students.history import student_runs
 from orangecontrib.edm.core.students.kcs import StepKCs
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, stable_order
@@ -19,6 +20,7 @@ SCHEMES = UNSTRATIFIED, STRATIFIED, BY_STUDENT, BY_ITEM = (
     "Student CV",
     "Item CV",
 )
+LATER_STEPS = "Later Steps"
 FOLDS = 3
 
 
@@ -45,6 +47,15 @@ def deal_folds(
     if scheme == STRATIFIED:
         order = order[stable_order(np.nan_to_num(steps.correct[order], nan=2).astype(np.uint8))]
     return _deal(order, folds)
+
+
+def hold_out_later_steps(steps: Steps) -> np.ndarray:
+    """Fold 0 for the last third of each student's steps, and -1, never held out, for the rest."""
+    runs = student_runs(steps)
+    is_later = runs.place >= (runs.lengths - runs.lengths // 3).repeat(runs.lengths)
+    if not is_later.any():
+        raise InputError("No student has three answers.")
+    return runs.unsorted(is_later) - 1
 
 
 def deal_groups(

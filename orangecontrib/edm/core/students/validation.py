@@ -48,6 +48,13 @@ def predict_held_out(
     )
 
 
+def predict_constant(
+    correct: np.ndarray, among: np.ndarray, held_out: np.ndarray, _progress: Progress = no_progress
+) -> np.ndarray:
+    """The baseline `Predictor`: the share correct of the other steps in `among`."""
+    return np.full(np.count_nonzero(held_out), correct[among & ~held_out].mean())
+
+
 def rmse(correct: np.ndarray, predicted: np.ndarray, fold: np.ndarray) -> float:
     """The mean over folds of the root mean squared error."""
     sizes, squares = np.bincount(fold), np.bincount(fold, (correct - predicted) ** 2)
@@ -64,6 +71,28 @@ def auc(correct: np.ndarray, predicted: np.ndarray, fold: np.ndarray) -> float:
 def log_loss(correct: np.ndarray, predicted: np.ndarray) -> float:
     chances = predicted.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
     return float(metrics.log_loss(correct, chances, labels=[0, 1]))
+
+
+class Calibration(NamedTuple):
+    """For each tenth of the scale that has predictions: their mean, the share correct, a count."""
+
+    predicted: np.ndarray
+    observed: np.ndarray
+    answers: np.ndarray
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error: the mean gap, with each answer counting once."""
+        return float(np.average(np.abs(self.predicted - self.observed), weights=self.answers))
+
+
+def calibration(correct: np.ndarray, predicted: np.ndarray) -> Calibration:
+    tenth = np.minimum(10 * predicted, 9).astype(np.intp)
+    counts = np.bincount(tenth)
+    means = (
+        np.bincount(tenth, each)[counts > 0] / counts[counts > 0] for each in (predicted, correct)
+    )
+    return Calibration._make([*means, counts[counts > 0]])
 
 
 class Gaps(NamedTuple):

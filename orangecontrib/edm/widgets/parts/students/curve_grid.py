@@ -1,16 +1,16 @@
-"""A thumbnail of every KC's curve, under the heading of its category."""
+"""A thumbnail of every skill's curve, under the heading of its category."""
 
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from AnyQt.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QTextOption
+from AnyQt.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QToolTip
 
 from orangecontrib.edm.api.students.curves import Curves
 from orangecontrib.edm.core.students import curves as categories
-from orangecontrib.edm.widgets.parts.students.curve_style import faded, series
+from orangecontrib.edm.widgets.parts.students.curve_style import faded, on_two_lines, series
 from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
 WIDTH, HEIGHT, HEADING = 150, 112, 28
@@ -98,20 +98,14 @@ class CurveGrid(QGraphicsView):
         painter.drawRoundedRect(area, 3, 3)
         painter.setPen(text_color(self))
         inner = area.adjusted(5, 3, -5, -5)
-        name = self.fontMetrics().elidedText(
-            curves.name(kc), Qt.ElideMiddle, int(1.8 * inner.width())
+        lines = on_two_lines(
+            curves.name(kc) if kc >= 0 else "All skills", self.fontMetrics(), int(inner.width())
         )
-        two_lines = QTextOption()
-        two_lines.setWrapMode(QTextOption.WordWrap if " " in name else QTextOption.WrapAnywhere)
-        painter.drawText(inner, name, two_lines)
+        painter.drawText(inner, Qt.AlignLeft, "\n".join(lines))
         inner.setTop(inner.top() + 2 * self.fontMetrics().height())
 
         curve = curves.of(kc)
-        # End where the category ends: later points, with few students, are mostly noise.
-        counted = curve.opportunity[curve.students >= categories.FEWEST_STUDENTS]
-        last = (counted if len(counted) >= categories.FEWEST_POINTS else curve.opportunity).max(
-            initial=0
-        )
+        last = curve.firm_end()
         span = max(last - 1, 1)
         x = inner.left() + inner.width() * (curve.opportunity - 1) / span
         for each in series(curve, curves.groups is not None, self, width=1.5):

@@ -10,15 +10,18 @@ from AnyQt.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QToolTip
 
-from orangecontrib.edm.core.students.curves import FEWEST_STUDENTS, Points
-from orangecontrib.edm.widgets.parts.students.curve_style import Series, faded, series
+from orangecontrib.edm.core.students.curves import Points
+from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.widgets.parts.plot import PlotGrid, show_percent
+from orangecontrib.edm.widgets.parts.students.curve_style import Series, faded, on_two_lines, series
 from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
 SYMBOLS = "ostdph+"
+TITLE_WIDTH = 420
 NEAR = 10  # pixels, for clicks and tooltips
 
 
-class CurvePlot(pg.GraphicsLayoutWidget):
+class CurvePlot(PlotGrid):
     """Click a point or drag over several to select them; Ctrl or Shift adds to the selection."""
 
     points_selected = Signal(list)
@@ -27,12 +30,14 @@ class CurvePlot(pg.GraphicsLayoutWidget):
         super().__init__()
         self.curve: Points | None = None
         self.selected: list[int] = []
+        self.shows_tail = False  # the late tries that few students reached
+        self._last = 0
         self._models: Sequence[str] = ()
         self._groups: Sequence[str] = ()
 
         box = _SelectingBox(enableMenu=False) if selectable else None
-        self.errors = self.addPlot(0, 0, viewBox=box)
-        self.students = self.addPlot(1, 0)
+        self.errors = self.add_plot(0, 0, y_label="Error rate", viewBox=box)
+        self.students = self.add_plot(1, 0, "Try at the skill (opportunity)", "Students")
         self.students.setFixedHeight(88)
         self.legend = self.errors.addLegend(
             offset=(-8, 4),
@@ -49,20 +54,10 @@ class CurvePlot(pg.GraphicsLayoutWidget):
                 lambda event: self._select_within(_around(event.scenePos()), _adding(event))
             )
 
-        self.setBackground(self.palette().color(QPalette.Base))
-        for plot, side_label in (self.errors, "Error rate"), (self.students, "Students"):
-            plot.setMouseEnabled(False, False)
-            plot.setMenuEnabled(False)
-            plot.hideButtons()
-            for axis in map(plot.getAxis, ("left", "bottom")):
-                axis.setPen(text_color(self, 150))
-                axis.setTextPen(text_color(self))
-                axis.enableAutoSIPrefix(False)
-            plot.setLabel("left", side_label)
+        for plot in self.errors, self.students:
             plot.getAxis("left").setWidth(62)
-        self.errors.getAxis("left").setTicks([[(n / 100, f"{n}%") for n in range(0, 101, 20)]])
+        show_percent(self.errors)
         self.errors.getAxis("bottom").setStyle(showValues=False)
-        self.students.setLabel("bottom", "Opportunity (how many times the skill has been met)")
 
     def set_curve(
         self,
@@ -76,20 +71,27 @@ class CurvePlot(pg.GraphicsLayoutWidget):
         self.errors.clear()
         self.students.clear()
         self.legend.clear()
-        shown = self.fontMetrics().elidedText(title, Qt.ElideMiddle, 480)
-        self.errors.setTitle(escape(shown), color=text_color(self))
+        lines = on_two_lines(title, self.fontMetrics(), TITLE_WIDTH)
+        self.errors.setTitle(
+            "<br>".join(map(escape, lines)),
+            color=text_color(self),
+            size=f"{self.font().pointSizeF()}pt",
+        )
         self.select([])
         if curve is None or not len(curve.opportunity):
             return
+        last = self._last = int(curve.opportunity.max()) if self.shows_tail else curve.firm_end()
         for each in series(curve, bool(groups), self, width=2.5):
-            self._draw(curve, each)
+            self._draw(
+                curve, each._replace(points=each.points[curve.opportunity[each.points] <= last])
+            )
         for model, pen in zip(models, each.pens, strict=True):
             if groups:
                 pen = pg.mkPen(text_color(self), width=2, style=pen.style())
             self.legend.addItem(pg.PlotDataItem(pen=pen), escape(model))
         self.errors.addItem(self._rings)
 
-        last, most = int(curve.opportunity.max()), int(curve.students.max())
+        most = int(curve.students.max())
         for plot in self.errors, self.students:
             plot.setXRange(0.5, last + 0.5, padding=0.005)
             spacing = max(1, round(last / 12, -int(np.log10(max(last / 12, 1)))))
@@ -97,7 +99,6 @@ class CurvePlot(pg.GraphicsLayoutWidget):
                 (value, f"{value:.0f}") for value in {1, *np.arange(spacing, last + 1, spacing)}
             ]
             plot.getAxis("bottom").setTicks([ticks])
-        self.errors.setYRange(0, 1, padding=0.03)
         self.students.setYRange(0, most * 1.25, padding=0)
         self.students.getAxis("left").setTicks([[(most, f"{most:,}")]])
 
@@ -119,10 +120,11 @@ class CurvePlot(pg.GraphicsLayoutWidget):
     def _draw(self, curve: Points, each: Series) -> None:
         x, error = curve.opportunity[each.points], curve.error[each.points]
         group = escape(self._groups[each.group]) if self._groups else ""
-        edges = (pg.PlotCurveItem(x, values[each.points]) for values in (curve.low, curve.high))
+        # A point with few students has a wide interval and a wild rate, so it is only a dot.
+        few = ~curve.is_firm()[each.points]
+        edges = (pg.PlotCurveItem(x[~few], y[each.points][~few]) for y in (curve.low, curve.high))
         self.errors.addItem(pg.FillBetweenItem(*edges, brush=faded(each.color, 32)))
-        self.errors.plot(x, error, pen=faded(each.color, 110), antialias=True)
-        few = curve.students[each.points] < FEWEST_STUDENTS
+        self.errors.plot(x[~few], error[~few], pen=faded(each.color, 110), antialias=True)
         dots = {"symbol": SYMBOLS[each.group], "size": 7 if len(x) < 100 else 4, "pen": each.color}
         name = group or "Observed, with 95% interval"
         self.errors.addItem(pg.ScatterPlotItem(x[few], error[few], brush=None, **dots))
@@ -148,7 +150,7 @@ class CurvePlot(pg.GraphicsLayoutWidget):
         area = self.errors.vb.mapSceneToView(area).boundingRect()
         x, y = self.curve.opportunity, self.curve.error
         inside = (x >= area.left()) & (x <= area.right()) & (y >= area.top()) & (y <= area.bottom())
-        return np.flatnonzero(inside).tolist()
+        return np.flatnonzero(inside & (x <= self._last)).tolist()
 
     def _select_within(self, area: QRectF, adding: bool) -> None:
         self.select(list({*self._within(area), *(self.selected if adding else ())}))
@@ -158,7 +160,7 @@ class CurvePlot(pg.GraphicsLayoutWidget):
         curve: Any = self.curve
         lines = [self._groups[curve.group[point]]] if self._groups else []
         lines += [
-            f"Opportunity {curve.opportunity[point]}: {curve.students[point]:,} student(s)",
+            f"Try {curve.opportunity[point]}: {counted(curve.students[point], 'student')}",
             f"Observed: {curve.error[point]:.0%}",
             f"95% interval: {curve.low[point]:.0%} to {curve.high[point]:.0%}",
         ]

@@ -13,3 +13,4 @@ FIT_EXPLAINED = CRITERIA_EXPLAINED | {
     "KC": "A skill, or knowledge component.",
     "Steps": "How many answers the row rests on.",
 }
+HEADINGS = {"KC": "Skill", "KC Model": "Skill Model", "Steps": "Answers"}

@@ -24,7 +24,7 @@ from orangecontrib.edm.widgets.parts.controls import add_name_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.students.explanations import FIT_EXPLAINED
+from orangecontrib.edm.widgets.parts.students.explanations import FIT_EXPLAINED, HEADINGS
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 SKILLS = "Skills"
@@ -57,6 +57,10 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
     #: Tooltips, by column or figure.
     explanations: dict[str, str] = {}
+    #: Plainer headings, by column.
+    headings: dict[str, str] = {}
+    #: The columns that are shown as percentages.
+    percents: tuple[str, ...] = ()
     #: The tabs that show `tables`.
     table_titles: tuple[str, ...] = (SKILLS,)
 
@@ -69,7 +73,7 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.model: StudentModel | None = None
 
         add_name_box(self, self.create_learner().name)
-        self.controlArea.setMinimumWidth(270)  # room for the figures, which come later
+        self.controls.learner_name.setMinimumWidth(250)  # room for the figures, which come later
         self.add_options(self.controlArea)
         tooltips = FIT_EXPLAINED | self.explanations
         self.figures = Figures(tooltips)
@@ -78,7 +82,10 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         gui.rubber(self.controlArea)
 
         self.finding, self.tabs = Finding(), QTabWidget(tabBarAutoHide=True)
-        self.views = {title: TableView(tooltips) for title in self.table_titles}
+        self.views = {
+            title: TableView(tooltips, headings=HEADINGS | self.headings, percents=self.percents)
+            for title in self.table_titles
+        }
         for title, view in self.views.items():
             self.tabs.addTab(view, title)
         results = gui.vBox(None)
