@@ -84,6 +84,7 @@ class ASTPatternExtractor(Preprocess):
         )
         matcher = Matcher(vocabulary.patterns, vocabulary.equivalents, code.name, self.known_names)
         matched = Matched.of(corpus, vocabulary.present)
+        del corpus  # before the table takes as much memory again
         progress(0.95)
         metas = _metas(data, matcher, matched)
         taken = {variable.name for variable in (*metas, *data.domain.class_vars)}

@@ -1,5 +1,6 @@
 """A set of programs, each distinct one outlined once."""
 
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from orangecontrib.edm.core.programs.languages import PYTHON, Language
 from orangecontrib.edm.core.programs.languages.outline import Outline, TooLarge, Unreadable
-from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 _FOREST_NODES = 20_000  # enough to hide NumPy's cost per call, and small enough for the cache
@@ -44,6 +44,7 @@ class Corpus:
                 continue
             if found.fingerprint not in place_of:
                 place_of[found.fingerprint] = len(distinct)
+                found.heads = list(map(sys.intern, found.heads))  # most are repeats
                 distinct.append(found)
             outcomes[code] = place_of[found.fingerprint], "", False
         places = np.array([outcomes[code][0] for code in codes], dtype=int)
@@ -54,12 +55,12 @@ class Corpus:
         """For each program, text that its duplicates share, or "" if it does not parse."""
         return np.array([*(each.fingerprint for each in self.distinct), ""], object)[self.places]
 
-    def forests(self, progress: Progress = no_progress) -> Iterator[tuple[int, Forest]]:
-        """The distinct programs in batches, each with the place of its first program."""
+    def batches(self, progress: Progress = no_progress) -> Iterator[slice]:
+        """Runs of the distinct programs, each of a good size for one `Forest`."""
         start = nodes = 0
         for end, each in enumerate(self.distinct, 1):
             nodes += len(each.heads)
             if nodes >= _FOREST_NODES or end == len(self.distinct):
                 progress(start / len(self.distinct))
-                yield start, Forest(self.distinct[start:end])
+                yield slice(start, end)
                 start, nodes = end, 0

@@ -1,7 +1,9 @@
 """Choosing the patterns that describe a set of programs, and finding them in others."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from scipy import sparse
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages.outline import split_head
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.programs.patterns.pattern import Pattern
 from orangecontrib.edm.core.progress import Progress, no_progress
 
@@ -40,24 +43,8 @@ def mine(
     is known, what only one student wrote is no pattern: it would put their code in saved models.
     """
     _check_enough(corpus, min_support)
-    forests, examples, blocks = [], [], []
-    for _, forest in corpus.forests(progress):
-        matches = forest.matches(local=local)
-        codes, keys = pd.factorize(matches["key"])
-        any_match = np.empty(len(keys), int)
-        any_match[codes] = np.arange(len(codes))
-        forests.append(forest)
-        examples.append(matches[any_match])
-        places = (forest.programs[matches["first"]].astype(np.int32), codes.astype(np.int32))
-        blocks.append(sparse.csc_array((np.ones(len(codes), bool), places)).tocsr())
-
-    homes = np.repeat(np.arange(len(forests)), [len(each) for each in examples])
-    example = np.concatenate(examples)
-    codes, keys = pd.factorize(example["key"])
-    occurs = _stacked(blocks, codes.astype(np.int32), len(keys))
-    seen_at = np.empty(len(keys), int)
-    seen_at[codes] = np.arange(len(codes))
-
+    found = _Occurrences(corpus, local, progress)
+    occurs, keys = found.occurs, found.keys
     support = np.diff(occurs.indptr)
     common = np.flatnonzero(support >= min_support)
     if students is not None and min_support > 1 and len({*students} - {""}) > 1:
@@ -73,11 +60,7 @@ def mine(
     kept = sorted(groups, key=lambda group: -balance[group[0]])[:max_patterns]
     kept.sort(key=lambda group: -support[group[0]])
 
-    def pattern(column: int) -> Pattern:
-        place = seen_at[column]
-        return forests[homes[place]].pattern(example.item(place), corpus.language.name)
-
-    forms = [[*map(pattern, group)] for group in kept]
+    forms = [[*map(found.pattern, group)] for group in kept]
     forms = [sorted(each, key=_plainest_first) if each[1:] else each for each in forms]
     present = occurs[:, [group[0] for group in kept]].toarray()
     return Vocabulary(
@@ -91,12 +74,54 @@ def find(
     """Which of the patterns each distinct program has."""
     wanted = pd.Index(np.array([pattern.key for pattern in patterns], np.uint64))
     present = np.zeros((len(corpus.distinct), len(patterns)), bool)
-    for start, forest in corpus.forests(progress):
+    for batch in corpus.batches(progress):
+        forest = Forest(corpus.distinct[batch])
         matches = forest.matches()
         columns = wanted.get_indexer(matches["key"])
         hit = columns >= 0
-        present[start + forest.programs[matches["first"][hit]], columns[hit]] = True
+        present[batch.start + forest.programs[matches["first"][hit]], columns[hit]] = True
     return present
+
+
+class _Occurrences:
+    """Every pattern that any program has. They are many, so only their keys are worked out."""
+
+    def __init__(self, corpus: Corpus, local: bool, progress: Progress) -> None:
+        self.corpus = corpus
+        self.batches: list[slice] = []
+        #: For each batch, one match of each of its patterns.
+        self.examples: list[np.ndarray] = []
+        blocks = []
+        for batch in corpus.batches(progress):
+            forest = Forest(corpus.distinct[batch])
+            matches = forest.matches(local=local)
+            codes, keys = pd.factorize(matches["key"])
+            self.batches.append(batch)
+            self.examples.append(matches[_last_places(codes, len(keys))])
+            cells = (forest.programs[matches["first"]].astype(np.int32), codes.astype(np.int32))
+            blocks.append(sparse.csc_array((np.ones(len(codes), bool), cells)).tocsr())
+        # Keeping every forest would take much memory, and few are needed again.
+        self.forests = {len(blocks) - 1: forest}
+        self.starts = [0, *accumulate(map(len, self.examples))]
+        codes, self.keys = pd.factorize(np.concatenate([each["key"] for each in self.examples]))
+        self.seen_at = _last_places(codes, len(self.keys))
+        #: Distinct programs by `keys`.
+        self.occurs = _stacked(blocks, codes.astype(np.int32), len(self.keys))
+
+    def pattern(self, column: int) -> Pattern:
+        place = self.seen_at.item(column)
+        batch = bisect(self.starts, place) - 1
+        if batch not in self.forests:
+            self.forests[batch] = Forest(self.corpus.distinct[self.batches[batch]])
+        match = self.examples[batch].item(place - self.starts[batch])
+        return self.forests[batch].pattern(match, self.corpus.language.name)
+
+
+def _last_places(codes: np.ndarray, count: int) -> np.ndarray:
+    """Where each of the codes from 0 to `count` occurs last."""
+    places = np.empty(count, int)
+    places[codes] = np.arange(len(codes))
+    return places
 
 
 def _check_enough(corpus: Corpus, min_support: int) -> None:
@@ -122,13 +147,18 @@ def _of_several_students(
 
 
 def _stacked(blocks: list[sparse.csr_array], columns: np.ndarray, width: int) -> sparse.csc_array:
-    """The blocks one below another, `columns` saying in turn where each block's columns go."""
-    moved, start = [], 0
-    for block in blocks:
+    """The blocks one below another, `columns` saying in turn where each block's columns go.
+
+    The list is emptied on the way, to save memory.
+    """
+    start = 0
+    for number, block in enumerate(blocks):
         parts = (block.data, columns[start + block.indices], block.indptr)
-        moved.append(sparse.csr_array(parts, shape=(block.shape[0], width)))
+        blocks[number] = sparse.csr_array(parts, shape=(block.shape[0], width))
         start += block.shape[1]
-    return sparse.vstack(moved, format="csr").tocsc()
+    stacked = sparse.vstack(blocks, format="csr")
+    blocks.clear()
+    return stacked.tocsc()
 
 
 def _identical_columns(
