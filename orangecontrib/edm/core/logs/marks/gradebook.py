@@ -88,7 +88,7 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     rows = _sittings(plan, cells, notes)
     kept = np.searchsorted(table.rows, rows.clock.rows)
     answers = (kept[:, None] * width + np.arange(width)).ravel()
-    marks, points = marks.take(answers), points[kept]
+    marks, points = Coded(marks.codes[answers], marks.names), points[kept]
 
     stated = stated_full_marks(plan, table, columns, full_rows, points)
     full_marks = np.broadcast_to(stated, (len(table), width))[kept]
@@ -108,7 +108,7 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
         for column, doubt in zip(columns, found, strict=True)
         if doubt != EMPTY
     }
-    marks, full_marks = marks.take(shown), full_marks.ravel()[shown]
+    marks, full_marks = Coded(marks.codes[shown], marks.names), full_marks.ravel()[shown]
     return Quiz(plan, notes, rows, row, items, marks, full_marks, skills, columns=described)
 
 

@@ -21,6 +21,7 @@ from orangecontrib.edm.core.tables.times import are_times, read_times
 
 _EMPTY = pa.array([".", *NO_ANSWER])
 _PEEK = 20
+_DATE_LIKE = re.compile(r"\d{4}|\d[-/.]\d\d?[-/.]\d|\d\W+[^\W\d]{3,}\W+\d|\d:\d\d")
 
 
 @dataclass(frozen=True)
@@ -155,8 +156,8 @@ def _peek(cells: Cells, column: int) -> list[str]:
 
 def _holds_times(texts: list[str], heading: str = "time") -> bool:
     """Large numbers are taken for seconds since 1970 only under a heading that suggests it."""
-    if not any(len(text) >= 6 and re.search(r"\d", text) for text in texts):
-        return False
+    if sum(bool(_DATE_LIKE.search(text[:60])) for text in texts) <= len(texts) / 2:
+        return False  # parsing each of a thousand columns of marks would take a second
     numbers = as_numbers(texts)
     if (
         re.search(r"(?i:time|date|stamp|epoch|\bts$|[ _]at$)|[a-z]At$", heading)

@@ -28,7 +28,11 @@ def sum_columns(points: np.ndarray, may_be_total: np.ndarray) -> np.ndarray:
 
 def summary_rows(points: np.ndarray) -> int:
     """How many of the last rows are means, percentages or sums of the rows above them."""
+    if len(points) < 3:
+        return 0
     tail = points[-_LONGEST_SUMMARY:]
+    if ((points[:-_LONGEST_SUMMARY] == tail[-1:]).any(axis=0) | np.isnan(tail[-1:])).all():
+        return 0  # the last row has no value that a student's row lacks
     for size in range(min(_LONGEST_SUMMARY, len(points) - 2), 0, -1):
         above = points[:-size]
         counts, sums = (~np.isnan(above)).sum(axis=0), np.nansum(above, axis=0)
