@@ -59,7 +59,7 @@ class TestStepLog(WidgetTest):
         QApplication.sendEvent(editor, QFocusEvent(QEvent.FocusIn))  # or nothing is completed
         QTest.keyClicks(editor, keys)
         QTest.keyClick(editor, Qt.Key_Return)
-        self.process_events()
+        assert table.state() != table.EditingState  # or the next key would go to the same cell
         return self.data()
 
     def settings(self):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QAbstractTableModel, QModelIndex, QStringListModel, Qt, Signal
+from AnyQt.QtCore import QAbstractTableModel, QEvent, QModelIndex, QStringListModel, Qt, Signal
 from AnyQt.QtWidgets import (
     QAbstractItemDelegate,
     QCompleter,
@@ -159,6 +159,15 @@ class _Delegate(QStyledItemDelegate):
         editor.setText(index.data(Qt.EditRole))
         editor.selectAll()
         return editor
+
+    def eventFilter(self, editor: QWidget, event: QEvent) -> bool:
+        # Qt acts on Enter only after the keys that are waiting, which a quick typist meant for the
+        # next row.
+        if event.type() == QEvent.KeyPress and event.key() in (Qt.Key_Return, Qt.Key_Enter):
+            self.commitData.emit(editor)
+            self.closeEditor.emit(editor, QAbstractItemDelegate.SubmitModelCache)
+            return True
+        return super().eventFilter(editor, event)
 
     def setEditorData(self, _editor: QWidget, _index: QModelIndex) -> None:
         """Qt calls this whenever a new reading arrives, which would wipe what is being typed."""
