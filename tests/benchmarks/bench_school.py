@@ -72,7 +72,8 @@ def large_gradebook(seed):
         if released.returncode:
             yield Result("Against 0.1.0", "skipped: git's history is not here")
         else:
-            tarfile.open(fileobj=io.BytesIO(released.stdout)).extractall(folder, filter="data")
+            with tarfile.open(fileobj=io.BytesIO(released.stdout)) as archive:
+                archive.extractall(folder, filter="data")
             ours, theirs = seconds_with(ROOT, path), seconds_with(folder, path)
             yield faster(name, ours, "version 0.1.0", theirs, at_least=1 / 1.5)
         yield in_the_widget(name, path)
