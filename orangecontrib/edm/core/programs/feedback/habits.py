@@ -1,0 +1,36 @@
+"""What the advice on a class adds up to."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from orangecontrib.edm.core.programs.feedback.advice import TO_LOOK_AT, TOLD, Advice
+from orangecontrib.edm.core.programs.feedback.kinds import Kind
+from orangecontrib.edm.core.words import counted
+
+
+def kinds_by_student(advice: Advice) -> dict[str, set[Kind] | None]:
+    """The kinds of mistake in any of a student's programs.
+
+    None for a student whose programs all went wrong in some way that is not known.
+    """
+    found: dict[str, set[Kind] | None] = {}
+    for row, program in enumerate(advice.programs):
+        own = found.setdefault(program.author, None)
+        if advice.status(row) != TO_LOOK_AT:
+            kinds = {told.finding.explanation.kind for told in advice.told(row)}
+            found[program.author] = kinds | (own or set())
+    return found
+
+
+def summary(course: Sequence[Advice]) -> str:
+    statuses = Counter(each.status(row) for each in course for row in range(len(each.programs)))
+    told, left = statuses[TOLD], statuses[TO_LOOK_AT]
+    programs = counted(statuses.total(), "program")
+    sentence = f"{told:,} of {programs} {'gets' if told == 1 else 'get'} advice"
+    if left:
+        sentence += f", and {left:,} {'is' if left == 1 else 'are'} left for you to look at"
+    groups = [group for each in course for group in each.groups() if not group.hidden]
+    if top := max(groups, key=lambda group: len(group.students), default=None):
+        students = counted(len(top.students), "student")
+        sentence += f"; the most common mistake is “{top.name.replace('`', '')}” ({students})"
+    return sentence + "."

@@ -1,0 +1,134 @@
+"""What can be seen in a program's syntax tree: faults that checks find, and rules that apply."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from orangecontrib.edm.core.programs.feedback.change import quoted
+from orangecontrib.edm.core.programs.feedback.checks import undefined_name
+from orangecontrib.edm.core.programs.feedback.digests import digest
+from orangecontrib.edm.core.programs.feedback.kinds import Explanation, Kind
+from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
+from orangecontrib.edm.core.programs.feedback.tree import Check, Tree
+from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.programs.languages.outline import TooLarge, Unreadable
+from orangecontrib.edm.core.programs.patterns.forest import Forest
+from orangecontrib.edm.core.progress import Progress, no_progress
+
+DOES_NOT_PARSE = "does not parse"
+
+_FAULTS_OF_A_CHECK = 20
+_BATCH_NODES = 20_000
+
+
+class MistakeRule(NamedTuple):
+    """A rule that predicts "incorrect". Patterns are known by their keys, which quote no code."""
+
+    has: tuple[int, ...]
+    lacks: tuple[int, ...]
+    #: The distinct programs that it covered.
+    incorrect: int
+    correct: int
+
+
+class Fault(NamedTuple):
+    line: int
+    explanation: Explanation
+    certain: bool
+    #: What a class is asked about: the check or, for an undefined name, that very name.
+    subject: str
+
+
+class Inspection(NamedTuple):
+    faults: tuple[Fault, ...] = ()
+    #: The line of each top-level function, and whether the program calls it.
+    functions: tuple[tuple[str, int, bool], ...] = ()
+    #: Each rule that applies, with the lines on which the program has its patterns.
+    rules: tuple[tuple[MistakeRule, frozenset[int]], ...] = ()
+    too_large: bool = False
+
+
+class _Quote(str):
+    """Code in a sentence, which can also be asked for its line."""
+
+    line: int
+
+
+def inspect(
+    codes: Sequence[str],
+    language: Language,
+    known_names: Collection[str] = (),
+    rules: Sequence[MistakeRule] = (),
+    progress: Progress = no_progress,
+) -> dict[str, Inspection]:
+    found = dict.fromkeys(codes, Inspection())
+    batch: list[Tree] = []
+    nodes = 0
+    for done, code in enumerate(found, 1):
+        progress(done / len(found))
+        try:
+            batch.append(Tree(code, language.source(code, known_names)))
+            nodes += len(batch[-1].heads)
+        except TooLarge:
+            found[code] = Inspection(too_large=True)
+        except Unreadable as error:
+            found[code] = Inspection((_does_not_parse(error, language),))
+        if batch and (nodes >= _BATCH_NODES or done == len(found)):
+            for tree, applying in zip(batch, _applying(batch, rules), strict=True):
+                faults = _faults(tree, DIALECTS[language.name].checks)
+                found[tree.code] = Inspection(tuple(faults), _functions(tree), applying)
+            batch, nodes = [], 0
+    return found
+
+
+def _does_not_parse(error: Unreadable, language: Language) -> Fault:
+    sentence = f"The program is not valid {language.title} here: {error.reason.rstrip('.?')}."
+    explanation = Explanation(DOES_NOT_PARSE, Kind.SYNTAX, "Code that does not parse", sentence)
+    return Fault(error.line, explanation, True, DOES_NOT_PARSE)
+
+
+def _faults(tree: Tree, checks: Sequence[Check]) -> Iterator[Fault]:
+    for check in checks:
+        for nodes in islice(check.find(tree), _FAULTS_OF_A_CHECK):
+            quotes = [_Quote(quoted(tree.text(node))) for node in nodes]
+            for quote, node in zip(quotes, nodes, strict=True):
+                quote.line = tree.line(node)
+            sentence = check.sentence.format(*quotes)
+            explanation = Explanation(check.key, check.kind, check.title, sentence)
+            subject = name_subject(tree.text(nodes[0])) if check is undefined_name else check.key
+            yield Fault(quotes[0].line, explanation, check.certain, subject)
+
+
+def name_subject(name: str) -> str:
+    return f"{undefined_name.key} {digest(name)}"
+
+
+def _functions(tree: Tree) -> tuple[tuple[str, int, bool], ...]:
+    used = {tree.qualifier(node) for node in tree.all("Name", "Call")}
+    named = ((tree.qualifier(node), tree.line(node)) for node in tree.all("FunctionDef"))
+    return tuple((name, line, name in used) for name, line in named if name)
+
+
+def _applying(trees: list[Tree], rules: Sequence[MistakeRule]) -> list[tuple]:
+    if not rules:
+        return [()] * len(trees)
+    forest = Forest([tree.outline for tree in trees])
+    matches = forest.matches()
+    wanted = np.array([key for rule in rules for key in rule.has + rule.lacks], np.uint64)
+    matches = matches[np.isin(matches["key"], wanted)]
+    starts = np.searchsorted(forest.programs, range(len(trees))).tolist()
+    lines: list[dict[int, set[int]]] = [{} for _ in trees]
+    for key, first, second in matches[["key", "first", "second"]].tolist():
+        place = forest.programs[first]
+        ends = (trees[place].line(node - starts[place]) for node in (first, second or first))
+        lines[place].setdefault(key, set()).update(ends)
+    return [
+        tuple(
+            (rule, frozenset().union(*(own[key] for key in rule.has)))
+            for rule in rules
+            if own.keys() >= {*rule.has} and own.keys().isdisjoint(rule.lacks)
+        )
+        for own in lines
+    ]

@@ -1,0 +1,127 @@
+"""Advice as pages and comments. All that comes from students or teachers is escaped."""
+
+import re
+from collections.abc import Collection, Iterable
+from html import escape
+
+from orangecontrib.edm.core.programs.feedback.advice import (
+    NOTHING_FOUND,
+    PASSED,
+    TO_LOOK_AT,
+    Advice,
+    Group,
+    Told,
+)
+from orangecontrib.edm.core.programs.feedback.kit import with_plain_line_ends
+from orangecontrib.edm.core.words import counted
+
+#: What a student reads when there is nothing to tell.
+NOTHING_TO_TELL = {
+    PASSED: "Your program passed.",
+    TO_LOOK_AT: "There is no automatic advice on this program. Ask your teacher about it.",
+    NOTHING_FOUND: "No known mistake was found, which does not prove that the program is right.",
+}
+LECTURE_MISTAKES = 5
+
+_LECTURE_CONTEXT = 7  # lines on either side
+_MOST_LINES = 400
+_CODE = re.compile(r"`([^`]+)`")
+_STYLE = """
+body { font: 12pt/1.45 sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; }
+article + article { break-before: page; margin-top: 4em; }
+pre { background: #f5f5f5; padding: .6em; white-space: pre-wrap; tab-size: 4; }
+p code, h2 code { background: #eee; padding: 0 .2em; }
+mark { background: #ffe08a; font-weight: bold; }
+small { color: #555; }
+.pair { display: flex; gap: 1em; } .pair div { flex: 1; min-width: 0; }
+"""
+
+
+def comment(advice: Advice, row: int, *, show_fix: bool = False) -> str:
+    """All that a student is told of one program, as plain text."""
+    paragraphs = []
+    for told in advice.told(row):
+        lines = [f"{_place(told)}: {told.code}", told.finding.explanation.sentence]
+        paragraphs.append("\n".join([*lines, *_extras(told, show_fix)]))
+    return "\n\n".join(paragraphs) or NOTHING_TO_TELL[advice.status(row)]
+
+
+def student_article(student: str, programs: Iterable[tuple[Advice, int]], show_fix: bool) -> str:
+    parts = [f"<h1>Feedback for {escape(student)}</h1>"]
+    for advice, row in programs:
+        if advice.kit.exercise:
+            parts.append(f"<h2>{escape(advice.kit.exercise)}</h2>")
+        told = advice.told(row)
+        for each in told:
+            lines = [
+                f"<b>{_place(each)}:</b> <code>{escape(each.code)}</code>",
+                with_code(each.finding.explanation.sentence),
+                *map(with_code, _extras(each, show_fix)),
+                f"<small>{escape(each.finding.evidence)}</small>",
+            ]
+            parts.append(f"<p>{'<br>'.join(lines)}</p>")
+        if told:
+            marked = {line for each in told for line in (each.finding.line, *each.finding.also)}
+            parts.append(_listing(advice.programs[row].code, marked))
+        else:
+            parts.append(f"<p>{NOTHING_TO_TELL[advice.status(row)]}</p>")
+    return f"<article>{''.join(parts)}</article>"
+
+
+def lecture_article(advice: Advice) -> str:
+    """The most common mistakes. It is for showing to a class, so it has no names or comments."""
+    students = len({program.author for program in advice.programs})
+    exercise = f" in {escape(advice.kit.exercise)}" if advice.kit.exercise else ""
+    groups = [group for group in advice.groups() if not group.hidden][:LECTURE_MISTAKES]
+    sections = (_section(advice, place, group, students) for place, group in enumerate(groups, 1))
+    body = "".join(sections) or "<p>No mistake was found.</p>"
+    return f"<article><h1>Common mistakes{exercise}</h1>{body}</article>"
+
+
+def page(title: str, articles: Iterable[str]) -> str:
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        f"<title>{escape(title)}</title><style>{_STYLE}</style></head>\n"
+        "<body>\n" + "\n".join(articles) + "\n</body></html>\n"
+    )
+
+
+def with_code(sentence: str) -> str:
+    """A sentence as HTML, with what stands between backticks set as code."""
+    return _CODE.sub(r"<code>\1</code>", escape(sentence))
+
+
+def _section(advice: Advice, place: int, group: Group, students: int) -> str:
+    row, finding = group.examples[0]
+    code = advice.without_comments(advice.programs[row].code)
+    shown = [f"<div>With the mistake{_listing(code, {finding.line}, _LECTURE_CONTEXT)}</div>"]
+    if correct := advice.nearest_correct(row, finding):
+        listing = _listing(advice.without_comments(correct.code), correct.lines, _LECTURE_CONTEXT)
+        shown.append(f"<div>The nearest correct program{listing}</div>")
+    hint = f"<br>Hint: {with_code(group.hint)}" if group.hint else ""
+    return (
+        f"<h2>{place}. {with_code(group.name)}</h2>"
+        f"<p><b>{len(group.students):,} of {counted(students, 'student')}.</b> "
+        f"{with_code(finding.explanation.sentence)}{hint}</p>"
+        f'<div class="pair">{"".join(shown)}</div>'
+    )
+
+
+def _listing(code: str, marked: Collection[int], context: int = _MOST_LINES) -> str:
+    centre = min(marked, default=context)
+    lines = []
+    for number, text in enumerate(with_plain_line_ends(code).split("\n"), 1):
+        if text.strip() and abs(number - centre) <= context:
+            line = f"{number:3}  {escape(text.expandtabs(4)[:500])}"
+            lines.append(f"<mark>{line}</mark>" if number in marked else line)
+    return "<pre>" + "\n".join(lines) + "</pre>"
+
+
+def _place(told: Told) -> str:
+    line, also = told.finding.line, told.finding.also
+    return f"Line {line}" + (f" (also {', '.join(map(str, also))})" if also else "")
+
+
+def _extras(told: Told, show_fix: bool) -> list[str]:
+    hint = [f"Hint: {told.hint}"] if told.hint else []
+    return hint + ([f"Try: `{told.finding.fix}`"] if show_fix and told.finding.fix else [])

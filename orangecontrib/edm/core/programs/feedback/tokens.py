@@ -1,0 +1,167 @@
+"""A program as a row of tokens, from which the student's own names and words are gone.
+
+Tokens, unlike outlines, exist for code that does not parse, and they split a string into the
+pieces that matter to its output: ``"%d\\n"`` is a format and a line break between two quotes.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from zlib import crc32
+
+import numpy as np
+
+from orangecontrib.edm.core.programs.feedback.dialect import Dialect
+
+VARIABLE, NUMBER, DEDENT, END, QUOTE = "‹name›", "‹number›", "‹dedent›", ";", '"'
+#: The pieces of a string begin with `QUOTE`, which keeps them apart from code that looks the same.
+WORDS = '"text'
+LONGEST_RUN = 4
+
+_PIECE = re.compile(
+    r"%[-+0#]*\d{0,2}(?:\.\d{1,2})?l{0,2}[a-zA-Z]|\\.|(?P<words>\w+(?:[ '@.-]\w+)*+(?<=\w\w)|"
+    r"\w+(?: \w+)+)|."
+)
+# A longer number could be a student's id, unless it is a round one.
+_PLAIN_NUMBER = re.compile(r"[\d.]{1,4}0*[fFlL]?")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass
+class Tokens:
+    code: str
+    #: What is compared: the text of each token, or a stand-in such as `VARIABLE`.
+    forms: list[str]
+    starts: list[int]
+    ends: list[int]
+    #: A number for each of the student's names, by first appearance; 0 for other tokens.
+    variables: list[int]
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """Each token's line, from 1."""
+        breaks = [match.start() for match in re.finditer("\n", self.code)]
+        return np.searchsorted(breaks, self.starts) + 1
+
+    @cached_property
+    def runs(self) -> np.ndarray:
+        """A hash of the 1, 2, 3 and 4 tokens (the rows) that start at each token (the columns).
+
+        Kits store these hashes, so they must never change. They have 48 bits, which any reader of
+        JSON keeps whole.
+        """
+        size = len(self.forms)
+        singles = np.array([*map(_hash, self.forms), *[0] * LONGEST_RUN], np.uint64)
+        runs = [singles[:size] * _MIXER]
+        for length in range(1, LONGEST_RUN):
+            runs.append((runs[-1] + singles[length : length + size]) * _MIXER)
+        return (np.array(runs) >> np.uint64(16)).astype(np.int64)
+
+    @cached_property
+    def distinct_runs(self) -> np.ndarray:
+        return np.unique(self.runs)
+
+    @cached_property
+    def shape(self) -> tuple:
+        """Equal for programs that differ only in names, comments and layout."""
+        return "\0".join(self.forms), tuple(self.variables)
+
+    def text(self, start: int, end: int) -> str:
+        """The student's own text of the tokens from `start` up to `end`."""
+        return self.code[self.starts[start] : self.ends[end - 1]]
+
+
+def tokenise(code: str, dialect: Dialect, shared_words: Collection[str] = ()) -> Tokens:
+    """Of the words in strings, and of long numbers, only `shared_words` keep their text."""
+    found: list[tuple[str, int, int, int]] = []
+    numbers: dict[str, int] = {}
+    keywords, library = dialect.keywords, dialect.library
+    blocks = _Blocks(code, found) if dialect.indents else None
+    for match in dialect.lexer.finditer(code):
+        kind, form, (start, end) = match.lastgroup, match[0], match.span()
+        if kind in ("dropped", "layout"):
+            continue
+        if blocks:
+            blocks.before(form, start)
+        if kind == "string":
+            found += _pieces(match, shared_words)
+        elif kind == "name" and not (
+            form in keywords
+            or (form in library and (code[start - 1] == "." or "(" in code[end : end + 2]))
+        ):
+            found.append((VARIABLE, start, end, numbers.setdefault(form, len(numbers) + 1)))
+        elif kind == "number" and not (_PLAIN_NUMBER.fullmatch(form) or form in shared_words):
+            found.append((NUMBER, start, end, 0))
+        else:
+            found.append((form, start, end, 0))
+    if blocks:
+        blocks.end_statement()
+    columns = map(list, zip(*found, strict=True)) if found else ([], [], [], [])
+    return Tokens(code, *columns)
+
+
+def private_words(tokens: Tokens) -> set[str]:
+    """The words and long numbers that `tokenise` has replaced with stand-ins."""
+    places = (place for place, form in enumerate(tokens.forms) if form in (WORDS, NUMBER))
+    return {tokens.text(place, place + 1) for place in places}
+
+
+def anonymised(tokens: Tokens, dialect: Dialect) -> str:
+    """The code without comments and imports, and with stand-ins for the student's own words."""
+    stand_ins = {WORDS: "text", NUMBER: "99999"}
+    changes = [
+        (start, end, f"v{variable}" if variable else stand_ins[form])
+        for form, start, end, variable in zip(
+            tokens.forms, tokens.starts, tokens.ends, tokens.variables, strict=True
+        )
+        if variable or form in stand_ins
+    ]
+    matches = dialect.lexer.finditer(tokens.code)
+    changes += [(*match.span(), " ") for match in matches if match.lastgroup == "dropped"]
+    parts, done = [], 0
+    for start, end, text in sorted(changes):
+        parts += [tokens.code[done:start], text]
+        done = end
+    lines = "".join([*parts, tokens.code[done:]]).split("\n")
+    return "\n".join(line.rstrip() for line in lines if line.strip())
+
+
+def _pieces(string: re.Match, shared_words: Collection[str]) -> Iterator[tuple[str, int, int, int]]:
+    start, end = string.span()
+    first = start + len(string[0]) - len(string[0].lstrip("rbfuRBFU").lstrip("\"'"))
+    last = max(first, start + len(string[0].rstrip("\"'")))
+    yield QUOTE, start, first, 0
+    for piece in _PIECE.finditer(string.string, first, last):
+        is_private = piece.lastgroup and piece[0] not in shared_words
+        yield WORDS if is_private else QUOTE + piece[0], piece.start(), piece.end(), 0
+    yield QUOTE, max(last, start), end, 0
+
+
+class _Blocks:
+    """Adds the tokens `END` and `DEDENT` where line ends and indentation stand for them."""
+
+    def __init__(self, code: str, found: list[tuple[str, int, int, int]]) -> None:
+        self.code, self.found = code, found
+        self.indents, self.brackets = [0], 0
+
+    def before(self, form: str, start: int) -> None:
+        previous = self.found[-1][2] if self.found else start
+        if self.brackets <= 0 and (line_break := self.code.rfind("\n", previous, start)) >= 0:
+            self.end_statement()
+            indent = len(self.code[line_break + 1 : start].expandtabs())
+            while indent < self.indents[-1]:
+                self.indents.pop()
+                self.found.append((DEDENT, start, start, 0))
+            if indent > self.indents[-1]:
+                self.indents.append(indent)
+        self.brackets += (form in "([{") - (form in ")]}")
+
+    def end_statement(self) -> None:
+        if self.found and self.found[-1][0] != END:
+            self.found.append((END, self.found[-1][2], self.found[-1][2], 0))
+
+
+@lru_cache(maxsize=10_000)
+def _hash(form: str) -> int:
+    return crc32(form.encode(errors="replace")) + 1
