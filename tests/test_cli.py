@@ -1,8 +1,19 @@
 import io
 
+import pandas as pd
 import pytest
 
-from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path
+from orangecontrib.edm import (
+    AFMSlipLearner,
+    BKTLearner,
+    PFALearner,
+    TracerLearner,
+    mastery,
+    read_datashop,
+    read_step_log,
+    sample_path,
+    to_frame,
+)
 from orangecontrib.edm.cli import main
 
 SAMPLE = ["afm", sample_path(), "--kc-model", "Textbook"]
@@ -92,3 +103,41 @@ def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdout", output)
     assert main(["afm", str(path), "-m", "AFM", "-report", "kcs"]) == 0
     assert rb"\u03c0r" in output.buffer.getvalue()
+
+
+TERM = [sample_path("simulated_term.xlsx"), "--skills", sample_path("simulated_term_skills.csv")]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("name", "learner"),
+    [("Tracer", TracerLearner()), ("bkt+f", BKTLearner(forgets=True)), ("PFA", PFALearner())],
+)
+def test_trace_prints_the_scripts_mastery_with_its_evidence(capsys, name, learner):
+    assert main(["trace", *TERM, "-m", name]) == 0
+    steps = read_step_log(TERM[0], q_matrix=TERM[2])
+    first = to_frame(mastery(learner(steps), steps)).iloc[0]
+    line = capsys.readouterr().out.strip().split("\n\n")[1].splitlines()[2]
+    wanted = first["Student"], first["KC"], first["Status"], f"{first['Chance Known']:.3f}"
+    assert " ".join(line.split()).startswith(" ".join(wanted))
+    assert line.endswith(first["Latest"])
+
+
+def test_trace_knows_a_datashop_export(capsys):
+    assert main(["trace", sample_path()]) == 1
+    assert "Textbook" in capsys.readouterr().err
+    assert main(["trace", *SAMPLE[1:]]) == 0
+    assert "divide fractions" in capsys.readouterr().out
+    assert main(["trace", *SAMPLE[1:], "--pass-mark", "50%"]) == 1
+
+
+def test_class_writes_everything_and_can_leave_a_question_out(tmp_path, capsys):
+    assert main(["class", *TERM, "--out", str(tmp_path), "--leave-out", "Quiz 1 Q1"]) == 0
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "student_pages.pdf",
+        "mastery.png",
+        "class.xlsx",
+    }
+    questions = pd.read_excel(tmp_path / "class.xlsx", "Questions")["Item"].tolist()
+    assert "Quiz 1 Q2" in questions and "Quiz 1 Q1" not in questions
+    assert capsys.readouterr().out
