@@ -1,4 +1,5 @@
 import io
+import json
 
 import pandas as pd
 import pytest
@@ -8,8 +9,10 @@ from orangecontrib.edm import (
     BKTLearner,
     PFALearner,
     TracerLearner,
+    feedback_kit,
     mastery,
     read_datashop,
+    read_program_sample,
     read_step_log,
     sample_path,
     to_frame,
@@ -141,3 +144,13 @@ def test_class_writes_everything_and_can_leave_a_question_out(tmp_path, capsys):
     questions = pd.read_excel(tmp_path / "class.xlsx", "Questions")["Item"].tolist()
     assert "Quiz 1 Q2" in questions and "Quiz 1 Q1" not in questions
     assert capsys.readouterr().out
+
+
+def test_feedback_names_the_line_and_refuses_a_bad_kit(tmp_path, capsys):
+    feedback_kit(read_program_sample()).save(kit := tmp_path / "kit.json")
+    (program := tmp_path / "mine.py").write_text("f = float(input())\nprint((g - 32) * 5 / 9)\n")
+    assert main(["feedback", str(kit), str(program), "--json"]) == 0
+    (result,) = json.loads(capsys.readouterr().out)
+    assert result["feedback"][0]["line"] == 2 and "g" in result["feedback"][0]["message"]
+    assert main(["feedback", str(program), str(program)]) == 1
+    assert "mine.py" in capsys.readouterr().err

@@ -10,11 +10,13 @@ from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, rea
 from orangecontrib.edm.api.logs.recount import recount_opportunities
 from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading, write_q_matrix
 from orangecontrib.edm.api.logs.step_table import ReadingWarning, SkippedRowsWarning
+from orangecontrib.edm.api.programs.course import CourseFeedback, course_feedback
 from orangecontrib.edm.api.programs.extractor import (
     ASTPatternExtractor,
     pattern_ranges,
     pattern_table,
 )
+from orangecontrib.edm.api.programs.kit import FeedbackKit, feedback_kit, read_feedback_kit
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
 from orangecontrib.edm.api.programs.reading import (
     ProgramWarning,
@@ -68,7 +70,9 @@ __all__ = [
     "BeliefWarning",
     "BoundedLogisticRegression",
     "BoxLogisticRegression",
+    "CourseFeedback",
     "DataShopOptions",
+    "FeedbackKit",
     "IAFMLearner",
     "IAFMModel",
     "InputError",
@@ -96,10 +100,12 @@ __all__ = [
     "calibration_figure",
     "check_questions",
     "compare_student_models",
+    "course_feedback",
     "datashop_reading",
     "draft_task",
     "edit_kc_model",
     "factor_columns",
+    "feedback_kit",
     "infer_beliefs",
     "kc_models",
     "learning_curve_figure",
@@ -111,6 +117,7 @@ __all__ = [
     "question_table",
     "read_action_log",
     "read_datashop",
+    "read_feedback_kit",
     "read_program_sample",
     "read_programs",
     "read_step_log",

@@ -15,6 +15,7 @@ from Orange.data import Table
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models
 from orangecontrib.edm.api.logs.step_log import step_log_reading
 from orangecontrib.edm.api.logs.step_table import Reading
+from orangecontrib.edm.api.programs.autograder import feedback_on_files
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.students.afm import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.students.comparison import compare_student_models
@@ -90,6 +91,13 @@ def _parser() -> argparse.ArgumentParser:
     add = command("trace", _trace, "print what each student knows now")
     _add_answer_options(add)
     add("-m", choices=TRACERS, type=str.lower, default="tracer", help="bkt+f adds forgetting")
+
+    add = command("feedback", _feedback, "print a kit's feedback on programs, without running them")
+    add("kit", metavar="KIT", help="a kit saved from Program Feedback")
+    add("files", metavar="FILE", nargs="+", help="a program in each file")
+    add("--json", action="store_true", help="print JSON, for an autograder")
+    add("--failed", action="store_true", help="the programs failed their tests, so tell more")
+    add("--show-fix", action="store_true", help="also print each line as a correct program has it")
 
     add = command("afm", _afm, "fit AFM or AFM+S to a DataShop export")
     add("file", metavar="FILE", help="a student-step or transaction export")
@@ -177,6 +185,12 @@ def _trace(options: argparse.Namespace) -> int:
     _print_table(model.kc_table())
     table = traced.table()
     _print_table(table[table.get_column("Opportunities") > 0], MASTERY_HEADINGS)
+    return 0
+
+
+def _feedback(options: argparse.Namespace) -> int:
+    shown = {"as_json": options.json, "failed": options.failed, "show_fix": options.show_fix}
+    print(feedback_on_files(options.kit, options.files, **shown))
     return 0
 
 
