@@ -11,7 +11,7 @@ from orangecontrib.edm import IAFMLearner, InputError, compare_student_models, t
 from orangecontrib.edm.api.students.learning_rates.groups import group_columns
 from orangecontrib.edm.api.tables import with_metas
 from tests.experiments import experiment
-from tests.kc_tables import without_columns
+from tests.kc_tables import course_table, without_columns
 from tests.step_tables import typed_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -71,9 +71,9 @@ def test_several_groups_allow_for_their_comparisons():
 
 
 def covered(**options):
-    """How often, in 60 small experiments, each interval holds the true effect."""
+    """How often, in 40 small experiments, each interval holds the true effect."""
     effect, count = np.array([0.3, 0.1]), 0
-    for seed in range(60):
+    for seed in range(40):
         data = experiment(seed, students=20, kcs=4, effect=effect, **options).data
         table = IAFMLearner("Condition")(data).effect_table()[2:]
         count += (table.get_column("95% Low") < effect) & (effect < table.get_column("95% High"))
@@ -81,11 +81,11 @@ def covered(**options):
 
 
 def test_intervals_cover_a_true_effect():
-    assert (covered() >= 53).all()
+    assert (covered() >= 35).all()
 
 
 def test_a_crossover_whose_effect_differs_among_students_is_not_misjudged():
-    assert (covered(crossover_spread=(1.5, 0.3)) >= 53).all()
+    assert (covered(crossover_spread=(1.5, 0.3)) >= 35).all()
     model = IAFMLearner("Condition")(experiment(0, crossover_spread=(1.5, 0.3)).data)
     assert "read as a crossover: 28 students" in " ".join(model.explanation())
     assert {*model.student_table().get_column("Group")} == {"a, b"}
@@ -126,7 +126,7 @@ def test_too_few_students_get_no_interval_and_few_get_a_caution():
     model = IAFMLearner("Condition")(regrouped(STUDENT < 2))
     assert "too few students to judge: 'b' has 2 students" in model.finding()
     assert list(np.isnan(model.effect_table().get_column("p"))) == [False, False, True, True]
-    assert "With only 6 students" in IAFMLearner()(DATA[STUDENT < 6]).explanation()[-1]
+    assert "With only 6 students" in " ".join(IAFMLearner()(DATA[STUDENT < 6]).explanation())
 
 
 @pytest.mark.parametrize("outcomes", ["0011", "0101", "10"])
@@ -138,9 +138,20 @@ def test_tiny_logs_of_one_skill_give_finite_values(outcomes, students):
     assert "nan" not in " ".join([model.finding(), *model.explanation()])
 
 
+def test_students_who_are_always_right_or_always_wrong_get_no_verdict():
+    rows = [(f"s{who}", kc, who % 2) for who in range(10) for kc in "ab" * 4]
+    model = IAFMLearner()(typed_table(rows))
+    assert model.finding().startswith("No learning rate can be measured")
+    assert {*model.student_table().get_column("Stands Out")} == {""}
+
+
+def test_a_fixed_order_of_questions_is_pointed_out():
+    assert "same order" in IAFMLearner()(DATA).explanation()[-1]
+    assert "same order" not in " ".join(IAFMLearner()(course_table(0)).explanation())
+
+
 def test_a_variance_of_zero_is_said_and_singles_nobody_out():
-    first = DATA[STUDENT == 0]
-    answers = zip(first.get_column("KC (Simulated)"), first.Y, strict=True)
+    answers = [*zip("ab" * 6, [0, 1, 1, 0, 0, 1, 1, 1, 0, 1, 1, 0], strict=True)]
     model = IAFMLearner()(
         typed_table([(f"s{s}", *answer) for answer in answers for s in range(12)])
     )

@@ -81,7 +81,7 @@ def describe_result(path: SearchPath, rival: str, gain: Gain | None) -> str:
         return f"No split or merge improves on {path.start}."
     if gain is None:
         return f"Found a model with {skills}, which has not been tested on new students."
-    return f"Found a model with {skills}. It predicts new students {_verdict(gain)} than {rival}."
+    return f"Found a model with {skills}. For new students, it is {_verdict(gain)} than {rival}."
 
 
 def describe_gains(rivals: list[str], gains: list[Gain]) -> str:

@@ -152,6 +152,11 @@ def search_kc_model(
         notes.append("There is nothing to split by: no other skill model or column of questions.")
     if len(path.moves) == max_moves:
         notes.append(f"The search ended at its limit of {counted(len(path.moves), 'move')}.")
+    if is_active and start is None and active is not None and path.moves:
+        verdict += (
+            " Built from one skill, it groups questions by difficulty and may mix the skills of "
+            f"'{active}'. Start from that model to keep them apart."
+        )
     if not is_active:
         verdict += f" So '{active}' stays in use, with '{name}' beside it."
     return SearchResult(

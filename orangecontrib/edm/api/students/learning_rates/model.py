@@ -6,7 +6,7 @@ import numpy as np
 from Orange.data import Domain, Table
 
 from orangecontrib.edm.api.steps import practice_order
-from orangecontrib.edm.api.students.coding import coded_steps
+from orangecontrib.edm.api.students.coding import coded_items, coded_steps
 from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.learning_rates import figure, tables, wording
 from orangecontrib.edm.api.students.learning_rates.groups import with_groups
@@ -149,7 +149,9 @@ class IAFMLearner(StudentLearner):
         check_rates_can_be_told(steps)
         fitting = Fitting(steps, part_of(progress, 0, 0.65))
         uncertainty = uncertainty_of(fitting, part_of(progress, 0.65, 1))
-        more = {"by": self.by, "target": self.target, "practice": Practice.of(steps)}
+        items = coded_items(data)
+        practice = Practice.of(steps, None if items is None else items.codes[every.usable()])
+        more = {"by": self.by, "target": self.target, "practice": practice}
         return self.make_model(data, fitting.fit, uncertainty=uncertainty, **more)
 
     def _check_reference(self, steps: GroupedSteps) -> None:

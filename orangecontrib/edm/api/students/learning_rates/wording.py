@@ -20,6 +20,11 @@ def finding(rates: LearningRates) -> str:
             f"There are too few students to judge: {where} has {counted(sizes.min(), 'student')}, "
             f"and an interval needs {FEWEST_STUDENTS}."
         )
+    if rates.ran_away:
+        return (
+            "No learning rate can be measured: the answers are too few, or nearly all right or all "
+            "wrong, and the values in the tables mean nothing."
+        )
     if len(sizes) > 1:
         return _differences(rates, 1)
     lines = rates.groups()
@@ -35,7 +40,7 @@ def finding(rates: LearningRates) -> str:
 def explanation(rates: LearningRates) -> list[str]:
     fit, sentences = rates.fit, []
     sizes = fit.memberships.sum(axis=0)
-    if sizes.min() < FEWEST_STUDENTS:
+    if sizes.min() < FEWEST_STUDENTS or rates.ran_away:
         return []
     if len(sizes) > 1:
         needs = (f"in '{name}' {_needs(rates, group)}" for group, name in enumerate(fit.groups))
@@ -50,6 +55,11 @@ def explanation(rates: LearningRates) -> list[str]:
         sentences.append(
             f"With only {counted(sizes.min(), 'student')}{' in a group' * (len(sizes) > 1)}, "
             "these figures are rough."
+        )
+    if len(sizes) == 1 and rates.practice.is_in_lockstep:
+        sentences.append(
+            "Everyone met the questions in much the same order, so the rate also reflects whether "
+            "later questions are easier or harder."
         )
     if (width := rates.practice.kc_steps.sum() / fit.steps) > 1.5:
         sentences.append(

@@ -8,22 +8,37 @@ from scipy.special import expit, logit, ndtri
 from orangecontrib.edm.core.students.models.iafm.model import IAFMFit
 from orangecontrib.edm.core.students.models.iafm.uncertainty import Uncertainty
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.groups import Groups
 
 MOST_TRIES = 200  # a line that needs more is taken never to get there
+LARGEST_CREDIBLE = 8, 4  # an intercept and a slope, or their standard deviations
 MOST_RANKED = 200  # students drawn in a ranking
 
 
 class Practice(NamedTuple):
-    """How many steps each student and each KC has, and the tries within which nine in ten fall."""
+    """How the steps were spread.
+
+    Attributes
+    ----------
+    usual_tries : nine in ten steps are within this many tries.
+    is_in_lockstep : whether an item all but fixes the try at which it is met, as in a paper quiz.
+    """
 
     student_steps: np.ndarray
     kc_steps: np.ndarray
     usual_tries: int
+    is_in_lockstep: bool
 
     @classmethod
-    def of(cls, steps: Steps) -> Self:
-        usual = max(int(np.quantile(steps.opportunities, 0.9, method="higher")), 2)
-        return cls(np.bincount(steps.students.codes), np.bincount(steps.kcs.codes), usual)
+    def of(cls, steps: Steps, items: np.ndarray | None) -> Self:
+        kcs, tries, is_in_lockstep = steps.kcs, steps.opportunities, False
+        if items is not None:
+            alike = Groups.by(items[kcs.steps], kcs.codes)
+            within = tries - (alike.sum(tries) / alike.sizes())[alike.codes]
+            is_in_lockstep = 2 * alike.count <= len(tries) and within.var() < 0.2 * tries.var()
+        usual = max(int(np.quantile(tries, 0.9, method="higher")), 2)
+        counts = np.bincount(steps.students.codes), np.bincount(kcs.codes)
+        return cls(*counts, usual, bool(is_in_lockstep))
 
 
 class Lines(NamedTuple):
@@ -65,6 +80,12 @@ class LearningRates(NamedTuple):
     practice: Practice
     target: float
 
+    @property
+    def ran_away(self) -> bool:
+        """Whether values are as large as they only become when the answers set no bound."""
+        values = np.vstack([self.fit.group_lines, self.fit.deviations])
+        return bool((np.abs(values) > LARGEST_CREDIBLE).any())
+
     def groups(self) -> Lines:
         return Lines(self.fit.group_lines, self.uncertainty.line_margins)
 
@@ -92,7 +113,7 @@ class LearningRates(NamedTuple):
         effects, uncertainty = self.fit.student_effects, self.uncertainty
         is_clear = np.abs(effects) > uncertainty.effect_margins
         is_clear &= (uncertainty.deviation_limits[0, 0] > 0) & (self.fit.roots[0].diagonal() != 0)
-        return np.sign(effects).astype(int) * is_clear
+        return np.sign(effects).astype(int) * is_clear * (not self.ran_away)
 
     def curves(self) -> tuple[np.ndarray, np.ndarray]:
         """Tries from the first, and the `bands` over them."""
