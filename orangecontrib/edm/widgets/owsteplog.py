@@ -108,9 +108,9 @@ class OWStepLog(LogReader):
 
     def choose(self, name: str, value: object) -> None:
         """Set one of the `StepLogChoices`. What was said of the old outcomes goes with them."""
-        is_replaced = name in ("layout", "outcome", "correct", "pass_mark")
         judging = ("correct", "pass_mark")
-        void = [key for key in judging if is_replaced or getattr(self.found.choices, key) is None]
+        is_replaced = name in ("layout", "outcome", *judging)
+        void = judging if is_replaced or self.found.has_unfit_choice else ()
         if name in ABOUT_MARKS:
             self.judged_prints = self.found.prints
         kept = {key: old for key, old in self.chosen.items() if key not in void}
@@ -200,7 +200,6 @@ class OWStepLog(LogReader):
             self.setter("question_edits")(grid.forgotten(self.question_edits))
 
     def _ask_to_save(self) -> None:
-        # Within a folder of quizzes, the sheet would be passed over with a warning at each reading.
         folder = Path(self.picker.path).parent if self.picker.path else Path.home()
         start = self.q_picker.path or str(folder / "skills.csv")
         path, _ = QFileDialog.getSaveFileName(self, "Save Skills Sheet", start, "CSV (*.csv)")

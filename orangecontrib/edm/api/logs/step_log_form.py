@@ -57,6 +57,7 @@ class ReadingAttempt:
     choices : with the guesses for the first quiz filled in.
     outcomes, correct : the marks as written, and those that count as right; only where a mark
         means the same for every question.
+    has_unfit_choice : whether a saved pass mark or list of correct values was set aside.
     edits : the grid's edits, to keep in place of those given.
     error : why there is no reading.
     """
@@ -69,6 +70,7 @@ class ReadingAttempt:
     outcomes: list[str] = field(default_factory=list)
     correct: list[str] = field(default_factory=list)
     has_blanks: bool = False
+    has_unfit_choice: bool = False
     questions: grid.QuestionGrid | None = None
     prints: list[int] = field(default_factory=list)
     edits: grid.Edits | None = None
@@ -146,6 +148,7 @@ def _read(
         answers.log.account.caution(f"A choice made for other marks is not used. {unfit}")
         choices = replace(choices, pass_mark=None, correct=None)
         found.choices = replace(found.choices, pass_mark=None, correct=None)
+        found.has_unfit_choice = True
         grades = judge(answers, selection, choices)
     found.questions = grid.with_grades(found.questions, answers, selection, grades)
     _list_correct(found, selection, grades)

@@ -20,9 +20,9 @@ _EMAIL = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[A-Za-z]{2,12}\b"
 )
 _SIGNATURE = re.compile(
-    r"(?im)^([ \t]*(?:#|//|/?\*+|\"\"\"|''')?[ \t]*@author\b[ \t:]*"
-    r"|[ \t]*(?:#|//|/?\*+)[ \t]*(?:(?:author|name|student(?: name| id| number)?)[ \t]*:"
-    r"|(?:written |created |made )by\b)[ \t]*)(?:(?!\*/|\"\"\"|''')[^\r\n])+"
+    r"(?im)^([ \t#/*\"']{0,40}@author\b[ \t:]*"
+    r"|[ \t]{0,40}(?:#|//|/?\*)[ \t#*]{0,40}(?:(?:author|name|student(?: name| id| number)?) ?:"
+    r"|(?:written|created|made) by\b)[ \t]*)(?:(?!\*/|\"\"\"|\'\'\')[^\r\n])+"
 )
 _NAMING_HEADING = re.compile(
     r"((anon|sis|org|defined|github|student|pupil|learner|user|participant|subject|player|roster"

@@ -15,7 +15,10 @@ from orangecontrib.edm.core.tables.marks import read_marks
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT, meaning
 from orangecontrib.edm.core.tables.sheet import Sheet
 
-_NOBODY = {"", "anonymous", "anonym", "anonyme", "anónimo", "anônima", "anonimo", "anoniem"}
+_NOBODY = {
+    "", "-", "na", "n/a", "anonymous", "anonym", "anonyme", "anónimo", "anônima", "anonimo",
+    "anoniem",
+}  # fmt: skip
 _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+\d\d", re.I)
 _NAME_QUESTIONS = (
     r"\b(first|given) ?name|forename|vorname|prénom",
