@@ -1,4 +1,4 @@
-"""KC model search, editing and mastery: against a glum search, and through script and widget."""
+"""KC model search and editing: against a glum search, and through script and widget."""
 
 import itertools
 import tempfile

@@ -1,4 +1,4 @@
-"""KC Model Editor, KC Model Search and Mastery."""
+"""KC Model Editor and KC Model Search."""
 
 import ast
 import tempfile
@@ -29,7 +29,7 @@ STEPS = READING.data[READING.data.get_column("Anon Student Id") < "simulated-041
 
 
 class Mishaps:
-    """What beginners do to any of the three."""
+    """What beginners do to either widget."""
 
     output = "Data"
 
