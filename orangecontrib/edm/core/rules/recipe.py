@@ -13,6 +13,8 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.search import Limits
 from orangecontrib.edm.core.rules.stage import ChanceLevels, FoundRule, Stage
 
+#: An n-rule is dropped when fewer examples than this depend on it alone.
+LEAST_OWN_EXAMPLES = 3
 #: The accuracy asked of a p-rule while it is set against all counter-examples.
 MOSTLY = 0.75
 
@@ -155,7 +157,7 @@ class Recipe:
             given = rule.searched < len(rule.conditions) or rule.conditions in earlier
             plain = rule.confirmed and self.absence[list(rule.conditions)].tolist() == [False]
             stays = given or plain or any((covered >= covers[rule]).all() for covered in rest)
-            if own < self.limits.min_covered and not stays:
+            if own < min(LEAST_OWN_EXAMPLES, self.limits.min_covered) and not stays:
                 del covers[rule]
         return list(covers)
 
