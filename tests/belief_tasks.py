@@ -26,6 +26,7 @@ LOG = """student,episode,step,state,action
 007,1,4,hall,walk
 """
 WORKED = {"discount": 0.5, "backup": "max", "betas": [np.log(2)]}
+FIXED = WORKED | {"change": 0}
 
 
 def write_sheets(folder, task=TASK, beliefs=BELIEFS, log=LOG):

@@ -2,11 +2,15 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from orangecontrib.edm import builtin_task, draft_task, infer_beliefs, read_action_log, read_task
+from orangecontrib.edm.api.frames import to_frame
+from orangecontrib.edm.core.beliefs.planning.policies import Planner
+from orangecontrib.edm.core.beliefs.planning.solution import Solution
 from tests.belief_tasks import maze, random_presses
 from tests.benchmarks.harness import (
     SHARED_DATA,
@@ -77,13 +81,40 @@ def within_memory():
 def spaceship(seed):
     task = builtin_task()
     peer = peer_seconds(task, seed)
-    ours = unsolved_seconds(builtin_task, task.simulate(1000, 6, seed))
-    yield faster("1,000 students, six episodes", ours, PEER, peer, at_least=500)
-    ours = unsolved_seconds(builtin_task, task.simulate(25, 6, seed, planned=True))
-    yield faster("25 students, six typed plans", ours, PEER, peer, at_least=100)
+    ours = unsolved_seconds(builtin_task, task.simulate(1000, 6, seed), change=0)
+    yield faster("1,000 students, six episodes, fixed beliefs", ours, PEER, peer, at_least=500)
+    ours = unsolved_seconds(builtin_task, task.simulate(25, 6, seed, planned=True), change=0)
+    yield faster("25 students, six typed plans, fixed beliefs", ours, PEER, peer, at_least=100)
     log = task.simulate(100, 6, seed, correct=0.7)
-    yield timing("100 students, class prior", unsolved_seconds(builtin_task, log, class_prior=True))
+    yield timing(
+        "100 students, class prior", unsolved_seconds(builtin_task, log, class_prior=True, change=0)
+    )
     yield within_memory()
+
+
+@benchmark
+def like_for_like(seed):
+    """Both solve the same hypotheses by value iteration with the max backup, on one thread."""
+    tasks = {
+        "Spaceship with five buttons": builtin_task(buttons=5),
+        "A maze with sure moves": maze(seed),
+        "A maze whose moves fail one time in five": maze(seed, slip=0.2),
+    }
+    with patch("orangecontrib.edm.core.beliefs.planning.threads.cpu_count", return_value=1):
+        for name, task in tasks.items():
+            solve = partial(Solution, task.core, Planner(backup="max"), np.ones(1), shortcut=False)
+            job = f"{name}, each of {task.core.hypotheses:,} hypotheses solved"
+            yield faster(job, seconds(solve), PEER, peer_seconds(task, seed), at_least=10)
+        task = builtin_task()
+        peer, log = peer_seconds(task, seed), task.simulate(1000, 6, seed)
+        solve = partial(Solution, task.core, Planner(backup="max"), np.ones(1))
+        yield faster(
+            "Spaceship, solved with the shortcut", seconds(solve), PEER, peer, at_least=500
+        )
+        ours = unsolved_seconds(builtin_task, log, change=0)
+        yield faster(
+            "The same with six betas and 1,000 students inferred", ours, PEER, peer, at_least=500
+        )
 
 
 @benchmark
@@ -102,13 +133,87 @@ def no_shortcut(seed):
 def accuracy(seed):
     task = builtin_task()
     simulated = task.simulate_class(2000, 6, seed)
-    found = infer(task, simulated.log).agreement(simulated.beliefs)
+    found = infer(task, simulated.log, change=0).agreement(simulated.beliefs)
     yield at_least("Pressed buttons right, 2,000 students", 100 * found.agreement, 80, "%")
     yield at_most("Calibration error", found.calibration_error, 0.03)
     for name, choices in ("never landing", 8), ("landing too", 9):
         log = random_presses(task, 500, 6, task.core.actions[:choices], seed)
         sure = (infer(task, log).probabilities.max(axis=1) >= 0.9).mean()
         yield at_most(f"Random pressers, {name}, with a belief at 90%", 100 * sure, 5, "%")
+
+
+@benchmark
+def change_cost(seed):
+    task = builtin_task()
+
+    def cost(students, episodes, **options):
+        log = task.simulate(students, episodes, seed, learners=0.5)
+        return seconds(lambda: infer(task, log, **options), budget=2)
+
+    infer(task, task.simulate(1))
+    fixed, changing = cost(1000, 6, change=0), cost(1000, 6)
+    yield timing("1,000 Spaceship players, six episodes, task already solved", changing)
+    yield at_most("Times the cost of fixed beliefs", changing / fixed, 4)
+    fewer = cost(250, 6)
+    yield at_most("Growth with four times the players", changing / fewer, 4.6)
+    yield at_most("Growth with four times the episodes", cost(250, 24) / fewer, 16)
+    log = task.simulate(3, 6, seed, planned=True, learners=0.5)
+    fixed, changing = (unsolved_seconds(builtin_task, log, 1, change=rate) for rate in (0, None))
+    yield Result(
+        "Three players' typed plans, times the cost of fixed beliefs", f"{changing / fixed:.2g}"
+    )
+    yield within_memory()
+
+
+def real_flags(result, simulated):
+    """How many true misconceptions about pressed actions are flagged, and have the odds for it."""
+    inference, known = result.inference, to_frame(simulated.beliefs)
+    last = known.drop_duplicates(["Student", "Topic"], keep="last")
+    labels = (last["Topic"] + ": " + last["Belief"]).to_numpy().reshape(len(result.names), -1, 1)
+    is_held = (labels == np.array(result.labels, dtype=object)).any(axis=1)
+    is_pressed = (inference.times_tried > 0)[:, inference.task.topic_of]
+    by_odds = (inference.probabilities >= 0.75) & (inference.factors >= 3) & is_pressed
+    by_odds &= inference.task.is_misconception & (inference.fit > 0)[:, None]
+    return (inference.is_flagged & is_held).sum(), (by_odds & is_held).sum()
+
+
+def flagged_percent(result):
+    return 100 * result.inference.is_flagged.any(axis=1).mean()
+
+
+def learners_and_steady_players(name, students, seed, betas):
+    task = builtin_task(name)
+    learners, steady, mixed = (
+        task.simulate_class(students, 6, seed, betas=betas, learners=share) for share in (1, 0, 0.5)
+    )
+    job = f"{name}, beta {betas or 'mixed'}"
+    result, fixed = infer(task, learners.log), infer(task, learners.log, change=0)
+    was = f"{flagged_percent(fixed):.0f}% with fixed beliefs"
+    yield at_most(f"{job}: learners flagged ({was})", flagged_percent(result), 15, "%")
+
+    result, fixed = infer(task, steady.log), infer(task, steady.log, change=0)
+    after, before = (each.agreement(steady.beliefs).agreement for each in (result, fixed))
+    yield at_most(f"{job}: steady players' agreement falls by", before - after, 0.01)
+    kept = 100 * real_flags(result, steady)[0] / real_flags(fixed, steady)[1]
+    yield at_least(f"{job}: their real misconceptions still flagged", kept, 90, "%")
+
+    result, fixed = infer(task, mixed.log), infer(task, mixed.log, change=0)
+    error = result.agreement(mixed.beliefs).calibration_error
+    yield at_most(f"{job}: calibration error when half learn", error, 0.03)
+    kept = 100 * real_flags(result, mixed)[0] / real_flags(fixed, mixed)[1]
+    yield Result(f"{job}: real misconceptions still flagged when half learn", f"{kept:.0f}%")
+
+
+@benchmark(large=True)
+def learning(seed):
+    for name, students in ("negative numbers", 3000), ("spaceship", 600):
+        for betas in 2, None:
+            yield from learners_and_steady_players(name, students, seed, betas)
+    for name, choices in ("negative numbers", 5), ("spaceship", 8), ("spaceship", 9):
+        task = builtin_task(name)
+        log = random_presses(task, 300, 6, task.core.actions[:choices], seed)
+        flagged = flagged_percent(infer(task, log))
+        yield at_most(f"{name}: random pressers of {choices} actions flagged", flagged, 5, "%")
 
 
 @benchmark(large=True)
@@ -126,7 +231,7 @@ def accuracy_by_setting(seed):
     for name, students, episodes, simulation, options in cases:
         task = builtin_task(name)
         simulated = task.simulate_class(students, episodes, seed, **simulation)
-        found = infer(task, simulated.log, **options).agreement(simulated.beliefs)
+        found = infer(task, simulated.log, change=0, **options).agreement(simulated.beliefs)
         yield Result(
             f"{name}, {students:,} students, {episodes} episodes, {simulation | options}",
             f"{found.agreement:.1%} right, {found.confidence:.1%} confidence, "

@@ -1,9 +1,12 @@
+from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import pytest
-from AnyQt.QtWidgets import QFileDialog, QMessageBox
+from AnyQt.QtCore import QMimeData, QPointF, Qt, QUrl
+from AnyQt.QtGui import QDropEvent
+from AnyQt.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 
@@ -121,9 +124,84 @@ class TestTask(Helpers, WidgetTest):
         self.process_events()
         assert panel.buttons["land"].visibleRegion().boundingRect().width() >= 40
 
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        self.widget.dropEvent(
+            QDropEvent(QPointF(), Qt.CopyAction, data, Qt.NoButton, Qt.NoModifier)
+        )
+
+    def test_a_room_plays_saves_and_pools(self):
+        self.widget.code_form.set("code", "otter")
+        self.choose("Spaceship", "Play")
+        panel = self.widget.panel
+        for file in "a.xlsx", "b.xlsx":
+            panel.buttons["land"].click()
+            with patch.object(QInputDialog, "getText", return_value=("Sam", True)):
+                self.save_with(panel.save_button, file)
+            with patch.object(QMessageBox, "question", return_value=QMessageBox.Yes):
+                self.widget.clear_button.click()
+            assert self.output("Log") is None and panel.name.text() == "Sam"
+            assert "Sam" not in str(self.widget.settingsHandler.pack_data(self.widget))
+        self.drop(self.folder / "a.xlsx", self.folder / "b.xlsx")
+        assert self.output("Log").get_column("Student").tolist() == ["Sam (1)", "Sam (2)"]
+        assert "kept apart" in str(self.widget.Warning.notes)
+        assert len(self.output("Log", reopened := self.reopened())) == 2
+        assert "Sam" not in str(reopened.settingsHandler.pack_data(reopened))
+        self.widget.code_form.set("code", "")
+        assert self.output("Log", self.widget) is None
+        assert "code otter" in str(self.widget.Error.failed)
+
+    def test_feedback_comes_on_request_and_the_truth_once_play_is_over(self):
+        self.choose("Equations", "Play")
+        panel = self.widget.panel
+        assert panel.goal.text().startswith("Get x on its own")
+        wrong = "add 3" if "+" in panel.state.text() else "subtract 3"
+        while not self.widget.play.is_over:
+            assert not panel.feedback_button.isEnabled()
+            panel.buttons[wrong].click()
+        for control, is_over in (panel.feedback_button, False), (panel.finish_button, True):
+            control.click()
+            self.finish(panel.feedback.job)
+            assert f"you chose '{wrong}' as if" in panel.feedback.text.toPlainText()
+            assert panel.feedback.bars.marks_truth == is_over
+            assert self.output("Log").attributes["still playing"] != is_over
+        panel.next_button.click()
+        assert panel.feedback.isHidden()
+
+    def test_playing_and_its_inference_fit_side_by_side(self):
+        self.choose("Spaceship", "Play")
+        self.widget.panel.buttons["land"].click()
+        task, log = self.output("Task"), self.output("Log")
+        inference = self.create_widget(OWMDPBeliefInference)
+        self.send_signals([("Task", task), ("Log", log)], widget=inference)
+        self.output("Students", inference)
+        assert not inference.panel.bars.marks_truth
+        for window in self.widget, inference:
+            window.resize(675, 660)
+            window.show()
+            self.process_events()
+            assert window.width() <= 683 and window.height() <= 700
+        assert self.widget.panel.buttons["button 5"].visibleRegion().boundingRect().width() >= 40
+
+    def test_the_template_is_previewed_and_replaces_the_last_tasks_beliefs(self):
+        task, beliefs, _ = write_sheets(self.folder, beliefs=BELIEFS + "a,b,,start,hop\nc,d")
+        self.widget.beliefs_picker.choose(beliefs)
+        self.drop(task)
+        self.wait_until_finished()
+        assert self.widget.content.currentWidget().toPlainText().startswith("The sheets have 2")
+        self.save_with(self.widget.template_button, "mine.xlsx")
+        self.drop(self.folder / "mine.xlsx")
+        states, preview = self.output("Task").core.states, self.widget.preview
+        assert self.widget.tabs.currentWidget() is preview and len(preview.diagram.boxes) == 6
+        preview.table.selectRow(0)
+        assert {"2x = 14", "x = 7"} < {states[state] for state in preview.diagram.boxes}
+        boxes = preview.diagram.boxes.values()
+        assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
+
     def test_own_files_and_a_lost_one(self):
         task, beliefs, log = write_sheets(self.folder)
-        self.choose("My own sheets", "Read a file")
+        self.choose("My own sheets", "Read files")
         assert self.output("Task") is None
         self.widget.task_picker.choose(task)
         self.wait_until_finished()
@@ -159,16 +237,18 @@ class TestInference(Helpers, WidgetTest):
         self.send_signals([("Task", self.task), ("Log", self.simulated.log)])
 
     def test_settings_give_what_a_script_gives(self):
-        controls = self.widget.form.controls
-        controls["backup"].setCurrentText("max")
+        controls = self.widget.form.controls | self.widget.expert_form.controls
+        controls["change"].setCurrentText("are fixed")
+        controls["backup"].setCurrentText("ignored")
         controls["class_prior"].setCurrentIndex(1)
         controls["discount"].setValue(0.8)
         controls["betas"].setText("1 2")
         controls["betas"].editingFinished.emit()
         expected = infer_beliefs(
-            self.task, self.simulated.log, 0.8, "max", [1, 2], True, warn=False
+            self.task, self.simulated.log, 0.8, "max", [1, 2], True, change=0, warn=False
         )
         assert pytest.approx(expected.belief_table().X) == self.output("Beliefs").X
+        assert self.widget.Information.unusual.is_shown()
         assert self.reopened().options == self.widget.options
         controls["per_episode"].setCurrentIndex(1)
         assert len(self.output("Students")) == 72
@@ -195,7 +275,7 @@ class TestInference(Helpers, WidgetTest):
         picture = panel.bars.viewport().grab().toImage()
         row = panel.bars.visualItemRect(panel.bars.item(0))
         fills = {color(number).name() for _, _, number in panel.bars.segments[0]}
-        across = [picture.pixelColor(x, row.bottom() - 3).name() for x in range(picture.width())]
+        across = [picture.pixelColor(x, row.bottom() - 7).name() for x in range(picture.width())]
         assert sum(each in fills for each in across) > 130
         assert panel.plot.getPlotItem().size().width() <= panel.plot.width()
         assert heat_map.horizontalHeader().length() <= heat_map.viewport().width()
@@ -208,6 +288,18 @@ class TestInference(Helpers, WidgetTest):
             heat_map.columnWidth(0)
             == heat_map.columnWidth(34)
             < 5 * heat_map.fontMetrics().height()
+        )
+
+    def test_the_map_and_the_outputs_say_what_was_avoided_or_corrected(self):
+        self.send_signal("Log", self.task.simulate(30, 8, learners=0.5, betas=2))
+        notes, feedback = self.output("Beliefs").get_column("Note"), self.output("Feedback")
+        model = self.widget.heat_map.model()
+        cells = [model.index(row, column).data() for row in range(30) for column in range(4)]
+        assert cells.count("avoided") == (notes == "avoided").sum() > 0
+        assert cells.count("earlier") == (notes == "corrected").sum() > 0
+        assert len(feedback) == (notes == "flagged").sum() > 0
+        assert self.widget.finding.text().startswith(
+            f"{len({*feedback.get_column('Student')})} of 30"
         )
 
     def test_a_player_sees_their_own_beliefs(self):

@@ -109,7 +109,7 @@ def test_a_blind_plan_has_the_chance_of_its_presses(spaceship):
 
 def test_simulated_beliefs_are_recovered_with_honest_confidence(spaceship):
     simulated = spaceship.simulate_class(400, seed=1)
-    agreement = infer_beliefs(spaceship, simulated.log).agreement(simulated.beliefs)
+    agreement = infer_beliefs(spaceship, simulated.log, change=0).agreement(simulated.beliefs)
     assert agreement.agreement == pytest.approx(0.8, abs=0.04)
     assert agreement.calibration_error < 0.03
 

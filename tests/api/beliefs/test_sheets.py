@@ -16,14 +16,14 @@ from orangecontrib.edm import (
     read_action_log,
     read_task,
 )
-from tests.belief_tasks import BELIEFS, LOG, TASK, WORKED, write_sheets
+from tests.belief_tasks import BELIEFS, FIXED, LOG, TASK, WORKED, write_sheets
 
 SHEETS = {"task": TASK, "beliefs": BELIEFS, "log": LOG}
 
 
 def posterior(folder, **sheets):
     task, beliefs, log = write_sheets(folder, **sheets)
-    result = infer_beliefs(read_task(task, beliefs), read_action_log(log), **WORKED, warn=False)
+    result = infer_beliefs(read_task(task, beliefs), read_action_log(log), **FIXED, warn=False)
     return result.probabilities[0]
 
 
@@ -89,11 +89,8 @@ def test_other_ways_of_writing_the_same(tmp_path, sheets):
         ({"beliefs": BELIEFS + "jumping,b,0.8,*,jump,,,,walk"}, r"row 3.*add up to 1.05"),
         ({"beliefs": BELIEFS + "jumping,shortcut,0.3,hall,jump,hall,,,"}, r"row 3.*another prior"),
         (
-            changed(
-                "task", "jump,start,1,0,\nhall", "jump,start,.5,0,\nstart,jump,hall,.5,1,\nhall"
-            )
-            | changed("beliefs", "1,4", "1,"),
-            r"row 2: the reward is blank",
+            {"task": TASK + "hall,run,goal,1,2,"} | changed("beliefs", "1,4", "1,"),
+            r"row 2: the reward is blank.*could be 2 or 4",
         ),
         (changed("log", "3,start,walk", "3,start,run"), r"log.csv, row 4.*no action 'run'"),
         (changed("log", "4,hall", "4,goal"), r"row 5.*end state"),
@@ -118,7 +115,8 @@ def test_each_mistake_is_named_with_its_row(tmp_path, sheets, message):
 @pytest.mark.parametrize(
     ("row", "outcomes"),
     [
-        ("hall,walk,start,,,", [("start", 4)]),
+        ("hall,walk,start,,,", [("start", 0)]),
+        ("start,jump,goal,,,", [("goal", 4)]),
         ("hall,walk,,,-3,", [("goal", -3)]),
         ("hall,jump,,,,walk", [("goal", 4)]),
         ("hall,jump,,,1,walk", [("goal", 1)]),
@@ -209,7 +207,8 @@ def test_names_that_look_like_numbers_survive_oranges_reader(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("spaceship", {"buttons": 3}), ("microbe", {}), ("Negative Numbers", {})]
+    ("name", "options"),
+    [("spaceship", {"buttons": 3}), ("microbe", {}), ("Negative Numbers", {}), ("equations", {})],
 )
 def test_builtin_tasks_come_back_from_their_sheets(tmp_path, name, options):
     task, path = builtin_task(name, **options), tmp_path / "task.xlsx"
@@ -218,7 +217,11 @@ def test_builtin_tasks_come_back_from_their_sheets(tmp_path, name, options):
     expected = infer_beliefs(task, log, warn=False)
     for copy in read_task(path), read_task(task.task_sheet(), task.beliefs_sheet()):
         result = infer_beliefs(copy, log, warn=False)
-        assert result.labels == expected.labels
+        assert result.labels == expected.labels and copy.core.hints == task.core.hints
+        assert (copy.core.checksum, copy.core.instruction) == (
+            task.core.checksum,
+            task.core.instruction,
+        )
         assert result.probabilities == pytest.approx(expected.probabilities, abs=1e-9)
         assert np.array_equal(copy.core.starts, task.core.starts)
 
@@ -268,6 +271,9 @@ WORDS = [
     "é<b>",
     "effect",
     "acts like",
+    "ends",
+    "hint",
+    "nowhere",
 ]
 
 
@@ -297,3 +303,4 @@ def test_any_edit_gives_a_result_or_a_message(tmp_path, edits):
         topics = len(result.task.core.topics)
         assert result.probabilities.sum(axis=1) == pytest.approx(topics)
         assert len(result.student_table()) and len(result.detail(0).actions)
+        assert len(result.task.preview().table) == result.task.core.is_misconception.sum()

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orangecontrib.edm import builtin_task, infer_beliefs
-from orangecontrib.edm.api.beliefs.logs import open_log
+from orangecontrib.edm.api.beliefs.logs import open_logs
 from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
 from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
 from orangecontrib.edm.core.beliefs.inference.results import Inference
@@ -61,7 +61,9 @@ def possible_case(seed, buttons, effects, backup):
 )
 def test_random_tasks(seed, buttons, effects, backup):
     described, brute, episodes = possible_case(seed, buttons, effects, backup)
-    result = infer_beliefs(described.task(), log_of(episodes), DISCOUNT, backup, BETAS, warn=False)
+    result = infer_beliefs(
+        described.task(), log_of(episodes), DISCOUNT, backup, BETAS, change=0, warn=False
+    )
     inference = result.inference
     for unit, student in enumerate(result.names):
         joint = brute.prior[:, None] * brute.likelihood(episodes, student)
@@ -96,7 +98,9 @@ def test_the_class_prior_is_the_plain_em():
 
 def test_the_next_start_has_the_most_mutual_information():
     described, brute, episodes = possible_case(4, 4, 3, "noisy")
-    result = infer_beliefs(described.task(), log_of(episodes), DISCOUNT, "noisy", BETAS, warn=False)
+    result = infer_beliefs(
+        described.task(), log_of(episodes), DISCOUNT, "noisy", BETAS, change=0, warn=False
+    )
     for unit, row in enumerate(result.student_table()):
         joint = brute.prior[:, None] * brute.likelihood(episodes, result.names[unit])
         joint, bits = joint / joint.sum(), {}
@@ -116,7 +120,7 @@ def test_the_next_start_has_the_most_mutual_information():
 )
 def test_the_spaceship_is_the_same_without_the_shortcut(simulated, betas):
     task = builtin_task("spaceship", buttons=4, reach=2)
-    evidence = CheckedLog(task.core, open_log(task.simulate(**{"students": 5} | simulated)))
+    evidence = CheckedLog(task.core, open_logs(task.simulate(**{"students": 5} | simulated))[0])
     solutions = (
         Solution(task.core, Planner(), np.array(betas), shortcut=shortcut)
         for shortcut in (True, False)

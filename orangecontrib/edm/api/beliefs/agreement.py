@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from Orange.data import Table
 
 from orangecontrib.edm.api.beliefs.logs import Source
+from orangecontrib.edm.api.frames import as_table
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.beliefs.inference.agreement import KNOWN_COLUMNS, compare
@@ -25,7 +26,7 @@ class Agreement:
 
 
 def measure_agreement(inference: Inference, known: Source) -> Agreement:
-    everything, notes = compare(inference, as_sheet(known, KNOWN_COLUMNS))
+    everything, notes = compare(inference, as_sheet(as_table(known), KNOWN_COLUMNS))
     pressed = everything.where(everything.tried)
     main = pressed if len(pressed) else everything
     parts = [("All that were pressed", pressed), ("All, pressed or not", everything)]

@@ -4,12 +4,16 @@ from itertools import zip_longest
 
 from Orange.data import Table
 
-from orangecontrib.edm.api.beliefs.logs import known_table, log_table
+from orangecontrib.edm.api.beliefs.logs import log_table, stated_table
 from orangecontrib.edm.api.beliefs.task import MDPTask
 from orangecontrib.edm.core.beliefs.play.game import Episode, Game
-from orangecontrib.edm.core.beliefs.tasks.labels import texts
+from orangecontrib.edm.core.beliefs.play.room import saved_columns
+from orangecontrib.edm.core.beliefs.tasks.workbook import write_workbook
+from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.progress import Progress, no_progress
 
-LATEST_PLAYER = "latest player"  # among a log's attributes
+# Among a played log's attributes: who moved last, and whether they have yet to finish playing.
+LATEST_PLAYER, STILL_PLAYING = "latest player", "still playing"
 
 
 class Play(Game):
@@ -18,14 +22,16 @@ class Play(Game):
     def __init__(
         self, task: MDPTask, episodes: list[Episode] | None = None, *, seed: int | None = None
     ) -> None:
+        self.mdp_task = task
         record = [] if episodes is None else episodes
         super().__init__(task.core, record, longest=task.longest(), seed=seed)
 
-    def log(self) -> Table | None:
-        """What has been played, or None if nothing has."""
+    def log(self, player: str | None = None) -> Table | None:
+        """What everyone or one player has played, or None if nothing has been."""
         rows = [
             (episode["player"], number, step, state, action)
             for number, episode in self.numbered_episodes()
+            if player in (None, episode["player"])
             for step, (state, action) in enumerate(
                 zip_longest(episode["states"], episode["actions"], fillvalue=""), 1
             )
@@ -33,14 +39,20 @@ class Play(Game):
         if not rows:
             return None
         table = log_table("Played log", *zip(*rows, strict=True))
-        table.attributes[LATEST_PLAYER] = self.episodes[-1]["player"]
+        table.attributes[LATEST_PLAYER] = rows[-1][0]
         return table
 
     def stated_beliefs(self) -> Table | None:
         """What players said they believed in each episode, or None if they said nothing."""
-        rows = [
-            (episode["player"], topic, belief, number)
-            for number, episode in self.numbered_episodes()
-            for topic, belief in episode["beliefs"].items()
-        ]
-        return known_table("Stated beliefs", *map(texts, zip(*rows, strict=True))) if rows else None
+        return stated_table(
+            [
+                (episode["player"], topic, belief, number)
+                for number, episode in self.numbered_episodes()
+                for topic, belief in episode["beliefs"].items()
+            ]
+        )
+
+    def save(self, path: PathLike, *, progress: Progress = no_progress) -> None:
+        """Write the log as an .xlsx workbook, which `read_action_log` pools with others."""
+        columns = saved_columns(self.numbered_episodes(), self.mdp_task.stamp)
+        write_workbook(path, {"Log": columns}, progress)

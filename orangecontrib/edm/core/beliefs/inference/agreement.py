@@ -12,6 +12,7 @@ from orangecontrib.edm.core.beliefs.tasks.headings import find_columns
 from orangecontrib.edm.core.beliefs.tasks.names import Names, loosely
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.sheet import Sheet
+from orangecontrib.edm.core.words import counted
 
 KNOWN_COLUMNS = ("student", "episode", "topic", "belief")
 BINS = 10
@@ -105,13 +106,13 @@ def _read_known(inference: Inference, sheet: Sheet) -> tuple[np.ndarray, list[st
     notes = []
     if unused:
         notes.append(
-            f"{sheet.name}: {len(unused):,} row(s) have no belief, or a student or episode that is "
-            f"not in the log, and are not compared. The first is row {unused[0]}."
+            f"{sheet.name}: not compared, for lack of a belief or of that student or episode in "
+            f"the log: {counted(len(unused), 'row')}. The first is row {unused[0]}."
         )
     distinct = {(student, topic, belief) for (student, _, topic), belief in said.items()}
-    if not evidence.per_episode and len(distinct) > (known >= 0).sum():
+    if not (evidence.per_episode or inference.changes) and len(distinct) > (known >= 0).sum():
         notes.append(
             f"{sheet.name}: some beliefs change between episodes, and the last one listed is "
-            "compared. Infer per episode to compare them all."
+            "compared. Let beliefs change, or infer for each episode."
         )
     return known, notes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +30,21 @@ class Choices:
     def has_plans(self) -> np.ndarray:
         return np.array([*map(bool, self.plans)], dtype=bool)
 
+    def marked(self, marks: sparse.csr_array, states: int) -> np.ndarray:
+        """By (unit, column of `marks`): whether any choice was made whose row has a mark.
+
+        The states of a plan are not known, so its actions count in every state.
+        """
+        found = (self.counts @ marks).toarray() > 0
+        if len(planners := np.flatnonzero(self.has_plans)):
+            by_action = np.zeros((marks.shape[0] // states, marks.shape[1]), dtype=bool)
+            cells, columns = marks.nonzero()
+            by_action[cells // states, columns] = True
+            for unit in planners:
+                actions = [action for plan in self.plans[unit] for action in plan.actions]
+                found[unit] |= by_action[actions].any(axis=0)
+        return found
+
     def __getitem__(self, units: np.ndarray) -> Choices:
         return Choices(self.counts[units], [self.plans[unit] for unit in units])
 
@@ -51,38 +65,39 @@ class CheckedLog:
         self.episodes = log.episode.cells()[opens]
 
         ends = np.append(np.flatnonzero(log.opens_episode), len(log))
-        self._plans = {
-            int(start): self._plan(start, end - int(self.actions[end - 1] < 0))
-            for start, end in pairwise(ends)
-            if log.is_planned[start]
-        }
-        plans: list[tuple[Plan, ...]] = [()] * len(self.students)
-        for start, plan in self._plans.items():
-            plans[self.unit_of[start]] += (plan,)
-        seen = np.flatnonzero(self.is_seen)
-        self.choices = Choices(self._counts(self.unit_of[seen], seen, len(plans)), plans)
+        planned = np.flatnonzero(log.is_planned[ends[:-1]])
+        starts, ends = ends[planned], ends[planned + 1]
+        ends -= self.actions[ends - 1] < 0
+        self._plans, self._plan_ends = tuple(map(self._plan, starts, ends)), ends - 1
+        self.choices = self.between(self.bounds[:-1], self.bounds[1:])
+
+    def between(self, starts: np.ndarray, ends: np.ndarray) -> Choices:
+        """The choices in each range of rows. A plan belongs to the range with its last row."""
+        cuts, places = np.unique([starts, ends], return_inverse=True)
+        first, last = places.reshape(2, -1)
+        seen = cuts[0] + np.flatnonzero(self.is_seen[cuts[0] : cuts[-1]])
+        pieces = self._counts(np.searchsorted(cuts, seen, "right") - 1, seen, len(cuts))
+        bounds = np.append(0, np.cumsum(last - first))
+        columns = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], last - first)
+        chosen = sparse.csr_array((np.ones(len(columns)), columns, bounds), (len(first), len(cuts)))
+        spans = np.searchsorted(self._plan_ends, [starts, ends]).T.tolist()
+        return Choices(chosen @ pieces, [self._plans[start:end] for start, end in spans])
+
+    def moments(self, unit: int, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """The last row of each of a unit's actions or whole plans, and its place among them.
+
+        Of a longer log, `most` are taken, evenly spaced.
+        """
+        rows = np.arange(*self.bounds[unit : unit + 2])
+        last = rows[self.is_seen[rows] | np.isin(rows, self._plan_ends)]
+        places = np.unique(np.linspace(len(last) - 1, 0, most).round().astype(int))
+        return last[places], places + 1
 
     def times_chosen(self) -> np.ndarray:
         """By (unit, action), plans included."""
         acted, size = self.actions >= 0, len(self.task.actions)
         cells = self.unit_of[acted] * size + self.actions[acted]
         return np.bincount(cells, minlength=len(self.students) * size).reshape(-1, size)
-
-    def growing(self, unit: int, most: int) -> tuple[np.ndarray, np.ndarray, Choices]:
-        """For each of a unit's actions or whole plans: its last row, its place, and the choices
-        up to it. Of a longer log, `most` are taken, evenly spaced."""
-        rows = np.arange(*self.bounds[unit : unit + 2])
-        plan_ends = {s + len(self._plans[s].actions) - 1: s for s in rows if s in self._plans}
-        last = rows[self.is_seen[rows] | np.isin(rows, list(plan_ends))]
-        places = np.unique(np.linspace(len(last) - 1, 0, most).round().astype(int))
-        last = last[places]
-        seen = rows[self.is_seen[rows]]
-        added = self._counts(np.searchsorted(last, seen), seen, len(last))
-        plans = [
-            tuple(self._plans[start] for end, start in plan_ends.items() if end <= row)
-            for row in last
-        ]
-        return last, places + 1, Choices(sparse.csr_array(np.tri(len(last))) @ added, plans)
 
     def _counts(self, units: np.ndarray, rows: np.ndarray, size: int) -> sparse.csr_array:
         cells = self.actions[rows] * self.task.live_states + self.states[rows]
@@ -91,6 +106,12 @@ class CheckedLog:
 
     def _refuse_unavailable(self) -> None:
         task = self.task
+        for row in np.flatnonzero((self.states >= 0) & task.is_imagined[self.states])[:1]:
+            raise self.log.error(
+                row,
+                f"'{task.states[self.states[row]]}' is only in the Beliefs sheet, so nobody can "
+                "have been there. If they can, give it rows in the Task sheet.",
+            )
         rows = np.flatnonzero((self.states >= 0) & (self.actions >= 0))
         moves = np.pad(task.true_moves, ((0, 0), (0, 1)), constant_values=UNAVAILABLE)
         states = np.minimum(self.states[rows], task.live_states)

@@ -39,7 +39,7 @@ def learn_prior(engine: PosteriorEngine, choices: Choices, progress: Progress) -
             stage(1)
             listed = map(np.add, log_priors, likelihoods)
             weights = [*map(weigh_listed, solution.families, listed)]
-            total += Posterior(priors, terms, weights, beta_weights=np.ones(1)).probabilities[0]
+            total += Posterior(Priors(solution, prior, np.ones(1)), terms, weights).probabilities[0]
         prior, before = (total + even) / (len(choices) + 1), prior
         if np.abs(prior - before).max() < SETTLED:
             break

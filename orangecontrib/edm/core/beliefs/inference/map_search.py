@@ -22,12 +22,13 @@ class MapSearch:
         self._bounds = np.cumsum([0, *map(len, self._families)])
         counts = [family.arrangements.count for family in self._families]
         self._sizes = np.repeat(counts, np.diff(self._bounds))
-        self._beliefs_of = posterior.priors.split > 0
+        self._hypotheses = posterior.solution.hypotheses
+        self._is_possible = posterior.priors.beliefs.any(axis=0)
 
     def highest(self, unit: int) -> tuple[float, int, np.ndarray]:
         """The highest probability, how many hypotheses share it, and the beliefs in any of them."""
         opened, highest = self._search(unit, 1)
-        ties, beliefs = 0, np.zeros(self._beliefs_of.shape[2], dtype=bool)
+        ties, beliefs = 0, np.zeros_like(self._is_possible)
         for family, worlds, probabilities in opened:
             arrangements, places = np.nonzero(probabilities >= highest * (1 - TIE))
             if len(places):
@@ -72,10 +73,10 @@ class MapSearch:
         self, family: SolvedFamily, worlds: np.ndarray, arrangements: np.ndarray
     ) -> np.ndarray:
         """Marks the beliefs that any of these hypotheses holds."""
-        used = np.zeros(self._beliefs_of.shape[:2], dtype=bool)
+        used = np.zeros((len(self._hypotheses.buttons), len(self._hypotheses.effect_moves)))
         effects = family.effects[worlds[:, None], family.arrangements.slots[arrangements]]
-        used[np.arange(len(used)), effects] = True
-        beliefs = self._beliefs_of[used].any(axis=0)
+        used[np.arange(len(used)), effects] = 1
+        beliefs = (self._hypotheses.belief_effects @ used.ravel() > 0) & self._is_possible
         beliefs[family.held.indices.reshape(len(family), -1)[worlds]] = True
         return beliefs
 

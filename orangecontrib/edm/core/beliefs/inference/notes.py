@@ -6,14 +6,15 @@ from orangecontrib.edm.core.beliefs.inference.results import Inference
 from orangecontrib.edm.core.beliefs.planning.solution import Solution
 from orangecontrib.edm.core.beliefs.tasks.names import loosely
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.words import counted
 
 
 def notes_on_solution(solution: Solution) -> list[str]:
     notes, topics = [], solution.task.topics
     if solution.unsettled:
         notes.append(
-            f"Planning did not converge in {solution.unsettled:,} case(s), so these results are "
-            "not reliable. Lower the discount, or use the max backup."
+            f"Planning did not converge in {counted(solution.unsettled, 'case')}, so these results "
+            "are not reliable. Lower the discount, or let students expect no slips (max backup)."
         )
     if not solution.task.rewards.any():
         notes.append(
@@ -39,9 +40,9 @@ def notes_on_students(inference: Inference) -> list[str]:
     notes, evidence = [], inference.evidence
     erratic = dict.fromkeys(evidence.students[inference.fit < 0])
     if erratic:
-        who = "student(s), in some episode," if evidence.per_episode else "student(s)"
+        who = counted(len(erratic), "student") + ", in some episode," * evidence.per_episode
         notes.append(
-            f"For {len(erratic):,} {who} choosing at random explains the log better than any "
+            f"For {who} choosing at random explains the log better than any "
             f"beliefs, so nothing is flagged: {listed(erratic, 5)}."
         )
     first: dict[str, str] = {}
@@ -53,7 +54,7 @@ def notes_on_students(inference: Inference) -> list[str]:
             break
     if len(idle := np.flatnonzero(evidence.actions < 0)):
         notes.append(
-            f"{len(idle):,} row(s) end an episode with a state and no action, and so say nothing "
-            f"about beliefs. The first is row {evidence.log.rows[idle].min()}."
+            f"A state with no action ends an episode, and says nothing about beliefs, in "
+            f"{counted(len(idle), 'row')}. The first is row {evidence.log.rows[idle].min()}."
         )
     return notes

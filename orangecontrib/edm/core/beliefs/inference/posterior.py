@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -39,14 +40,13 @@ class Posterior:
         terms: list[LogWeights],
         weights: list[WorldSums],
         listed: list[np.ndarray] | None = None,
-        beta_weights: np.ndarray | None = None,
     ) -> None:
-        log_weights = log_of(priors.solution.beta_weights if beta_weights is None else beta_weights)
+        log_weights = log_of(priors.betas)
         self.priors, self.solution = priors, priors.solution
         self.weights, self._terms, self._listed = weights, terms, listed
         log_totals = np.concatenate([each.log_total for each in weights], axis=2)
         self.log_random = logsumexp(log_totals[:, 0], axis=1)
-        log_totals += log_weights[:, None]
+        log_totals += log_weights[..., None]
         mass = softmax(log_totals, axis=(1, 2))
         # The largest term and its share give the sum, with no second pass of exponentials.
         self.log_evidence = log_totals.max(axis=(1, 2)) - np.log(mass.max(axis=(1, 2)))
@@ -61,7 +61,7 @@ class Posterior:
     @cached_property
     def probabilities(self) -> np.ndarray:
         """By (unit, belief)."""
-        buttons, effects, beliefs = self.priors.split.shape
+        (_, buttons, effects), beliefs = self.priors.of_effects.shape, self.priors.beliefs.shape[1]
         result, by_effect = np.zeros((len(self), beliefs)), np.zeros((buttons, len(self) * effects))
         for family, mass, weights in self.by_family():
             result += mass.sum(axis=1) @ family.held
@@ -70,8 +70,8 @@ class Posterior:
                 places = units * effects + family.effects[worlds, slot]
                 for total, share in zip(by_effect, shares, strict=True):
                     total += np.bincount(places, share, len(total))
-        by_unit = by_effect.reshape(buttons, len(self), effects)
-        result += np.tensordot(by_unit, self.priors.split, ([0, 2], [0, 1]))
+        by_unit = by_effect.reshape(buttons, len(self), effects).swapaxes(0, 1)
+        result += self.priors.shared_out(by_unit)
         return np.clip(result, 0, 1)
 
     def of_hypotheses(self, unit: int, family: int, worlds: np.ndarray) -> np.ndarray:
@@ -93,6 +93,7 @@ class PosteriorEngine:
     def __init__(self, solution: Solution) -> None:
         self.solution = solution
         self._plans: dict[Plan, list[np.ndarray]] = {}
+        self._latest_sum: tuple[tuple[Plan, ...], list[np.ndarray]] = (), []
         families, betas = solution.families, len(solution.betas)
         self.listed_cells = betas * sum(len(each) * each.arrangements.count for each in families)
         per_unit = betas * sum(
@@ -117,17 +118,18 @@ class PosteriorEngine:
         for start in range(0, len(seen_only), self._block):
             progress(share * start / len(seen_only))
             units = seen_only[start : start + self._block]
-            terms = priors.terms(choices[units])
-            weights, ceilings = weigh_by_button(terms, self.solution.beta_weights)
-            posterior = Posterior(priors, terms, weights)
+            own = priors[units]
+            terms = own.terms(choices[units])
+            weights, ceilings = weigh_by_button(terms, own.betas)
+            posterior = Posterior(own, terms, weights)
             one_by_one += units[ceilings - posterior.log_evidence > SAFE_LOG_RANGE].tolist()
             yield units, posterior
         for done, unit in enumerate(one_by_one):
             span = share + (1 - share) * np.array([done, done + 1]) / len(one_by_one)
             units = np.array([unit])
-            terms, listed = self.listed(priors, choices[units], part_of(progress, *span))
+            terms, listed = self.listed(priors[units], choices[units], part_of(progress, *span))
             weights = [*map(weigh_listed, self.solution.families, listed)]
-            yield units, Posterior(priors, terms, weights, listed)
+            yield units, Posterior(priors[units], terms, weights, listed)
 
     def listed(
         self, priors: Priors, choices: Choices, progress: Progress
@@ -142,11 +144,23 @@ class PosteriorEngine:
         progress(0)
         terms = priors.terms(choices)
         listed = [each.listed(0) for each in terms]
-        for done, plan in enumerate(choices.plans[0]):
-            progress(done / len(choices.plans[0]))
-            for total, likelihood in zip(listed, self._likelihood(plan), strict=True):
+        if plans := choices.plans[0]:
+            for total, likelihood in zip(listed, self._summed(plans, progress), strict=True):
                 total += likelihood
         return terms, listed
+
+    def _summed(self, plans: tuple[Plan, ...], progress: Progress) -> list[np.ndarray]:
+        """The log likelihood of the plans. If they extend the last ones, only the rest is added."""
+        known, sums = self._latest_sum
+        if Counter(known) - Counter(plans):
+            known, sums = (), []
+        further = list((Counter(plans) - Counter(known)).elements())
+        for done, plan in enumerate(further):
+            progress(done / len(further))
+            likelihood = self._likelihood(plan)
+            sums = [*map(np.add, sums, likelihood)] if sums else likelihood
+        self._latest_sum = plans, sums
+        return sums
 
     def _likelihood(self, plan: Plan) -> list[np.ndarray]:
         likelihood = self._plans.get(plan) or plan_log_likelihood(self.solution, plan)

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
+from orangecontrib.edm.core.beliefs.inference.change import Changes, gap_rows
 from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
 from orangecontrib.edm.core.beliefs.inference.class_prior import learn_prior
-from orangecontrib.edm.core.beliefs.inference.map_search import TIE, MapSearch
+from orangecontrib.edm.core.beliefs.inference.map_search import MapSearch
+from orangecontrib.edm.core.beliefs.inference.marginals import marginals
 from orangecontrib.edm.core.beliefs.inference.next_start import most_telling_start
 from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
 from orangecontrib.edm.core.beliefs.inference.weighing import Priors
@@ -18,7 +21,9 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
 LIKELY = 0.75  # a misconception is flagged at this probability,
 CLEAR_FACTOR = 3  # if the log has also multiplied its odds by this much
+LIKELY_CORRECTED = 0.6
 NO_FACTOR = 1.02
+TIED_BELIEFS = 1e-4  # beliefs that differ by less than this share of themselves are tied
 MOST_MOMENTS = 500
 INFORMATIVE_BITS = 1e-3
 
@@ -41,24 +46,41 @@ class Inference:
         evidence: CheckedLog,
         *,
         class_prior: bool = False,
+        change: float | None = 0,
         progress: Progress = no_progress,
     ) -> None:
+        """`change` is the chance that a student's beliefs change, or None to estimate it."""
         self.engine, self.evidence, self.task = engine, evidence, evidence.task
-        solution, choices = engine.solution, evidence.choices
+        self.singles = engine.solution.singles
         self.prior = self.task.prior
         if class_prior:
-            self.prior = learn_prior(engine, choices, part_of(progress, 0, 0.7))
+            self.prior = learn_prior(engine, evidence.choices, part_of(progress, 0, 0.6))
+            progress = part_of(progress, 0.6, 1)
+        # The choices that were most probably made with the present beliefs, and the priors then.
+        self.present_from = evidence.bounds[:-1]
+        self._choices, self._priors = evidence.choices, Priors(engine.solution, self.prior)
+        self.changes: Changes | None = None
+        if change != 0 and len(gap_rows(evidence)):
+            self.changes = Changes(engine, evidence, self.prior, change, part_of(progress, 0, 0.7))
             progress = part_of(progress, 0.7, 1)
-        self._priors = Priors(solution, self.prior)
+            self.present_from, self._priors = self.changes.likeliest
+            self._choices = evidence.between(self.present_from, evidence.bounds[1:])
+        self._weigh(progress)
+        self.corrected = np.zeros(self.probabilities.shape)
+        self.corrected_from = np.zeros(self.probabilities.shape, dtype=int)
+        if self.changes:
+            self._allow_for(self.changes)
+        self._refuse_impossible()
 
-        size = len(choices)
+    def _weigh(self, progress: Progress) -> None:
+        size = len(self._choices)
         self.probabilities = np.empty((size, len(self.prior)))
         self.in_map = np.empty(self.probabilities.shape, dtype=bool)
         self.map_probability, self.map_ties = np.empty(size), np.empty(size, dtype=int)
-        self.beta_probabilities = np.empty((size, len(solution.betas)))
+        self.beta_probabilities = np.empty((size, len(self.engine.solution.betas)))
         self.log_evidence, self.log_random = np.empty(size), np.empty(size)
         self.next_start, self.next_bits = np.empty(size, dtype=int), np.empty(size)
-        for units, posterior in engine.posteriors(self._priors, choices, progress):
+        for units, posterior in self.engine.posteriors(self._priors, self._choices, progress):
             self.probabilities[units] = posterior.probabilities
             self.beta_probabilities[units] = posterior.betas
             self.log_evidence[units] = posterior.log_evidence
@@ -68,7 +90,14 @@ class Inference:
                 found = search.highest(place)
                 self.map_probability[unit], self.map_ties[unit], self.in_map[unit] = found
             self.next_start[units], self.next_bits[units] = most_telling_start(posterior)
-        self._refuse_impossible()
+
+    def _allow_for(self, changes: Changes) -> None:
+        units = changes.units
+        self.probabilities[units] = changes.unit_beliefs
+        self.beta_probabilities[units] = changes.unit_betas
+        self.log_evidence[units] = changes.unit_log_evidence
+        self.log_random[units] = changes.unit_log_random
+        self.corrected[units], self.corrected_from[units] = changes.unit_corrections()
 
     @property
     def mean_beta(self) -> np.ndarray:
@@ -88,13 +117,41 @@ class Inference:
         return after / (1 - after) * (1 - before) / before
 
     @cached_property
-    def is_untold(self) -> np.ndarray:
+    def is_unmoved(self) -> np.ndarray:
+        """Whether the probability has ended where it began."""
         return np.abs(np.log(self.factors)) < np.log(NO_FACTOR)
+
+    @cached_property
+    def is_untold(self) -> np.ndarray:
+        """Whether the log says nothing at all, as against things that cancel out."""
+        return self.is_unmoved & ~self._chose(self.singles.tells)
+
+    @cached_property
+    def is_played(self) -> np.ndarray:
+        """Whether the student ever made a choice that the belief is about."""
+        return self._chose(self.singles.changes)
 
     @cached_property
     def is_flagged(self) -> np.ndarray:
         supported = (self.probabilities >= LIKELY) & (self.factors >= CLEAR_FACTOR)
-        return supported & self.task.is_misconception & (self.fit > 0)[:, None]
+        return supported & self._is_suspected & self.is_played
+
+    @cached_property
+    def is_avoided(self) -> np.ndarray:
+        """Misconceptions that the log supports only because their action was not chosen."""
+        supported = (self.factors >= CLEAR_FACTOR) | (self.is_leading & (self.factors > NO_FACTOR))
+        return supported & self._is_suspected & ~self.is_played
+
+    @cached_property
+    def is_corrected(self) -> np.ndarray:
+        return (self.corrected >= LIKELY_CORRECTED) & self._is_suspected
+
+    @cached_property
+    def _is_suspected(self) -> np.ndarray:
+        return self.task.is_misconception & (self.fit > 0)[:, None]
+
+    def _chose(self, marks: sparse.csr_array) -> np.ndarray:
+        return self.evidence.choices.marked(marks, self.task.live_states)
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -104,7 +161,7 @@ class Inference:
     @cached_property
     def is_leading(self) -> np.ndarray:
         """The most probable belief of each topic, and any tied with it."""
-        return self.probabilities >= self.confidence[:, self.task.topic_of] * (1 - TIE)
+        return self.probabilities >= self.confidence[:, self.task.topic_of] * (1 - TIED_BELIEFS)
 
     @cached_property
     def leaders(self) -> np.ndarray:
@@ -118,17 +175,24 @@ class Inference:
         return np.column_stack([chosen[:, np.unique(t.actions)].sum(1) for t in self.task.topics])
 
     def history(self, unit: int, progress: Progress = no_progress) -> History:
-        rows, order, growing = self.evidence.growing(unit, MOST_MOMENTS)
-        probabilities = np.tile(self.prior, (len(rows) + 1, 1))
-        for moments, posterior in self.engine.posteriors(self._priors, growing, progress):
-            probabilities[moments + 1] = posterior.probabilities
-        return History(rows, order, probabilities)
+        evidence, changes = self.evidence, self.changes
+        if changes and unit in changes.units:
+            rows, order = evidence.moments(unit, min(MOST_MOMENTS, changes.most_moments(unit)))
+            after = changes.history(unit, rows, progress)
+        else:
+            rows, order = evidence.moments(unit, MOST_MOMENTS)
+            so_far = evidence.between(np.full(len(rows), evidence.bounds[unit]), rows + 1)
+            priors = Priors(self.engine.solution, self.prior)
+            after = marginals(self.engine, priors, so_far, progress).beliefs
+        return History(rows, order, np.vstack([self.prior, after]))
 
     def top_hypotheses(
         self, unit: int, count: int, progress: Progress = no_progress
     ) -> list[tuple[float, np.ndarray]]:
-        choices = self.evidence.choices[np.array([unit])]
-        *_, (_, posterior) = self.engine.posteriors(self._priors, choices, progress)
+        units = np.array([unit])
+        *_, (_, posterior) = self.engine.posteriors(
+            self._priors[units], self._choices[units], progress
+        )
         return MapSearch(posterior).top(0, count)
 
     def _refuse_impossible(self) -> None:

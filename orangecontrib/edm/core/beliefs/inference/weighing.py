@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -42,60 +43,78 @@ class WorldSums:
 
 
 class Priors:
-    """A prior over all beliefs, in the terms of worlds and buttons."""
+    """Priors by (unit, belief) and weights by (unit, beta). A single row serves every unit.
 
-    def __init__(self, solution: Solution, prior: np.ndarray) -> None:
-        self.solution = solution
-        task, hypotheses = solution.task, solution.hypotheses
-        size = len(hypotheses.effect_moves)
-        by_effect = np.zeros((len(hypotheses.buttons), size))
-        # Beliefs with the same effect are one choice, whose mass is split by their priors.
-        self.split = np.zeros((*by_effect.shape, len(prior)))
-        for button, effects in enumerate(hypotheses.effect_of):
-            beliefs = np.arange(len(prior))[task.spans[hypotheses.button_topics[button]]]
-            by_effect[button] = np.bincount(effects, prior[beliefs], minlength=size)
-            totals = np.maximum(by_effect[button, effects], np.finfo(float).tiny)
-            self.split[button, effects, beliefs] = prior[beliefs] / totals
-        log_prior = log_of(prior)
-        self._of_worlds = [family.held @ log_prior for family in solution.families]
-        self._of_slots = [log_of(by_effect)[:, family.effects] for family in solution.families]
+    `aimless` says, for each unit or for all, whether it may be an aimless student.
+    """
+
+    def __init__(
+        self,
+        solution: Solution,
+        beliefs: np.ndarray,
+        betas: np.ndarray | None = None,
+        *,
+        aimless: np.ndarray | bool = True,
+    ) -> None:
+        self.solution, self.beliefs = solution, np.atleast_2d(beliefs)
+        betas = solution.beta_weights if betas is None else betas
+        self.betas = np.broadcast_to(betas, (len(self.beliefs), betas.shape[-1]))
+        self.aimless = np.broadcast_to(aimless, len(self.beliefs))
+
+    def __getitem__(self, units: np.ndarray) -> Priors:
+        if len(self.beliefs) == 1:
+            return self
+        return Priors(
+            self.solution, self.beliefs[units], self.betas[units], aimless=self.aimless[units]
+        )
 
     @classmethod
     def flat(cls, solution: Solution) -> Priors:
         """Equal weight for every world and arrangement, which leaves just the likelihood."""
-        prior, hypotheses = np.ones(len(solution.task.prior)), solution.hypotheses
-        for topic, effects in zip(hypotheses.button_topics, hypotheses.effect_of, strict=True):
-            prior[solution.task.spans[topic]] = 1 / np.bincount(effects)[effects]
-        return cls(solution, prior)
+        effects = solution.hypotheses.belief_effects
+        alike = effects @ effects.sum(axis=0)
+        return cls(solution, 1 / np.maximum(alike, 1))
+
+    @cached_property
+    def of_effects(self) -> np.ndarray:
+        """By (unit, button, effect). Beliefs with the same effect are weighed as one."""
+        hypotheses = self.solution.hypotheses
+        shape = len(self.beliefs), len(hypotheses.buttons), len(hypotheses.effect_moves)
+        return (self.beliefs @ hypotheses.belief_effects).reshape(shape)
+
+    @cached_property
+    def log_of_worlds(self) -> list[np.ndarray]:
+        """For each family, by (unit, world): the part that is not about buttons."""
+        log_prior = log_of(self.beliefs).T
+        return [(family.held @ log_prior).T for family in self.solution.families]
+
+    def shared_out(self, by_effect: np.ndarray) -> np.ndarray:
+        """From mass by (unit, button, effect) to mass by (unit, belief), as the priors divide."""
+        ratios = by_effect / np.maximum(self.of_effects, np.finfo(float).tiny)
+        effects = self.solution.hypotheses.belief_effects
+        return ratios.reshape(len(ratios), -1) @ effects.T * self.beliefs
 
     def terms(self, choices: Choices) -> list[LogWeights]:
         """Add the log likelihood of choices made in seen states."""
-        task, hypotheses = self.solution.task, self.solution.hypotheses
-        counts, aimless = choices.counts, self._aimless(choices)
-        units, states, buttons = counts.shape[0], task.live_states, len(hypotheses.buttons)
-        cells = np.arange(task.true_moves.size).reshape(-1, states)
-        others = counts[:, cells[hypotheses.other_actions].ravel()]
-        pressed = counts[:, cells[hypotheses.buttons].ravel()].tocoo()
-        button, state = np.divmod(pressed.col, states)
-        shape = buttons * units, states
-        pressed = sparse.csr_array((pressed.data, (button * units + pressed.row, state)), shape)
+        units, states = len(choices), self.solution.task.live_states
+        buttons, aimless = len(self.solution.hypotheses.buttons), self.aimless_factor(choices)
+        pressed, others = split_counts(self.solution, choices)
+        log_effects = log_of(self.of_effects).swapaxes(0, 1)[:, :, None]
         result = []
-        for family, of_worlds, of_slots in zip(
-            self.solution.families, self._of_worlds, self._of_slots, strict=True
-        ):
+        for family, of_worlds in zip(self.solution.families, self.log_of_worlds, strict=True):
             slots, layout = len(family.arrangements.copies), family.log_policy.shape[2:]
             table = family.log_policy.reshape(len(family.copies), states, -1)
             base = (others @ table[slots:].reshape(-1, table.shape[2])).reshape(units, *layout)
-            base += of_worlds
+            base += of_worlds[:, None]
             base[:, 0] += aimless[:, None]
             by_button = np.empty((slots, buttons, units, *layout))
             for slot in range(slots):
                 likelihood = (pressed @ table[slot]).reshape(by_button.shape[1:])
-                np.add(likelihood, of_slots[:, None, None, :, slot], out=by_button[slot])
+                np.add(likelihood, log_effects[..., family.effects[:, slot]], out=by_button[slot])
             result.append(LogWeights(family, base, by_button))
         return result
 
-    def _aimless(self, choices: Choices) -> np.ndarray:
+    def aimless_factor(self, choices: Choices) -> np.ndarray:
         """The log factor that adds aimless students to those with beta 0."""
         advantage = self.solution.aimless
         if advantage is None:
@@ -104,18 +123,31 @@ class Priors:
             sum(advantage[list(plan.actions), plan.start].sum() for plan in plans)
             for plans in choices.plans
         ]
-        return np.logaddexp(0, choices.counts @ advantage.ravel() + in_plans)
+        return self.aimless * np.logaddexp(0, choices.counts @ advantage.ravel() + in_plans)
+
+
+def split_counts(solution: Solution, choices: Choices) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Presses by (button and unit, state), and other choices by (unit, action and state)."""
+    hypotheses, units, states = solution.hypotheses, len(choices), solution.task.live_states
+    cells = np.arange(solution.task.true_moves.size).reshape(-1, states)
+    pressed = choices.counts[:, cells[hypotheses.buttons].ravel()].tocoo()
+    button, state = np.divmod(pressed.col, states)
+    shape = len(hypotheses.buttons) * units, states
+    return (
+        sparse.csr_array((pressed.data, (button * units + pressed.row, state)), shape),
+        choices.counts[:, cells[hypotheses.other_actions].ravel()],
+    )
 
 
 def weigh_by_button(
     all_terms: list[LogWeights], betas: np.ndarray
 ) -> tuple[list[WorldSums], np.ndarray]:
-    """Weigh without listing hypotheses, given the weight of each beta.
+    """Weigh without listing hypotheses, given weights by (unit, beta).
 
     Also gives each unit's ceiling on log weights. If it is far above the evidence, products too
     small to be held could have mattered.
     """
-    log_betas = log_of(betas)[:, None]
+    log_betas = log_of(betas)[..., None]
     found = highest = np.full(len(all_terms[0].base), -np.inf)
     result = []
     for terms in all_terms:
@@ -131,7 +163,8 @@ def weigh_by_button(
         cells = np.flatnonzero(matters)
         scaled = terms.by_button.reshape(-1, len(best), ceiling.size).take(cells, axis=2)
         scaled -= best.reshape(len(best), -1).take(cells, axis=1)
-        total, parts, largest = arrangements.weigh(np.exp(scaled, out=scaled))
+        total, parts = arrangements.weigh(np.exp(scaled, out=scaled))
+        largest = arrangements.largest(scaled)
         parts /= np.maximum(total, np.finfo(float).tiny)
         log_total, log_largest = np.full((2, *ceiling.shape), LOG_ZERO)
         log_total[matters] = ceiling[matters] + log_of(total)

@@ -52,34 +52,36 @@ class Arrangements:
         parts = np.ones(len(columns)), columns, np.arange(self.count + 1) * self.buttons
         return sparse.csr_array(parts, shape=(self.count, len(self.copies) * self.buttons))
 
-    def weigh(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Sum and maximise products of `weights[slot, button, column]`, listing no arrangement.
+    def weigh(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Sum the products of `weights[slot, button, column]`, listing no arrangement.
 
-        Returns the sum, the part of it in which each button has each slot, and the maximum. It is
-        a forward-backward pass over the buttons, whose state is how often each slot is taken.
+        Returns the sum, and the part of it in which each button has each slot. It is a
+        forward-backward pass over the buttons, whose state is how often each slot is taken.
         """
-        size = weights.shape[-1]
-        before, after, best = ([np.ones(size)] * self.partial_fillings for _ in range(3))
-        reached, by_slot = set(), [list(each) for each in weights]
-        for source, target, slot, button in self._edges:
-            weight = by_slot[slot][button]
-            total, largest = before[source] * weight, best[source] * weight
-            if target in reached:
-                total += before[target]
-                np.maximum(largest, best[target], out=largest)
-            before[target], best[target] = total, largest
-            reached.add(target)
-        parts = np.zeros(weights.shape)
-        reached.clear()
+        by_slot = [list(each) for each in weights]
+        before = self._forward(by_slot, np.add)
+        after, parts = {len(before) - 1: before[0]}, np.zeros_like(weights)
         for source, target, slot, button in reversed(self._edges):
             total = after[target] * by_slot[slot][button]
             part = parts[slot, button]
             part += total * before[source]
-            if source in reached:
+            if source in after:
                 total += after[source]
             after[source] = total
-            reached.add(source)
-        return before[-1], parts, best[-1]
+        return before[len(before) - 1], parts
+
+    def largest(self, weights: np.ndarray) -> np.ndarray:
+        """The largest of the products that `weigh` sums."""
+        return self._forward([list(each) for each in weights], np.maximum)[self._edges[-1][1]]
+
+    def _forward(self, by_slot: list[list[np.ndarray]], combine: np.ufunc) -> dict[int, np.ndarray]:
+        reached = {0: np.ones_like(by_slot[0][0])}
+        for source, target, slot, button in self._edges:
+            total = reached[source] * by_slot[slot][button]
+            if target in reached:
+                combine(total, reached[target], out=total)
+            reached[target] = total
+        return reached
 
     @cached_property
     def _edges(self) -> list[tuple[int, int, int, int]]:

@@ -35,11 +35,15 @@ def choose_betas(task: Task, discount: float, betas: Betas) -> tuple[np.ndarray,
     situation = f"A typical mistake in this task costs {cost:.3g}"
     listed = ", ".join(f"{beta:g}" for beta in suited)
     if betas is None:
-        return suited, [] if unit == 1 else [f"{situation}, so the betas used are {listed}."]
+        return suited, [] if unit == 1 else [
+            f"{situation}, so the betas used are {listed} (Sureness)."
+        ]
     given = _checked(betas)
     positive = given[given > 0] * cost
     if len(positive) and (positive.max() < 0.05 or positive.min() > 20):
-        return given, [f"{situation}, which the betas given do not suit. Try {listed}."]
+        return given, [
+            f"{situation}, which the betas given under Sureness do not suit. Try {listed}."
+        ]
     return given, []
 
 

@@ -11,8 +11,10 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from orangecontrib.edm.core.beliefs.planning.arrangements import Arrangements
 from orangecontrib.edm.core.beliefs.tasks.task import Task
@@ -54,6 +56,15 @@ class Hypotheses:
         self.effect_of = [np.array([*map(distinct.get, each)]) for each in effects.values()]
         self.other_sizes = [len(task.topics[topic].beliefs) for topic in self.other_topics]
         self.worlds = _multisets(len(effects), len(distinct)) * math.prod(self.other_sizes)
+
+    @cached_property
+    def belief_effects(self) -> sparse.csr_array:
+        """By (belief, button and effect): 1 where a belief gives that button that effect."""
+        size, spans = len(self.effect_moves), self.task.spans
+        table = sparse.lil_array((len(self.task.prior), len(self.buttons) * size))
+        for button, topic in enumerate(self.button_topics):
+            table[np.r_[spans[topic]], button * size + self.effect_of[button]] = 1
+        return table.tocsr()
 
     def check_size(self, betas: int) -> None:
         task, buttons, effects = self.task, len(self.buttons), len(self.effect_moves)

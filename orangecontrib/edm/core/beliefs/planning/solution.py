@@ -12,6 +12,7 @@ from scipy import sparse
 from orangecontrib.edm.core.beliefs.planning.aimless import aimless_advantage
 from orangecontrib.edm.core.beliefs.planning.hypotheses import Family, Hypotheses
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
+from orangecontrib.edm.core.beliefs.planning.single_beliefs import SingleBeliefs
 from orangecontrib.edm.core.beliefs.planning.threads import map_parts
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
@@ -27,11 +28,26 @@ class SolvedFamily(Family):
     log_policy: np.ndarray  # by (slot, state, beta, world)
     unsettled: int
     held: sparse.csr_array  # by (world, belief): 1 for its beliefs, those about buttons aside
+    all_effects: int  # how many effects the buttons share, in this world or any other
 
     @cached_property
     def policy(self) -> np.ndarray:
         """Probabilities by (world, slot, beta, state)."""
         return np.exp(self.log_policy.transpose(3, 0, 2, 1), order="C")
+
+    @cached_property
+    def float32_log_policy(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """Tables with a column for each (beta above 0, world): one for each slot of the buttons,
+        with a row for each state and then a row that marks each effect, and one for the others."""
+        slots, states, betas, _ = self.log_policy.shape
+        table = np.maximum(self.log_policy[:, :, 1:], -1e30).astype(np.float32)
+        table = table.reshape(slots, states, -1)
+        marks = np.eye(self.all_effects, dtype=np.float32)
+        buttons = [
+            np.vstack([table[slot], np.tile(marks[:, effects], betas - 1)])
+            for slot, effects in enumerate(self.effects.T)
+        ]
+        return buttons, table[len(buttons) :].reshape(-1, table.shape[2]).astype(float)
 
     def float32_policy(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In single precision: P by (slot, beta, world, state), and its entropy over actions."""
@@ -76,11 +92,14 @@ class Solution:
             copies = np.array([*family.arrangements.copies, *[1.0] * len(hypotheses.other_actions)])
             solved = planner.log_policies(task, moves, self.betas, copies=copies, progress=stage)
             unsolved = family.arrangements, family.effects, family.beliefs
-            return SolvedFamily(*unsolved, moves, copies, *solved, self._held(family))
+            return SolvedFamily(
+                *unsolved, moves, copies, *solved, self._held(family), len(hypotheses.effect_moves)
+            )
 
         heavy = hypotheses.worlds * task.live_states >= STATES_FOR_THREADS
         self.families = map_parts(solve, range(len(families)), heavy=heavy)
         self.unsettled = sum(family.unsettled for family in self.families)
+        self.singles = SingleBeliefs(task, planner, self.betas, part_of(progress, 1, 1))
 
     @cached_property
     def float32_policies(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -103,6 +122,7 @@ class Solution:
             family = self.families[0]
             suspects: dict[bytes, int] = {}
             available = family.moves[0] != UNAVAILABLE
+            available[:, self.task.is_imagined[: self.task.live_states]] = False
             for belief, world in enumerate(np.unique(family.beliefs[:, topic], True)[1]):
                 key = (family.log_policy[:, :, -1, world][available].round(4) + 0.0).tobytes()
                 twin = suspects.setdefault(key, belief)
@@ -119,5 +139,5 @@ class Solution:
                 atol=SAME_POLICY,
             )
             for family in self.families
-            for by_state in family.log_policy[:, :, -1]
+            for by_state in family.log_policy[:, self.task.real_states, -1]
         )

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from enum import Enum
-from typing import TypedDict
+from secrets import token_hex
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from orangecontrib.edm.core.beliefs.play.simulation import Dice
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.errors import InputError
+
+UNNAMED = "Me"
 
 
 class Phase(Enum):
@@ -29,6 +32,7 @@ class Episode(TypedDict):
     states: list[str]
     actions: list[str]
     beliefs: dict[str, str]
+    key: NotRequired[str]  # random; it tells namesakes apart from one player who saved twice
 
 
 class Game:
@@ -40,7 +44,7 @@ class Game:
         self.task, self.episodes, self.longest = task, episodes, longest
         possible = np.argwhere(task.true_moves != UNAVAILABLE).tolist()
         self._choices = {(task.states[state], task.actions[action]) for action, state in possible}
-        self.player = "Me"
+        self.player = UNNAMED
         self.beliefs: dict[str, str] = {}
         self._random = np.random.default_rng(seed)
         self._dice = Dice(task, self._random)
@@ -72,6 +76,16 @@ class Game:
         own = [episode for episode in self.episodes if episode["player"] == player]
         self.beliefs = dict(own[-1]["beliefs"]) if own else {}
         self.start(self.phase)
+
+    def give_name(self, name: str) -> None:
+        """Name the player who had none, with what they have played, or else change player."""
+        if self.player != UNNAMED or any(episode["player"] == name for episode in self.episodes):
+            self.change_player(name)
+            return
+        self.player = name
+        for episode in self.episodes:
+            if episode["player"] == UNNAMED:
+                episode["player"] = name
 
     @property
     def state(self) -> str:
@@ -137,7 +151,11 @@ class Game:
     def _log(self, states: list[str], actions: list[str]) -> None:
         if self._episode is None:
             self._episode = Episode(
-                player=self.player, states=[], actions=[], beliefs=dict(self.beliefs)
+                player=self.player,
+                states=[],
+                actions=[],
+                beliefs=dict(self.beliefs),
+                key=token_hex(4),
             )
             self.episodes.append(self._episode)
         self._episode["states"] += states

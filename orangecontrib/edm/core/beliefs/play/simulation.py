@@ -1,6 +1,7 @@
 """Simulated students, whose beliefs and noise are known."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,8 @@ TEST_ITEMS = 20
 
 @dataclass(frozen=True, eq=False)
 class SimulatedClass:
-    beliefs: np.ndarray  # by (student, topic)
+    first_beliefs: np.ndarray  # by (student, topic)
+    last_beliefs: np.ndarray
     betas: np.ndarray
     scores: np.ndarray  # percent
     steps: np.ndarray  # rows of student, episode, step, state (-1 if not seen), action
@@ -51,12 +53,15 @@ def simulate(
     betas: np.ndarray,
     planned: bool,
     correct: float | None,
+    learners: float,
+    learn_after: int,
     seed: int,
     progress: Progress = no_progress,
 ) -> SimulatedClass:
     """Each student draws a beta, and for each topic a belief from the prior.
 
     With `correct`, that is the chance of the correct belief, and the others share the rest.
+    The share `learners` hold every correct belief after `learn_after` episodes.
     Those who see states act in the true task; those who plan follow a path that they imagine.
     """
     if students * episodes * longest > MOST_ACTIONS:
@@ -69,12 +74,43 @@ def simulate(
     random = np.random.default_rng(seed)
     beliefs = np.column_stack([_draw(t.prior, correct, students, random) for t in task.topics])
     drawn_betas = random.choice(betas, students)
-    dice, parts = Dice(task, random), []
+    play = partial(_play, task, planner, longest, planned, random)
+    learns = np.zeros(students, dtype=bool)
+    if learners:
+        learns[random.permutation(students)[: round(learners * students)]] = True
+    steps = play(beliefs, drawn_betas, episodes, part_of(progress, 0, 1 - learners / 2))
+    if learns.any():
+        some, left = np.flatnonzero(learns), episodes - learn_after
+        later = play(
+            0 * beliefs[some], drawn_betas[some], left, part_of(progress, 1 - learners / 2, 1)
+        )
+        later[:, 0], later[:, 1] = some[later[:, 0]], later[:, 1] + learn_after
+        steps = np.vstack([steps[~learns[steps[:, 0]] | (steps[:, 1] < learn_after)], later])
+    last_beliefs = beliefs * ~learns[:, None]
+    ability = 0.9 - 0.5 * (last_beliefs > 0).mean(axis=1)
+    scores = 100 * random.binomial(TEST_ITEMS, ability) // TEST_ITEMS
+    steps = steps[np.lexsort(steps.T[2::-1])]
+    return SimulatedClass(beliefs, last_beliefs, drawn_betas, scores, steps)
+
+
+def _play(
+    task: Task,
+    planner: Planner,
+    longest: int,
+    planned: bool,
+    random: np.random.Generator,
+    beliefs: np.ndarray,
+    betas: np.ndarray,
+    episodes: int,
+    progress: Progress,
+) -> np.ndarray:
+    """The steps of students who keep these beliefs and betas, in no order."""
+    dice, parts, students = Dice(task, random), [], len(betas)
     size = max(1, CELLS_AT_A_TIME // task.true_moves.size)
-    for beta in np.unique(drawn_betas):
-        alike = np.flatnonzero(drawn_betas == beta)
+    for beta in np.unique(betas):
+        alike = np.flatnonzero(betas == beta)
         for some in np.split(alike, range(size, len(alike), size)):
-            done = (np.sum(drawn_betas < beta) + np.searchsorted(alike, some[0])) / students
+            done = (np.sum(betas < beta) + np.searchsorted(alike, some[0])) / students
             distinct, held = np.unique(beliefs[some], axis=0, return_inverse=True)
             moves = task.believed_moves(distinct)
             stage = part_of(progress, done, done + len(some) / students)
@@ -87,10 +123,7 @@ def simulate(
             parts.append(
                 np.column_stack([some[run // episodes], run % episodes, step, state, action])
             )
-    steps = np.concatenate(parts)
-    ability = 0.9 - 0.5 * (beliefs > 0).mean(axis=1)
-    scores = 100 * random.binomial(TEST_ITEMS, ability) // TEST_ITEMS
-    return SimulatedClass(beliefs, drawn_betas, scores, steps[np.lexsort(steps.T[2::-1])])
+    return np.concatenate(parts)
 
 
 def _draw(

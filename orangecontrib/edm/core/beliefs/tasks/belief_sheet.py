@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 
 import numpy as np
 
+from orangecontrib.edm.core.beliefs.tasks.blank_rewards import RealRewards
+from orangecontrib.edm.core.beliefs.tasks.mistakes import Mistakes
 from orangecontrib.edm.core.beliefs.tasks.names import loosely
 from orangecontrib.edm.core.beliefs.tasks.rows import Row, SheetRows
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task, Topic
@@ -18,13 +21,20 @@ Cell = tuple[int, int]  # action, state
 
 
 def build_task(description: SheetRows) -> Task:
-    truth = TaskSheet(description.task)
+    """The task, or one error that lists every mistake found in either sheet."""
+    mistakes = Mistakes()
+    for row in (*description.task, *description.beliefs):
+        for problem in row.unreadable:
+            mistakes.add(row.error(problem))
+    truth = TaskSheet(*description, mistakes)
+    named = [row for row in description.beliefs if row.topic and row.belief]
     for row in description.beliefs:
         if not row.topic or not row.belief:
             blank = "belief" if row.topic else "topic"
-            raise row.error(f"the {blank} is blank. Repeat it on each of its rows.")
-    owners: dict[Cell, Row] = {}
-    topics = [_topic(truth, rows, owners) for rows in _by(description.beliefs, lambda r: r.topic)]
+            mistakes.add(row.error(f"the {blank} is blank. Repeat it on each of its rows."))
+    sheet = _BeliefsSheet(truth, named)
+    topics = [sheet.topic(rows) for rows in _by(named, lambda row: row.topic)]
+    mistakes.refuse_any()
     return Task(
         truth.states.names,
         truth.actions.names,
@@ -33,6 +43,8 @@ def build_task(description: SheetRows) -> Task:
         truth.starts,
         tuple(topics),
         tuple(truth.notes),
+        truth.is_imagined,
+        truth.instruction,
     )
 
 
@@ -43,43 +55,141 @@ def _by(rows: Iterable[Row], name: Callable[[Row], str]) -> list[list[Row]]:
     return list(groups.values())
 
 
-def _topic(truth: TaskSheet, rows: list[Row], owners: dict[Cell, Row]) -> Topic:
-    beliefs = _correct_first(_by(rows, lambda row: row.belief))
-    changes: list[dict[Cell, int]] = []
-    claimed: dict[Cell, Row] = {}
-    for belief in beliefs:
-        cells = _rows_by_cell(truth, belief)
-        changes.append({cell: _move(truth, cell, given) for cell, given in cells.items()})
-        claimed |= {cell: given[0] for cell, given in cells.items() if cell not in claimed}
-        if len(claimed) * len(beliefs) > MOST_CHANGES:
-            raise rows[0].error(
-                f"the topic is too large: its {len(beliefs):,} beliefs times the states and "
-                f"actions that they change is over {MOST_CHANGES:,}. Remove some beliefs."
+class _BeliefsSheet:
+    """Makes topics. Mistakes go to `truth.mistakes`, and then the topics are of no use."""
+
+    def __init__(self, truth: TaskSheet, rows: list[Row]) -> None:
+        self._truth, self._mistakes = truth, truth.mistakes
+        self._real_table = truth.table.copy()
+        self._owners: dict[Cell, Row] = {}
+        if truth.is_imagined.any():
+            self._fill_imagined_states(rows)
+        self._note_unused_ends(rows)
+
+    def topic(self, rows: list[Row]) -> Topic:
+        truth, beliefs = self._truth, _correct_first(_by(rows, lambda r: r.belief), self._mistakes)
+        changes: list[dict[Cell, int]] = []
+        claimed: dict[Cell, Row] = {}
+        for belief in beliefs:
+            changes.append({})
+            for cell, given in self._rows_by_cell(belief).items():
+                with self._mistakes.noted():
+                    move = self._move(cell, given)
+                    if not truth.is_imagined[cell[1]] or move != truth.table[cell]:
+                        changes[-1][cell] = move
+                        claimed.setdefault(cell, given[0])
+            if len(claimed) * len(beliefs) > MOST_CHANGES:
+                raise rows[0].error(
+                    f"the topic is too large: its {len(beliefs):,} beliefs times the states and "
+                    f"actions that they change is over {MOST_CHANGES:,}. Remove some beliefs."
+                )
+        self._check(beliefs, changes, claimed)
+        moves = [[changed.get(cell, truth.table[cell]) for cell in claimed] for changed in changes]
+        actions, states = np.array(list(claimed), dtype=int).reshape(-1, 2).T
+        names = tuple(belief[0].belief if belief else CORRECT for belief in beliefs)
+        hints = tuple(" ".join(dict.fromkeys(r.hint for r in each if r.hint)) for each in beliefs)
+        prior = np.empty(0)
+        with self._mistakes.noted():
+            prior = _prior(beliefs)
+        return Topic(rows[0].topic, names, prior, actions, states, np.array(moves, np.int32), hints)
+
+    def _check(
+        self, beliefs: list[list[Row]], changes: list[dict[Cell, int]], claimed: dict[Cell, Row]
+    ) -> None:
+        truth, found = self._truth, {}
+        for cell, row in claimed.items():
+            if (other := self._owners.setdefault(cell, row)) is not row:
+                found[row] = (
+                    f"the topics '{row.topic}' and '{other.topic}' (row {other.number}) both "
+                    f"change {_described(truth, cell)}. Make them one topic, with a belief for "
+                    "each case."
+                )
+        if any(move != truth.table[cell] for cell, move in changes[0].items()):
+            found[beliefs[0][0]] = (
+                "the correct belief differs from the Task sheet. Leave its state and action blank, "
+                "or give the belief another name."
             )
-    for cell, row in claimed.items():
-        if other := owners.get(cell):
+        for belief in beliefs[1:]:
+            if not any(map(_is_about_a_move, belief)):
+                found[belief[0]] = "the belief changes nothing. Give it a state and an action."
+        if len(beliefs) == 1:
+            first = beliefs[0][0]
+            problem = f"the topic '{first.topic}' has no belief but the correct one."
+            found.setdefault(first, problem)
+        for row, problem in found.items():
+            self._mistakes.add(row.error(problem))
+
+    def _fill_imagined_states(self, rows: list[Row]) -> None:
+        """What an action does in an imagined state is what the first belief to say so says."""
+        truth, given = self._truth, defaultdict(list)
+        for row in rows:
+            action, state = truth.actions.find(row.action), truth.states.find(row.state)
+            if row.next and action is not None and state is not None and truth.is_imagined[state]:
+                given[action, state].append(row)
+        for cell, outcomes in given.items():
+            if cell[1] < truth.table.shape[1]:
+                first = _by(outcomes, lambda row: f"{row.topic}: {row.belief}")[0]
+                truth.table[cell] = truth.move(first, partial(self._blank_reward, cell))
+
+    def _note_unused_ends(self, rows: list[Row]) -> None:
+        truth = self._truth
+        for row in (row for row in rows if row.ends):
+            if (state := truth.states.find(row.next)) is not None and state < truth.table.shape[1]:
+                truth.notes.append(
+                    f"{row.sheet}, row {row.number}: play goes on in '{row.next}', so 'ends' is "
+                    "not used. If the student thinks it is over, lead to a state with a new name."
+                )
+                break
+
+    def _rows_by_cell(self, rows: list[Row]) -> dict[Cell, list[Row]]:
+        """Rows for a named state take the place of rows for every state."""
+        truth = self._truth
+        general: dict[Cell, list[Row]] = defaultdict(list)
+        particular: dict[Cell, list[Row]] = defaultdict(list)
+        for row in filter(_is_about_a_move, rows):
+            with self._mistakes.noted():
+                action = truth.find(truth.actions, row, row.action)
+                if not row.state:
+                    raise row.error(
+                        f"the state is blank. Name one, or write {EVERY_STATE} for all."
+                    )
+                if row.state == EVERY_STATE:
+                    for state in np.flatnonzero(self._real_table[action] != UNAVAILABLE).tolist():
+                        general[action, state].append(row)
+                elif truth.table[cell := (action, truth.live_state(row))] == UNAVAILABLE:
+                    problem = "is unavailable: the Task sheet has no row."
+                    raise row.error(f"{_described(truth, cell)} {problem}")
+                else:
+                    particular[cell].append(row)
+        return general | particular
+
+    def _move(self, cell: Cell, rows: list[Row]) -> int:
+        if all(row.next and not row.acts_like for row in rows):
+            return self._truth.move(rows, partial(self._blank_reward, cell))
+        return _copied_move(self._truth, cell, rows)
+
+    @cached_property
+    def _rewards(self) -> RealRewards:
+        return RealRewards(self._real_table, self._truth.moves.outcomes)
+
+    def _blank_reward(self, cell: Cell, row: Row, following: int) -> float:
+        real = self._truth.moves.outcomes[self._real_table[cell]]
+        rewards = sorted(self._rewards.possible(cell[0], following, real))
+        if len(rewards) != 1:
+            options = f" It could be {' or '.join(f'{r:g}' for r in rewards[:5])}." * bool(rewards)
             raise row.error(
-                f"the topics '{row.topic}' and '{other.topic}' (row {other.number}) both change "
-                f"{_described(truth, cell)}. Make them one topic, with a belief for each case."
+                f"the reward is blank, and the Task sheet does not settle what reaching "
+                f"'{row.next}' brings.{options} Fill in what the student expects."
             )
-    owners |= claimed
-    if any(move != truth.table[cell] for cell, move in changes[0].items()):
-        raise beliefs[0][0].error(
-            "the correct belief differs from the Task sheet. Leave its state and action blank, "
-            "or give the belief another name."
-        )
-    for belief, changed in zip(beliefs[1:], changes[1:], strict=True):
-        if not changed:
-            raise belief[0].error("the belief changes nothing. Give it a state and an action.")
-    if len(beliefs) == 1:
-        raise rows[0].error(f"the topic '{rows[0].topic}' has no belief but the correct one.")
-    moves = [[changed.get(cell, truth.table[cell]) for cell in claimed] for changed in changes]
-    actions, states = np.array(list(claimed)).T
-    names = tuple(belief[0].belief if belief else CORRECT for belief in beliefs)
-    return Topic(rows[0].topic, names, _prior(beliefs), actions, states, np.array(moves, np.int32))
+        return rewards[0]
 
 
-def _correct_first(beliefs: list[list[Row]]) -> list[list[Row]]:
+def _is_about_a_move(row: Row) -> bool:
+    """Other rows only name a belief, or give its prior or its hint."""
+    return bool(row.state or row.action or row.next or row.acts_like or row.reward is not None)
+
+
+def _correct_first(beliefs: list[list[Row]], mistakes: Mistakes) -> list[list[Row]]:
     """The rows of each belief. The correct one need not have any."""
     correct: list[list[Row]] = []
     wrong: list[list[Row]] = []
@@ -87,7 +197,7 @@ def _correct_first(beliefs: list[list[Row]]) -> list[list[Row]]:
         is_correct = loosely(rows[0].belief) == CORRECT or any(row.correct for row in rows)
         (correct if is_correct else wrong).append(rows)
     if len(correct) > 1:
-        raise correct[1][0].error("the topic has two correct beliefs. Keep one.")
+        mistakes.add(correct[1][0].error("the topic has two correct beliefs. Keep one."))
     return (correct or [[]]) + wrong
 
 
@@ -114,37 +224,8 @@ def _prior(beliefs: list[list[Row]]) -> np.ndarray:
     return prior / prior.sum()
 
 
-def _rows_by_cell(truth: TaskSheet, rows: list[Row]) -> dict[Cell, list[Row]]:
-    """Rows for a named state take the place of rows for every state."""
-    general: dict[Cell, list[Row]] = defaultdict(list)
-    particular: dict[Cell, list[Row]] = defaultdict(list)
-    for row in rows:
-        if not (row.state or row.action or row.next or row.acts_like or row.reward is not None):
-            continue  # it names the belief, or gives its prior
-        action = truth.find(truth.actions, row, row.action)
-        if not row.state:
-            raise row.error(f"the state is blank. Name one, or write {EVERY_STATE} for all.")
-        if row.state == EVERY_STATE:
-            for state in np.flatnonzero(truth.table[action] != UNAVAILABLE).tolist():
-                general[action, state].append(row)
-        elif truth.table[cell := (action, truth.live_state(row))] == UNAVAILABLE:
-            raise row.error(f"{_described(truth, cell)} is unavailable: the Task sheet has no row.")
-        else:
-            particular[cell].append(row)
-    return general | particular
-
-
-def _move(truth: TaskSheet, cell: Cell, rows: list[Row]) -> int:
-    if all(row.next and not row.acts_like for row in rows):
-        rewards = {reward for _, _, reward in truth.moves.outcomes[truth.table[cell]]}
-        blank = next((row for row in rows if row.reward is None), None)
-        if blank and len(rewards) > 1:
-            raise blank.error(
-                f"the reward is blank, but {_described(truth, cell)} has several rewards in the "
-                "Task sheet. Fill it in."
-            )
-        return truth.move(rows, blank_reward=rewards.pop())
-
+def _copied_move(truth: TaskSheet, cell: Cell, rows: list[Row]) -> int:
+    """The move of a row that has 'acts like', or only a reward."""
     row = next(row for row in rows if row.acts_like or not row.next)
     if not row.acts_like and row.reward is None:
         raise row.error("say what the action is believed to do: 'next', 'reward' or 'acts like'.")

@@ -18,6 +18,8 @@ OTHER_HEADINGS = {
     "reward": ("rewards",),
     "ends": ("end",),
     "start": ("starts",),
+    "hint": ("hints",),
+    "instruction": ("instructions",),
 }
 
 
@@ -42,6 +44,10 @@ def find_columns(sheet: Sheet, names: Iterable[str], required: Collection[str]) 
     return places
 
 
+def has_columns(sheet: Sheet, names: Iterable[str]) -> bool:
+    return all(sheet.find(name, *OTHER_HEADINGS.get(name, ())) is not None for name in names)
+
+
 def choose_sheets(first: list[Sheet], second: list[Sheet] | None) -> tuple[Sheet, Sheet]:
     """The Task sheet among the first file's tables, and the Beliefs sheet among either's."""
     task, beliefs = _choose(first, "Task"), _choose(second or first, "Beliefs")
@@ -59,7 +65,7 @@ def choose_sheets(first: list[Sheet], second: list[Sheet] | None) -> tuple[Sheet
 def _kind(sheet: Sheet) -> str:
     if sheet.find("topic") is not None:
         return "Beliefs"
-    return "" if sheet.find("next", *OTHER_HEADINGS["next"]) is None else "Task"
+    return "Task" if has_columns(sheet, ["next"]) else ""
 
 
 def _choose(sheets: list[Sheet], kind: str) -> Sheet:

@@ -15,7 +15,8 @@ from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.sheet import Sheet
 
-FILE_ROW = "File Row"
+FILE_ROW, FILE_NAME = "File Row", "Log File"  # where a table's rows stood before they were read
+GAME, PLAYER_KEY, STATED = "Played Game", "Player Key", "Believes: "  # in the logs that Play saves
 LOG_COLUMNS = ("student", "episode", "step", "state", "action")
 
 
@@ -40,12 +41,15 @@ class ActionLog:
     step: np.ndarray
     state: Coded
     action: Coded
+    extras: dict[str, Coded]  # those of the columns named above that it has
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def error(self, index: int | np.integer, problem: str) -> InputError:
-        return InputError(f"{self.name}, row {self.rows[index]}: {problem}")
+        files = self.extras.get(FILE_NAME)
+        name = files.names[files.codes[index]] if files else ""
+        return InputError(f"{name or self.name}, row {self.rows[index]}: {problem}")
 
     @cached_property
     def opens_student(self) -> np.ndarray:
@@ -65,7 +69,14 @@ def read_log(sheet: Sheet, progress: Progress = no_progress) -> ActionLog:
     places = find_columns(sheet, LOG_COLUMNS, required=("student", "state", "action"))
     student_at, state_at, action_at = places["student"], places["state"], places["action"]
     episode_at, step_at, row_at = places.get("episode"), places.get("step"), sheet.find(FILE_ROW)
-    cells = sheet.read([*places.values(), *([] if row_at is None else [row_at])], progress)
+    extras_at = {
+        heading: place
+        for place, heading in enumerate(sheet.headings)
+        if heading in (FILE_NAME, GAME, PLAYER_KEY) or heading.startswith(STATED)
+    }
+    cells = sheet.read(
+        [*places.values(), *extras_at.values(), *([] if row_at is None else [row_at])], progress
+    )
     if not len(cells):
         raise InputError(f"{sheet.name} has no actions in it.")
     student = cells.text(student_at)
@@ -88,7 +99,8 @@ def read_log(sheet: Sheet, progress: Progress = no_progress) -> ActionLog:
     rows = cells.rows if row_at is None else np.nan_to_num(cells.numbers(row_at)).astype(int)
     texts = (student, episode, cells.text(state_at), cells.text(action_at))
     student, episode, state, action = (text.take(order) for text in texts)
-    log = ActionLog(sheet.name, rows[order], student, episode, steps[order], state, action)
+    extras = {heading: cells.text(place).take(order) for heading, place in extras_at.items()}
+    log = ActionLog(sheet.name, rows[order], student, episode, steps[order], state, action, extras)
     if step_at is None:
         log.step[:] = _count_within(log.opens_episode)
     _check(log)

@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 
 from orangecontrib.edm.core.beliefs.tasks.headings import find_columns
+from orangecontrib.edm.core.beliefs.tasks.mistakes import RowError
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.tables.cells import Cells, parse_numbers
+from orangecontrib.edm.core.tables.cells import as_numbers
 from orangecontrib.edm.core.tables.sheet import Sheet
 
-TASK_COLUMNS = ("state", "action", "next", "probability", "reward", "ends", "start", "effect")
+TASK_COLUMNS = (
+    "state",
+    "action",
+    "next",
+    "probability",
+    "reward",
+    "ends",
+    "start",
+    "effect",
+    "instruction",
+)
 BELIEF_COLUMNS = (
     *("topic", "belief", "prior", "correct"),
-    *("state", "action", "next", "probability", "reward", "acts like"),
+    *("state", "action", "next", "probability", "reward", "ends", "acts like", "hint"),
 )
 MOST_ROWS = 500_000
 LARGEST_REWARD = 1e12
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _YES = ("yes", "y", "true", "t", "1", "1.0", "x")
 _NO = ("", "no", "n", "false", "f", "0", "0.0")
 
@@ -40,11 +53,16 @@ class Row(NamedTuple):
     start: bool = False
     effect: str = ""
     acts_like: str = ""
+    hint: str = ""
+    instruction: str = ""
+    unreadable: tuple[str, ...] = ()  # what is wrong with each cell that could not be read
     sheet: str = "The sheet"
     number: int = 0
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.sheet}, row {self.number}: {problem}")
+    def error(self, problem: str) -> RowError:
+        error = RowError(f"{self.sheet}, row {self.number}: {problem}")
+        error.sheet, error.number = self.sheet, self.number
+        return error
 
 
 class SheetRows(NamedTuple):
@@ -90,39 +108,52 @@ def _read(
     if len(cells) > MOST_ROWS:
         raise InputError(f"{sheet.name} has over {MOST_ROWS:,} rows. Use fewer states or beliefs.")
     columns = {name: [blank] * len(cells) for name, blank in Row._field_defaults.items()}
-    columns |= {name: _column(cells, name, place) for name, place in places.items()}
     columns |= {"sheet": [sheet.name] * len(cells), "number": cells.rows.tolist()}
+    for name, place in places.items():
+        texts = cells.text(place)
+        if name not in _KINDS:
+            columns[name] = texts.cells().tolist()
+            continue
+        read, advice = _KINDS[name]
+        values, is_wrong = read(texts.names)
+        columns[name] = np.where(pd.isna(values), None, values)[texts.codes].tolist()  # type: ignore[call-overload]
+        for row in np.flatnonzero(is_wrong[texts.codes]):
+            text = texts.names[texts.codes[row]][:60]
+            columns["unreadable"][row] += (f"'{text}' under '{sheet.headings[place]}' {advice}",)
     return [*map(Row, *columns.values())]
 
 
-def _column(cells: Cells, name: str, place: int) -> list[Any]:
-    if name in ("ends", "start", "correct"):
-        return cells.convert(place, lambda texts: _yes_or_no(cells, place, texts)).tolist()
-    if name == "reward":
-        numbers = cells.numbers(place)
-        if (huge := np.abs(numbers) > LARGEST_REWARD).any():
-            raise cells.error(int(huge.argmax()), place, "the reward is too large. Scale it down.")
-    elif name in ("prior", "probability"):
-        numbers = cells.convert(place, lambda texts: _probabilities(cells, place, texts))
-    else:
-        return cells.text(place).cells().tolist()
-    return np.where(np.isnan(numbers), None, numbers).tolist()  # type: ignore[call-overload]
+def _yes_or_no(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    words = np.array([text.casefold() for text in texts], dtype=object)
+    return ~np.isin(words, _NO), ~np.isin(words, _YES + _NO)
 
 
-def _yes_or_no(cells: Cells, place: int, texts: pa.Array) -> np.ndarray:
-    words = np.array([text.casefold() for text in texts.to_pylist()], dtype=object)
-    cells.refuse(place, ~np.isin(words, _YES + _NO), "is unclear. Write yes, or leave it blank.")
-    return np.isin(words, _YES)
+def _rewards(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    numbers = as_numbers(texts)
+    is_unclear = np.array([bool(_THOUSANDS.fullmatch(text)) for text in texts])
+    # Another reward with a comma shows that commas are decimal.
+    is_unclear &= is_unclear.sum() == sum("," in text for text in texts)
+    is_wrong = (texts != "") & (is_unclear | ~(np.abs(numbers) <= LARGEST_REWARD))
+    return np.where(is_wrong, 0, numbers), is_wrong
 
 
-def _probabilities(cells: Cells, place: int, texts: pa.Array) -> np.ndarray:
+def _probabilities(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Numbers, percentages or fractions."""
-    parts = [text.replace("%", "/100").partition("/") for text in texts.to_pylist()]
-    above = parse_numbers(pa.array([top.strip() for top, _, _ in parts], pa.string()))
-    below = parse_numbers(pa.array([low.strip() or "1" for _, _, low in parts], pa.string()))
+    parts = [text.replace("%", "/100").partition("/") for text in texts]
+    above = as_numbers(np.array([top.strip() for top, _, _ in parts], dtype=object))
+    below = as_numbers(np.array([low.strip() or "1" for _, _, low in parts], dtype=object))
     with np.errstate(all="ignore"):
         numbers = above / below
-    filled = np.array([any(part) for part in parts], dtype=bool)
-    wrong = filled & ~((numbers >= 0) & (numbers <= 1))
-    cells.refuse(place, wrong, "is not a probability. Write one such as 0.25, 25% or 1/4.")
-    return numbers
+    is_wrong = (texts != "") & ~((numbers >= 0) & (numbers <= 1))
+    return np.where(is_wrong, np.nan, numbers), is_wrong
+
+
+_MARK = _yes_or_no, "is unclear. Write yes, or leave it blank."
+_CHANCE = _probabilities, "is not a probability. Write one such as 0.25, 25% or 1/4."
+_NUMBER = _rewards, "is not a number up to 10^12. Write one such as -1, 0.5 or 1000."
+# By column: what gives the values of its texts and marks the wrong ones, and what to say of those.
+_KINDS = {
+    **dict.fromkeys(("ends", "start", "correct"), _MARK),
+    **dict.fromkeys(("prior", "probability"), _CHANCE),
+    "reward": _NUMBER,
+}

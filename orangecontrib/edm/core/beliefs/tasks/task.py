@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 from scipy import sparse
@@ -41,6 +43,7 @@ class Topic:
     actions: np.ndarray
     states: np.ndarray
     moves: np.ndarray
+    hints: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,8 @@ class Task:
     starts: np.ndarray
     topics: tuple[Topic, ...]
     notes: tuple[str, ...]
+    is_imagined: np.ndarray  # by state: whether it exists only in some student's head
+    instruction: str
 
     @property
     def live_states(self) -> int:
@@ -70,7 +75,23 @@ class Task:
     @property
     def possible_starts(self) -> np.ndarray:
         """Where a student could be put next. A single start says nothing about that."""
-        return self.starts if len(self.starts) > 1 else np.arange(self.live_states)
+        return self.starts if len(self.starts) > 1 else self.real_states
+
+    @property
+    def real_states(self) -> np.ndarray:
+        """The states in which a student can really have to choose."""
+        return np.flatnonzero(~self.is_imagined[: self.live_states])
+
+    @cached_property
+    def checksum(self) -> str:
+        """The same for tasks in which every action really does the same, whatever it earns."""
+        lines = (
+            f"{self.states[state]}|{name}|{self.states[to]}|{chance:.6f}"
+            for name, moves in zip(self.actions, self.true_moves, strict=True)
+            for state in self.real_states
+            for to, chance, _ in self.outcomes[moves[state]]
+        )
+        return f"{zlib.crc32(' '.join(sorted(lines)).encode()):08x}"
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -95,6 +116,10 @@ class Task:
         return [f"{topic.name}: {belief}" for topic in self.topics for belief in topic.beliefs]
 
     @cached_property
+    def hints(self) -> list[str]:
+        return [hint for topic in self.topics for hint in topic.hints]
+
+    @cached_property
     def is_misconception(self) -> np.ndarray:
         return np.diff(self.topic_of, prepend=-1) == 0
 
@@ -114,6 +139,11 @@ class Task:
     def rewards(self) -> np.ndarray:
         """The expected reward of each move."""
         return np.array([sum(p * reward for _, p, reward in move) for move in self.outcomes], float)
+
+    @cached_property
+    def likeliest_next(self) -> np.ndarray:
+        """The state that each move most probably leads to."""
+        return np.array([max(move or [(-1, 0, 0)], key=itemgetter(1))[0] for move in self.outcomes])
 
     def believed_moves(self, beliefs: np.ndarray) -> np.ndarray:
         """Moves by (hypothesis, action, state), for beliefs by (hypothesis, topic)."""

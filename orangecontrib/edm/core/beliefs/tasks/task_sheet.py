@@ -1,26 +1,33 @@
 """From the rows of a Task sheet to the true task."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
-from orangecontrib.edm.core.beliefs.tasks.names import Names, one_spelling
+from orangecontrib.edm.core.beliefs.tasks.mistakes import Mistakes, RowError
+from orangecontrib.edm.core.beliefs.tasks.names import Names, loosely, one_spelling
 from orangecontrib.edm.core.beliefs.tasks.rows import Row
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Moves, Outcome
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.words import counted
 
 ROUNDING = 0.0011  # three times 0.333 is 1
 MOST_CELLS = 2_000_000
 
 
 class TaskSheet:
-    """`table[source, state]` numbers the moves of the actions, then of the named effects."""
+    """`table[source, state]` numbers the moves of the actions, then of the named effects.
 
-    def __init__(self, rows: list[Row]) -> None:
-        self._name = rows[0].sheet
+    States that only the Beliefs sheet knows are numbered too, and have no moves yet.
+    """
+
+    def __init__(self, rows: list[Row], beliefs: list[Row], mistakes: Mistakes) -> None:
+        self._name, self.mistakes = rows[0].sheet, mistakes
         self.moves = Moves()
         self.notes: list[str] = []
-        rows = _respelt(rows)
+        self.instruction = " ".join(dict.fromkeys(r.instruction for r in rows if r.instruction))
+        rows = _respelt(_complete(rows, mistakes))
         acted_in = Names("state", dict.fromkeys(row.state for row in rows))
         ends = dict.fromkeys(_known(acted_in, row.next) for row in rows if row.ends and row.next)
         rows = self._without_rows_in(ends, rows)
@@ -28,20 +35,24 @@ class TaskSheet:
         live = dict.fromkeys(row.state for row in rows if row.action)
         actions = dict.fromkeys(row.action for row in rows if row.action)
         effects = dict.fromkeys(row.effect for row in rows if row.effect)
-        self.states = Names("state", [*live, *ends])
+        imagined, imagined_ends = _imagined(Names("state", [*live, *ends]), beliefs)
+        self.states = Names("state", [*live, *imagined, *ends, *imagined_ends])
+        sizes = [*map(len, (live, imagined, ends, imagined_ends))]
+        self.is_imagined = np.repeat([False, True, False, True], sizes)
         self.actions = Names("action", actions)
         self.sources = Names("action or effect", actions | effects)
         if not live:
+            mistakes.refuse_any()
             raise InputError(f"{self._name} has no action in any state that is not an end.")
-        if len(live) * len(self.sources.names) > MOST_CELLS:
+        shape = len(self.sources.names), len(live) + len(imagined)
+        if shape[0] * shape[1] > MOST_CELLS:
             raise InputError(
-                f"{self._name} is too large: {len(live):,} states times {len(actions):,} actions "
+                f"{self._name} is too large: {shape[1]:,} states times {len(actions):,} actions "
                 f"is over the limit of {MOST_CELLS:,}. Merge states, or reuse action names."
             )
-        self.table = np.full((len(self.sources.names), len(live)), UNAVAILABLE, dtype=np.int32)
+        self.table = np.full(shape, UNAVAILABLE, dtype=np.int32)
         self.true_moves = self.table[: len(actions)]
-        self._fill(rows)
-        starts = {self.live_state(row) for row in rows if row.start}
+        starts = self._fill(rows)
         self.starts = np.array(sorted(starts) or [0])
 
     def live_state(self, row: Row) -> int:
@@ -56,31 +67,41 @@ class TaskSheet:
             raise row.error(names.unknown(name))
         return index
 
-    def move(self, rows: list[Row], blank_reward: float) -> int:
-        """The move whose outcomes are these rows."""
+    def move(self, rows: list[Row], blank_reward: Callable[[Row, int], float]) -> int:
+        """The move whose outcomes are these rows. `blank_reward` takes a row and its next state.
+
+        Rows with mistakes give a move that only stands in, so that checking can go on.
+        """
         chances = [1.0 if row.probability is None else row.probability for row in rows]
         total = round(sum(chances), 12)
-        if abs(total - 1) > ROUNDING:
+        if abs(total - 1) > ROUNDING and not any(row.unreadable for row in rows):
             first, numbers = rows[0], ", ".join(str(row.number) for row in rows[:12])
-            raise first.error(
+            problem = (
                 f"the probabilities of '{first.action or first.effect}' in state '{first.state}' "
                 f"add up to {total:g} (rows {numbers}). Make them add up to 1; a blank counts as 1."
             )
-        outcomes: list[Outcome] = [
-            (
-                self._next_state(row),
-                chance / total,
-                blank_reward if row.reward is None else row.reward,
-            )
-            for row, chance in zip(rows, chances, strict=True)
-        ]
-        return self.moves.number([outcome for outcome in outcomes if outcome[1] > 0])
+            self.mistakes.add(first.error(problem))
+        outcomes: list[Outcome] = []
+        for row, chance in zip(rows, chances, strict=True):
+            try:
+                following = self._next_state(row)
+                if chance > 0:
+                    reward = blank_reward(row, following) if row.reward is None else row.reward
+                    outcomes.append((following, chance / total, reward))
+            except RowError as error:
+                self.mistakes.add(error)
+        return self.moves.number(outcomes or [(0, 1.0, rows[0].reward or 0.0)])
 
     def _next_state(self, row: Row) -> int:
         state = self.states.find(row.next)
-        if state is None and not row.next:
+        if not row.next:
             raise row.error("'next' is blank. Name the state that the action leads to.")
-        if state is None:
+        if state is None and row.topic:
+            raise row.error(
+                f"{self.states.unknown(row.next)} If it exists only in the student's head, give it "
+                "rows of its own in this sheet, or set 'ends' to yes."
+            )
+        if state is None or (self.is_imagined[state] and not row.topic):
             raise row.error(
                 f"{self.states.unknown(row.next)} A state needs rows of its own in the Task sheet, "
                 "or 'ends' set to yes on a row there that leads to it."
@@ -90,18 +111,39 @@ class TaskSheet:
     def _without_rows_in(self, ends: dict[str, None], rows: list[Row]) -> list[Row]:
         if unused := [row for row in rows if row.state in ends]:
             self.notes.append(
-                f"{self._name}: nothing happens in an end state, so {len(unused):,} row(s) are not "
-                f"used. The first is row {unused[0].number}, for '{unused[0].state}'."
+                f"{self._name}: nothing happens in an end state, which leaves "
+                f"{counted(len(unused), 'row')} unused. The first is row "
+                f"{unused[0].number}, for '{unused[0].state}'."
             )
         return [row for row in rows if row.state not in ends]
 
-    def _fill(self, rows: list[Row]) -> None:
-        grouped = defaultdict(list)
+    def _fill(self, rows: list[Row]) -> set[int]:
+        """Number the moves, and return the states that are marked as starts."""
+        grouped, starts = defaultdict(list), set()
         for row in rows:
-            source = self.find(self.sources, row, row.action or row.effect)
-            grouped[source, self.live_state(row)].append(row)
+            try:
+                source = self.find(self.sources, row, row.action or row.effect)
+                grouped[source, state := self.live_state(row)].append(row)
+                if row.start:
+                    starts.add(state)
+            except RowError as error:
+                self.mistakes.add(error)
         for cell, outcomes in grouped.items():
-            self.table[cell] = self.move(outcomes, blank_reward=0.0)
+            self.table[cell] = self.move(outcomes, lambda _row, _next: 0.0)
+        return starts
+
+
+def _imagined(real: Names, beliefs: list[Row]) -> tuple[list[str], list[str]]:
+    """The states, then the end states, that a belief leads to and the Task sheet lacks.
+
+    Each needs rows of its own or 'ends', so that a slip of the keyboard is not taken for one.
+    """
+    leading = [row for row in beliefs if row.next and real.find(row.next) is None]
+    leading = [row for row in leading if loosely(row.next) != loosely(row.state)]
+    acted_in = {loosely(row.state) for row in beliefs if row.next and row.state != "*"}
+    ends = {loosely(row.next): row.next for row in leading if row.ends}
+    live = {loosely(row.next): row.next for row in leading if loosely(row.next) in acted_in}
+    return [name for key, name in live.items() if key not in ends], [*ends.values()]
 
 
 def _known(names: Names, name: str) -> str:
@@ -109,19 +151,32 @@ def _known(names: Names, name: str) -> str:
     return name if index is None else names.names[index]
 
 
-def _respelt(rows: list[Row]) -> list[Row]:
+def _complete(rows: list[Row], mistakes: Mistakes) -> list[Row]:
+    """The rows that name a state and an action or effect. An instruction may stand alone."""
+    complete = []
     for row in rows:
-        if row.ends and not (row.action or row.effect):
-            raise row.error(
+        source = row.action or row.effect
+        if row.instruction and not (row.state or source or row.next):
+            continue
+        if row.ends and not source:
+            problem = (
                 "an end state needs no row of its own. Remove this one, and set 'ends' to yes on "
                 "the rows that lead to it."
             )
-        if not row.state or not (row.action or row.effect):
-            raise row.error(f"the {'action' if row.state else 'state'} is blank. Fill it in.")
-        if row.state == "*":
-            raise row.error("the state * is for the Beliefs sheet. Here, give each state its rows.")
-        if row.action and row.effect:
-            raise row.error("it names both an action and an effect. Keep one of them.")
+        elif not row.state or not source:
+            problem = f"the {'action' if row.state else 'state'} is blank. Fill it in."
+        elif row.state == "*":
+            problem = "the state * is for the Beliefs sheet. Here, give each state its rows."
+        elif row.action and row.effect:
+            problem = "it names both an action and an effect. Keep one of them."
+        else:
+            complete.append(row)
+            continue
+        mistakes.add(row.error(problem))
+    return complete
+
+
+def _respelt(rows: list[Row]) -> list[Row]:
     chances = [1.0 if row.probability is None else row.probability for row in rows]
     states = one_spelling([r.state for r in rows], [r.action or r.effect for r in rows], chances)
     actions = one_spelling([r.action for r in rows], [states[r.state] for r in rows], chances)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QPushButton, QWidget
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QPushButton, QWidget
 
 
 class Form(QWidget):
@@ -29,11 +30,19 @@ class Form(QWidget):
         return self.add(name, label, tooltip, box)
 
     def choice(self, name: str, label: str, tooltip: str, options: Mapping[str, Any]) -> Any:
+        """The first option is the default, and need not be among the values."""
         box, values = QComboBox(), list(options.values())
         box.addItems(list(options))
-        box.setCurrentIndex(values.index(self._values[name]) if self._values[name] in values else 0)
-        self._values[name] = values[box.currentIndex()]
+        if name in self._values:
+            if self._values[name] not in values:
+                self._values[name] = values[0]
+            box.setCurrentIndex(values.index(self._values[name]))
         box.currentIndexChanged.connect(lambda index: self.set(name, values[index]))
+        return self.add(name, label, tooltip, box)
+
+    def text(self, name: str, label: str, tooltip: str, prompt: str) -> Any:
+        box = QLineEdit(self._values.get(name, ""), placeholderText=prompt, maxLength=500)
+        box.editingFinished.connect(lambda: self.set(name, box.text().strip()))
         return self.add(name, label, tooltip, box)
 
     def add(self, name: str, label: str, tooltip: str, control: QWidget) -> Any:
@@ -54,7 +63,7 @@ class Form(QWidget):
         }
 
     def set(self, name: str, value: Any) -> None:
-        if value != self._values[name]:
+        if value != self._values.get(name, ""):
             self._values[name] = value
             self._changed()
 
@@ -63,3 +72,12 @@ def button(text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
     result = QPushButton(text, toolTip=tooltip, autoDefault=False)
     result.clicked.connect(lambda: action())
     return result
+
+
+def fill_half_of_screen(window: QWidget, *, left: bool) -> None:
+    """Place a window that has not been placed yet, so that playing and its inference both show."""
+    if not window.isVisible() and not window.testAttribute(Qt.WA_Resized):
+        screen = window.screen().availableGeometry()
+        width = min(screen.width() // 2, 900)
+        window.resize(width - 8, min(screen.height() - 60, 660))
+        window.move(screen.center().x() - width * left, screen.top() + 10)

@@ -6,7 +6,11 @@ from AnyQt.QtGui import QPainter
 from AnyQt.QtWidgets import QHeaderView
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult
-from orangecontrib.edm.core.beliefs.inference.verdicts import remarks
+from orangecontrib.edm.core.beliefs.inference.verdicts import (
+    corrected_episodes,
+    remarks,
+    settling_starts,
+)
 from orangecontrib.edm.core.beliefs.tasks.labels import short_names
 from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader
 from orangecontrib.edm.widgets.parts.style import text_color
@@ -17,7 +21,7 @@ FEW_COLUMNS = 8
 class MisconceptionMap(HeatMap):
     def __init__(self) -> None:
         super().__init__()
-        narrow = self.horizontalHeader().defaultSectionSize()
+        narrow = self.fontMetrics().horizontalAdvance("avoided") + 10
         self._header = _Header(self)
         self.setHorizontalHeader(self._header)
         self._header.setDefaultSectionSize(narrow)
@@ -35,10 +39,22 @@ class MisconceptionMap(HeatMap):
             belief = wrong[column]
             evidence, note = (each[0, belief] for each in remarks(inference, np.array([unit])))
             chance, prior = result.probabilities[unit, belief], inference.prior[belief]
+            if start := settling_starts(inference, np.array([unit]))[0, belief]:
+                note = f"Never played, so not flagged. To settle it, start them at {start}."
+            if episode := corrected_episodes(inference, np.array([unit]))[0, belief]:
+                note = f"Held at first, and corrected from episode {episode} on."
             return f"{chance:.1%}, from a prior of {prior:.1%}\nEvidence: {evidence}\n{note}"
 
-        shown = np.where(inference.is_untold, np.nan, result.probabilities)[:, wrong]
-        self.set_values(shown, result.names, [labels[belief] for belief in wrong], describe)
+        def label(unit: int, column: int) -> str:
+            if inference.is_avoided[unit, wrong[column]]:
+                return "avoided"
+            if inference.is_corrected[unit, wrong[column]]:
+                return "earlier"
+            return "" if np.isnan(shown[unit, column]) else f"{shown[unit, column]:.0%}"
+
+        is_uncoloured = inference.is_untold | inference.is_avoided
+        shown = np.where(is_uncoloured, np.nan, result.probabilities)[:, wrong]
+        self.set_values(shown, result.names, [labels[belief] for belief in wrong], describe, label)
 
 
 class _Header(UprightHeader):

@@ -7,6 +7,8 @@ from AnyQt.QtWidgets import (
     QComboBox,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
@@ -14,15 +16,18 @@ from AnyQt.QtWidgets import (
 )
 
 from orangecontrib.edm.api.beliefs.play import Play
-from orangecontrib.edm.api.beliefs.task import MDPTask
-from orangecontrib.edm.core.beliefs.play.game import Phase
-from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin, Spaceship
+from orangecontrib.edm.core.beliefs.play.game import UNNAMED, Phase
+from orangecontrib.edm.core.beliefs.tasks.builtin.base import Builtin
+from orangecontrib.edm.core.beliefs.tasks.builtin.spaceship import Spaceship
+from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.widgets.parts.beliefs.controls import button
+from orangecontrib.edm.widgets.parts.beliefs.feedback_pane import FeedbackPane
 from orangecontrib.edm.widgets.parts.beliefs.ship_grid import ShipGrid
 from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip
 
 OWN_GOAL = "Choose actions so as to earn as much reward as you can."
-BUTTONS_IN_A_ROW = 6
+SHIP_BUTTONS_IN_A_ROW = 5
+LETTERS_IN_A_ROW = 48
 MOST_BUTTONS = 120
 
 
@@ -44,31 +49,69 @@ class PlayPanel(QWidget):
         self._keys = QScrollArea(widgetResizable=True, frameShape=QScrollArea.NoFrame)
         self.undo_button = button("Undo", "Take the last press off the plan.", self._undo)
         self.next_button = button("", "Go on, from a new starting place.", self._go_on)
-        row = QHBoxLayout()
-        row.addWidget(self.status, 1)
-        row.addWidget(self.undo_button)
-        row.addWidget(self.next_button)
+        self.name = QLineEdit(placeholderText="Type your name first", maxLength=60)
+        self.name.setToolTip("Your moves are logged under this name. A new name adds a player.")
+        self.name.editingFinished.connect(lambda: self.give_name(self.name.text()))
+        self.save_button = QPushButton("Save Log…", autoDefault=False)
+        self.save_button.setToolTip("Save what was played here, to hand in and pool with others.")
+        self.feedback = FeedbackPane()
+        tooltip = "At the end of an episode: see what your moves say that you believe."
+        self.feedback_button = button("Feedback", tooltip, self._show_feedback)
+        tooltip = "Stop playing, and see your beliefs with the true ones marked."
+        self.finish_button = button("Finish", tooltip, self._finish)
+        self.has_finished = False
         self.setLayout(QVBoxLayout())
+        self._add_row(QLabel("Player:"), self.name, self.save_button)
         self.layout().addWidget(self.goal)
-        self.layout().addWidget(self.grid, 1)
-        self.layout().addWidget(self.state, 1)
-        self.layout().addLayout(row)
+        for board in self.grid, self.state, self.feedback:
+            self.layout().addWidget(board, 1)
+        self.layout().addWidget(self.status)
         self.layout().addWidget(self._keys)
+        self._add_row(self.undo_button, self.next_button, self.feedback_button, self.finish_button)
 
-    def set_play(self, task: MDPTask, play: Play) -> None:
-        self.play, self._builtin = play, task.builtin
-        is_ship = isinstance(task.builtin, Spaceship)
-        self.goal.setText(task.builtin.goal if task.builtin else OWN_GOAL)
-        self.grid.setVisible(is_ship)
-        self.state.setVisible(not is_ship)
+    def _add_row(self, *controls: QWidget) -> None:
+        row = QHBoxLayout()
+        for control in controls:
+            row.addWidget(control)
+        self.layout().addLayout(row)
+
+    def set_play(self, play: Play) -> None:
+        self.play, self._builtin, self.has_finished = play, play.mdp_task.builtin, False
+        self.goal.setText(play.task.instruction or OWN_GOAL)
+        self.name.setText("" if play.player == UNNAMED else play.player)
         self.buttons, self.menus = {}, {}
-        if is_ship:
+        if isinstance(self._builtin, Spaceship):
             self._add_ship_controls(play)
         self._refresh()
 
+    def give_name(self, name: str) -> None:
+        if self.play and (name := " ".join(name.split()) or UNNAMED) != self.play.player:
+            self.play.give_name(name)
+            self.set_play(self.play)
+            self.recorded.emit()
+
+    def _show_feedback(self) -> None:
+        if self.play and (log := self.play.log(self.play.player)) is not None:
+            self.feedback.explain(self.play.mdp_task, log, marks_truth=self.has_finished)
+            self._show_board(False)
+
+    def _finish(self) -> None:
+        self.has_finished = True
+        self._show_feedback()
+        self.recorded.emit()
+
+    def _show_board(self, shown: bool) -> None:
+        is_ship = isinstance(self._builtin, Spaceship)
+        self.grid.setVisible(shown and is_ship)
+        self.state.setVisible(shown and not is_ship)
+        self._keys.setVisible(shown)
+        self.goal.setVisible(shown)
+        self.feedback.setVisible(not shown)
+
     def _add_ship_controls(self, play: Play) -> None:
-        layout = self._add_buttons(play.task.actions, len(play.task.actions))
-        for column, topic in enumerate(play.task.topics):
+        layout = self._add_buttons(play.task.actions, SHIP_BUTTONS_IN_A_ROW, lines=2)
+        for place, topic in enumerate(play.task.topics):
+            row, column = divmod(place, SHIP_BUTTONS_IN_A_ROW)
             menu = QComboBox(toolTip=f"What do you believe that {topic.name} does?")
             menu.addItem("?", "")
             for effect in Spaceship.effects:
@@ -76,12 +119,12 @@ class PlayPanel(QWidget):
             menu.setCurrentIndex(menu.findData(play.beliefs.get(topic.name, "")))
             menu.currentIndexChanged.connect(partial(self._state_belief, topic.name))
             menu.setMinimumWidth(45)
-            layout.addWidget(menu, 1, column)
-            self.buttons[topic.name].setText(str(column + 1))
+            layout.addWidget(menu, 2 * row + 1, column)
+            self.buttons[topic.name].setText(str(place + 1))
             self.menus[topic.name] = menu
-        self._fit_keys(rows=2)
 
-    def _add_buttons(self, actions: tuple[str, ...], in_a_row: int) -> QGridLayout:
+    def _add_buttons(self, actions: tuple[str, ...], in_a_row: int, lines: int = 1) -> QGridLayout:
+        """Each row of buttons takes this many `lines` of the grid."""
         keys, layout = QWidget(), QGridLayout()
         keys.setLayout(layout)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -91,20 +134,19 @@ class PlayPanel(QWidget):
             tooltip = plain_tooltip(f"Choose '{action}'.")
             key = button(action.replace("&", "&&"), tooltip, partial(self._press, action))
             key.setMinimumWidth(40)
-            layout.addWidget(key, *divmod(place, in_a_row))
+            layout.addWidget(key, place // in_a_row * lines, place % in_a_row)
             self.buttons[action] = key
         # The old buttons may include the one whose click is being handled.
         if old := self._keys.takeWidget():
             old.deleteLater()
         self._keys.setWidget(keys)
-        self._fit_keys(rows=min(4, 1 + (len(actions) - 1) // in_a_row))
-        return layout
-
-    def _fit_keys(self, rows: int) -> None:
+        rows = min(5, lines * (1 + (len(actions) - 1) // in_a_row))
         self._keys.setFixedHeight(rows * (self.next_button.sizeHint().height() + 4) + 16)
+        return layout
 
     def _press(self, action: str) -> None:
         if play := self.play:
+            self.has_finished = False
             play.press(action)
             if play.phase is Phase.PLAN and action == Spaceship.finish:
                 play.carry_out()
@@ -135,9 +177,16 @@ class PlayPanel(QWidget):
             self.grid.show_flight(self._builtin, [play.task.states[each] for each in play.trail])
         elif not self.buttons or not self.buttons.keys() >= set(available):
             actions = play.task.actions if len(play.task.actions) <= MOST_BUTTONS else available
-            self._add_buttons(tuple(actions), BUTTONS_IN_A_ROW)
+            in_a_row = LETTERS_IN_A_ROW // (4 + max(map(len, play.task.actions)))
+            self._add_buttons(tuple(actions), min(max(in_a_row, 1), 6))
         for action, key in self.buttons.items():
             key.setEnabled(action in available)
+        self._show_board(True)
+        has_played = any(episode["player"] == play.player for episode in play.episodes)
+        is_between_episodes = play.is_over or not (play.rewards or play.plan)
+        for control in self.feedback_button, self.finish_button:
+            control.setEnabled(has_played and is_between_episodes)
+        self.save_button.setEnabled(bool(play.episodes))
         self.state.setText(play.state)
         self.status.setText(_status(play))
         self.undo_button.setVisible(play.phase is Phase.PLAN)
@@ -147,7 +196,7 @@ class PlayPanel(QWidget):
 
 
 def _status(play: Play) -> str:
-    so_far = f"{len(play.rewards)} move(s), with a total reward of {sum(play.rewards):g}."
+    so_far = f"{counted(len(play.rewards), 'move')}, with a total reward of {sum(play.rewards):g}."
     if play.phase is Phase.PLAN and not play.is_over:
         plan = ", ".join(action.removeprefix("button ") for action in play.plan)
         if len(play.plan) >= play.longest:

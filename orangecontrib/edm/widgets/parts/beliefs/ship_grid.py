@@ -4,7 +4,7 @@ from AnyQt.QtCore import QEvent, QPointF, QRectF, Qt
 from AnyQt.QtGui import QPainter, QPen, QPolygonF
 from AnyQt.QtWidgets import QSizePolicy, QWidget
 
-from orangecontrib.edm.core.beliefs.tasks.builtin import Spaceship
+from orangecontrib.edm.core.beliefs.tasks.builtin.spaceship import Spaceship
 from orangecontrib.edm.widgets.parts.style import color, text_color
 
 SHIP = ((0, -0.42), (0.32, 0.36), (0, 0.18), (-0.32, 0.36))

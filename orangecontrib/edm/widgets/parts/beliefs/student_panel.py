@@ -1,7 +1,8 @@
 """The selected student in full."""
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
+from AnyQt.QtGui import QResizeEvent
+from AnyQt.QtWidgets import QPlainTextEdit, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult, StudentDetail
 from orangecontrib.edm.widgets.parts.beliefs.plots import HistoryPlot
@@ -15,12 +16,16 @@ MEANINGS = {
     "Told": "How much probability it moved from some beliefs to others, summed over topics.",
     "Raised Most": "The belief whose probability it raised most.",
     "Prior": "The probability before any of the student's actions are seen.",
-    "Evidence": "For or against: the log changed the odds at least threefold. "
-    "None: the log says nothing about this belief.",
-    "Note": "Flagged: a misconception that the evidence supports. Tie: equally probable with "
-    "another belief. Not pressed: the student never chose the action, which can be evidence too.",
+    "Evidence": "For or against: the log changed the odds at least threefold. Avoided: only not "
+    "choosing the action speaks for it. None: the log says nothing about this belief.",
+    "Note": "Flagged: a misconception that the student acted on. Corrected: held earlier, and not "
+    "now. Tie: as probable as another belief. Not pressed: the action was never chosen.",
+    "Beliefs": "One belief for each topic. The first set is the most probable one (MAP).",
 }
-BELIEF_COLUMNS = ("Topic", "Belief", "Correct", "Probability", "Prior", "Evidence", "Note")
+SHARES = ("Probability", "Prior", "From", "To")
+BELIEF_COLUMNS = ("Topic", "Belief", "Probability", "Prior", "Evidence", "Note")
+MOST_TOLD = 10
+NARROW = 560  # pixels
 
 
 class StudentPanel(QSplitter):
@@ -32,8 +37,10 @@ class StudentPanel(QSplitter):
         self.detail: StudentDetail | None = None
         self.summary, self.bars, self.plot = plain_label(), PosteriorBars(), HistoryPlot()
         self.job = SideJob(self._show_detail, self.summary.setText)
-        self.actions_view, self.beliefs_view = TableView(MEANINGS), TableView(MEANINGS)
-        self.sets_view = TableView()
+        self.actions_view, self.sets_view, self.beliefs_view = (
+            TableView(MEANINGS, percents=SHARES) for _ in range(3)
+        )
+        self.feedback = QPlainTextEdit(readOnly=True, toolTip="What to tell this student.")
         self.bars.currentRowChanged.connect(lambda _row: self._show_history())
         left = QWidget()
         left.setLayout(QVBoxLayout())
@@ -41,6 +48,7 @@ class StudentPanel(QSplitter):
         left.layout().addWidget(self.summary)
         left.layout().addWidget(self.bars, 1)
         self.tabs = QTabWidget()
+        self.tabs.addTab(self.feedback, "To tell them")
         self.tabs.addTab(self.plot, "How it moved")
         self.tabs.addTab(self.actions_view, "What told most")
         self.tabs.addTab(self.sets_view, "Likeliest sets")
@@ -49,17 +57,23 @@ class StudentPanel(QSplitter):
         self.addWidget(self.tabs)
         self.setSizes([500, 540])
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setOrientation(Qt.Vertical if self.width() < NARROW else Qt.Horizontal)
+        super().resizeEvent(event)
+
     def clear(self) -> None:
         self.job.cancel()
         self.result = None
         self._show_detail(None)
         self.summary.clear()
+        self.feedback.clear()
 
-    def show_student(self, result: BeliefResult, unit: int) -> None:
+    def show_student(self, result: BeliefResult, unit: int, *, marks_truth: bool) -> None:
         self.result = result
         self._show_detail(None)
         self.summary.setText(result.summary(unit))
-        self.bars.show_student(result, unit)
+        self.feedback.setPlainText(result.feedback(unit, MOST_TOLD))
+        self.bars.show_student(result, unit, marks_truth=marks_truth)
         self.job.run(lambda progress: result.detail(unit, progress=progress))
 
     def _show_detail(self, detail: StudentDetail | None) -> None:

@@ -1,10 +1,9 @@
 """The settings of a built-in task and of a simulated class. Each fills in its missing defaults."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any
 
-from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin
+from orangecontrib.edm.core.beliefs.tasks.builtin.base import Builtin
 from orangecontrib.edm.widgets.parts.beliefs.controls import Form
 
 SIMULATION = {
@@ -19,7 +18,7 @@ SIMULATION = {
 
 def task_form(kind: type[Builtin], values: dict[str, Any], changed: Callable[[], None]) -> Form:
     form = Form(values, changed)
-    for each in fields(kind):
+    for each in kind.numbers():
         values.setdefault(each.name, each.default)
         about = each.metadata
         form.number(each.name, about["label"], about["help"], *about["range"])
@@ -44,10 +43,17 @@ def simulation_form(values: dict[str, Any], changed: Callable[[], None]) -> Form
         {"drawn from the prior": None} | {f"{p:.0%} correct": p for p in (0.5, 0.7, 0.9, 1.0)},
     )
     form.choice(
+        "learners",
+        "Learners",
+        "The share of students who put all their beliefs right halfway through their episodes.",
+        {"none": 0} | {f"{share:.0%}": share for share in (0.25, 0.5, 0.75, 1.0)},
+    )
+    form.choice(
         "betas",
-        "Noise",
-        "How surely students choose what they think is best. A higher beta is surer.",
-        {"mixed": None} | {f"beta {beta:g}": beta for beta in (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)},
+        "Sureness",
+        "How surely students choose what they think is best (beta).",
+        {"mixed": None, "0, at random": 0.0}
+        | {f"{b:g}": b for b in (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)},
     )
     form.number("seed", "Seed", "Another number gives another class.", 0, 999_999)
     return form
