@@ -19,10 +19,11 @@ from orangecontrib.edm.api.programs.pattern_columns import (
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES
+from orangecontrib.edm.core.programs.languages.outline import Span
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
 from orangecontrib.edm.core.programs.patterns.mining import mine
-from orangecontrib.edm.core.programs.patterns.ranges import Range, source_ranges
+from orangecontrib.edm.core.programs.patterns.ranges import source_ranges
 from orangecontrib.edm.core.programs.patterns.wording import in_words
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
@@ -172,7 +173,7 @@ def pattern_table(data: TableLike) -> Table:
     )
 
 
-def pattern_ranges(variables: Iterable[Variable], code: str) -> list[list[Range]]:
+def pattern_ranges(variables: Iterable[Variable], code: str) -> list[list[Span]]:
     """For each pattern's variable, where it matches in the code: start, end and line.
 
     Other variables match nowhere.

@@ -60,8 +60,6 @@ class Language(ABC):
     title: str
     suffixes: tuple[str, ...]
     notation: Notation
-    #: Matches strings and comments, the comments in its group "comment".
-    comments: re.Pattern
     #: Finds the word that stands for a compound statement, such as ``for``, in its text.
     keyword: re.Pattern
     #: Finds what only this language would have, for telling programs that no parser accepts.

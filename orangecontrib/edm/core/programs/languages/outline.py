@@ -73,9 +73,6 @@ class Outline:
         fingerprint = blake2b(whole.encode(), digest_size=8).hexdigest()
         return cls(heads, fields, parents, variables, fingerprint)
 
-    def roles(self) -> list[int]:
-        return list(map(role, self.heads, self.fields))
-
 
 class Span(NamedTuple):
     """``code[start:end]``, which begins on `line` (from 1)."""

@@ -7,9 +7,6 @@ from orangecontrib.edm.core.programs.languages.outline import Source, Span, Unre
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.programs.patterns.pattern import Pattern
 
-#: The name under which scripts know a `Span`.
-Range = Span
-
 _COMPOUND = {
     *("If", "For", "ForEach", "While", "DoWhile", "Try", "TryStar", "ExceptHandler", "With"),
     *(

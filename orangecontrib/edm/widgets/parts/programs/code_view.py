@@ -6,7 +6,7 @@ from itertools import pairwise
 from AnyQt.QtGui import QFont, QFontDatabase, QTextCharFormat, QTextCursor
 from AnyQt.QtWidgets import QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
 
-from orangecontrib.edm.core.programs.patterns.ranges import Range
+from orangecontrib.edm.core.programs.languages.outline import Span
 from orangecontrib.edm.widgets.parts.style import color, plain_label
 
 SHOWN_CHARACTERS = 8000
@@ -50,7 +50,7 @@ class CodeView(QWidget):
         self.layout().addWidget(self.text)
 
     def show_code(
-        self, title: str = "", code: str = "", marks: Sequence[Sequence[Range]] = ()
+        self, title: str = "", code: str = "", marks: Sequence[Sequence[Span]] = ()
     ) -> None:
         """`marks` holds each pattern's ranges. Where they overlap, the narrowest shows."""
         self.title.setText(title)

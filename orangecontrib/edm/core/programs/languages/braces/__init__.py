@@ -11,7 +11,6 @@ from itertools import accumulate
 import tree_sitter
 
 from orangecontrib.edm.core.programs.languages.braces.errors import (
-    COMMENTS,
     first_error,
 )
 from orangecontrib.edm.core.programs.languages.braces.walk import Visitor, Walk
@@ -39,7 +38,6 @@ class BraceLanguage(Language):
     library: re.Pattern
     #: Finds what may bring in any names at all, so that none can be called undefined.
     imports_names: re.Pattern
-    comments = COMMENTS
     keyword = re.compile(r"\b(class|struct|enum|interface|case|default)\b|\b\w+(?=\s*[({])")
 
     def accepts(self, code: str) -> bool:

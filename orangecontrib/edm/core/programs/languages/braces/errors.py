@@ -6,7 +6,8 @@ from tree_sitter import Node, Parser
 
 from orangecontrib.edm.core.programs.languages.outline import Unreadable
 
-# Closing marks are optional, or else each unclosed one would be a fresh search to the end.
+#: Matches strings and comments, the comments in its group "comment". Closing marks are optional,
+#: or else each unclosed one would be a fresh search to the end.
 COMMENTS = re.compile(
     r'''(?s)""".*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*+(?P<double>")?|'(?:\\.|[^'\\\n])*+(?P<single>')?|'''
     r"(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))"

@@ -30,10 +30,6 @@ warnings.filterwarnings("ignore", module=_FILE_NAME)
 
 class Python(Language):
     name, title, suffixes, notation = "python", "Python", (".py",), NOTATION
-    comments = re.compile(
-        r"""(?s)(?P<quote>'''|"{3})(?:\\.|[^\\])*?(?P=quote)"""
-        r"""|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|(?P<comment>#[^\r\n]*)"""
-    )
     keyword = re.compile(r"\w*")
     telltale = re.compile(r"(?m)^[ \t]*(def \w|elif\b|for \w+ in |from \w+ import |print\b[^;]*$)")
 
