@@ -65,6 +65,13 @@ def by_code(language, code):
     return {on_one_line(as_code(pattern)): pattern for pattern in found}
 
 
+def variable_names(code, source):
+    uses = zip(source.outline.variables, source.spans, strict=True)
+    named = dict.fromkeys((number, code[span.start : span.end]) for number, span in uses if number)
+    assert len(named) == max(source.outline.variables)
+    return [name for _, name in named]
+
+
 def in_function(language, body):
     return f"int f(int x) {{\n{body}\n}}" if language is not PYTHON else f"def f(x):\n{body}"
 
@@ -74,11 +81,9 @@ def test_every_language_keeps_to_the_interface(language):
     code = SUMS[language]
     source = language.source(code)
     assert source.outline == language.outline(code)
-    assert {"total", "i"} <= {*source.names}
-    for number, span in zip(source.outline.variables, source.spans, strict=True):
-        if number:
-            assert code[span.start : span.end] == source.names[number - 1]
-            assert span.line == code.count("\n", 0, span.start) + 1
+    assert {"total", "i"} <= {*variable_names(code, source)}
+    for span in filter(None, source.spans):
+        assert span.line == code.count("\n", 0, span.start) + 1
     found = list(patterns(language, code))
     assert {pattern.kind for pattern in found} == {*KINDS}
     assert all(source_ranges(code, found))
@@ -157,9 +162,10 @@ def test_names_are_resolved_by_scope():
     code = "int f() { for (int i = 0; ; ) g(i, EOF, f); return i; }"
     assert leaves(C, code)[1:] == ["VAR", "Name[g]", "VAR", "Name[EOF]", "Name[f]", "UNBOUND"]
     assert leaves(C, code, known=["i"])[-1] == leaves(C, f'#include "a.h"\n{code}')[-1] == "Name[i]"
-    java = JAVA.source("class A { int f() { return Math.max(later, B.k); } int later; } class B {}")
+    code = "class A { int f() { return Math.max(later, B.k); } int later; } class B {}"
+    java = JAVA.source(code)
     assert "Call[Math.max]" in java.outline.heads and "UNBOUND" not in java.outline.heads
-    assert java.names == ["A", "later", "B"]
+    assert variable_names(code, java) == ["A", "later", "B"]
 
 
 @pytest.mark.parametrize("language", [C, JAVA], ids=["c", "java"])

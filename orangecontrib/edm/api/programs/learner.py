@@ -13,7 +13,8 @@ from orangecontrib.edm.api.programs.earlier import earlier_rules
 from orangecontrib.edm.api.programs.examples import Examples
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.reasons import ARGUMENTS, read_arguments
-from orangecontrib.edm.api.programs.rule_model import N_RULE, P_RULE, ABCN2eModel, Rule
+from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, Rule
+from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS, code_likeness

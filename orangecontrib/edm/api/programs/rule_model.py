@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Self
 
@@ -16,6 +15,7 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import condition_text
 from orangecontrib.edm.api.programs.pattern_columns import Matcher, matcher_of
 from orangecontrib.edm.api.programs.reading import ProgramWarning
+from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, ModelFeatures, Rule
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
@@ -23,58 +23,6 @@ from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData, Stored
-
-N_RULE, P_RULE = "n-rule", "p-rule"
-_HEDGE = 2  # the m of the m-estimate that gives a rule's probabilities
-
-
-@dataclass(eq=False)
-class Rule:
-    """Counts are by class value. Some names are those that Orange's CN2 Rule Viewer reads."""
-
-    kind: str
-    selectors: list[Condition]
-    prediction: int
-    #: The distinct examples it was judged on: for a p-rule, those that no n-rule covers.
-    curr_class_dist: np.ndarray
-    #: All the distinct examples it covers.
-    distinct: np.ndarray
-    #: The same with duplicates.
-    submissions: np.ndarray
-    prior: np.ndarray
-    quality: float
-    confirmed: bool
-    argued: bool
-    #: The place of a rule that covers all that this one does.
-    stricter_than: int | None = None
-    #: The model writes it.
-    text: str = ""
-    #: The features of the training programs as they were given, and their patterns.
-    training: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
-
-    @property
-    def length(self) -> int:
-        return len(self.selectors)
-
-    @property
-    def probabilities(self) -> np.ndarray:
-        return (self.curr_class_dist + _HEDGE * self.prior) / (self.curr_class_dist.sum() + _HEDGE)
-
-    def evaluate_data(self, values: np.ndarray) -> np.ndarray:
-        """The covered rows. The CN2 Rule Viewer gives only a table's features, and never its code.
-
-        So programs without their patterns can be judged only if they are the training programs.
-        """
-        values = assure_array_dense(values)
-        if self.training and values.shape[1] != self.training[1].shape[1]:
-            given, patterns = self.training
-            if not (values is given or (values.size and np.array_equal(values, given))):
-                return np.zeros(len(values), bool)
-            values = assure_array_dense(patterns)
-        return np.all(evaluate(self.selectors, values), axis=1)
-
-    def __str__(self) -> str:
-        return self.text
 
 
 class ABCN2eModel(Stored, _RuleClassifier):
@@ -140,7 +88,9 @@ class ABCN2eModel(Stored, _RuleClassifier):
                 return
             given = data.transform(Domain([data.domain[names.LINES]]))
         self.original_domain = Domain(self.domain.attributes, self.domain.class_var)
-        self.original_domain.attributes = _Features(self.domain.attributes, given.domain.attributes)
+        self.original_domain.attributes = ModelFeatures(
+            self.domain.attributes, given.domain.attributes
+        )
         for rule in self.rule_list:
             rule.training = given.X, data.X
 
@@ -299,25 +249,6 @@ class ABCN2eModel(Stored, _RuleClassifier):
                 absent = (variable.values[int(value)] == "no") == (op == "==")
                 parts.append(f"{'lacks' if absent else 'has'} {names.pattern_code(variable)}")
         return "  ∧  ".join(parts)
-
-
-class _Features(tuple):
-    """A model's features, which also count as equal to those of its programs without patterns.
-
-    Orange's CN2 Rule Viewer selects rows only in a table whose features equal the model's.
-    """
-
-    raw: tuple
-
-    def __new__(cls, features: tuple, raw: tuple = ()) -> Self:
-        self = super().__new__(cls, features)
-        self.raw = raw
-        return self
-
-    def __eq__(self, other: object) -> bool:
-        return tuple(self) == other or self.raw == other
-
-    __hash__ = tuple.__hash__
 
 
 def _with_conditions(fields: PlainData, name: str, make: Callable[..., tuple]) -> PlainData:

@@ -88,8 +88,6 @@ class Source(NamedTuple):
     outline: Outline
     #: Where each node is, its blocks included. The module and a few helper nodes have no place.
     spans: list[Span | None]
-    #: What the program calls its variables 1, 2, 3...
-    names: list[str]
 
 
 @lru_cache(maxsize=10_000)

@@ -47,7 +47,7 @@ def mine(
     occurs, keys = found.occurs, found.keys
     support = np.diff(occurs.indptr)
     common = np.flatnonzero(support >= min_support)
-    if students is not None and min_support > 1 and len({*students} - {""}) > 1:
+    if students is not None and min_support > 1 and len({*students[corpus.places >= 0]} - {""}) > 1:
         common = common[_of_several_students(occurs[:, common], corpus.places, students)]
     groups = _identical_columns(occurs, common, keys)
     if not groups:

@@ -60,12 +60,7 @@ class BraceLanguage(Language):
             letter_at = {offset: index for index, offset in enumerate(offsets)}
             places = [(letter_at[start], letter_at[end]) for start, end in places]
         spans = [Span(start, end, bisect(line_starts, start)) for start, end in places]
-        names = {
-            number: code[span.start : span.end]
-            for number, span in zip(outline.variables[1:], spans, strict=True)
-            if number
-        }
-        return Source(outline, [None, *spans], list(names.values()))
+        return Source(outline, [None, *spans])
 
     def _walk(self, code: str, known_names: Collection[str]) -> Walk:
         imports_names = cache(lambda: self.imports_names.search(code))

@@ -33,7 +33,8 @@ class Declarator(NamedTuple):
     def of(cls, node: Node) -> "Declarator":
         if node.type == "identifier":  # by far the most usual, in C
             return cls(node, "", {})
-        marks, parts, sizes = "", {}, []
+        marks, parts = "", {}
+        sizes: list[Node] = []
         while node and node.type not in _NAMES:
             kind = node.type
             marks += _MARKS.get(kind.removeprefix("abstract_"), "")

@@ -40,13 +40,10 @@ class Python(Language):
         walk, text = Walk(), _Text(code)
         outline = walk.outline(self.parse(code), known_names)
         spans = [text.span(node) if hasattr(node, "lineno") else None for node in walk.nodes]
-        names = {}
         for index, name, _ in walk.names:
-            if outline.variables[index]:
-                names[outline.variables[index]] = name
             if (span := spans[index]) and not isinstance(walk.nodes[index], ast.Name):
                 spans[index] = text.word(name, span)
-        return Source(outline, spans, list(names.values()))
+        return Source(outline, spans)
 
     def _parse(self, code: str) -> ast.Module:
         try:

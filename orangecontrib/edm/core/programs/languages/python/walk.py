@@ -15,7 +15,7 @@ _EMPTY = {ast.List: "[]", ast.Tuple: "()", ast.Dict: "{}"}
 
 
 @cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+def _child_fields(kind: Any) -> tuple[str, ...]:
     """The fields that may hold children. A statement's header comes before its blocks."""
     names = [name for name in kind._fields if name not in _IGNORED_FIELDS]
     if issubclass(kind, ast.expr):
@@ -96,7 +96,7 @@ class Walk:
     def node(
         self, node: Any, field: str, parent: int, scope: Scope, depth: int, qualifier: str = ""
     ) -> None:
-        kind = type(node)
+        kind: Any = type(node)
         head = f"{kind.__name__}[{qualifier}]" if qualifier else kind.__name__
         index = self.add(head, node, field, parent)
         for name in _child_fields(kind):
@@ -180,7 +180,7 @@ class Walk:
     def comprehension(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
         inner = Scope("comprehension", scope)
         index = self.add(type(node).__name__, node, field, parent)
-        for name in _child_fields(type(node))[:-1]:
+        for name in _child_fields(node.__class__)[:-1]:
             self.children(getattr(node, name), name, index, inner, depth)
         for position, loop in enumerate(node.generators):
             at = self.add("comprehension", node, "generators", index)
@@ -212,7 +212,7 @@ class Walk:
         index = self.add(type(node).__name__, node, field, parent)
         if name := getattr(node, "name", None) or getattr(node, "rest", None):
             self.add_binding(name, node, "name", index, scope)
-        for child in _child_fields(type(node)):
+        for child in _child_fields(node.__class__):
             self.children(getattr(node, child), child, index, scope, depth)
 
 
