@@ -173,7 +173,15 @@ class OWAnonymise(BackgroundWidget):
 
     def send_report(self) -> None:
         if self.outcome is not None:
-            self.report_paragraph(escape(self.outcome.result.summary()))
+            result = self.outcome.result
+            kept = result.students - result.new_students
+            self.report_paragraph(escape(result.summary()))
+            self.report_items(
+                [
+                    ("Codes", f"{kept:,} from the key, {result.new_students:,} drawn at random"),
+                    ("Rows", "sorted by code" if self.shuffle else "in their first order"),
+                ]
+            )
 
     def _ticked(self, ticked: list[str]) -> None:
         guessed = self.outcome.guessed if self.outcome else []
