@@ -1,6 +1,5 @@
 import pickle
 
-import numpy as np
 from AnyQt.QtTest import QTest
 
 from orangecontrib.edm import ABCN2eLearner, read_program_sample
@@ -20,6 +19,12 @@ class TestCodeRuleViewer(ProgramWidgetTest):
             next(i for i, c in enumerate(cards) if c.summary.startswith(start))
         )
 
+    def select_longest(self):
+        cards = self.widget.review.cards
+        rule = max(range(len(cards)), key=lambda i: sum(p.present for p in cards[i].pieces))
+        self.widget.rules.select(rule)
+        return len(cards[rule].pieces)
+
     def test_a_rule_is_shown_in_a_program_beside_a_correct_one(self):
         self.select("no print")
         assert not any(
@@ -29,18 +34,19 @@ class TestCodeRuleViewer(ProgramWidgetTest):
         assert marks(self.widget.code.similar)[0][0].startswith("print(")
 
     def test_each_pattern_has_its_own_colour_and_underline(self):
-        self.select("float(?)")
+        pieces = self.select_longest()
         _, colours, underlines = zip(*marks(self.widget.code.program), strict=True)
-        assert len({*colours}) == len({*underlines}) == 3
+        assert len({*colours}) == len({*underlines}) == pieces > 1
 
     def test_the_list_shows_where_a_rule_of_several_lines_starts(self):
-        self.select("float(?)")
+        self.select_longest()
         lines = self.widget.rules.currentItem().text(0).splitlines()
-        assert [line.split()[0] for line in lines[:3]] == ["has", "and", "and"]
+        assert [line.split()[0] for line in lines[:2]] == ["has", "and"]
 
     def test_it_says_when_a_rule_is_only_stricter(self):
         self.send("Model", ABCN2eLearner()(read_program_sample("Greatest Absolutist")))
-        self.select("? > var")
+        rules = self.widget.model.rule_list
+        self.widget.rules.select([each.stricter_than is None for each in rules].index(False))
         assert "stricter form" in self.widget.explanation.toPlainText()
 
     def test_names_and_hints_are_saved_and_sent_as_plain_text(self):
@@ -61,18 +67,23 @@ class TestCodeRuleViewer(ProgramWidgetTest):
         self.send("Data", program_table(["f = int(input())\nprint((f - 32) / 1.8)", "print 1"]))
         self.widget.tabs.setCurrentIndex(1)
         text = self.widget.diagnosis.toPlainText()
-        assert "remove or change  int(input(?))" in text and "missing from it  float(?)" in text
+        assert text.startswith("Line 1: int in int(input()) holds only whole numbers")
+        assert "remove or change  int(input(?))" in text
         self.widget.program_view.selectRow(1)
         assert "Python 2" in self.widget.diagnosis.toPlainText()
 
+    def test_without_rules_the_programs_are_still_diagnosed(self):
+        self.send("Model", ABCN2eLearner(min_covered=15, min_accuracy=0.999)(self.programs[:40]))
+        assert not self.widget.review.cards and self.widget.content.currentIndex() == 1
+        assert self.widget.finding.text().startswith("No rule for a mistake was found, but")
+        assert self.widget.tabs.currentIndex() == 1 and self.widget.code.program.text.toPlainText()
+        assert self.output("Feedback").get_column("Message").any()
+
     def test_nothing_stale_is_left(self):
-        verdicts = np.random.default_rng(0).permutation(self.programs.Y)
-        noise = ABCN2eLearner()(program_table(self.programs.get_column("Code"), verdicts))
-        for model in pickle.loads(pickle.dumps(self.model)), noise, None:
+        for model in pickle.loads(pickle.dumps(self.model)), None:
             self.send("Model", model)
             assert self.output("Covered Programs") is None
             assert self.widget.code.program.text.toPlainText() == ""
-            assert ("beyond chance" in self.widget.content.hint.text()) == (model is noise)
         assert self.output("Feedback") is None
 
     def test_a_workflow_quotes_no_code_and_keeps_the_selection(self):

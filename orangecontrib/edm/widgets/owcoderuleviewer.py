@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import partial
 from html import escape
 
@@ -18,16 +19,17 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
-from orangecontrib.edm.api.programs.cards import GROUPS
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
 from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.api.programs.review import RuleReview
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.core.programs.feedback.digests import digest
+from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
-from orangecontrib.edm.widgets.parts.programs.rule_list import RuleList
+from orangecontrib.edm.widgets.parts.programs.rule_list import HEADINGS, RuleList, rules_under
 from orangecontrib.edm.widgets.parts.programs.side_by_side import SideBySide
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
@@ -47,7 +49,9 @@ class OWCodeRuleViewer(BackgroundWidget):
     description = "See common mistakes and approaches in students' own code, and write hints."
     icon = "icons/code-rule-viewer.svg"
     priority = 140
-    keywords = "rules, mistakes, approaches, feedback, hints, diagnosis, programs, code"
+    keywords = (
+        "rules, mistakes, approaches, feedback, hints, diagnosis, programs, code, Python, C, Java"
+    )
     want_main_area = False
 
     class Inputs:
@@ -97,7 +101,9 @@ class OWCodeRuleViewer(BackgroundWidget):
         diagnosis_box.layout().addWidget(self.diagnosis)
         details = _split(Qt.Vertical, {self.rule_box: 210, self.code: 260, diagnosis_box: 130})
         self.content = ContentOrHint(_split(Qt.Horizontal, {self.tabs: 460, details: 820}), HINT)
-        self.controlArea.layout().addWidget(self.content)
+        self.finding = Finding()
+        self.controlArea.layout().addWidget(self.finding)
+        self.controlArea.layout().addWidget(self.content, 1)
         self.buttonsArea.layout().insertWidget(0, plain_label(LEGEND), 1)
 
     def sizeHint(self) -> QSize:
@@ -115,7 +121,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         label, tooltip = FIELDS[field]
         edit = QLineEdit(toolTip=tooltip, placeholderText=tooltip)
         # Stored at each key, so that saving the workflow in mid-sentence loses nothing.
-        edit.textEdited.connect(partial(self._store_note, field))
+        edit.textEdited.connect(self._store_note)
         edit.editingFinished.connect(self._notes_changed)
         row = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
         row.addRow(label, edit)
@@ -134,7 +140,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         if self.model is None:
             self.clear()
         else:
-            self.run(partial(RuleReview, self.model, self.data))
+            self.run(partial(_review, self.model, self.data, self.notes))
 
     def show_result(self, review: RuleReview | None) -> None:
         self.review = None  # emptying the lists must not show the old selection in new data
@@ -144,12 +150,16 @@ class OWCodeRuleViewer(BackgroundWidget):
         self.review = review
         cards = review.cards if review else []
         self.content.hint.setText("\n".join(review.model.notes) if review else HINT)
-        self.content.show_content(bool(cards))
+        self.content.show_content(review is not None and bool(cards or len(review.codes)))
+        self.finding.setText(review.summary() if review else "")
+        self.show_notes(review.notes if review else [])
+        self.tabs.setTabEnabled(0, bool(cards))
         saved = review is not None and self.data is None and review.model.instances is None
         self.Information.no_programs(shown=saved)
         keys = [digest(card.key) for card in cards]
         self.rules.select(keys.index(self.selected_rule) if self.selected_rule in keys else None)
-        self.program_view.selectRow(0)
+        rows = range(len(review.codes)) if review else ()
+        self.program_view.select_rows([next(filter(review.needs_help, rows), 0)] if review else [])
         if not cards:
             self._rule_selected()
         self._send_feedback()
@@ -157,11 +167,12 @@ class OWCodeRuleViewer(BackgroundWidget):
     def send_report(self) -> None:
         if (review := self.review) is None:
             return
-        self.report_paragraph(escape(" ".join([*review.model.notes, LEGEND])))
-        for group in GROUPS:
+        self.report_paragraph(escape(" ".join([review.summary(), *review.notes, LEGEND])))
+        notes = review.notes_by_rule(self.notes)
+        for group in HEADINGS:
             entries = []
-            for card in (card for card in review.cards if card.group == group):
-                note = self.notes.get(card.key, {})
+            for rule in rules_under(group, review):
+                card, note = review.cards[rule], notes.get(rule, {})
                 doubt = "" if card.rule.confirmed else " Not confirmed."
                 lines = [card.sentence, card.evidence + doubt, note.get("hint", "")]
                 entries.append(
@@ -172,11 +183,15 @@ class OWCodeRuleViewer(BackgroundWidget):
 
     def _rule_selected(self) -> None:
         review, rule, covered = self.review, self.rules.rule(), None
-        self.covered, note = np.arange(0), {}
+        self.covered = np.arange(0)
+        note: Mapping[str, str] = {}
         if review is not None and rule is not None:
             self._key = review.cards[rule].key
             self.selected_rule = digest(self._key)
-            self.covered, note = review.covered(rule), self.notes.get(self._key, {})
+            self.covered, note = (
+                review.covered(rule),
+                review.notes_by_rule(self.notes).get(rule, {}),
+            )
             rows = partial(review.data.__getitem__, self.covered)
             covered = LazyValue[Table](rows, length=len(self.covered))
         for field, edit in self.edits.items():
@@ -209,10 +224,11 @@ class OWCodeRuleViewer(BackgroundWidget):
         elif rule is not None and not len(self.covered):
             self.code.show_nothing("The rule covers none of these programs.")
 
-    def _store_note(self, field: str, text: str) -> None:
+    def _store_note(self) -> None:
         # A new dictionary each time: the one sent with the last Feedback must not change.
-        notes = self.notes | {self._key: self.notes.get(self._key, {}) | {field: text.strip()}}
-        self.notes = {key: note for key, note in notes.items() if any(note.values())}
+        # An empty note stays, or else one that the rule has inherited could not be removed.
+        note = {field: text for field, edit in self.edits.items() if (text := edit.text().strip())}
+        self.notes = self.notes | {self._key: note}
 
     def _notes_changed(self) -> None:
         if self.review is not None:
@@ -227,6 +243,12 @@ class OWCodeRuleViewer(BackgroundWidget):
                 partial(self.review.feedback_table, self.notes), length=size
             )
         self.Outputs.feedback.send(feedback)
+
+
+def _review(model: ABCN2eModel, data: Table | None, notes: dict, progress: Progress) -> RuleReview:
+    review = RuleReview(model, data, progress)
+    review.notes_by_rule(notes)  # it remembers, which saves the window's thread the search
+    return review
 
 
 def _split(direction: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:

@@ -45,16 +45,16 @@ def test_programs_without_verdicts_get_a_diagnosis_and_the_teachers_hints(model)
     review = RuleReview(model, program_table([WHOLE, SILENT, RIGHT, "print 1"]))
     key = review.cards[rule(review, "int(input(?))")].key
     whole, silent, right, old = review.feedback_table({key: {"name": "Whole", "hint": "98.6?"}})
-    assert [whole[name].value for name in ("Mistakes", "Hints", "Remove", "Missing")] == [
+    assert [whole[name].value for name in ("Mistakes", "Hints", "Remove")] == [
         "Whole",
         "98.6?",
-        "int(input(?))",
-        "float(?)",
+        "Line 1: f = int(input())",
     ]
-    assert (silent["Remove"].value, silent["Missing"].value) == ("", "print(?)")
+    assert whole["Message"].value.startswith("Line 1: `int` in `int(input())` holds only whole")
+    assert (silent["Remove"].value, silent["Missing"].value) == ("", "a call of print")
     assert (right["Predicted"].value, right["Mistakes"].value) == ("correct", "")
     assert "Python 2" in old["Mistakes"].value
-    assert "float(input(" in review.similar_correct(0)[1]
+    assert "int(input(" not in review.similar_correct(0)[1]
 
 
 def test_a_program_that_passed_is_never_told_that_it_is_wrong(model):

@@ -1,17 +1,23 @@
 """A rule as a teacher reads it: code with holes, and a sentence."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from Orange.data import Variable
 
 from orangecontrib.edm.api.programs.examples import condition_text
 from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
+from orangecontrib.edm.api.programs.reference import requires_presence
 from orangecontrib.edm.api.programs.rule_model import P_RULE, ABCN2eModel, Rule
 from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
 from orangecontrib.edm.core.programs.patterns.wording import in_words
 from orangecontrib.edm.core.rules.condition import Condition
 
 MISTAKES, MISSING_PIECES, APPROACHES = GROUPS = ("Mistakes", "Missing pieces", "Approaches")
+#: What joins the pieces in a key, and what marks an absent one.
+AND, NOT = " ∧ ", "¬"
+#: A pattern is rare if a smaller share of the correct programs have it.
+RARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class RuleCard:
     rule: Rule
     group: str
     pieces: list[Piece]
+    #: Those of the absent pieces that are stated as exceptions.
+    exceptions: list[Piece]
     #: What a teacher's name and hint are stored under.
     key: str
     #: The rule as one line of code with holes.
@@ -44,27 +52,40 @@ class RuleCard:
     evidence: str
 
 
-def rule_cards(model: ABCN2eModel) -> list[RuleCard]:
-    return [_card(rule, model) for rule in model.rule_list]
+def rule_cards(model: ABCN2eModel, usual: Mapping[int, float]) -> list[RuleCard]:
+    """`usual` is the share of correct programs that have a pattern, where that is known."""
+    return [_card(rule, model, usual) for rule in model.rule_list]
 
 
-def _card(rule: Rule, model: ABCN2eModel) -> RuleCard:
+def _card(rule: Rule, model: ABCN2eModel, usual: Mapping[int, float]) -> RuleCard:
     pieces = [_piece(condition, model) for condition in rule.selectors]
-    has = [piece.words for piece in pieces if piece.present]
-    lacks = [piece.words for piece in pieces if not piece.present]
-    pause = ";" if any("," in piece.words for piece in pieces) else ""
-    clauses = ["has " + f"{pause} and ".join(has)] if has else []
+    has = [piece for piece in pieces if piece.present]
+    absent = [piece for piece in pieces if not piece.present]
+    absent.sort(key=lambda piece: -usual.get(piece.column, 1))
+    # Few programs have a rare pattern, so to lack it is no fault: to have it is an exception.
+    lacks = [piece for piece in absent if usual.get(piece.column, 1) >= RARE]
+    lacks = lacks or absent[: not has]
+    exceptions = absent[len(lacks) :]
+
+    def joined(some: list[Piece], word: str) -> str:
+        pause = ";" if any("," in piece.words for piece in some) else ""
+        return f"{pause} {word} ".join(piece.words for piece in some)
+
+    clauses = [f"has {joined(has, 'and')}"] if has else []
     if lacks:
-        clauses.append(
-            ("lacks " if len(lacks) == 1 else "has neither ") + f"{pause} nor ".join(lacks)
-        )
+        clauses.append(("lacks " if len(lacks) == 1 else "has neither ") + joined(lacks, "nor"))
+    sentence = f"The program {', but '.join(clauses)}."
+    if exceptions:
+        sentence += f" A program with {joined(exceptions, 'or')} is an exception."
     return RuleCard(
         rule,
         APPROACHES if rule.kind == P_RULE else MISSING_PIECES if lacks else MISTAKES,
-        pieces,
-        key=f"{rule.kind}: " + " ∧ ".join(sorted(piece.key for piece in pieces)),
-        summary="  ∧  ".join(("" if piece.present else "no ") + piece.line for piece in pieces),
-        sentence=f"The program {', but '.join(clauses)}.",
+        has + absent,
+        exceptions,
+        key=f"{rule.kind}: " + AND.join(sorted(piece.key for piece in pieces)),
+        summary="  ∧  ".join([*(each.line for each in has), *(f"no {each.line}" for each in lacks)])
+        + "".join(f"  unless {each.line}" for each in exceptions),
+        sentence=sentence,
         evidence=_evidence(rule, model.order[0]),
     )
 
@@ -74,8 +95,8 @@ def _piece(condition: Condition, model: ABCN2eModel) -> Piece:
     if not (forms := pattern_forms(variable)):  # a feature that the user added
         text = condition_text(condition, model.domain)
         return Piece(variable, condition.column, True, text, text, text)
-    present = (variable.values[int(condition.value)] == "yes") == (condition.op == "==")
-    key = ("" if present else "¬") + forms[0].s_expression()
+    present = requires_presence(variable, condition)
+    key = ("" if present else NOT) + forms[0].s_expression()
     return Piece(variable, condition.column, present, as_code(forms[0]), in_words(forms[0]), key)
 
 

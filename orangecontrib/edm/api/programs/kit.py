@@ -12,7 +12,8 @@ from orangecontrib.edm.api.programs import feedback_tables as tables
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
-from orangecontrib.edm.api.programs.submissions import mistake_rules, programs_of, submissions_of
+from orangecontrib.edm.api.programs.reference import RULE_SAMPLE, mistake_rules
+from orangecontrib.edm.api.programs.submissions import programs_of, submissions_of
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.feedback import kit_file
@@ -27,9 +28,6 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.stored import PlainData, Stored
-
-#: Rules are learned from this many distinct programs at most.
-RULE_SAMPLE = 2000
 
 _LEAST_RESEMBLANCE = 0.75
 

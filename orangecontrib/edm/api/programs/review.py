@@ -5,23 +5,27 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from Orange.base import Model
 from Orange.data import Table
 from Orange.data.util import assure_array_dense
 from scipy import sparse
 
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
-from orangecontrib.edm.api.programs.cards import APPROACHES, MISTAKES, Piece, RuleCard, rule_cards
+from orangecontrib.edm.api.programs.cards import APPROACHES, Piece, RuleCard, rule_cards
 from orangecontrib.edm.api.programs.extractor import pattern_ranges
 from orangecontrib.edm.api.programs.pattern_columns import matcher_of
+from orangecontrib.edm.api.programs.reference import make_reference, plain_reference, rule_shape
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
-from orangecontrib.edm.api.tables import make_table, text_column
+from orangecontrib.edm.api.programs.rule_notes import heirs
+from orangecontrib.edm.api.programs.submissions import programs_of
+from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.feedback.diagnosis import nearest_approaches, similarity
-from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
-from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.programs.feedback.advice import Told, advise
+from orangecontrib.edm.core.programs.feedback.diagnosis import Reference
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
+from orangecontrib.edm.core.words import counted
 
 SAMPLED_PROGRAMS = 10  # for a typical line; they are parsed while the user waits
 LONGEST_SAMPLED = 5000  # characters
@@ -32,10 +36,14 @@ Notes = Mapping[str, Mapping[str, str]]
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """Rules are known by their places in the model's `rule_table`."""
+    """Rules are known by their places in the model's `rule_table`.
 
+    A piece is listed only where the correct programs nearest to this one agree on it.
+    """
+
+    #: Every n-rule that applies.
     mistakes: tuple[int, ...] = ()
-    #: The approach that the program takes or is nearest to.
+    #: The approach that the program takes, or that the correct programs nearest to it take.
     approach: int | None = None
     remove: tuple[Piece, ...] = ()
     #: What the n-rules miss in it.
@@ -43,13 +51,15 @@ class Diagnosis:
     #: What the approach has, and it has not.
     missing: tuple[Piece, ...] = ()
     error: str = ""
+    #: What Program Feedback would tell the student.
+    told: tuple[Told, ...] = ()
 
 
 class RuleReview:
     """A model's rules and some programs: by default, those that it was learned from."""
 
     def __init__(
-        self, model: Model, programs: Table | None = None, progress: Progress = no_progress
+        self, model: Model, programs: TableLike | None = None, progress: Progress = no_progress
     ) -> None:
         features = model.domain.attributes if isinstance(model, ABCN2eModel) else ()
         matcher = next(filter(None, map(matcher_of, features)), None)
@@ -64,27 +74,67 @@ class RuleReview:
                 "values to correct and incorrect in Edit Domain, or use the Program Reader."
             )
         self.model: ABCN2eModel = model
-        self.cards: list[RuleCard] = rule_cards(model)
-        self.data = data = model.instances if programs is None else programs
+        self.data = data = model.instances if programs is None else as_table(programs)
         if data is None:  # a saved model holds no programs
             self.data = data = make_table("Programs", {names.CODE: np.array([], object)})
-        self.codes = text_column(data, names.require_code(data, matcher.code)).cells()
-        self.names, self.verdicts = names.program_names(data), names.verdicts(data)
+        own = programs_of(data, matcher.code)
+        self.names, self.verdicts, self.codes = (
+            np.array([getattr(each, part) for each in own], object)
+            for part in ("name", "verdict", "code")
+        )
         self.errors = names.texts(data, names.PARSE_ERROR)
         if data.domain.attributes != features or names.PARSE_ERROR not in data.domain:
-            self.errors = matcher(data, progress).errors
+            self.errors = matcher(data, part_of(progress, 0, 0.2)).errors
         values = assure_array_dense(model.data_to_model_domain(data).X)
-        progress(1)
         self.present = sparse.csr_array(values == 1, dtype=np.float32)
         self.coverage = model.covers(values)
         self.predicted_incorrect = model.predict(values)[0] == model.order[0]
+        #: What the user should know.
+        self.notes = [*model.notes, *filter(None, [model.foreign_note(data)])]
+
+        learning = part_of(progress, 0.2, 0.5)
+        plain = plain_reference(model, learning)
+        # A model that version 0.1.0 saved has no reference, so these programs must serve.
+        known = Reference.from_plain(plain) if plain else make_reference(model, data, learning)
+        self._reference, self.usual = known, known.usual
+        self._advice = advise(known.kit, own, part_of(progress, 0.5, 1))
+        if model.instances is not None and model.instances is not data:
+            self._advice.earlier = programs_of(model.instances, matcher.code)
+        self._advice.correct_programs()
+
+        self.cards: list[RuleCard] = rule_cards(
+            model, known.usual if known.kit.knowledge.graded else {}
+        )
         self._is_mistake = np.array([card.group != APPROACHES for card in self.cards], bool)
         self._lengths = np.array([len(code) for code in self.codes], int)
-        self._reference = self._with_correct_programs()
-        correct = self._reference.present[self._reference.verdicts == CORRECT]
-        #: For each pattern, the share of correct programs that have it; 0 if there are none.
-        self.usual = correct.sum(axis=0) / max(correct.shape[0], 1)
-        self._approaches = self._nearest_approaches()
+        self._pieces = {(p.column, p.present): p for card in self.cards for p in card.pieces}
+        self._shapes = {rule: rule_shape(model, self.cards[rule].rule) for rule in self.ranked()}
+        self._heirs: dict[str, int | None] = {card.key: at for at, card in enumerate(self.cards)}
+
+    def ranked(self) -> list[int]:
+        """Mistakes and missing pieces together, then approaches; each by the programs explained."""
+        rules = self.model.rule_list
+
+        def rank(at: int) -> tuple:
+            covered = rules[at].curr_class_dist[rules[at].prediction]
+            return not self._is_mistake[at], not rules[at].confirmed, -covered
+
+        return sorted(range(len(rules)), key=rank)
+
+    def summary(self) -> str:
+        """What was found, in one sentence."""
+        wrong = np.array([*map(self.needs_help, range(len(self.codes)))], bool)
+        mistakes, programs = self._is_mistake.sum(), counted(wrong.sum(), "incorrect program")
+        if not len(self.codes):
+            return self.model.summary()
+        if not mistakes:
+            told = sum(bool(self._advice.told(row)) for row in np.flatnonzero(wrong))
+            return (
+                f"No rule for a mistake was found, but there is advice on {told:,} of {programs}."
+            )
+        covered = (self.coverage[:, self._is_mistake].any(axis=1) & wrong).sum()
+        rules = counted(mistakes, "rule for a mistake covers", "rules for mistakes cover")
+        return f"{rules} {covered:,} of {programs}."
 
     def covered(self, rule: int) -> np.ndarray:
         """The rows that a rule covers, the clearest first: short, with no other mistake."""
@@ -96,11 +146,10 @@ class RuleReview:
     def typical_line(self, rule: int, piece: Piece) -> str:
         """A line with the pattern, from covered programs or, if they lack it, correct ones."""
         if piece.present:
-            codes = self.codes[self.covered(rule)]
+            codes = self.codes[self.covered(rule)].tolist()
         else:
-            known = self._reference
-            having = known.present[:, [piece.column]].toarray()[:, 0] > 0
-            codes = known.codes[having & (known.verdicts == CORRECT)]
+            places = sorted(self._reference.holders[piece.column])
+            codes = [self._advice.correct_program(place).code for place in places]
         lines: Counter[str] = Counter()
         for code in codes[:: len(codes) // SAMPLED_PROGRAMS + 1]:
             short = len(code) < LONGEST_SAMPLED
@@ -115,67 +164,64 @@ class RuleReview:
         return make_table("Programs", columns | {"Mistakes": mistakes})
 
     def similar_correct(self, row: int, rule: int | None = None) -> tuple[str, str] | None:
-        """The name and code of the correct program that shares most patterns with this one.
-
-        Where there is a choice, it is one that the n-rule given, or any n-rule, does not cover.
-        Programs that take the nearest approach have a head start, as they show what is missing.
-        """
-        known = self._reference
-        correct = (known.verdicts == CORRECT) & (known.errors == "")
-        if self.errors[row] or not correct.any():
-            return None
-        alike = similarity(known.present, self.present[[row]].toarray().T)[:, 0]
-        unwanted = known.coverage[:, self._is_mistake].any(axis=1) + (alike == 1) * 2
+        """The name and code of the nearest correct program; if possible, one that avoids `rule`."""
+        near = self._advice.nearest(row)
         if rule is not None and self._is_mistake[rule]:
-            unwanted += known.coverage[:, rule] * 4
-        if (approach := self._approaches[row]) >= 0:
-            alike += known.coverage[:, approach] / 5
-        best = np.where(correct, alike - unwanted, -np.inf).argmax()
-        return known.names[best], known.codes[best]
+            near = sorted(near, key=lambda place: self._reference.meets(place, self._shapes[rule]))
+        return self._advice.correct_program(near[0])[:2] if near else None
 
     def diagnosis(self, row: int) -> Diagnosis:
-        """What to remove from a program, and what it lacks of the nearest approach."""
+        """The rules that apply to a program, what to remove from it, and what it lacks."""
+        told = tuple(self._advice.told(row))
         if self.errors[row]:
-            return Diagnosis(error=self.errors[row])
-        applying = np.flatnonzero(self.coverage[row] & self._is_mistake).tolist()
+            return Diagnosis(error=self.errors[row], told=told)
+        own = self.present.indices[self.present.indptr[row] : self.present.indptr[row + 1]]
+        near = [] if self.verdicts[row] == CORRECT else self._advice.nearest(row)
+        found = self._reference.diagnose(self._shapes, self.coverage[row], set(own.tolist()), near)
+        return Diagnosis(
+            tuple(found.mistakes),
+            found.approach,
+            tuple(self._pieces[column, True] for column in found.remove),
+            tuple(self._pieces[column, False] for column in found.lacks),
+            tuple(self._pieces[column, True] for column in found.missing),
+            told=told,
+        )
+
+    def worth_telling(self, mistakes: tuple[int, ...]) -> list[int]:
+        """A stricter form that luck could explain adds nothing to the wider rule."""
         rules = self.model.rule_list
-        # A stricter form that luck could explain adds nothing to the wider rule.
-        kept = [i for i in applying if rules[i].confirmed or rules[i].stricter_than not in applying]
-        mistakes = tuple(sorted(kept, key=lambda rule: self.cards[rule].group != MISTAKES))
-        pieces = dict.fromkeys(piece for rule in mistakes for piece in self.cards[rule].pieces)
-        # Of a mistake's patterns, the one that correct programs have least is the one to change.
-        culprits = [
-            min(self.cards[rule].pieces, key=lambda piece: self.usual[piece.column])
-            for rule in mistakes
-            if self.cards[rule].group == MISTAKES
+        return [
+            at for at in mistakes if rules[at].confirmed or rules[at].stricter_than not in mistakes
         ]
-        approach = int(self._approaches[row]) if self._approaches[row] >= 0 else None
-        needed = [] if approach is None else self.cards[approach].pieces
-        missing = tuple(each for each in needed if not self.present[row, each.column])
-        lacks = tuple(piece for piece in pieces if not piece.present)
-        return Diagnosis(mistakes, approach, tuple(dict.fromkeys(culprits)), lacks, missing)
 
     def needs_help(self, row: int) -> bool:
         """A program that passed its tests is never told that it is wrong."""
-        verdict = self.verdicts[row]
-        return verdict == INCORRECT if verdict else bool(self.predicted_incorrect[row])
+        if verdict := self.verdicts[row]:
+            return verdict == INCORRECT
+        return bool(self.predicted_incorrect[row] or self._advice.told(row))
+
+    def notes_by_rule(self, notes: Notes) -> dict[int, Mapping[str, str]]:
+        """A note on a rule that was not found again goes to one that covers the same programs."""
+        if unknown := [key for key in notes if key not in self._heirs]:
+            features = self.model.domain.attributes
+            found = heirs(unknown, self.cards, features, self.present, self.coverage)
+            self._heirs |= {key: found.get(key) for key in unknown}
+        inherited = {at: notes[key] for key in notes if (at := self._heirs[key]) is not None}
+        own = {at: notes[card.key] for at, card in enumerate(self.cards) if card.key in notes}
+        return inherited | own
 
     def title(self, rule: int, notes: Notes) -> str:
-        card = self.cards[rule]
-        return notes.get(card.key, {}).get("name") or card.summary
+        return self.notes_by_rule(notes).get(rule, {}).get("name") or self.cards[rule].sentence
 
     def feedback_table(self, notes: Notes | None = None) -> Table:
         """A row for each program, with the names and hints of the rules that apply to it."""
-        # Programs that agree in all that the rules look at get the same feedback, made once.
-        columns = sorted({piece.column for card in self.cards for piece in card.pieces})
-        marks = map(bytes, np.packbits(self.present[:, columns].toarray() > 0, axis=1))
-        helped = map(self.needs_help, range(len(self.codes)))
-        cases = zip(marks, self._approaches, helped, self.errors, strict=True)
-        _, firsts, places = np.unique(pd.factorize(pd.Series(cases))[0], True, True)
-        rows = [self._feedback(row, notes or {}) for row in firsts]
-        headings = ("Mistakes", "Hints", "Remove", "Missing", "Approach")
-        cells = np.array(rows, object).reshape(len(rows), len(headings))[places]
-        students = names.texts(self.data, *STUDENT_HEADINGS)
+        by_rule = self.notes_by_rule(notes or {})
+        cases = list(zip(self.codes, self.verdicts, map(bytes, self.coverage), strict=True))
+        rows = {case: row for row, case in enumerate(cases)}
+        made = {case: self._feedback(row, by_rule) for case, row in rows.items()}
+        headings = ("Message", "Mistakes", "Hints", "Remove", "Missing", "Approach")
+        cells = np.array([made[case] for case in cases], object).reshape(len(cases), len(headings))
+        students = np.array([each.student for each in self._advice.programs], object)
         return make_table(
             "Feedback",
             {
@@ -187,36 +233,29 @@ class RuleReview:
             },
         )
 
-    def _feedback(self, row: int, notes: Notes) -> tuple[str, ...]:
+    def _feedback(self, row: int, notes: dict[int, Mapping[str, str]]) -> tuple[str, ...]:
+        def title(rule: int) -> str:
+            return notes.get(rule, {}).get("name") or self.cards[rule].sentence
+
         found = self.diagnosis(row)
+        told = [
+            f"Line {each.finding.line}: {each.finding.explanation.sentence}" for each in found.told
+        ]
         if found.error:
-            return f"Does not parse. {found.error}", "", "", "", ""
-        approach = "" if found.approach is None else self.title(found.approach, notes)
+            return "\n".join(told), f"Does not parse. {found.error}", "", "", "", ""
+        approach = "" if found.approach is None else title(found.approach)
         if not self.needs_help(row):
-            return "", "", "", "", "" if found.missing else approach
+            return "", "", "", "", "", "" if found.missing else approach
+        mistakes = self.worth_telling(found.mistakes)
         advising = [*found.mistakes, *([found.approach] if found.missing else [])]
-        hints = [notes.get(self.cards[rule].key, {}).get("hint") for rule in advising]  # type: ignore[index]
-        return (
-            "\n".join(dict.fromkeys(self.title(rule, notes) for rule in found.mistakes)),
-            "\n".join(dict.fromkeys(filter(None, hints))),
-            "\n".join(piece.line for piece in found.remove),
-            "\n".join(dict.fromkeys(piece.line for piece in found.missing or found.lacks)),
-            approach,
+        hints = [notes.get(rule, {}).get("hint", "") for rule in advising if rule is not None]
+        ranges = pattern_ranges([piece.variable for piece in found.remove], self.codes[row])
+        places = sorted({max(each, key=lambda span: span.line).line for each in ranges if each})
+        cells = (
+            told,
+            map(title, mistakes),
+            filter(None, hints),
+            (f"Line {line}: {self._advice.programs[row].line(line)}" for line in places),
+            (piece.words for piece in (*found.lacks, *found.missing)),
         )
-
-    def _with_correct_programs(self) -> "RuleReview":
-        """Where correct programs come from: these programs or else the training data."""
-        training = self.model.instances
-        if (self.verdicts == CORRECT).any() or training is None or training is self.data:
-            return self
-        return RuleReview(self.model) if names.code_column(training) is not None else self
-
-    def _nearest_approaches(self) -> np.ndarray:
-        """For each program, a p-rule that it meets, or else that of the programs most like it."""
-        rules = np.flatnonzero(~self._is_mistake)
-        if not len(rules):
-            return np.full(len(self.codes), -1)
-        known = self._reference
-        takes = known.coverage[:, rules] & (known.verdicts != INCORRECT)[:, None]
-        needs = [[piece.column for piece in self.cards[rule].pieces] for rule in rules]
-        return rules[nearest_approaches(self.present, known.present, takes, needs)]
+        return *("\n".join(dict.fromkeys(lines)) for lines in cells), approach

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from orangecontrib.edm.core.programs.feedback.examination import Examination, Finding
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
-from orangecontrib.edm.core.programs.feedback.kit import Kit, with_plain_line_ends
+from orangecontrib.edm.core.programs.feedback.kit import Kit
 from orangecontrib.edm.core.programs.feedback.notes import Notes, hint, is_hidden, leader
 from orangecontrib.edm.core.programs.feedback.suspects import NEIGHBOURS
 from orangecontrib.edm.core.programs.feedback.tokens import Tokens
@@ -26,6 +25,7 @@ class Program(NamedTuple):
     name: str
     student: str
     verdict: str
+    #: As `with_plain_line_ends` gives it.
     code: str
     #: Orders a student's programs.
     attempt: float = 0
@@ -36,7 +36,7 @@ class Program(NamedTuple):
         return self.student or self.name
 
     def line(self, number: int) -> str:
-        lines = with_plain_line_ends(self.code).split("\n")
+        lines = self.code.split("\n")
         text = "".join(lines[number - 1 : number]).strip()
         return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
 
@@ -85,6 +85,7 @@ class Advice:
     examinations: Sequence[Examination | None]
     #: Other programs that the kit learned from, which serve as examples of correct ones.
     earlier: Sequence[Program] = ()
+    _at_hand: dict[tuple, tuple[str, Tokens]] | None = field(default=None, init=False, repr=False)
 
     def found(self, row: int) -> list[Finding]:
         """What is sure enough to tell, whether or not the teacher has hidden it."""
@@ -147,7 +148,7 @@ class Advice:
     def correct_program(self, place: int, token: int | None = None) -> Correct:
         """One of the peers: as it was written, if it is at hand, or else as the kit keeps it."""
         kept = self.kit.knowledge.peers.programs[place]
-        name, tokens = self.originals.get(kept.shape, ("without its names", kept))
+        name, tokens = self.correct_programs().get(kept.shape, ("without its names", kept))
         lines = () if token is None else tuple(tokens.lines[token : token + 1].tolist())
         return Correct(name, tokens.code, lines)
 
@@ -157,23 +158,27 @@ class Advice:
         def kept(match: re.Match) -> str:
             return "\n" * match[0].count("\n") if match.lastgroup == "dropped" else match[0]
 
-        return self.kit.knowledge.peers.dialect.lexer.sub(kept, with_plain_line_ends(code))
+        return self.kit.knowledge.peers.dialect.lexer.sub(kept(code))
 
-    @cached_property
-    def originals(self) -> dict[tuple, tuple[str, Tokens]]:
+    def correct_programs(self) -> dict[tuple, tuple[str, Tokens]]:
         """The names and tokens of the correct programs at hand, by `Tokens.shape`."""
-        peers = self.kit.knowledge.peers
+        if self._at_hand is not None:
+            return self._at_hand
+        peers, self._at_hand = self.kit.knowledge.peers, {}
         at_hand = (*self.programs, *self.earlier)
         names = {each.code: each.name for each in at_hand if each.verdict == CORRECT}
-        found: dict[tuple, tuple[str, Tokens]] = {}
         for code, name in islice(names.items(), _MOST_ORIGINALS):
-            tokens = peers.tokenise(with_plain_line_ends(code))
-            found.setdefault(tokens.shape, (name, tokens))
-        return found
+            tokens = peers.tokenise(code)
+            self._at_hand.setdefault(tokens.shape, (name, tokens))
+        return self._at_hand
 
     def _unclearness(self, example: tuple[int, Finding]) -> tuple:
         row, finding = example
         return len(self.found(row)), -round(finding.sureness), len(self.programs[row].code)
+
+
+def with_plain_line_ends(code: str) -> str:
+    return code.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
 
 
 def advise(kit: Kit, programs: Sequence[Program], progress: Progress = no_progress) -> Advice:

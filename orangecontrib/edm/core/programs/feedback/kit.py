@@ -1,21 +1,16 @@
 """A feedback kit: what is known of an exercise, its mistakes, and the teacher's notes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from orangecontrib.edm.core.programs.feedback.digests import digest
 from orangecontrib.edm.core.programs.feedback.examination import Examination, examine
-from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule, inspect
+from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
 from orangecontrib.edm.core.programs.feedback.knowledge import Knowledge, Submission
 from orangecontrib.edm.core.programs.feedback.notes import Notes
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT
-
-MAX_RULES = 100
-
-_LINE_END = re.compile(r"\r\n?")
 
 
 @dataclass
@@ -42,12 +37,9 @@ class Kit:
     recent: dict[str, Examination] = field(default_factory=dict, repr=False, compare=False)
 
     def examine(self, codes: Sequence[str], progress: Progress = no_progress) -> list[Examination]:
-        codes = [*map(with_plain_line_ends, codes)]
         known = self.knowledge
         fresh = [code for code in codes if code not in self.recent]
-        inspections = inspect(
-            fresh, known.language, known.known_names, known.rules, part_of(progress, 0, 0.3)
-        )
+        inspections = known.inspect(fresh, part_of(progress, 0, 0.3))
         found = {}
         for done, (code, inspection) in enumerate(inspections.items()):
             progress(0.3 + 0.7 * done / len(inspections))
@@ -55,10 +47,7 @@ class Kit:
         return [found.get(code) or self.recent[code] for code in codes]
 
     def unlearned(self, programs: Sequence[Submission]) -> list[Submission]:
-        plain = (
-            (with_plain_line_ends(code), verdict, student) for code, verdict, student in programs
-        )
-        return [each for each in plain if _digest(each) not in self.learned]
+        return [each for each in programs if _digest(each) not in self.learned]
 
     def with_programs(
         self,
@@ -67,14 +56,10 @@ class Kit:
         progress: Progress = no_progress,
     ) -> "Kit":
         """A kit that has also learned from these programs and rules, and has the same notes."""
-        programs, known = self.unlearned(programs), self.knowledge
-        by_patterns = {(rule.has, rule.lacks): rule for rule in (*rules, *known.rules)}
-        known = replace(known, rules=list(by_patterns.values())[:MAX_RULES])
-        codes = [code for code, _, _ in programs]
-        inspections = inspect(
-            codes, known.language, known.known_names, known.rules, part_of(progress, 0, 0.3)
+        programs = self.unlearned(programs)
+        known, inspections = self.knowledge.with_programs(
+            programs, rules, part_of(progress, 0, 0.6)
         )
-        known = known.with_programs(programs, inspections, part_of(progress, 0.3, 0.6))
 
         mistakes = {
             key: replace(old, students=[*old.students]) for key, old in self.mistakes.items()
@@ -104,10 +89,6 @@ class Kit:
             self.learned.union(map(_digest, programs)),
             recent,
         )
-
-
-def with_plain_line_ends(code: str) -> str:
-    return _LINE_END.sub("\n", code).removeprefix("\ufeff")
 
 
 def _digest(program: Submission) -> str:

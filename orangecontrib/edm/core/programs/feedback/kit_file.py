@@ -10,8 +10,8 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, replacing
 from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
-from orangecontrib.edm.core.programs.feedback.kit import MAX_RULES, Kit, Mistake
-from orangecontrib.edm.core.programs.feedback.knowledge import Knowledge
+from orangecontrib.edm.core.programs.feedback.kit import Kit, Mistake
+from orangecontrib.edm.core.programs.feedback.knowledge import MAX_RULES, Knowledge
 from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
 from orangecontrib.edm.core.programs.feedback.notes import FIELDS
 from orangecontrib.edm.core.programs.feedback.peers import MAX_CORRECT, MAX_KEPT_CHARACTERS, Peers

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from orangecontrib.edm.core.programs.feedback.checks import undefined_name
 from orangecontrib.edm.core.programs.feedback.digests import digest
-from orangecontrib.edm.core.programs.feedback.inspection import Inspection, MistakeRule
+from orangecontrib.edm.core.programs.feedback.inspection import Inspection, MistakeRule, inspect
 from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
 from orangecontrib.edm.core.programs.feedback.peers import Peers, Work
 from orangecontrib.edm.core.programs.languages import Language
-from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
+
+MAX_RULES = 100
 
 #: A program's code, its verdict or "", and its author.
 Submission = tuple[str, str, Hashable]
@@ -40,8 +42,24 @@ class Knowledge:
     def with_programs(
         self,
         programs: Sequence[Submission],
-        inspections: Mapping[str, Inspection],
+        rules: Sequence[MistakeRule] = (),
         progress: Progress = no_progress,
+    ) -> tuple["Knowledge", dict[str, Inspection]]:
+        """What is known once these programs and rules are added, and the programs' inspections."""
+        by_patterns = {(rule.has, rule.lacks): rule for rule in (*rules, *self.rules)}
+        known = replace(self, rules=list(by_patterns.values())[:MAX_RULES])
+        codes = [code for code, _, _ in programs]
+        inspections = known.inspect(codes, part_of(progress, 0, 0.5))
+        return known._counting(programs, inspections, part_of(progress, 0.5, 1)), inspections
+
+    def inspect(self, codes: Sequence[str], progress: Progress) -> dict[str, Inspection]:
+        return inspect(codes, self.language, self.known_names, self.rules, progress)
+
+    def _counting(
+        self,
+        programs: Sequence[Submission],
+        inspections: Mapping[str, Inspection],
+        progress: Progress,
     ) -> "Knowledge":
         by_verdict: dict[str, list[Work]] = defaultdict(list)
         for code, verdict, student in programs:

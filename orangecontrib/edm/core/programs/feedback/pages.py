@@ -12,7 +12,6 @@ from orangecontrib.edm.core.programs.feedback.advice import (
     Group,
     Told,
 )
-from orangecontrib.edm.core.programs.feedback.kit import with_plain_line_ends
 from orangecontrib.edm.core.words import counted
 
 #: What a student reads when there is nothing to tell.
@@ -110,7 +109,7 @@ def _section(advice: Advice, place: int, group: Group, students: int) -> str:
 def _listing(code: str, marked: Collection[int], context: int = _MOST_LINES) -> str:
     centre = min(marked, default=context)
     lines = []
-    for number, text in enumerate(with_plain_line_ends(code).split("\n"), 1):
+    for number, text in enumerate(code.split("\n"), 1):
         if text.strip() and abs(number - centre) <= context:
             line = f"{number:3}  {escape(text.expandtabs(4)[:500])}"
             lines.append(f"<mark>{line}</mark>" if number in marked else line)

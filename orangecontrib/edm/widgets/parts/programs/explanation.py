@@ -28,7 +28,10 @@ class Explanation(QTextEdit):
         self._start()
         self._line(card.sentence, bold=True)
         for piece in card.pieces:
-            cursor = self._piece("has" if piece.present else "lacks", piece)
+            label = (
+                "has" if piece.present else "unless it has" if piece in card.exceptions else "lacks"
+            )
+            cursor = self._piece(label, piece)
             if line := review.typical_line(rule, piece):
                 share = f"{review.usual[piece.column]:.0%} of correct programs have it, "
                 cursor.insertText(f"   {'' if piece.present else share}as in  ", QTextCharFormat())
@@ -52,19 +55,21 @@ class Explanation(QTextEdit):
         if found.error:
             self._line(f"This program does not parse. {found.error}", bold=True)
             return self._finish()
-        titles = [review.title(rule, notes) for rule in found.mistakes]
+        for told in found.told:
+            sentence = told.finding.explanation.sentence.replace("`", "")
+            self._line(f"Line {told.finding.line}: {sentence}", bold=True)
+        mistakes, by_rule = review.worth_telling(found.mistakes), review.notes_by_rule(notes)
+        titles = [review.title(rule, notes) for rule in mistakes]
         if not review.needs_help(row):
             self._line("Correct." if review.verdicts[row] else "Probably correct.", bold=True)
             if titles:
-                self._line(f"It passed its tests, although it matches: {'; '.join(titles)}")
+                self._line(f"It passed its tests, although it matches: {' '.join(titles)}")
         else:
-            for rule in found.mistakes:
-                card = review.cards[rule]
-                note = notes.get(card.key, {})
-                self._line(note.get("name") or card.sentence, bold=True)
-                if hint := note.get("hint"):
+            for rule, title in zip(mistakes, titles, strict=True):
+                self._line(f"Rule: {title}", bold=not found.told)
+                if hint := by_rule.get(rule, {}).get("hint"):
                     self._line(f"Hint: {hint}")
-            if not titles:
+            if not titles and not found.told:
                 self._line("No known mistake explains this program.", bold=True)
             self._pieces_of("remove or change", found.remove)
             self._pieces_of("lacks", found.lacks)

@@ -10,21 +10,25 @@ from AnyQt.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from orangecontrib.edm.api.programs.cards import GROUPS
+from orangecontrib.edm.api.programs.cards import APPROACHES
 from orangecontrib.edm.api.programs.review import Notes, RuleReview
 from orangecontrib.edm.widgets.parts.programs.code_view import code_font
 from orangecontrib.edm.widgets.parts.style import plain_tooltip, text_color
 
-_MEANINGS = (
-    "Code that nearly only incorrect programs have.",
-    "Programs that lack this code are nearly all incorrect.",
-    "Ways of solving the exercise that work, unless there is a known mistake.",
-)
+HEADINGS = {
+    "Mistakes and missing pieces": "Programs that have or lack this code are nearly all incorrect.",
+    APPROACHES: "Ways of solving the exercise that work, unless there is a known mistake.",
+}
 _COLUMNS = {
     "Rule": "The rule as code with holes, or the name that you gave it.",
-    "✗": "Incorrect programs that it covers, duplicates counted once.",
-    "✓": "Correct programs that it covers, duplicates counted once.",
+    "Wrong": "Incorrect programs that it covers, duplicates counted once.",
+    "Right": "Correct programs that it covers, duplicates counted once.",
 }
+
+
+def rules_under(heading: str, review: RuleReview) -> list[int]:
+    groups = {rule: review.cards[rule].group for rule in review.ranked()}
+    return [rule for rule in groups if (groups[rule] == APPROACHES) == (heading == APPROACHES)]
 
 
 class _RuledRows(QStyledItemDelegate):
@@ -57,8 +61,8 @@ class RuleList(QTreeWidget):
         self.clear()
         if review is None:
             return
-        for group, meaning in zip(GROUPS, _MEANINGS, strict=True):
-            rules = [rule for rule, card in enumerate(review.cards) if card.group == group]
+        for group, meaning in HEADINGS.items():
+            rules = rules_under(group, review)
             heading = QTreeWidgetItem(self, [f"{group} ({len(rules)})"])
             heading.setFlags(Qt.ItemIsEnabled)
             heading.setToolTip(0, meaning)
@@ -82,13 +86,14 @@ class RuleList(QTreeWidget):
         self.expandAll()
 
     def show_names(self, review: RuleReview, notes: Notes) -> None:
+        by_rule = review.notes_by_rule(notes)
         for rule, item in self._items.items():
             card = review.cards[rule]
-            name = notes.get(card.key, {}).get("name")
+            name = by_rule.get(rule, {}).get("name")
             lines = [name] if name else []
             for place, piece in enumerate(card.pieces):
                 lead = ("and" if place else "has") if piece.present else "no"
-                lines.append(f"{lead:4}{piece.line}")
+                lines.append(f"{'unless' if piece in card.exceptions else lead:3} {piece.line}")
             remarks = [] if card.rule.confirmed else ["not confirmed"]
             remarks += [] if card.rule.stricter_than is None else ["a stricter form of another"]
             item.setText(0, "\n".join(lines + ([f"    ({', '.join(remarks)})"] if remarks else [])))

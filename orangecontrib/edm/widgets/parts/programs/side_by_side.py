@@ -15,7 +15,7 @@ class SideBySide(QSplitter):
     def __init__(self) -> None:
         super().__init__(Qt.Horizontal, childrenCollapsible=False)
         self.program = CodeView("The selected program, with each pattern marked as it is above.")
-        self.similar = CodeView("The correct program that has most patterns in common with it.")
+        self.similar = CodeView("The correct program that is most like it.")
         self.addWidget(self.program)
         self.addWidget(self.similar)
 
