@@ -34,6 +34,7 @@ setup(
         "AnyQt",
         "beautifulsoup4",
         "fpdf2>=2.9",
+        "Jinja2",  # pandas needs it to write a result as LaTeX
         "joblib",
         "matplotlib",
         "numpy>=1.25",
