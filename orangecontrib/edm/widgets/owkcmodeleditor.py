@@ -2,7 +2,6 @@ from functools import partial
 from html import escape
 from math import isnan
 from pathlib import Path
-from typing import NamedTuple
 
 from AnyQt.QtCore import QSize, Qt, QTimer
 from AnyQt.QtGui import QKeySequence
@@ -13,14 +12,13 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
-from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path, write_kc_model
+from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path
 from orangecontrib.edm.api.steps import STEP
 from orangecontrib.edm.api.students.curves import MOST_GROUPS
 from orangecontrib.edm.api.students.kc_models.editor import (
     EDITED,
     SCORE_DECIMALS,
     EditResult,
-    Suggestion,
 )
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, part_of
@@ -31,6 +29,7 @@ from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.kc_models.editor_jobs import State, save, suggest
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
 from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
@@ -42,30 +41,6 @@ EXPLANATIONS = {
     **CRITERIA_EXPLAINED,
     "Error": "Item RMSE: the error on questions that the model has not seen. Lower is better.",
 }
-
-
-class State(NamedTuple):
-    """A job's result. Looking for suggestions is a job of its own, so that edits show sooner."""
-
-    editor: KCEditor
-    result: EditResult
-    suggestions: list[Suggestion] | None = None
-    selected: list[str] | None = None  # the KCs of a selection that has just come in
-    saved: str = ""
-    not_saved: str = ""
-
-
-def suggest(state: State, progress: Progress) -> State:
-    return state._replace(suggestions=state.editor.suggest(state.result, progress))
-
-
-def save(state: State, path: str, template: str, _progress: Progress) -> State:
-    """A file that cannot be written leaves the result as it is."""
-    try:
-        notes = write_kc_model(state.result.data, path, template or None)
-    except InputError as error:
-        return state._replace(saved="", not_saved=str(error))
-    return state._replace(saved=" ".join([f"Wrote {Path(path).name}.", *notes]), not_saved="")
 
 
 class OWKCModelEditor(BackgroundWidget):
