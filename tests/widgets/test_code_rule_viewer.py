@@ -73,7 +73,7 @@ class TestCodeRuleViewer(ProgramWidgetTest):
         assert "Python 2" in self.widget.diagnosis.toPlainText()
 
     def test_without_rules_the_programs_are_still_diagnosed(self):
-        self.send("Model", ABCN2eLearner(min_covered=15, min_accuracy=0.999)(self.programs[:40]))
+        self.send("Model", ABCN2eLearner()(self.programs[::25]))
         assert not self.widget.review.cards and self.widget.content.currentIndex() == 1
         assert self.widget.finding.text().startswith("No rule for a mistake was found, but")
         assert self.widget.tabs.currentIndex() == 1 and self.widget.code.program.text.toPlainText()
