@@ -94,7 +94,7 @@ class OWDataShopReader(LogReader):
         self._is_new_file = False
         box = gui.vBox(self.controlArea, "Skill model file (optional)")
         box.setToolTip("A KC model file, from DataShop or from KC Model Editor.")
-        prompts = {"kc_file": "Add more skill models", "second_kc_file": "Add another file"}
+        prompts = {"kc_file": "More models", "second_kc_file": "Add another file"}
         self.kc_pickers = [
             FilePicker(
                 self, name, file_types=FILE_TYPES, prompt=prompt, optional=True, takes_drops=False

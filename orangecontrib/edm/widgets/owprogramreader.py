@@ -103,7 +103,7 @@ class OWProgramReader(BackgroundWidget):
         splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
         splitter.addWidget(self.view)
         splitter.addWidget(self.code)
-        splitter.setSizes([520, 380])
+        splitter.setSizes([430, 470])
         content = gui.vBox(None)
         content.layout().addWidget(self.summary)
         content.layout().addWidget(splitter, 1)

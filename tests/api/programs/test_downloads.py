@@ -99,7 +99,10 @@ def test_students_own_zips_are_opened(tmp_path):
 
 
 def test_files_that_use_one_another_are_one_program_in_any_folders(tmp_path):
-    parts = {"main_dot_c": '#include "f.h"\nint main() {{}}', "f_dot_h": "int f();"}
+    parts = {
+        "main_dot_c": '#include "f.h"\nint main() {{ return {}; }}',
+        "f_dot_h": "int f(); // {}",
+    }
     data = read_programs(
         folder(tmp_path, handed_in("{who}/{file}", **parts, f_dot_c="int n = {};"))
     )
@@ -264,3 +267,40 @@ def test_an_option_that_cannot_apply_is_an_error(tmp_path, files, option):
 def test_programs_in_another_code_page(tmp_path):
     folder(tmp_path, {"a.py": "print('привет')".encode("cp1251")})
     assert texts(read_programs(tmp_path, encoding="cp1251"), "Code")[0] == "print('привет')"
+
+
+def test_a_file_that_all_were_given_is_no_exercise_in_plain_folders(tmp_path):
+    files = handed_in("lab-{who}/{file}", lab_dot_py="x = {}", check_dot_py="print(1)")
+    assert texts(read_programs(zipped(tmp_path, files)), "Code")[2] == "x = 2"
+
+
+def test_a_students_own_table_is_no_sheet_of_grades(tmp_path):
+    files = handed_in(LAYOUTS["Canvas"], a_dot_py="x = {}", scores_dot_csv="a,b\n1,2")
+    assert np.isnan(read_programs(zipped(tmp_path, files)).Y).all()
+
+
+@pytest.mark.parametrize(
+    ("heading", "marks", "expected"),
+    [
+        ("Grade,Maximum Grade", [",10"] * 3, ["", "", ""]),
+        ("points_awarded,points_available", ["0,0"] * 3, ["", "", ""]),
+        ("Note,Note maximale", ["9,10", "10,10", ",10"], [WRONG, RIGHT, ""]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*gives no verdict")
+def test_work_that_is_not_marked_has_no_verdict(tmp_path, heading, marks, expected):
+    rows = "".join(f"40{n},Submitted,{mark}\n" for n, mark in enumerate(marks))
+    files = handed_in(LAYOUTS["Moodle"], a_dot_py="x = {}")
+    path = zipped(tmp_path, files | {"grades.csv": f"Identifier,Status,{heading}\n{rows}"})
+    assert verdicts(read_programs(path)).tolist() == expected
+
+
+def test_of_an_nbgrader_course_only_what_was_submitted_is_read(tmp_path):
+    files = {
+        f"{stage}/{who}/ps1/p.ipynb": notebook((f"{stage} = 1", {}))
+        for stage in ("submitted", "autograded", "feedback")
+        for who in WHO
+    }
+    with pytest.warns(ProgramWarning, match="no student's submission"):
+        data = read_programs(zipped(tmp_path, files))
+    assert texts(data, "Code").tolist() == ["submitted = 1\n"] * 3

@@ -47,8 +47,8 @@ def merge_answers(log: StepLog, visits: np.ndarray | None, *, drop_repeats: bool
         return log
     answers = Groups.by(answers.codes, log.outcomes.codes)
     log.account.notes.append(
-        f"{len(log) - answers.count:,} row(s) only give a further KC for the same answer, and are "
-        "merged with it."
+        f"Rows that only give an answer a further skill are merged with it: "
+        f"{len(log) - answers.count:,}."
     )
     several = answers.sizes() > 1
     listed = partial(list_rows, answers, varied=several)

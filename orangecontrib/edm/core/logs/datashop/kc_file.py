@@ -16,6 +16,7 @@ from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import open_sheet
+from orangecontrib.edm.core.words import counted
 
 STEP_ID = "Step ID"
 _PLACEHOLDER = "new kc model name"
@@ -105,7 +106,9 @@ def apply_kc_files(
                 f"{file.name} lacks {missing:,} of the {len(ours.names):,} distinct steps."
             )
         if repeated := len(theirs) - len(theirs.names):
-            notes.append(f"{repeated:,} row(s) of {file.name} repeat a step, and add to its KCs.")
+            notes.append(
+                f"A step gets further skills from {counted(repeated, 'more row')} of {file.name}."
+            )
         for index, (name, kcs) in enumerate(file_models.items()):
             progress(index / len(file_models))
             if name in models:

@@ -16,6 +16,7 @@ from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, is_among, meanings
 from orangecontrib.edm.core.tables.sheet import Sheet
 from orangecontrib.edm.core.tables.times import read_times
+from orangecontrib.edm.core.words import counted
 
 LONGEST_WAIT = 600  # seconds; a step's start is unknown after a longer silence
 _USED = (
@@ -81,8 +82,8 @@ def roll_up(
     keys = Groups.by(students.codes[used], items.codes[used], views[used])
     if merged := np.count_nonzero(keys.varies(np.isnan(given_views[used]))):
         account.notes.append(
-            f"{merged:,} step(s) have transactions both in view 1 and with no Problem View. They "
-            "are merged, where DataShop would lose some."
+            f"Transactions in view 1 and with no Problem View are merged for "
+            f"{counted(int(merged), 'answer')}, where DataShop would lose some."
         )
     attempts = numbers("Attempt At Step")
     steps = _group(keys, used, time, attempts, is_correct, students, account)

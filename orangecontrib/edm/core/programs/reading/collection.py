@@ -68,6 +68,7 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
         np.array([place.verdict for place in places]),
         {"Student": students},
         language=language,
+        platform=platform,
         parts=parts,
         attempts=ranks_by_student(students, choice, np.array([p.order for p in places])),
     )

@@ -17,6 +17,8 @@ class Platform:
     pattern: str
     #: Whether each file is an exercise of its own, and not a part of one program.
     grades_each_file: bool = False
+    #: More than this share of the programs must match. The rest are no student's.
+    share: float = 0.5
 
     def match(self, path: str) -> re.Match[str] | None:
         return re.search(f"(?:^|(?<=/)){self.pattern}$", path)
@@ -47,6 +49,7 @@ PLATFORMS = (
         "nbgrader",
         r"submitted/(?P<submission>(?P<student>[^/]+)/(?P<exercise>[^/]+))/(?P<file>.+\.ipynb)",
         grades_each_file=True,
+        share=0.1,  # a course's folder also has copies under source, release and autograded
     ),
 )
 _PATHS_TRIED = 200
@@ -68,7 +71,7 @@ def recognise(top: str, paths: Sequence[str]) -> tuple[Platform | None, dict[str
     """The platform that named most of these paths, in a folder named `top`, and what it says."""
     tried = [f"{top}/{path}" for path in paths[:: len(paths) // _PATHS_TRIED + 1]]
     for platform in PLATFORMS:
-        if 2 * sum(platform.match(path) is not None for path in tried) > len(tried):
+        if sum(platform.match(path) is not None for path in tried) > platform.share * len(tried):
             matches = {path: platform.match(f"{top}/{path}") for path in paths}
             found = {
                 path: HandIn(**match.groupdict() | {"submission": path[:end]})

@@ -37,39 +37,44 @@ def language_of(path: str) -> Language:
 
 
 def supplied_files(paths: list[str], handed_in: Mapping[str, HandIn], code: Code) -> set[str]:
-    """The tests and the scaffolding, and what a platform's students all handed in unchanged."""
+    """The tests and the scaffolding, and what students all handed in unchanged."""
     supplied, namesakes = set(), defaultdict(list)
     for path in paths:
         name = handed_in[path].file if handed_in else path
-        is_test = _NAMED_AS_TEST.search(name)
         if (
             _SCAFFOLDING.search(name)
             or (name.endswith("__init__.py") and not code(path).strip())
-            or (is_test and _WRITTEN_AS_TEST.search(code(path)))
+            or (_NAMED_AS_TEST.search(name) and _WRITTEN_AS_TEST.search(code(path)))
         ):
             supplied.add(path)
-        elif is_test or handed_in:
+        else:
             namesakes[basename(name)].append(path)
     if len(supplied) == len(paths):  # then writing tests was the exercise
         return set()
 
     unchanged = set()
-    for group in namesakes.values():
+    for group in (group for group in namesakes.values() if len(group) >= 3):
         usual, count = Counter(map(code, group)).most_common(1)[0]
-        if count >= max(3, 0.8 * len(group)):
+        if usual.strip() and count >= max(3, 0.8 * len(group)):
             unchanged |= {path for path in group if code(path) == usual}
 
     # Whoever handed in nothing else handed in a program, even if it is the same as everyone's.
-    owner = {path: handed_in[path].submission if handed_in else "" for path in paths}
+    owner = {
+        path: handed_in[path].submission if handed_in else _project_folder(path) for path in paths
+    }
     with_own = {owner[path] for path in paths if path not in supplied and path not in unchanged}
     return supplied | {path for path in unchanged if owner[path] in with_own}
+
+
+def _project_folder(path: str) -> str:
+    return re.sub(r"/tests?$", "", dirname(SOURCE_FOLDER.sub("", path)))
 
 
 def linked_files(paths: list[str], code: Code) -> list[list[str]]:
     """Each program's files, its main file first. A folder is one program if that uses the rest."""
     folders = defaultdict(list)
     for path in paths:
-        folders[dirname(SOURCE_FOLDER.sub("", path))].append(path)
+        folders[_project_folder(path)].append(path)
     programs = []
     for files in folders.values():
         is_small = 1 < len(files) <= _MOST_PARTS

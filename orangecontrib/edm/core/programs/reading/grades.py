@@ -96,6 +96,8 @@ def _tables_for(found: Submissions, archive: Archive) -> list[str]:
             with_programs.add(name)
     tables = []
     for name in archive.ending_in(*TABLE_SUFFIXES):
+        if found.platform is not None and found.platform.match(name):
+            continue
         home = dirname(name)
         while home not in with_programs:
             home = dirname(home)

@@ -9,6 +9,7 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.programs.reading.downloads import Platform
 
 ALL_EXERCISES = "*"
 NO_EXERCISE = "(none)"
@@ -94,7 +95,8 @@ class Submissions:
     language: Language | None = None
     #: Each program's place among its student's attempts, from 1, or NaN.
     attempts: np.ndarray | None = None
-    #: For each program, what else a platform's sheet of grades may call it.
+    platform: Platform | None = None
+    #: For each program, what else the platform's sheet of grades may call it.
     aliases: list[list[str]] = field(default_factory=list)
     #: The files that most submissions have and that can be read alone, and how many there are.
     parts: dict[str, int] = field(default_factory=dict)

@@ -33,13 +33,16 @@ def verdict_column(
         return titles.index(title)
     if options.verdict or (exercise and sheet.find(exercise) is not None):
         return sheet.require(options.verdict or exercise)
-    usual = sheet.find_all(*VERDICT_HEADINGS, *MARK_HEADINGS, "Status", "Label")
+    usual = sheet.find_all(*VERDICT_HEADINGS, *MARK_HEADINGS)
     stated = [
         column
         for column in cells.columns
         if not np.isnan(_full_mark_of_column(sheet, cells, column))
         or sheet.find(f"{sheet.headings[column]} - Max Points") is not None
     ]
+    # Whatever the language of its heading, a mark stands just before its full mark.
+    before = [column - 1 for column in _full_mark_columns(sheet, cells) if column]
+    usual += [c for c in before if not np.isnan(cells.numbers(c, strict=False)).all()]
     if filled := [column for column in usual if not cells.text(column).is_blank().all()]:
         return filled[0]
     if len(stated) > 1:
@@ -52,7 +55,8 @@ def verdict_column(
         names = [name for name in cells.text(column).names[:20] if name]
         if {*map(verdict_word, names)} == {CORRECT, INCORRECT} and any(map(str.isalpha, names)):
             worded.append(column)
-    return next(iter(stated or usual or (worded if len(worded) == 1 else ())), None)
+    vague = sheet.find_all("Status", "Label")
+    return next(iter(stated or usual or vague or (worded if len(worded) == 1 else ())), None)
 
 
 def full_marks_row(cells: Cells) -> int | None:
@@ -70,8 +74,7 @@ def read_column(
     """The verdicts of these rows, and words for where they are from."""
     heading = sheet.headings[column]
     source = f"{sheet.name}, column '{heading}'"
-    labelled = [c for c in cells.columns if marks.is_full_mark_label(sheet.headings[c])]
-    beside = sheet.find_all(f"{heading} - Max Points") or labelled
+    beside = sheet.find_all(f"{heading} - Max Points") or _full_mark_columns(sheet, cells)
     full: np.ndarray | float = _full_mark_of_column(sheet, cells, column)
     # A 1 under "Passed" is no mark out of what the row's Score is.
     if beside and np.isnan(full) and column not in sheet.find_all(*VERDICT_HEADINGS[:5], "Label"):
@@ -84,7 +87,8 @@ def read_verdicts(
     texts: Coded, source: str, options: ProgramOptions, full_marks: np.ndarray | float = np.nan
 ) -> np.ndarray:
     """0, 1 or NaN for each cell. Scores from 0 to 1 are out of 1, unless more is stated."""
-    known = np.flatnonzero(~no_answers(texts))
+    # GitHub Classroom gives 0 out of 0 where there is no autograder.
+    known = np.flatnonzero(~no_answers(texts) & (np.asarray(full_marks) != 0))
     given, pass_mark = texts.take(known), options.pass_mark
     full = np.broadcast_to(full_marks, len(texts))[known]
     points, own_full = marks.read_marks(given.names)
@@ -105,6 +109,10 @@ def read_verdicts(
             given, source, full_marks=full, correct=options.correct, pass_mark=pass_mark
         ).is_correct
     return verdicts
+
+
+def _full_mark_columns(sheet: Sheet, cells: Cells) -> list[int]:
+    return [column for column in cells.columns if marks.is_full_mark_label(sheet.headings[column])]
 
 
 def _full_mark_of_column(sheet: Sheet, cells: Cells, column: int) -> float:
