@@ -73,7 +73,7 @@ def test_accents_far_into_a_file(monkeypatch):
     assert read(written(rows)) == rows
 
 
-@pytest.mark.parametrize("name", ["Chloé", "Søren", "Müller", "Muñoz", "l’été – «\xa0É\xa0»"])
+@pytest.mark.parametrize("name", ["Chloé", "Þórður", "Žižek", "Muñoz", "l’été – «\xa0É\xa0»"])
 def test_one_accent_in_windows_1252(name):
     assert read(f"Student,Mark\n{name},1\n".encode("cp1252"), verbatim=True)[1] == [name, "1"]
 

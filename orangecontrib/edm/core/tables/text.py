@@ -11,8 +11,8 @@ from orangecontrib.edm.core.errors import InputError
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 16 << 20
-# chardet is not used: the version that Orange comes with reads "Chloé" in Windows-1252 as Turkish
-# or Mac text. Latin-1 takes the five bytes that Windows-1252 leaves undefined.
+# chardet is not used: the version that Orange comes with takes Windows-1252 for Turkish, and so
+# garbles Šárka Žižek. Latin-1 takes the five bytes that Windows-1252 leaves undefined.
 _USUAL_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
 
 
