@@ -138,6 +138,14 @@ def test_code_stays_as_written(separator, block_bytes, monkeypatch):
     assert read(written(rows, separator), verbatim=True) == rows
 
 
+@pytest.mark.parametrize("block_bytes", [16, 1000])
+@pytest.mark.parametrize("code", ["if a:\n\tb", "a\nb"])
+def test_lines_of_code_are_not_taken_for_rows(code, block_bytes, monkeypatch):
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", block_bytes)
+    rows = [["id", "code"], ["1", code]]
+    assert read(written(rows, "\t"), rows[0], verbatim=True) == rows
+
+
 def test_row_numbers_and_numbers():
     sheet = open_sheet(b"Title\n\nid;n\na;1,5\n\nb;\nc;two\n", name="marks.csv")
     cells = sheet.read([sheet.require("N")])

@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from orangecontrib.edm.core.tables.text import MAX_LINE_BYTES
 
-_CACHED_BYTES = 1 << 20  # Arrow is quickest on as much as fits in the processor's cache
+_CACHED_BYTES = 1 << 19  # Arrow is quickest on as much as fits in the processor's cache
 _TEXTS_TRIED = 500
 _WRAPPED = r'^"(?:[^"]|"")*"$'
 
@@ -50,8 +50,12 @@ def take_rows(lines: deque[bytes], separator: str, is_end: bool = True) -> Itera
 
 
 def _are_whole_rows(lines: deque[bytes], width: int) -> bool:
-    """Two stray quotes can pass for one cell, though each line between them is a row."""
-    return len(lines) > 1 and width > 1 and all(line.count(b"\t") == width - 1 for line in lines)
+    """Two stray quotes can pass for one cell, though each line between them is a row.
+
+    A line that starts with a tab is rather indented code.
+    """
+    is_row = (line.count(b"\t") == width - 1 and line[:1] != b"\t" for line in lines)
+    return len(lines) > 1 and width > 1 and all(is_row)
 
 
 def _unwrapped(cell: str) -> str:
@@ -83,7 +87,7 @@ def split_columns(
         )
     except (pa.ArrowInvalid, pa.ArrowKeyError):
         return None
-    if has_quotes and quoting and not _has_a_row_a_line(block, len(table)):
+    if has_quotes and not _has_a_row_a_line(block, len(table), quoting):
         return None
     arrays = [_coded(column.combine_chunks()) for column in table.columns]
     return [*map(_unwrapped_column, arrays)] if has_quotes and not quoting else arrays
@@ -98,11 +102,13 @@ def _coded(texts: pa.Array) -> pa.DictionaryArray:
     return texts.dictionary_encode()
 
 
-def _has_a_row_a_line(block: bytes, rows: int) -> bool:
-    before_last = np.frombuffer(block, np.uint8)[:-1]
+def _has_a_row_a_line(block: bytes, rows: int, quoting: bool) -> bool:
     end = b"\n" if b"\n" in block else b"\r"
-    is_closed = block.count(b'"', block.rfind(end, 0, -1) + 1) % 2 == 0
-    return is_closed and rows == np.count_nonzero(before_last == ord(end)) + 1
+    if block.count(b'"', block.rfind(end, 0, -1) + 1) % 2:  # a cell may go on in the next block
+        return False
+    if not quoting:
+        return end + b"\t" not in block
+    return rows == np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord(end)) + 1
 
 
 def _unwrapped_column(column: pa.DictionaryArray) -> pa.DictionaryArray:
