@@ -114,7 +114,7 @@ def make_reading(
     kept = np.flatnonzero(is_kept)
 
     cells = StepKCs.parse(Coded(np.arange(len(model.kcs.names)), model.kcs.names))
-    practice, kc_count = _practice(log, kc_model, cells, kept, part_of(progress, 0, 0.2))
+    practice, kc_count = _practice(log, kc_model, cells, kept)
     shown = [m for m in log.models if other_kc_models is None or m in {kc_model, *other_kc_models}]
     metas = _metas(log, kc_model, shown)
     folds, student_count = _folds(steps.STUDENT_FOLD, log.students, kept)
@@ -148,21 +148,17 @@ def make_reading(
     )
 
 
-def _practice(
-    log: StepLog, name: str, cells: StepKCs, kept: np.ndarray, progress: Progress
-) -> tuple[np.ndarray, int]:
+def _practice(log: StepLog, name: str, cells: StepKCs, kept: np.ndarray) -> tuple[np.ndarray, int]:
     """The table's one feature, and how many KCs the kept steps have."""
     model = log.models[name]
-    practice = np.empty((len(kept), 1))
-    seen: set[str] = set()
-    for start in range(0, len(kept), _ROWS_A_REPORT):
-        progress(start / len(kept))
-        rows = kept[start : start + _ROWS_A_REPORT]
-        kcs = cells.take(model.kcs.codes[rows])[0]
-        opportunities = parse_opportunities(model.opportunities.take(rows), kcs, name)
-        practice[start : start + len(rows), 0] = steps.earlier_opportunities(kcs, opportunities)
-        seen.update(kcs.names)
-    return practice, len(seen)
+    # The feature follows from the opportunities alone, so one step with each text is enough.
+    counts = model.opportunities.take(kept)
+    examples = np.empty(len(counts.names), dtype=np.intp)
+    examples[counts.codes] = kept
+    kcs = cells.take(model.kcs.codes[examples])[0]
+    opportunities = parse_opportunities(model.opportunities.take(examples), kcs, name)
+    practice = steps.earlier_opportunities(kcs, opportunities)[counts.codes, None]
+    return practice, len(cells.take(np.flatnonzero(np.bincount(model.kcs.codes[kept])))[0].names)
 
 
 def _metas(log: StepLog, active: str, models: list[str]) -> Metas:

@@ -104,10 +104,11 @@ def _coded(texts: pa.Array) -> pa.DictionaryArray:
 
 def _has_a_row_a_line(block: bytes, rows: int, quoting: bool) -> bool:
     end = b"\n" if b"\n" in block else b"\r"
-    if block.count(b'"', block.rfind(end, 0, -1) + 1) % 2:  # a cell may go on in the next block
-        return False
+    last_line = block[block.rfind(end, 0, -1) + 1 :]  # its last cell may go on in the next block
     if not quoting:
-        return end + b"\t" not in block
+        return end + b"\t" not in block and not re.search(rb'\t"(?:[^"\t]|"")*$', last_line)
+    if last_line.count(b'"') % 2:
+        return False
     return rows == np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord(end)) + 1
 
 
