@@ -134,3 +134,9 @@ class TestRuleLearner(ProgramWidgetTest):
         assert mistakes <= {*self.output("Rules").get_column("Rule")}
         assert not mistakes <= {*map(str, self.model.rule_list)}
         assert self.widget.finding.text().startswith(f"Found {len(self.output('Rules'))} rules")
+
+    def test_predictions_names_a_program_that_gets_no_prediction(self):
+        self.widget = self.create_widget(OWPredictions)
+        self.send_signal("Data", program_table(["x = 1", "#" * 100_001]), widget=self.widget)
+        self.send_signal("Predictors", self.model, 1, widget=self.widget)
+        assert "cannot show: row 2" in self.widget.Error.predictor_failed.formatted

@@ -76,7 +76,7 @@ def test_a_program_past_a_size_limit_gets_no_prediction(programs, model):
     chain = good + "if f: pass\n" + "elif f: pass\n" * 120
     codes = [good, chain, chain + "elif f: pass\n" * 120, good + "#" * 100_000, "print 1"]
     for new in program_table(codes), program_table(codes, [0] * 5, ("correct", "incorrect")):
-        values, chances = model(new, model.ValueProbs)
+        values, chances = model(new), model(new, model.Probs)
         assert np.isnan(values).tolist() == [False, False, True, True, False]
         assert np.isnan(chances).all(axis=1).tolist() == np.isnan(values).tolist()
 

@@ -15,12 +15,14 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import condition_text
 from orangecontrib.edm.api.programs.pattern_columns import Matcher, matcher_of
 from orangecontrib.edm.api.programs.reading import ProgramWarning
+from orangecontrib.edm.api.programs.reference import plain_reference
 from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, ModelFeatures, Rule
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData, Stored
 
@@ -54,14 +56,25 @@ class ABCN2eModel(Stored, _RuleClassifier):
             rule.text = f"{premise} ⇒ {verdict} {rule.distinct[order].tolist()}"
 
     def __call__(self, data: Any, ret: int = _RuleClassifier.Value) -> Any:
-        return super().__call__(as_table(data), ret)
+        data = as_table(data)
+        result = super().__call__(data, ret)
+        # This is how Orange's Predictions widget asks. It crashes on a missing prediction, but
+        # shows an error's text.
+        asked_by_widget = ret == self.ValueProbs and isinstance(data, Table) and not data.Y.size
+        if asked_by_widget and (blank := np.isnan(result[0])).any():
+            raise InputError(
+                "These programs are past a size limit and get no prediction, which Predictions "
+                f"cannot show: {listed(names.program_names(data)[blank], most=4)}. Leave them out "
+                "with Select Rows, by their Parse Error."
+            )
+        return result
 
     def __repr__(self) -> str:
         return f"<ABCN2eModel with {len(self.rule_list)} rules>"
 
     def to_stored(self) -> PlainData:
         own = {name: getattr(self, name) for name in ("domain", "name", "order", "notes")}
-        own |= {"usual": self.usual, "reference": self.reference}
+        own |= {"usual": self.usual, "reference": plain_reference(self)}
         fields = [vars(rule) | {"training": None} for rule in self.rule_list]
         rules = [_with_conditions(rule, "selectors", _plain) for rule in fields]
         weighing = _with_conditions(vars(self.weighing), "conditions", _plain)
