@@ -212,7 +212,7 @@ def widget_costs(size, steps):
 
     yield through_widget(
         f"KC Model Search, {size}",
-        new_widget(OWKCModelSearch, start_model="Start"),
+        new_widget(OWKCModelSearch, start_model="Start", __version__=2),
         lambda: edm.search_kc_model(steps, start="Start"),
         set_data=steps,
     )

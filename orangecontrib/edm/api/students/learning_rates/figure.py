@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CURVE_LABELS = "Try", "Chance of a right answer"
-RANKING_LABELS = "Start (chance at the first try)", "Rate (log odds a try)"
+RANKING_LABELS = "Start (first try)", "Rate (log odds a try)"
 STUDENTS_LABEL = "Students, in order"
 
 

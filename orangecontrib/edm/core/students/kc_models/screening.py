@@ -30,7 +30,15 @@ TAME_INTERCEPT, TAME_SLOPE = 4.0, 1.0
 
 
 class GainEstimator:
-    """Gains are in log likelihood. KCs go by their place in `names`."""
+    """Gains are in log likelihood. KCs go by their place in `names`.
+
+    Attributes
+    ----------
+    rows, students, practice, line, weight, residual, working : a value for each entry, by KC and
+        then by row. `line` is the KC's part of the log odds, `weight` is w and `working` is q.
+    bounds : where each KC's entries start.
+    present : for each KC, what its present line adds to the expanded log likelihood.
+    """
 
     def __init__(self, fitted: FittedKCModel) -> None:
         steps, fit = fitted.steps, fitted.fit
@@ -42,7 +50,6 @@ class GainEstimator:
         intercept[wild] = intercept[wild].clip(-TAME_INTERCEPT, TAME_INTERCEPT)
         slope[wild] = slope[wild].clip(0, TAME_SLOPE)
 
-        # The arrays below have a value for each entry, by KC and then by row.
         by_kc = stable_order(kcs.codes)
         kc, self.rows = kcs.codes[by_kc], kcs.steps[by_kc].astype(np.intp)
         self.bounds = np.searchsorted(kc, np.arange(len(kcs.names) + 1))
@@ -53,8 +60,10 @@ class GainEstimator:
         usable = steps.usable()
         self.weight = (usable * chance * (1 - chance))[self.rows]
         self.residual = np.where(usable, steps.correct - chance, 0)[self.rows]
-        self.pull = self.residual + self.weight * self.line
-        self.worth = np.add.reduceat((self.residual + self.pull) * self.line / 2, self.bounds[:-1])
+        self.working = self.residual + self.weight * self.line
+        self.present = np.add.reduceat(
+            (self.residual + self.working) * self.line / 2, self.bounds[:-1]
+        )
         self.students = students[self.rows]
         self.row_students = students
 
@@ -64,8 +73,8 @@ class GainEstimator:
         chosen, sizes = factors.dividing(self.rows[own], FEWEST_STEPS)
         if not len(chosen):
             return chosen, np.empty(0)
-        weight, pull, practice = self.weight[own], self.pull[own], self.practice[own]
-        whole = _moments(weight, pull, practice).sum(axis=1, keepdims=True)
+        weight, working, practice = self.weight[own], self.working[own], self.practice[own]
+        whole = _moments(weight, working, practice).sum(axis=1, keepdims=True)
         totals, students = self._running_totals(own), self.students[own]
         later = totals[:, np.searchsorted(students, students, "right")] - totals[:, 1:]
         kinds, gains = factors.kinds[self.rows[own]], []
@@ -76,13 +85,13 @@ class GainEstimator:
             is_first[starts] = True
             place = np.arange(len(steps))
             rank = place - np.maximum.accumulate(place * is_first)
-            its_weight, its_pull = weight[steps], pull[steps]
-            inside = _moments(its_weight, its_pull, rank)
-            leaving = _moments(its_weight, its_pull, practice[steps] - rank)
+            its_weight, its_working = weight[steps], working[steps]
+            inside = _moments(its_weight, its_working, rank)
+            leaving = _moments(its_weight, its_working, practice[steps] - rank)
             leaving -= _recount(later.take(steps, axis=1), rank, -1)
             gain = _best_line(np.add.reduceat(inside, starts, axis=1))
             gains.append(gain + _best_line(whole - np.add.reduceat(leaving, starts, axis=1)))
-        return chosen, np.concatenate(gains) - self.worth[kc]
+        return chosen, np.concatenate(gains) - self.present[kc]
 
     def merges(self, kc: int, first: int = 0) -> np.ndarray:
         """The gain, mostly a loss, from merging the KC with each KC from `first` on."""
@@ -99,15 +108,15 @@ class GainEstimator:
         totals = self._running_totals(own)
         later = totals.take(edges[students + 1], axis=1) - totals.take(through, axis=1)
         weighted_line = weight * self.line[rest]
-        pull = joins * self.residual[rest] + weighted_line
-        added = _moments(joins * weight, pull, before - edges[students] + rank)
+        working = joins * self.residual[rest] + weighted_line
+        added = _moments(joins * weight, working, before - edges[students] + rank)
         added += _recount(later * joins, rank, 1)
         overlap = ~joins * weighted_line * self.line[own].take(before, mode="clip")
 
         starts = self.bounds[first:-1] - self.bounds[first]
-        whole = _moments(self.weight[own], self.pull[own], self.practice[own]).sum(axis=1)
+        whole = _moments(self.weight[own], self.working[own], self.practice[own]).sum(axis=1)
         merged = _best_line(whole[:, None] + np.add.reduceat(added, starts, axis=1))
-        gains = merged - self.worth[kc] - self.worth[first:] - np.add.reduceat(overlap, starts)
+        gains = merged - self.present[kc] - self.present[first:] - np.add.reduceat(overlap, starts)
         possible = self.is_fitted & self.is_fitted[kc] & (np.arange(len(self.names)) != kc)
         return np.where(possible[first:], gains, -np.inf)
 
@@ -122,7 +131,7 @@ class GainEstimator:
         place[kcs] = np.arange(len(kcs))
         entries = np.flatnonzero(place[owner] >= 0)
         kc, practice = place[owner[entries]], self.practice[entries]
-        weight, pull = self.weight[entries], self.pull[entries]
+        weight, working = self.weight[entries], self.working[entries]
         is_new = starts_run(self.row_students)
         is_new[::STRETCH] = True
         stretch, stretch_students = (
@@ -130,11 +139,11 @@ class GainEstimator:
             self.row_students[is_new],
         )
         first = np.searchsorted(stretch_students, stretch_students)
-        counts, weights, weighted, pulls = (
+        counts, weights, weighted, workings = (
             sparse.csr_array((values, (kc, stretch)), (len(kcs), len(first)))
-            for values in (np.ones(len(kc)), weight, weight * practice, pull)
+            for values in (np.ones(len(kc)), weight, weight * practice, working)
         )
-        own = np.array([np.bincount(kc, each) for each in _moments(weight, pull, practice)])
+        own = np.array([np.bincount(kc, each) for each in _moments(weight, working, practice)])
         sums = own[:, :, None].repeat(len(kcs), axis=2)
         for some in np.array_split(np.arange(len(kcs)), len(kcs) * len(first) // CELLS_AT_ONCE + 1):
             within = counts[some].T.toarray(order="C")
@@ -142,21 +151,23 @@ class GainEstimator:
             other = before - before[first] + within / 2
             sums[1][:, some] += weights @ other
             sums[2][:, some] += 2 * (weighted @ other) + weights @ other**2
-            sums[4][:, some] += pulls @ other
-        worth = self.worth[kcs]
-        return _best_line(sums + sums.swapaxes(1, 2)) - worth - worth[:, None]
+            sums[4][:, some] += workings @ other
+        present = self.present[kcs]
+        return _best_line(sums + sums.swapaxes(1, 2)) - present - present[:, None]
 
     def _running_totals(self, own: slice) -> np.ndarray:
         """Of w, w t and q, from zero."""
         weight = self.weight[own]
         totals = np.zeros((3, len(weight) + 1))
-        np.cumsum([weight, weight * self.practice[own], self.pull[own]], axis=1, out=totals[:, 1:])
+        np.cumsum(
+            [weight, weight * self.practice[own], self.working[own]], axis=1, out=totals[:, 1:]
+        )
         return totals
 
 
-def _moments(weight: np.ndarray, pull: np.ndarray, practice: np.ndarray) -> np.ndarray:
+def _moments(weight: np.ndarray, working: np.ndarray, practice: np.ndarray) -> np.ndarray:
     weighted = weight * practice
-    return np.array([weight, weighted, weighted * practice, pull, pull * practice])
+    return np.array([weight, weighted, weighted * practice, working, working * practice])
 
 
 def _recount(later: np.ndarray, rank: np.ndarray, change: int) -> np.ndarray:
@@ -164,17 +175,20 @@ def _recount(later: np.ndarray, rank: np.ndarray, change: int) -> np.ndarray:
 
     `rank` is how many of the student's steps have done so before it.
     """
-    weight, weighted, pull = later
+    weight, weighted, working = later
     added = np.zeros((5, len(rank)))
-    added[1], added[4] = change * weight, change * pull
+    added[1], added[4] = change * weight, change * working
     added[2] = 2 * change * weighted + (2 * rank + 1) * weight
     return added
 
 
 def _best_line(sums: np.ndarray) -> np.ndarray:
     """The most that sum(q h - w h^2 / 2) reaches, for h a line in t that does not fall."""
-    weight, weighted, squared, pull, pulled = sums
+    weight, weighted, squared, working, working_by_practice = sums
     weight = np.maximum(weight, 1e-9)
-    spread, trend = squared - weighted**2 / weight, pulled - pull * weighted / weight
+    spread, trend = (
+        squared - weighted**2 / weight,
+        working_by_practice - working * weighted / weight,
+    )
     by_slope = trend.clip(min=0) ** 2 / np.where(spread > 1e-6, spread, np.inf)
-    return (pull**2 / weight + by_slope) / 2
+    return (working**2 / weight + by_slope) / 2

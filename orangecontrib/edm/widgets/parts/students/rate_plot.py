@@ -27,6 +27,7 @@ class RatePlot(PlotGrid):
         )
         show_percent(self.curves)
         show_percent(self.rankings[0], "bottom")
+        self.rankings[0].getAxis("bottom").setTicks([[(x, f"{x:.0%}") for x in (0.25, 0.5, 0.75)]])
         for column, stretch in enumerate((5, 3, 3)):
             self.ci.layout.setColumnStretchFactor(column, stretch)
         for plot in self.rankings:
