@@ -1,10 +1,15 @@
 """Show what students know, from what they did."""
 
 from orangecontrib.edm.api.anonymise import anonymise
-from orangecontrib.edm.api.beliefs.logs import draft_task, read_action_log
+from orangecontrib.edm.api.beliefs.logs import (
+    BeliefWarning,
+    action_log_reading,
+    draft_task,
+    read_action_log,
+)
 from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
-from orangecontrib.edm.api.beliefs.task import BeliefWarning, MDPTask, builtin_task, read_task
+from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task, read_task
 from orangecontrib.edm.api.frames import as_table, to_frame
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
 from orangecontrib.edm.api.logs.recount import recount_opportunities
@@ -94,6 +99,7 @@ __all__ = [
     "StudentModel",
     "TracerLearner",
     "UnseenWarning",
+    "action_log_reading",
     "anonymise",
     "as_table",
     "builtin_task",
