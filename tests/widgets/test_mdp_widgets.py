@@ -256,6 +256,7 @@ class TestInference(Helpers, WidgetTest):
     def test_the_selected_student_is_shown_and_kept(self):
         self.output("Students")
         self.widget.heat_map.selectRow(4)
+        self.widget.panel.tabs.setCurrentWidget(self.widget.panel.plot)
         self.send_signal("Log", self.simulated.log[::-1])
         self.output("Students")
         self.finish(self.widget.panel.job)
@@ -270,6 +271,7 @@ class TestInference(Helpers, WidgetTest):
         self.output("Students")
         panel, heat_map = self.widget.panel, self.widget.heat_map
         panel.bars.setFixedWidth(200)
+        panel.tabs.setCurrentWidget(panel.plot)
         self.finish(panel.job)
         self.widget.grab()
         picture = panel.bars.viewport().grab().toImage()

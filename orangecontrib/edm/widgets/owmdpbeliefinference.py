@@ -151,6 +151,7 @@ class OWMDPBeliefInference(BackgroundWidget):
         self.tabs.addTab(self.feedback_view, "Feedback")
         self.tabs.addTab(self.common_view, "How common")
         self.tabs.addTab(self.agreement_page, "Agreement")
+        self.tabs.currentChanged.connect(lambda _tab: self._fill_tables())
         self.content = ContentOrHint(self.tabs, "")
         self.finding = Finding()
         self.mainArea.layout().addWidget(self.finding)
@@ -272,9 +273,7 @@ class OWMDPBeliefInference(BackgroundWidget):
         self.content.show_content(result is not None)
         self.figures.set_values(_figures(result) if result else {})
         self.finding.setText(result.inferred.finding() if result else "")
-        self.common_view.set_table(result.misconceptions if result else None, COMMON_COLUMNS)
-        self.feedback_view.set_table(result.feedback if result else None, FEEDBACK_COLUMNS)
-        self.agreement_view.set_table(agreement.table if agreement else None)
+        self._fill_tables()
         self.agreement_page.show_content(agreement is not None)
         if agreement:
             self.calibration.show_calibration(agreement.calibration)
@@ -283,6 +282,15 @@ class OWMDPBeliefInference(BackgroundWidget):
             self.panel.clear()
         else:
             self._show_students(result.inferred)
+
+    def _fill_tables(self, *, even_if_hidden: bool = False) -> None:
+        """Sizing their columns would slow each move in Play, so they wait until they are seen."""
+        result = self.result if even_if_hidden or self.tabs.currentIndex() else None
+        self.common_view.set_table(result.misconceptions if result else None, COMMON_COLUMNS)
+        self.feedback_view.set_table(result.feedback if result else None, FEEDBACK_COLUMNS)
+        self.agreement_view.set_table(
+            result.agreement.table if result and result.agreement else None
+        )
 
     def _show_students(self, inferred: BeliefResult) -> None:
         self.heat_map.show_result(inferred)
@@ -301,6 +309,7 @@ class OWMDPBeliefInference(BackgroundWidget):
     def send_report(self) -> None:
         if self.result is None:
             return
+        self._fill_tables(even_if_hidden=True)
         inferred = self.result.inferred
         betas = ", ".join(f"{beta:g}" for beta in inferred.betas)
         settings = self.form.shown_values() | self.expert_form.shown_values() | {"Sureness": betas}
@@ -315,7 +324,7 @@ class OWMDPBeliefInference(BackgroundWidget):
         if self.result.agreement:
             self.report_raw("Agreement with known beliefs", self.agreement_view.as_html())
         self.report_paragraph("Selected student", escape(self.panel.summary.text()))
-        self.report_raw(self.panel.beliefs_view.as_html())
+        self.report_paragraph(escape(self.panel.feedback.toPlainText()))
 
     def onDeleteWidget(self) -> None:
         self.panel.job.shutdown()

@@ -71,6 +71,15 @@ def test_what_was_only_avoided_at_first_is_not_called_corrected(numbers):
     assert infer_beliefs(numbers, log).student_table()[0]["Corrected Count"] == 0
 
 
+def test_a_growing_log_gives_what_a_fresh_task_gives(numbers):
+    log = numbers.simulate(2, 4, learners=1)
+    for moves in range(len(log) - 8, len(log)):
+        for options in {}, {"class_prior": True}:
+            tasks = numbers, builtin_task("negative numbers")
+            used, fresh = (infer_beliefs(task, log[:moves], **options) for task in tasks)
+            assert used.probabilities == pytest.approx(fresh.probabilities)
+
+
 def test_one_episode_or_many_can_be_weighed(numbers):
     log = numbers.simulate(3, 1)
     assert (

@@ -78,16 +78,16 @@ def test_random_tasks(seed, buttons, effects, kinds):
     )
     inference, gaps = result.inference, len(episodes) - 1
     evidence, now, corrected = brute_force(described, brute, inference.singles, episodes, gaps)
-    assert inference.log_evidence == pytest.approx([np.log(evidence)], abs=1e-5)
-    assert result.probabilities[0] == pytest.approx(now, abs=1e-5)
+    assert inference.log_evidence == pytest.approx([np.log(evidence)], abs=1e-4)
+    assert result.probabilities[0] == pytest.approx(now, abs=1e-4)
     if "p" not in kinds:
-        assert inference.corrected[0] == pytest.approx(corrected, abs=1e-5) and corrected.any()
+        assert inference.corrected[0] == pytest.approx(corrected, abs=1e-4) and corrected.any()
 
     history = result.detail(0).history
     moments = np.cumsum([1 if len(states) == 1 else len(states) for _, states, _ in episodes])
     for seen, moment in enumerate(moments, 1):
         _, then, _ = brute_force(described, brute, inference.singles, episodes[:seen], gaps)
-        assert history[moment] == pytest.approx(then, abs=1e-5)
+        assert history[moment] == pytest.approx(then, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ that they say nothing about is kept for certain.
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -130,7 +130,7 @@ class Changes:
         log_weights = np.append(log_steady + steady.log_evidence, np.zeros(len(gaps)))
         beliefs = steady.beliefs
         if len(gaps):
-            before = Marginals(*(each[own[gaps]] for each in self._before))
+            before = self._before.take(own[gaps])
             later = evidence.between(self.rows[own[gaps]], rows[moments] + 1)
             carried = self._carry(before, self._chance_reconsidered(later))
             after = marginals(self._engine, carried, later, part_of(progress, 0.3, 1))
@@ -155,20 +155,30 @@ class Changes:
         for first, last in pairwise(np.unique([0, *alone, *(alone + 1), len(whole)])):
             stage = part_of(progress, first / len(whole), last / len(whole))
             gaps = np.arange(*np.searchsorted(self._place, [first, last]))
-            weigh = partial(marginals, self._engine)
-            before = weigh(self._first_priors, earlier[gaps], part_of(stage, 0, 0.45))
-            steady = weigh(self._priors, whole[np.arange(first, last)], part_of(stage, 0.45, 0.55))
-            # Taken from the last gap back, each part extends the one before.
-            carried, back = (
-                self._carry(before, self._reconsidered[gaps]),
-                np.arange(len(gaps))[::-1],
-            )
-            after = weigh(carried[back], later[gaps[back]], part_of(stage, 0.55, 1))
-            found.append([steady, before, Marginals(*(each[back] for each in after))])
+            before = self._weigh_earlier(earlier[gaps], part_of(stage, 0, 0.45))
+            carried = self._carry(before, self._reconsidered[gaps])
+            # From the last gap back and then the whole log, each part extends the one before it.
+            back, units = np.arange(len(gaps))[::-1], np.arange(first, last)
+            priors = carried[back].followed_by(self._priors, len(units))
+            parts = later[gaps[back]].followed_by(whole[units])
+            weighed = marginals(self._engine, priors, parts, part_of(stage, 0.45, 1))
+            after, steady = weighed.take(back), weighed.take(len(gaps) + units - first)
+            found.append([steady, before, after])
         return [
             Marginals(*map(np.concatenate, zip(*parts, strict=True)))
             for parts in zip(*found, strict=True)
         ]
+
+    def _weigh_earlier(self, earlier: Choices, progress: Progress) -> Marginals:
+        """The engine keeps the latest result, which a further move in Play does not alter."""
+        counts = earlier.counts
+        arrays = counts.data, counts.indices, counts.indptr, self._first_priors.beliefs
+        key = earlier.plans, [array.tobytes() for array in arrays]
+        latest_key, weighed = self._engine.latest_earlier
+        if key != latest_key:
+            weighed = marginals(self._engine, self._first_priors, earlier, progress)
+            self._engine.latest_earlier = key, weighed
+        return weighed
 
     def _first_beliefs(self) -> np.ndarray:
         """What was believed before each gap, given a change there and the whole log."""

@@ -30,6 +30,9 @@ class Choices:
     def has_plans(self) -> np.ndarray:
         return np.array([*map(bool, self.plans)], dtype=bool)
 
+    def followed_by(self, other: Choices) -> Choices:
+        return Choices(sparse.vstack([self.counts, other.counts], "csr"), self.plans + other.plans)
+
     def marked(self, marks: sparse.csr_array, states: int) -> np.ndarray:
         """By (unit, column of `marks`): whether any choice was made whose row has a mark.
 

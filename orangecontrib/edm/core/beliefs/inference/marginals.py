@@ -1,7 +1,7 @@
 """Each belief's probability alone, for the many parts of logs that a change of beliefs makes.
 
 With buttons, this is the sum of `weighing.py` in single precision and with no search for the most
-probable hypothesis, which is several times quicker and good to about 1e-5.
+probable hypothesis, which is several times quicker and good to about 2e-4.
 """
 
 from functools import reduce
@@ -17,7 +17,7 @@ from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO, log_of
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE
 from orangecontrib.edm.core.progress import Progress, part_of
 
-NEGLIGIBLE = np.log(1e-7)  # of a unit's evidence
+NEGLIGIBLE = np.log(1e-5)  # of a unit's evidence, for a bound that is seldom near
 SAFE_LOG_RANGE = 60  # exp(-87) is the smallest single-precision number held in full
 LOWEST_LOG = -1e30
 BLOCK_CELLS = 6_000_000
@@ -28,6 +28,9 @@ class Marginals(NamedTuple):
     log_random: np.ndarray
     beliefs: np.ndarray  # by (unit, belief)
     betas: np.ndarray  # by (unit, beta)
+
+    def take(self, units: np.ndarray) -> "Marginals":
+        return Marginals(*(each[units] for each in self))
 
 
 def marginals(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -94,6 +95,7 @@ class PosteriorEngine:
         self.solution = solution
         self._plans: dict[Plan, list[np.ndarray]] = {}
         self._latest_sum: tuple[tuple[Plan, ...], list[np.ndarray]] = (), []
+        self.latest_earlier: tuple[Any, Any] = None, None  # kept here for `Changes`
         families, betas = solution.families, len(solution.betas)
         self.listed_cells = betas * sum(len(each) * each.arrangements.count for each in families)
         per_unit = betas * sum(

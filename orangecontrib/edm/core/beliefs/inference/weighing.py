@@ -68,6 +68,18 @@ class Priors:
             self.solution, self.beliefs[units], self.betas[units], aimless=self.aimless[units]
         )
 
+    def followed_by(self, shared: Priors, units: int) -> Priors:
+        """These units' rows, then the single row of `shared` for so many further units."""
+        pairs = (
+            (self.beliefs, shared.beliefs),
+            (self.betas, shared.betas),
+            (self.aimless, shared.aimless),
+        )
+        beliefs, betas, aimless = (
+            np.concatenate([own, row.repeat(units, 0)]) for own, row in pairs
+        )
+        return Priors(self.solution, beliefs, betas, aimless=aimless)
+
     @classmethod
     def flat(cls, solution: Solution) -> Priors:
         """Equal weight for every world and arrangement, which leaves just the likelihood."""

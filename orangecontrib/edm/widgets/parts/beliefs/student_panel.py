@@ -29,11 +29,12 @@ NARROW = 560  # pixels
 
 
 class StudentPanel(QSplitter):
-    """The posterior is shown at once; the rest follows when `job` has worked it out."""
+    """The bars and feedback are shown at once. `job` works out the other tabs when one is open."""
 
     def __init__(self) -> None:
         super().__init__(Qt.Horizontal, childrenCollapsible=False)
         self.result: BeliefResult | None = None
+        self.unit = 0
         self.detail: StudentDetail | None = None
         self.summary, self.bars, self.plot = plain_label(), PosteriorBars(), HistoryPlot()
         self.job = SideJob(self._show_detail, self.summary.setText)
@@ -42,6 +43,7 @@ class StudentPanel(QSplitter):
         )
         self.feedback = QPlainTextEdit(readOnly=True, toolTip="What to tell this student.")
         self.bars.currentRowChanged.connect(lambda _row: self._show_history())
+        self.bars.clicked.connect(lambda _index: self.tabs.setCurrentWidget(self.plot))
         left = QWidget()
         left.setLayout(QVBoxLayout())
         left.layout().setContentsMargins(0, 0, 0, 0)
@@ -53,6 +55,7 @@ class StudentPanel(QSplitter):
         self.tabs.addTab(self.actions_view, "What told most")
         self.tabs.addTab(self.sets_view, "Likeliest sets")
         self.tabs.addTab(self.beliefs_view, "All beliefs")
+        self.tabs.currentChanged.connect(lambda _tab: self._ask_for_detail())
         self.addWidget(left)
         self.addWidget(self.tabs)
         self.setSizes([500, 540])
@@ -69,12 +72,19 @@ class StudentPanel(QSplitter):
         self.feedback.clear()
 
     def show_student(self, result: BeliefResult, unit: int, *, marks_truth: bool) -> None:
-        self.result = result
-        self._show_detail(None)
+        self.job.cancel()
+        self.result, self.unit = result, unit
+        if self.detail is not None:
+            self._show_detail(None)
         self.summary.setText(result.summary(unit))
         self.feedback.setPlainText(result.feedback(unit, MOST_TOLD))
         self.bars.show_student(result, unit, marks_truth=marks_truth)
-        self.job.run(lambda progress: result.detail(unit, progress=progress))
+        self._ask_for_detail()
+
+    def _ask_for_detail(self) -> None:
+        result, unit = self.result, self.unit
+        if result and self.detail is None and self.tabs.currentWidget() is not self.feedback:
+            self.job.run(lambda progress: result.detail(unit, progress=progress))
 
     def _show_detail(self, detail: StudentDetail | None) -> None:
         self.detail = detail
