@@ -11,6 +11,20 @@ def test_a_player_joins_the_simulated_ones():
         assert workflow.widget("MDP Belief Inference").panel.summary.text().startswith("Me:")
 
 
+def test_a_rooms_logs_are_pooled_into_feedback():
+    with open_workflow(TUTORIALS / "55-a-room-of-players.ows") as workflow:
+        students = workflow.output("MDP Belief Inference", "Students")
+        assert students.get_column("Student")[-2:].tolist() == [
+            "simulated 11 (1)",
+            "simulated 11 (2)",
+        ]
+        assert len(students) == 12 and students.get_column("Corrected Count").any()
+        feedback = workflow.output("MDP Belief Inference", "Feedback")
+        assert len(feedback) == students.get_column("Misconception Count").sum() > 0
+        played, pooled = (workflow.output(title, "Task") for title in ("Play", "Pool the Logs"))
+        assert played.stamp == pooled.stamp
+
+
 def test_scores_fall_with_the_misconceptions_flagged():
     with open_workflow(TUTORIALS / "60-beliefs-against-test-scores.ows") as workflow:
         plot = workflow.widget("Box Plot")

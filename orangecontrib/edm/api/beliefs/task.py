@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from Orange.data import Table
 
-from orangecontrib.edm.api.beliefs.logs import BeliefWarning as BeliefWarning
 from orangecontrib.edm.api.beliefs.logs import (
     Source,
     give_warnings,

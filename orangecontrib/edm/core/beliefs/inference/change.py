@@ -31,6 +31,7 @@ PUT_RIGHT = (
     0.97  # the chance that reconsidering gives the correct belief, not a draw from the prior
 )
 BETA_REDRAWN = 0.05
+SHOWN_FACTOR = 3  # how much later play must favour the correct belief, to show a correction
 MOST_GAPS = 30  # for each student
 MOST_HISTORY_PARTS = 1000
 
@@ -109,15 +110,17 @@ class Changes:
             solution, beliefs, betas, aimless=starts == self._evidence.bounds[:-1]
         )
 
-    def unit_corrections(self) -> tuple[np.ndarray, np.ndarray]:
-        """By (unit, belief): the chance that it was acted on and is now put right, and the row from
-        which that most probably dates."""
+    def unit_corrections(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By (unit, belief): the chance that it was acted on and is now put right, the row from
+        which that most probably dates, and whether play since then itself speaks against it."""
         correct = self._task.firsts[self._task.topic_of]
         put_right = self._before.beliefs * self._reconsidered * self._redrawn[correct]
         share = put_right / np.maximum(self._carried.beliefs[:, correct], np.finfo(float).tiny)
         chances = self.weights[:, None] * share * self._after.beliefs[:, correct]
         chances *= self._task.is_misconception & self._played_before
-        return np.add.reduceat(chances, self._firsts), self.rows[self._best_gaps(chances)]
+        gaps, support = self._best_gaps(chances), self._support()
+        is_shown = np.take_along_axis(support[:, correct] >= SHOWN_FACTOR * support, gaps, axis=0)
+        return np.add.reduceat(chances, self._firsts), self.rows[gaps], is_shown
 
     def history(self, unit: int, rows: np.ndarray, progress: Progress) -> np.ndarray:
         """Beliefs by (moment, belief), given the unit's log up to and including each row."""
@@ -180,10 +183,13 @@ class Changes:
             self._engine.latest_earlier = key, weighed
         return weighed
 
+    def _support(self) -> np.ndarray:
+        """By how much the play after each gap has multiplied each belief's probability."""
+        return self._after.beliefs / np.maximum(self._carried.beliefs, 1e-100)
+
     def _first_beliefs(self) -> np.ndarray:
         """What was believed before each gap, given a change there and the whole log."""
-        task, carried = self._task, np.maximum(self._carried.beliefs, np.finfo(float).tiny)
-        support = self._after.beliefs / carried
+        task, support = self._task, self._support()
         if_redrawn = np.add.reduceat(self._redrawn * support, task.firsts, axis=1)[:, task.topic_of]
         return self._before.beliefs * (support + self._reconsidered * (if_redrawn - support))
 

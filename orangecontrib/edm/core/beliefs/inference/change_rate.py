@@ -14,7 +14,7 @@ from orangecontrib.edm.core.beliefs.tasks.task import Task
 
 # So that a class of one has a rate too, the class is joined by two students who have the task's
 # prior and change with this chance.
-USUAL_RATE, ADDED_STUDENTS = 0.3, 2
+USUAL_RATE, ADDED_STUDENTS = 0.4, 2
 SETTLED = 0.002
 MOST_ROUNDS = 100
 

@@ -68,6 +68,7 @@ class Inference:
         self._weigh(progress)
         self.corrected = np.zeros(self.probabilities.shape)
         self.corrected_from = np.zeros(self.probabilities.shape, dtype=int)
+        self._is_shown = np.zeros(self.probabilities.shape, dtype=bool)
         if self.changes:
             self._allow_for(self.changes)
         self._refuse_impossible()
@@ -97,7 +98,8 @@ class Inference:
         self.beta_probabilities[units] = changes.unit_betas
         self.log_evidence[units] = changes.unit_log_evidence
         self.log_random[units] = changes.unit_log_random
-        self.corrected[units], self.corrected_from[units] = changes.unit_corrections()
+        found = changes.unit_corrections()
+        self.corrected[units], self.corrected_from[units], self._is_shown[units] = found
 
     @property
     def mean_beta(self) -> np.ndarray:
@@ -144,7 +146,8 @@ class Inference:
 
     @cached_property
     def is_corrected(self) -> np.ndarray:
-        return (self.corrected >= LIKELY_CORRECTED) & self._is_suspected
+        """Putting other beliefs right makes a correction likely, but is not enough to claim it."""
+        return (self.corrected >= LIKELY_CORRECTED) & self._is_shown & self._is_suspected
 
     @cached_property
     def _is_suspected(self) -> np.ndarray:
