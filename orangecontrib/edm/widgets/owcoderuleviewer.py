@@ -5,12 +5,9 @@ from html import escape
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import (
-    QAbstractItemView,
     QFormLayout,
     QLineEdit,
-    QSplitter,
     QTabWidget,
-    QWidget,
 )
 from Orange.data import Table
 from Orange.widgets import gui
@@ -30,7 +27,7 @@ from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
 from orangecontrib.edm.widgets.parts.programs.rule_list import HEADINGS, RuleList, rules_under
-from orangecontrib.edm.widgets.parts.programs.side_by_side import SideBySide
+from orangecontrib.edm.widgets.parts.programs.side_by_side import SideBySide, program_list, split
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -86,7 +83,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         self.rules.itemSelectionChanged.connect(self._rule_selected)
         self.covered_view, self.program_view = self._program_list(), self._program_list()
         self.tabs = QTabWidget()
-        self.tabs.addTab(_split(Qt.Vertical, {self.rules: 440, self.covered_view: 150}), "Rules")
+        self.tabs.addTab(split(Qt.Vertical, {self.rules: 440, self.covered_view: 150}), "Rules")
         self.tabs.addTab(self.program_view, "Programs")
         self.tabs.setTabToolTip(0, "Select a rule, then one of the programs that it covers.")
         self.tabs.setTabToolTip(1, "Select a program to see its diagnosis.")
@@ -99,8 +96,8 @@ class OWCodeRuleViewer(BackgroundWidget):
         diagnosis_box = gui.vBox(None, margin=0)
         diagnosis_box.layout().addWidget(plain_label("Diagnosis of this program"))
         diagnosis_box.layout().addWidget(self.diagnosis)
-        details = _split(Qt.Vertical, {self.rule_box: 210, self.code: 260, diagnosis_box: 130})
-        self.content = ContentOrHint(_split(Qt.Horizontal, {self.tabs: 460, details: 820}), HINT)
+        details = split(Qt.Vertical, {self.rule_box: 210, self.code: 260, diagnosis_box: 130})
+        self.content = ContentOrHint(split(Qt.Horizontal, {self.tabs: 460, details: 820}), HINT)
         self.finding = Finding()
         self.controlArea.layout().addWidget(self.finding)
         self.controlArea.layout().addWidget(self.content, 1)
@@ -111,11 +108,7 @@ class OWCodeRuleViewer(BackgroundWidget):
 
     def _program_list(self) -> TableView:
         view = TableView({"Mistakes": "How many rules for mistakes or missing pieces apply."})
-        view.setSelectionMode(QAbstractItemView.SingleSelection)
-        view.setToolTip("Select a program to see its code and its diagnosis.")
-        view.horizontalHeader().setStretchLastSection(False)
-        view.rows_selected.connect(self._show_selection)
-        return view
+        return program_list(view, self._show_selection)
 
     def _add_field(self, field: str) -> QLineEdit:
         label, tooltip = FIELDS[field]
@@ -249,14 +242,6 @@ def _review(model: ABCN2eModel, data: Table | None, notes: dict, progress: Progr
     review = RuleReview(model, data, progress)
     review.notes_by_rule(notes)  # it remembers, which saves the window's thread the search
     return review
-
-
-def _split(direction: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(direction, childrenCollapsible=False)
-    for widget in sizes:
-        splitter.addWidget(widget)
-    splitter.setSizes(list(sizes.values()))
-    return splitter
 
 
 if __name__ == "__main__":

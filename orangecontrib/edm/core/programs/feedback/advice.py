@@ -15,7 +15,8 @@ from orangecontrib.edm.core.programs.feedback.tokens import Tokens
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
-PASSED, TOLD, TO_LOOK_AT, NOTHING_FOUND = "passed", "told", "to look at", "nothing found"
+STATUSES = ("to look at", "told", "nothing found", "passed")
+TO_LOOK_AT, TOLD, NOTHING_FOUND, PASSED = STATUSES
 
 _LONGEST_LINE = 200
 _MOST_ORIGINALS = 2000

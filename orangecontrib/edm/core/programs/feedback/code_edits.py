@@ -168,7 +168,7 @@ def _swap(change: Change, kind: Kind, sentence: str) -> Explanation:
 def _within(change: Change) -> str:
     own = change.own(change.place)
     around = [each for each in (change.expression, change.clause) if each != own]
-    return f"{own} in {around[0]}" if around else own
+    return f"The {own} in {around[0]}" if around else f"This {own}"
 
 
 def _is_number(form: str) -> bool:

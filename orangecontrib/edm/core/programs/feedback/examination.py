@@ -25,6 +25,8 @@ _RULE_BONUS = 1.0
 #: The least `_sureness` at which an edit is told of a program that is known to be wrong, and the
 #: least `_wrongness` at which it is also told of a program without a verdict.
 _SURE, _SURELY_WRONG = 1.4, 4.6
+#: What a program prints is the same whatever its approach, so such edits are seldom chance.
+_KIND_BONUS = {Kind.FORMAT: 0.8, Kind.OUTPUT: 0.8, Kind.INPUT: 0.4, Kind.TYPES: 0.4}
 #: The sureness of faults, on the same scale, which decides the order in which things are told.
 _CERTAIN, _CONFIRMED, _PLAUSIBLE = 9.0, 2.5, 0.0
 
@@ -167,7 +169,7 @@ def _sureness(repair: Repair, score: float, share: float, distance: float) -> fl
     correct program, so that a class with few programs, or unlike ones, makes for little sureness.
     """
     support = 0.5 * repair.agreement + 0.25 * repair.voters + 0.5 * repair.blame
-    support += 0.4 * (repair.explanation.kind in ABSOLUTE)
+    support += _KIND_BONUS.get(repair.explanation.kind, 0)
     doubt = 0.4 * np.log1p(distance) + 0.2 * min(repair.clutter, 20)
     return float(0.15 * score + 1.4 * share + support - doubt - 0.5)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from orangecontrib.edm.core.programs.feedback.advice import TO_LOOK_AT, TOLD, Advice
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
+from orangecontrib.edm.core.programs.feedback.pages import with_quotes
 from orangecontrib.edm.core.words import counted
 
 
@@ -29,8 +30,10 @@ def summary(course: Sequence[Advice]) -> str:
     sentence = f"{told:,} of {programs} {'gets' if told == 1 else 'get'} advice"
     if left:
         sentence += f", and {left:,} {'is' if left == 1 else 'are'} left for you to look at"
-    groups = [group for each in course for group in each.groups() if not group.hidden]
-    if top := max(groups, key=lambda group: len(group.students), default=None):
+    groups = [(group, each) for each in course for group in each.groups() if not group.hidden]
+    if groups:
+        top, advice = max(groups, key=lambda each: len(each[0].students))
+        where = f" in {advice.kit.exercise}" * (len(course) > 1)
         students = counted(len(top.students), "student")
-        sentence += f"; the most common mistake is “{top.name.replace('`', '')}” ({students})"
+        sentence += f". Most common: {with_quotes(top.name)} ({students}{where})"
     return sentence + "."

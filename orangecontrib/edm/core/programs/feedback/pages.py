@@ -38,11 +38,25 @@ small { color: #555; }
 
 def comment(advice: Advice, row: int, *, show_fix: bool = False) -> str:
     """All that a student is told of one program, as plain text."""
-    paragraphs = []
+    parts = []
     for told in advice.told(row):
         lines = [f"{_place(told)}: {told.code}", told.finding.explanation.sentence]
-        paragraphs.append("\n".join([*lines, *_extras(told, show_fix)]))
-    return "\n\n".join(paragraphs) or NOTHING_TO_TELL[advice.status(row)]
+        parts.append("\n".join([*lines, *_extras(told, show_fix)]))
+    return "\n\n".join(parts) or NOTHING_TO_TELL[advice.status(row)]
+
+
+def paragraphs(advice: Advice, row: int, show_fix: bool) -> str:
+    """The `comment` as HTML, with the evidence."""
+    parts = []
+    for told in advice.told(row):
+        lines = [
+            f"<b>{_place(told)}:</b> <code>{escape(told.code)}</code>",
+            with_code(told.finding.explanation.sentence),
+            *map(with_code, _extras(told, show_fix)),
+            f"<small>{escape(told.finding.evidence)}</small>",
+        ]
+        parts.append(f"<p>{'<br>'.join(lines)}</p>")
+    return "".join(parts) or f"<p>{NOTHING_TO_TELL[advice.status(row)]}</p>"
 
 
 def student_article(student: str, programs: Iterable[tuple[Advice, int]], show_fix: bool) -> str:
@@ -50,20 +64,10 @@ def student_article(student: str, programs: Iterable[tuple[Advice, int]], show_f
     for advice, row in programs:
         if advice.kit.exercise:
             parts.append(f"<h2>{escape(advice.kit.exercise)}</h2>")
-        told = advice.told(row)
-        for each in told:
-            lines = [
-                f"<b>{_place(each)}:</b> <code>{escape(each.code)}</code>",
-                with_code(each.finding.explanation.sentence),
-                *map(with_code, _extras(each, show_fix)),
-                f"<small>{escape(each.finding.evidence)}</small>",
-            ]
-            parts.append(f"<p>{'<br>'.join(lines)}</p>")
-        if told:
-            marked = {line for each in told for line in (each.finding.line, *each.finding.also)}
+        parts.append(paragraphs(advice, row, show_fix))
+        if findings := [told.finding for told in advice.told(row)]:
+            marked = {line for each in findings for line in (each.line, *each.also)}
             parts.append(_listing(advice.programs[row].code, marked))
-        else:
-            parts.append(f"<p>{NOTHING_TO_TELL[advice.status(row)]}</p>")
     return f"<article>{''.join(parts)}</article>"
 
 
@@ -88,6 +92,11 @@ def page(title: str, articles: Iterable[str]) -> str:
 def with_code(sentence: str) -> str:
     """A sentence as HTML, with what stands between backticks set as code."""
     return _CODE.sub(r"<code>\1</code>", escape(sentence))
+
+
+def with_quotes(sentence: str) -> str:
+    """A sentence as plain text, with quotation marks in place of backticks."""
+    return _CODE.sub(r"“\1”", sentence)
 
 
 def _section(advice: Advice, place: int, group: Group, students: int) -> str:

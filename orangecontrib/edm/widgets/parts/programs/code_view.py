@@ -1,6 +1,6 @@
 """A program's text, with patterns marked in it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from AnyQt.QtGui import QFont, QFontDatabase, QTextCharFormat, QTextCursor
@@ -48,6 +48,19 @@ class CodeView(QWidget):
         self.layout().setContentsMargins(0, 0, 0, 0)
         self.layout().addWidget(self.title)
         self.layout().addWidget(self.text)
+
+    def show_lines(self, title: str, code: str, marked_lines: Collection[int]) -> None:
+        """The code with its lines numbered, and some of them marked."""
+        text, ranges = "", []
+        for number, line in enumerate(code[: SHOWN_CHARACTERS + 1].split("\n"), 1):
+            text += f"{number:3} {line.expandtabs(4)}\n"
+            if number in marked_lines:
+                ranges.append(
+                    Span(len(text) - 1 - len(line.expandtabs(4).lstrip()), len(text) - 1, number)
+                )
+        self.text.setLineWrapMode(QPlainTextEdit.WidgetWidth)
+        self.show_code(title, text, [ranges])
+        self.text.centerCursor()
 
     def show_code(
         self, title: str = "", code: str = "", marks: Sequence[Sequence[Span]] = ()

@@ -7,6 +7,7 @@ from AnyQt.QtWidgets import QTextEdit
 
 from orangecontrib.edm.api.programs.cards import Piece
 from orangecontrib.edm.api.programs.review import Notes, RuleReview
+from orangecontrib.edm.core.programs.feedback.pages import with_quotes
 from orangecontrib.edm.widgets.parts.programs.code_view import marked
 
 LONGEST_LINE = 100
@@ -56,7 +57,7 @@ class Explanation(QTextEdit):
             self._line(f"This program does not parse. {found.error}", bold=True)
             return self._finish()
         for told in found.told:
-            sentence = told.finding.explanation.sentence.replace("`", "")
+            sentence = with_quotes(told.finding.explanation.sentence)
             self._line(f"Line {told.finding.line}: {sentence}", bold=True)
         mistakes, by_rule = review.worth_telling(found.mistakes), review.notes_by_rule(notes)
         titles = [review.title(rule, notes) for rule in mistakes]

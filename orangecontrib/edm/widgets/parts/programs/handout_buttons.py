@@ -1,0 +1,93 @@
+"""The buttons that save pages, comments and kits, in the background."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from AnyQt.QtCore import Signal
+from AnyQt.QtWidgets import QFileDialog, QPushButton, QVBoxLayout, QWidget
+from Orange.widgets.widget import OWWidget
+
+from orangecontrib.edm.api.programs.course import CourseFeedback
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+from orangecontrib.edm.widgets.parts.style import plain_label
+
+PAGES, PRINTOUT, COMMENTS, LECTURE, KIT = (
+    "A Page for Each Student…",
+    "All Pages, to Print…",
+    "Comments for the LMS…",
+    "Top Five for a Lecture…",
+    "Kit…",
+)
+#: The tooltip of each button, and the file that it suggests; none where it asks for a folder.
+BUTTONS = {
+    PAGES: ("A web page for each student, in a folder.", ""),
+    PRINTOUT: ("One web page that prints a sheet for each student.", "feedback.html"),
+    COMMENTS: ("A sheet with one comment for each student, to import.", "comments.csv"),
+    LECTURE: ("The five most common mistakes, with examples and no names.", "mistakes.html"),
+    KIT: ("The mistakes and your hints, for next year or an autograder.", "kit.json"),
+}
+
+
+class HandoutButtons(QWidget):
+    """Its owner has the setting `show_fix`, and calls `job.shutdown` when it is deleted."""
+
+    troubled = Signal(str)  # what went wrong, or no text once that is over
+
+    def __init__(self, owner: OWWidget) -> None:
+        super().__init__()
+        self._owner = owner
+        self.course: CourseFeedback | None = None
+        self.job = SideJob(self._done, self._failed)
+        self.setLayout(QVBoxLayout())
+        self.layout().setContentsMargins(0, 0, 0, 0)
+        for text, (tooltip, _) in BUTTONS.items():
+            button = QPushButton(text, toolTip=tooltip, autoDefault=False)
+            button.clicked.connect(lambda _, text=text: self._ask(text))
+            self.layout().addWidget(button)
+        self.outcome = plain_label()
+        self.layout().addWidget(self.outcome)
+        self.set_course(None)
+
+    def set_course(self, course: CourseFeedback | None) -> None:
+        self.course = course
+        self.setEnabled(course is not None and self.job.task is None)
+
+    def save(self, what: str, path: Path) -> None:
+        course, fix = self.course, self._owner.show_fix
+        assert course is not None
+        first, *more = course.kits.values()
+        writers: dict[str, Callable[[Progress], object]] = {
+            PAGES: lambda progress: course.write_pages(path, show_fix=fix, progress=progress),
+            PRINTOUT: lambda _: course.write_pages(path, show_fix=fix),
+            COMMENTS: lambda _: course.write_comments(path, show_fix=fix),
+            LECTURE: lambda _: course.write_lecture(path),
+            KIT: lambda _: course.save_kits(path) if more else first.save(path),
+        }
+        self.troubled.emit("")
+        self.outcome.setText("Saving…")
+        self.setEnabled(False)
+        self.job.run(lambda progress: (writers[what](progress), path)[1])
+
+    def _ask(self, what: str) -> None:
+        assert self.course is not None
+        folder, name = self._owner.workflowEnv().get("basedir") or Path.home(), BUTTONS[what][1]
+        if not name or (what == KIT and len(self.course.kits) > 1):
+            path = QFileDialog.getExistingDirectory(self, "Save in", str(folder))
+        else:
+            suffix = Path(name).suffix
+            path = QFileDialog.getSaveFileName(self, "Save", str(Path(folder, name)), f"*{suffix}")[
+                0
+            ]
+            path += suffix * (bool(path) and not path.lower().endswith(suffix))
+        if path:
+            self.save(what, Path(path))
+
+    def _done(self, path: Path) -> None:
+        self.outcome.setText(f"Saved to {path.name}.")
+        self.setEnabled(self.course is not None)
+
+    def _failed(self, message: str) -> None:
+        self.outcome.clear()
+        self.setEnabled(self.course is not None)
+        self.troubled.emit(message)
