@@ -67,7 +67,7 @@ class TestCodeRuleViewer(ProgramWidgetTest):
         self.send("Data", program_table(["f = int(input())\nprint((f - 32) / 1.8)", "print 1"]))
         self.widget.tabs.setCurrentIndex(1)
         text = self.widget.diagnosis.toPlainText()
-        assert text.startswith("Line 1: int in int(input()) holds only whole numbers")
+        assert text.startswith("Line 1: The “int” in “int(input())” holds only whole numbers")
         assert "remove or change  int(input(?))" in text
         self.widget.program_view.selectRow(1)
         assert "Python 2" in self.widget.diagnosis.toPlainText()

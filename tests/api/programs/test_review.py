@@ -1,9 +1,14 @@
 import pickle
+from copy import copy
+from dataclasses import replace
 
 import pytest
 from Orange.data import Table
 
 from orangecontrib.edm import ABCN2eLearner, InputError, RuleReview, read_program_sample
+from orangecontrib.edm.api.programs.cards import rule_cards
+from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
+from orangecontrib.edm.core.programs.feedback.diagnosis import Reference, RuleShape
 from tests.program_tables import program_table
 
 WHOLE = "f = int(input())\nprint((f - 32) * 5 / 9)"
@@ -50,7 +55,7 @@ def test_programs_without_verdicts_get_a_diagnosis_and_the_teachers_hints(model)
         "98.6?",
         "Line 1: f = int(input())",
     ]
-    assert whole["Message"].value.startswith("Line 1: `int` in `int(input())` holds only whole")
+    assert whole["Message"].value.startswith("Line 1: The `int` in `int(input())` holds only")
     assert (silent["Remove"].value, silent["Missing"].value) == ("", "a call of print")
     assert (right["Predicted"].value, right["Mistakes"].value) == ("correct", "")
     assert "Python 2" in old["Mistakes"].value
@@ -78,3 +83,43 @@ def test_a_saved_model_has_rules_but_no_programs(model):
 def test_rules_about_other_things_are_refused():
     with pytest.raises(InputError, match="CN2 Rule Viewer"):
         RuleReview(ABCN2eLearner()(Table("iris")))
+
+
+def test_advice_is_the_same_from_a_saved_model(programs, model):
+    some = programs[::5]
+    live, saved = (RuleReview(each, some) for each in (model, pickle.loads(pickle.dumps(model))))
+    assert (live.feedback_table().metas == saved.feedback_table().metas).all()
+    assert live.feedback_table().get_column("Remove").any()
+    assert [card.sentence for card in live.cards] == [card.sentence for card in saved.cards]
+
+
+def test_every_rule_is_listed_but_only_what_near_programs_agree_on_is_advised():
+    reference = Reference(None, {}, {0: set(), 1: {0, 1, 2, 3}, 2: {0, 9}, 3: {0, 1, 2}})
+    rules = {
+        0: RuleShape(True, [0, 3], [1, 2]),
+        1: RuleShape(True, [3], []),
+        2: RuleShape(False, [2], []),
+    }
+    found = reference.diagnose(rules, [True, True, False], {0, 3}, [0, 1, 2, 3, 4])
+    assert found == ([0, 1], None, [0], [1], [])
+    assert reference.diagnose(rules, [True, True, False], {0, 3}, []) == ([0, 1], None, [], [], [])
+
+
+def test_a_rare_negation_is_an_exception(model):
+    review = RuleReview(model, program_table([WHOLE]))
+    has, lacks = (review.cards[rule(review, text)] for text in ("int(input(?))", "no print(?)"))
+    both = copy(model)
+    both.rule_list = [replace(has.rule, selectors=has.rule.selectors + lacks.rule.selectors)]
+    (usual,), (rare,) = (rule_cards(both, {lacks.pieces[0].column: share}) for share in (0.9, 0.1))
+    assert (usual.group, rare.group) == ("Missing pieces", "Mistakes")
+    assert usual.sentence.endswith("but lacks a call of print.")
+    assert rare.sentence.endswith("A program with a call of print is an exception.")
+
+
+def test_a_hint_follows_its_rule_into_another_form(programs, model):
+    review = RuleReview(model, programs[::4])
+    at = rule(review, "no print(?)")
+    other_form = pattern_forms(review.cards[at].pieces[0].variable)[-1].s_expression()
+    notes = {f"n-rule: ¬{other_form}": {"hint": "Show it."}, "n-rule: (Gone)": {"hint": "?"}}
+    assert review.cards[at].key not in notes
+    assert review.notes_by_rule(notes) == {at: {"hint": "Show it."}}

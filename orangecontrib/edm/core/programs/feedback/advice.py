@@ -159,7 +159,7 @@ class Advice:
         def kept(match: re.Match) -> str:
             return "\n" * match[0].count("\n") if match.lastgroup == "dropped" else match[0]
 
-        return self.kit.knowledge.peers.dialect.lexer.sub(kept(code))
+        return self.kit.knowledge.peers.dialect.lexer.sub(kept, code)
 
     def correct_programs(self) -> dict[tuple, tuple[str, Tokens]]:
         """The names and tokens of the correct programs at hand, by `Tokens.shape`."""

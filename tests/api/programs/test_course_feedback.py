@@ -1,0 +1,72 @@
+import csv
+
+import pytest
+from bs4 import BeautifulSoup
+
+from orangecontrib.edm import course_feedback, read_feedback_kit, read_program_sample, to_frame
+from tests.program_tables import program_table
+
+
+@pytest.fixture(scope="module")
+def exercises():
+    return read_program_sample("A Course of Three Exercises (C)")
+
+
+@pytest.fixture(scope="module")
+def course(exercises):
+    return course_feedback(exercises)
+
+
+def test_steps_show_which_mistakes_students_grow_out_of(course, exercises):
+    steps = to_frame(course.step_table())
+    wrong = steps["First Attempt"] == "incorrect"
+    rates = wrong.groupby([steps["KC (Kind of Mistake)"], steps.Item.str[0]]).mean()
+    assert rates["Reading input", "1"] > 3 * rates["Reading input", "3"]
+    assert rates["Off by one", "3"] > rates["Off by one", "1"] / 2
+
+    frame = to_frame(exercises)
+    forgot = frame[frame.Code.str.contains(r'scanf\("%d", [^&]')].groupby("Student").Exercise
+    students = to_frame(course.student_table()).set_index("Student")["Reading input"]
+    assert students[students > 0].to_dict() == forgot.nunique().to_dict()
+
+
+def test_kits_go_to_their_own_exercises_and_to_no_other(course, exercises, tmp_path):
+    kits = [*map(read_feedback_kit, course.save_kits(tmp_path))]
+    kits[0].annotate("scanf without address", hint="Where should it go?")
+    told = to_frame(course_feedback(exercises[::3], kits[::-1], learn=False).feedback())
+    assert set(told.Exercise[told.Hint != ""]) == {"1 Count Full Marks"}
+
+    shapes = [f'int main() {{ puts("{"*" * n}"); return 0; }}' for n in range(1, 10)]
+    other = course_feedback(program_table(shapes, [1] * 9), kits[:1])
+    assert "kit is not used" in other.notes[0]
+
+
+def test_students_text_stays_text_in_pages_and_comments(tmp_path):
+    names = ["=cmd|<b>", "../up", "CON", "../UP"]
+    wrong = "# Zelda's\nprint('<script>', oops)"
+    table = program_table([wrong, wrong, "print(1)", ""], [0, 0, 1, 0], Student=names)
+    course = course_feedback(table)
+    course.kits[""].annotate("undefined name", hint="<i>Spelling</i>")
+
+    files = course.write_pages(tmp_path / "pages")
+    assert sorted(files) == sorted((tmp_path / "pages").iterdir()) and len(files) == 4
+    course.write_lecture(tmp_path / "lecture.html")
+    (printout,) = course.write_pages(tmp_path / "all.html")
+    for path in printout, tmp_path / "lecture.html":
+        page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
+        assert not page.find_all(["script", "i"])
+        assert "'<script>'" in page.text and "<i>Spelling</i>" in page.text
+    assert "Zelda" not in page.text and "cmd" not in page.text
+
+    course.write_comments(tmp_path / "comments.csv")
+    with open(tmp_path / "comments.csv", encoding="utf-8-sig", newline="") as file:
+        comments = {row["Student"]: row["Comment"] for row in csv.DictReader(file)}
+    assert comments[" =cmd|<b>"].startswith("Line 2: print('<script>', oops)\n`oops` is used")
+    assert "passed" in comments["CON"] and "Ask your teacher" in comments["../UP"]
+
+
+def test_a_student_hears_of_their_last_program_only(tmp_path):
+    frame = to_frame(program_table(["print(1)", "print(oops)"], [1, 0], Student=["Ann", "Ann"]))
+    for attempts, said in {(2, 1): "passed", (1, 2): "oops"}.items():
+        (page,) = course_feedback(frame.assign(Attempt=attempts)).write_pages(tmp_path)
+        assert said in page.read_text("utf-8")
