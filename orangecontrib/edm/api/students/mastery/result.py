@@ -15,7 +15,7 @@ from orangecontrib.edm.api.students.mastery.wording import STATUSES, TRENDS
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import describe_miskeyed, kc_lists
 from orangecontrib.edm.api.students.tracing import TracerLearner
-from orangecontrib.edm.api.tables import make_table, whole_number
+from orangecontrib.edm.api.tables import make_table, object_array, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.mastery.advice import Advice, next_items, small_groups
@@ -31,6 +31,7 @@ from orangecontrib.edm.core.tables.coded import positions
 from orangecontrib.edm.core.words import counted
 
 GROUP_SIZE = 6
+PAIRS_AT_A_TIME = 30_000
 
 
 def mastery(model: StudentModel | None, steps: TableLike, threshold: float | None = None) -> Table:
@@ -102,17 +103,38 @@ class Mastery:
 
     def table(self, student: int | None = None) -> Table:
         """A row for each KC of each student, or of the student at one place."""
+        evidence, kcs = self.state.evidence, np.arange(len(self.state.evidence.kcs))
+        if student is not None:
+            return self._rows(np.full(len(kcs), student), kcs, evidence.pair_at[student])
+        # In a large course most rows are of untried KCs, and differ only in student and chance.
+        # Copying one student's worth of those is several times quicker than making each column.
+        untried = self._rows(0 * kcs, kcs, np.full(len(kcs), -1))
+        shape, domain = self.state.chances.now.shape, untried.domain
+        numbers = np.empty((*shape, len(domain.attributes)))
+        texts = object_array(*shape, len(domain.metas))
+        for place, name in enumerate(evidence.students):
+            numbers[place], texts[place] = untried.X, untried.metas
+            numbers[place, :, 0], texts[place, :, 0] = self.state.chances.now[place], name
+        for start in range(0, len(evidence.kc), PAIRS_AT_A_TIME):
+            pairs = np.arange(start, min(start + PAIRS_AT_A_TIME, len(evidence.kc)))
+            cells = evidence.student[pairs], evidence.kc[pairs]
+            tried = self._rows(*cells, pairs)
+            numbers[cells], texts[cells] = tried.X, tried.metas
+        numbers, texts = (each.reshape(-1, each.shape[2]) for each in (numbers, texts))
+        table = Table.from_numpy(domain, numbers, metas=texts, attributes=untried.attributes)
+        table.name = untried.name
+        return table
+
+    def _rows(self, students: np.ndarray, kcs: np.ndarray, pairs: np.ndarray) -> Table:
         state, evidence = self.state, self.state.evidence
-        rows = slice(None) if student is None else slice(student, student + 1)
-        students, pairs = evidence.students[rows], evidence.pair_at[rows].ravel()
 
         def cells(values: np.ndarray, untried: object) -> np.ndarray:
-            return np.append(values, np.array([untried], values.dtype))[pairs]
+            return np.where(pairs < 0, untried, values[pairs])
 
         columns = {
-            "Student": students.repeat(len(evidence.kcs)),
-            "KC": np.tile(evidence.kcs, len(students)),
-            "Chance Known": state.chances.now[rows].ravel(),
+            "Student": evidence.students[students],
+            "KC": evidence.kcs[kcs],
+            "Chance Known": state.chances.now[students, kcs],
             "Status": STATUSES[cells(state.status, Status.NOT_ATTEMPTED)],
             "Right": cells(evidence.right, 0),
             "Opportunities": cells(evidence.answers, 0),
@@ -120,7 +142,7 @@ class Mastery:
             "Trend": TRENDS[cells(state.trend.direction, 0)],
             whole_number("Opportunities Needed"): cells(state.needed, np.nan),
             "Over-practice": cells(state.surplus, 0),
-            "Note": np.tile(self._kc_notes, len(students)),
+            "Note": self._kc_notes[kcs],
         }
         return make_table("Mastery", columns)
 
@@ -192,7 +214,7 @@ class Mastery:
             "Item": items,
             "Times Done": advice.times_done,
             "KCs": np.where(advice.row >= 0, kc_lists(self.steps, advice.row.clip(0)), kcs),
-            "Gain": state.gain[advice.pair],
+            "Gain": state.gain(advice.pair),
         }
         return make_table("Practise Next", columns)
 

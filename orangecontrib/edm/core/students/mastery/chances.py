@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from orangecontrib.edm.core.students.history import Runs, student_runs
 from orangecontrib.edm.core.students.mastery.evidence import Evidence
 from orangecontrib.edm.core.students.models.interface import StudentFit
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.coded import positions
 
 FADE = 0.8  # of an answer's weight, at each later answer on the same KC
 # A chance of 0 or 1, as for a KC that the model only ever saw right, could never be corrected.
@@ -27,26 +25,27 @@ class Chances(NamedTuple):
 
 def chances_known(fit: StudentFit, steps: Steps, evidence: Evidence) -> Chances:
     """The model's forecasts, corrected where the student has attempted the KC."""
-    every = fit.forecast(steps, evidence.kcs)[positions(evidence.students, steps.students.names)]
+    every = fit.forecast(steps, evidence.kcs)
     pairs, runs = (evidence.student, evidence.kc), evidence.runs
     now, before = every[pairs], fit.trace(steps)[runs.order]
     if not fit.forecasts_answers:
         return Chances(every, before)
 
     if not fit.uses_own_answers:
-        now, before = _with_level(*_with_part_marks(now, before, evidence), evidence)
+        if steps.marks is not None:
+            now, before = _with_part_marks(now, before, evidence)
+        now, before = _with_level(now, before, evidence)
 
     rows, students = evidence.rows, student_runs(steps)
     by_row = np.bincount(rows, before, len(steps)) / steps.kcs.counts
     odds = ODDS_ON_ALL * _signs_of_change(
         students, *(x[students.order] for x in (by_row, steps.score))
     )
-    latest = odds[:, students.lasts[steps.students.codes[rows[runs.starts]]]]
-    now = _allowing_for(now, latest)
-    before = _allowing_for(before, students.unsorted(students.previous(odds))[:, rows])
+    now = _allowing_for(now, odds.take(students.lasts, 1).take(evidence.student, 1))
+    before = _allowing_for(before, students.unsorted(students.previous(odds)).take(rows, 1))
 
     odds = ODDS_ON_ONE * _signs_of_change(runs, before, evidence.score)
-    every[pairs] = _allowing_for(now, odds[:, runs.lasts])
+    every[pairs] = _allowing_for(now, odds.take(runs.lasts, 1))
     return Chances(every, _allowing_for(before, runs.previous(odds)))
 
 
@@ -78,7 +77,8 @@ def _with_level(
     runs, terms = evidence.runs, np.stack([evidence.score - before, before * (1 - before)])
     surprise, weight = runs.after(terms, FADE)
     level = surprise / (weight + 1)
-    return expit(logit(now) + level[runs.lasts]), expit(logit(before) + runs.previous(level))
+    now = _with_odds_times(now, np.exp(level[runs.lasts]))
+    return now, _with_odds_times(before, np.exp(runs.previous(level)))
 
 
 def _signs_of_change(runs: Runs, expected: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -96,5 +96,12 @@ def _signs_of_change(runs: Runs, expected: np.ndarray, score: np.ndarray) -> np.
 
 def _allowing_for(chances: np.ndarray, odds: np.ndarray) -> np.ndarray:
     """The mean of the chances with no change and with each of `CHANGES`, weighted by its odds."""
-    changed = chances * CHANGES / (1 + chances * (CHANGES - 1))
-    return (chances + (odds * changed).sum(axis=0)) / (1 + odds.sum(axis=0))
+    total = chances.copy()
+    for factor, own_odds in zip(CHANGES[:, 0], odds, strict=True):
+        total += own_odds * _with_odds_times(chances, factor)
+    return total / (1 + odds.sum(axis=0))
+
+
+def _with_odds_times(chances: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    raised = chances * factor
+    return raised / (raised + 1 - chances)

@@ -42,12 +42,12 @@ class Evidence:
 
     @classmethod
     def of(cls, steps: Steps, kcs: np.ndarray) -> "Evidence":
-        """From usable steps. `kcs` holds all of theirs, and may hold more."""
-        students, runs = np.sort(steps.students.names), kc_runs(steps)
+        """From usable steps, whose students' names are sorted. `kcs` may hold more than theirs."""
+        runs = kc_runs(steps)
         rows = steps.kcs.steps[runs.order]
-        student = positions(steps.students.names, students)[steps.students.codes[rows[runs.starts]]]
+        student = steps.students.codes[rows[runs.starts]]
         kc = positions(steps.kcs.names, kcs)[steps.kcs.codes[runs.order[runs.starts]]]
-        return cls(students, kcs, student, kc, runs, rows, steps.score[rows])
+        return cls(steps.students.names, kcs, student, kc, runs, rows, steps.score[rows])
 
     @property
     def answers(self) -> np.ndarray:

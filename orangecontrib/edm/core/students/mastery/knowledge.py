@@ -1,6 +1,6 @@
 """The verdict on each student and KC: its status, and the practice that it needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from orangecontrib.edm.core.students.mastery.evidence import RIGHT, WRONG, Evide
 from orangecontrib.edm.core.students.mastery.trend import Trend, trends
 from orangecontrib.edm.core.students.models.interface import NEAREST_TO_CERTAIN, StudentFit
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import Coded
 
 MOST_CELLS = 50_000_000  # students x KCs
 FEWEST_ANSWERS = 3
@@ -42,7 +43,7 @@ class Knowledge:
     Attributes
     ----------
     chance : the chance of knowing the KC now. `chances` has it for untried KCs too.
-    gain : what one more try typically adds to that chance.
+    rise : what one more try typically adds to its log odds.
     needed : further tries to mastery; NaN where no number of them can be advised.
     was_mastered : for each answer, whether its KC was already mastered.
     student_trend : as `trend`, for each student.
@@ -53,7 +54,7 @@ class Knowledge:
     chances: Chances
     chance: np.ndarray
     status: np.ndarray
-    gain: np.ndarray
+    rise: np.ndarray
     needed: np.ndarray
     was_mastered: np.ndarray
     trend: Trend
@@ -72,6 +73,12 @@ class Knowledge:
     @cached_property
     def needs_work(self) -> np.ndarray:
         return (self.status == Status.LEARNING) | (self.status == Status.STUCK)
+
+    def gain(self, pairs: np.ndarray) -> np.ndarray:
+        """What one more try typically adds to the chance."""
+        return (expit(_log_odds(self.chance[pairs]) + self.rise[pairs]) - self.chance[pairs]).clip(
+            0
+        )
 
     def course_of(self, pair: int) -> np.ndarray:
         """The pair's chance before its first answer, and after each."""
@@ -107,6 +114,9 @@ def knowledge(fit: StudentFit, steps: Steps, threshold: float | None = None) -> 
         )
     kcs = np.union1d(fit.kcs, steps.kcs.names)
     check_size(len(steps.students.names), len(kcs))
+    by_name = np.argsort(steps.students.names)
+    students = Coded(np.argsort(by_name)[steps.students.codes], steps.students.names[by_name])
+    steps = replace(steps, students=students)
     evidence = Evidence.of(steps, kcs)
     chances = chances_known(fit, steps, evidence)
     chance, runs = chances.now[evidence.student, evidence.kc], evidence.runs
@@ -139,7 +149,7 @@ def knowledge(fit: StudentFit, steps: Steps, threshold: float | None = None) -> 
         chances=chances,
         chance=chance,
         status=status,
-        gain=(expit(_log_odds(chance) + rise) - chance).clip(0),
+        rise=rise,
         needed=np.select([status == Status.MASTERED, is_near], [0, tries], np.nan),
         was_mastered=runs.previous(is_mastered),
         trend=trend,
@@ -162,4 +172,5 @@ def _usual_rise(
 
 
 def _log_odds(chances: np.ndarray) -> np.ndarray:
-    return logit(chances.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN))
+    chances = chances.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
+    return np.log(chances / (1 - chances))
