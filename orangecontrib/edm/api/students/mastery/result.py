@@ -110,18 +110,19 @@ class Mastery:
         # Copying one student's worth of those is several times quicker than making each column.
         untried = self._rows(0 * kcs, kcs, np.full(len(kcs), -1))
         shape, domain = self.state.chances.now.shape, untried.domain
-        numbers = np.empty((*shape, len(domain.attributes)))
-        texts = object_array(*shape, len(domain.metas))
-        for place, name in enumerate(evidence.students):
-            numbers[place], texts[place] = untried.X, untried.metas
-            numbers[place, :, 0], texts[place, :, 0] = self.state.chances.now[place], name
+        numbers = np.empty((len(domain.attributes), *shape))
+        texts = object_array(len(domain.metas), *shape)
+        numbers[0], numbers[1:] = self.state.chances.now, untried.X.T[1:, None]
+        texts[0], texts[1:] = evidence.students[:, None], untried.metas.T[1:, None]
+        numbers, texts = numbers.reshape(len(numbers), -1), texts.reshape(len(texts), -1)
         for start in range(0, len(evidence.kc), PAIRS_AT_A_TIME):
             pairs = np.arange(start, min(start + PAIRS_AT_A_TIME, len(evidence.kc)))
-            cells = evidence.student[pairs], evidence.kc[pairs]
-            tried = self._rows(*cells, pairs)
-            numbers[cells], texts[cells] = tried.X, tried.metas
-        numbers, texts = (each.reshape(-1, each.shape[2]) for each in (numbers, texts))
-        table = Table.from_numpy(domain, numbers, metas=texts, attributes=untried.attributes)
+            students, kcs = evidence.student[pairs], evidence.kc[pairs]
+            tried, rows = self._rows(students, kcs, pairs), students * shape[1] + kcs
+            for block, values in (numbers, tried.X), (texts, tried.metas):
+                for column, own in zip(block, values.T, strict=True):
+                    column[rows] = own
+        table = Table.from_numpy(domain, numbers.T, metas=texts.T, attributes=untried.attributes)
         table.name = untried.name
         return table
 

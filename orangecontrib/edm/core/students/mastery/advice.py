@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orangecontrib.edm.core.students.mastery.knowledge import Knowledge, Status
+from orangecontrib.edm.core.students.history import Runs
+from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.groups import Groups
+from orangecontrib.edm.core.tables.groups import Groups, starts_run
 
 
 class Advice(NamedTuple):
@@ -19,16 +20,9 @@ class Advice(NamedTuple):
 
 
 def most_needed(state: Knowledge, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `count` pairs for each student, the weakest first, and their ranks from 1.
-
-    KCs that look weak on too few answers come after those that are known to need work.
-    """
-    is_doubt = (state.status == Status.TOO_FEW_ANSWERS) & (state.chance < state.threshold)
-    pairs = np.flatnonzero(state.needs_work | is_doubt)
-    need, student = (state.chance + 2 * is_doubt)[pairs], state.evidence.student[pairs]
-    order = np.lexsort((state.evidence.kc[pairs], need, student))
-    pairs, student = pairs[order], student[order]
-    rank = np.arange(len(pairs)) - np.searchsorted(student, student) + 1
+    """Up to `count` pairs for each student, the weakest first, and their ranks from 1."""
+    pairs = state.pairs_by_need
+    rank = Runs(pairs, starts_run(state.evidence.student[pairs])).place + 1
     return pairs[rank <= count], rank[rank <= count]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from orangecontrib.edm.core.students.history import Runs, kc_runs
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.coded import positions
+from orangecontrib.edm.core.tables.coded import positions, stable_order
 
 # Shares of a question's marks. They are a hair low, since 2.4 / 3 is just under 0.8 in a float.
 RIGHT_FROM, WRONG_UNDER = 0.8 - 1e-9, 0.5 - 1e-9
@@ -23,7 +23,7 @@ LATEST_SHOWN = 5
 
 @dataclass(frozen=True)
 class Evidence:
-    """The answers are held pair by pair, and each pair's in the order of practice.
+    """Pairs stand by student and then by KC, and each pair's answers in the order of practice.
 
     Attributes
     ----------
@@ -44,6 +44,8 @@ class Evidence:
     def of(cls, steps: Steps, kcs: np.ndarray) -> "Evidence":
         """From usable steps, whose students' names are sorted. `kcs` may hold more than theirs."""
         runs = kc_runs(steps)
+        by_student = stable_order(steps.students.codes[steps.kcs.steps[runs.order]])
+        runs = Runs(runs.order[by_student], runs.is_first[by_student])
         rows = steps.kcs.steps[runs.order]
         student = steps.students.codes[rows[runs.starts]]
         kc = positions(steps.kcs.names, kcs)[steps.kcs.codes[runs.order[runs.starts]]]

@@ -74,6 +74,17 @@ class Knowledge:
     def needs_work(self) -> np.ndarray:
         return (self.status == Status.LEARNING) | (self.status == Status.STUCK)
 
+    @cached_property
+    def pairs_by_need(self) -> np.ndarray:
+        """Student by student, the pairs that need work from the weakest up.
+
+        After each student's come those that only look weak, on too few answers.
+        """
+        is_doubt = (self.status == Status.TOO_FEW_ANSWERS) & (self.chance < self.threshold)
+        pairs = np.flatnonzero(self.needs_work | is_doubt)
+        key = 4 * self.evidence.student + 2 * is_doubt + self.chance.round(6)
+        return pairs[np.argsort(key[pairs], kind="stable")]
+
     def gain(self, pairs: np.ndarray) -> np.ndarray:
         """What one more try typically adds to the chance."""
         return (expit(_log_odds(self.chance[pairs]) + self.rise[pairs]) - self.chance[pairs]).clip(
