@@ -229,4 +229,5 @@ class UprightHeader(QHeaderView):
         painter.restore()
 
     def _name(self, section: int) -> str:
-        return self.model().headerData(section, Qt.Horizontal) or ""
+        model = self.model()  # None while the window is being destroyed
+        return (model and model.headerData(section, Qt.Horizontal)) or ""

@@ -13,6 +13,7 @@ from AnyQt.QtCore import (
     Qt,
     Signal,
 )
+from AnyQt.QtGui import QShowEvent
 from AnyQt.QtWidgets import QStyledItemDelegate, QTableView
 from Orange.data import Table, Variable
 from orangewidget.utils.itemmodels import AbstractSortTableModel
@@ -20,13 +21,13 @@ from orangewidget.utils.itemmodels import AbstractSortTableModel
 from orangecontrib.edm.api.tables import columns_in_order
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
-WIDEST_COLUMN = 320
 REPORTED_ROWS = 200
 
 
 class TableView(QTableView):
     """Rows are numbered as in the table, however the view is sorted."""
 
+    widest_column = 320  # pixels
     rows_selected = Signal(list)
     ticks_changed = Signal(list)  # by the user
 
@@ -41,6 +42,7 @@ class TableView(QTableView):
         super().__init__(alternatingRowColors=True, showGrid=False, wordWrap=False)
         self._model = _Model(tooltips or {}, headings or {}, percents)
         self._model.ticks_changed.connect(self.ticks_changed)
+        self._is_measured = True
         self.setModel(self._model)
         self.setSelectionBehavior(QTableView.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
@@ -62,10 +64,22 @@ class TableView(QTableView):
         header = self.horizontalHeader()
         if 0 <= header.sortIndicatorSection() < self._model.columnCount():
             self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        # Measuring the columns takes longer than all else, so a hidden tab waits until it is shown.
+        self._is_measured = False
+        if self.isVisible():
+            self._measure()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._is_measured:
+            self._measure()
+
+    def _measure(self) -> None:
+        self._is_measured, header = True, self.horizontalHeader()
         header.setStretchLastSection(False)
         self.resizeColumnsToContents()
         for column in range(self._model.columnCount()):
-            self.setColumnWidth(column, min(self.columnWidth(column), WIDEST_COLUMN))
+            self.setColumnWidth(column, min(self.columnWidth(column), self.widest_column))
         header.setStretchLastSection(any(last.is_string for last in self._model.variables[-1:]))
 
     def set_ticks(self, rows: Iterable[int]) -> None:

@@ -1,10 +1,10 @@
 """The orders in which a class can be shown."""
 
+import re
+
 import numpy as np
-from Orange.misc.collections import natural_sorted
 
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
-from orangecontrib.edm.core.tables.coded import positions
 
 BY_NAME, WEAKEST, FALLING, RISING = ORDERS = "Name", "Weakest overall", "Falling", "Rising"
 
@@ -13,7 +13,11 @@ def student_order(state: Knowledge, order: str | int = BY_NAME) -> np.ndarray:
     """The students' places, in one of `ORDERS` or by their chance on the KC at a place."""
     evidence, trend = state.evidence, state.student_trend
     if order == BY_NAME:
-        return positions(np.array(natural_sorted(evidence.students), object), evidence.students)
+        # Numbers are padded, so that Pupil 2 comes before Pupil 10.
+        keys = [
+            re.sub(r"\d+", lambda run: run[0].zfill(12), n.casefold()) for n in evidence.students
+        ]
+        return np.argsort(np.array(keys, dtype=object), kind="stable")
     if isinstance(order, int):
         return np.argsort(state.judged_chances(order), kind="stable")
     if order == WEAKEST:

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 from AnyQt.QtCore import QRect, QSize, Qt
 from AnyQt.QtGui import QPainter
-from AnyQt.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from orangecontrib.edm.api.students.mastery.ordering import ORDERS, student_order
 from orangecontrib.edm.api.students.mastery.wording import ARROWS, KEY, cell_label, describe
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
 from orangecontrib.edm.widgets.parts.controls import Choice
-from orangecontrib.edm.widgets.parts.heat_map import HeatMap
+from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader
 from orangecontrib.edm.widgets.parts.style import plain_label, text_color
 
 
@@ -22,7 +22,7 @@ class ClassMap(QWidget):
         self.order: str | int = ORDERS[0]  # or a skill's place
         self.heat_map = HeatMap(KEY)
         self.heat_map.setSelectionMode(HeatMap.SingleSelection)
-        header = _WrappingHeader(Qt.Horizontal, self.heat_map)
+        header = _WrappingHeader(self.heat_map)
         self.heat_map.setHorizontalHeader(header)
         header.setSectionsClickable(True)
         header.sectionClicked.connect(self.sort_by)
@@ -72,15 +72,17 @@ class ClassMap(QWidget):
         self.heat_map.choose_cell(student, self.state.kcs_by_need(student)[0] if kc is None else kc)
 
 
-class _WrappingHeader(QHeaderView):
+class _WrappingHeader(UprightHeader):
+    """Writes names level, since these cells are wide."""
+
     def sectionSizeFromContents(self, section: int) -> QSize:
         width, metrics = self.defaultSectionSize(), self.fontMetrics()
-        name = self.model().headerData(section, Qt.Horizontal) or ""
+        name = self._name(section)
         lines = 1 if metrics.horizontalAdvance(name) < width - 8 else 3
         return QSize(width, lines * metrics.lineSpacing() + 8)
 
     def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
-        name, metrics = self.model().headerData(section, Qt.Horizontal) or "", self.fontMetrics()
+        name, metrics = self._name(section), self.fontMetrics()
         name = metrics.elidedText(name, Qt.ElideMiddle, int(2.6 * area.width()))
         area = area.adjusted(2, 0, -2, 0)
         wrapped = metrics.boundingRect(area, Qt.TextWordWrap, name)

@@ -33,6 +33,7 @@ class StudentPanel(QWidget):
         self.title, self.verdict, self.advice = Finding(), plain_label(), plain_label()
         self.skills, self.plot = mastery_view(), ChancePlot()
         self.skills.setSelectionMode(self.skills.SingleSelection)
+        self.skills.widest_column = 130
         self.skills.setSortingEnabled(False)
         self.skills.clicked.connect(self._skill_clicked)
         layout = QVBoxLayout(self)
@@ -53,7 +54,6 @@ class StudentPanel(QWidget):
             self._kcs = mastery.state.kcs_by_need(student)
             self.title.setText(name[:80])
             self.skills.set_table(mastery.table(student)[self._kcs], SHOWN)
-            self.skills.setColumnWidth(0, min(self.skills.columnWidth(0), 150))
             own = next_items[next_items.get_column("Student") == name]
             self.advice.setText(describe_advice(*map(own.get_column, ("KC", "Item"))))
         self.skills.select_rows(np.flatnonzero(self._kcs == kc))
