@@ -127,7 +127,7 @@ def test_the_class_is_sorted_by_skill_and_by_trend():
     assert names[student_order(state, "Rising")[0]] == RISING
     assert FALLING in names[student_order(state, "Falling")[:2]]
     assert (np.diff(state.chances.now[student_order(state, 2), 2]) >= 0).all()
-    assert f"{FALLING} in fractions" in TRACED.summary()
+    assert f"{FALLING} (fractions)" in TRACED.summary()
 
 
 def test_neither_luck_nor_a_hard_quiz_makes_a_trend():
@@ -191,6 +191,7 @@ def test_one_short_quiz_is_too_early_and_without_items_skills_are_advised():
     first = trace_mastery(None, TERM[TERM.get_column("Item") < "Quiz 2"])
     assert "too early" in first.summary()
     assert np.isnan(first.group_table().get_column("Group")).all()
+    assert "'a', the only skill" in trace_mastery(None, among_classmates()).summary()
     advice = trace_mastery(None, without_columns(TERM, "Item")).next_table()
     assert len(advice) > 20 and not advice.get_column("Item").any()
 

@@ -57,6 +57,7 @@ class HeatMap(QTableView):
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
         self.verticalHeader().setSectionResizeMode(QHeaderView.Fixed)
         self.verticalHeader().setMaximumWidth(LONGEST_NAME)
+        self.verticalHeader().setTextElideMode(Qt.ElideMiddle)
         self.selectionModel().selectionChanged.connect(
             lambda: self.rows_selected.emit(self.selected_rows())
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.students.figures import as_text, new_figure
+from orangecontrib.edm.api.students.mastery.ordering import student_order
 from orangecontrib.edm.api.students.mastery.result import trace_mastery
 from orangecontrib.edm.api.students.mastery.wording import KEY, cell_label
 from orangecontrib.edm.api.students.model import StudentModel
@@ -29,7 +30,8 @@ def mastery_figure(
 def heat_map_figure(state: Knowledge) -> "Figure":
     from orangecontrib.edm.api.students.mastery.fonts import Fonts  # slow to import
 
-    chances, evidence = state.judged_chances(), state.evidence
+    order, evidence = student_order(state), state.evidence
+    chances = state.judged_chances()[order]
     rows, columns = chances.shape
     is_labelled = rows <= MOST_ROWS and columns <= MOST_LABELLED_COLUMNS
     width = 1.05 * columns if is_labelled else 0.22 * min(columns, MOST_COLUMNS)
@@ -43,7 +45,7 @@ def heat_map_figure(state: Knowledge) -> "Figure":
     axes.spines[:].set_visible(False)
     is_level = is_labelled and max(map(len, evidence.kcs)) < 15
     for axis, names, most, rotation in (
-        (axes.yaxis, evidence.students, MOST_ROWS, 0),
+        (axes.yaxis, evidence.students[order], MOST_ROWS, 0),
         (axes.xaxis, evidence.kcs, MOST_COLUMNS, 0 if is_level else 90),
     ):
         places = range(0, len(names), ceil(len(names) / most))
@@ -52,9 +54,9 @@ def heat_map_figure(state: Knowledge) -> "Figure":
         axis.set_ticks(places, labels, rotation=rotation, family=fonts.families())
     if is_labelled:
         axes.set_xlabel(KEY, fontsize=8)
-        for (student, kc), chance in np.ndenumerate(chances):
+        for (row, kc), chance in np.ndenumerate(chances):
             style = {"ha": "center", "va": "center", "color": "white" if chance <= 0.5 else "black"}
             axes.text(
-                kc, student, cell_label(state, student, kc), fontsize=8, in_layout=False, **style
+                kc, row, cell_label(state, order[row], kc), fontsize=8, in_layout=False, **style
             )
     return figure

@@ -11,6 +11,7 @@ from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.mastery.figure import heat_map_figure
 from orangecontrib.edm.api.students.mastery.result import trace_mastery
 from orangecontrib.edm.api.students.mastery.sheets import make_folder, write_pages
+from orangecontrib.edm.api.students.mastery.wording import HEADINGS
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
 from orangecontrib.edm.core.files import PathLike, replacing
@@ -71,6 +72,6 @@ def _write_workbook(sheets: dict[str, Table], path: Path) -> None:
         pd.ExcelWriter(draft, engine="xlsxwriter", engine_kwargs=TEXT_STAYS_TEXT) as workbook,
     ):
         for name, table in sheets.items():
-            frame = to_frame(table).round(2)
+            frame = to_frame(table).round(2).rename(columns=HEADINGS)
             frame.to_excel(workbook, sheet_name=name, index=False, freeze_panes=(1, 0))
             workbook.sheets[name].autofit()

@@ -20,6 +20,23 @@ ARROWS = "", "↑", "↓"
 STATUS_SIGNS = {Status.MASTERED: "★", Status.STUCK: "!"}
 KEY = "★ mastered    ! stuck    ↑ rising    ↓ falling    6/8: right of attempted"
 MOST_NAMED = 3
+#: Plain words for the columns, where a teacher reads them.
+HEADINGS = {
+    "KC": "Skill",
+    "KCs": "Skills of the Question",
+    "Item": "Question",
+    "Chance Known": "Chance",
+    "Mean Chance Known": "Mean Chance",
+    "KCs Mastered": "Skills Mastered",
+    "KCs Learning": "Skills Learning",
+    "KCs Stuck": "Skills Stuck",
+    "Opportunities": "Tries",
+    "Opportunities Needed": "Tries Needed",
+    "Over-practice": "Tries After Mastery",
+    "Over-practice (%)": "% After Mastery",
+    "Under-practice": "Tries Needed",
+    "Needed Each": "Tries Needed Each",
+}
 
 
 def summary(state: Knowledge) -> str:
@@ -32,28 +49,30 @@ def summary(state: Knowledge) -> str:
             "another quiz, or give more questions the same skill."
         )
     students, kcs = len(evidence.students), len(evidence.kcs)
-    mastered = np.count_nonzero(status == Status.MASTERED) / students
-    sentences = [
-        f"In this class of {students:,}, the average student has mastered {mastered:.1f} of "
-        f"{counted(kcs, 'skill')}."
-    ]
-    needing = evidence.by_kc(state.needs_work)
-    if needing.any():
-        need = counted(needing.max(), "student still needs", "students still need")
-        sentences.append(f"{need} {evidence.kcs[needing.argmax()][:60]}.")
+    whole = counted(students, "student")
+    mastered, needing = (
+        np.count_nonzero(status == Status.MASTERED),
+        evidence.by_kc(state.needs_work),
+    )
+    neediest = f"'{evidence.kcs[needing.argmax()][:60]}'"
+    if kcs == 1:
+        sentences = [f"{neediest}, the only skill named, is mastered by {mastered:,} of {whole}."]
+    else:
+        sentences = [
+            f"Among {whole}, the average is {mastered / students:.1f} of {kcs:,} skills mastered.",
+            f"{counted(needing.max(), 'still needs', 'still need')} {neediest}." * any(needing),
+        ]
     if stuck := len(np.unique(evidence.student[status == Status.STUCK])):
         sentences.append(f"{counted(stuck, 'is', 'are')} stuck on a skill.")
     falling = np.flatnonzero(state.trend.direction < 0)
     falling = falling[np.argsort((state.trend.lately - state.trend.earlier)[falling])]
     if len(falling):
-        named = ", ".join(
-            f"{evidence.students[evidence.student[pair]][:40]} in "
-            f"{evidence.kcs[evidence.kc[pair]][:40]}"
-            for pair in falling[:MOST_NAMED]
-        )
+        pairs = falling[:MOST_NAMED]
+        names = evidence.students[evidence.student[pairs]], evidence.kcs[evidence.kc[pairs]]
+        named = ", ".join(f"{who[:40]} ({kc[:40]})" for who, kc in zip(*names, strict=True))
         more = f" and {len(falling) - MOST_NAMED:,} more" if len(falling) > MOST_NAMED else ""
         sentences.append(f"Falling: {named}{more}.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def cell_label(state: Knowledge, student: int, kc: int) -> str:
@@ -80,7 +99,7 @@ def describe(state: Knowledge, student: int, kc: int) -> str:
     verdict = {
         Status.MASTERED: f"Mastered, at {chance}.",
         Status.LEARNING: f"Learning, at {chance}.{tries}",
-        Status.STUCK: f"Stuck, at {chance}: {STUCK_AFTER} tries without three right in a row.",
+        Status.STUCK: f"Stuck, at {chance}: no three right in a row in the last {STUCK_AFTER}.",
         Status.TOO_FEW_ANSWERS: "Too few answers to say.",
     }[state.status[pair]]
     record = f"{evidence.right[pair]:,} right of {evidence.answers[pair]:,}"

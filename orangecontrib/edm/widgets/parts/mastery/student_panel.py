@@ -33,7 +33,8 @@ class StudentPanel(QWidget):
         self.title, self.verdict, self.advice = Finding(), plain_label(), plain_label()
         self.skills, self.plot = mastery_view(), ChancePlot()
         self.skills.setSelectionMode(self.skills.SingleSelection)
-        self.skills.widest_column = 130
+        self.skills.widest_column = 150
+        self.skills.setTextElideMode(Qt.ElideMiddle)
         self.skills.setSortingEnabled(False)
         self.skills.clicked.connect(self._skill_clicked)
         layout = QVBoxLayout(self)

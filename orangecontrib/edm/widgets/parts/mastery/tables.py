@@ -1,5 +1,6 @@
 """How the tables of mastery are headed and explained."""
 
+from orangecontrib.edm.api.students.mastery.wording import HEADINGS
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 EXPLANATIONS = {
@@ -24,20 +25,6 @@ EXPLANATIONS = {
     "Item": "A question (item) that the student has not met, or else the one with their lowest "
     "marks. It is never one that may be miskeyed.",
     "Times Done": "How often the student has answered that question.",
-}
-HEADINGS = {
-    "KC": "Skill",
-    "Item": "Question",
-    "Chance Known": "Chance",
-    "Mean Chance Known": "Mean Chance",
-    "KCs Mastered": "Skills Mastered",
-    "KCs Learning": "Skills Learning",
-    "KCs Stuck": "Skills Stuck",
-    "Opportunities": "Tries",
-    "Opportunities Needed": "Tries Needed",
-    "Over-practice": "Tries After Mastery",
-    "Over-practice (%)": "% After Mastery",
-    "Needed Each": "Tries Needed",
 }
 
 
