@@ -83,7 +83,11 @@ class TestMastery(WidgetTest):
                 assert self.widget.Warning.pages.is_shown() == (name != "pages")
                 assert self.result() is not None
             assert len(PdfReader(Path(folder, "pages.pdf")).pages) == 3
-        assert pages.open_button.text() == "Open the 3 Pages"
+            assert pages.open_button.text() == "Open the 3 Pages"
+            pages.write(Path(folder, "late.pdf"))
+            self.send_signal("Data", None)
+            assert "save them again" in str(self.widget.Warning.pages)
+            pages.job.shutdown()
 
     def test_wrong_inputs_leave_a_message_and_no_output(self):
         for table in Table("iris"), TERM[:0]:

@@ -46,6 +46,14 @@ def test_a_whole_gradebook_gives_the_textbook_figures(seed, students, questions)
         )
 
 
+def test_each_quiz_has_its_own_reliability():
+    steps = to_frame(term_table(0))
+    steps["Quiz"] = steps["Item"].str[:6]
+    found = question_table(steps).attributes["reliability_by_quiz"]
+    alone = question_table(steps[steps["Quiz"] == "Quiz 3"]).attributes["reliability"]
+    assert len(found) == 8 and found["Quiz 3"] == pytest.approx(alone)
+
+
 def test_each_fault_gets_its_words():
     marks = rasch_marks(300, np.array([4.5, -3.5, 1, 0, *np.linspace(-1, 1, 12)]))
     marks[:, 2] = 1 - marks[:, 2]

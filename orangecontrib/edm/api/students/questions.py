@@ -11,8 +11,9 @@ from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.logs.recount import recount_opportunities
 from orangecontrib.edm.api.steps import as_step_table, require_column
 from orangecontrib.edm.api.students.coding import coded_steps
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.step_log import QUIZ
 from orangecontrib.edm.core.students import questions
 from orangecontrib.edm.core.students.questions import FEWEST_TO_JUDGE, QuestionStatistics
 from orangecontrib.edm.core.students.steps import Steps
@@ -28,7 +29,8 @@ RELIABILITY_WORDS = (
 def question_table(steps: TableLike) -> Table:
     """A row for each question: its difficulty, its discrimination and any "Flag" in words.
 
-    `attributes["reliability"]` is that of all the questions together.
+    `attributes["reliability"]` is that of all the questions together. With a "Quiz" column,
+    `attributes["reliability_by_quiz"]` has each quiz's own.
     """
     return check_questions(steps).table()
 
@@ -38,6 +40,7 @@ class QuestionCheck:
     data: Table
     steps: Steps
     statistics: QuestionStatistics
+    reliability_by_quiz: dict[str, float]
     notes: list[str]
 
     def table(self, *, flagged_first: bool = False) -> Table:
@@ -63,11 +66,12 @@ class QuestionCheck:
         }
         table = make_table("Questions", {key: each[rows] for key, each in columns.items()})
         table.attributes["reliability"] = found.reliability
+        table.attributes["reliability_by_quiz"] = self.reliability_by_quiz
         return table
 
     def summary(self) -> str:
         found = self.statistics
-        asked = counted(np.count_nonzero(found.names != ""), "question")
+        asked = counted((found.names != "").sum(), "question")
         flagged = sum(np.count_nonzero(each) for each in found.flags().values())
         if found.students.max() < FEWEST_TO_JUDGE:
             return f"No question can be judged: each needs answers from {FEWEST_TO_JUDGE} students."
@@ -80,6 +84,8 @@ class QuestionCheck:
         if not np.isnan(found.reliability):
             verdict = next(text for least, text in RELIABILITY_WORDS if found.reliability >= least)
             reliability = f"reliability {max(found.reliability, 0):.2f}"
+            if len(each := [max(value, 0) for value in self.reliability_by_quiz.values()]) > 1:
+                reliability += f"; single quizzes {min(each):.2f} to {max(each):.2f}"
             sentences.append(f"Marks on all the questions together are {verdict} ({reliability}).")
         return " ".join(filter(None, sentences))
 
@@ -96,8 +102,8 @@ class QuestionCheck:
     @cached_property
     def signatures(self) -> dict[str, str]:
         """For each question, a text that differs when another question comes under its name."""
-        assert self.steps.items is not None
         steps, names = self.steps, self.statistics.names
+        assert steps.items is not None
         digests = (sha256(name.encode(errors="replace")).digest() for name in steps.students.names)
         weights = np.array([int.from_bytes(digest[:2]) for digest in digests])
         # Only a sum is kept, so that it gives away nobody's answer.
@@ -117,7 +123,10 @@ def check_questions(steps: TableLike) -> QuestionCheck:
     others = counted(len(coded) - len(rows), "row")
     note = f"Only a student's first marked answer to a question counts here, which leaves {others}."
     notes = [note] if len(rows) < len(coded) else []
-    return QuestionCheck(data, coded, questions.question_statistics(coded, rows), notes)
+    by_quiz = {}
+    if QUIZ in data.domain:
+        by_quiz = questions.reliability_by_quiz(coded, rows, text_column(data, QUIZ))
+    return QuestionCheck(data, coded, questions.question_statistics(coded, rows), by_quiz, notes)
 
 
 def describe_miskeyed(names: np.ndarray) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logit, ndtri
 
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import Coded, stable_order
 from orangecontrib.edm.core.tables.groups import Groups, are_distinct
 
 FEWEST_TO_CORRELATE = 5  # students
@@ -98,8 +99,20 @@ def question_statistics(steps: Steps, rows: np.ndarray) -> QuestionStatistics:
         low=np.tanh(z - ndtri(0.975) * z_error),
         high=np.tanh(z + ndtri(0.975) * z_error),
         miskeyed=is_reversed & (counts >= FEWEST_TO_JUDGE),
-        reliability=_reliability(residual, totals, answers, np.count_nonzero(students)),
+        reliability=_reliability(residual, totals, answers, (students > 0).sum()),
     )
+
+
+def reliability_by_quiz(steps: Steps, rows: np.ndarray, quizzes: Coded) -> dict[str, float]:
+    """Of each quiz that has one, from those of the rows that are its own."""
+    codes = quizzes.codes[rows]
+    parts = np.split(rows[stable_order(codes)], np.cumsum(np.bincount(codes))[:-1])
+    found = {
+        name: question_statistics(steps, own).reliability
+        for name, own in zip(quizzes.names, parts, strict=False)
+        if len(own)
+    }
+    return {name: value for name, value in found.items() if not np.isnan(value)}
 
 
 def _ease(student: Groups, question: Groups, score: np.ndarray, mean: np.ndarray) -> np.ndarray:

@@ -87,7 +87,7 @@ class Mastery:
     @cached_property
     def notes(self) -> list[str]:
         """What a reader of the results should know, in sentences."""
-        doubtful = np.count_nonzero(self.model.doubtful_kcs)
+        doubtful = self.model.doubtful_kcs.sum()
         miskeyed = self.steps.items.names[self._is_miskeyed] if self.steps.items else np.array([])
         notes = {
             f"{describe_miskeyed(miskeyed)} Such a question is never advised, but its marks count "
@@ -129,7 +129,7 @@ class Mastery:
     def _rows(self, students: np.ndarray, kcs: np.ndarray, pairs: np.ndarray) -> Table:
         state, evidence = self.state, self.state.evidence
 
-        def cells(values: np.ndarray, untried: object) -> np.ndarray:
+        def cells(values: np.ndarray, untried: float | str) -> np.ndarray:
             return np.where(pairs < 0, untried, values[pairs])
 
         columns = {

@@ -39,8 +39,10 @@ class PageWriter(QGroupBox):
         self.set_mastery(None)
 
     def set_mastery(self, mastery: Mastery | None) -> None:
-        self.mastery = mastery
+        self.mastery, was_busy = mastery, self.job.task is not None
         self.stop()
+        if was_busy:
+            self._failed("The results changed meanwhile, so save them again.")
 
     def write(self, path: Path) -> None:
         """As `write_student_sheets` does for this path."""
