@@ -44,8 +44,8 @@ class ABCN2eLearner(Learner):
     permutations : how often to shuffle the classes, to see what luck can do. If no rule beats
         every shuffle, there are no rules. 0 leaves this out, and confirms nothing.
     extreme_value_correction : rank rules by the authors' correction for the number tried.
-    weigh_uncovered : where no rule applies, weigh all features (logistic regression) instead of
-        taking the majority of the uncovered training examples.
+    weigh_uncovered : where no n-rule and no confirmed p-rule applies, weigh all features (logistic
+        regression) instead of taking a p-rule or the majority of the uncovered training examples.
     beam_width, m : the width of the search, and the m of the m-estimate that ranks rules.
     earlier : a model of the same exercise, such as last year's. Its rules that still hold are kept
         as they are, so that their names and hints apply again.
@@ -144,20 +144,28 @@ class ABCN2eLearner(Learner):
         )
         learned = recipe.learn(part_of(progress, 0.02, 0.95))
         covers = [recipe.covered([found]) for _, found in learned.rules]
-        weighing = self._weighing(recipe, conditions, covers, len(examples.order))
+        weighing = self._weighing(recipe, conditions, learned, len(examples.order))
         rules = _rules(learned, covers, conditions, examples)
+        if self.weigh_uncovered and self.permutations:
+            # On new programs, weighing the features is right more often than such a p-rule is.
+            for rule in rules:
+                rule.decides = rule.confirmed or rule.kind == N_RULE
         model = ABCN2eModel(data.domain, rules, examples.order, weighing)
         model.notes, model.usual = _notes(learned, examples, data), examples.usual_patterns()
         return model
 
     def _weighing(
-        self, recipe: Recipe, conditions: list[Condition], covers: list[np.ndarray], size: int
+        self, recipe: Recipe, conditions: list[Condition], learned: LearnedRules, size: int
     ) -> UncoveredClassifier:
-        if self.weigh_uncovered and covers:
+        if self.weigh_uncovered and learned.rules:
             present = np.flatnonzero(~recipe.absence)
             chosen = [conditions[index] for index in present]
-            return UncoveredClassifier.fit(chosen, recipe.holds[:, present], recipe.classes, size)
-        left = recipe.classes[~np.any(covers, axis=0)] if covers else recipe.classes
+            wrong = recipe.classes == 0
+            n_rules = [found for target, found in learned.rules if target == 0]
+            flagged = (recipe.covered(n_rules) & wrong).sum() / max(wrong.sum(), 1)
+            holds = recipe.holds[:, present]
+            return UncoveredClassifier.fit(chosen, holds, recipe.classes, size, flagged)
+        left = recipe.classes[~recipe.covered([found for _, found in learned.rules])]
         return UncoveredClassifier.majority(
             np.bincount(left if len(left) else recipe.classes, minlength=size)
         )

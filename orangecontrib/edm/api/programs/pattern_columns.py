@@ -29,9 +29,9 @@ class Matched(NamedTuple):
     @classmethod
     def of(cls, corpus: Corpus, present: np.ndarray) -> "Matched":
         """From the patterns of each distinct program."""
-        padded = np.vstack([present, np.zeros(present.shape[1], bool)])
+        padded = np.hstack([present.T, np.zeros((present.shape[1], 1), bool)])
         errors = np.array(corpus.errors, object)
-        by_pattern = np.ascontiguousarray(padded[corpus.places].T)
+        by_pattern = padded.take(corpus.places, axis=1)
         return cls(by_pattern, corpus.places >= 0, errors, corpus.fingerprints(), corpus.too_large)
 
     def values(self, patterns: Any) -> np.ndarray:

@@ -31,6 +31,8 @@ class Rule:
     argued: bool
     #: The place of a rule that covers all that this one does.
     stricter_than: int | None = None
+    #: Whether it predicts the examples that it covers, or leaves them to the other rules.
+    decides: bool = True
     #: The model writes it.
     text: str = ""
     #: The features of the training programs as they were given, and their patterns.

@@ -28,7 +28,7 @@ from orangecontrib.edm.stored import PlainData, Stored
 
 
 class ABCN2eModel(Stored, _RuleClassifier):
-    """An n-rule decides; failing that a p-rule; failing that, `weighing`.
+    """An n-rule decides; failing that a p-rule that `decides`; failing that, `weighing`.
 
     A program that does not parse is covered by no rule, and is predicted to be incorrect. One
     that is past a size limit gets no prediction.
@@ -170,7 +170,8 @@ class ABCN2eModel(Stored, _RuleClassifier):
 
     def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = assure_array_dense(values)
-        covers, rules = self.covers(values), self.rule_list
+        rules = self.rule_list
+        covers = self.covers(values) & np.array([rule.decides for rule in rules], bool)
         probabilities = np.zeros((len(values), len(self.order)))
         undecided = np.flatnonzero(~covers.any(axis=1))
         weighed = self.weighing.probabilities(values, undecided)

@@ -73,7 +73,7 @@ def find(
 ) -> np.ndarray:
     """Which of the patterns each distinct program has."""
     wanted = pd.Index(np.array([pattern.key for pattern in patterns], np.uint64))
-    present = np.zeros((len(corpus.distinct), len(patterns)), bool)
+    present = np.zeros((len(corpus.distinct), len(patterns)), bool, order="F")
     for batch in corpus.batches(progress):
         forest = Forest(corpus.distinct[batch])
         matches = forest.matches()

@@ -60,16 +60,17 @@ def joined(walk: Walk, node: Node, field: str, parent: int) -> None:
 def statement(walk: Walk, node: Node, field: str, parent: int) -> None:
     """An expression and its semicolon. As in Python, an assignment is a statement in itself."""
     expression = node.child(0)
-    if expression.type == ";":
+    kind = expression.type
+    if kind == ";":
         walk.add("Pass", node, field, parent)
-    elif expression.type in _STATEMENTS_ALONE:
-        walk.visit(expression, field, parent)
+    elif kind in _STATEMENTS_ALONE:
+        walk.visitors[kind](walk, expression, field, parent)
     else:
         index = walk.add("Expr", node, field, parent)
-        walk.visit(expression, "value", index)
+        walk.visitors[kind](walk, expression, "value", index)
         # Nearly every such statement is a call, so patterns of statements must say of what.
-        kind, _, rest = walk.heads[index + 1].partition("[")
-        if rest and kind in ("Call", "Step", "Prefix"):
+        effect, _, rest = walk.heads[index + 1].partition("[")
+        if rest and effect in ("Call", "Step", "Prefix"):
             walk.heads[index] = f"Expr[{rest}"
 
 
@@ -120,8 +121,9 @@ def call(walk: Walk, node: Node, field: str, parent: int) -> None:
     if (method := node.child_by_field_name("name")) and method != callee:
         walk.heads[index] = f"Call[{_add_member(walk, node, callee, method, 'func', index)}]"
     elif method or not (callee.child_count or callee.text in walk.visible):
-        walk.heads[index] = f"Call[{callee.text.decode()}]"
-        walk.add(f"Name[{callee.text.decode()}]", callee, "func", index)
+        text = callee.text.decode()
+        walk.heads[index] = f"Call[{text}]"
+        walk.add(f"Name[{text}]", callee, "func", index)
     else:
         walk.visit(callee, "func", index)
     _add_arguments(walk, node, index)
@@ -163,4 +165,4 @@ def _add_member(walk: Walk, node: Node, owner: Node, part: Node, field: str, par
 
 def _add_arguments(walk: Walk, node: Node, parent: int) -> None:
     for position, argument in enumerate(operands(node.child_by_field_name("arguments"))):
-        walk.visit(argument, f"args{position}", parent)
+        walk.visitors[argument.type](walk, argument, f"args{position}", parent)
