@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
@@ -35,6 +36,7 @@ def best_lr_features(frame):
     return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
 
 
+@one_blas_thread()  # with more, its threads only wait for one another
 def fit_best_lr(features, correct):
     return LogisticRegression(C=1, max_iter=1000).fit(features, correct)
 

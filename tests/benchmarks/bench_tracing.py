@@ -61,11 +61,11 @@ def _prediction(name, table, frame, train, random):
     def theirs(rows):
         return fit_best_lr(features[rows], steps.correct[rows]).decision_function(features[~train])
 
-    start = time.perf_counter()
+    start = time.process_time()
     best_lr = theirs(train)
-    their_time, training = time.perf_counter() - start, table[train]
+    their_time, training = time.process_time() - start, table[train]
     # Our time includes reading the table and making the features; Best-LR's is its solver's alone.
-    our_time = seconds(lambda: edm.TracerLearner()(training))
+    our_time = seconds(lambda: edm.TracerLearner()(training), clock=time.process_time)
     yield faster(f"Tracer's fit, {name}", our_time, "Best-LR", their_time, at_least=5)
 
     chances = ours(edm.TracerLearner(), train)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.history import kc_runs
+from orangecontrib.edm.core.students.history import blocks, kc_runs
 from orangecontrib.edm.core.students.models.bkt.model import BKTFit
 from orangecontrib.edm.core.students.models.bkt.products import Products
 from orangecontrib.edm.core.students.steps import Steps, training_mask
@@ -65,24 +65,14 @@ class _Sequences(NamedTuple):
 
     @classmethod
     def of(cls, steps: Steps, train: np.ndarray) -> Self:
-        runs = kc_runs(steps)
-        rows, kcs = steps.kcs.steps[runs.order], steps.kcs.codes[runs.order]
-        place, scores = runs.place, steps.score[rows]
-        lengths = runs.lengths
-        if not train.all():
-            # A held-out answer is a chance to learn with no evidence, needed only if some follows.
-            scores = np.where(train[rows], scores, np.nan)
-            lengths = np.maximum.reduceat((place + 1) * train[rows], runs.starts)
-        rest = lengths.repeat(runs.lengths) - 1 - place
-        if (rest < 0).any():
-            kcs, scores, place, rest = (each[rest >= 0] for each in (kcs, scores, place, rest))
-        score_codes, values = pd.factorize(scores, use_na_sentinel=False)
-        leaves, keys = pd.factorize(
-            (kcs.astype(np.intp) * len(values) + score_codes) * 2 + (place == 0)
-        )
-        leaf_kcs, value = np.divmod(keys // 2, len(values))
+        # The last value stands for an answer that is held out.
+        values = np.append(np.sort(pd.unique(steps.score)), np.nan)
+        parts = [_answers(block.steps, train[block.rows], values) for block in blocks(steps)]
+        keys, rest = map(np.concatenate, zip(*parts, strict=True))
+        leaves, keys = pd.factorize(keys)
+        leaf_kcs, value = np.divmod(keys.astype(np.intp) // 2, len(values))
         right, wrong = np.nan_to_num([values[value], 1 - values[value]])
-        return cls(Products.of(leaves, leaf_kcs, place, rest), keys % 2 == 1, right, wrong)
+        return cls(Products.of(leaves, leaf_kcs, rest), keys % 2 == 1, right, wrong)
 
     @property
     def kcs(self) -> np.ndarray:
@@ -116,6 +106,19 @@ class _Sequences(NamedTuple):
         return log_likelihood, options.clip(
             (sums[0] + weight * STARTS[0, :, None]) / (sums[1] + weight)
         )
+
+
+def _answers(steps: Steps, train: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By sequence: a key for each answer's leaf, and how many answers come after it."""
+    runs = kc_runs(steps)
+    rows, kcs = steps.kcs.steps[runs.order], steps.kcs.codes[runs.order].astype(np.intp)
+    value = np.where(train, values[:-1].searchsorted(steps.score), len(values) - 1)[rows]
+    keys = (kcs * len(values) + value) * 2 + runs.is_first
+    # A held-out answer is a chance to learn with no evidence, needed only if evidence follows.
+    lengths = np.maximum.reduceat((runs.place + 1) * train[rows], runs.starts)
+    rest = lengths.repeat(runs.lengths) - 1 - runs.place
+    key_type = np.min_scalar_type(2 * len(values) * len(steps.kcs.names))
+    return keys[rest >= 0].astype(key_type), rest[rest >= 0].astype(np.int32)
 
 
 def fit_bkt(

@@ -30,19 +30,18 @@ class Products:
     levels: list[tuple[np.ndarray, np.ndarray]]
 
     @classmethod
-    def of(
-        cls, leaves: np.ndarray, leaf_kcs: np.ndarray, place: np.ndarray, rest: np.ndarray
-    ) -> Self:
-        """For each answer in turn: its leaf, and how many of its sequence are before and after."""
-        nodes, kcs, levels = leaves.astype(np.int64), leaf_kcs, []
+    def of(cls, leaves: np.ndarray, leaf_kcs: np.ndarray, rest: np.ndarray) -> Self:
+        """For each answer in turn: its leaf, and how many of its sequence come after it."""
+        nodes, kcs, levels = leaves.astype(np.int32), leaf_kcs, []
         while rest.any():
-            even = np.flatnonzero(place & 1 == 0)
-            paired = np.flatnonzero(rest[even])
-            first = even[paired]
-            codes, pairs = pd.factorize(nodes[first] * len(kcs) + nodes[first + 1])
+            # Pairs are counted from a sequence's end, so an odd one out is its first node.
+            is_first_factor = rest & 1 == 1
+            is_second_factor = np.roll(is_first_factor, 1)
+            keys = nodes[is_first_factor].astype(np.int64) * len(kcs) + nodes[is_second_factor]
+            codes, pairs = pd.factorize(keys)
             levels.append(np.divmod(pairs, len(kcs)))
-            nodes, place, rest = nodes[even], place[even] >> 1, rest[even] >> 1
-            nodes[paired] = len(kcs) + codes
+            nodes[is_second_factor] = len(kcs) + codes
+            nodes, rest = nodes[~is_first_factor], rest[~is_first_factor] >> 1
             kcs = np.concatenate([kcs, kcs[levels[-1][0]]])
         return cls(kcs, np.bincount(nodes, minlength=len(kcs)).astype(float), levels)
 

@@ -140,6 +140,7 @@ def fit_tracer(
         if (fitted := train[block.rows]).any():
             features, inputs = History(block.steps, held_out_parts.take(block.rows, 1)).features()
             batches.append(Batch(features, inputs, block.steps.kcs, block.steps.score, fitted))
+    del held_out_parts
     weights = fit_logistic(batches, PRIOR, part_of(progress, 0.5, 1))
 
     seen = np.bincount(steps.kcs.codes, train[steps.kcs.steps], len(weights.own)) > 0
@@ -161,17 +162,18 @@ def _typical_contexts(batches: list[Batch], weights: Weights) -> np.ndarray:
     """For each KC, one context with which its steps would keep their mean expected score."""
     shared, own = np.zeros_like(weights.shared), np.zeros_like(weights.own)
     shared[CONTEXT], own[:, OWN_CONTEXT] = weights.shared[CONTEXT], weights.own[:, OWN_CONTEXT]
-    codes = np.concatenate([batch.codes for batch in batches])
-    context, whole = (
-        np.concatenate([batch.log_odds(*part).repeat(batch.counts) for batch in batches])
-        for part in ((shared, own), (weights.shared, weights.own))
-    )
-
-    def by_kc(values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(codes, values, len(own))
+    contexts = [batch.log_odds(shared, own) for batch in batches]
+    totals, counts, gaps, variances = np.zeros((4, len(own)))
+    for batch, context in zip(batches, contexts, strict=True):
+        totals += np.bincount(batch.codes, context.repeat(batch.counts), len(own))
+        counts += np.bincount(batch.codes, minlength=len(own))
+    typical = totals / np.maximum(counts, 1)
 
     # The mean context flatters an easy KC, whose hard items cost more than its easy ones give.
     # One Newton step mends that.
-    typical = by_kc(context) / np.maximum(by_kc(None), 1)
-    chance = 1 / (1 + np.exp(context - whole - typical[codes]))
-    return typical + by_kc(1 / (1 + np.exp(-whole)) - chance) / (by_kc(chance * (1 - chance)) + 1)
+    for batch, context in zip(batches, contexts, strict=True):
+        codes, whole = batch.codes, batch.log_odds(weights.shared, weights.own)
+        chance = expit((whole - context).repeat(batch.counts) + typical[codes])
+        gaps += np.bincount(codes, expit(whole).repeat(batch.counts) - chance, len(own))
+        variances += np.bincount(codes, chance * (1 - chance), len(own))
+    return typical + gaps / (variances + 1)
