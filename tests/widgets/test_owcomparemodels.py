@@ -13,6 +13,7 @@ from tests.step_tables import simulated_table
 class TestCompareModels(WidgetTest):
     def setUp(self):
         self.widget = self.create_widget(OWCompareModels)
+        self.widget.setStyleSheet("* { font-size: 12px }")  # as on a desktop
         self.steps = datashop_reading(sample_path(), "Textbook").data[:2000]
         self.learners = [MajorityLearner(), AFMLearner()]
         self.send_signal("Data", self.steps)

@@ -14,6 +14,8 @@ class OWAFMSlip(AFMWidget):
     priority = 40
     keywords = "afm, additive factors model, slip, student model, knowledge component"
 
+    shown = tuple(name for name in AFMWidget.shown if "95%" not in name)  # room for the slips
+
     slip_penalty = Setting(1.0, schema_only=True)
     all_starts = Setting(False, schema_only=True)
 

@@ -17,9 +17,9 @@ MODELS = {
 }
 CHANCES = {
     "Mean Score": "The share of the marks that students got on this skill.",
-    "First Try": "A new student's chance on a typical question of this skill.",
-    "After 3 Right": "That student's chance after three right answers.",
-    "After 3 Wrong": "That student's chance after three wrong answers.",
+    "First Try": "The mean chance that the model gave students at their first try of this skill.",
+    "After 3 Right": "The same after three right answers on it. Blank if nobody had them.",
+    "After 3 Wrong": "The same after three wrong answers on it. Blank if nobody had them.",
     "Prior": "The chance of knowing the skill before any practice.",
     "Learn": "The chance of learning it at each try.",
     "Forget": "The chance of forgetting it at each try.",

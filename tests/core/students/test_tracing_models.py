@@ -180,3 +180,12 @@ def test_items_seen_once_do_not_give_their_answers_away():
     )
     assert with_items == pytest.approx(without, abs=0.002)
     assert without > 0.7
+
+
+def test_tracers_table_gives_the_mean_chance_in_each_situation():
+    steps = simulate_steps(students=400, kcs=1, steps_each=12).steps
+    fit, answers = fit_tracer(steps), steps.correct.reshape(400, 12)
+    last_three = answers[:, :-3] + answers[:, 1:-2] + answers[:, 2:-1]
+    chances = fit.predict(steps).reshape(400, 12)
+    expected = chances[:, 0], chances[:, 3:][last_three == 3], chances[:, 3:][last_three == 0]
+    assert_allclose(fit.by_situation[0], [each.mean() for each in expected], atol=0.005)

@@ -84,7 +84,7 @@ class Comparison:
         judge_by = judge_by if judge_by in self.folds else BY_STUDENT
         held_out = self.folds[judge_by] >= 0
         steps, fold = self.steps.where(held_out), self.folds[judge_by][held_out]
-        correct, judged = steps.correct, list(self.predicted[judge_by][:, held_out])
+        correct, judged = steps.correct, list(self.predicted[judge_by].compress(held_out, 1))
         gaps = validation.gaps_to_best(steps, judged, fold, self.seed)
         bins = [validation.calibration(correct, chances) for chances in judged]
         is_best = np.arange(len(judged)) == gaps.best
@@ -126,7 +126,7 @@ class Comparison:
     def _rmse(self, scheme: str) -> list[float]:
         if scheme not in self.folds:
             return [np.nan] * len(self.learners)
-        held_out = self.folds[scheme] >= 0
+        held_out = self.folds[scheme] >= 0 if scheme == LATER_STEPS else slice(None)
         correct, fold = self.steps.correct[held_out], self.folds[scheme][held_out]
         return [validation.rmse(correct, each[held_out], fold) for each in self.predicted[scheme]]
 
@@ -190,7 +190,7 @@ def cross_validate(
     for done, (scheme, fold) in enumerate(fold_of.items(), 1):
         predictors = [partial(contender.predict, scheme) for contender in contenders] + constant
         stage = part_of(progress, done / parts, (done + 1) / parts)
-        predicted[scheme] = validation.held_out_chances(predictors, fold, stage)[:, shared]
+        predicted[scheme] = validation.held_out_chances(predictors, fold, stage).compress(shared, 1)
 
     names = get_unique_names_duplicates([each.name for each in learners] + [BASELINE] * baseline)
     return Comparison(

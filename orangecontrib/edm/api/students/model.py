@@ -99,8 +99,8 @@ class StudentModel(Stored, Model):
         other = active_kc_model(data.domain)
         if other != self.kc_model and 0 < len(steps.kcs.names) == self.fit.unseen(steps)[1]:
             raise InputError(
-                f"The model was fitted to the KC model '{self.kc_model}', which shares no KC with "
-                f"the data's '{other}'. Choose the same KC model for both."
+                f"The model was fitted to '{self.kc_model}', which shares no KC (skill) with "
+                f"the data's '{other}'. Choose the same skill model for both."
             )
         return steps
 

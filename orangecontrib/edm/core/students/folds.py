@@ -45,7 +45,7 @@ def deal_folds(
         return deal_groups(groups, spread, folds, seed)[groups.codes]
     order = np.random.default_rng(seed % 2**64).permutation(len(steps))
     if scheme == STRATIFIED:
-        order = order[stable_order(np.nan_to_num(steps.correct[order], nan=2).astype(np.uint8))]
+        order = order[stable_order((steps.correct == 1).view(np.uint8)[order])]
     return _deal(order, folds)
 
 

@@ -86,14 +86,19 @@ def training_mask(steps: Steps, train: np.ndarray | None = None) -> np.ndarray:
     if not len(steps):
         raise InputError("The data has no rows. Check the file, or the filter before this widget.")
     usable = steps.usable() if train is None else steps.usable() & train
-    if not usable.any():
-        missing = "a known outcome" if np.isnan(steps.correct).all() else "both a student and a KC"
-        raise InputError(f"No step has {missing}, so there is nothing to fit.")
-    if steps.marks is None and np.ptp(steps.correct[usable]) == 0:
-        outcome = "correct" if steps.correct[usable][0] else "incorrect"
+    if not (count := np.count_nonzero(usable)):
+        missing = (
+            "a known outcome" if np.isnan(steps.correct).all() else "both a student and a skill"
+        )
+        raise InputError(f"No answer has {missing}, so there is nothing to fit.")
+    if steps.marks is None and (right := np.count_nonzero(usable & (steps.correct == 1))) in (
+        0,
+        count,
+    ):
+        outcome = "correct" if right else "incorrect"
         raise InputError(
-            f"The data has one outcome only: every step is {outcome}. A model needs both correct "
-            "and incorrect steps. Check the filter, and which values mean correct."
+            f"The data has one outcome only: every answer is {outcome}. A model needs both correct "
+            "and incorrect ones. Check the filter, and which values mean correct."
         )
     return usable
 

@@ -6,7 +6,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from sklearn import metrics
 
 from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -61,16 +60,22 @@ def rmse(correct: np.ndarray, predicted: np.ndarray, fold: np.ndarray) -> float:
     return float(np.sqrt(squares[sizes > 0] / sizes[sizes > 0]).mean())
 
 
+# scikit-learn's AUC and log loss would make a whole comparison 40% slower; a test checks these
+# two against them.
 def auc(correct: np.ndarray, predicted: np.ndarray, fold: np.ndarray) -> float:
     """The mean over the folds that have both outcomes."""
-    masks = (fold == index for index in np.unique(fold))
-    areas = [metrics.roc_auc_score(correct[m], predicted[m]) for m in masks if np.ptp(correct[m])]
+    areas = []
+    for index in range(fold.max() + 1):
+        right, wrong = (np.sort(predicted[(fold == index) & (correct == y)]) for y in (1, 0))
+        if len(right) and len(wrong):
+            beaten = wrong.searchsorted(right, "left") + wrong.searchsorted(right, "right")
+            areas.append(beaten.mean() / 2 / len(wrong))  # a tie counts half
     return float(np.mean(areas)) if areas else np.nan
 
 
 def log_loss(correct: np.ndarray, predicted: np.ndarray) -> float:
-    chances = predicted.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
-    return float(metrics.log_loss(correct, chances, labels=[0, 1]))
+    observed = np.where(correct == 1, predicted, 1 - predicted)
+    return float(-np.log(np.maximum(observed, NEAREST_TO_CERTAIN)).mean())
 
 
 class Calibration(NamedTuple):

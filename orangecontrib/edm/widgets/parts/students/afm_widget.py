@@ -26,9 +26,12 @@ class AFMWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         "Slope": "What each try adds to the log odds. Zero means no learning.",
         "Slip": "As published: the larger it is, the fewer the slips on this skill.",
         "Slip (prob)": "The chance of a wrong answer from a student who knows the skill.",
-        "Correct": "Answers that were right at the first attempt.",
-        **{f"{name} SE": "The standard error." for name in ("Intercept", "Slope", "Slip")},
+        **{f"Slope 95% {end}": "An end of the slope's 95% interval." for end in ("Low", "High")},
     }
+    shown = (
+        *("KC", "Student", "Intercept (logit)", "Intercept (prob)"),
+        *("Slope", "Slope 95% Low", "Slope 95% High", "Slip", "Slip (prob)", "Steps", "Note"),
+    )
     table_titles = SKILLS, STUDENTS
 
     student_penalty = Setting(1.0, schema_only=True)

@@ -57,6 +57,8 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
     #: Tooltips, by column or figure.
     explanations: dict[str, str] = {}
+    #: The columns to show, in order, if there are too many for the window. Outputs have all.
+    shown: tuple[str, ...] = ()
     #: Plainer headings, by column.
     headings: dict[str, str] = {}
     #: The columns that are shown as percentages.
@@ -98,7 +100,7 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.restart()
 
     def sizeHint(self) -> QSize:
-        return QSize(1240, 560)
+        return QSize(1340, 560)
 
     def create_learner(self) -> StudentLearner:
         raise NotImplementedError
@@ -140,7 +142,8 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.fit_box.setVisible(result is not None)
         self.figures.set_values(model.summary() if model else {})
         for title, view in self.views.items():
-            view.set_table(tables.get(title))
+            table = tables.get(title)
+            view.set_table(table, table and [name for name in self.shown if name in table.domain])
 
         self.show_notes(model.notes() if model else [])
         self.Warning.not_converged(shown=bool(model and not model.converged))

@@ -17,6 +17,8 @@ from orangecontrib.edm.core.students.steps import Steps
 STUDENT_FADES, KC_FADES, ITEM_FADES = (0.97, 0.8), (0.8, 0.4), (0.5,)  # besides no fading
 IS_MET, TRIES, RECENT_LEVEL = 0, 1, 5  # rows of a standing
 
+SITUATIONS = "First Try", "After 3 Right", "After 3 Wrong"
+
 # The features' rows. The context is a constant, the three parts of the difficulty, the log of the
 # steps since the KC and since the item were last met, and the standing on the item.
 CONTEXT, STUDENT, KC = slice(0, 12), slice(12, 19), slice(19, 26)
@@ -63,17 +65,20 @@ class History:
         context = np.ones(len(steps)), self.difficulty, kc_gap, *item
         return np.vstack([*context, self.student_runs.previous(self.student), on_kc]), inputs
 
+    def situations(self) -> np.ndarray:
+        """For each entry, its place in `SITUATIONS`; or their number, if it is in none of them."""
+        runs, score = self.kc_runs, self.steps.score[self.kc_rows]
+        verdict = (score >= 0.8).astype(np.int8) - (score < 0.5)
+        last_three = np.zeros_like(verdict)
+        for _ in range(3):
+            last_three = runs.previous(last_three + verdict)
+        cases = [runs.is_first, last_three == 3, last_three == -3]
+        return runs.unsorted(np.select(cases, [0, 1, 2], len(cases)).astype(np.int8))
+
 
 def own_inputs(on_kc: np.ndarray) -> np.ndarray:
     """The `OWN_STANDING` inputs: being new, the tries, and the recent level."""
     return np.array([1 - on_kc[IS_MET], on_kc[TRIES], on_kc[RECENT_LEVEL]])
-
-
-def steady_standings(expected: np.ndarray, score: float, tries: int) -> list[np.ndarray]:
-    """Overall and on a KC, for each expected score: a new student's after tries of one score."""
-    runs = Runs(np.arange(len(expected) * tries), np.tile(np.arange(tries) == 0, len(expected)))
-    answers = _answers(np.full(len(runs.order), score), expected.repeat(tries))
-    return [_standing(runs, answers, fades)[:, runs.lasts] for fades in (STUDENT_FADES, KC_FADES)]
 
 
 def _answers(score: np.ndarray, expected: np.ndarray) -> np.ndarray:

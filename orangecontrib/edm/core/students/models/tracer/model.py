@@ -21,10 +21,10 @@ from orangecontrib.edm.core.students.models.tracer.features import (
     KC,
     OWN_CONTEXT,
     OWN_STANDING,
+    SITUATIONS,
     STUDENT,
     History,
     own_inputs,
-    steady_standings,
 )
 from orangecontrib.edm.core.students.models.tracing import TracingFit, by_name
 from orangecontrib.edm.core.students.steps import Steps, training_mask
@@ -54,12 +54,14 @@ class TracerFit(TracingFit):
     difficulty : the fields of a `Difficulty`.
     shared, own : the weights of the features; and, for each KC, of the inputs.
     typical : for each KC, the log odds that a typical one of its steps gets from its context.
+    by_situation : KCs by `SITUATIONS`, the mean expected score of the training steps in each.
     """
 
     difficulty: dict
     shared: np.ndarray
     own: np.ndarray
     typical: np.ndarray
+    by_situation: np.ndarray
 
     def expected_scores(self, steps: Steps) -> np.ndarray:
         own, log_odds = by_name(self.own, self.kcs, steps.kcs.names, 0), np.empty(len(steps))
@@ -98,15 +100,10 @@ class TracerFit(TracingFit):
         return expit(log_odds)
 
     def kc_parameters(self) -> dict[str, np.ndarray]:
-        """Its weights say little one by one, so these are forecasts for a new student."""
-        difficulty, terms = Difficulty(**self.difficulty), self._kc_terms(self.kcs)
+        """Its weights say little one by one, so these are mean expected scores."""
+        difficulty = Difficulty(**self.difficulty)
         means = by_name(difficulty.kc_means, difficulty.kcs, self.kcs, difficulty.overall)
-        chances = {"First Try": expit(terms[0])}
-        for name, score in ("After 3 Right", 1), ("After 3 Wrong", 0):
-            overall, on_kc = steady_standings(means, score, tries=3)
-            log_odds = self._on_kc(on_kc, np.arange(len(self.kcs)), *terms)
-            chances[name] = expit(log_odds + self.shared[STUDENT] @ overall)
-        return {"Mean Score": means} | chances
+        return {"Mean Score": means} | dict(zip(SITUATIONS, self.by_situation.T, strict=True))
 
     def _histories(self, steps: Steps) -> Iterator[tuple[Block, History]]:
         difficulty = Difficulty(**self.difficulty).parts(steps)
@@ -133,13 +130,14 @@ def fit_tracer(
 ) -> TracerFit:
     train = training_mask(steps, train)
     difficulty, held_out_parts = fit_difficulty(steps, train)
-    batches, done = [], 0
+    batches, situations, done = [], [], 0
     for block in blocks(steps):
         progress(0.1 + 0.4 * done / len(steps))
         done += len(block.rows)
         if (fitted := train[block.rows]).any():
-            features, inputs = History(block.steps, held_out_parts.take(block.rows, 1)).features()
-            batches.append(Batch(features, inputs, block.steps.kcs, block.steps.score, fitted))
+            history, kcs = History(block.steps, held_out_parts.take(block.rows, 1)), block.steps.kcs
+            batches.append(Batch(*history.features(), kcs, block.steps.score, fitted))
+            situations.append(history.situations()[fitted[kcs.steps]])
     del held_out_parts
     weights = fit_logistic(batches, PRIOR, part_of(progress, 0.5, 1))
 
@@ -154,6 +152,7 @@ def fit_tracer(
         shared=weights.shared,
         own=weights.own[seen],
         typical=_typical_contexts(batches, weights)[seen],
+        by_situation=_by_situation(batches, situations, weights)[seen],
     )
     return fit.linked_to_outcomes(steps, train)
 
@@ -177,3 +176,18 @@ def _typical_contexts(batches: list[Batch], weights: Weights) -> np.ndarray:
         gaps += np.bincount(codes, expit(whole).repeat(batch.counts) - chance, len(own))
         variances += np.bincount(codes, chance * (1 - chance), len(own))
     return typical + gaps / (variances + 1)
+
+
+def _by_situation(
+    batches: list[Batch], situations: list[np.ndarray], weights: Weights
+) -> np.ndarray:
+    width = len(SITUATIONS) + 1
+    totals, counts = np.zeros((2, len(weights.own) * width))
+    for batch, situation in zip(batches, situations, strict=True):
+        cells, log_odds = (
+            batch.codes * width + situation,
+            batch.log_odds(weights.shared, weights.own),
+        )
+        totals += np.bincount(cells, expit(log_odds).repeat(batch.counts), len(totals))
+        counts += np.bincount(cells, minlength=len(totals))
+    return (totals / np.where(counts, counts, np.nan)).reshape(-1, width)[:, :-1]
