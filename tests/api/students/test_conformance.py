@@ -109,6 +109,7 @@ def test_parameters_come_by_name(model):
 def test_it_works_in_curves_and_comparisons_and_on_data_frames(learner, model):
     assert not np.isnan(edm.learning_curves(data, [model]).get_column(model.name)).any()
     assert (edm.compare_student_models(data, [learner]).X[0, :4] < 0.5).all()
+    assert_array_equal(chances(model, to_frame(data)), chances(model, data))
     assert learner(to_frame(data)).log_likelihood == pytest.approx(model.log_likelihood)
 
 

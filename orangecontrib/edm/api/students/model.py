@@ -4,6 +4,7 @@ import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from Orange.base import Model
 from Orange.data import Domain, Table
 
@@ -114,6 +115,11 @@ class StudentModel(Stored, Model):
         counts = zip(self.fit.unseen(steps), ("students", "skills"), strict=True)
         unseen = " and ".join(f"{count:,} of the {kind}" for count, kind in counts if count)
         return unseen and f"{self.name} has not seen {unseen}, and takes each to be average."
+
+    def __call__(self, data: Any, ret: int = Model.Value) -> Any:
+        return super().__call__(
+            as_step_table(data) if isinstance(data, pd.DataFrame) else data, ret
+        )
 
     def data_to_model_domain(self, data: Table, *_args: Any, **_options: Any) -> Table:
         # Converting would turn a missing or renamed column into blanks, without a word.

@@ -28,7 +28,7 @@ class AFMWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         "Slip (prob)": "The chance of a wrong answer from a student who knows the skill.",
         **{f"Slope 95% {end}": "An end of the slope's 95% interval." for end in ("Low", "High")},
     }
-    shown = (
+    shown: tuple[str, ...] = (
         *("KC", "Student", "Intercept (logit)", "Intercept (prob)"),
         *("Slope", "Slope 95% Low", "Slope 95% High", "Slip", "Slip (prob)", "Steps", "Note"),
     )
