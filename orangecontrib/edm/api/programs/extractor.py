@@ -145,7 +145,10 @@ def pattern_table(data: TableLike) -> Table:
     data = as_table(data)
     variables = [variable for variable in data.domain.attributes if matcher_of(variable)]
     if not variables:
-        raise InputError("The data has no patterns. Pass it through the AST Pattern Extractor.")
+        raise InputError(
+            "The data has no patterns, or has lost their definitions, as it does in a data file. "
+            "Pass it through the AST Pattern Extractor."
+        )
     forms = [pattern_forms(variable) for variable in variables]
     columns = [data.domain.index(variable) for variable in variables]
     present, groups = data.X == 1, names.texts(data, names.DUPLICATE_GROUP).astype(str)

@@ -216,6 +216,6 @@ def describe_unparsed(data: Table) -> str:
     if not len(rows):
         return ""
     return (
-        f"Programs that do not parse, and so are not learned from: {len(rows):,}. "
+        f"Programs that do not parse or are too large, and so are not learned from: {len(rows):,}. "
         f"The first is {names.program_names(data)[rows[0]]}. {errors[rows[0]]}"
     )
