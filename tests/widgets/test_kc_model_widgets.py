@@ -171,9 +171,17 @@ class TestEditor(Mishaps, WidgetTest):
 
 class TestSearch(Mishaps, WidgetTest):
     def setUp(self):
-        self.widget = self.create_widget(
-            OWKCModelSearch, stored_settings={"held_out": False, "__version__": 2}
-        )
+        settings = {"held_out": False, "start_model": "", "__version__": 2}
+        self.widget = self.create_widget(OWKCModelSearch, stored_settings=settings)
+
+    def test_a_new_widget_starts_from_the_active_model_and_keeps_its_skills_apart(self):
+        self.widget = self.create_widget(OWKCModelSearch)
+        self.send_signal("Data", STEPS)
+        found = self.result()
+        assert self.widget.start_box.currentText() == "Textbook"
+        assert not self.widget.Warning.active
+        pairs = {*zip(*map(found.get_column, ("KC (Search BIC)", "KC (Textbook)")), strict=True)}
+        assert len(pairs) == len(dict(pairs))
 
     def test_choices_give_the_scripts_result(self):
         self.send_signal("Data", STEPS)
@@ -238,4 +246,4 @@ class TestSearch(Mishaps, WidgetTest):
     def test_a_starting_model_that_is_gone_is_reported(self):
         self.widget.start_model = "Gone"
         self.send_signal("Data", STEPS)
-        assert self.result() is not None and self.widget.Warning.no_start.is_shown()
+        assert self.result() is not None and "from 'Textbook'" in str(self.widget.Warning.no_start)

@@ -13,7 +13,7 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
 from orangecontrib.edm.api.students.kc_models.history import describe_move
-from orangecontrib.edm.api.students.kc_models.search import SearchResult
+from orangecontrib.edm.api.students.kc_models.search import ONE_KC, SearchResult, active_model
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.students.kc_models.candidates import CRITERIA, KCMove
 from orangecontrib.edm.core.words import counted
@@ -52,10 +52,10 @@ class OWKCModelSearch(BackgroundWidget):
         held_out = Output("Held-out Gain", Table, dynamic=False)
 
     class Warning(BackgroundWidget.Warning):
-        no_start = Msg("The data has no skill model '{}', so the search starts from one skill.")
+        no_start = Msg("The data has no skill model '{}', so the search starts from {}.")
 
     criterion = Setting("BIC", schema_only=True)
-    start_model = Setting("", schema_only=True)  # empty for one KC
+    start_model = Setting(None, schema_only=True)  # None for the active model; "" for one KC
     left_out = Setting([], schema_only=True)
     max_moves = Setting(0, schema_only=True)
     held_out = Setting(True, schema_only=True)
@@ -180,9 +180,13 @@ class OWKCModelSearch(BackgroundWidget):
     def restart(self) -> None:
         data, self._stop = self.data, Event()
         models = [] if data is None else kc_model_names(data.domain)
-        start = self.start_model if self.start_model in models else ""
+        active = None if data is None else active_model(data.domain)
+        start = self.start_model if self.start_model in ("", *models) else None
+        if start is None:
+            start = active if active in models else ""
         self.start_box.offer({"(one skill)": ""} | {model: model for model in models}, start)
-        self.Warning.no_start(self.start_model, shown=bool(models) and start != self.start_model)
+        is_gone = bool(models) and self.start_model not in (None, start)
+        self.Warning.no_start(self.start_model, f"'{start}'" if start else ONE_KC, shown=is_gone)
         struck_out = [KCMove(**move) for move in self.struck_out]
         self._show_struck_out(struck_out)
         if data is None:

@@ -182,7 +182,9 @@ def test_a_written_model_reads_back(tmp_path, editor, template, with_ids):
 @pytest.mark.parametrize("name", ['"area" of a circle', '"carry"', '"open', '12" ruler'])
 def test_quotes_reach_an_importer_that_only_splits_on_tabs(tmp_path, editor, template, name):
     edited = editor.apply([KCEdit(["simplify"], name)]).data
-    write_kc_model(edited, tmp_path / "model.txt", template)
+    notes = write_kc_model(edited, tmp_path / "model.txt", template)
+    reads_back = name in read_kc_file(tmp_path / "model.txt").models["Edited"].names
+    assert reads_back != any("drops them" in note for note in notes)
     rows = [line.split("\t") for line in (tmp_path / "model.txt").read_text().splitlines()]
     assert {row[-1] for row in rows[1:]} - {""} == {*edited.get_column("KC (Edited)")}
     write_kc_model(edited, tmp_path / "ours.txt")

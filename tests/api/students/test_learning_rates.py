@@ -64,6 +64,53 @@ def test_spelling_makes_no_new_group_and_rows_with_none_are_reported():
     assert model.notes() == ["Not fitted: 720 rows with no student, skill, outcome or 'Condition'."]
 
 
+def test_numbered_groups_come_in_order_and_missing_ones_are_left_out():
+    data = regrouped(STUDENT % 6, ("10", "2", "none", "NA", "?", "1"))
+    assert list(IAFMLearner("Condition")(data).fit.groups) == ["1", "2", "10", "none"]
+    assert list(IAFMLearner("Condition", 2.0)(data).fit.groups) == ["2", "1", "10", "none"]
+
+
+def test_new_data_may_spell_groups_otherwise_or_lack_them(model):
+    swapped = model.chances(regrouped(1 - STUDENT % 2))[0]
+    assert_allclose(model.chances(regrouped(STUDENT % 2, ("B", "A")))[0], swapped)
+    assert_allclose(model.chances(regrouped(0 * STUDENT, ("",)))[0], model.chances(DATA)[0])
+    assert model.chances(regrouped(STUDENT % 3))[1] == [
+        "iAFM has no effect for 'c' in 'Condition'."
+    ]
+
+
+def test_a_tiny_group_does_not_silence_the_others():
+    data = regrouped(np.where(STUDENT < 2, 2, STUDENT % 2))
+    model = IAFMLearner("Condition")(data)
+    assert model.finding().startswith("Students in 'b' learn faster than in 'a'")
+    assert "'c' is not judged, as it has only 2 students." in model.explanation()
+    assert IAFMLearner("Condition", "c")(data).finding().endswith("Compare against another group.")
+
+
+def test_a_group_that_never_errs_again_gets_no_interval_or_p():
+    data = DATA.copy()
+    with data.unlocked():
+        data.Y[(STUDENT % 2 == 1) & (EARLIER > 0)] = 1
+    model = IAFMLearner("Condition")(data)
+    assert model.finding().startswith("No learning rate can be measured")
+    assert to_frame(model.effect_table())[["95% Low", "p"]].isna().all(axis=None)
+    assert np.isnan(model.student_table().get_column("Rate Low")).all()
+    model.figure().savefig(io.BytesIO(), format="svg")
+
+
+def test_part_marks_that_count_as_wrong_are_pointed_out(model):
+    is_part = (DATA.Y == 0) & (KC < 3)
+    marked = with_metas(DATA, {"Score": DATA.Y + is_part / 2}, replace=True)
+    sentence = f"Part marks count as wrong here ({is_part.mean():.0%} of the answers)"
+    assert sentence in " ".join(IAFMLearner()(marked).explanation())
+    assert "Part marks" not in " ".join(model.explanation())
+
+
+def test_one_skill_gives_no_interval_for_the_spread_among_skills():
+    limits = IAFMLearner()(DATA[KC == 0]).spread_table().get_column("95% High")
+    assert list(np.isnan(limits)) == [False, False, True, True]
+
+
 def test_several_groups_allow_for_their_comparisons():
     model = IAFMLearner("Condition")(regrouped(STUDENT // 2 % 3))
     assert len(model.effect_table()) == 6

@@ -1,13 +1,18 @@
 """Learning Factors Analysis on a step table."""
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-from Orange.data import Table
+from Orange.data import Domain, Table
 
 from orangecontrib.edm.api.frames import TableLike
-from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_heading, use_kc_model
+from orangecontrib.edm.api.steps import (
+    active_kc_model,
+    as_step_table,
+    kc_columns,
+    kc_heading,
+    use_kc_model,
+)
 from orangecontrib.edm.api.students.kc_models import history
 from orangecontrib.edm.api.students.kc_models.factors import (
     column_names,
@@ -118,7 +123,9 @@ def search_kc_model(
     path = history.SearchPath(
         found, ONE_KC if start is None else f"'{start}'", Criteria.of(first.fit)
     )
-    active = _active_model(ordered)
+    active = active_model(steps.domain)
+    if active is not None and ordered.kc_cells(active).is_blank().all():
+        active = None
     models = {model: ordered.kc_cells(model) for model in (start, active) if model is not None}
     rivals = ({ONE_KC: cells} if start is None else {}) | models
     labels = [path.start, *(f"'{model}'" for model in [*rivals][1:])]
@@ -180,10 +187,10 @@ def _factors(ordered: OrderedTable, wanted: Collection[str] | None, unwanted: li
     return read_factors(ordered, [name for name in names if name not in unwanted])
 
 
-def _active_model(ordered: OrderedTable) -> str | None:
-    """The table's active model, if it gives a KC to any of the rows. A search needs none."""
-    with suppress(InputError):
-        active = active_kc_model(ordered.data.domain)
-        if not ordered.kc_cells(active).is_blank().all():
-            return active
-    return None
+def active_model(domain: Domain) -> str | None:
+    """The table's active model, if it is whole. A search needs none."""
+    try:
+        kc_columns(domain)
+    except InputError:
+        return None
+    return active_kc_model(domain)

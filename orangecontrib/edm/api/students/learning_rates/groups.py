@@ -1,22 +1,23 @@
 """The column of a step table that puts steps into groups, such as conditions."""
 
 from collections.abc import Iterable
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 from Orange.data import Table
+from Orange.misc.collections import natural_sorted
 
 from orangecontrib.edm.api import steps as columns
 from orangecontrib.edm.api.students.kc_models.factors import is_bookkeeping
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.students.models.iafm.groups import MOST_GROUPS, GroupedSteps
-from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.students.models.iafm.groups import MOST_GROUPS
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.words import counted
 
 USUAL_COLUMNS = "condition", "condition name", "treatment", "arm"
+MISSING = "?", "na", "n/a", "#n/a", "nan", "null"  # "none" and "-" may well name a condition
 SAMPLED_ROWS = 3000
 
 
@@ -34,7 +35,7 @@ def group_columns(steps: Table) -> dict[str, list[str]]:
         if is_bookkeeping(variable) or variable.name.startswith("KC ("):
             continue
         if len(pd.unique(sample.get_column(variable))) <= 4 * MOST_GROUPS:
-            names = [name for name in _groups(sample, variable.name).names if name]
+            names = [name for name in read_groups(sample, variable.name).names if name]
             if 1 < len(names) <= most:
                 found[variable.name] = names
     return found
@@ -44,31 +45,44 @@ def usual_group_column(names: Iterable[str]) -> str | None:
     return next((name for name in names if name.casefold() in USUAL_COLUMNS), None)
 
 
-def with_groups(steps: Steps, data: Table, column: str, reference: str | None) -> GroupedSteps:
-    """The table's steps, with their groups. `reference` is put first."""
+def groups_to_compare(data: Table, column: str, reference: str | None) -> Coded:
+    """Each row's group. The `reference` is the first of the names."""
     if column not in data.domain:
         raise InputError(
             f"The data has no column '{column}'. Its columns of groups are: "
             f"{listed(group_columns(data)) or 'none'}. The reader widgets can keep more columns."
         )
-    groups = _groups(data, column, reference)
+    groups = read_groups(data, column)
     names = [name for name in groups.names if name]
     if len(data) and not 0 < len(names) <= MOST_GROUPS:
         raise InputError(
-            f"'{column}' has {len(names):,} values, and 2 to {MOST_GROUPS} groups can be compared. "
-            "Choose a column such as Condition, or make groups with Discretize or Edit Domain."
+            f"'{column}' has {counted(len(names), 'value')}, and 2 to {MOST_GROUPS} groups can be "
+            "compared. Choose a column such as Condition, or make groups with Discretize or Edit "
+            "Domain."
         )
-    return GroupedSteps(**{f.name: getattr(steps, f.name) for f in fields(Steps)}, groups=groups)
+    if reference is None:
+        return groups
+    wanted = f"{reference:g}" if isinstance(reference, float) else str(reference).strip()
+    first = [name for name in names if name.casefold() == wanted.casefold()]
+    if not first:
+        raise InputError(f"'{column}' has no group '{wanted}'. Its groups are: {listed(names)}.")
+    return read_groups(data, column, first)
 
 
-def _groups(data: Table, column: str, reference: str | None = None) -> Coded:
-    """Categories keep their order, and other values are sorted. Letter case makes no new group."""
-    variable, cells = data.domain[column], text_column(data, column)
-    names = [name.strip() for name in cells.names]
+def read_groups(data: Table, column: str, known: Iterable[str] = ()) -> Coded:
+    """The `known` names come first. Then categories keep their order, and text is sorted.
+
+    Letter case makes no new group, and a spelling of "missing" makes none at all.
+    """
+    cells = text_column(data, column)
+    names = ["" if name.strip().casefold() in MISSING else name.strip() for name in cells.names]
     spellings: dict[str, str] = {}
-    for name in sorted(names, key=str.casefold) if variable.is_string else names:
+    for name in names:
         spellings.setdefault(name.casefold(), name)
-    keys = sorted(spellings, key=lambda key: key != str(reference).casefold())
-    place = {key: index for index, key in enumerate(keys)}
+    keys = natural_sorted(spellings) if data.domain[column].is_string else spellings
+    ordered = {name.casefold(): name for name in known}
+    for key in keys:
+        ordered.setdefault(key, spellings[key])
+    place = {key: index for index, key in enumerate(ordered)}
     codes = np.array([place[name.casefold()] for name in names], dtype=np.intp)
-    return Coded(codes[cells.codes], np.array([spellings[key] for key in keys], dtype=object))
+    return Coded(codes[cells.codes], np.array([*ordered.values()], dtype=object))

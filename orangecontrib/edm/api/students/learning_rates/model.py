@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from Orange.data import Domain, Table
 
-from orangecontrib.edm.api.steps import practice_order
+from orangecontrib.edm.api.steps import find_column, practice_order
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
 from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.learning_rates import figure, tables, wording
-from orangecontrib.edm.api.students.learning_rates.groups import with_groups
+from orangecontrib.edm.api.students.learning_rates.groups import groups_to_compare, read_groups
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -107,7 +107,15 @@ class IAFMModel(StudentModel):
         steps = super().steps_of(data, history=history)
         if self.by is None or self.by not in data.domain:
             return steps
-        return with_groups(steps, data, self.by, None)
+        return GroupedSteps.of(steps, read_groups(data, self.by, self.fit.groups))
+
+    def describe_unseen(self, steps: Steps) -> str:
+        sentences = [super().describe_unseen(steps)]
+        if isinstance(steps, GroupedSteps) and (
+            new := [name for name in steps.groups.names if name and name not in self.fit.groups]
+        ):
+            sentences.append(f"{self.name} has no effect for {listed(map(repr, new))} in '{self.by}'.")
+        return " ".join(filter(None, sentences))
 
 
 class IAFMLearner(StudentLearner):
@@ -133,7 +141,9 @@ class IAFMLearner(StudentLearner):
 
     def read_steps(self, data: Table, kc_model: str | None = None) -> Steps:
         steps = coded_steps(data, kc_model)
-        return steps if self.by is None else with_groups(steps, data, self.by, self.reference)
+        if self.by is None:
+            return steps
+        return GroupedSteps.of(steps, groups_to_compare(data, self.by, self.reference))
 
     def fit_steps(
         self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
@@ -144,19 +154,20 @@ class IAFMLearner(StudentLearner):
         every = self.read_steps(data)
         steps = fittable(every)
         if isinstance(steps, GroupedSteps):
-            self._check_reference(steps)
             check_comparable(steps, str(self.by), lambda: practice_order(data)[every.usable()])
         check_rates_can_be_told(steps)
         fitting = Fitting(steps, part_of(progress, 0, 0.65))
         uncertainty = uncertainty_of(fitting, part_of(progress, 0.65, 1))
-        items = coded_items(data)
-        practice = Practice.of(steps, None if items is None else items.codes[every.usable()])
+        items, rows = coded_items(data), every.usable()
+        codes = None if items is None else items.codes[rows]
+        practice = Practice.of(steps, codes, _scores(data)[rows])
         more = {"by": self.by, "target": self.target, "practice": practice}
         return self.make_model(data, fitting.fit, uncertainty=uncertainty, **more)
 
-    def _check_reference(self, steps: GroupedSteps) -> None:
-        names = steps.groups.names
-        if self.reference is not None and str(self.reference).casefold() != names[0].casefold():
-            raise InputError(
-                f"'{self.by}' has no group '{self.reference}'. Its groups are: {listed(names)}."
-            )
+
+def _scores(data: Table) -> np.ndarray:
+    """Each row's share of full marks; zeros if the table does not have them."""
+    column = find_column(data.domain, "score")
+    if column is None or not column.is_continuous:
+        return np.zeros(len(data))
+    return data.get_column(column).astype(float)

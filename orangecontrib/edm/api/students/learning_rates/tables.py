@@ -14,7 +14,7 @@ def effect_table(rates: LearningRates) -> Table:
     fit, uncertainty = rates.fit, rates.uncertainty
     first, *others = fit.groups
     terms = ["Intercept", "Slope"]
-    meanings = [f"{what} of {first}" for what in ("start", "rate")]
+    meanings = [f"{what} of {first}, on a new skill like these" for what in ("start", "rate")]
     for group in others:
         terms += [f"Intercept: {group}", f"Slope: {group}"]
         meanings += [f"{what} of {group} minus that of {first}" for what in ("start", "rate")]
@@ -33,7 +33,7 @@ def group_table(rates: LearningRates) -> Table:
     lines, fewest, most = rates.groups(), *rates.tries_intervals()
     columns: Columns = {
         "Group": rates.fit.groups,
-        "Students": rates.fit.memberships.sum(axis=0),
+        "Students": rates.fit.group_sizes,
         **_line_columns(lines, rates.target),
         **_numbers({"Tries Low": fewest, "Tries High": most}, TRIES),
     }

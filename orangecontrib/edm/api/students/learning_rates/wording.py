@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from orangecontrib.edm.core.students.models.iafm.model import IAFMFit
 from orangecontrib.edm.core.students.models.iafm.rates import LearningRates
 from orangecontrib.edm.core.students.models.iafm.uncertainty import FEWEST_STUDENTS
 from orangecontrib.edm.core.words import counted
@@ -12,20 +13,9 @@ FEW_STUDENTS = 10  # in a group
 
 def finding(rates: LearningRates) -> str:
     """The one sentence: on the groups' rates if there are groups, and else on the typical rate."""
-    fit = rates.fit
-    sizes = fit.memberships.sum(axis=0)
-    if sizes.min() < FEWEST_STUDENTS:
-        where = f"'{fit.groups[sizes.argmin()]}'" if len(sizes) > 1 else "the data"
-        return (
-            f"There are too few students to judge: {where} has {counted(sizes.min(), 'student')}, "
-            f"and an interval needs {FEWEST_STUDENTS}."
-        )
-    if rates.ran_away:
-        return (
-            "No learning rate can be measured: the answers are too few, or nearly all right or all "
-            "wrong, and the values in the tables mean nothing."
-        )
-    if len(sizes) > 1:
+    if reason := _why_nothing_is_said(rates.fit):
+        return reason
+    if len(rates.fit.groups) > 1:
         return _differences(rates, 1)
     lines = rates.groups()
     start = f"A typical student starts at {expit(lines.values[0, 0]):.0%} correct"
@@ -39,12 +29,22 @@ def finding(rates: LearningRates) -> str:
 
 def explanation(rates: LearningRates) -> list[str]:
     fit, sentences = rates.fit, []
-    sizes = fit.memberships.sum(axis=0)
-    if sizes.min() < FEWEST_STUDENTS or rates.ran_away:
+    if _why_nothing_is_said(fit):
         return []
+    sizes = fit.group_sizes[judged := _judged(fit)]
     if len(sizes) > 1:
-        needs = (f"in '{name}' {_needs(rates, group)}" for group, name in enumerate(fit.groups))
-        sentences += [f"A typical student {', and '.join(needs)}.", _differences(rates, 0)]
+        needs = (f"in '{fit.groups[group]}' {_needs(rates, group)}" for group in judged)
+        sentences += [f"A typical student {'; '.join(needs)}.", _differences(rates, 0)]
+    sentences += [
+        f"'{name}' is not judged, as it has only {counted(size, 'student')}."
+        for name, size in zip(fit.groups, fit.group_sizes, strict=True)
+        if size < FEWEST_STUDENTS
+    ]
+    if share := rates.practice.part_marks:
+        sentences.append(
+            f"Part marks count as wrong here ({max(share, 0.01):.0%} of the answers), unless they "
+            "reach a pass mark that you give in Step Log."
+        )
     sentences.append(_spread(rates))
     if crossing := int((fit.memberships.sum(axis=1) > 1).sum()):
         sentences.append(
@@ -68,17 +68,40 @@ def explanation(rates: LearningRates) -> list[str]:
     return sentences
 
 
+def _judged(fit: IAFMFit) -> np.ndarray:
+    """The groups that have enough students for an interval."""
+    return np.flatnonzero(fit.group_sizes >= FEWEST_STUDENTS)
+
+
+def _why_nothing_is_said(fit: IAFMFit) -> str:
+    sizes, judged = fit.group_sizes, _judged(fit)
+    if 0 not in judged or len(judged) == 1 < len(sizes):
+        small = np.argmax(sizes < FEWEST_STUDENTS)
+        where = f"'{fit.groups[small]}'" if len(sizes) > 1 else "the data"
+        advice = " Compare against another group." if len(judged) > 1 else ""
+        return (
+            f"There are too few students to judge: {where} has {counted(sizes[small], 'student')}, "
+            f"and an interval needs {FEWEST_STUDENTS}.{advice}"
+        )
+    if fit.ran_away:
+        return (
+            "No learning rate can be measured: the answers are too few, or nearly all right or all "
+            "wrong, and the values in the tables mean nothing."
+        )
+    return ""
+
+
 def _differences(rates: LearningRates, term: int) -> str:
     """On the intercepts (term 0) or the slopes (term 1)."""
     fit, uncertainty = rates.fit, rates.uncertainty
-    first, *others = fit.groups
+    first, *others = fit.groups[judged := _judged(fit)]
     noun, verb, more, less, unit = (
         ("starting level", "start", "higher", "lower", "log odds"),
         ("learning rate", "learn", "faster", "slower", "log odds a try"),
     )[term]
-    differences, margins = fit.fixed[1:, term], uncertainty.margins[1:, term]
+    differences, margins = fit.fixed[judged[1:], term], uncertainty.margins[judged[1:], term]
     # With several groups, one of the intervals would too often leave out zero by chance.
-    is_clear = uncertainty.p_values[1:, term] * len(others) < 0.05
+    is_clear = uncertainty.p_values[judged[1:], term] * len(others) < 0.05
     allowing = f", allowing for {len(others)} comparisons" if len(others) > 1 else ""
     if clear := [
         f"in '{others[index]}' {verb} {more if differences[index] > 0 else less} than in "

@@ -53,6 +53,11 @@ def write_kc_file(
     lines = [[*named, *[f"KC ({model})"] * width]]
     for *place, kcs in zip(*named.values(), lists, strict=True):
         lines.append([*place, *map(_checked, kcs), *[""] * (width - len(kcs))])
+    if template is not None and (quoted := [kc for kcs in lists for kc in kcs if _is_wrapped(kc)]):
+        notes.append(
+            f"DataShop keeps the quotes around {quoted[0]}, but the DataShop Reader drops them, as "
+            "spreadsheets do. For the reader, save without the export."
+        )
     cell = _for_our_reader if template is None else _for_datashop
     text = "".join("\t".join(map(cell, line)) + "\n" for line in lines)
     with replacing(path) as draft:
@@ -92,6 +97,10 @@ def _checked(kc: str) -> str:
     return kc
 
 
+def _is_wrapped(text: str) -> bool:
+    return text.startswith('"') and text.endswith('"')
+
+
 def _for_datashop(text: str) -> str:
     """Its importer splits on tabs and never unquotes. It goes by the Step ID, not by the names."""
     return _BREAKS.sub(" ", text)
@@ -99,8 +108,6 @@ def _for_datashop(text: str) -> str:
 
 def _for_our_reader(text: str) -> str:
     """Quotes stay bare here too, unless the cell would be read as one that they only wrap."""
-    if _BREAKS.search(text) or (
-        text.startswith('"') and (text.endswith('"') or text.count('"') % 2)
-    ):
+    if _BREAKS.search(text) or _is_wrapped(text) or (text.startswith('"') and text.count('"') % 2):
         return '"' + text.replace('"', '""') + '"'
     return text

@@ -1,7 +1,7 @@
 """Steps that belong to groups, such as conditions, and whether the groups can be compared."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,11 @@ class GroupedSteps(Steps):
     """The first of `groups.names` is the one with which the others are compared."""
 
     groups: Coded
+
+    @classmethod
+    def of(cls, steps: Steps, groups: Coded) -> Self:
+        parts = {field.name: getattr(steps, field.name) for field in fields(Steps)}
+        return cls(**parts, groups=groups)
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(super().take(rows), groups=self.groups.take(rows))

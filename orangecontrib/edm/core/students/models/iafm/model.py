@@ -11,6 +11,7 @@ from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import positions
 
 COVARIANCE_PARAMETERS = 6
+LARGEST_CREDIBLE = 8, 4  # an intercept and a slope, or their standard deviations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,16 @@ class IAFMFit(StudentFit):
     def deviations(self) -> np.ndarray:
         """The standard deviations of intercepts and of slopes: among students, and among KCs."""
         return np.linalg.norm(self.roots, axis=2)
+
+    @property
+    def ran_away(self) -> bool:
+        """Whether values are as large as they only become when the answers set no bound."""
+        values = np.vstack([self.group_lines, self.deviations])
+        return bool((np.abs(values) > LARGEST_CREDIBLE).any())
+
+    @property
+    def group_sizes(self) -> np.ndarray:
+        return self.memberships.sum(axis=0)
 
     def predict(self, steps: Steps) -> np.ndarray:
         kcs, earlier = steps.kcs, steps.opportunities - 1

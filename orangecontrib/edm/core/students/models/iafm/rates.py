@@ -11,7 +11,6 @@ from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.groups import Groups
 
 MOST_TRIES = 200  # a line that needs more is taken never to get there
-LARGEST_CREDIBLE = 8, 4  # an intercept and a slope, or their standard deviations
 MOST_RANKED = 200  # students drawn in a ranking
 
 
@@ -22,15 +21,17 @@ class Practice(NamedTuple):
     ----------
     usual_tries : nine in ten steps are within this many tries.
     is_in_lockstep : whether an item all but fixes the try at which it is met, as in a paper quiz.
+    part_marks : the share of steps that earned some marks, and yet count as wrong.
     """
 
     student_steps: np.ndarray
     kc_steps: np.ndarray
     usual_tries: int
     is_in_lockstep: bool
+    part_marks: float
 
     @classmethod
-    def of(cls, steps: Steps, items: np.ndarray | None) -> Self:
+    def of(cls, steps: Steps, items: np.ndarray | None, scores: np.ndarray) -> Self:
         kcs, tries, is_in_lockstep = steps.kcs, steps.opportunities, False
         if items is not None:
             alike = Groups.by(items[kcs.steps], kcs.codes)
@@ -38,7 +39,8 @@ class Practice(NamedTuple):
             is_in_lockstep = 2 * alike.count <= len(tries) and within.var() < 0.2 * tries.var()
         usual = max(int(np.quantile(tries, 0.9, method="higher")), 2)
         counts = np.bincount(steps.students.codes), np.bincount(kcs.codes)
-        return cls(*counts, usual, bool(is_in_lockstep))
+        is_part = (steps.correct == 0) & (scores > 0) & (scores < 1)
+        return cls(*counts, usual, bool(is_in_lockstep), float(is_part.mean()))
 
 
 class Lines(NamedTuple):
@@ -80,12 +82,6 @@ class LearningRates(NamedTuple):
     practice: Practice
     target: float
 
-    @property
-    def ran_away(self) -> bool:
-        """Whether values are as large as they only become when the answers set no bound."""
-        values = np.vstack([self.fit.group_lines, self.fit.deviations])
-        return bool((np.abs(values) > LARGEST_CREDIBLE).any())
-
     def groups(self) -> Lines:
         return Lines(self.fit.group_lines, self.uncertainty.line_margins)
 
@@ -113,7 +109,7 @@ class LearningRates(NamedTuple):
         effects, uncertainty = self.fit.student_effects, self.uncertainty
         is_clear = np.abs(effects) > uncertainty.effect_margins
         is_clear &= (uncertainty.deviation_limits[0, 0] > 0) & (self.fit.roots[0].diagonal() != 0)
-        return np.sign(effects).astype(int) * is_clear * (not self.ran_away)
+        return np.sign(effects).astype(int) * is_clear
 
     def curves(self) -> tuple[np.ndarray, np.ndarray]:
         """Tries from the first, and the `bands` over them."""

@@ -58,7 +58,9 @@ def uncertainty_of(fitting: Fitting, progress: Progress = no_progress) -> Uncert
     students, groups = fit.memberships.shape
     covariance, effects_by_parameter = _derivatives(fitting, progress)
     jackknife, by_model = _Jackknife.of(fitting), covariance.diagonal()[FIXED].reshape(-1, 2).copy()
-    is_few = fit.memberships.sum(axis=0) < FEWEST_STUDENTS
+    # Where the answers set no bound on the values, any interval would be a false promise.
+    is_few = (fit.group_sizes < FEWEST_STUDENTS) | fit.ran_away
+    z = np.nan if fit.ran_away else Z
 
     variances, freedom = jackknife.variances(np.eye(2 * groups))
     variances += jackknife.from_kcs
@@ -94,15 +96,17 @@ def uncertainty_of(fitting: Fitting, progress: Progress = no_progress) -> Uncert
     effects_by_parameter[:students] += effects_by_parameter[students:].mean(axis=0)
     effects_by_parameter[..., FIXED] += lines_by_fixed
     own += _variances(effects_by_parameter, covariance)
+    limits = np.stack([spread.limits for spread in spreads], axis=1)
+    limits[:, [fit.ran_away or students == 1, fit.ran_away or len(fit.kcs) == 1]] = np.nan
     return Uncertainty(
         errors=np.sqrt(by_model) * per_try,
         margins=errors * stdtrit(freedom, UPPER) * per_try,
         p_values=2 * stdtr(freedom, -np.abs(fit.fixed / per_try / errors)),
         line_margins=np.sqrt(line_variances) * stdtrit(line_freedom, UPPER) * per_try,
         line_correlations=correlations,
-        own_margins=Z * np.sqrt(own) * per_try,
-        effect_margins=Z * np.sqrt(of_effects) * per_try,
-        deviation_limits=np.stack([spread.limits for spread in spreads], axis=1) * per_try,
+        own_margins=z * np.sqrt(own) * per_try,
+        effect_margins=z * np.sqrt(of_effects) * per_try,
+        deviation_limits=limits * per_try,
     )
 
 
