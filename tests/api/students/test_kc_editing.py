@@ -242,3 +242,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, editor, template, monkeypa
     with pytest.raises(InputError, match="No space left"):
         write_kc_model(data, path, template)
     assert path.read_text() == "old"
+
+
+def test_with_no_column_of_questions_none_is_said_to_fit():
+    finding = edit_kc_model(without_columns(course_table(0), "Item")).finding()
+    assert finding.startswith("The data does not tell questions apart")

@@ -261,3 +261,9 @@ def test_too_many_kcs_to_start_from():
     steps = course_table(0, students=3, items_each=501, start=lambda item, _: f"kc{item}")
     with pytest.raises(InputError, match="2,000 skills at most"):
         search_kc_model(steps, start="Start")
+
+
+def test_a_search_ended_before_any_move_does_not_claim_that_none_helps():
+    for ending in {"stop": lambda: True}, {"max_moves": 0, "held_out": False}:
+        finding = search_kc_model(course_table(0), **ending).finding
+        assert finding.startswith("The search was ended before its first move")

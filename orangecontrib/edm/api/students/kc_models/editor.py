@@ -110,6 +110,8 @@ class EditResult:
     def finding(self) -> str:
         """What the edits did or, with none, where to begin."""
         if not self.applied:
+            if len(self.step_names) == 1:
+                return "The data does not tell questions apart, so skills cannot be split."
             if (worst := np.nan_to_num(self.kc_table.get_column("Misfit")).max()) < CLEAR_MISFIT:
                 return f"No question of '{self.base_model}' clearly misfits its skill."
             return (

@@ -71,12 +71,14 @@ def gain_table(rivals: list[str], gains: list[Gain]) -> Table:
     return make_table("Held-out Gain", columns)
 
 
-def describe_result(path: SearchPath, rival: str, gain: Gain | None) -> str:
+def describe_result(path: SearchPath, rival: str, gain: Gain | None, *, is_cut_short: bool) -> str:
     """One sentence, which weighs the model found against the `rival` that the user came with."""
     skills = counted(path.criteria()[-1].kcs, "skill")
     if gain is not None and gain.is_loss:
         how = "worse" if gain.high < 0 else "no better"
         return f"Keep {rival}: the model found, with {skills}, predicts new students {how}."
+    if not path.moves and is_cut_short:
+        return f"The search was ended before its first move, so the model is still {path.start}."
     if not path.moves:
         return f"No split or merge improves on {path.start}."
     if gain is None:

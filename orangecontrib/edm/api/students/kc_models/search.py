@@ -149,7 +149,8 @@ def search_kc_model(
 
     cells, last = replay(cells, found, path.moves), path.criteria()[-1]
     data = ordered.with_model(name, cells, log.under(cells))
-    is_active = active is None or not gains or not gains[-1].is_loss
+    gain, is_cut_short = gains[-1] if gains else None, stopped or max_moves == 0
+    is_active = active is None or gain is None or not gain.is_loss
     notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
     if left_out := len(steps) - len(log):
         notes.append(
@@ -172,7 +173,7 @@ def search_kc_model(
         moves=path.named_moves(),
         history=path.table(),
         held_out=history.gain_table([*rivals], gains) if gains else None,
-        finding=history.describe_result(path, labels[-1], gains[-1] if gains else None),
+        finding=history.describe_result(path, labels[-1], gain, is_cut_short=is_cut_short),
         verdict=verdict,
         kc_model=name,
         aic=last.aic,

@@ -114,7 +114,9 @@ class IAFMModel(StudentModel):
         if isinstance(steps, GroupedSteps) and (
             new := [name for name in steps.groups.names if name and name not in self.fit.groups]
         ):
-            sentences.append(f"{self.name} has no effect for {listed(map(repr, new))} in '{self.by}'.")
+            sentences.append(
+                f"{self.name} has no effect for {listed(map(repr, new))} in '{self.by}'."
+            )
         return " ".join(filter(None, sentences))
 
 

@@ -9,6 +9,7 @@ from orangecontrib.edm.core.students.models.iafm.uncertainty import FEWEST_STUDE
 from orangecontrib.edm.core.words import counted
 
 FEW_STUDENTS = 10  # in a group
+MOST_DESCRIBED = 3  # groups; the tries that more need are left to their table
 
 
 def finding(rates: LearningRates) -> str:
@@ -32,9 +33,11 @@ def explanation(rates: LearningRates) -> list[str]:
     if _why_nothing_is_said(fit):
         return []
     sizes = fit.group_sizes[judged := _judged(fit)]
-    if len(sizes) > 1:
+    if 1 < len(sizes) <= MOST_DESCRIBED:
         needs = (f"in '{fit.groups[group]}' {_needs(rates, group)}" for group in judged)
-        sentences += [f"A typical student {'; '.join(needs)}.", _differences(rates, 0)]
+        sentences.append(f"A typical student {'; '.join(needs)}.")
+    if len(sizes) > 1:
+        sentences.append(_differences(rates, 0))
     sentences += [
         f"'{name}' is not judged, as it has only {counted(size, 'student')}."
         for name, size in zip(fit.groups, fit.group_sizes, strict=True)

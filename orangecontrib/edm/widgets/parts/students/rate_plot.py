@@ -15,6 +15,8 @@ from orangecontrib.edm.core.students.models.iafm.rates import LearningRates, Ran
 from orangecontrib.edm.widgets.parts.plot import PlotGrid, show_percent
 from orangecontrib.edm.widgets.parts.style import color, text_color
 
+LONGEST_NAME = 220  # pixels
+
 
 class RatePlot(PlotGrid):
     def __init__(self) -> None:
@@ -27,7 +29,9 @@ class RatePlot(PlotGrid):
         )
         show_percent(self.curves)
         show_percent(self.rankings[0], "bottom")
-        self.rankings[0].getAxis("bottom").setTicks([[(x, f"{x:.0%}") for x in (0.25, 0.5, 0.75)]])
+        # The second level is labelled only where there is room.
+        ticks = [[(0.5, "50%")], [(0.25, "25%"), (0.75, "75%")]]
+        self.rankings[0].getAxis("bottom").setTicks(ticks)
         for column, stretch in enumerate((5, 3, 3)):
             self.ci.layout.setColumnStretchFactor(column, stretch)
         for plot in self.rankings:
@@ -47,7 +51,8 @@ class RatePlot(PlotGrid):
                 edges = pg.PlotCurveItem(tries, low), pg.PlotCurveItem(tries, high)
                 self.curves.addItem(pg.FillBetweenItem(*edges, brush=color(group, 45)))
             pen = pg.mkPen(color(group), width=2)
-            self.curves.plot(tries, chance, pen=pen, name=escape(name), antialias=True)
+            label = self.fontMetrics().elidedText(name, Qt.ElideMiddle, LONGEST_NAME)
+            self.curves.plot(tries, chance, pen=pen, name=escape(label), antialias=True)
         self.curves.getAxis("bottom").setTickSpacing(levels=[(int(tries[-1]) // 12 + 1, 0)])
         dotted = pg.mkPen(text_color(self, 150), style=Qt.DotLine)
         self.curves.addLine(y=rates.target, pen=dotted)
