@@ -1,6 +1,11 @@
-"""Input just past the stated limits, at their real size, under caps on memory and time."""
+"""Input just past the stated limits, at their real size, under caps on memory and time.
+
+These are the limits past which input is refused. Those that only shorten what is shown or kept are
+in the tests.
+"""
 
 import gzip
+import json
 import resource
 import signal
 import tempfile
@@ -12,6 +17,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import xlsxwriter
 from Orange.data import DiscreteVariable, Domain, Table
 
 from orangecontrib import edm
@@ -22,6 +29,11 @@ GIGABYTES, SECONDS = 6, 60
 STEPS = "Anon Student Id,Problem Name,Step Name,First Attempt,KC (m)\n"
 TASK = "state,action,next,probability,reward,ends\n"
 BELIEFS = "topic,belief,state,action,next\n"
+PROGRAM_FRAMES = {
+    ".py": ("", ""),
+    ".c": ("int main() { int x; ", "}"),
+    ".java": ("class A { void f() { int x; ", "}}"),
+}
 
 
 def text(content, name="table.csv"):
@@ -34,6 +46,21 @@ def zipped(members):
         for name, content in members:
             archive.writestr(name, content)
     return "all.zip"
+
+
+def folder_of(count, content):
+    folder = Path(tempfile.mkdtemp(dir="."))
+    for number in range(count):
+        text(content, folder / f"{number}.csv")
+    return folder
+
+
+def two_cells_far_apart():
+    with xlsxwriter.Workbook("far.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, STEPS.strip().split(","))
+        sheet.write(6200, 16_383, "x")
+    return "far.xlsx"
 
 
 def many_rows():
@@ -51,9 +78,27 @@ def tutor_logs():
         partial(edm.read_datashop, text(STEPS + "s,p,q,correct," + "k" * 2**25)),
     )
     yield "200 tables", partial(edm.read_datashop, zipped((f"{n}.csv", STEPS) for n in range(201)))
+    yield "100 million cells in a worksheet", partial(edm.read_datashop, two_cells_far_apart())
+    answers = folder_of(201, "Student,Question,Correct\ns,q,1\n")
+    yield "200 files read together", partial(edm.read_step_log, answers)
+
+
+def student_models():
     steps = simulated_table(students=25_001, kcs=2001, steps_each=2)
     yield "2,000 KCs to search from", partial(edm.search_kc_model, steps, start="Simulated")
     yield "50 million mastery cells", partial(edm.mastery, edm.AFMLearner()(steps[:50]), steps)
+    steps = simulated_table(students=20_001, kcs=2, steps_each=2)
+    model = edm.AFMLearner()(steps[:50])
+    yield "20,000 pages", partial(edm.write_student_sheets, model, steps, "pages.pdf")
+    steps = simulated_table(students=8)
+    yield "7 groups of curves", partial(edm.learning_curves, steps, split_by="Anon Student Id")
+    yield "6 groups for iAFM", partial(edm.IAFMLearner("Anon Student Id"), steps[: 7 * 40])
+    for limit, size in [
+        ("1,000 skills", {"students": 200, "kcs": 1001, "steps_each": 200}),
+        ("5 million students × skills", {"students": 50_001, "kcs": 100, "steps_each": 4}),
+        ("8 million answers", {"students": 8400, "kcs": 5, "steps_each": 1000}),
+    ]:
+        yield f"{limit} for iAFM", partial(edm.IAFMLearner(), simulated_table(**size))
 
 
 def programs():
@@ -66,15 +111,22 @@ def programs():
         Domain([DiscreteVariable("x", ("a",))], outcome), np.zeros((1010, 1)), np.arange(1010) % 101
     )
     yield "100 classes", partial(edm.ABCN2eLearner(), classes)
-    for limit, code in [
-        ("100,000 characters", "x = 1\n" * 10**6),
-        ("10,000 syntax elements", "x=1\n" * 20_000),
-        ("100 levels", "x = " + "-" * 90_000 + "1"),
-    ]:
-        yield (
-            limit,
-            partial(unparsed, zipped([("wrong/big.py", code), ("correct/small.py", "x = 1")])),
-        )
+    for suffix, (opening, closing) in PROGRAM_FRAMES.items():
+        for limit, body in [
+            ("100,000 characters", "x = 1;" * 10**6),
+            ("10,000 syntax elements", "x=1;" * 20_000),
+            ("200 levels", "x = " + "~" * 210 + "1;"),
+        ]:
+            files = {"wrong/big": body, "correct/small": "x = 1;"}
+            members = ((name + suffix, opening + code + closing) for name, code in files.items())
+            yield f"{limit} in a {suffix} file", partial(unparsed, zipped(members))
+    cell = {"cell_type": "code", "source": "x = 1", "outputs": ["." * (51 << 20)]}
+    members = [("wrong/big.ipynb", json.dumps({"cells": [cell]})), ("correct/small.py", "x = 1")]
+    yield "A notebook of 50 MB", partial(unparsed, zipped(members))
+    yield "A kit of 20 MB", partial(edm.read_feedback_kit, text(" " * 21_000_000, "kit.json"))
+    course = pd.DataFrame({"exercise": range(201), "code": "x = 1", "verdict": "correct"})
+    course = read(text(course.to_csv(index=False)), exercise="*")
+    yield "200 exercises", partial(edm.course_feedback, course)
 
 
 def unparsed(path):
@@ -101,6 +153,8 @@ def beliefs():
 
     ship = edm.builtin_task("spaceship")
     one_student = ship.simulate(students=1, episodes=1)
+    logs = folder_of(2001, "student,episode,step,state,action\np,1,1,s0,go\n")
+    yield "2,000 pooled logs", partial(edm.read_action_log, logs)
     yield "100 betas", partial(edm.infer_beliefs, ship, one_student, betas=range(101))
     yield "20 million simulated actions", partial(ship.simulate, students=250_000, episodes=6)
 
@@ -135,14 +189,35 @@ def refusals(_seed):
     resource.setrlimit(resource.RLIMIT_AS, (GIGABYTES << 30, GIGABYTES << 30))
     target = f"a message, within {GIGABYTES} GB and {SECONDS} s"
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for strand in tutor_logs, programs, beliefs:
+        for strand in tutor_logs, student_models, programs, beliefs:
             for limit, job in strand():
                 signal.alarm(SECONDS)  # ends the process
-                start, message = time.perf_counter(), ""
+                start, message = time.process_time(), ""
                 try:
                     job()
                 except edm.InputError as error:
                     message = str(error)
                 signal.alarm(0)
-                measured = f"{time.perf_counter() - start:.1f} s: {message[:90]}"
+                measured = f"{time.process_time() - start:.1f} CPU s: {message[:90]}"
                 yield Result(f"Past {limit[0].lower()}{limit[1:]}", measured, target, bool(message))
+
+
+@benchmark(large=True)
+def largest_learning_rates(_seed):
+    """What is just within iAFM's limits must also fit in memory."""
+    resource.setrlimit(resource.RLIMIT_DATA, (GIGABYTES << 30, GIGABYTES << 30))
+    for size in (
+        {"students": 5000, "kcs": 1000, "steps_each": 100},
+        {"students": 8000, "kcs": 50, "steps_each": 1000},
+    ):
+        steps, start = simulated_table(**size), time.process_time()
+        model = edm.IAFMLearner()(steps)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        yield Result(
+            "iAFM on {:,} answers, {students:,} students and {kcs:,} skills".format(
+                len(steps), **size
+            ),
+            f"{time.process_time() - start:.0f} s, {peak:.1f} GB at the peak",
+            f"converges within {GIGABYTES} GB",
+            model.converged,
+        )
