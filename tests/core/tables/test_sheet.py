@@ -4,6 +4,7 @@ import io
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import openpyxl
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables import text as text_files
+from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import open_sheet, open_sheets, worksheets
 
 ROWS = [["Student", "Skill", "Score"], ["007", "+1", "0.5"], ["NA", "a, b", "2"]]
@@ -225,3 +227,27 @@ def test_damaged_archives_give_a_table_or_a_message(kind, place, byte):
     content[place % len(content)] = byte
     with suppress(InputError):
         assert read(bytes(content), name=["a.gz", "a.zip", "a.xlsx"][kind])[0]
+
+
+@pytest.mark.parametrize("block_bytes", [8, 64, 1000])
+@given(st.lists(st.lists(st.text('a\t"\n', max_size=6), min_size=2, max_size=2), max_size=6))
+def test_code_with_tabs_and_line_breaks_is_never_taken_for_rows(block_bytes, body):
+    rows = [["id", "one", "two"], ["x", "y", "a\nb\tc\td"], *(["x", *row] for row in body)]
+    with patch.object(text_files, "BLOCK_BYTES", block_bytes):
+        content = written(rows, "\t").encode()
+        sheet = open_sheet(content, rows[0], holds_code=True)
+        cells = sheet.read()
+    assert cells.text(2, verbatim=True).cells().tolist() == [row[2] for row in rows[1:]]
+    assert cells.rows.tolist() == [*range(2, len(rows) + 1)]
+
+
+def test_rows_added_in_windows_1252_leave_the_utf8_rows_whole():
+    content = "Name,Mark\nChloé,1\n".encode() + "Zoë O’Neil,1\n".encode("cp1252") + "Ян,0".encode()
+    assert [row[0] for row in read(content)[1:]] == ["Chloé", "Zoë O’Neil", "Ян"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Оля", "cp1251"), ("Ελένη", "cp1253")])
+def test_another_code_page_brings_a_warning(name, encoding):
+    (warning,) = ReadingNotes.of(open_sheet(f"Name,Mark\n{name},1\n".encode(encoding))).cautions
+    assert "encoding" in warning
+    assert not ReadingNotes.of(open_sheet("Name\nÞórður Conceição\n".encode("cp1252"))).cautions

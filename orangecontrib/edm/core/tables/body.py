@@ -30,6 +30,7 @@ class Body:
     part: Part
     separator: str
     top: Rows
+    holds_code: bool
     header_row: int = 0
     headed: int = 0  # how many cells the header has
 
@@ -39,24 +40,26 @@ class Body:
         blocks, separator = self.part.blocks(), self.separator
         first, fraction = next(blocks)
         # Only tab-separated text comes from DataShop, which never wraps its header in quotes.
-        quoting = separator != "\t" or first.startswith(b'"')
+        quoting = separator != "\t" or self.holds_code or first.startswith(b'"')
         end = first.rfind(b"\n", 0, TOP_BYTES) + 1 or len(first)
         lines = deque(first[:end].splitlines(keepends=True))
-        deque(islice(take_rows(lines, separator), done), maxlen=0)
+        deque(islice(take_rows(lines, separator, quoting=quoting), done), maxlen=0)
         first, rest = b"".join([*lines, memoryview(first)[end:]]), b""
 
+        wanted = [*columns, *range(self.headed, width)]
         for block, read in chain([(first, fraction)], blocks, [(b"", 1.0)]):
-            wanted = [*columns, *range(self.headed, width)]
-            arrays = (
-                None if rest else split_columns(block, separator, width, wanted, quoting=quoting)
-            )
-            if arrays and _is_regular(arrays[: len(columns)], arrays[len(columns) :]):
+            is_end, block = not block or len(rest) > MAX_LINE_BYTES, rest + block
+            arrays, rest = split_columns(block, separator, width, wanted, quoting=quoting)
+            if (
+                arrays
+                and not is_end
+                and _is_regular(arrays[: len(columns)], arrays[len(columns) :])
+            ):
                 count = len(arrays[0])
                 yield np.arange(done + 1, done + count + 1), arrays[: len(columns)], read
             else:
-                lines = deque((rest + block).splitlines(keepends=True))
-                is_end = not block or len(rest) > MAX_LINE_BYTES
-                rows = [*take_rows(lines, separator, is_end)]
+                lines = deque(block.splitlines(keepends=True))
+                rows = [*take_rows(lines, separator, quoting=quoting, is_end=is_end)]
                 count, rest = len(rows), b"".join(lines)
                 if rows:
                     yield *self._columns(rows, done, columns), read

@@ -8,6 +8,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +24,13 @@ _WRAPPED = r'^"(?:[^"]|"")*"$'
 csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
 
 
-def take_rows(lines: deque[bytes], separator: str, is_end: bool = True) -> Iterator[list[str]]:
-    """Take rows off `lines`. Unless they end the file, a row with a quote still open stays."""
+def take_rows(
+    lines: deque[bytes], separator: str, *, quoting: bool = True, is_end: bool = True
+) -> Iterator[list[str]]:
+    """Take rows off `lines`. Unless they end the file, a row with a quote still open stays.
+
+    Unless the file is known for `quoting`, full rows between two quotes are rows, and not a cell.
+    """
     spanned: deque[bytes] = deque()
 
     def texts() -> Iterator[str]:
@@ -35,7 +41,7 @@ def take_rows(lines: deque[bytes], separator: str, is_end: bool = True) -> Itera
     while lines:
         try:
             for row in csv.reader(texts(), delimiter=separator, strict=True):
-                if separator == "\t" and _are_whole_rows(spanned, len(row)):
+                if len(spanned) > 1 and not quoting and _are_rows(spanned, len(row)):
                     break
                 spanned.clear()
                 yield row
@@ -49,13 +55,9 @@ def take_rows(lines: deque[bytes], separator: str, is_end: bool = True) -> Itera
             yield [*map(_unwrapped, spanned.popleft().decode().rstrip("\r\n").split(separator))]
 
 
-def _are_whole_rows(lines: deque[bytes], width: int) -> bool:
-    """Two stray quotes can pass for one cell, though each line between them is a row.
-
-    A line that starts with a tab is rather indented code.
-    """
-    is_row = (line.count(b"\t") == width - 1 and line[:1] != b"\t" for line in lines)
-    return len(lines) > 1 and width > 1 and all(is_row)
+def _are_rows(lines: deque[bytes], width: int) -> bool:
+    """A line that starts with a tab is rather indented text."""
+    return width > 1 and all(x.count(b"\t") == width - 1 and x[:1] != b"\t" for x in lines)
 
 
 def _unwrapped(cell: str) -> str:
@@ -64,12 +66,29 @@ def _unwrapped(cell: str) -> str:
 
 def split_columns(
     block: bytes, separator: str, width: int, columns: Sequence[int], *, quoting: bool
-) -> list[pa.DictionaryArray] | None:
-    """The chosen columns; None unless each line is one row of `width` cells.
+) -> tuple[list[pa.DictionaryArray], bytes]:
+    """The chosen columns and what is left of the block; none unless rows have `width` cells.
 
     Without `quoting`, every separator parts two cells, and cells are unwrapped afterwards.
     """
-    names, has_quotes = [str(column) for column in columns], b'"' in block
+    read = partial(_arrow_columns, separator, width, columns, quoting)
+    texts = read(block, are_lines=True)
+    if b'"' not in block:
+        return [*map(_coded, texts)], b""
+    if texts and _has_a_row_a_line(block, len(texts[0]), quoting):
+        return [_coded(each) if quoting else _unwrapped_column(_coded(each)) for each in texts], b""
+    # Cells hold line breaks. Arrow passes over stray quotes, so it gets only rows that have none.
+    cell = rf'(?:"(?:[^"]++|"")*+"|(?!")[^{separator}\r\n]*+)'
+    rows = quoting and re.match(rf"(?:{cell}(?:[{separator}]{cell})*+[\r\n])++".encode(), block)
+    if rows and len(block) - rows.end() < _CACHED_BYTES:
+        return [*map(_coded, read(rows[0], are_lines=False))], block[rows.end() :]
+    return [], b""
+
+
+def _arrow_columns(
+    separator: str, width: int, columns: Sequence[int], quoting: bool, block: bytes, are_lines: bool
+) -> list[pa.Array]:
+    names = [*map(str, columns)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
@@ -77,7 +96,10 @@ def split_columns(
                 column_names=[*map(str, range(width))], block_size=_CACHED_BYTES, use_threads=False
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, quote_char=quoting and '"', ignore_empty_lines=False
+                delimiter=separator,
+                quote_char=quoting and '"',
+                newlines_in_values=not are_lines,
+                ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=names,
@@ -86,11 +108,8 @@ def split_columns(
             ),
         )
     except (pa.ArrowInvalid, pa.ArrowKeyError):
-        return None
-    if has_quotes and not _has_a_row_a_line(block, len(table), quoting):
-        return None
-    arrays = [_coded(column.combine_chunks()) for column in table.columns]
-    return [*map(_unwrapped_column, arrays)] if has_quotes and not quoting else arrays
+        return []
+    return [column.combine_chunks() for column in table.columns]
 
 
 def _coded(texts: pa.Array) -> pa.DictionaryArray:

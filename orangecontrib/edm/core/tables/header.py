@@ -47,11 +47,14 @@ def find_layout(part: Part, known: Collection[str]) -> Layout | None:
     """
     start = next(part.blocks(), [b""])[0][:TOP_BYTES].decode(errors="ignore").encode()
     lines, layouts = start.splitlines(keepends=True), []
-    for separator in [x for x in part.separators if x == "," or x.encode() in start]:
-        top = _top(take_rows(deque(lines), separator))
+    separators = [x for x in part.separators if x == "," or x.encode() in start]
+    for separator in sorted(separators, key=lambda x: x.encode() not in b"".join(lines[:1])):
+        top = _top(take_rows(deque(lines), separator, quoting=separator != "\t"))
         if not top:
             return None
         layouts.append(Layout(separator, top, *_find_header(top, known)))
+        if layouts[-1].matches > 3:  # no other separator can do better
+            break
     return max(layouts, key=Layout.merit)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
+from orangecontrib.edm.core.tables.text import garbled_warnings
 
 
 @dataclass
@@ -27,12 +27,12 @@ class ReadingNotes:
             account.notes.append(f"The header is row {sheet.header_row}; what is above is ignored.")
         if sheet.others:
             account.caution(f"Read {sheet.name}, and not: {listed(sheet.others)}.")
-        if garbled := re.search("[À-ÿ]{4,}", " ".join(map(" ".join, sheet.top))):
-            account.caution(
-                f"Some text in {sheet.name}, such as '{garbled[0][:12]}', looks garbled. Choose "
-                "the file's encoding."
-            )
+        account.caution_if_garbled(sheet)
         return account
+
+    def caution_if_garbled(self, sheet: Sheet) -> None:
+        for warning in garbled_warnings(sheet.name, " ".join(map(" ".join, sheet.top))):
+            self.caution(warning)
 
     def caution(self, note: str) -> None:
         self.notes.append(note)

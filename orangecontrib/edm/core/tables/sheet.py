@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -114,26 +115,9 @@ class Sheet:
         return replace(self, blocks=lambda columns: islice(self.blocks(columns), 1)).read()
 
 
-def open_sheet(
-    source: PathLike | bytes,
-    known: Iterable[str] = (),
-    *,
-    worksheet: str | None = None,
-    name: str | None = None,
-    encoding: str | None = None,
-) -> Sheet:
-    """Open delimited text (plain, gzipped or in a zip) or a workbook.
-
-    Parameters
-    ----------
-    source : a path, or a file's bytes.
-    known : headings that the table may have. They help to find the header row, the separator and,
-        among several worksheets or zipped files, the table.
-    worksheet : the worksheet, or file in a zip, to read.
-    name : what messages call the file, if not by its own name.
-    encoding : that of text which is not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
-    """
-    sheets = open_sheets(source, known, worksheet=worksheet, name=name, encoding=encoding)
+def open_sheet(source: PathLike | bytes, known: Iterable[str] = (), **options: Any) -> Sheet:
+    """Of the tables that `open_sheets` gives, the one with the most `known` headings."""
+    sheets = open_sheets(source, known, **options)
     merits = [(sheet.matches, len(sheet.headings) > 1) for sheet in sheets]
     best, *others = (s for s, merit in zip(sheets, merits, strict=True) if merit == max(merits))
     return replace(best, others=tuple(other.title for other in others))
@@ -146,8 +130,19 @@ def open_sheets(
     worksheet: str | None = None,
     name: str | None = None,
     encoding: str | None = None,
+    holds_code: bool = False,
 ) -> list[Sheet]:
-    """As `open_sheet`, for every table in the file that is not empty."""
+    """The tables, unless empty, of delimited text (plain, gzipped or in a zip) or of a workbook.
+
+    Parameters
+    ----------
+    source : a path, or a file's bytes.
+    known : headings that a table may have. They help to find the header row and the separator.
+    worksheet : the worksheet, or file in a zip, to read.
+    name : what messages call the file, if not by its own name.
+    encoding : that of text which is not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
+    holds_code : whether tabs and line breaks between quotes are a cell's, even if they fit as rows.
+    """
     name, found = _parts(source, name, encoding)
     if worksheet is not None:
         titles = [part.title for part in found]
@@ -161,7 +156,7 @@ def open_sheets(
     for part in found:
         label = f"{name} ({part.title})" if len(found) > 1 or worksheet else name
         if layout := find_layout(part, keys):
-            body = Body(label, part, layout.separator, layout.top)
+            body = Body(label, part, layout.separator, layout.top, holds_code)
             sheet = Sheet(label, [], body, top=layout.top, title=part.title, matches=layout.matches)
             sheets.append(sheet.with_header(layout.header + 1))
     if not sheets:

@@ -2,18 +2,26 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 from orangecontrib.edm.core.errors import InputError
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 16 << 20
-# chardet is not used: the version that Orange comes with takes Windows-1252 for Turkish, and so
-# garbles Šárka Žižek. Latin-1 takes the five bytes that Windows-1252 leaves undefined.
-_USUAL_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    end = error.object.find(b"\n", error.start) + 1 or len(error.object)
+    return error.object[error.start : end].decode("cp1252", "replace"), end
+
+
+# No detector will do. The chardet that Orange comes with takes Šárka Žižek for Turkish, and each
+# gives one answer for a file, though rows added in Excel to a UTF-8 export are in Windows-1252.
+codecs.register_error("edm-windows-1252", _as_windows_1252)
 
 
 def utf8_blocks(
@@ -34,14 +42,17 @@ def utf8_blocks(
         blocks = chain([next(blocks).removeprefix(codecs.BOM_UTF8)], blocks)
     elif encoding := encoding if marked == "utf-8" else marked:
         return _whole_lines(map(str.encode, codecs.iterdecode(blocks, encoding, errors)))
-    return (block if block.isascii() else _as_utf8(block) for block in _whole_lines(blocks))
+    return (
+        block if block.isascii() else block.decode(errors="edm-windows-1252").encode()
+        for block in _whole_lines(blocks)
+    )
 
 
-def _as_utf8(block: bytes) -> bytes:
-    from bs4 import UnicodeDammit
-
-    found = UnicodeDammit(block, _USUAL_ENCODINGS)
-    return block if found.original_encoding == "utf-8" else str(found.unicode_markup).encode()
+def garbled_warnings(name: str, text: str) -> list[str]:
+    """Cyrillic, Greek or Chinese that was read as Windows-1252 becomes words of accents alone."""
+    found = not text.isascii() and re.search(r"\b[À-ÖØ-öø-ÿ]{3}\b|[À-ÖØ-öø-ÿ]{4,12}", text)
+    advice = "looks garbled. Choose the file's encoding."
+    return [f"Some text in {name}, such as '{found[0]}', {advice}"] if found else []
 
 
 def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -59,7 +59,7 @@ class Archive:
     def sheet(self, name: str, known: Iterable[str]) -> Sheet:
         file = self.files[name]
         source = file if isinstance(file, Path) else self.content(name)
-        return open_sheet(source, known, name=name, encoding=self.encoding)
+        return open_sheet(source, known, name=name, encoding=self.encoding, holds_code=True)
 
     def content(self, name: str, most: int = MAX_UNPACKED_BYTES) -> bytes:
         file = self.files[name]

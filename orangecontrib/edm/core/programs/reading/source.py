@@ -36,7 +36,7 @@ def read_source(source: PathLike, options: ProgramOptions, progress: Progress) -
     if suffix == ".zip" or (suffix not in TABLE_SUFFIXES and zipfile.is_zipfile(path)):
         with zip_archive(path, options.encoding) as archive:
             return _read_archive(archive, options, progress)
-    sheet = open_sheet(path, _KNOWN, encoding=options.encoding)
+    sheet = open_sheet(path, _KNOWN, encoding=options.encoding, holds_code=True)
     if progsnap.is_main_table(sheet):
         beside = folder_archive(path.parent, options.encoding, progsnap.FOLDERS)
         return progsnap.read_progsnap(sheet, beside, options, progress)
