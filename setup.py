@@ -32,7 +32,6 @@ setup(
         "orange3>=3.40",
         "orange-widget-base",
         "AnyQt",
-        "beautifulsoup4",
         "fpdf2>=2.9",
         "Jinja2",  # pandas needs it to write a result as LaTeX
         "joblib",
