@@ -40,7 +40,7 @@ TOOLTIPS = {
     "Id": "The pattern's name in rules, and its column in the data.",
     "Pattern": LEGEND,
     "Support": "How many distinct programs have the pattern.",
-    "S-expression": "The pattern exactly, in the terms of the syntax tree.",
+    "Meaning": "The pattern in words.",
 }
 
 
@@ -166,10 +166,8 @@ class OWPatternExtractor(BackgroundWidget):
             self.view.set_table(None)
             self.unparsed_view.set_table(None)
         else:
-            shown = [
-                name for name in result.patterns.attributes["columns"] if name != "Merged With"
-            ]
-            self.view.set_table(result.patterns, shown)
+            columns = result.patterns.attributes["columns"]
+            self.view.set_table(result.patterns, columns[: columns.index("Meaning") + 1])
             self.view.selectRow(0)
             self.unparsed_view.set_table(result.unparsed, [names.PROGRAM, names.PARSE_ERROR])
             self.tabs.setTabText(0, f"Patterns ({len(result.patterns):,})")
