@@ -32,6 +32,14 @@ def test_the_key_alone_gives_the_names_back(steps):
     assert sum(again[name] == codes[name] for name in codes) < 3
 
 
+def test_names_in_headings_are_replaced():
+    ratings = {"Name": ["Ann Lee", "Bo Fox"], "Ann Lee": [0.5, 4], "Rating of Fox, Bo": [3, 0.5]}
+    result = anonymise(pd.DataFrame(ratings))
+    ann, bo = result.codes().values()
+    assert [column(result.data, name) for name in (ann, f"Rating of {bo}")] == [[0.5, 4], [3, 0.5]]
+    assert b"Lee" not in pickle.dumps(result.data) and b"Fox" not in pickle.dumps(result.data)
+
+
 def test_shuffling_hides_the_class_list_and_changes_no_fit(steps):
     shuffled = anonymise(steps, shuffle=True).data
     assert column(shuffled, STUDENT) == sorted(column(shuffled, STUDENT))

@@ -16,7 +16,7 @@ from orangecontrib.edm.api.tables import columns_in_order, make_table, object_ar
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.marks.choices import several
-from orangecontrib.edm.core.logs.marks.headings import NAME_PARTS, USUAL_HEADINGS
+from orangecontrib.edm.core.logs.marks.headings import NAME_PARTS, USUAL_HEADINGS, distinct
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.folds import deal_groups
@@ -30,6 +30,7 @@ from orangecontrib.edm.core.words import counted
 Key: TypeAlias = PathLike | TableLike
 
 _ROW_NUMBERS = ("Row", "File Row", steps.ORDER)
+_USUAL = {*_ROW_NUMBERS, steps.ITEM, steps.SCORE, PROGRAM, CODE}
 _FEWEST_TO_TELL = 5  # among fewer students, a column such as Condition can differ for each
 
 
@@ -93,7 +94,10 @@ def anonymise(
         if name not in table.domain:
             raise InputError(f"The data has no column '{name}'.")
     if not coded:
-        raise InputError("No column of the data seems to name students. Choose those that do.")
+        raise InputError(
+            "No column of the data seems to name students. Choose those that do or, if each "
+            "student has a column, read the table with Step Log first."
+        )
     given = (
         {} if key is None else pseudonyms.read_key(as_sheet(as_table(key), pseudonyms.KEY_HEADINGS))
     )
@@ -112,7 +116,8 @@ def anonymise(
             changed[variable] = _codes_for(table, variable, codes, by_name)
         elif (cleaned := _cleaned(table, variable, finder, codes)) is not None:
             changed[variable] = cleaned
-    result = _with_columns(table, changed)
+    headings = _cleaned_headings(variables, finder)
+    result = _with_columns(table, changed, headings)
     result.name = finder.replace(table.name)
     whole = dict(sorted((given | by_name).items()))
     student, code = map(StringVariable, pseudonyms.KEY_HEADINGS)
@@ -120,7 +125,8 @@ def anonymise(
         _shuffled(result, codes) if shuffle else result,
         make_table("Key", {student: [*whole], code: [*whole.values()]}),
         coded,
-        [variable.name for variable in changed if variable.name not in coded],
+        [headings[variable] for variable in changed if variable.name not in coded]
+        + [heading for variable, heading in headings.items() if heading != variable.name],
         len(by_name),
         len({*by_name.values()} - {*given.values()}),
     )
@@ -233,7 +239,20 @@ def _cleaned(
     return None if {*cleaned.names} == {*texts.names} else cleaned
 
 
-def _with_columns(table: Table, changed: Mapping[Variable, Coded]) -> Table:
+def _cleaned_headings(
+    variables: Sequence[Variable], finder: pseudonyms.NameFinder
+) -> dict[Variable, str]:
+    """A column may be named after a student, as when they rate one another."""
+    names = (
+        name if pseudonyms.is_naming_heading(name) or name in _USUAL else finder.replace(name)
+        for name in (variable.name for variable in variables)
+    )
+    return dict(zip(variables, distinct(names), strict=True))
+
+
+def _with_columns(
+    table: Table, changed: Mapping[Variable, Coded], headings: Mapping[Variable, str]
+) -> Table:
     """New variables are made, since the old ones keep their values and what they came from."""
     old = table.domain
     moved = [each for each in old.variables if each in changed]
@@ -260,8 +279,13 @@ def _with_columns(table: Table, changed: Mapping[Variable, Coded]) -> Table:
         variables.append(new)
     rest = table.transform(Domain(*kept)) if moved else table
     # The reader's notes can name students, so of the table's attributes only the order is kept.
-    order = {"columns": [variable.name for variable in columns_in_order(table)]}
-    return Table.from_numpy(Domain(*kept, variables), rest.X, rest.Y, metas, table.W, order)
+    order = {"columns": [*headings.values()]}
+    renamed = {each.name: name for each, name in headings.items() if name != each.name}
+    parts = (
+        [each.copy(name=renamed[each.name]) if each.name in renamed else each for each in part]
+        for part in (*kept, variables)
+    )
+    return Table.from_numpy(Domain(*parts), rest.X, rest.Y, metas, table.W, order)
 
 
 def _shuffled(table: Table, codes: Coded) -> Table:
