@@ -35,6 +35,46 @@ EXPORTS = [
         "Ann Lee (a@x.example):Q. 1=1, Ann Lee (b@x.example):Q. 1=0, Ann Lee (b@x.example):Q. 2=1",
     ),
     (
+        "Moodle quiz grades",
+        """Nazwisko,Imię,Rozpoczęto,"Ocena/3,00","P. 1 /1,00","P. 2 /2,00"
+        Lee,Ann,13 lutego 2024  09:05,-,"1,00",Wymaga oceny
+        Średnia grupy,,,-,"1,00",-
+        Ogólna średnia,,,-,"1,00",-""",
+        "Ann Lee:P. 1=1",
+    ),
+    (
+        "Google Forms quiz",
+        """Timestamp,Username,Name the longest river,Name the longest river [Score],Sum,Sum [Score]
+        2024/03/14 9:10:07 AM GMT+1,ann@x.example,Nile,-- / 2,0,1.00 / 1""",
+        "ann@x.example:Sum=1",
+    ),
+    (
+        "Google Forms quiz",
+        """Timestamp,Name and class,Name and class [Score],Sum,Sum [Score]
+        2024/03/14 9:10:07 AM GMT+1,Ann 7A,-- / 0,0,0.00 / 1
+        2024/03/15 9:10:07 AM GMT+1,Ann 7A,-- / 0,1,1.00 / 1""",
+        "Ann 7A:Sum=0, Ann 7A:Sum=1",
+    ),
+    (
+        "Google Forms quiz",
+        """Timestamp,Username,Name,Name [Score],Sum,Sum [Score]
+        2024/03/14 9:10:07 AM GMT+1,class@x.example,Ann,-- / 0,0,0.00 / 1
+        2024/03/14 9:15:07 AM GMT+1,class@x.example,Bo,-- / 0,1,1.00 / 1""",
+        "Ann:Sum=0, Bo:Sum=1",
+    ),
+    (
+        "Microsoft Forms quiz",
+        """ID,Start time,Completion time,Email,Name,Name2,Points Name2,Sum,Points Sum
+        1,3/14/24 9:00:05,3/14/24 9:10:05,anonymous,,Ann,,False,1""",
+        "Ann:Sum=1",
+    ),
+    (
+        "Kahoot summary",
+        """Rank,Player,Total Score (points),Q1,Sum,Q2,Half
+        1,Ann,900,900,4,0,3""",
+        "Ann:Q1=1, Ann:Q2=0",
+    ),
+    (
         "Moodle gradebook",
         """First name,Last name,ID number,Quiz: A (Real),Quiz: A (Percentage),Course total (Real),Last downloaded from this course
         Ann,Lee,,4.00,80.00 %,4.00,1710400000""",
@@ -104,9 +144,9 @@ EXPORTS = [
     ),
     (
         "Blackboard Grade Center",
-        """Last Name,First Name,Username,Last Access,Total [Total Pts: up to 30 Score] |1,HW 1 [Total Pts: 10 Score] |2,HW 2 [Total Pts: 20 Score] |3
-        Lee,Ann,a,2024-03-14 10:00:00,5.00,5.00,Needs Grading(3.00)""",
-        "Ann Lee:HW 1=0.5",
+        """Last Name,First Name,Username,Last Access,Total [Total Pts: up to 30 Score] |1,HW 1 [Total Pts: 10 Score] |2,HW 2 [Total Pts: 20 Score] |3,HW 3 [Total Pts: 20 Percentage] |4
+        Lee,Ann,a,2024-03-14 10:00:00,5.00,5.00,Needs Grading(3.00),75.00%""",
+        "Ann Lee:HW 1=0.5, Ann Lee:HW 3=0.75",
     ),
     (
         "Brightspace quiz attempts",
@@ -181,6 +221,7 @@ def test_other_shapes(tmp_path, platform, text, expected):
     [
         ("Timestamp,Score,Name,A,B\n3/14/2024 9:10:07,1 / 2,Ann,TRUE,FALSE", "Download responses"),
         ("ID,Start time,Completion time,Email,Name,A,B\n1,,,a@x.example,Ann,True,False", "points"),
+        ("section,section_id,7: Sum,1.0\n7A,55,x,1\n7A,55,y,0", "Choose the student"),
         ("Timestamp,Name,Is 7 prime?,Is 9 prime?\n3/14/2024,Ann,Yes,No", "answers, and not"),
         ("ID,Email,Name,Total points,A,Points - A\n1,anonymous,,1,x,1", "Choose the student"),
         (

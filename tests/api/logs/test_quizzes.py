@@ -21,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWa
         ("Name|A|B\nMax|2|4\nAnn|1|4", "Ann:A=0.5, Ann:B=1"),
         ("Name|A|B\nAnn|1|0\nMax|1|1", "Ann:A=1, Ann:B=0, Max:A=1, Max:B=1"),
         ("Name|A|B\nAnn|1|0\nMin|1|0\nMax|1|0\nMean|1|0", "Ann:A=1, Ann:B=0"),
+        ("Name|A|B\nAnn|1|0\nMax|0|1\nMean|0.5|0.5", "Ann:A=1, Ann:B=0, Max:A=0, Max:B=1"),
         ("Name|A (2 marks)|B /4|Total (6)\nAnn|1|4|5", "Ann:A (2 marks)=0.5, Ann:B /4=1"),
         ("Name|Q1 (2)|Q2 (4)\nAnn|1|4", "Ann:Q1 (2)=0.5, Ann:Q2 (4)=1"),
         ("Name|Quiz 3/14|Quiz 3/21\nAnn|1|0", "Ann:Quiz 3/14=1, Ann:Quiz 3/21=0"),
@@ -45,6 +46,46 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWa
         ("Name|Vorname|A|B\nLee|Ann|1|0", "Ann Lee:A=1, Ann Lee:B=0"),
         ("Name|Born|Sat|A|B\nAnn|2012-01-01|2024-02-01|1|1\nAnn|2012-01-01|2024-01-01|0|1",
          "Ann:A=0, Ann:B=1, Ann:A=1, Ann:B=1"),
+        # Students in columns.
+        ("|Ann|Bo\nQ1|1|0\nQ2|0|1", "Ann:Q1=1, Ann:Q2=0, Bo:Q1=0, Bo:Q2=1"),
+        ("Question|Out of|Ann|Mark|Mean\nadd|2|1|2|1.5\nhalve|4|4|0|2\nTotal|6|5|2|3.5",
+         "Ann:add=0.5, Ann:halve=1, Mark:add=1, Mark:halve=0"),
+        # Full marks.
+        ("Name|A|B\nTotal marks|2|4\nAnn|1|4", "Ann:A=0.5, Ann:B=1"),
+        ("Name|A|B\nMax.|1|1\nAnn|1|0", "Ann:A=1, Ann:B=0"),
+        ("Name|Q1|Q2\n|/2|/4\nAnn|1|4", "Ann:Q1=0.5, Ann:Q2=1"),
+        ("|Max|2|4\nNo|Name|A|B\n1|Ann|1|4", "Ann:A=0.5, Ann:B=1"),
+        ("Name|A max 2|B - 4 marks|C (sur 4)\nAnn|1|4|1",
+         "Ann:A max 2=0.5, Ann:B - 4 marks=1, Ann:C (sur 4)=0.25"),
+        ("Name|Q|Score|Total points\nAnn|a|1|4\nAnn|b|1|1", "Ann:a=0.25, Ann:b=1"),
+        ("Name|Q|Score|Total points\nAnn|a|1|1\nBo|a|1|2", "Ann:a=1, Bo:a=1"),
+        ("Name|Q|Correct (1/0)\nAnn|a|0", "Ann:a=0"),
+        ("Name|Q|Correct|Score\nAnn|a|0|0.5\nAnn|b|1|1", "Ann:a=0.5, Ann:b=1"),
+        ("Name|Q1|Q2|Q3\nAnn|✓|x|Absent (ill)", "Ann:Q1=1, Ann:Q2=0"),
+        # What only looks like a summary, and what only looks like a question or student.
+        ("Name|A|B|C\nOut of|1|1|2\nDev|1|1|2\nBo|1|1|2\nCy|1|1|2",
+         ", ".join(f"{name}:{item}=1" for name in ("Dev", "Bo", "Cy") for item in "ABC")),
+        ("Name|A|B|Anteil\nAnn|1|1|100%\nBo|1|0|50%\nCy|0|0|0%",
+         "Ann:A=1, Ann:B=1, Bo:A=1, Bo:B=0, Cy:A=0, Cy:B=0"),
+        ("Name|A|B\nAlle|0.67|0.33\nAnn|1|1\nBo|1|0\nCy|0|0",
+         "Ann:A=1, Ann:B=1, Bo:A=1, Bo:B=0, Cy:A=0, Cy:B=0"),
+        ("Name|A|B\nOut of|4|2\nAnn|1|2\nQuote|25%|100%", "Ann:A=0.25, Ann:B=1"),
+        ("Name|Topic|Q1|Q2|Result\nAnn|add|1|0|pass", "Ann:Q1=1, Ann:Q2=0"),
+        ("Name|Q1 answer|Q1 mark|Q2 time\nAnn|False|1|0", "Ann:Q1 mark=1, Ann:Q2 time=0"),
+        ("Name|Level 1|Find the total\nAnn|1|0", "Ann:Level 1=1, Ann:Find the total=0"),
+        ("Zeit|Wer|Q1\n2024-01-01 09:00|Ann|1\n2024-01-01 09:01|Bo|0", "Ann:Q1=1, Bo:Q1=0"),
+        # Namesakes and retakes.
+        ("Last|First|Q1\nLee|Ann|1\nFox|Ann|0", "Ann Lee:Q1=1, Ann Fox:Q1=0"),
+        ("ID|Name|Q1\n11|Ann|1\n12|Ann|0", "Ann (11):Q1=1, Ann (12):Q1=0"),
+        ("Class|Name|Q1\n7|Ann|1\n8|Ann|0", "Ann (7):Q1=1, Ann (8):Q1=0"),
+        ("SID|Name|Q|Correct\n11|Ann|a|1\n12|Ann|a|0", "Ann (11):a=1, Ann (12):a=0"),
+        ("ID|Name|Q|Correct\n1|Ann|a|1\n2|Ann|b|0", "Ann:a=1, Ann:b=0"),
+        ("ID|Name|Date|Q1|Q2|Result\n1|Ann|2024-02-01|1|1|pass\n2|Ann|2024-01-01|0|0|fail",
+         "Ann:Q1=0, Ann:Q2=0, Ann:Q1=1, Ann:Q2=1"),
+        # Order.
+        ("Name|Q|Tag|Uhr|Correct\nu|b|2024-01-01|09:05|1\nu|a|2024-01-01|09:00|0", "u:a=0, u:b=1"),
+        ("Name|Q|Set|Graded|Correct\nu|b|2024-01-01|2024-01-02 09:05|1\n"
+         "u|a|2024-01-01|2024-01-02 09:00|0", "u:a=0, u:b=1"),
     ],
 )  # fmt: skip
 def test_tables_as_people_keep_them(tmp_path, book, expected):
@@ -55,8 +96,11 @@ def test_tables_as_people_keep_them(tmp_path, book, expected):
     ("book", "message"),
     [
         ("Ann|1|0|1\nBo|0|1|1", "no header"),
-        ("|Ann|Bo\nQ1|1|0\nQ2|0|1", "a row for each question"),
-        ("Question|Ann|Bo\nadd|1|0\nhalve|0|1", "Choose the student"),
+        ("Question|Correct|Hints|Tries\nQ1|1|0|1\nQ2|0|1|1", "Choose the student"),
+        ("event|who|Question|Correct\na1|Ann|Q1|1\nb2|Ann|Q2|0", "Choose the student"),
+        ("user|item|answer|correct|score\nu|a|False|False|1\nu|b|False|True|0", "or 'score'"),
+        ("Name|Q1|Q2\nAnn|2|1\nBo|0|3\nMaximum|2|3\nMinimum|0|1", "what they are out of"),
+        ("Name|Q1|Q2\nAnn|1|1\nAnn|0|1\nBo|1|0", "has an earlier row too"),
         ("Name|Q1|Q2\nAnn|A|C\nBo|B|A", "answers, and not their marks"),
         ("Name|Q1|Q2\nAnn|3/4|1/2\nBo|2/3|1/4", "answers, and not their marks"),
         ("Name|Q1|Q2\nAnn|1|2\nBo|0|1", "what they are out of"),
@@ -114,6 +158,17 @@ def test_a_folder_is_read_by_name_and_lists_who_is_not_in_all(tmp_path):
     )
     with pytest.raises(InputError, match="none of the items"):  # Q1 could be either quiz's
         read_step_log(tmp_path, q_matrix=pd.DataFrame({"Item": ["Q1"], "Skill": ["add"]}))
+
+
+def test_several_quizzes_in_the_same_columns_are_pointed_out(tmp_path):
+    path = typed(tmp_path, "Name|Quiz|Date|Q1\nAnn|A|2024-01-15|1\nAnn|B|2024-01-22|0")
+    assert "a sheet of its own" in step_log_reading(path).cautions[0]
+
+
+def test_ticked_skills_beside_a_quiz_are_not_students_in_columns(tmp_path):
+    typed(tmp_path, "Name|Q1|Q2\nAnn|1|0", "quiz.txt")
+    typed(tmp_path, "Question|add|carry\nQ1|1|0\nQ2|0|1", "needs.txt")
+    assert answers(read_step_log(tmp_path)) == "Ann:Q1=1, Ann:Q2=0"
 
 
 def test_files_are_ordered_by_their_dates_read_alike(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TypeAlias
 
 from Orange.data import Table
@@ -29,6 +30,7 @@ from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
 from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_q_matrix, write_skills_sheet
 from orangecontrib.edm.core.logs.marks.sources import SourceFile, open_files, plan_files
+from orangecontrib.edm.core.logs.marks.transposed import with_students_in_rows
 from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
@@ -157,10 +159,13 @@ def is_for_recounting(source: Source, choices: StepLogChoices, q_matrix: object)
 
 
 def open_source(source: Source, choices: StepLogChoices, worksheet: str | None) -> list[SourceFile]:
-    if not isinstance(source, Table):
-        return open_files(source, choices, worksheet)
-    sheet = as_sheet(source)
-    return [SourceFile(sheet.name, [sheet])]
+    if isinstance(source, Table):
+        sheet = as_sheet(source)
+        files = [SourceFile(sheet.name, [sheet])]
+    else:
+        files = open_files(source, choices, worksheet)
+    sheets = iter(with_students_in_rows([each for file in files for each in file.sheets], choices))
+    return [SourceFile(file.name, [*islice(sheets, len(file.sheets))]) for file in files]
 
 
 def plan_source(
@@ -176,7 +181,8 @@ def plan_source(
     if isinstance(source, Table):
         (plan,) = plans
         for column in (*plan.columns("student"), *plan.columns("item")):
-            steps.refuse_rounded_names(source, source.domain[plan.sheet.headings[column]])
+            if (heading := plan.sheet.headings[column]) in source.domain:
+                steps.refuse_rounded_names(source, source.domain[heading])
     return plans
 
 

@@ -20,7 +20,7 @@ from orangecontrib.edm.core.tables.sheet import listed
 
 NUMBER = r"\d+(?:[.,]\d+)?"
 _UNIT = r"(?:pts?|points?|marks?|p|punkte?|puntos?|pontos?|punti|punten)\.?"
-_MOST = r"(?:max|maximum|full|possible|available|maximal\w*|m[aá]xim[oa]|massim[oa]|mögliche)\.?"
+_MOST = r"(?:max|maximum|full|possible|available|maximal\w*|m[aá]xim[oa]|massim[oa])\.?"
 _POINTS = (
     rf"(?:{_UNIT}|scores?|grade|punktzahl|puntuaci[oó]n|calificaci[oó]n|punteggio|valutazione"
     r"|voto|nota|note)"
@@ -28,11 +28,12 @@ _POINTS = (
 _FULL_MARK_LABEL = re.compile(
     rf"(?:total )?(?:{_MOST} ?(?:possible )?{_POINTS}|{_POINTS} ?{_MOST}|max(?:imum)? possible"
     r"|(?:marks? |points )?out ?of|maximum|possible|prob value|bar[eè]me|maximalpunktzahl"
-    r"|bestwertung|maximumcijfer)"
+    r"|(?:mögliche|erreichbare) punkt(?:e|zahl)|bestwertung|maximumcijfer)"
 )
 _STATED_IN_HEADING = re.compile(
-    rf"(?i)(?:[(\[]\s*(?:/|out of|max\.?:?)\s*({NUMBER})\s*(?:{_UNIT})?\s*[)\]]"
-    rf"|[(\[]\s*({NUMBER})\s*{_UNIT}\s*[)\]]|(?:\s/|\bout of)\s*({NUMBER})"
+    rf"(?i)(?:[(\[]\s*(?:/|out of|sur|von|sobre|max\.?:?)\s*({NUMBER})\s*(?:{_UNIT})?\s*[)\]]"
+    rf"|[(\[]\s*({NUMBER})\s*{_UNIT}\s*[)\]]|[-–:,] ({NUMBER}) (?:marks?|pts?|points?)"
+    rf"|(?:\s/|\bout of|\smax\.?:?\s)\s*({NUMBER})"
     rf"|<.*MaxPoints:({NUMBER}).*>|\[Total Pts: ({NUMBER})(?: Score)?\].*)$"
 )
 _WRITTEN_MARK = rf"(?i)^(?P<points>[-−]?{NUMBER}) ?(?:%|(?:/|of|out of) ?(?P<full>{NUMBER}))$"
@@ -61,7 +62,7 @@ class Grades:
 
 def is_full_mark_label(text: str) -> bool:
     """Whether a column's heading or a row's label, such as "Points Possible", names full marks."""
-    words = " ".join(re.split(r"[\s_]+", text[:60].casefold())).strip(" :")
+    words = " ".join(re.split(r"[\s_]+", text[:60].casefold().replace("(s)", ""))).strip(" :()")
     return _FULL_MARK_LABEL.fullmatch(words) is not None
 
 
@@ -82,6 +83,14 @@ def read_marks(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
     is_plain = np.isnan(points)
     full = np.where(is_plain, np.nan, np.nan_to_num(full, nan=100))
     return np.where(is_plain, parse_numbers(array), points), full
+
+
+def verdicts(texts: Collection[str]) -> np.ndarray:
+    """1 for each text that means right, 0 for wrong, and otherwise NaN. Beside ✓, x is a cross."""
+    known = {CORRECT: 1.0, INCORRECT: 0.0, HINT: 0.0}
+    if any(text in ("✓", "✔") for text in texts):
+        known["x"] = 0.0
+    return np.array([known.get(meaning(text[:60]), np.nan) for text in texts])
 
 
 def parse_pass_mark(pass_mark: float | str) -> tuple[float, bool]:
@@ -115,13 +124,11 @@ def grade(
     if correct is not None:
         is_correct = _is_listed(written, source, correct)
     else:
-        words = [*map(meaning, written.names)]
-        verdicts = np.array([{CORRECT: 1, INCORRECT: 0, HINT: 0}.get(w, np.nan) for w in words])
         least, is_share = (1.0, True) if pass_mark is None else parse_pass_mark(pass_mark)
         if not is_share:
             _check_pass_mark(least, points, full, source)
         measures = shares if is_share else points
-        is_measured, verdict = ~np.isnan(measures), verdicts[written.codes]
+        is_measured, verdict = ~np.isnan(measures), verdicts(written.names)[written.codes]
         _refuse_unclear(written, ~is_measured & np.isnan(verdict), source)
         is_correct = np.where(is_measured, measures >= least - _ROUNDING, verdict == 1)
     scores = np.where(np.isnan(shares), is_correct, shares).clip(0, 1)

@@ -7,7 +7,12 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import kc_columns
 from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
-from orangecontrib.edm.core.logs.marks.headings import distinct, names_summary_row
+from orangecontrib.edm.core.logs.marks.headings import (
+    SCORES,
+    distinct,
+    may_name_full_marks,
+    names_summary_row,
+)
 from orangecontrib.edm.core.logs.marks.order import without_unordered
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import (
@@ -24,7 +29,7 @@ from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, recoded
 from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label
+from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label, verdicts
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import meaning
 from orangecontrib.edm.core.tables.sheet import listed
@@ -48,7 +53,8 @@ def read_answer_rows(
     skills = [column for column, heading in enumerate(sheet.headings) if heading in skill_headings]
     full = _full_mark_column(plan, outcome)
     extra = (platform.override, platform.wording, platform.sitting, *platform.counts)
-    columns = [*row_columns(plan), outcome, *rivals, *item, *attempt, *skills, *full]
+    score = [] if full else sheet.find_all("score")[:1]
+    columns = [*row_columns(plan), outcome, *rivals, *item, *attempt, *skills, *full, *score]
     cells = sheet.read([*columns, *sheet.find_all(*filter(None, extra))], progress)
 
     cells = without_strangers(plan, cells, notes)
@@ -84,7 +90,16 @@ def read_answer_rows(
         skills=read_skills(texts, plan.choices.kc_separator, notes) if texts else None,
         model=next(models, sheet.headings[skills[0]]) if texts else "Skills",
         attempts=_attempts(cells, attempt[0], notes) if attempt else None,
+        scores=_shares(cells, score[0], outcome) if score and score != [outcome] else None,
     )
+
+
+def _shares(cells: Cells, score: int, outcome: int) -> np.ndarray | None:
+    """A column "Score" from 0 to 1 that agrees with the outcomes, as a saved step table has."""
+    shares, marks = cells.numbers(score, strict=False), cells.text(outcome)
+    is_right, is_end = verdicts(marks.names)[marks.codes], (shares == 0) | (shares == 1)
+    agrees = is_end.any() and (is_right == shares)[is_end].all()
+    return shares if agrees and ((shares >= 0) & (shares <= 1)).all() else None
 
 
 def _full_mark_column(plan: Plan, outcome: int) -> list[int]:
@@ -92,7 +107,18 @@ def _full_mark_column(plan: Plan, outcome: int) -> list[int]:
     headings = plan.sheet.headings
     if any(word in headings[outcome].casefold() for word in _VERDICT_WORDS):
         return []
-    return [column for column, heading in enumerate(headings) if is_full_mark_label(heading)][:1]
+    stated = [column for column, heading in enumerate(headings) if is_full_mark_label(heading)]
+    likely = (c for c, name in enumerate(headings) if c != outcome and may_name_full_marks(name))
+    return (stated or [column for column in likely if _bounds_marks(plan, column, outcome)])[:1]
+
+
+def _bounds_marks(plan: Plan, column: int, outcome: int) -> bool:
+    """Whether a column such as "Total points" belongs to the question, and not to the student."""
+    sample, item = plan.sheet.sample(), plan.columns("item")
+    full, points = (sample.numbers(each, strict=False) for each in (column, outcome))
+    if not item or np.isnan(full).any() or (points > full).any() or not (points == full).any():
+        return False
+    return not Groups.by(*(sample.text(each).codes for each in item)).varies(full).any()
 
 
 def _without_totals(plan: Plan, cells: Cells, notes: ReadingNotes) -> Cells:
@@ -122,7 +148,12 @@ def _rivals(plan: Plan, outcome: int) -> list[int]:
     """Other columns that could be the outcome. Beside "Correct", "First Attempt" may be a flag."""
     heading = plan.sheet.headings[outcome]
     others = ("correct", "is correct") if heading_key(heading) == "firstattempt" else ()
-    return plan.sheet.find_all(heading, *others)
+    rivals = plan.sheet.find_all(heading, *others)
+    # Beside "Answer" and a score of 0 or 1, "Correct" may be the right answer, such as False.
+    if plan.sheet.find_all("answer", "response") and not plan.platform.name:
+        for score in plan.sheet.find_all(*SCORES)[:1]:
+            rivals += [score] * ({*plan.sheet.sample().text(score).names} == {"0", "1"})
+    return rivals
 
 
 def _refuse_rivals(cells: Cells, outcome: int, rivals: list[int]) -> None:

@@ -1,18 +1,21 @@
 """Why a gradebook's column is not taken for a question. The user can still tick it."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from orangecontrib.edm.core.logs.marks.headings import (
+    about_other_columns,
     is_question_label,
     may_be_topic,
     mentions_summary,
     names_no_question,
 )
 from orangecontrib.edm.core.logs.marks.plan import Plan
-from orangecontrib.edm.core.logs.marks.totals import sum_columns
+from orangecontrib.edm.core.logs.marks.students import asks_about_student
+from orangecontrib.edm.core.logs.marks.totals import scaled_totals, sum_columns
 from orangecontrib.edm.core.logs.marks.values import NUMBER, TEXT, VERDICT, kinds_of
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.header import heading_key
@@ -90,15 +93,21 @@ def _rules(plan: Plan, columns: _Contents, is_left: np.ndarray) -> Iterator[tupl
     yield columns.numbers + columns.verdicts + columns.texts == 0, EMPTY
     yield columns.stated == 0, "it is worth no points"
     if platform.zeros_are_ungraded:
-        yield columns.highest == 0, NO_POINTS
+        # All of a few students may well get a question wrong.
+        is_poll = _marked(map(asks_about_student, columns.headings)) | (columns.numbers > 5)
+        yield is_poll & (columns.highest == 0), NO_POINTS
     if not platform.name or platform.has_totals:
         yield _is_named_otherwise(columns), "its heading names no question"
+        is_aside = _marked(about_other_columns(columns.headings)) & ~columns.is_listed
+        yield is_aside, "other columns hold that question's marks"
         is_graded = columns.is_labelled & (plan.choices.correct is not None)
         is_meant = columns.is_listed | is_graded | (columns.stated > 0)
         yield (columns.numbers + columns.verdicts <= columns.texts) & ~is_meant, NOT_MARKS
         if plan.choices.correct is None:
             yield _holds_raw_answers(plan, columns, is_left), NOT_MARKS
         yield _is_total(columns, is_left), "it is the sum of other columns"
+        is_scaled = scaled_totals(columns.points, is_left, ~columns.is_labelled)
+        yield is_scaled, "it is the mean or percentage of other columns"
         count = len(columns.points)
         is_serial = (np.arange(1, count + 1) == columns.points.T).all(axis=1)
         yield is_serial & ~columns.is_labelled & (count > 4), "it numbers the rows"
@@ -128,12 +137,14 @@ def _holds_raw_answers(plan: Plan, columns: _Contents, is_left: np.ndarray) -> n
 def _is_total(columns: _Contents, is_left: np.ndarray) -> np.ndarray:
     """In a small class a question can equal a sum by chance, so "Q3" is never taken for one."""
     is_called_so = _marked(map(mentions_summary, columns.headings))
-    may_be = is_called_so | (~columns.is_labelled & (len(columns.points) > 2))
+    is_numbered = _marked(re.fullmatch(r"\d+\W?[a-z]?\W?", name) for name in columns.headings)
+    is_telling = (np.fmin.reduce(columns.points) < columns.highest) & (len(columns.points) > 2)
+    may_be = is_called_so | (is_telling & ~columns.is_labelled & ~is_numbered)
     may_be &= (columns.highest > 1) & ~columns.is_listed
     if not (may_be & is_left).any():
         return np.zeros_like(may_be)
     return sum_columns(np.where(is_left, columns.points, np.nan), may_be)
 
 
-def _marked(flags: Iterable[bool]) -> np.ndarray:
-    return np.fromiter(flags, dtype=bool)
+def _marked(flags: Iterable[object]) -> np.ndarray:
+    return np.fromiter(map(bool, flags), dtype=bool)

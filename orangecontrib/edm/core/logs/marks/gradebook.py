@@ -9,7 +9,12 @@ import pyarrow as pa
 
 from orangecontrib.edm.core.logs.marks.doubts import EMPTY, doubts
 from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
-from orangecontrib.edm.core.logs.marks.headings import names_skill_row, names_summary_row
+from orangecontrib.edm.core.logs.marks.headings import (
+    QUIZZES,
+    may_name_full_marks,
+    names_skill_row,
+    names_summary_row,
+)
 from orangecontrib.edm.core.logs.marks.order import is_unordered
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.question_columns import (
@@ -39,7 +44,8 @@ from orangecontrib.edm.core.tables.marks import is_full_mark_label, read_marks
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.times import read_times
 
-_LABEL_COLUMNS = 3
+_LABEL_COLUMNS = _TOP_ROWS = 3
+_EXTREME = re.compile(r"(?i)(min|max)(imum)?[.:]?")
 
 
 def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress) -> Quiz | None:
@@ -65,7 +71,7 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     points = read_marks(marks.names)[0][codes]
     labels = _row_labels(plan, table)
     is_skills = _labelled(labels, names_skill_row)
-    is_full = _labelled(labels, is_full_mark_label) | _is_max_row(labels, points)
+    is_full = _full_mark_rows(labels, marks.names[codes[:_TOP_ROWS]], points, is_skills)
     above = [
         (next(filter(str.strip, row), "").strip(), [_cell(row, place) for place in places])
         for row in sheet.top[: sheet.header_row - 1]
@@ -76,16 +82,19 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     ]
     full_rows = [
         *marks.names[codes[is_full]],
-        *(r for name, r in above if is_full_mark_label(name)),
+        *(r for name, r in above if is_full_mark_label(name) or may_name_full_marks(name)),
     ]
 
     cells = replace(table, columns={column: table.columns[column] for column in row_columns(plan)})
-    is_summary = _summaries(plan, labels, points, ~(is_skills | is_full))
-    if platform.ends_with_average and (order := plan.columns("order")):
-        is_summary[-1] |= not table.cell(len(table) - 1, order[0])
+    is_share = _percentage_rows(marks, width) & ~is_full
+    is_summary = _summaries(plan, labels, points, ~(is_skills | is_full | is_share)) | is_share
+    if platform.ends_with_average and (before_total := range(min(places) - 1))[2:]:
+        for index in range(len(table))[-2:]:  # the group's average, and everyone's
+            is_summary[index] |= sum(bool(table.cell(index, c)) for c in before_total) == 1
     notes.skip(SUMMARY, cells.rows[is_summary])
     cells = without_strangers(plan, cells.where(~(is_skills | is_full | is_summary)), notes)
     rows = _sittings(plan, cells, notes)
+    _warn_of_several_quizzes(plan, table, notes)
     kept = np.searchsorted(table.rows, rows.clock.rows)
     answers = (kept[:, None] * width + np.arange(width)).ravel()
     marks, points = Coded(marks.codes[answers], marks.names), points[kept]
@@ -135,11 +144,33 @@ def _labelled(labels: Coded, test: Callable[[str], object]) -> np.ndarray:
     return np.array([bool(test(name)) for name in labels.names], dtype=bool)[labels.codes]
 
 
-def _is_max_row(labels: Coded, points: np.ndarray) -> np.ndarray:
-    """Max is also a name, so the row must come first, and no mark may be higher."""
-    is_max = _labelled(labels, lambda label: label.casefold().rstrip(".:") == "max")
-    is_max[1:] = False
-    return is_max & ~(points > points[:1]).any() & (points[:1] > 1).any()
+def _full_mark_rows(
+    labels: Coded, top: np.ndarray, points: np.ndarray, is_skills: np.ndarray
+) -> np.ndarray:
+    """Mark the rows of full marks. `top` has the first few rows as written."""
+    is_full = _labelled(labels, is_full_mark_label)
+    if _labelled(labels, re.compile(r"(?i)min(imum|\.)").fullmatch).any():
+        is_full[_TOP_ROWS - 1 :] &= ~_labelled(labels, _EXTREME.fullmatch)[_TOP_ROWS - 1 :]
+    for index, row in enumerate(top):
+        is_full[index] |= any(row) and all(text.startswith("/") for text in row if text)
+    first = int(is_skills.argmin())
+    label, own = labels.names[labels.codes[first]], points[first]
+    # "Points" could be sums and Max a student, so the row must come first and bound the marks.
+    if not is_full.any() and may_name_full_marks(label) and not (points > own).any():
+        is_name = label.casefold() == "max" and not ((own > 1).any() and not (own == 0).any())
+        are_sums = len(points) > 3 and np.allclose(np.nansum(points, 0), 2 * np.nan_to_num(own))
+        is_full[first] = not is_name and not are_sums
+    return is_full
+
+
+def _percentage_rows(marks: Coded, width: int) -> np.ndarray:
+    """Mark a row or two of percentages below marks that are none."""
+    is_share = np.array([text.endswith("%") for text in marks.names], dtype=bool)
+    if not is_share.any():
+        return np.zeros(len(marks) // width, dtype=bool)
+    counts = is_share[marks.codes].reshape(-1, width).sum(axis=1)
+    is_last = np.arange(len(counts)) >= max(2, len(counts) - _TOP_ROWS)
+    return is_last & (counts > width / 2) & (counts[~is_last].max() <= min(1, width - 2))
 
 
 def _summaries(plan: Plan, labels: Coded, points: np.ndarray, is_left: np.ndarray) -> np.ndarray:
@@ -147,13 +178,22 @@ def _summaries(plan: Plan, labels: Coded, points: np.ndarray, is_left: np.ndarra
     is_summary = is_left & _labelled(labels, names_summary_row)
     if plan.platform.not_students:
         is_summary |= _labelled(labels, re.compile(plan.platform.not_students, re.I).fullmatch)
-    is_extreme = _labelled(labels, re.compile(r"(?i)(min|max)(imum)?[.:]?").fullmatch)
+    is_extreme = is_left & _labelled(labels, _EXTREME.fullmatch)
+    # Min and Max are names too, unless they bound the marks and stand among other summaries.
+    if is_extreme.any():
+        others = points[is_left & ~is_summary & ~is_extreme]
+        is_within = np.where(
+            _labelled(labels, lambda label: label[:3].casefold() == "max")[:, None],
+            points < np.fmax.reduce(others, initial=-np.inf),
+            points > np.fmin.reduce(others, initial=np.inf),
+        )
+        is_extreme &= ~is_within.any(axis=1) & (len(others) > 0)
     rest = np.flatnonzero(is_left & ~is_summary & ~is_extreme)
-    count = summary_rows(points[rest])
-    is_summary[rest[len(rest) - count :]] = True
-    # Min and Max are names too, unless they stand among other summaries below the class.
-    is_below = np.arange(len(labels)) > rest[: len(rest) - count].max(initial=-1)
-    is_extreme &= is_left & is_below
+    is_summary[rest[: summary_rows(points[rest[::-1]])]] = True
+    rest = rest[~is_summary[rest]]
+    is_summary[rest[len(rest) - summary_rows(points[rest]) :]] = True
+    is_below = np.arange(len(labels)) > rest[~is_summary[rest]].max(initial=-1)
+    is_extreme &= is_below
     return is_summary | (is_extreme & ((is_summary | is_extreme)[is_below].sum() > 1))
 
 
@@ -189,6 +229,15 @@ def _sittings(plan: Plan, cells: Cells, notes: ReadingNotes) -> Rows:
         for place, column in rows.clock.columns.items()
     }
     return replace(rows, clock=replace(rows.clock, columns=columns))
+
+
+def _warn_of_several_quizzes(plan: Plan, cells: Cells, notes: ReadingNotes) -> None:
+    quiz, names = plan.sheet.find(*QUIZZES), student_names(plan, cells)
+    if quiz is not None and Groups.by(names.codes).varies(cells.text(quiz).codes).any():
+        notes.caution(
+            f"Each column of {cells.name} counts as one question, whatever the row's "
+            f"'{cells.headings[quiz]}'. If the questions differ, give each quiz a sheet of its own."
+        )
 
 
 def _by_time(plan: Plan, cells: Cells, columns: list[MarkColumn]) -> list[MarkColumn]:

@@ -21,8 +21,7 @@ from orangecontrib.edm.core.logs.marks.answers import Answers
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.logs.marks.headings import distinct
 from orangecontrib.edm.core.logs.marks.judging import Selection
-from orangecontrib.edm.core.tables.marks import Grades, read_marks
-from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, meaning
+from orangecontrib.edm.core.tables.marks import Grades, read_marks, verdicts
 from orangecontrib.edm.core.tables.sheet import listed
 
 Edits = dict[str, dict[str, Any]]
@@ -142,8 +141,7 @@ def describe(answers: Answers, selection: Selection, prints: dict[str, np.ndarra
     rows = np.flatnonzero(selection.is_answer & ~answers.is_further_try)
     items, codes = answers.items.codes[rows].astype(np.intp), marks.codes[rows]
     points, own_full = read_marks(marks.names)
-    verdicts = {CORRECT: 1.0, INCORRECT: 0.0, HINT: 0.0}
-    words = np.array([verdicts.get(meaning(text[:60]), np.nan) for text in marks.names])
+    words = verdicts(marks.names)
     values = np.where(np.isnan(points), words, points)[codes]
     full, highest = np.full(count, np.nan), np.full(count, np.nan)
     np.fmax.at(

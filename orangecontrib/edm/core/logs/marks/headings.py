@@ -14,16 +14,19 @@ EMAILS = (
 )  # fmt: skip
 FULL_NAMES = (
     "student name", "pupil name", "full name", "name", "player", "nickname", "candidate",
+    "child", "child name", "learner name", "students", "pupils", "names",
     "schüler", "schüler/in", "élève", "étudiant", "alumno", "estudiante", "aluno", "studente",
     "leerling", "nombre", "nom", "nome", "naam", "namn", "navn",
 )  # fmt: skip
 # A plain "Name" is whichever part the table does not otherwise have.
 NAME_PARTS = (
     ("first name", "given name", "forename", "vorname", "prénom", "voornaam", "förnamn",
-     "fornavn", "etunimi", "imię", "имя", "nombre", "nome", "name"),
+     "fornavn", "etunimi", "imię", "имя", "nombre", "nome", "name", "first",
+     "student first name"),
     ("last name", "surname", "family name", "nachname", "nom de famille", "apellido(s)",
      "apellidos", "apellido", "sobrenome", "apelido", "cognome", "achternaam", "efternamn",
-     "etternavn", "sukunimi", "nazwisko", "фамилия", "nom", "name"),
+     "etternavn", "sukunimi", "nazwisko", "фамилия", "nom", "name", "last",
+     "student last name"),
 )  # fmt: skip
 ITEM_PARTS = (
     ("Problem Hierarchy",),
@@ -32,7 +35,14 @@ ITEM_PARTS = (
 )
 QUIZZES = ("quiz", "quiz id", "quiz name", "test", "assessment", "sheet")
 GROUPS = ("class", "group", "treatment", "arm")
-SCORES = ("score", "points", "mark", "marks", "grade", "points awarded", "points earned", "punkte")
+SCORES = (
+    "score", "points", "mark", "marks", "grade", "points awarded", "points earned", "marks awarded",
+    "punkte", "punktzahl", "puntos", "puntuación", "pontos", "pontuação", "punteggio", "punten",
+)  # fmt: skip
+STUDENT_NUMBERS = (
+    "student number", "student no", "student no.", "candidate number", "admission number",
+    "roll number", "roll no", "ID number", "SID", "UPN", "ID",
+)  # fmt: skip
 
 # The likeliest heading comes first.
 USUAL_HEADINGS = {
@@ -54,6 +64,7 @@ USUAL_HEADINGS = {
     "item": (
         "item", "item id", "question", "question id", "problem id", "problem", "exercise",
         "exercise id", "task", "task id", "step", "Step Name", "Problem Name", "question number",
+        "question no", "question no.", "question #", "q #", "q", "question name", "question text",
         "frage", "aufgabe", "pregunta", "questão", "domanda", "vraag",
     ),
     "order": (
@@ -76,25 +87,32 @@ _ABOUT_A_STUDENT = (
     "id sid no nr number # row index rank position age year class form period group section set "
     "date time timestamp duration gender sex condition treatment cohort score scores grade grades "
     "mark marks points result level target final attempt attempts count correct incorrect late "
-    "absent present attendance sen eal ell iep fsm premium split phone passed note klasse classe"
+    "absent present attendance sen eal ell iep fsm premium split phone passed note klasse classe "
+    "tutor homeroom candidate admission roll upn"
 )
 _LINKING_WORDS = (
     "of out the in and raw student pupil learner user school quiz test exam term current running "
     "grand weighted birth taken spent seconds minutes sec min s right wrong answers questions n "
-    "general geral global globale générale algemeen complessiva question item view submission"
+    "general geral global globale générale algemeen complessiva question item view submission "
+    "reading"
 )
 _SUMMARY, _ABOUT, _LINKING = (
     frozenset(words.split()) for words in (_SUMMARY_WORDS, _ABOUT_A_STUDENT, _LINKING_WORDS)
 )
 _ROW_WORDS = (
-    "facility difficulty sd stdev std dev deviation highest lowest correct count range mode date "
+    "facility difficulty sd stdev std deviation highest lowest correct count range mode date "
     "weight answer"
 )
+_ROW_LINKING = frozenset(("key", "standard", "dev", "whole"))
 _TOPIC_WORDS = "time mean median average averages sum percent percentage position number date"
 _QUESTION_LABEL = re.compile(r"(?i)((q|qu|question|item|problem|task|ex|frage|aufgabe)\W{0,2})\d")
+_NUMBERED_WORK = re.compile(r"(?i)(level|set|section|no|nr|number|#|score|mark)[\W_]{0,2}\d+[a-z]?")
+_ABOUT_A_QUESTION = re.compile(
+    r"(?i)[\W_]+(total|time|seconds|answer|response|feedback|comments?|attempts|tries|hints)\W*"
+)
 _NOT_WHEN_ANSWERED = re.compile(
-    r"(?i)birth|dob\b|born|geburt|naissance|nacimiento|due|deadline|close|download|access|enrol"
-    r"|regist|joined|login|export|graded|release"
+    r"(?i)birth|dob\b|born|geburt|naissance|nacimiento|due|deadline|close|download|last.?access"
+    r"|enrol|regist|joined|login|export|release"
 )
 
 
@@ -113,9 +131,21 @@ def names_no_question(heading: str) -> bool:
     is_plain = words <= _SUMMARY | _ABOUT | _LINKING and bool(words & (_SUMMARY | _ABOUT))
     # "Final Exam" and "Quiz 2 Score" are pieces of work.
     is_work = "exam" in words or bool(words & {"quiz", "test"} and re.search(r"\d", heading))
-    is_plain &= not is_work or bool(words & _SUMMARY)
-    ends_so = words_in(heading)[-1:] in (["id"], ["total"], ["%"])
+    if (is_work and words & _SUMMARY <= {"%"}) or _NUMBERED_WORK.fullmatch(heading):
+        return False
+    before, last = ["", "", *words_in(heading)][-2:]
+    ends_so = last in ("id", "total", "%") and before not in ("the", "a", "as")
     return (is_plain or ends_so or not heading) and not is_question_label(heading)
+
+
+def about_other_columns(headings: list[str]) -> list[bool]:
+    """Mark those such as "Q1 time" and "Q1 total", where that question has other columns too."""
+    labels = [re.match(r"[^\W\d]+\W?\d+", heading) for heading in headings]
+    counts = Counter(label[0] for label in labels if label)
+    return [
+        bool(label and counts[label[0]] > 1 and _ABOUT_A_QUESTION.fullmatch(heading, label.end()))
+        for heading, label in zip(headings, labels, strict=True)
+    ]
 
 
 def may_be_topic(heading: str) -> bool:
@@ -131,7 +161,7 @@ def names_summary_row(label: str) -> bool:
     """Whether what stands in place of a name is such as "Class avg" or "Number correct"."""
     words = {*words_in(label)}
     telling = _SUMMARY.union(_ROW_WORDS.split())
-    return bool(words & telling) and words <= telling | _ABOUT | _LINKING | {"key", "standard"}
+    return bool(words & telling) and words <= telling | _ABOUT | _LINKING | _ROW_LINKING
 
 
 def names_skill_row(label: str) -> bool:
@@ -140,6 +170,12 @@ def names_skill_row(label: str) -> bool:
 
 def is_skill_heading(heading: str) -> bool:
     return re.fullmatch(r"(skill|kc)\d*", heading_key(heading)) is not None
+
+
+def may_name_full_marks(label: str) -> bool:
+    """Whether a label such as "Max" or "Total marks" names full marks if the marks bear it out."""
+    pattern = r"(?i)(max|(total[ _]?)?(points|marks|pts)|punkte|puntos|worth|value)[.:]?"
+    return re.fullmatch(pattern, label) is not None
 
 
 def may_say_when_answered(heading: str) -> bool:

@@ -124,6 +124,11 @@ def make_log(
     _explain_doubts(answers, selection, choices, notes)
     _explain_marks(selection, grades, choices, notes)
     kept = np.flatnonzero(selection.is_counted)
+    scores = grades.scores
+    for quiz, span in answers.spans():
+        if quiz.scores is not None:
+            is_own = (kept >= span.start) & (kept < span.stop)
+            scores[is_own] = quiz.scores[kept[is_own] - span.start]
     is_numbered = len(log.numbers) > 0
     log = replace(log, models={model: KCModel(kcs, same_text("", len(kcs)))})
     if len(kept) < len(log):
@@ -132,7 +137,7 @@ def make_log(
         log,
         numbers=log.numbers if is_numbered else np.arange(1.0, len(log) + 1),
         outcomes=Coded(grades.is_correct.astype(np.int8), np.array([INCORRECT, CORRECT], object)),
-        scores=coded_numbers(grades.scores),
+        scores=coded_numbers(scores),
     )
     plans = [quiz.plan for quiz in answers.quizzes]
     if choices.merge and not any(p.choices.layout == GRADEBOOK or p.platform.item for p in plans):

@@ -21,6 +21,7 @@ from orangecontrib.edm.core.tables.times import are_times, read_times
 
 _EMPTY = pa.array([".", *NO_ANSWER])
 _PEEK = 20
+_DURATION = re.compile(r"(?i)taken|spent|used|elapsed|dura|dauer|durée|late|length|response")
 _DATE_LIKE = re.compile(r"\d{4}|\d[-/.]\d\d?[-/.]\d|\d\W+[^\W\d]{3,}\W+\d|\d:\d\d")
 
 
@@ -49,20 +50,35 @@ def guess_order(
         key, texts = heading_key(sheet.headings[column]), _peek(sample, column)
         if not texts or (is_gradebook and not (_holds_times(texts) or "order" in key)):
             continue
-        if key == "date" and (clock := sheet.find("time")) is not None:
-            is_clock = all(re.match(r"\d\d?:\d\d", text) for text in _peek(sample, clock))
-            return [column, clock] if is_clock else [column]
         # A "time" of a few seconds is how long the answer took; 2:30 is that, or of an unknown day.
         is_duration = key == "time" and (as_numbers(texts) < 1e8).any()
         if not is_duration and not any(re.match(r"\d\d?:", text) for text in texts):
-            return [column]
+            return _with_clock(sheet, sample, column)
     timed = [
         column
         for column, heading in enumerate(sheet.headings)
         if may_say_when_answered(heading) and _holds_times(_peek(sample, column), heading)
     ]
-    timed.sort(key=lambda column: is_unordered(sample, column).sum())
-    return timed[:1] or (sheet.find_all(*USUAL_HEADINGS["attempt"])[:1] if is_gradebook else [])
+    if not timed:
+        return sheet.find_all(*USUAL_HEADINGS["attempt"])[:1] if is_gradebook else []
+    # A day on which work was set says less about the order than the times of the answers do.
+    best = min(timed, key=lambda c: (is_unordered(sample, c).sum(), not _has_clock(sample, c)))
+    return _with_clock(sheet, sample, best)
+
+
+def _has_clock(cells: Cells, column: int) -> bool:
+    return any(":" in text for text in _peek(cells, column))
+
+
+def _with_clock(sheet: Sheet, sample: Cells, column: int) -> list[int]:
+    """The column and, if it has only days, the one with their times of day."""
+    if _holds_times(_peek(sample, column), "") and not _has_clock(sample, column):
+        for clock in [*sheet.find_all("time"), *range(len(sheet.headings))[column + 1 :][:1]]:
+            texts = _peek(sample, clock)
+            is_clock = texts and all(re.match(r"\d\d?:\d\d", text) for text in texts)
+            if is_clock and not _DURATION.search(sheet.headings[clock]):
+                return [column, clock]
+    return [column]
 
 
 def is_unordered(cells: Cells, column: int) -> np.ndarray:

@@ -33,7 +33,12 @@ from orangecontrib.edm.core.logs.marks.headings import (
 )
 from orangecontrib.edm.core.logs.marks.order import guess_order
 from orangecontrib.edm.core.logs.marks.platforms import OWN_TABLE, PLATFORMS, Platform
-from orangecontrib.edm.core.logs.marks.students import guess_id, guess_student, is_roster
+from orangecontrib.edm.core.logs.marks.students import (
+    guess_id,
+    guess_student,
+    is_roster,
+    namesakes_id,
+)
 from orangecontrib.edm.core.logs.marks.values import holds_marks
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.groups import Groups
@@ -127,7 +132,11 @@ def make_plan(sheet: Sheet, choices: StepLogChoices, *, has_q_matrix: bool) -> P
         columns = guess_order(sheet, sample, platform, is_gradebook=layout == GRADEBOOK)
         order = [labels[column] for column in columns]
     plan = replace(plan, choices=replace(plan.choices, layout=layout, order=order))
-    return replace(plan, problem=_problem(plan, choices, sample))
+    if choices.student is None and not platform.name and (student := plan.columns("student")):
+        sittings = Groups.by(*(sample.text(c).codes for c in (*student, *plan.columns("order"))))
+        may_repeat = layout == LOG or sittings.count == len(sample)
+        plan = replace(plan, student_id=namesakes_id(sheet, sample, student, may_repeat=may_repeat))
+    return replace(plan, problem=_problem(plan))
 
 
 def _with_true_header(sheet: Sheet, choices: StepLogChoices) -> Sheet:
@@ -148,6 +157,9 @@ def _guesses(
         role: sheet.find_all(*USUAL_HEADINGS[role])[:1]
         for role in ("kc", "outcome", "item", "attempt")
     }
+    if not guesses["outcome"]:  # such as "Correct (1/0)" or "Score /4"
+        stems = [re.split(r"[(\[/]", heading)[0] for heading in sheet.headings]
+        guesses["outcome"] = replace(sheet, headings=stems).find_all(*USUAL_HEADINGS["outcome"])[:1]
     guesses["student"] = guess_student(sheet, sample, platform)
     guesses["keep_columns"] = sheet.find_all(*GROUPS)
     if models := kc_columns(sheet):
@@ -195,9 +207,10 @@ def _with_quiz(sheet: Sheet, sample: Cells, item: list[int]) -> list[int]:
 def _guess_layout(plan: Plan, sample: Cells) -> str:
     choices, student = plan.choices, plan.columns("student")
     has_repeats = not student or not is_roster(sample, student)
-    if (choices.kc or choices.item or has_repeats) and choices.outcome:
-        return LOG
-    if (choices.kc or choices.item) and has_repeats:
+    has_questions = sum(map(is_question_label, sample.headings)) > 1
+    if has_questions and not choices.item and not (choices.kc and has_repeats):
+        return GRADEBOOK
+    if bool(choices.kc or choices.item) + bool(choices.outcome) + has_repeats > 1:
         return LOG
     questions = (
         heading
@@ -214,15 +227,8 @@ def _is_surely_question(heading: str) -> bool:
     return is_question_label(heading) or full_mark_in_heading(heading) > 0
 
 
-def _problem(plan: Plan, given: StepLogChoices, sample: Cells) -> str:
+def _problem(plan: Plan) -> str:
     sheet, choices = plan.sheet, plan.choices
-    if given.student is None and choices.student:
-        names = sample.text(plan.columns("student")[0]).names
-        if len(names) > 1 and all(map(is_question_label, names[:5])):
-            return (
-                f"{sheet.name} seems to have a row for each question. Give it a row for each "
-                "student instead: in a spreadsheet, Paste Special can transpose it."
-            )
     for role in ("student", "outcome") if choices.layout == LOG else ("student",):
         if not getattr(choices, role):
             headings = listed(sheet.headings)

@@ -4,7 +4,7 @@ Patterns are regular expressions that must match a whole heading or cell, in any
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG
 from orangecontrib.edm.core.logs.marks.headings import EMAILS
@@ -42,8 +42,8 @@ class Platform:
     names, ids : columns that hold a student's name, and that tell namesakes apart.
     asks_name : whether the name may be the answer to one of the questions.
     not_students : a name that the platform adds to the class.
-    ends_with_average : whether a last row without a time is the class's average, in any language.
-    zeros_are_ungraded : whether a question with no points for anyone was never marked.
+    ends_with_average : whether last rows with only a label before their total are averages.
+    zeros_are_ungraded : whether a question that is never marked, such as a poll, has 0 for all.
     has_totals : whether totals are headed as questions are.
     counts_tries : whether every attempt after the first is a further try, and none a retake.
     stands_alone : whether the workbook's other sheets only repeat this one.
@@ -85,7 +85,16 @@ OWN_TABLE = Platform("", ids=())
 _MOODLE_TOTAL = rf"[^\d/]+/ ?{NUMBER}"
 _FORMS_POINTS = "Points?|Punkte|Puntos|Pontos|Punti|Punten|Poäng|Poeng|Pisteet|Punkty"
 _NEEDS_GRADING = ((r"^(Needs Grading|In Progress).*", ""),)
+_LOG_HEADING = "(question|item|problem|task|exercise|skill)[ _]?(id)?"
 _NO_MARKS = "It holds the students' answers, and not their marks. "
+_MICROSOFT_FORMS = Platform(
+    "Microsoft Forms quiz",
+    rf"(?:{_FORMS_POINTS}) ?[-–:] (?P<item>.+)",
+    signs=("ID|Total points",),
+    ids=EMAILS,
+    asks_name=True,
+    zeros_are_ungraded=True,
+)
 
 # The first that fits is taken.
 PLATFORMS = (
@@ -93,7 +102,8 @@ PLATFORMS = (
         "Moodle quiz grades",
         rf"(?P<item>(?:\w{{1,8}}\.|#) ?\d+\w?|Q\. [^/]+?|\w+ \d+(?= /\d+[.,]00)) ?/ ?{_FULL}",
         signs=(_MOODLE_TOTAL,),
-        rewrite=((r".*/\s*", ""),),  # after regrading, a cell holds "old mark/new mark"
+        # After regrading, a cell holds "old mark/new mark". Words say that it awaits grading.
+        rewrite=((r".*/\s*", ""), (r"^\D+$", "-")),
         order=("Started on", "Started"),
         ends_with_average=True,
     ),
@@ -117,7 +127,7 @@ PLATFORMS = (
         "Canvas student analysis",
         # pandas and Orange put a number after a heading that repeats.
         rf"(?P<full>{NUMBER}(?:e[-+]?\d+)?)(?:\.\d+| \(\d+\))?|(?!\d+: ).*",
-        before=r"\d{3,}: (?P<item>.*)",
+        before=r"\d+: (?P<item>.*)",
         signs=("section_id|sis_id|submitted|n correct",),
         order=("submitted", "attempt"),
         ids=("id",),
@@ -134,6 +144,7 @@ PLATFORMS = (
         "Canvas gradebook",
         r"(?P<item>.+) \(\d+\)",
         signs=("Student|LastName", "ID", "SIS User ID|SIS Login ID|(Current|Final) Score"),
+        rewrite=(("^complete$", "100%"), ("^incomplete$", "0")),
         names=("Student",),
         ids=("ID",),
         not_students="Student, Test|Test Student",
@@ -149,27 +160,22 @@ PLATFORMS = (
         "Google Forms response sheet",
         "(Total )?Score|Punktzahl|Puntuación|Pontuação|Punteggio",
         signs=("Timestamp|Zeitstempel|Marca temporal|Horodateur|Carimbo de data/hora",),
-        unless="(question|item|problem|task|exercise|skill)( ?id)?",
+        unless=_LOG_HEADING,
         cells=rf"{NUMBER} / {NUMBER}",
         refusal=_NO_MARKS + "In the form itself, open Responses and choose Download responses.",
     ),
-    Platform(
-        "Microsoft Forms quiz",
-        rf"(?:{_FORMS_POINTS}) ?[-–:] (?P<item>.+)",
-        signs=("ID|Total points",),
-        ids=EMAILS,
-        asks_name=True,
-        zeros_are_ungraded=True,
-    ),
+    _MICROSOFT_FORMS,
+    replace(_MICROSOFT_FORMS, marks="Points (?P<item>.+)", partner="{item}"),
     Platform(
         "Microsoft Forms survey",
         "Completion time",
         signs=("ID", "Start time", "Email", "Name"),
+        unless=rf"{_LOG_HEADING}|Q ?\d+[a-z]?",
         refusal=_NO_MARKS + "Export a quiz whose questions have points.",
     ),
     Platform(
         "Gradescope assignment",
-        rf"(?P<item>.+) \({_FULL} pts\)",
+        rf"(?P<item>.+) \({_FULL} pts?\)",
         signs=("SID|Submission ID|View Count",),
     ),
     Platform(
@@ -201,7 +207,7 @@ PLATFORMS = (
     ),
     Platform(
         "Blackboard Grade Center",
-        rf"(?P<item>.+) \[Total Pts: {_FULL}(?: Score)?\] ?(?:\|\d+)?",
+        rf"(?P<item>.+) \[Total Pts: (?:{_FULL}(?: Score)?|{NUMBER} Percentage)\] ?(?:\|\d+)?",
         rewrite=_NEEDS_GRADING,
         has_totals=True,
     ),

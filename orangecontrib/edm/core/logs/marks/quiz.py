@@ -47,6 +47,7 @@ class Quiz:
     full_marks : NaN where the table states none.
     skills, model : as the table gives them, and the name of that skill model.
     attempts : which try each answer was, if a column says.
+    scores : each answer's share of its full mark, if a column gives that beside right or wrong.
     columns : by item, a gradebook's columns.
     """
 
@@ -60,6 +61,7 @@ class Quiz:
     skills: Coded | None = None
     model: str = "Skills"
     attempts: np.ndarray | None = None
+    scores: np.ndarray | None = None
     columns: dict[str, Column] = field(default_factory=dict)
 
 

@@ -6,7 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from orangecontrib.edm.core.logs.marks.exports import mark_columns
-from orangecontrib.edm.core.logs.marks.headings import FULL_NAMES, NAME_PARTS, USUAL_HEADINGS
+from orangecontrib.edm.core.logs.marks.headings import (
+    FULL_NAMES,
+    NAME_PARTS,
+    STUDENT_NUMBERS,
+    USUAL_HEADINGS,
+    is_question_label,
+    names_no_question,
+)
 from orangecontrib.edm.core.logs.marks.platforms import Platform
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.coded import Coded
@@ -14,6 +21,7 @@ from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
 from orangecontrib.edm.core.tables.marks import read_marks
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT, meaning
 from orangecontrib.edm.core.tables.sheet import Sheet
+from orangecontrib.edm.core.tables.times import are_times
 
 _NOBODY = {
     "", "-", "na", "n/a", "anonymous", "anonym", "anonyme", "anónimo", "anônima", "anonimo",
@@ -23,8 +31,12 @@ _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+\d\d", re.I)
 _NAME_QUESTIONS = (
     r"\b(first|given) ?name|forename|vorname|prénom",
     r"\b(last|family) ?name|surname|nachname|apellido",
-    r"\b(name|nombre|nome?|naam|namn|navn)\b",
+    r"\b(name|nombre|nome?|naam|namn|navn|who are you|heißt du|te llamas|t.appelles)\d?\b",
     r"\b(student|pupil|candidate|roll|id|e-?mail)\b",
+)
+_OTHERS_NAME = re.compile(
+    r"(?i)feedback|teacher|(class|school|group|team)\W*s? name|^name (the|an?|one|two|three|\d)\b"
+    r"|name of (?!(the )?(student|pupil))|^(?!.*name).*(class|school|group)"
 )
 
 
@@ -51,6 +63,32 @@ def guess_student(sheet: Sheet, sample: Cells, platform: Platform) -> list[int]:
 
 def guess_id(sheet: Sheet, sample: Cells, platform: Platform) -> int | None:
     return next(iter(_naming(sheet, sample, platform.ids)), None)
+
+
+def namesakes_id(
+    sheet: Sheet, sample: Cells, student: Sequence[int], *, may_repeat: bool
+) -> int | None:
+    """In someone's own table, the column that shows a few students to share a name.
+
+    Where a student may have several rows, an ID of its own for each row may only number them.
+    """
+    names = joined([*map(sample.text, student)], " ".join)
+    for column in _naming(sheet, sample, [*STUDENT_NUMBERS, *["class"] * (not may_repeat)]):
+        ids, heading = sample.text(column), sheet.headings[column].casefold()
+        known = np.flatnonzero(~ids.is_blank())
+        count, pairs = (
+            Groups.by(*keys).count
+            for keys in ([names.codes[known]], [names.codes[known], ids.codes[known]])
+        )
+        is_personal = heading == "class" or pairs == _count(sample, column)
+        numbers_rows = may_repeat and heading == "id" and pairs == len(known)
+        if count < pairs <= 1.25 * count + 1 and is_personal and not numbers_rows:
+            return column
+    return None
+
+
+def asks_about_student(question: str) -> bool:
+    return re.search("|".join([*_NAME_QUESTIONS, "class|group"]), question, re.I) is not None
 
 
 def is_roster(sample: Cells, columns: Sequence[int]) -> bool:
@@ -84,7 +122,10 @@ def told_apart(names: Coded, ids: Coded, kinds: np.ndarray) -> Coded:
     """
     by_id = Groups.by(ids.codes)
     is_address = np.array(["@" in text for text in ids.names], dtype=bool)[ids.codes]
-    codes = np.where(is_address, names.codes[by_id.first][by_id.codes], names.codes)
+    # A class may also answer through one account.
+    spellings = np.bincount(by_id.codes[Groups.by(ids.codes, names.codes).first])[by_id.codes]
+    is_own = is_address & (spellings <= min(2, by_id.count))
+    codes = np.where(is_own, names.codes[by_id.first][by_id.codes], names.codes)
     known = np.flatnonzero(~ids.is_blank())
     alike = Groups.by(codes[known], kinds[known])
     shared = codes[known][alike.first[alike.varies(ids.codes[known])]]
@@ -131,8 +172,8 @@ def _name_questions(sheet: Sheet, sample: Cells, platform: Platform) -> list[int
                 for column, heading in enumerate(sheet.headings)
                 if column not in taken
                 and re.search(pattern, heading, re.I)
-                and not re.search(r"(?i)feedback|teacher|class|school", heading)
-                and _count(sample, column) > len(sample) / 2
+                and not _OTHERS_NAME.search(heading[:200])
+                and _count(sample, column) > max(len(sample) / 4, len(sample) > 2)
                 and heading.casefold() != "id"
             ),
             key=lambda column: -_count(sample, column),
@@ -146,9 +187,17 @@ def _name_questions(sheet: Sheet, sample: Cells, platform: Platform) -> list[int
 def _first_columns(sheet: Sheet, sample: Cells, *, is_export: bool) -> list[int]:
     """A gradebook's names need no usual heading. They may follow a column of row numbers."""
     taken = sheet.find_all(*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"], *USUAL_HEADINGS["order"])
-    first = range(min(2, len(sheet.headings)))
+    first = [c for c in range(min(2 if is_export else 3, len(sheet.headings))) if c not in taken]
+    first = [c for c in first if not (sheet.headings[c] and _is_no_name(sheet, sample, c))]
     texts = [c for c in first if np.isnan(as_numbers(sample.text(c).names)).mean() > 0.5]
-    if is_export and texts:  # an export in another language, whose students may have retakes
-        return [column for column in texts if column not in taken]
-    named = [column for column in (*texts, 0) if is_roster(sample, [column])]
-    return [column for column in named[:1] if column not in taken]
+    if is_export:  # in another language, and its students may have retakes
+        return texts
+    if all(sheet.find_all(*USUAL_HEADINGS[role]) for role in ("item", "outcome")):
+        return []  # in a log, what differs in every row names the answer
+    return [c for c in (*texts, 0) if c not in taken and is_roster(sample, [c])][:1]
+
+
+def _is_no_name(sheet: Sheet, sample: Cells, column: int) -> bool:
+    heading = sheet.headings[column]
+    is_other = names_no_question(heading) and not re.search(r"(?i)student|pupil|candidate", heading)
+    return is_other or is_question_label(heading) or are_times(sample.text(column).names[:20]).all()

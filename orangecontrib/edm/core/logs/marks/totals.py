@@ -26,6 +26,25 @@ def sum_columns(points: np.ndarray, may_be_total: np.ndarray) -> np.ndarray:
     return is_total
 
 
+def scaled_totals(points: np.ndarray, is_left: np.ndarray, may_be: np.ndarray) -> np.ndarray:
+    """Mark those of the last columns that are the sum of the ones before them, on another scale.
+
+    A mean has odd fractions, and a percentage is higher than the sum. Marks seldom are either.
+    """
+    is_scaled = np.zeros_like(is_left)
+    for column in np.flatnonzero(is_left)[2:][-3:]:
+        if may_be[column]:
+            known = ~np.isnan(points[:, column])
+            before = np.flatnonzero((is_left & ~is_scaled)[:column])
+            own, sums = points[known, column], np.nansum(points[:, before], axis=1)[known]
+            if len({*sums}) > 2 and sums.max() > 0:
+                is_percent = own.max() > sums.max()
+                errors = abs(own - sums * own.max() / sums.max())
+                fits = (errors < (1.01 if is_percent and own.max() > 20 else 0.051)).all()
+                is_scaled[column] = fits and (is_percent or (own % 0.5).any())
+    return is_scaled
+
+
 def summary_rows(points: np.ndarray) -> int:
     """How many of the last rows are means, percentages or sums of the rows above them."""
     if len(points) < 3:
@@ -53,5 +72,7 @@ def _summarises(row: np.ndarray, above: np.ndarray, summaries: tuple[np.ndarray,
     fits = any((abs(row - s)[known] < t).all() for s, t in zip(summaries, tolerances, strict=True))
     if not fits:
         return False
-    is_odd = (row % 1 > 0) | (row > np.nanmax(above, axis=0, initial=0))
+    is_odd = (row % (1 if known.sum() > 2 else 0.5) > 0) | (
+        row > np.nanmax(above, axis=0, initial=0)
+    )
     return bool((known & is_odd & ~(above == row).any(axis=0)).any()) and len(above) > 2

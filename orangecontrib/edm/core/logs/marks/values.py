@@ -27,7 +27,7 @@ def kinds_of(texts: np.ndarray, choices: StepLogChoices) -> np.ndarray:
 
     def kind(text: str, is_number: bool) -> int:
         word = plain_word(text[:60])
-        if word in absent:
+        if word in absent or word.startswith(("absent ", "abs ")):
             return ABSENT
         if is_number:
             return NUMBER

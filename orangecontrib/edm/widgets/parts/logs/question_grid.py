@@ -60,6 +60,7 @@ class QuestionEditor(QWidget):
         self.skills.setToolTip("Select questions with Ctrl or Shift, and type their skills here.")
         self.skills.setCompleter(_SkillCompleter(self.known_skills, self.skills))
         self.skills.returnPressed.connect(self._set_skills)
+        self.skills.setMinimumWidth(self.fontMetrics().horizontalAdvance("Skills of the selected"))
         bar = QHBoxLayout()
         bar.addWidget(self.skills, 1)
         self.buttons: dict[str, QPushButton] = {}
