@@ -209,14 +209,6 @@ CALLS = {
 
 #: A text file cannot hold what these read: the patterns' definitions, and the calibration bins.
 NEED_MORE_THAN_CELLS = "pattern_table", "calibration_figure"
-FAILING = [
-    "AFMModel",
-    "IAFMModel",
-    "StudentModel",
-    "calibration_figure",
-    "pattern_table",
-    "read_step_log of steps",
-]
 
 
 def as_pandas_reads(table):
@@ -242,9 +234,7 @@ def comparable(result):
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_a_frame_gives_what_the_table_gives(name, tmp_path, monkeypatch, request):
-    if name in FAILING:
-        request.applymarker(pytest.mark.xfail)
+def test_a_frame_gives_what_the_table_gives(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table, call = CALLS[name]
     expected = comparable(call(table()))

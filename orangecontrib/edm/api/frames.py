@@ -24,9 +24,9 @@ from orangecontrib.edm.api.tables import columns_in_order, side_by_side, whole_n
 TableLike = Table | pd.DataFrame
 
 #: Importing Orange makes pandas carry a frame's `orange_attributes`, in place of its `attrs`,
-#: through filtering, sorting and joining. Under this key they hold each column's part of the domain
-#: and its role.
-_LAYOUT = "Orange columns"
+#: through filtering, sorting and joining. Under these keys they hold each column's part of the
+#: domain, its role and how it is computed; and the table's own attributes.
+_LAYOUT, _ATTRIBUTES = "Orange columns", "Orange attributes"
 _PARTS = ("attributes", "class_vars", "metas")
 _EPOCH = pd.Timestamp(0, tz="UTC")
 
@@ -37,11 +37,12 @@ def to_frame(table: TableLike) -> pd.DataFrame:
     variables = columns_in_order(table)
     frame = pd.DataFrame({each.name: _series(each, table.get_column(each)) for each in variables})
     layout = {
-        each.name: (part, dict(each.attributes))
+        each.name: (part, dict(each.attributes), each.compute_value)
         for part in _PARTS
         for each in getattr(table.domain, part)
     }
-    object.__setattr__(frame, "orange_attributes", {_LAYOUT: layout})
+    kept = {_LAYOUT: layout, _ATTRIBUTES: dict(table.attributes)}
+    object.__setattr__(frame, "orange_attributes", kept)
     return frame
 
 
@@ -52,14 +53,17 @@ def as_table(data: TableLike) -> Table:
     """
     if not isinstance(data, pd.DataFrame):
         return data
-    layout = getattr(data, "orange_attributes", {}).get(_LAYOUT, {})
+    kept = getattr(data, "orange_attributes", {})
+    layout = kept.get(_LAYOUT, {})
     if any(name is not None and name not in data.columns for name in data.index.names):
         data = data.reset_index()
     names = get_unique_names_duplicates([str(name) or "Unnamed" for name in data.columns])
     parts: dict[str, list[tuple[Variable, np.ndarray]]] = {part: [] for part in _PARTS}
     for name, (_, series) in zip(names, data.items(), strict=True):
-        part, attributes = layout.get(name, ("attributes", {}))
+        part, attributes, compute_value = layout.get(name, ("attributes", {}, None))
         variable, values = _column(name, series.infer_objects(), is_target=part == "class_vars")
+        if compute_value is not None:
+            variable = variable.copy(compute_value=compute_value)
         variable.attributes.update(attributes)
         parts["metas" if variable.is_string else part].append((variable, values))
     domain = Domain(*([variable for variable, _ in part] for part in parts.values()))
@@ -67,7 +71,9 @@ def as_table(data: TableLike) -> Table:
         side_by_side([values for _, values in part], len(data), kind)
         for part, kind in zip(parts.values(), (float, float, object), strict=True)
     )
-    return Table.from_numpy(domain, *blocks, attributes={"columns": names})
+    return Table.from_numpy(
+        domain, *blocks, attributes=kept.get(_ATTRIBUTES, {}) | {"columns": names}
+    )
 
 
 def _series(variable: Variable, values: np.ndarray) -> Any:

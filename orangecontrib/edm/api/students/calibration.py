@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from Orange.data import Table
 
+from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.students.figures import as_text, new_figure, show_percent
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.palette import COLORS
@@ -34,8 +35,9 @@ def dot_sizes(bins: Calibration) -> np.ndarray:
     return 4 + 10 * np.sqrt(bins.answers / bins.answers.sum())
 
 
-def calibration_figure(comparison: Table) -> "Figure":
+def calibration_figure(comparison: TableLike) -> "Figure":
     """A matplotlib figure of the table that `compare_student_models` returns."""
+    comparison = as_table(comparison)
     lines = calibration_lines(comparison)
     figure, axes = new_figure(size=(5.4, 5.2))
     axes.axline((0, 0), (1, 1), color="0.7", lw=1, ls=":")
