@@ -91,7 +91,8 @@ def active_kc_model(domain: Domain) -> str:
     if len(own := own_models(names)) > 1:
         raise InputError(
             f"The data does not say which of its KC models to use ({', '.join(names)}). Keep one "
-            "in Select Columns or, if it is a saved table, open it with the DataShop Reader."
+            "in Select Columns or, if it is a saved table, open it with the DataShop Reader. In a "
+            "script, choose one with use_kc_model."
         )
     return own[0]
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from Orange.data import DiscreteVariable
 from scipy.special import expit, logit
 
-from orangecontrib.edm import IAFMLearner, InputError, compare_student_models, to_frame
+from orangecontrib.edm import IAFMLearner, InputError, compare_student_models, mastery, to_frame
 from orangecontrib.edm.api.students.learning_rates.groups import group_columns
 from orangecontrib.edm.api.tables import with_metas
 from tests.experiments import experiment
@@ -77,6 +77,11 @@ def test_new_data_may_spell_groups_otherwise_or_lack_them(model):
     assert model.chances(regrouped(STUDENT % 3))[1] == [
         "iAFM has no effect for 'c' in 'Condition'."
     ]
+
+
+def test_mastery_keeps_students_who_have_no_group():
+    data = regrouped(STUDENT % 3, ("a", "b", ""))
+    assert len(mastery(IAFMLearner("Condition")(data), data)) == 60 * 6
 
 
 def test_a_tiny_group_does_not_silence_the_others():

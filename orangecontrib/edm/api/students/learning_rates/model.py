@@ -15,14 +15,17 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.models.iafm.fit import Fitting
 from orangecontrib.edm.core.students.models.iafm.groups import (
+    EVERYONE,
     GroupedSteps,
     check_comparable,
     check_rates_can_be_told,
+    groups_of,
 )
 from orangecontrib.edm.core.students.models.iafm.model import IAFMFit
 from orangecontrib.edm.core.students.models.iafm.rates import LearningRates, Practice
 from orangecontrib.edm.core.students.models.iafm.uncertainty import Uncertainty, uncertainty_of
 from orangecontrib.edm.core.students.steps import Steps, fittable
+from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData
@@ -103,17 +106,17 @@ class IAFMModel(StudentModel):
         return [f"Not fitted: {rows} with no student, skill, outcome or '{self.by}'."]
 
     def steps_of(self, data: Table, *, history: bool = False) -> Steps:
-        """Without the column of groups, each student stays in the group that was fitted."""
+        """Where a row has no group, its student stays in the group that was fitted, if any."""
         steps = super().steps_of(data, history=history)
         if self.by is None or self.by not in data.domain:
             return steps
-        return GroupedSteps.of(steps, read_groups(data, self.by, self.fit.groups))
+        groups = read_groups(data, self.by, self.fit.groups)
+        named = recoded(groups.codes, [name or EVERYONE for name in groups.names])
+        return GroupedSteps.of(steps, named)
 
     def describe_unseen(self, steps: Steps) -> str:
         sentences = [super().describe_unseen(steps)]
-        if isinstance(steps, GroupedSteps) and (
-            new := [name for name in steps.groups.names if name and name not in self.fit.groups]
-        ):
+        if new := sorted({*groups_of(steps).names} - {*self.fit.groups, EVERYONE}):
             sentences.append(
                 f"{self.name} has no effect for {listed(map(repr, new))} in '{self.by}'."
             )
