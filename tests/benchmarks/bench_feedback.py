@@ -143,3 +143,30 @@ def widget(seed):
         with tempfile.TemporaryDirectory() as folder:
             write = partial(shown_widget.notebook.course.write_pages, folder)
             yield timing(f"Write {count:,} pages", seconds(write))
+
+
+@benchmark(real_data=True, large=True)
+def messages_to_read(seed):
+    """Prints 50 random messages beside their programs, for a reader to judge."""
+    told = []
+    for programs in (
+        *exercises_in("c_cpack"),
+        *exercises_in("java_progpedia"),
+        *map(nus, range(1, 6)),
+    ):
+        named = "Student" in programs.domain
+        groups = (programs if named else ASTPatternExtractor(max_patterns=1)(programs)).get_column(
+            "Student" if named else "Duplicate Group"
+        )
+        rows, kit = next(held_out_kits(programs, groups, seed))
+        advice = kit.advice(programs[rows])
+        codes = {program.code: row for row, program in enumerate(advice.programs)}
+        told += [(code, each) for code, row in codes.items() for each in advice.told(row)]
+    for number, place in enumerate(np.random.default_rng(seed).permutation(len(told))[:50], 1):
+        code, each = told[place]
+        print(f"\n#{number}. Line {each.finding.line}: {each.finding.explanation.sentence}")
+        print(
+            *(f"{n:3} {line}" for n, line in enumerate(code.split("\n"), 1) if line.strip()),
+            sep="\n",
+        )
+    yield Result("Messages drawn from", f"{len(told):,}")

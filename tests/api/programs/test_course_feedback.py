@@ -3,7 +3,13 @@ import csv
 import pytest
 from bs4 import BeautifulSoup
 
-from orangecontrib.edm import course_feedback, read_feedback_kit, read_program_sample, to_frame
+from orangecontrib.edm import (
+    InputError,
+    course_feedback,
+    read_feedback_kit,
+    read_program_sample,
+    to_frame,
+)
 from tests.program_tables import program_table
 
 
@@ -70,3 +76,20 @@ def test_a_student_hears_of_their_last_program_only(tmp_path):
     for attempts, said in {(2, 1): "passed", (1, 2): "oops"}.items():
         (page,) = course_feedback(frame.assign(Attempt=attempts)).write_pages(tmp_path)
         assert said in page.read_text("utf-8")
+
+
+def test_comments_go_into_moodles_own_worksheet(tmp_path):
+    names = ["Ann Lee", "Bo Wu", "Cy Oh"]
+    course = course_feedback(program_table(["print(1 < oops)"] * 3, [0] * 3, Student=names))
+    (sheet := tmp_path / "grades.csv").write_text(
+        "Identifier,Full name,Grade,Feedback comments\n"
+        "Participant 1,Bo Wu,0.00,\nParticipant 2,Ann Lee,0.00,Close!\nParticipant 3,Bo Wu,1.00,\n"
+    )
+    assert course.write_comments(tmp_path / "upload.csv", sheet) == ["Bo Wu", "Cy Oh"]
+    with open(tmp_path / "upload.csv", encoding="utf-8-sig", newline="") as file:
+        _, first, ann, _ = csv.reader(file)
+    assert first == ["Participant 1", "Bo Wu", "0.00", ""]
+    assert ann[3].startswith("Close!<br><br>Line 1: print(1 &lt; oops)<br>`oops` is used")
+    sheet.write_text("Identifier,Full name\nParticipant 1,Di Ng\n")
+    with pytest.raises(InputError, match="names none of these students"):
+        course.write_comments(tmp_path / "upload.csv", sheet)

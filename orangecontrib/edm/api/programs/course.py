@@ -15,7 +15,7 @@ from orangecontrib.edm.api.programs.kit import FeedbackKit, exercises_of, feedba
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.programs.feedback import handouts
+from orangecontrib.edm.core.programs.feedback import comment_sheet, handouts
 from orangecontrib.edm.core.programs.feedback.advice import Advice
 from orangecontrib.edm.core.programs.feedback.habits import kinds_by_student, summary
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
@@ -93,9 +93,19 @@ class CourseFeedback:
         """A page for each student, on their last program: in a folder, or all in one .html file."""
         return handouts.write_pages(self.advice, path, show_fix, progress)
 
-    def write_comments(self, path: PathLike, *, show_fix: bool = False) -> None:
-        """A CSV file with one comment for each student, on their last program."""
-        handouts.write_comments(self.advice, path, show_fix)
+    def write_comments(
+        self, path: PathLike, grade_sheet: PathLike | None = None, *, show_fix: bool = False
+    ) -> list[str]:
+        """A CSV file with one comment for each student, on their last program.
+
+        With a `grade_sheet`, such as Moodle's grading worksheet, it is a copy of that sheet with
+        the comments added. The students who could not be given a row of it are returned.
+        """
+        comments = handouts.comments(self.advice, show_fix)
+        if grade_sheet is not None:
+            return comment_sheet.write_into(comments, grade_sheet, path)
+        comment_sheet.write_plain(comments, path)
+        return []
 
     def write_lecture(self, path: PathLike) -> None:
         """A page with each exercise's five most common mistakes, and no names."""

@@ -24,7 +24,7 @@ _LINES_TRIED = 5
 _RULE_BONUS = 1.0
 #: The least `_sureness` at which an edit is told of a program that is known to be wrong, and the
 #: least `_wrongness` at which it is also told of a program without a verdict.
-_SURE, _SURELY_WRONG = 1.4, 4.6
+_SURE, _SURELY_WRONG = 1.4, 5.0
 #: What a program prints is the same whatever its approach, so such edits are seldom chance.
 _KIND_BONUS = {Kind.FORMAT: 0.8, Kind.OUTPUT: 0.8, Kind.INPUT: 0.4, Kind.TYPES: 0.4}
 #: The sureness of faults, on the same scale, which decides the order in which things are told.
@@ -177,7 +177,7 @@ def _sureness(repair: Repair, score: float, share: float, distance: float) -> fl
 def _wrongness(repair: Repair, score: float, flagged: bool) -> float:
     """Correct programs differ from one another too; this is how far one goes beyond that."""
     absolute = repair.explanation.kind in ABSOLUTE
-    return 0.5 * score + repair.agreement + 0.5 * repair.blame + 2 * flagged + 0.6 * absolute
+    return 0.5 * score + repair.agreement + 0.5 * repair.blame + 2 * flagged + absolute
 
 
 def _one_of_each(findings: list[Finding]) -> list[Finding]:

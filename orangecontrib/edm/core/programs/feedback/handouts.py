@@ -10,9 +10,6 @@ from orangecontrib.edm.core.files import PathLike, replacing
 from orangecontrib.edm.core.programs.feedback import pages
 from orangecontrib.edm.core.programs.feedback.advice import Advice
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.tables.writing import write_csv
-
-_LONGEST_CELL = 32_000  # Excel holds no more
 
 
 def write_pages(
@@ -29,16 +26,16 @@ def write_pages(
     return files
 
 
-def write_comments(course: Sequence[Advice], path: PathLike, show_fix: bool) -> None:
-    rows = [("Student", "Comment")]
-    for student, programs in _latest(course).items():
-        parts = [
+def comments(course: Sequence[Advice], show_fix: bool) -> dict[str, str]:
+    """Each student's comment, which in a course has a part for each exercise."""
+    return {
+        student: "\n\n".join(
             f"{advice.kit.exercise}\n" * (len(course) > 1)
             + pages.comment(advice, row, show_fix=show_fix)
             for advice, row in programs
-        ]
-        rows.append((student, "\n\n".join(parts)[:_LONGEST_CELL]))
-    write_csv(path, rows)
+        )
+        for student, programs in _latest(course).items()
+    }
 
 
 def write_lecture(course: Sequence[Advice], path: PathLike) -> None:

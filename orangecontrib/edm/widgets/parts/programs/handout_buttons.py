@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QFileDialog, QPushButton, QVBoxLayout, QWidget
@@ -9,13 +10,15 @@ from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.api.programs.course import CourseFeedback
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import plain_label
 
-PAGES, PRINTOUT, COMMENTS, LECTURE, KIT = (
+PAGES, PRINTOUT, COMMENTS, WORKSHEET, LECTURE, KIT = (
     "A Page for Each Student…",
     "All Pages, to Print…",
-    "Comments for the LMS…",
+    "A Sheet of Comments…",
+    "Comments in the LMS's Sheet…",
     "Top Five for a Lecture…",
     "Kit…",
 )
@@ -23,7 +26,11 @@ PAGES, PRINTOUT, COMMENTS, LECTURE, KIT = (
 BUTTONS = {
     PAGES: ("A web page for each student, in a folder.", ""),
     PRINTOUT: ("One web page that prints a sheet for each student.", "feedback.html"),
-    COMMENTS: ("A sheet with one comment for each student, to import.", "comments.csv"),
+    COMMENTS: ("A sheet with one comment for each student.", "comments.csv"),
+    WORKSHEET: (
+        "Choose the LMS's sheet of grades, then save a copy with the comments in it, to upload.",
+        "grades with comments.csv",
+    ),
     LECTURE: ("The five most common mistakes, with examples and no names.", "mistakes.html"),
     KIT: ("The mistakes and your hints, for next year or an autograder.", "kit.json"),
 }
@@ -53,25 +60,31 @@ class HandoutButtons(QWidget):
         self.course = course
         self.setEnabled(course is not None and self.job.task is None)
 
-    def save(self, what: str, path: Path) -> None:
+    def save(self, what: str, path: Path, grade_sheet: str | None = None) -> None:
         course, fix = self.course, self._owner.show_fix
         assert course is not None
         first, *more = course.kits.values()
-        writers: dict[str, Callable[[Progress], object]] = {
+        writers: dict[str, Callable[[Progress], Any]] = {
             PAGES: lambda progress: course.write_pages(path, show_fix=fix, progress=progress),
             PRINTOUT: lambda _: course.write_pages(path, show_fix=fix),
             COMMENTS: lambda _: course.write_comments(path, show_fix=fix),
+            WORKSHEET: lambda _: course.write_comments(path, grade_sheet, show_fix=fix),
             LECTURE: lambda _: course.write_lecture(path),
             KIT: lambda _: course.save_kits(path) if more else first.save(path),
         }
         self.troubled.emit("")
         self.outcome.setText("Saving…")
         self.setEnabled(False)
-        self.job.run(lambda progress: (writers[what](progress), path)[1])
+        self.job.run(lambda progress: (what, path, writers[what](progress)))
 
     def _ask(self, what: str) -> None:
         assert self.course is not None
         folder, name = self._owner.workflowEnv().get("basedir") or Path.home(), BUTTONS[what][1]
+        sheet = None
+        if what == WORKSHEET:
+            sheet, _ = QFileDialog.getOpenFileName(self, "The LMS's sheet of grades", str(folder))
+            if not sheet:
+                return
         if not name or (what == KIT and len(self.course.kits) > 1):
             path = QFileDialog.getExistingDirectory(self, "Save in", str(folder))
         else:
@@ -81,9 +94,12 @@ class HandoutButtons(QWidget):
             ]
             path += suffix * (bool(path) and not path.lower().endswith(suffix))
         if path:
-            self.save(what, Path(path))
+            self.save(what, Path(path), sheet)
 
-    def _done(self, path: Path) -> None:
+    def _done(self, result: tuple[str, Path, Any]) -> None:
+        what, path, unplaced = result
+        if what == WORKSHEET and unplaced:
+            self.troubled.emit(f"The sheet has no row of their own for: {listed(unplaced)}.")
         self.outcome.setText(f"Saved to {path.name}.")
         self.setEnabled(self.course is not None)
 
