@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from functools import partial
 from html import escape
+from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
@@ -195,7 +196,7 @@ class OWProgramFeedback(BackgroundWidget):
         self.handouts.job.shutdown()
         super().onDeleteWidget()
 
-    def _exercise_chosen(self, exercise: int) -> None:
+    def _exercise_chosen(self, exercise: Any) -> None:
         self.exercise, overview = exercise, self.overview
         groups = overview.groups[exercise] if overview else []
         self.programs.set_table(None)  # or its old selection would be looked up in the new exercise
@@ -221,6 +222,7 @@ class OWProgramFeedback(BackgroundWidget):
         self.advice_view.show_nothing()
         if self.notebook is None or self.overview is None:
             return
+        shown: Sequence[tuple[int, Any]]
         if self.tabs.currentIndex() == 0:
             examples = [each for group in self.mistakes.chosen()[:1] for each in group.examples]
             shown = [examples[at] for at in self.examples.selected_rows() if at < len(examples)]
@@ -237,7 +239,9 @@ class OWProgramFeedback(BackgroundWidget):
             self.notes = self.notebook.stored()
 
     def _refresh(self) -> None:
-        if (notebook := self.notebook) is not None:
+        if (notebook := self.notebook) is None:
+            self.restart()
+        else:
             overview = partial(notebook.overview, show_fix=self.show_fix)
             self.run(lambda _progress: (notebook, overview()))
 

@@ -69,9 +69,9 @@ def test_a_class_of_thirty_points_others_to_the_lines_that_they_later_fixed(java
 
 def test_every_row_has_suspect_lines_and_the_unsure_go_to_the_teacher(kit):
     odd = "import math\nprint(math.hypot(3, 4))"
-    table = program_table(["x = 1\n\nprint(x", "", "x = 1\n" * 20_000, odd], [0] * 4)
+    table = program_table(["x = 1\n\nprint(x", "", "x = 1\n" * 4000, odd], [0] * 4)
     unparsed, empty, huge, strange = kit.suspect_lines(table)
-    assert (unparsed, empty, len(huge), strange) == ([3, 1], [], 20_000, [2])
+    assert (unparsed, empty, len(huge), strange) == ([3, 1], [], 4000, [2])
     assert list(kit.program_table(table).get_column("Status")) == ["told", *["to look at"] * 3]
 
 

@@ -43,6 +43,14 @@ CASES = [
     ("input is text", "python", "t = input()\n@\nprint(t - 32)", "pass", "t = float(t)", 3),
     ("returns nothing", "python", G + "print(xs)\n@", "", "g([])", 2),
     ("returns on some paths", "python", G + "if xs: return 1\n @", "xs = 0", "raise OSError", 3),
+    (
+        "no return after the loop",
+        "python",
+        G + "for x in xs:\n  if x: return 1@",
+        "",
+        "\n return 0",
+        3,
+    ),
     ("changed in its own loop", "python", "v = []\nfor x in @:\n v.remove(x)", "v", "v[:]", 3),
     ("empty list", "python", G + "@\n return xs[0]", "pass", "if not xs: return 0", 3),
     (

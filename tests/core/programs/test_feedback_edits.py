@@ -41,7 +41,7 @@ def changes(language, wrong, right):
             "The `int` in `int total` is too small",
             "long total",
         ),
-        ("python", "y = v[k]\nf(y)", "a = b[c + 1]\ng(a)", "too small by one", "v[k + 1]"),
+        ("python", "y = v[k]\nf(y)", "a = b[c + 1]\ng(a)", "`k` is too small by one", "v[k + 1]"),
         ("python", "y = n // 9", "a = b / 9", "`//` is not the right operator", "n / 9"),
         ("python", "y = n % 5", "a = b % c", "suits only some inputs", "n % …"),
         ("python", "if p > q: f()", "if a[1] > b: g()", "a whole item", "p[1] > q"),
@@ -84,3 +84,8 @@ def test_edits_turn_any_text_into_the_other_and_can_be_told(language, wrong, rig
 def test_no_word_survives_anonymising_wherever_it_stands(language, before, after):
     dialect = DIALECTS[language]
     assert "Zelda" not in anonymised(tokenise(f"{before} Zelda {after}", dialect), dialect)
+
+
+def test_the_hashes_that_kits_store_never_change():
+    runs = tokenise("x = 1", DIALECTS["python"]).runs[:, 0].tolist()
+    assert runs == [275232306248424, 205291215535755, 203050102068637, 186226349381992]

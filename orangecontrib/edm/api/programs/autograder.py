@@ -10,7 +10,7 @@ from orangecontrib.edm.core.programs.feedback.advice import (
     Advice,
     Program,
     advise,
-    with_plain_line_ends,
+    tidied_code,
 )
 from orangecontrib.edm.core.programs.feedback.kit_file import read_kit
 from orangecontrib.edm.core.programs.feedback.pages import comment
@@ -45,7 +45,7 @@ def _read(path: Path, language: Language) -> str:
         raise InputError(f"{path.name} is in {theirs.title}, but the kit is for {language.title}.")
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give each program's own file.")
-    return with_plain_line_ends(Archive(str(path.parent), {path.name: path}).code(path.name))
+    return tidied_code(Archive(str(path.parent), {path.name: path}).code(path.name))
 
 
 def _plain(advice: Advice, row: int, show_fix: bool) -> dict:

@@ -158,7 +158,8 @@ def course_feedback(
         if kit is None:
             kit = feedback_kit(own, known_names=known_names, progress=part_of(step, 0, 0.9))
         else:
-            kit = kit.with_programs(own, part_of(step, 0, 0.9)) if learn else kit.copy()
+            kit = kit.copy(known_names)
+            kit = kit.with_programs(own, part_of(step, 0, 0.9)) if learn else kit
             kit.kit.exercise = exercise or kit.kit.exercise
         advice.append(kit.advice(own, part_of(step, 0.9 * bool(kit.kit.recent), 1)))
     if ungraded := [each.kit.exercise for each in advice if not each.kit.knowledge.graded]:

@@ -121,9 +121,12 @@ class FeedbackKit(Stored):
         found = resemblance(signature(peers), programs_of(self._checked(programs)), peers)
         return found >= _LEAST_RESEMBLANCE
 
-    def copy(self) -> "FeedbackKit":
-        """The same kit, with names and hints that can be changed apart from this one's."""
-        return FeedbackKit(replace(self.kit))
+    def copy(self, known_names: Iterable[str] | str = ()) -> "FeedbackKit":
+        """A kit whose hints can be changed apart from this one's, and that knows further names."""
+        known = self.kit.knowledge
+        supplied = {*known.known_names, *ASTPatternExtractor(known_names=known_names).known_names}
+        knowledge = replace(known, known_names=tuple(sorted(supplied)))
+        return FeedbackKit(replace(self.kit, knowledge=knowledge, recent={}))
 
     def _checked(self, programs: TableLike) -> Table:
         data, mine = as_table(programs), self.kit.knowledge.language
@@ -159,9 +162,8 @@ def feedback_kit(
     data = as_table(programs)
     if not len(data):
         raise InputError("There are no programs to learn from.")
-    supplied = ASTPatternExtractor(known_names=known_names).known_names
-    knowledge = Knowledge.empty(names.table_language(data), supplied)
-    return FeedbackKit(Kit(knowledge, next(iter(exercises_of(data))))).with_programs(data, progress)
+    empty = Kit(Knowledge.empty(names.table_language(data)), next(iter(exercises_of(data))))
+    return FeedbackKit(empty).copy(known_names).with_programs(data, progress)
 
 
 def read_feedback_kit(path: PathLike) -> FeedbackKit:

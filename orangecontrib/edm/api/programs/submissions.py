@@ -7,7 +7,7 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.tables import text_column
-from orangecontrib.edm.core.programs.feedback.advice import Program, with_plain_line_ends
+from orangecontrib.edm.core.programs.feedback.advice import Program, tidied_code
 from orangecontrib.edm.core.programs.feedback.knowledge import Submission
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS, verdict_word
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
@@ -15,7 +15,7 @@ from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
 def programs_of(data: Table, code: str | None = None) -> list[Program]:
     cells = text_column(data, names.require_code(data, code)).cells()
-    codes = map(with_plain_line_ends, cells)
+    codes = map(tidied_code, cells)
     verdicts = names.verdicts(data)
     if data.domain.class_var is None:  # as in a data frame, or a file with no roles
         words = map(verdict_word, names.texts(data, names.VERDICT))

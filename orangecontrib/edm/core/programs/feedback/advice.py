@@ -12,6 +12,7 @@ from orangecontrib.edm.core.programs.feedback.kit import Kit
 from orangecontrib.edm.core.programs.feedback.notes import Notes, hint, is_hidden, leader
 from orangecontrib.edm.core.programs.feedback.suspects import NEIGHBOURS
 from orangecontrib.edm.core.programs.feedback.tokens import Tokens
+from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
@@ -26,7 +27,7 @@ class Program(NamedTuple):
     name: str
     student: str
     verdict: str
-    #: As `with_plain_line_ends` gives it.
+    #: As `tidied_code` gives it.
     code: str
     #: Orders a student's programs.
     attempt: float = 0
@@ -178,7 +179,10 @@ class Advice:
         return len(self.found(row)), -round(finding.sureness), len(self.programs[row].code)
 
 
-def with_plain_line_ends(code: str) -> str:
+def tidied_code(code: str) -> str:
+    """With one kind of line end, and only characters that a file can hold."""
+    code = code[: 2 * MAX_CHARACTERS]  # enough to show that it is past the limit
+    code = code if code.isascii() else code.encode(errors="replace").decode()
     return code.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
 
 

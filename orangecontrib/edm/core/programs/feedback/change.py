@@ -25,7 +25,8 @@ _BOUNDS = {
     *_CLAUSE_BOUNDS,
     *word_set(", ? && || = += -= *= /= %= and elif else for if in not or return while"),
 }
-_OPERAND_BOUNDS = _BOUNDS | word_set("< <= > >= == != + - * / // % **")
+_TERM_BOUNDS = _BOUNDS | word_set("< <= > >= == !=")
+_OPERAND_BOUNDS = _TERM_BOUNDS | word_set("+ - * / // % **")
 
 
 def quoted(code: str) -> str:
@@ -106,6 +107,13 @@ class Change:
     def clause(self) -> str:
         """More than the `expression`: the statement, or a part of a loop's header."""
         start, end = (self._edge(self.place, step, _CLAUSE_BOUNDS) for step in (-1, 1))
+        return quoted(self.tokens.text(start, end + 1))
+
+    @property
+    def term(self) -> str:
+        """Less than the `expression`: the side of a comparison on which the change is."""
+        last = max(self.edit.end - 1, self.place)
+        start, end = self._edge(self.place, -1, _TERM_BOUNDS), self._edge(last, 1, _TERM_BOUNDS)
         return quoted(self.tokens.text(start, end + 1))
 
     @property

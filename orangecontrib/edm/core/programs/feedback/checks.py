@@ -98,9 +98,13 @@ def endless_loop(tree: Tree) -> Found:
 )
 def never_reached(tree: Tree) -> Found:
     for node in tree.all("Return", "Break", "Continue"):
-        later = [each for each in tree.under(tree.parents[node], tree.fields[node]) if each > node]
-        if later and tree.kinds[later[0]] not in ("Pass", "Break", "Return", "FunctionDef"):
-            yield later[0], node
+        if (later := tree.inside(node).stop) < len(tree.heads):
+            same_block = (tree.parents[later], tree.fields[later]) == (
+                tree.parents[node],
+                tree.fields[node],
+            )
+            if same_block and tree.kinds[later] not in ("Pass", "Break", "Return", "FunctionDef"):
+                yield later, node
 
 
 @check(

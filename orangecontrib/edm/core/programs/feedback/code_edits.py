@@ -93,7 +93,7 @@ def _one_more_or_less(change: Change) -> Explanation | None:
         return None
     size = "small" if old[:1] == ["-"] or new[:1] == ["+"] else "large"
     title = f"An extra `{' '.join(old)}`" if old else f"A missing `{' '.join(new)}`"
-    sentence = f"A value in {change.expression} is too {size} by one."
+    sentence = f"The value of {change.term} is too {size} by one."
     return Explanation(f"{''.join(old)} for {''.join(new)}", Kind.OFF_BY_ONE, title, sentence)
 
 

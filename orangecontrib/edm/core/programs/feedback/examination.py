@@ -73,7 +73,7 @@ def examine(code: str, inspection: Inspection, knowledge: Knowledge) -> Examinat
     if not ranked:
         return Examination([], [], [], True)
 
-    faults = [*inspection.faults, *_misnamed(inspection, knowledge)]
+    faults = sorted([*inspection.faults, *_misnamed(inspection, knowledge)], key=lambda f: f.line)
     found = [*filter(None, (_believed(fault, inspection, knowledge) for fault in faults))]
     if knowledge.graded and not inspection.too_large:
         # A certain fault is reason enough for a program to fail, so anything more must be surer.
@@ -158,7 +158,9 @@ def _evidence(repair: Repair, neighbours: int, rules: list[MistakeRule]) -> str:
     programs, verb = counted(neighbours, "passing program"), "differ" + "s" * (repair.voters == 1)
     evidence = f"{repair.voters} of the {programs} most like this one {verb} in just this way."
     for _, _, incorrect, correct in rules[:1]:
-        evidence += f" {incorrect:,} of {incorrect + correct:,} programs with such a line failed."
+        evidence += (
+            f" {incorrect:,} of {incorrect + correct:,} programs with code like this failed."
+        )
     return evidence
 
 

@@ -27,7 +27,7 @@ def summary(course: Sequence[Advice]) -> str:
     statuses = Counter(each.status(row) for each in course for row in range(len(each.programs)))
     told, left = statuses[TOLD], statuses[TO_LOOK_AT]
     programs = counted(statuses.total(), "program")
-    sentence = f"{told:,} of {programs} {'gets' if told == 1 else 'get'} advice"
+    sentence = f"{told:,} of {programs} {'gets' if 1 in (told, statuses.total()) else 'get'} advice"
     if left:
         sentence += f", and {left:,} {'is' if left == 1 else 'are'} left for you to look at"
     groups = [(group, each) for each in course for group in each.groups() if not group.hidden]

@@ -84,7 +84,7 @@ def inspect(
 
 
 def _does_not_parse(error: Unreadable, language: Language) -> Fault:
-    sentence = f"The program is not valid {language.title} here: {error.reason.rstrip('.?')}."
+    sentence = f"The program is not valid {language.title}: {error.reason.rstrip('.?')}."
     explanation = Explanation(DOES_NOT_PARSE, Kind.SYNTAX, "Code that does not parse", sentence)
     return Fault(error.line, explanation, True, DOES_NOT_PARSE)
 

@@ -103,7 +103,8 @@ class MistakeList(QWidget):
 
     def _add_button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
         button = QPushButton(text, toolTip=tooltip, autoDefault=False)
-        button.clicked.connect(lambda: (action(), self.finished.emit()))
+        button.clicked.connect(lambda: action())
+        button.clicked.connect(self.finished)
         self._row.addWidget(button)
         return button
 

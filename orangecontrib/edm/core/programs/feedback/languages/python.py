@@ -3,7 +3,7 @@
 from orangecontrib.edm.core.programs.feedback.checks import COMMON_CHECKS, Found, leaves
 from orangecontrib.edm.core.programs.feedback.dialect import QUOTED, Dialect, lexer, word_set
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
-from orangecontrib.edm.core.programs.feedback.tree import Tree, check
+from orangecontrib.edm.core.programs.feedback.tree import LOOPS, Tree, check
 
 _TRIPLE_QUOTED = r'''"""(?s:.*?)(?:"""|\Z)|\'\'\'(?s:.*?)(?:\'\'\'|\Z)'''
 _IN_PLACE = word_set(".append .clear .extend .insert .remove .reverse .sort")
@@ -19,7 +19,7 @@ _METHODS = {*_IN_PLACE, ".copy", ".lower", ".pop", ".split", ".strip", ".upper"}
 )
 def result_of_a_change_is_used(tree: Tree) -> Found:
     own = {f".{tree.text(tree.child(node, 'name'))}" for node in tree.all("FunctionDef")}
-    for call in tree.all("Call"):
+    for call in reversed(tree.all("Call")):  # in a chain of calls, the one that runs first
         for_effect = tree.kinds[tree.parents[call]] in ("Expr", "ListComp", "IfExp", "BoolOp")
         if not for_effect and tree.qualifier(call) in _IN_PLACE - own:
             yield call, tree.child(tree.child(call, "func"), "value")
@@ -86,24 +86,38 @@ def input_is_text(tree: Tree) -> Found:
     certain=False,
 )
 def returns_nothing(tree: Tree) -> Found:
-    for function in tree.under(0, "body"):
-        if tree.kinds[function] == "FunctionDef" and _returns(tree, function) == []:
-            calls = [n for n in tree.all("Call") if tree.qualifier(n) == tree.qualifier(function)]
-            # A function that the program itself calls as a statement is meant to return nothing.
-            if all(tree.kinds[tree.parents[call]] != "Expr" for call in calls):
-                yield tree.inside(function)[-1], function
+    # A function that the program itself calls as a statement is meant to return nothing.
+    procedures = {tree.qualifier(tree.child(node, "value")) for node in tree.all("Expr")}
+    for function in tree.all("FunctionDef"):
+        is_tested = tree.parents[function] == 0 and tree.qualifier(function) not in procedures
+        if is_tested and _returns(tree, function) == []:
+            yield tree.inside(function)[-1], function
+
+
+@check(
+    "no return after the loop",
+    Kind.RESULTS,
+    "No `return` after the loop",
+    "{1} has no `return` after the loop on line {2.line}, so it gives back `None` if that loop "
+    "runs out or has nothing to go through.",
+    certain=False,
+)
+def no_return_after_the_loop(tree: Tree) -> Found:
+    for function in _open_ended(tree):
+        if tree.kinds[last := tree.children[function][-1]] in LOOPS:
+            yield tree.inside(function)[-1], function, last
 
 
 @check(
     "returns on some paths",
     Kind.RESULTS,
     "A function that can end without a `return`",
-    "{1} can get past this line without meeting a `return`, and then it gives back `None`.",
+    "{1} can reach its end without meeting a `return`, and then it gives back `None`.",
     certain=False,
 )
 def returns_on_some_paths(tree: Tree) -> Found:
-    for function in tree.all("FunctionDef"):
-        if _returns(tree, function) and not leaves(tree, tree.under(function, "body")):
+    for function in _open_ended(tree):
+        if tree.kinds[tree.children[function][-1]] not in LOOPS:
             yield tree.inside(function)[-1], function
 
 
@@ -177,12 +191,19 @@ def unused_parameter(tree: Tree) -> Found:
             yield returns[-1], function, first
 
 
+def _open_ended(tree: Tree) -> list[int]:
+    """The top-level functions that return a value on some paths only."""
+    functions = (node for node in tree.all("FunctionDef") if tree.parents[node] == 0)
+    return [f for f in functions if _returns(tree, f) and not leaves(tree, tree.under(f, "body"))]
+
+
 def _returns(tree: Tree, function: int) -> list[int] | None:
     """The function's own statements that return a value; None for a generator."""
     own = [
         node
-        for node in tree.all("Return", "Yield", "YieldFrom")
-        if tree.nearest(node, "FunctionDef") == function
+        for node in tree.inside(function)
+        if tree.kinds[node] in ("Return", "Yield", "YieldFrom")
+        and tree.nearest(node, "FunctionDef") == function
     ]
     if any(tree.kinds[node] != "Return" for node in own):
         return None
@@ -236,6 +257,7 @@ PYTHON = Dialect(
         empty_list,
         loop_variable_after_the_loop,
         unused_parameter,
+        no_return_after_the_loop,
         returns_on_some_paths,
     ),
     whole_types={"int": 8},
