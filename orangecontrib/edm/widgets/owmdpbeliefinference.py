@@ -132,7 +132,8 @@ class OWMDPBeliefInference(BackgroundWidget):
         students.addWidget(self.panel)
         students.setSizes([300, 320])
         self.common_view, self.feedback_view, self.agreement_view = (
-            TableView(MEANINGS, percents=SHARES) for _ in range(3)
+            TableView(MEANINGS, headings={"Settling Start": "Try At"}, percents=SHARES)
+            for _ in range(3)
         )
         self.feedback_view.setWordWrap(True)
         self.feedback_view.verticalHeader().setDefaultSectionSize(

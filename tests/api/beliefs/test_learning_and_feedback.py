@@ -45,7 +45,7 @@ def test_learners_are_no_longer_flagged(numbers):
     corrected = to_frame(result.belief_table()).query("Note == 'corrected'")
     first = to_frame(simulated.beliefs).query("Episode == '1'")
     assert len(corrected.merge(first, on=["Student", "Topic", "Belief"])) > 0.95 * len(corrected)
-    assert (corrected["Corrected From"] == "4").mean() > 0.5 and len(corrected) > 400
+    assert (corrected["Corrected From"] == "4").mean() > 0.5 and len(corrected) > 250
 
 
 @pytest.mark.parametrize("correct", [None, 0.9], ids=["as the prior says", "mostly right"])

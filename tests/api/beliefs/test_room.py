@@ -69,7 +69,7 @@ def test_logs_of_another_game_are_refused_by_name(tmp_path, otter):
     played(otter, "Ada", tmp_path / "a.xlsx")
     shutil.copy(tmp_path / "a.xlsx", tmp_path / "b.xlsx")
     played(ship("oter"), "Cy", tmp_path / "c.xlsx")
-    with pytest.raises(InputError, match=r"another game.*c.xlsx: 'Spaceship, .*code oter'"):
+    with pytest.raises(InputError, match=r"another game.*code oter': c.xlsx"):
         read_action_log(tmp_path)
     with pytest.raises(InputError, match="another game"):
         infer_beliefs(otter, read_action_log(tmp_path / "c.xlsx"))

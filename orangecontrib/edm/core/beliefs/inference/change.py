@@ -33,6 +33,7 @@ PUT_RIGHT = (
 BETA_REDRAWN = 0.05
 SHOWN_FACTOR = 3  # how much later play must favour the correct belief, to show a correction
 MOST_GAPS = 30  # for each student
+MOST_REMEMBERED_GAPS = 300
 MOST_HISTORY_PARTS = 1000
 
 
@@ -180,7 +181,8 @@ class Changes:
         latest_key, weighed = self._engine.latest_earlier
         if key != latest_key:
             weighed = marginals(self._engine, self._first_priors, earlier, progress)
-            self._engine.latest_earlier = key, weighed
+            if len(earlier) <= MOST_REMEMBERED_GAPS:
+                self._engine.latest_earlier = key, weighed
         return weighed
 
     def _support(self) -> np.ndarray:

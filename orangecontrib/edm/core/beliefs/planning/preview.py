@@ -30,9 +30,7 @@ class Preview:
         self.singles, self.task = singles, singles.task
         self.depths = moves_from_start(self.task)
         self.reachable = np.flatnonzero(np.isfinite(self.depths[: self.task.live_states]))
-        self.clearest_states = self.reachable[
-            singles.changed_share[self.reachable].round(6).argmax(axis=0)
-        ]
+        self.clearest_states = singles.clearest_among(self.reachable)
         # Beliefs with the same choices wherever play can go. Those like no misconception are first.
         groups = defaultdict(list)
         policies = np.exp(singles.log_policy[:, self.reachable]).round(3)

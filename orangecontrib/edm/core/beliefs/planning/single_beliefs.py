@@ -60,9 +60,11 @@ class SingleBeliefs:
 
     @cached_property
     def settling_starts(self) -> np.ndarray:
-        """For each belief, the start at which it changes the first choice most."""
-        starts = self.task.possible_starts
-        return starts[self.changed_share[starts].round(6).argmax(axis=0)]
+        return self.clearest_among(self.task.possible_starts)
+
+    def clearest_among(self, states: np.ndarray) -> np.ndarray:
+        """For each belief, the state in which it changes the choice most."""
+        return states[self.changed_share[states].round(6).argmax(axis=0)]
 
     def costs(self, longest: int) -> np.ndarray:
         """The reward that each belief loses in the true task, in an episode of `longest` moves."""

@@ -102,7 +102,7 @@ def refuse_other_games(logs: Iterable[ActionLog], expected: str | None) -> None:
             played_in[stamp].append(log.name)
     usual = expected or max(played_in, key=lambda stamp: len(played_in[stamp]), default="")
     others = [
-        f"{listed(names, 5)}: {_title(stamp, usual)}"
+        f"Played in {_title(stamp, usual)}: {listed(names, 3)}"
         for stamp, names in played_in.items()
         if not _is_same_game(stamp, usual)
     ]

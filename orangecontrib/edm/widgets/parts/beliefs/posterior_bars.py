@@ -118,7 +118,7 @@ class _Bar(QStyledItemDelegate):
             painter.setPen(QColor(Qt.white if fill.lightnessF() < 0.36 else Qt.black))
             shortened = metrics.elidedText(belief, Qt.ElideMiddle, int(part.width()) - 2)
             for text in (
-                f"{belief} {'avoided' if is_avoided else format(chance, '.0%')}",
+                f"{belief} {'(avoided)' if is_avoided else format(chance, '.0%')}",
                 shortened,
             ):
                 if (

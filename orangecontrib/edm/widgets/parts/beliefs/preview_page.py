@@ -11,7 +11,7 @@ from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 MEANINGS = {
-    "Clearest At": "The state in which this misconception changes the choice most.",
+    "Clearest At": "The state in which one choice shows best whether a student holds it.",
     "Would Choose": "What a fairly sure student with just this misconception would choose there.",
     "Right Choice": "What a student with no misconception would choose there.",
     "Cost": "The reward that this misconception alone loses in an episode.",

@@ -40,7 +40,10 @@ class TaskDiagram(QGraphicsView):
                 self._add_state(preview, state, place)
             for (state, following, is_believed), moves in arrows.items():
                 if state in self.boxes and following in self.boxes:
-                    self._add_arrow(state, following, moves, is_believed=is_believed)
+                    has_twin = is_believed and (state, following, False) in arrows
+                    self._add_arrow(
+                        state, following, moves, is_believed=is_believed, has_twin=has_twin
+                    )
         self.scene().setSceneRect(self.scene().itemsBoundingRect().adjusted(-12, -12, 12, 12))
         self._fit()
 
@@ -66,7 +69,13 @@ class TaskDiagram(QGraphicsView):
         self.boxes[state] = box
 
     def _add_arrow(
-        self, state: int, following: int, moves: dict[str, bool], *, is_believed: bool
+        self,
+        state: int,
+        following: int,
+        moves: dict[str, bool],
+        *,
+        is_believed: bool,
+        has_twin: bool,
     ) -> None:
         pen = self._pen(is_believed=is_believed, is_chosen=any(moves.values()))
         start, end = self.boxes[state], self.boxes[following]
@@ -81,6 +90,7 @@ class TaskDiagram(QGraphicsView):
         line = QLineF(start.center(), end.center())
         is_next_door = 0 < line.dx() <= ACROSS
         bend = 0 if is_next_door else 40 + line.length() / 8
+        bend += 32 * has_twin  # clear of the real arrow between the same states
         normal = line.normalVector().unitVector()
         path = QPainterPath(line.p1())
         path.quadTo(line.center() + QPointF(normal.dx(), normal.dy()) * 2 * bend, line.p2())
