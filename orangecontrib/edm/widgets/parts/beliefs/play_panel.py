@@ -61,6 +61,7 @@ class PlayPanel(QWidget):
         self.finish_button = button("Finish", tooltip, self._finish)
         self.has_finished = False
         self.setLayout(QVBoxLayout())
+        self.layout().setContentsMargins(2, 6, 2, 4)
         self._add_row(QLabel("Player:"), self.name, self.save_button)
         self.layout().addWidget(self.goal)
         for board in self.grid, self.state, self.feedback:
@@ -68,6 +69,7 @@ class PlayPanel(QWidget):
         self.layout().addWidget(self.status)
         self.layout().addWidget(self._keys)
         self._add_row(self.undo_button, self.next_button, self.feedback_button, self.finish_button)
+        self._show_board(True)
 
     def _add_row(self, *controls: QWidget) -> None:
         row = QHBoxLayout()
