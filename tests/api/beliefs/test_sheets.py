@@ -69,6 +69,11 @@ def test_other_ways_of_writing_the_same(tmp_path, sheets):
         (changed("task", "yes", ""), r"row 4.*'goal'.*'ends'"),
         (changed("task", "yes", "maybe"), r"row 4.*unclear"),
         (changed("task", "1,4", "1,four"), r"row 4.*not a number"),
+        (changed("task", "1,4", '1,"1,200"'), r"row 4.*not a number"),
+        (
+            {"task": TASK.replace("1,4", "1,1.200").replace("1,0", '1,"0,5"')},
+            r"row 4.*not a number",
+        ),
         (changed("task", "hall,jump", ",jump"), r"row 5: the state is blank"),
         (changed("task", "reward", "rewrad"), r"'rewrad'. Name it 'reward'"),
         (changed("task", "next", "then"), r"no column 'next'"),

@@ -32,7 +32,7 @@ BELIEF_COLUMNS = (
 )
 MOST_ROWS = 500_000
 LARGEST_REWARD = 1e12
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 _YES = ("yes", "y", "true", "t", "1", "1.0", "x")
 _NO = ("", "no", "n", "false", "f", "0", "0.0")
 
@@ -130,9 +130,10 @@ def _yes_or_no(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _rewards(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     numbers = as_numbers(texts)
-    is_unclear = np.array([bool(_THOUSANDS.fullmatch(text)) for text in texts])
-    # Another reward with a comma shows that commas are decimal.
-    is_unclear &= is_unclear.sum() == sum("," in text for text in texts)
+    # 1,200 and 1.200 could be thousands, unless other rewards show which mark is the decimal one.
+    is_grouped = np.array([bool(_THOUSANDS.fullmatch(text)) for text in texts])
+    has_comma = np.array(["," in text for text in texts])
+    is_unclear = is_grouped & (has_comma != (has_comma & ~is_grouped).any())
     is_wrong = (texts != "") & (is_unclear | ~(np.abs(numbers) <= LARGEST_REWARD))
     return np.where(is_wrong, 0, numbers), is_wrong
 
