@@ -40,6 +40,19 @@ def test_names_in_headings_are_replaced():
     assert b"Lee" not in pickle.dumps(result.data) and b"Fox" not in pickle.dumps(result.data)
 
 
+def test_a_form_without_addresses_keeps_its_students_and_partners_apart():
+    form = {
+        "Email": ["anonymous"] * 2,
+        "Your name": ["Ann Lee", "Bob Fox"],
+        "Partner": ["Bob Fox", "Ann Lee"],
+        "Comment": ["Bob helped", "Bob was quick"],
+    }
+    result = anonymise(pd.DataFrame(form))
+    ann, bob = (result.codes()[name] for name in form["Your name"])
+    assert column(result.data, "Your name") == column(result.data, "Partner")[::-1] == [ann, bob]
+    assert ann not in "".join(column(result.data, "Comment"))
+
+
 def test_shuffling_hides_the_class_list_and_changes_no_fit(steps):
     shuffled = anonymise(steps, shuffle=True).data
     assert column(shuffled, STUDENT) == sorted(column(shuffled, STUDENT))

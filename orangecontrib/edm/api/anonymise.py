@@ -16,7 +16,8 @@ from orangecontrib.edm.api.tables import columns_in_order, make_table, object_ar
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.marks.choices import several
-from orangecontrib.edm.core.logs.marks.headings import NAME_PARTS, USUAL_HEADINGS, distinct
+from orangecontrib.edm.core.logs.marks.headings import NAME_PARTS, NAMING_HEADINGS, distinct
+from orangecontrib.edm.core.logs.marks.students import count_named
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.folds import deal_groups
@@ -107,7 +108,9 @@ def anonymise(
     by_name = pseudonyms.assign_codes(students.names, given, spare)
     codes = recoded(students.codes, (by_name.get(name, "") for name in students.names))
 
-    finder = pseudonyms.NameFinder([*_other_names(table, coded, codes), *(given | by_name).items()])
+    # A column of partners has other students' names, and no further name for the row's own.
+    others = [pair for pair in _other_names(table, coded, codes) if pair[0] not in by_name]
+    finder = pseudonyms.NameFinder([*others, *(given | by_name).items()])
     changed: dict[Variable, Coded] = {}
     variables = columns_in_order(table)
     for index, variable in enumerate(variables):
@@ -137,7 +140,7 @@ def naming_columns(data: TableLike) -> list[str]:
     table = as_table(data)
     variables = columns_in_order(table)
     sheet = Sheet("", [variable.name for variable in variables], lambda _columns: iter(()))
-    usual = sheet.find_all(*USUAL_HEADINGS["student"], *NAME_PARTS[0], *NAME_PARTS[1])
+    usual = sheet.find_all(*NAMING_HEADINGS)
     usual += sheet.find_all(PROGRAM) if CODE in table.domain else []
     found = [*filter(None, [steps.find_column(table.domain, "student")])]
     found += [variables[column] for column in usual]
@@ -145,6 +148,8 @@ def naming_columns(data: TableLike) -> list[str]:
     found = [
         variable for variable in found if variable.attributes.get(steps.ROLE) in (None, "student")
     ]
+    if found and not count_named(text_column(table, found[0])):  # a form's "anonymous"
+        found.sort(key=lambda each: (not count_named(text_column(table, each)), each.is_continuous))
     students = text_column(table, found[0]) if found else None
     for variable in variables:
         is_varied = variable.is_string or (variable.is_discrete and len(variable.values) > 2)

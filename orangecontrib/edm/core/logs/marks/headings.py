@@ -77,6 +77,7 @@ USUAL_HEADINGS = {
         "attempt num", "attempt index", "try", "try number", "versuch", "intento", "tentative",
     ),
 }  # fmt: skip
+NAMING_HEADINGS = (*USUAL_HEADINGS["student"], *NAME_PARTS[0], *NAME_PARTS[1])
 
 _SUMMARY_WORDS = (
     "total totals subtotal sum average averages avg mean median overall percent percentage % "

@@ -20,7 +20,7 @@ from orangecontrib.edm.core.logs.marks.exports import mark_columns, recognise
 from orangecontrib.edm.core.logs.marks.headings import (
     GROUPS,
     ITEM_PARTS,
-    NAME_PARTS,
+    NAMING_HEADINGS,
     QUIZZES,
     SCORES,
     USUAL_HEADINGS,
@@ -50,11 +50,12 @@ from orangecontrib.edm.core.tables.sheet import Sheet, listed
 
 #: These help to find the header row.
 KNOWN_HEADINGS = [
-    *(heading for headings in (*USUAL_HEADINGS.values(), *NAME_PARTS) for heading in headings),
+    *NAMING_HEADINGS,
+    *(heading for headings in USUAL_HEADINGS.values() for heading in headings),
     *(heading for platform in PLATFORMS for heading in (*platform.names, *platform.ids)),
     *("Rank", "Total Score (points)"),
 ]
-_STUDENT_KEYS = {*map(heading_key, (*USUAL_HEADINGS["student"], *NAME_PARTS[0], *NAME_PARTS[1]))}
+_STUDENT_KEYS = {*map(heading_key, NAMING_HEADINGS)}
 _ROWS_ABOVE = 6
 
 

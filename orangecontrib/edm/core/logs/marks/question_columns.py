@@ -7,11 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from orangecontrib.edm.core.logs.marks.exports import mark_columns, short_name
-from orangecontrib.edm.core.logs.marks.headings import (
-    NAME_PARTS,
-    USUAL_HEADINGS,
-    distinct,
-)
+from orangecontrib.edm.core.logs.marks.headings import NAMING_HEADINGS, distinct
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import row_columns
 from orangecontrib.edm.core.tables import marks as written
@@ -47,7 +43,7 @@ def candidate_columns(plan: Plan, cells: Cells) -> list[MarkColumn]:
         ]
         others = [*{*plan.columns("questions")} - {column.place for column in columns}]
     else:
-        naming = sheet.find_all(*USUAL_HEADINGS["student"], *NAME_PARTS[0], *NAME_PARTS[1])
+        naming = sheet.find_all(*NAMING_HEADINGS)
         taken = {*row_columns(plan), *naming} - {*plan.columns("questions")}
         others = [place for place in range(len(labels)) if place not in taken]
     fulls = {place - 1: place for place in others if _is_full_mark_column(sheet.headings, place)}

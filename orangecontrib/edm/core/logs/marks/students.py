@@ -91,6 +91,11 @@ def asks_about_student(question: str) -> bool:
     return re.search("|".join([*_NAME_QUESTIONS, "class|group"]), question, re.I) is not None
 
 
+def count_named(texts: Coded) -> int:
+    """How many of the distinct texts name somebody, as "anonymous" does not."""
+    return sum(name.casefold() not in _NOBODY for name in texts.names)
+
+
 def is_roster(sample: Cells, columns: Sequence[int]) -> bool:
     """Whether the columns name nearly every row differently."""
     names = joined([*map(sample.text, columns)], " ".join).names
@@ -142,7 +147,7 @@ def _naming(sheet: Sheet, sample: Cells, headings: Sequence[str]) -> list[int]:
 
 
 def _count(sample: Cells, column: int) -> int:
-    return sum(name.casefold() not in _NOBODY for name in sample.text(column).names)
+    return count_named(sample.text(column))
 
 
 def _tells_apart(sheet: Sheet, sample: Cells, column: int) -> bool:
@@ -200,4 +205,4 @@ def _first_columns(sheet: Sheet, sample: Cells, *, is_export: bool) -> list[int]
 def _is_no_name(sheet: Sheet, sample: Cells, column: int) -> bool:
     heading = sheet.headings[column]
     is_other = names_no_question(heading) and not re.search(r"(?i)student|pupil|candidate", heading)
-    return is_other or is_question_label(heading) or are_times(sample.text(column).names[:20]).all()
+    return is_other or is_question_label(heading) or all(are_times(sample.text(column).names[:20]))

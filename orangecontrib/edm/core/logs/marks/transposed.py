@@ -9,7 +9,7 @@ import pyarrow as pa
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.marks.choices import LOG, StepLogChoices, several
 from orangecontrib.edm.core.logs.marks.headings import (
-    NAME_PARTS,
+    NAMING_HEADINGS,
     USUAL_HEADINGS,
     is_question_label,
     names_no_question,
@@ -22,7 +22,6 @@ from orangecontrib.edm.core.tables.marks import is_full_mark_label
 from orangecontrib.edm.core.tables.sheet import Sheet
 
 _STUDENT = "Student"
-_NAMING = (*USUAL_HEADINGS["student"], *NAME_PARTS[0], *NAME_PARTS[1])
 
 
 def with_students_in_rows(sheets: list[Sheet], choices: StepLogChoices) -> list[Sheet]:
@@ -35,7 +34,7 @@ def with_students_in_rows(sheets: list[Sheet], choices: StepLogChoices) -> list[
     result = []
     for sheet in sheets:
         is_turned = _has_students_in_columns(sheet)
-        if not is_turned and sheet.find_all(*_NAMING):
+        if not is_turned and sheet.find_all(*NAMING_HEADINGS):
             return sheets
         result.append(_turned(sheet, choices) if is_turned else sheet)
     return result
@@ -43,7 +42,7 @@ def with_students_in_rows(sheets: list[Sheet], choices: StepLogChoices) -> list[
 
 def _has_students_in_columns(sheet: Sheet) -> bool:
     headings = sheet.headings
-    usual = sheet.find_all(*_NAMING, *USUAL_HEADINGS["outcome"])
+    usual = sheet.find_all(*NAMING_HEADINGS, *USUAL_HEADINGS["outcome"])
     if (
         any(column and headings[column] != "Mark" for column in usual)
         or any(map(is_question_label, headings))
