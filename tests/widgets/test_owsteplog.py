@@ -65,6 +65,13 @@ class TestStepLog(WidgetTest):
     def settings(self):
         return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
 
+    def test_the_headline_asks_for_skills_until_there_is_one(self):
+        self.widget.picker.choose(typed(self.folder, BOOK))
+        self.data()
+        assert "type one beside each question" in self.widget.summary.text()
+        self.type_in("Q1", "Skills", "add")
+        assert "type one" not in self.widget.summary.text()
+
     def test_each_message_leads_to_the_next_choice(self):
         self.widget.picker.choose(typed(self.folder, LOG))
         assert self.data() is None

@@ -33,6 +33,7 @@ HINT = (
     "table of answers. A workbook, a folder or several files are read as one term.\n\n"
     "Connect filtered answers from a reader to count their tries again."
 )
+SKILLS_ADVICE = " To tell skills apart, type one beside each question."
 FULL_MARK_ADVICE = " Type them under Full Mark below, or press Highest Is Full."
 
 
@@ -152,6 +153,8 @@ class OWStepLog(LogReader):
         if reading or found.questions:
             self.tabs.setTabEnabled(0, found.questions is not None)
             self.tabs.setTabEnabled(1, reading is not None)
+        if reading and found.questions and not any(found.questions.skills):
+            self.summary.setText(reading.summary() + SKILLS_ADVICE)
         if error and found.questions is None:
             self.content.show_error(error)
         elif error:
