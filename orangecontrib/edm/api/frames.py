@@ -4,7 +4,7 @@ Orange's own conversions leave out metas unless asked, put columns in another or
 text is a category or a date, which would turn a student named 2024-01 into a time.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from Orange.data.util import get_unique_names_duplicates
 
 from orangecontrib.edm.api.tables import columns_in_order, side_by_side, whole_number
 
-TableLike = Table | pd.DataFrame
+TableLike: TypeAlias = Table | pd.DataFrame
 
 #: Importing Orange makes pandas carry a frame's `orange_attributes`, in place of its `attrs`,
 #: through filtering, sorting and joining. Under these keys they hold each column's part of the
