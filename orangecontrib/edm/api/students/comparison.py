@@ -15,9 +15,10 @@ from orangecontrib.edm.api.steps import active_kc_model, as_step_table, practice
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
 from orangecontrib.edm.api.students.contenders import Contender, sees_own_answers
 from orangecontrib.edm.api.tables import Column, make_table
+from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.parallel import run_all
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students import validation
 from orangecontrib.edm.core.students.folds import (
     BY_ITEM,
@@ -155,6 +156,7 @@ class Comparison:
         return f"These see a student's earlier answers, even held-out ones: {can}.{rest}"
 
 
+@one_blas_thread()  # once, and not anew for each fit
 def cross_validate(
     data: TableLike,
     learners: Sequence[Learner],
@@ -181,16 +183,24 @@ def cross_validate(
         raise InputError(f"No answer has a skill in all of {names}. Choose fewer skill models.")
     fold_of, notes = _deal(data, versions, shared, folds, seed, later_steps)
 
-    contenders = [Contender(each, data, model, shared) for model in kc_models for each in learners]
-    parts, correct = len(fold_of) + 1, versions[0].correct
-    jobs = [contender.criteria for contender in contenders]
-    criteria = run_all(jobs, rows=len(data), progress=part_of(progress, 0, 1 / parts))
-    constant = [partial(validation.predict_constant, correct, shared)] * baseline
-    predicted = {}
-    for done, (scheme, fold) in enumerate(fold_of.items(), 1):
-        predictors = [partial(contender.predict, scheme) for contender in contenders] + constant
-        stage = part_of(progress, done / parts, (done + 1) / parts)
-        predicted[scheme] = validation.held_out_chances(predictors, fold, stage).compress(shared, 1)
+    contenders = [
+        Contender(learner, data, name, steps, shared)
+        for name, steps in zip(kc_models, versions, strict=True)
+        for learner in learners
+    ]
+    constant = [partial(validation.predict_constant, versions[0].correct, shared)] * baseline
+    held_out = {
+        scheme: validation.HeldOut(
+            [partial(each.predict, scheme) for each in contenders] + constant, fold
+        )
+        for scheme, fold in fold_of.items()
+    }
+    # All the fits share one queue, so that no thread waits for the last fold of a scheme.
+    jobs: list = [each.criteria for each in contenders]
+    jobs += [job for each in held_out.values() for job in each.jobs]
+    results = iter(run_all(jobs, rows=len(data), progress=progress))
+    criteria = [next(results) for _ in contenders]
+    predicted = {name: each.chances(results).compress(shared, 1) for name, each in held_out.items()}
 
     names = get_unique_names_duplicates([each.name for each in learners] + [BASELINE] * baseline)
     return Comparison(

@@ -11,16 +11,23 @@ from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.model import chances_of_success
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.students.validation import predict_held_out
 
 
 class Contender:
-    def __init__(self, learner: Learner, data: Table, kc_model: str, shared: np.ndarray) -> None:
+    """`plain` is the data as `coded_steps` gives it under the KC model, with no history."""
+
+    def __init__(
+        self, learner: Learner, data: Table, kc_model: str, plain: Steps, shared: np.ndarray
+    ) -> None:
         self.learner, self.shared = learner, shared
         # Text is coded once for all folds, unless the learner has its own way with a table.
-        self.steps = learner.read_steps(data, kc_model) if _fits_coded_steps(learner) else None
-        if self.steps is None:
-            self.data = use_kc_model(data[shared], kc_model)
+        self.steps: Steps | None = plain
+        if not _fits_coded_steps(learner):
+            self.steps, self.data = None, use_kc_model(data[shared], kc_model)
+        elif learner.uses_own_answers or type(learner).read_steps is not StudentLearner.read_steps:
+            self.steps = learner.read_steps(data, kc_model)
 
     def criteria(self, progress: Progress) -> tuple[float, float]:
         """AIC and BIC on all the shared steps, where the model has them."""

@@ -1,6 +1,6 @@
 """Held-out predictions, their scores, and how sure a difference between two scores is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -18,18 +18,27 @@ RESAMPLES = 1000
 Predictor = Callable[[np.ndarray, Progress], np.ndarray]
 
 
+class HeldOut:
+    """Each predictor with each fold held out in turn, as jobs. Fold -1 is never held out."""
+
+    def __init__(self, predictors: Sequence[Predictor], fold: np.ndarray) -> None:
+        self._shape = len(predictors), len(fold)
+        self._masks = [fold == index for index in np.flatnonzero(np.bincount(fold + 1)[1:])]
+        self.jobs = [partial(each, mask) for each in predictors for mask in self._masks]
+
+    def chances(self, results: Iterator[np.ndarray]) -> np.ndarray:
+        """Predictors by steps, from the next of the results. What was not held out is blank."""
+        chances = np.full(self._shape, np.nan)
+        for row, mask in product(chances, self._masks):
+            row[mask] = next(results)
+        return chances
+
+
 def held_out_chances(
     predictors: Sequence[Predictor], fold: np.ndarray, progress: Progress = no_progress
 ) -> np.ndarray:
-    """Predictors by steps, holding out each fold in turn. Steps of fold -1 are left blank."""
-    masks = [fold == index for index in np.flatnonzero(np.bincount(fold + 1)[1:])]
-    tasks = list(product(range(len(predictors)), masks))
-    jobs = [partial(predictors[index], mask) for index, mask in tasks]
-    results = run_all(jobs, rows=len(fold), progress=progress)
-    chances = np.full((len(predictors), len(fold)), np.nan)
-    for (index, mask), result in zip(tasks, results, strict=True):
-        chances[index, mask] = result
-    return chances
+    held_out = HeldOut(predictors, fold)
+    return held_out.chances(iter(run_all(held_out.jobs, rows=len(fold), progress=progress)))
 
 
 def predict_held_out(

@@ -72,7 +72,7 @@ class Reduced:
             return right
         if self.dense is None:
             return self._solve_iteratively(right, free, guess)
-        system = self.dense[free][:, free]
+        system = self.dense.take(free, 0).take(free, 1)
         _, solution, not_positive = lapack.dposv(system, right)
         if not not_positive:
             return solution

@@ -24,6 +24,7 @@ from orangecontrib.edm.core.students.models.afm.likelihoods import Terms, logist
 from orangecontrib.edm.core.students.models.afm.solver import Evaluation
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import stable_order
+from orangecontrib.edm.core.tables.groups import starts_run
 
 # In multiplications. Past both of these, conjugate gradients are quicker than factoring.
 SMALL_WORK, DENSE_WORK_PER_ENTRY = 2e9, 10_000
@@ -98,7 +99,7 @@ class StepDesign:
             for places, source in zip(block.spread(index * students), inputs, strict=True):
                 cross.add(places + block.students, by_input[source])
             products = block.products(by_input, terms.uu)
-            between.add(index[:, None] * size + index, products[inputs][:, inputs])
+            between.add(index[:, None] * size + index, products.take(inputs, 0).take(inputs, 1))
         return Evaluation(loss, gradient, Curvature(own, cross.matrix(), between.matrix()))
 
     def gradient(self, weights: np.ndarray) -> np.ndarray:
@@ -120,7 +121,7 @@ class StepDesign:
             self.progress(0)
             width, runs = block.kcs.shape
             intercepts, slopes = block.kcs, block.kcs + kcs
-            z = ability[block.students]
+            z = ability.take(block.students)
             z += block.spread(rest[intercepts].sum(axis=0))
             for learned in block.spread(rest[slopes]) * block.practice:
                 z += learned
@@ -136,7 +137,7 @@ class StepDesign:
             index = np.concatenate(parameters)
             sums = np.array([block.total(values) for values in block.weigh(terms.z, terms.u)])
             np.add.at(gradient, block.students, terms.z)
-            np.add.at(gradient, students + index.ravel(), sums[inputs].ravel())
+            np.add.at(gradient, students + index.ravel(), sums.take(inputs, 0).ravel())
             yield block, terms, index, inputs
 
 
@@ -171,12 +172,12 @@ def _blocks(steps: Steps) -> Iterator[Block]:
         for start in range(0, len(alike), length):
             rows = alike[start : start + length]
             entries = first_entry[rows] + np.arange(width)[:, None]
-            starts = np.flatnonzero(np.diff(kcs.cell[rows], prepend=-1))
+            starts = np.flatnonzero(starts_run(kcs.cell[rows]))
             yield Block(
                 students=steps.students.codes[rows].astype(np.intp),
                 correct=steps.correct[rows],
                 practice=steps.opportunities[entries] - 1.0,
                 starts=starts,
-                lengths=np.diff(starts, append=len(rows)),
-                kcs=kcs.codes[entries[:, starts]].astype(np.intp),
+                lengths=np.append(starts[1:], len(rows)) - starts,
+                kcs=kcs.codes[entries.take(starts, 1)].astype(np.intp),
             )

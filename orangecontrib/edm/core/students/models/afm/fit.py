@@ -47,9 +47,13 @@ class Problem:
     """The steps that can be fitted, laid out for the solver."""
 
     def __init__(
-        self, steps: Steps, options: AFMOptions = AFM, progress: Progress = no_progress
+        self,
+        steps: Steps,
+        options: AFMOptions = AFM,
+        progress: Progress = no_progress,
+        train: np.ndarray | None = None,
     ) -> None:
-        self.steps, self.options, self.progress = fittable(steps), options, rising(progress)
+        self.steps, self.options, self.progress = fittable(steps, train), options, rising(progress)
         self.design = StepDesign(self.steps, self.progress)
         kcs = self.steps.kcs
         codes = kcs.codes.astype(np.intp)
@@ -96,7 +100,7 @@ class Problem:
             students=self.steps.students.names,
             kcs=self.steps.kcs.names,
             weights=weights,
-            average_ability=float(weights[self.steps.students.codes].mean()),
+            average_ability=float(weights.take(self.steps.students.codes).mean()),
             steps=len(self.steps),
             objective=float(solution.objective),
             log_likelihood=float(penalty - solution.objective),
@@ -106,8 +110,7 @@ class Problem:
 
 
 def fit_afm(steps: Steps, options: AFMOptions = AFM, progress: Progress = no_progress) -> Fit:
-    problem = Problem(steps, options, progress)
-    return problem.fit(problem.solve())
+    return fit_afm_to(steps, None, progress, options)
 
 
 def fit_afm_to(
@@ -117,4 +120,5 @@ def fit_afm_to(
     options: AFMOptions = AFM,
 ) -> Fit:
     """AFM as a `Fitter`: fitted to the steps in a mask."""
-    return fit_afm(fittable(steps, train), options, progress)
+    problem = Problem(steps, options, progress, train)
+    return problem.fit(problem.solve())

@@ -33,9 +33,11 @@ def sigmoids(log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def logistic_terms(correct: np.ndarray, z: np.ndarray) -> Terms:
     """For P(correct) = sigmoid(z)."""
-    sign = 2 * correct - 1
-    observed, other = sigmoids(sign * z)
-    return Terms(-np.log(observed).sum(), -sign * other, observed * other)
+    sign = 1 - 2 * correct
+    odds = np.exp((sign * z).clip(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS))  # against the outcome
+    total = 1 + odds
+    other = odds / total
+    return Terms(np.log(total).sum(), sign * other, other / total)
 
 
 def slip_terms(correct: np.ndarray, z: np.ndarray, u: np.ndarray, *, expected: bool) -> Terms:

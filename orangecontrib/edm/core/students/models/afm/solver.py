@@ -99,16 +99,16 @@ def _newton_step(
     reduced = gradient[count:] - system.cross @ (by_student / system.students)
     at_lower, at_upper = (down >= 0) & (reduced > 0), (up <= 0) & (reduced < 0)
     # Hold parameters that cross a bound there, and release those that pull back inside.
-    step = np.zeros(len(reduced))
+    step, held = np.zeros(len(reduced)), at_lower | at_upper
     for _ in range(8):
-        guess, step = step, np.where(at_lower, down, np.where(at_upper, up, 0))
-        held = at_lower | at_upper
+        guess, step = step, np.where(at_lower, down, np.where(at_upper, up, 0.0))
         free = (~held).nonzero()[0]
         step[free] = system.solve(-(reduced + system.times(step))[free], free, guess[free])
         pull = reduced + system.times(step)
         at_lower = (at_lower & (pull > 0)) | (step < down)
         at_upper = (at_upper & (pull < 0)) | (step > up)
-        if ((at_lower | at_upper) == held).all():
+        before, held = held, at_lower | at_upper
+        if not np.count_nonzero(held != before):
             break
     step = step.clip(down, up)
     return np.concatenate([-(by_student + step @ system.cross) / system.students, step])
