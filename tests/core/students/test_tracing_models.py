@@ -109,7 +109,8 @@ def test_bkt_survives_thousands_of_equal_answers():
     assert np.isfinite([fit.log_likelihood, *fit.predict(steps)]).all()
 
 
-def test_pfa_equals_scikit_learns_ridge_regression_on_counted_answers():
+def test_pfa_equals_scikit_learns_ridge_regression_on_counted_answers(monkeypatch):
+    monkeypatch.setattr(pfa, "PRIOR", pfa.PRIOR._replace(mean=np.zeros(3)))  # as the peer's is
     steps = simulate_steps(students=40, kcs=3, steps_each=30, most_kcs_a_step=2).steps
     inputs, counts = np.zeros((len(steps), 3, 3)), np.zeros((40, 3, 2))
     for row, kc in zip(steps.kcs.steps, steps.kcs.codes, strict=True):

@@ -19,8 +19,12 @@ from orangecontrib.edm.core.students.models.logistic import Batch, Prior, fit_lo
 from orangecontrib.edm.core.students.models.tracing import TracingFit, by_name, by_pair
 from orangecontrib.edm.core.students.steps import Steps, training_mask
 
+# A success is expected to bode better than a failure. One short quiz cannot show that, and with
+# no such expectation it may rank a class backwards.
 PRIOR = Prior(
-    mean=np.zeros(3), shared_spread=np.array([3, 1, 1.0]), kc_spread=np.array([1, 0.2, 0.2])
+    mean=np.array([0, 0.2, -0.2]),
+    shared_spread=np.array([3, 0.1, 0.1]),
+    kc_spread=np.array([1, 0.2, 0.2]),
 )
 
 

@@ -21,7 +21,7 @@ from orangecontrib.edm.core.students.steps import Steps, training_mask
 STARTS = np.array(
     [[0.5, 0.15, 0.03, 0.25, 0.1], [0.3, 0.02, 0.01, 0.45, 0.15], [0.15, 0.4, 0.1, 0.15, 0.25]]
 )
-CYCLES_A_START, MOST_CYCLES = 3, 200
+POOLED_STEPS, CYCLES_A_START, MOST_CYCLES = 4, 3, 200
 TOLERANCE = 0.001  # a KC is at rest once a cycle adds less than this to its log likelihood
 MARGIN = 1e-6
 
@@ -56,12 +56,16 @@ BKT = BKTOptions()
 
 
 class _Sequences(NamedTuple):
-    """The training answers. For each leaf: whether it opens a sequence, and its evidence."""
+    """The training answers. For each leaf: whether it opens a sequence, and its evidence.
+
+    `typical` holds the five parameters that each KC's are drawn towards.
+    """
 
     products: Products
     opens: np.ndarray
     right: np.ndarray
     wrong: np.ndarray
+    typical: np.ndarray = STARTS[0, :, None]
 
     @classmethod
     def of(cls, steps: Steps, train: np.ndarray) -> Self:
@@ -79,10 +83,25 @@ class _Sequences(NamedTuple):
         return self.products.kcs[: len(self.opens)]
 
     def only(self, kcs: np.ndarray) -> Self:
-        return type(self)(self.products.only(kcs), *(each[kcs[self.kcs]] for each in self[1:]))
+        leaves = (each[kcs[self.kcs]] for each in (self.opens, self.right, self.wrong))
+        return type(self)(self.products.only(kcs), *leaves, self.typical)
+
+    def with_typical(self, size: int, options: BKTOptions) -> Self:
+        """With `typical` fitted to all the KCs at once, so that a rare one is like the others."""
+        typical = self.typical
+        for _ in range(POOLED_STEPS if options.made_up_answers else 0):
+            events, chances = self._counts(np.tile(options.clip(typical), size))[1].sum(axis=2)
+            typical = (events + STARTS[0])[:, None] / (chances + 1)[:, None]
+        return self._replace(typical=typical)
 
     def improve(self, parameters: np.ndarray, options: BKTOptions) -> tuple[np.ndarray, np.ndarray]:
         """One step of EM: each KC's log likelihood before it, and the parameters after it."""
+        log_likelihood, (events, chances) = self._counts(parameters)
+        weight = options.made_up_answers + 1e-9
+        return log_likelihood, options.clip((events + weight * self.typical) / (chances + weight))
+
+    def _counts(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each KC's log likelihood; and how often each parameter's event happened, and could."""
         size, opens, right, wrong = parameters.shape[1], self.opens, self.right, self.wrong
         prior, learn, forget, guess, slip = parameters.take(self.kcs, 1)
         gain = np.where(opens, prior, learn)  # a sequence opens by moving on from "not known"
@@ -101,11 +120,8 @@ class _Sequences(NamedTuple):
             known * answered,
         )
         cells = (self.kcs + size * np.arange(10)[:, None]).ravel()
-        sums = np.bincount(cells, np.concatenate([*events, *chances]), 10 * size).reshape(2, 5, -1)
-        weight = options.made_up_answers + 1e-9
-        return log_likelihood, options.clip(
-            (sums[0] + weight * STARTS[0, :, None]) / (sums[1] + weight)
-        )
+        sums = np.bincount(cells, np.concatenate([*events, *chances]), 10 * size)
+        return log_likelihood, sums.reshape(2, 5, -1)
 
 
 def _answers(steps: Steps, train: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -128,7 +144,7 @@ def fit_bkt(
     options: BKTOptions = BKT,
 ) -> BKTFit:
     train, size = training_mask(steps, train), len(steps.kcs.names)
-    sequences = _Sequences.of(steps, train)
+    sequences = _Sequences.of(steps, train).with_typical(size, options)
     seen = np.bincount(sequences.kcs, minlength=size) > 0
     starts = [options.clip(np.tile(start[:, None], size)) for start in STARTS]
     for _ in range(CYCLES_A_START):
