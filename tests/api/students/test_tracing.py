@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -38,6 +39,23 @@ def test_a_saved_model_says_what_to_use_in_place_of_a_sample(learner):
     model = pickle.loads(pickle.dumps(learner(steps)))
     with pytest.warns(edm.UnseenWarning, match="split by 'Student Fold'"):
         model(steps[::3])
+
+
+def test_a_table_with_no_outcome_is_refused_only_if_much_of_its_history_is_missing():
+    model = pickle.loads(pickle.dumps(edm.TracerLearner()(scored := ordered(bare, bare.Y))))
+    data = scored.transform(Domain([], None, scored.domain.metas))  # as Predictions gives it
+    with pytest.raises(edm.InputError, match="split by 'Student Fold'"):
+        model(data[::2])
+    with pytest.warns(edm.UnseenWarning):
+        model(data[np.arange(len(data)) % 40 != 3])
+
+
+def test_a_sample_of_first_tries_gets_its_history_too():
+    right = np.random.default_rng(0).random(280) < 0.6
+    data = ordered(typed_table([(f"s{i // 10}", f"k{i % 10}", y) for i, y in enumerate(right)]))
+    sampled = np.arange(280) % 3 == 0
+    model = edm.TracerLearner()(data[~sampled])
+    assert_allclose(chances(model, data[sampled]), chances(model, data)[sampled])
 
 
 def test_another_log_with_the_same_names_does_not_become_history():
@@ -98,3 +116,42 @@ def test_one_student_is_enough(learner):
 def test_bounds_that_are_no_chances_are_refused():
     with pytest.raises(edm.InputError, match="largest guess is 0"):
         edm.BKTLearner(max_guess=0)(steps)
+
+
+def test_later_answers_in_the_fitted_steps_never_become_history():
+    # Without an order column, a table that was read again is numbered after the fitted one.
+    model, late = edm.PFALearner()(bare), bare[np.arange(len(bare)) % 40 >= 34].copy()
+    late.ids = late.ids + 10**9
+    with pytest.warns(edm.UnseenWarning, match="earlier answers"):
+        both = [each(late, each.Probs) for each in (model, pickle.loads(pickle.dumps(model)))]
+    assert_array_equal(*both)
+
+
+def test_gaps_are_filled_with_earlier_answers_only():
+    model, rows = edm.TracerLearner()(steps), np.arange(20, len(steps), 40)
+    expected, fitted = chances(model, steps)[rows], model.fitted_steps
+    is_later = np.arange(len(steps)) % 40 >= 20
+    model.fitted_steps = replace(fitted, correct=np.where(is_later, 1 - steps.Y, steps.Y))
+    assert_allclose(chances(model, steps[rows]), expected)
+
+
+def test_a_sample_with_replacement_is_named():
+    with pytest.warns(edm.UnseenWarning, match="without replacement"):
+        edm.PFALearner()(steps)(steps[np.arange(len(steps)).repeat(2)])
+
+
+@pytest.mark.parametrize("share", [0.15, 0.6, 0.9])
+@pytest.mark.parametrize("each", [1, 2])
+def test_bkt_takes_a_rare_skill_to_be_like_the_others(share, each):
+    right = np.random.default_rng(0).random(600) < share
+    data = typed_table([(f"s{row % 28}", f"k{row // each}", y) for row, y in enumerate(right)])
+    assert chances(edm.BKTLearner()(data), data).mean() == pytest.approx(right.mean(), abs=0.03)
+
+
+@pytest.mark.parametrize("times", [2, 100])
+def test_pfa_ranks_a_class_backwards_only_on_much_evidence_and_says_so(times):
+    answers = [(1, 0, 1), (0, 1, 0), (1, 1, 0), (0, 0, 1)] * times
+    rows = [(f"s{student}", "k", y) for student, each in enumerate(answers) for y in each]
+    model = edm.PFALearner()(typed_table(rows))
+    values = model.fit.kc_parameters()
+    assert (values["Success"] < values["Failure"])[0] == bool(model.notes()) == (times == 100)

@@ -6,6 +6,7 @@ from Orange.data import Table
 from orangecontrib.edm.api.steps import STUDENT_FOLD
 from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.gaps import missing_tries, with_history
 from orangecontrib.edm.core.students.models.bkt.fit import BKTOptions, fit_bkt
@@ -16,6 +17,7 @@ from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.words import counted
 
 MOST_WITH_GAPS = 0.05  # as a share of steps; DataShop's own counts skip a few
+MOST_HISTORY_MISSING = 0.2  # as a share of earlier tries; leaving out a question or two loses less
 
 
 class TracingModel(StudentModel):
@@ -26,19 +28,32 @@ class TracingModel(StudentModel):
     """
 
     fitted_steps: Steps | None = None
+    fitted_ids: np.ndarray  # Orange numbers a table's rows in one run, and samples keep the numbers
 
     def chances(self, data: Table) -> tuple[np.ndarray, list[str]]:
         steps = whole = self.steps_of(data)
         missing = missing_tries(steps)
-        if (missing > 0).any() and self.fitted_steps is not None:
-            whole = with_history(steps, self.fitted_steps)
-            missing = missing_tries(whole)[: len(missing)]
+        if self.fitted_steps is not None and not np.array_equal(ids := self.fitted_ids, data.ids):
+            # First tries show no gap, yet Tracer needs the answers on other skills before them.
+            same_table = bool(((ids.min() <= data.ids) & (data.ids <= ids.max())).any())
+            if same_table or (missing > 0).any():
+                whole = with_history(steps, self.fitted_steps, same_table=same_table)
+                missing = missing_tries(whole)[: len(missing)]
         notes = [self.describe_unseen(steps)]
         if np.count_nonzero(missing > 0) > MOST_WITH_GAPS * len(missing):
+            share = missing.clip(0).sum() / (steps.opportunities - 1).sum()
             notes.append(
                 f"{(missing > 0).mean():.0%} of the rows come without some of their student's "
                 f"earlier answers, so {self.name} knows less than it could. Keep whole students: "
                 f"split by '{STUDENT_FOLD}', or use Compare Student Models."
+            )
+            # Rows with no outcome come from Orange's Predictions, which shows errors only.
+            if not data.domain.class_vars and share > MOST_HISTORY_MISSING:
+                raise InputError(notes[-1])
+        if np.count_nonzero(missing < 0) > MOST_WITH_GAPS * len(missing):
+            notes.append(
+                f"Some tries stand in the data more than once, so {self.name} may take an answer "
+                "for an earlier one. Sample without replacement, and join files in Step Log."
             )
         return self.fit.predict(whole)[: len(steps)], list(filter(None, notes))
 
@@ -50,7 +65,7 @@ class TracingLearner(StudentLearner):
     def fit_storage(self, data: Table, progress: Progress = no_progress) -> StudentModel:
         steps = self.read_steps(data)
         model = self.make_model(data, self.fit_steps(steps, None, progress))
-        model.fitted_steps = steps
+        model.fitted_steps, model.fitted_ids = steps, data.ids
         return model
 
 
@@ -116,6 +131,15 @@ class BKTLearner(TracingLearner):
 
 class PFAModel(TracingModel):
     stored_kind, fit_type = "pfa", PFAFit
+
+    def notes(self) -> list[str]:
+        values = self.fit.kc_parameters()
+        reversed_kcs = (values["Success"] < values["Failure"]).sum()
+        note = (
+            f"On {counted(reversed_kcs, 'skill')}, a wrong answer raises the next chance more than "
+            "a right one does. Use Tracer to compare students."
+        )
+        return super().notes() + ([note] if reversed_kcs else [])
 
 
 class PFALearner(TracingLearner):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from orangecontrib.edm.core.students.history import kc_runs
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, positions
@@ -15,11 +16,12 @@ def missing_tries(steps: Steps) -> np.ndarray:
     return steps.opportunities - count_opportunities(steps.students.codes, steps.kcs, steps.order)
 
 
-def with_history(steps: Steps, source: Steps) -> Steps:
+def with_history(steps: Steps, source: Steps, *, same_table: bool) -> Steps:
     """The steps, followed by those others of their students that `source` has.
 
-    They are returned alone if that explains their opportunities no better, as when `source` is
-    another log with the same names in it.
+    If the two are not known to be parts of the `same_table`, their opportunities must show that
+    they number the order alike. Otherwise a step's own answer, or a later one, could pass for an
+    earlier one, and so the steps are returned alone.
     """
     if steps.order is None or source.order is None:
         return steps
@@ -33,8 +35,11 @@ def with_history(steps: Steps, source: Steps) -> Steps:
     if not len(rows):
         return steps
     whole = _joined(steps, source.take(rows))
-    left = missing_tries(whole)[: len(steps.opportunities)]
-    return whole if np.abs(left).sum() < np.abs(missing_tries(steps)).sum() else steps
+    # Wherever a student's tries on a KC pass from one log to the other, their count must rise.
+    runs = kc_runs(whole)
+    crosses = np.diff(runs.order >= len(steps.opportunities)) & ~runs.is_first[1:]
+    rises = np.diff(whole.opportunities[runs.order])[crosses] > 0
+    return whole if (same_table or len(rises)) and rises.all() else steps
 
 
 def _joined(first: Steps, second: Steps) -> Steps:
