@@ -83,8 +83,10 @@ class _Sequences(NamedTuple):
         return self.products.kcs[: len(self.opens)]
 
     def only(self, kcs: np.ndarray) -> Self:
-        leaves = (each[kcs[self.kcs]] for each in (self.opens, self.right, self.wrong))
-        return type(self)(self.products.only(kcs), *leaves, self.typical)
+        kept, products = kcs[self.kcs], self.products.only(kcs)
+        return type(self)(
+            products, self.opens[kept], self.right[kept], self.wrong[kept], self.typical
+        )
 
     def with_typical(self, size: int, options: BKTOptions) -> Self:
         """With `typical` fitted to all the KCs at once, so that a rare one is like the others."""
