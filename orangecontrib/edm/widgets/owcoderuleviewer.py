@@ -240,7 +240,7 @@ class OWCodeRuleViewer(BackgroundWidget):
 
 def _review(model: ABCN2eModel, data: Table | None, notes: dict, progress: Progress) -> RuleReview:
     review = RuleReview(model, data, progress)
-    review.notes_by_rule(notes)  # it remembers, which saves the window's thread the search
+    review.feedback_table(notes)  # it remembers the slow parts, which spares the window's thread
     return review
 
 

@@ -109,6 +109,7 @@ class RuleReview:
         self._lengths = np.array([len(code) for code in self.codes], int)
         self._pieces = {(p.column, p.present): p for card in self.cards for p in card.pieces}
         self._shapes = {rule: rule_shape(model, self.cards[rule].rule) for rule in self.ranked()}
+        self._cases: dict[tuple, tuple[Diagnosis, list[str]]] = {}
         self._heirs: dict[str, int | None] = {card.key: at for at, card in enumerate(self.cards)}
 
     def ranked(self) -> list[int]:
@@ -216,11 +217,9 @@ class RuleReview:
     def feedback_table(self, notes: Notes | None = None) -> Table:
         """A row for each program, with the names and hints of the rules that apply to it."""
         by_rule = self.notes_by_rule(notes or {})
-        cases = list(zip(self.codes, self.verdicts, map(bytes, self.coverage), strict=True))
-        rows = {case: row for row, case in enumerate(cases)}
-        made = {case: self._feedback(row, by_rule) for case, row in rows.items()}
+        made = [self._feedback(row, by_rule) for row in range(len(self.codes))]
         headings = ("Message", "Mistakes", "Hints", "Remove", "Missing", "Approach")
-        cells = np.array([made[case] for case in cases], object).reshape(len(cases), len(headings))
+        cells = np.array(made, object).reshape(len(made), len(headings))
         students = np.array([each.student for each in self._advice.programs], object)
         return make_table(
             "Feedback",
@@ -233,11 +232,22 @@ class RuleReview:
             },
         )
 
+    def _diagnosed(self, row: int) -> tuple[Diagnosis, list[str]]:
+        """The diagnosis and the lines to change. They are kept, as no note changes them."""
+        program = self._advice.programs[row]
+        case = program.code, program.verdict, self.coverage[row].tobytes()
+        if case not in self._cases:
+            found = self.diagnosis(row)
+            ranges = pattern_ranges([piece.variable for piece in found.remove], program.code)
+            lines = sorted({each[-1].line for each in ranges if each})
+            self._cases[case] = found, [f"Line {line}: {program.line(line)}" for line in lines]
+        return self._cases[case]
+
     def _feedback(self, row: int, notes: dict[int, Mapping[str, str]]) -> tuple[str, ...]:
         def title(rule: int) -> str:
             return notes.get(rule, {}).get("name") or self.cards[rule].sentence
 
-        found = self.diagnosis(row)
+        found, lines_to_change = self._diagnosed(row)
         told = [
             f"Line {each.finding.line}: {each.finding.explanation.sentence}" for each in found.told
         ]
@@ -249,13 +259,11 @@ class RuleReview:
         mistakes = self.worth_telling(found.mistakes)
         advising = [*found.mistakes, *([found.approach] if found.missing else [])]
         hints = [notes.get(rule, {}).get("hint", "") for rule in advising if rule is not None]
-        ranges = pattern_ranges([piece.variable for piece in found.remove], self.codes[row])
-        places = sorted({max(each, key=lambda span: span.line).line for each in ranges if each})
         cells = (
             told,
             map(title, mistakes),
             filter(None, hints),
-            (f"Line {line}: {self._advice.programs[row].line(line)}" for line in places),
+            lines_to_change,
             (piece.words for piece in (*found.lacks, *found.missing)),
         )
         return *("\n".join(dict.fromkeys(lines)) for lines in cells), approach
