@@ -93,3 +93,11 @@ def test_comments_go_into_moodles_own_worksheet(tmp_path):
     sheet.write_text("Identifier,Full name\nParticipant 1,Di Ng\n")
     with pytest.raises(InputError, match="names none of these students"):
         course.write_comments(tmp_path / "upload.csv", sheet)
+
+
+def test_the_nearest_correct_program_is_marked_where_the_mistake_is(course):
+    advice = course.advice[0]
+    group = next(each for each in advice.groups() if each.key == "assignment as condition")
+    for example in group.examples:
+        _, code, (line,) = advice.nearest_correct(*example)
+        assert code.split("\n")[line - 1].strip().startswith("if (")

@@ -32,6 +32,15 @@ class Alignment(NamedTuple):
     #: For each variable of the correct program, the student's variable that plays its part.
     variables: dict[int, int]
 
+    def counterpart(self, token: int) -> int:
+        """The correct program's token that stands where this one of the student's does."""
+        before = [edit for edit in self.edits if edit.start <= token]
+        if not before:
+            return token
+        return (
+            before[-1].first if token < before[-1].end else token - before[-1].end + before[-1].last
+        )
+
 
 def align(program: Tokens, correct: Tokens, letters: str, correct_letters: str) -> Alignment:
     """`letters` spell a program with one character for each token."""

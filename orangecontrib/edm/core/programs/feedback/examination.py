@@ -38,7 +38,8 @@ class Finding(NamedTuple):
     sureness: float
     #: Whether it is sure enough to tell of a program that has no verdict.
     unaided: bool
-    #: The line as a correct program has it; that program's place among the peers, and the token.
+    #: The line as a correct program has it, if that is known. That program's place among the
+    #: peers, and its token at the place of the mistake.
     fix: str = ""
     source: tuple[int, int] | None = None
     #: Further lines with the same mistake.
@@ -75,6 +76,13 @@ def examine(code: str, inspection: Inspection, knowledge: Knowledge) -> Examinat
 
     faults = sorted([*inspection.faults, *_misnamed(inspection, knowledge)], key=lambda f: f.line)
     found = [*filter(None, (_believed(fault, inspection, knowledge) for fault in faults))]
+    if knowledge.graded and comparison.neighbours:
+        place, alignment, *_ = comparison.neighbours[0]
+        firsts = np.searchsorted(tokens.lines, [each.line for each in found]).tolist()
+        found = [
+            each._replace(source=(place, alignment.counterpart(first)))
+            for each, first in zip(found, firsts, strict=True)
+        ]
     if knowledge.graded and not inspection.too_large:
         # A certain fault is reason enough for a program to fail, so anything more must be surer.
         least = _SURE + 1.5 * any(each.sureness == _CERTAIN for each in found)

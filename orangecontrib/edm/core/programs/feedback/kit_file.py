@@ -86,9 +86,7 @@ def to_plain(kit: Kit) -> dict[str, Any]:
 
 def from_plain(plain: Any, name: str) -> Kit:
     if not isinstance(plain, dict) or plain.get("format") != FORMAT:
-        raise InputError(
-            f"{name} is not a feedback kit. Choose a file that Program Feedback's Save Kit made."
-        )
+        raise InputError(f"{name} is not a feedback kit. Choose a kit that Program Feedback saved.")
     try:
         if _part(plain, "version", int) > VERSION:
             raise InputError(
