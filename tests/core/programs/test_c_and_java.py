@@ -20,7 +20,7 @@ from orangecontrib.edm.core.programs.languages import (
 from orangecontrib.edm.core.programs.languages.outline import TooLarge, Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.patterns.pattern import KINDS
+from orangecontrib.edm.core.programs.patterns.pattern import KINDS, Pattern
 from orangecontrib.edm.core.programs.patterns.ranges import source_ranges
 from orangecontrib.edm.core.programs.patterns.wording import in_words
 from tests.rare_programs import RARE_C, RARE_JAVA
@@ -181,6 +181,11 @@ def test_names_are_resolved_by_scope():
         ("x++;\n/* a", "Line 3: a quotation or a comment is never closed"),
         ("g(“a”);", "Line 2: “ is a word processor's quotation mark"),
         ("if (x) x++; x--;\nelse x = 1;", "Line 3: this 'else' follows no 'if'"),
+        ("if (x); { x++; }\nelse { x--; }", "Line 3: this 'else' follows no 'if'"),
+        (" if (x) {\n  x++;\n while (x) {\n  x--;\n }", "Line 2: a '{' is never closed"),
+        (" if (x) {\n }\n if (x)\n  x++;\n }\n x--;", "Line 6: a '}' closes nothing"),
+        ('x++;\ng("a\nb");', "Line 3: a quotation"),
+        ("x++;\nx =\xa01 1;", r"Line 3: .*invisible character \(no-break space\)"),
         ("x++;\nx = 1 + ;", "Line 3: "),
         ("\0", "Line 2: .*null bytes"),
     ],
@@ -189,6 +194,40 @@ def test_a_program_that_does_not_parse_gets_its_line_and_a_reason(language, body
     with pytest.raises(Unreadable, match=reason) as caught:
         language.outline(in_function(language, body))
     assert not isinstance(caught.value, TooLarge)
+
+
+def test_a_comment_in_pythons_style_is_not_taken_for_a_missing_semicolon():
+    with pytest.raises(Unreadable, match=r"Line 2: '#.* was not expected"):
+        JAVA.outline(in_function(JAVA, "# add one\nif (x)\nx++;"))
+
+
+def test_a_function_with_no_type_returns_an_int_and_is_marked_where_it_stands():
+    code = "#define A {\n/* é */ one(a) int a; { if (a) { a++; } }\nmain()\n{ return one(7); }"
+    typed = code.replace("one(a)", "int one(a)").replace("main", "int\nmain")
+    outline, spans = C.source(code)
+    assert outline == C.outline(typed) and detect_language([code]) is C
+    assert spans[outline.heads.index("Literal[7]")] == (code.index("7"), code.index("7") + 1, 4)
+    with pytest.raises(Unreadable, match="Line 4: a ';' is missing"):
+        C.outline(code.replace("(7);", "(7)"))
+
+
+@pytest.mark.parametrize(
+    "language, code, shown, words, marked",
+    [
+        (C, "#include <a.h>\n", "#include <a.h>", "the name <a.h> imported", None),
+        (C, "enum e { A };", "enum ? { enum ?; }", "in a definition with enum", None),
+        (JAVA, "class A { int f() { return 7; } }", "f(…) { return 7; }", "", ["f", "return 7;"]),
+    ],
+)
+def test_a_pattern_says_and_marks_only_what_is_there(language, code, shown, words, marked):
+    forest = Forest([language.outline(code)])
+    patterns = [forest.pattern(match, language.name) for match in forest.matches().tolist()]
+    pattern = max((p for p in patterns if on_one_line(as_code(p)) == shown), key=Pattern.size)
+    assert words in in_words(pattern)
+    assert marked in (
+        None,
+        [code[start:end] for start, end, _ in source_ranges(code, [pattern])[0]],
+    )
 
 
 def test_a_variable_beside_a_string_lacks_a_comma_but_a_macro_does_not():
@@ -226,6 +265,7 @@ def test_a_text_that_is_slow_to_parse_is_given_up(monkeypatch):
         (["int f(int a) { return a; }"], None, C),
         (["int f(int a) { return a; }"], JAVA, JAVA),
         (["#include <stdio.h>\nint main() { oops"], PYTHON, C),
+        (["class A { void f() { g(); } }"], None, JAVA),
         (["print(1);"], None, PYTHON),
         (["if", "", "// nothing"], C, C),
         ([SUMS[PYTHON], "x = 1", SUMS[JAVA]], JAVA, PYTHON),

@@ -8,6 +8,7 @@ from orangecontrib.edm.core.programs.languages.braces import (
     expressions,
 )
 from orangecontrib.edm.core.programs.languages.braces.common import COMMON_VISITORS
+from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, DIRECTIVE
 from orangecontrib.edm.core.programs.languages.braces.notation import brace_notation
 from orangecontrib.edm.core.programs.languages.braces.walk import (
     ignored,
@@ -44,8 +45,10 @@ _VISITORS = COMMON_VISITORS | {
     **dict.fromkeys(["declaration", "type_definition"], declarations.variables),
     "function_definition": scoped(declarations.function),
     "parameter_declaration": declarations.parameter,
-    **dict.fromkeys(["struct_specifier", "union_specifier"], shape("ClassDef", body="body")),
-    "enum_specifier": shape("ClassDef", body="body"),
+    **{
+        f"{kind}_specifier": shape(f"ClassDef[{kind}]", body="body")
+        for kind in ("struct", "union", "enum")
+    },
     "enumerator_list": through,
     "enumerator": declarations.enumerator,
     "preproc_include": declarations.imported,
@@ -56,6 +59,8 @@ _VISITORS = COMMON_VISITORS | {
     "preproc_else": through,
     "preproc_call": noted,
 }
+# A brace, or a name and its parameters with nothing before them since the last statement.
+_BRACE_OR_HEADER = re.compile(r"[{}]|(?<![^;}])\s*+(?P<name>\w++)\s*+\([^(){};]*+\)\s*+(?=[{\w])")
 
 
 class CLanguage(BraceLanguage):
@@ -66,9 +71,21 @@ class CLanguage(BraceLanguage):
     imports_names = re.compile(r'#[ \t]*include[ \t]*"')
     telltale = re.compile(r"#include|\b(scanf|malloc) ?\(|\b(int|void) main ?\((?!String|final)")
     notation = brace_notation(
-        {"Import": "#include {names}", "ClassDef": "struct ? {{"},
-        {"Import": "an #include", "ClassDef": "a struct"},
+        {"Import": "#include {names}", "ClassDef": "{q} ? {{"},
+        {"Import": "an #include", "ClassDef": "a definition with {q}"},
     )
+
+    def untyped_functions(self, code: str) -> list[int]:
+        """Older C, as in Kernighan and Ritchie's book, has ``main()`` for ``int main()``."""
+        for blanked in (COMMENTS, DIRECTIVE):
+            code = blanked.sub(lambda found: " " * len(found[0]), code)
+        places, depth = [], 0
+        for found in _BRACE_OR_HEADER.finditer(code):
+            if not found["name"]:
+                depth += 1 if found[0] == "{" else -1
+            elif depth == 0:
+                places.append(found.start("name"))
+        return places
 
 
 C = CLanguage()

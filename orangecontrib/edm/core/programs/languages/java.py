@@ -87,7 +87,9 @@ class Java(BraceLanguage):
     # Classes and constants begin with a capital, and a class's full name with its package.
     library = re.compile(r"[A-Z]\w*|javax?")
     imports_names = re.compile(r"\b(import\s+static|extends|implements)\b")
-    telltale = re.compile(r"\bSystem\.(out|in)\b|\bimport java|\b(public|private) \w|\bboolean \w")
+    telltale = re.compile(
+        r"\bSystem\.(out|in)\b|\bimport java|\b(public|private|boolean) \w|\bclass \w+\s*\{"
+    )
     notation = brace_notation(
         {"Import": "import {names}", "ClassDef": _class},
         {"FunctionDef": "a method {q}"},

@@ -76,7 +76,7 @@ class Language(ABC):
         return True
 
     def parse(self, code: str) -> Any:
-        """The parser's own tree. This and the next two methods raise `Unreadable`."""
+        """What the parser makes of it. This and the next two methods raise `Unreadable`."""
         if len(code) > MAX_CHARACTERS:
             raise TooLarge(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
         if "\0" in code:

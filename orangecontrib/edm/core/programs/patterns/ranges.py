@@ -9,15 +9,7 @@ from orangecontrib.edm.core.programs.patterns.pattern import Pattern
 
 _COMPOUND = {
     *("If", "For", "ForEach", "While", "DoWhile", "Try", "TryStar", "ExceptHandler", "With"),
-    *(
-        "Match",
-        "match_case",
-        "FunctionDef",
-        "ClassDef",
-        "AsyncFor",
-        "AsyncWith",
-        "AsyncFunctionDef",
-    ),
+    *("Match", "match_case", "FunctionDef", "ClassDef"),
 }
 
 
@@ -46,7 +38,9 @@ def source_ranges(
             for end in mine[[side, f"{side}_steps"]].tolist()
         }
         named = {node for end, steps in ends for node in forest.upwards(end, steps)}
-        result.append(_outermost({marks[node] for node in named if node in marks}))
+        # What goes unsaid in the pattern, such as the class around a method, goes unmarked too.
+        said = {n for n in named if source.outline.heads[n] not in language.notation.wrappers}
+        result.append(_outermost({marks[node] for node in said or named if node in marks}))
     return result
 
 
@@ -54,7 +48,7 @@ def _marks(code: str, source: Source, language: Language) -> dict[int, Span]:
     """What to mark for each node that has a place."""
     marks = {node: span for node, span in enumerate(source.spans) if span}
     for node, (start, end, line) in marks.items():
-        if split_head(source.outline.heads[node])[0] in _COMPOUND:
+        if split_head(source.outline.heads[node].removeprefix("Async"))[0] in _COMPOUND:
             word = language.keyword.search(code, start, end)
             first, last = word.span() if word else (start, end)
             marks[node] = Span(first, last, line + code.count("\n", start, first))

@@ -53,6 +53,12 @@ _ROLES = {
     "Pointee": {"": "used with ->{q}"},
     "New": {"": "passed to new {q}"},
     "NewArray": {"": "sizing a new {q}"},
+    "Import": {"": "imported"},
+    "Match": {"": "deciding which case runs"},
+    "match_case": {"pattern": "as a case's label"},
+    "IfExp": {"test": "tested in a conditional expression", "": "chosen by a condition"},
+    "Raise": {"": "raised as an error"},
+    "SizeOf": {"": "measured with sizeof"},
 }
 _ORDINALS = {"args0": "the first", "args1": "the second", "args2": "the third"}
 

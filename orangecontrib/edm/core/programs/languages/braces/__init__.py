@@ -6,13 +6,12 @@ from bisect import bisect
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 from importlib import import_module
-from itertools import accumulate
+from itertools import pairwise
+from typing import NamedTuple
 
 import tree_sitter
 
-from orangecontrib.edm.core.programs.languages.braces.errors import (
-    first_error,
-)
+from orangecontrib.edm.core.programs.languages.braces.errors import first_error
 from orangecontrib.edm.core.programs.languages.braces.walk import Visitor, Walk
 from orangecontrib.edm.core.programs.languages.language import Language
 from orangecontrib.edm.core.programs.languages.outline import (
@@ -23,10 +22,18 @@ from orangecontrib.edm.core.programs.languages.outline import (
     Unreadable,
 )
 
-MAX_SECONDS = 0.5  # of the processor's time; the longest programs need about a tenth of that
+MAX_SECONDS = 0.1  # of the processor's time; a program of MAX_NODES needs a small part of that
 
 _TRIAL_STEP = 4000  # bytes
 _LONE_RETURN = re.compile(r"\r(?!\n)")
+_IMPLIED_TYPE = "int "
+
+
+class Parsed(NamedTuple):
+    text: bytes
+    root: tree_sitter.Node
+    #: The places in the code at which `text` has an implied type written out.
+    implied: list[int]
 
 
 class BraceLanguage(Language):
@@ -43,24 +50,30 @@ class BraceLanguage(Language):
     def accepts(self, code: str) -> bool:
         """Without working out what is wrong, which takes several more parses."""
         try:
-            return (";" in code or "}" in code) and not self._tree(code)[1].has_error
+            return (";" in code or "}" in code) and not self._tree(code).root.has_error
         except Unreadable:
             return False
 
     def outline(self, code: str, known_names: Collection[str] = ()) -> Outline:
-        return self._walk(code, known_names).outline(self.parse(code))
+        return self._walk(code, known_names).outline(self.parse(code).root)
 
     def source(self, code: str, known_names: Collection[str] = ()) -> Source:
-        walk = self._walk(code, known_names)
-        outline = walk.outline(self.parse(code))
+        walk, parsed = self._walk(code, known_names), self.parse(code)
+        outline = walk.outline(parsed.root)
         line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", code))]
         places = [node.byte_range for node in walk.nodes[1:]]
-        if not code.isascii():
-            offsets = accumulate((len(letter.encode()) for letter in code), initial=0)
-            letter_at = {offset: index for index, offset in enumerate(offsets)}
+        if parsed.implied or not code.isascii():
+            sizes = [len(letter.encode()) for letter in code]
+            for place in parsed.implied:
+                sizes[place] += len(_IMPLIED_TYPE)
+            letter_at = [index for index, size in enumerate([*sizes, 1]) for _ in range(size)]
             places = [(letter_at[start], letter_at[end]) for start, end in places]
         spans = [Span(start, end, bisect(line_starts, start)) for start, end in places]
         return Source(outline, [None, *spans])
+
+    def untyped_functions(self, _code: str) -> list[int]:
+        """Where functions begin that may leave out their result's type, as the grammar may not."""
+        return []
 
     def _walk(self, code: str, known_names: Collection[str]) -> Walk:
         imports_names = cache(lambda: self.imports_names.search(code))
@@ -76,10 +89,17 @@ class BraceLanguage(Language):
         grammar = import_module(self.grammar).language()
         return tree_sitter.Parser(tree_sitter.Language(grammar))
 
-    def _tree(self, code: str) -> tuple[bytes, tree_sitter.Node]:
-        text = (_LONE_RETURN.sub("\n", code) if "\r" in code else code).encode(errors="replace")
+    def _tree(self, code: str) -> Parsed:
+        code = _LONE_RETURN.sub("\n", code) if "\r" in code else code
+        text = code.encode(errors="replace")
         self._check_time(text)
-        return text, self._parser.parse(text).root_node
+        root = self._parser.parse(text).root_node
+        if implied := self.untyped_functions(code) if root.has_error else []:
+            pieces = (code[start:end] for start, end in pairwise([0, *implied, len(code)]))
+            text = _IMPLIED_TYPE.join(pieces).encode(errors="replace")
+            self._check_time(text)
+            root = self._parser.parse(text).root_node
+        return Parsed(text, root, implied)
 
     def _check_time(self, text: bytes) -> None:
         """Parse ever longer beginnings of a long text, and give up once one is slow.
@@ -93,8 +113,8 @@ class BraceLanguage(Language):
             if time.thread_time() - start > MAX_SECONDS:
                 raise TooLarge(f"parsing it takes longer than the limit of {MAX_SECONDS} seconds")
 
-    def _parse(self, code: str) -> tree_sitter.Node:
-        text, root = self._tree(code)
-        if root.has_error:
-            raise first_error(self._parser, text, root)
-        return root
+    def _parse(self, code: str) -> Parsed:
+        parsed = self._tree(code)
+        if parsed.root.has_error:
+            raise first_error(self._parser, parsed.text, parsed.root)
+        return parsed

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from orangecontrib.edm.core.programs.languages.braces.errors import STRAY_ELSE
 from orangecontrib.edm.core.programs.languages.braces.expressions import add_literal
 from orangecontrib.edm.core.programs.languages.braces.walk import (
     Node,
@@ -196,7 +197,7 @@ def _declared_type(walk: Walk, node: Node, field: str, parent: int) -> str:
         walk.left_out.append(plain_text(node.text[:before]))
     text = kind.text
     if text == b"else":  # the grammar takes the keyword for the name of a type
-        raise Unreadable("this 'else' follows no 'if'", kind.start_point[0] + 1)
+        raise Unreadable(STRAY_ELSE, kind.start_point[0] + 1)
     if b"{" not in text:
         return plain_text(text)
     walk.visit(kind, field, parent)

@@ -1,6 +1,8 @@
 """Why a program does not parse. Tree-sitter only says where it lost its way, and often not that."""
 
+import math
 import re
+import unicodedata
 
 from tree_sitter import Node, Parser
 
@@ -12,19 +14,30 @@ COMMENTS = re.compile(
     r'''(?s)""".*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*+(?P<double>")?|'(?:\\.|[^'\\\n])*+(?P<single>')?|'''
     r"(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))"
 )
+#: Matches a line for C's preprocessor, with any lines that continue it.
+DIRECTIVE = re.compile(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*")
+STRAY_ELSE = "this 'else' follows no 'if'"
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKET_OR_QUOTE = re.compile(r"""[][(){}"'“”‘’]""")
+_INVISIBLE = re.compile(r"[\x01-\x08\x0e-\x1f\xa0\u2000-\u200f\u202f\u3000]")
 _TRIED_LINES = 6
+_MOST_BRACES = 300  # for finding the odd one by trying each
 _LONGEST_TRIED = 10_000  # bytes; each try is a whole parse
 
 
 def first_error(parser: Parser, text: bytes, root: Node) -> Unreadable:
     code = COMMENTS.sub(_blanked, text.decode())
+    code = DIRECTIVE.sub(lambda found: "\n" * found[0].count("\n"), code)
     if error := _unmatched(code):
         return error
     node = _first_bad_node(root)
     line = text.count(b"\n", 0, node.start_byte) + 1
+    if (hidden := _INVISIBLE.search(code)) and _line_of(hidden) == line:
+        name = unicodedata.name(hidden[0], "control character").lower()
+        return Unreadable(f"it has an invisible character ({name})", line)
+    if node.is_missing and text[: node.start_byte].split()[-1:] == [b"else"]:
+        return Unreadable(STRAY_ELSE, line)
     if node.is_missing and node.type == ";":
         return Unreadable("a ';' is missing", line)
     if len(text) <= _LONGEST_TRIED and (lacking := _line_without_semicolon(parser, code, line)):
@@ -48,11 +61,15 @@ def _blanked(found: re.Match) -> str:
     return '"' if not closed else (" " if found["comment"] else " 0 ") + "\n" * text.count("\n")
 
 
+def _line_of(found: re.Match) -> int:
+    return found.string.count("\n", 0, found.start()) + 1
+
+
 def _unmatched(code: str) -> Unreadable | None:
     """The first bracket or quotation mark that has no partner."""
 
     def error(reason: str, found: re.Match) -> Unreadable:
-        return Unreadable(reason, code.count("\n", 0, found.start()) + 1)
+        return Unreadable(reason, _line_of(_odd_brace(found) if found[0] in "{}" else found))
 
     opened: list[re.Match] = []
     for found in _BRACKET_OR_QUOTE.finditer(code):
@@ -72,6 +89,38 @@ def _unmatched(code: str) -> Unreadable | None:
     return error(f"a '{opened[-1][0]}' is never closed", opened[-1]) if opened else None
 
 
+def _odd_brace(unpaired: re.Match) -> re.Match:
+    """Of the braces like this one, the one without which most pairs are indented alike.
+
+    Counting alone blames the outermost block, however far inside it a brace was forgotten.
+    """
+    code = unpaired.string
+    braces = list(re.finditer("[{}]", code))
+    if len(braces) > _MOST_BRACES:
+        return unpaired
+    lines = (code[code.rfind("\n", 0, each.start()) + 1 : each.end()] for each in braces)
+    indents = [len(line) - len(line.lstrip()) for line in (each.expandtabs(4) for each in lines)]
+
+    def misfits(left_out: int) -> tuple[float, bool, int]:
+        opened, count = [], 0
+        for place, brace in enumerate(braces):
+            if place == left_out:
+                continue
+            if brace[0] == "{":
+                opened.append(place)
+            elif not opened:
+                return math.inf, True, 0
+            else:
+                count += indents[opened.pop()] != indents[place]
+        is_other = braces[left_out].start() != unpaired.start()
+        # Of blocks in a row, the next one lends its '}', and the one before lends its '{'.
+        order = left_out if unpaired[0] == "{" else -left_out
+        return math.inf if opened else count, is_other, order
+
+    best = min((place for place, each in enumerate(braces) if each[0] == unpaired[0]), key=misfits)
+    return braces[best] if misfits(best)[0] < math.inf else unpaired
+
+
 def _first_bad_node(node: Node) -> Node:
     while not node.is_error and (bad := [child for child in node.children if child.has_error]):
         node = bad[0]
@@ -80,7 +129,9 @@ def _first_bad_node(node: Node) -> Node:
 
 def _line_without_semicolon(parser: Parser, code: str, near: int) -> int | None:
     """A line, at or around `near`, after which a semicolon would mend the first error."""
-    lines = re.sub(r"(?m)^[ \t]*#.*", "", code).split("\n")
+    if not parser.parse(code.encode()).root_node.has_error:
+        return None  # the error is in what was blanked, such as a comment that begins with '#'
+    lines = code.split("\n")
     unended = [i for i, line in enumerate(lines) if line.strip()[-1:] not in ("", ";", "{", "}")]
     for i in sorted(unended, key=lambda i: abs(i + 1 - near))[:_TRIED_LINES]:
         text = "\n".join([*lines[:i], lines[i] + ";", *lines[i + 1 :]]).encode()

@@ -24,6 +24,7 @@ _BINARY = {
 }
 _STATEMENTS_ALONE = {"assignment_expression", "comma_expression", "switch_expression"}
 _DOTTED_NAME = re.compile(rb"([A-Z]\w*)(\s*\.\s*\w+)*")
+_BROKEN_STRING = re.compile(r'"(?!"")[^\n]*(?<![\\\r])\r?\n')
 
 
 def name(walk: Walk, node: Node, field: str, parent: int) -> None:
@@ -37,7 +38,10 @@ def name(walk: Walk, node: Node, field: str, parent: int) -> None:
 
 
 def literal(walk: Walk, node: Node, field: str, parent: int) -> None:
-    add_literal(walk, node.text.decode(), node, field, parent)
+    text = node.text.decode()
+    if "\n" in text and _BROKEN_STRING.match(text):  # Java's grammar lets this pass
+        raise Unreadable("a quotation is not closed on its line", node.start_point[0] + 1)
+    add_literal(walk, text, node, field, parent)
 
 
 def add_literal(walk: Walk, text: str, node: Node, field: str, parent: int) -> None:
