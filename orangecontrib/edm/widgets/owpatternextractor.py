@@ -39,8 +39,13 @@ HINT = "Connect programs from the Program Reader, or any table with Python, C or
 TOOLTIPS = {
     "Id": "The pattern's name in rules, and its column in the data.",
     "Pattern": LEGEND,
-    "Support": "How many distinct programs have the pattern.",
+    "Support": "How many distinct programs have the pattern (its support).",
     "Meaning": "The pattern in words.",
+}
+HEADINGS = {
+    "Support": "Programs",
+    "Support (incorrect)": "Incorrect",
+    "Support (correct)": "Correct",
 }
 
 
@@ -115,11 +120,11 @@ class OWPatternExtractor(BackgroundWidget):
         box = expert_box(self.controlArea)
         tooltip = "Beyond this many, keep those that divide the programs most evenly."
         add_number(box, self, "max_patterns", "Most patterns:", (10, 50_000, 100), tooltip)
-        tooltip = "Also use short patterns that match anywhere. They give better rules."
-        add_switch(box, self, "local", "Local patterns", tooltip)
+        tooltip = "Also use local patterns, which match anywhere. They give better rules."
+        add_switch(box, self, "local", "Short patterns too", tooltip)
         gui.rubber(self.controlArea)
 
-        self.view, self.unparsed_view = TableView(TOOLTIPS), TableView()
+        self.view, self.unparsed_view = TableView(TOOLTIPS, headings=HEADINGS), TableView()
         self.view.setSelectionMode(QAbstractItemView.SingleSelection)
         self.view.rows_selected.connect(self._show_example)
         self.example = CodeView("The shortest program that has the selected pattern.")
@@ -184,7 +189,7 @@ class OWPatternExtractor(BackgroundWidget):
             {
                 "Least programs": self.min_support,
                 "Most patterns": self.max_patterns,
-                "Local patterns": "yes" if self.local else "no",
+                "Short patterns too": "yes" if self.local else "no",
                 "Names that the course supplies": escape(self.known_names),
             }
         )

@@ -27,8 +27,9 @@ HINT = (
 )
 TOOLTIPS = {
     "Rule": "∧ is “and”, ¬ is “lacks”. In brackets: all distinct programs, incorrect and correct.",
-    "After n-rules": "The same counts for a p-rule, among the programs that no n-rule covers.",
-    "Kind": "n-rules find mistakes; p-rules find approaches that work.",
+    "After n-rules": "The same counts, among the programs with no known mistake (no n-rule).",
+    "Finds": "A mistake (an n-rule), or an approach that works (a p-rule).",
+    "Kind": "n-rules predict “incorrect”, or else the target's first value; p-rules the others.",
     "Confirmed": "Whether the rule is stronger than those that shuffled verdicts give by luck.",
     "Quality": "The rule's accuracy, drawn towards the average when it covers few examples.",
     "Patterns": "The rule as code, in which ? is anything. The Code Rule Viewer shows examples.",
@@ -78,8 +79,9 @@ SWITCHES = {
 
 def shown_columns(rules: Table) -> list[str]:
     """The rules' other columns are in the output."""
-    first = ["Rule", "After n-rules", "Kind", "Confirmed", "Quality"]
-    return [*first, "Patterns" if "Patterns" in rules.domain else "Stricter Form Of"]
+    if "Patterns" in rules.domain:
+        return ["Rule", "After n-rules", "Finds", "Confirmed", "Patterns"]
+    return ["Rule", "After n-rules", "Kind", "Confirmed", "Quality", "Stricter Form Of"]
 
 
 class OWRuleLearner(BackgroundWidget):
@@ -124,7 +126,7 @@ class OWRuleLearner(BackgroundWidget):
         for setting, switch in SWITCHES.items():
             add_switch(expert, self, setting, *switch)
         gui.rubber(self.controlArea)
-        self.view = TableView(TOOLTIPS)
+        self.view = TableView(TOOLTIPS, headings={"After n-rules": "Mistakes aside"})
         self.content = ContentOrHint(self.view, HINT)
         self.finding = Finding()
         self.mainArea.layout().addWidget(self.finding)

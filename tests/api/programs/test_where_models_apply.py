@@ -136,3 +136,11 @@ def test_a_data_frame_of_programs_will_do(samples, models):
     assert (model(frame) == models[JAVA](samples[JAVA])).all()
     assert model.coverage(frame).shape == (len(frame), len(model.rule_list))
     assert "Support (correct)" in pattern_table(ASTPatternExtractor()(frame)).domain
+
+
+def test_the_learner_says_when_it_is_given_several_exercises():
+    course = read_program_sample("A Course of Three Exercises (C)")
+    exercises = course.get_column("Exercise")
+    learner = ABCN2eLearner(permutations=0, max_conditions=1)
+    assert "are of 3 exercises" in " ".join(learner(course[::3]).notes)
+    assert "exercises" not in " ".join(learner(course[exercises == exercises[0]]).notes)

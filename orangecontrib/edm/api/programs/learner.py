@@ -17,7 +17,11 @@ from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, Rule
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS, code_likeness
+from orangecontrib.edm.core.programs.reading.columns import (
+    CODE_HEADINGS,
+    EXERCISE_HEADINGS,
+    code_likeness,
+)
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.recipe import LearnedRules, Recipe
@@ -238,8 +242,14 @@ def _notes(learned: LearnedRules, examples: Examples, data: Table) -> list[str]:
         notes.append("No rule meets the limits. Add more examples, or loosen the limits.")
     if unused := (examples.places < 0).sum():
         notes.append(f"Not learned from, having no verdict or no patterns: {unused:,} of the rows.")
-    has_code = code_likeness(names.texts(data, *CODE_HEADINGS)) > 0.5
-    if has_code and not any(map(names.is_pattern, data.domain.attributes)):
+    has_patterns = any(map(names.is_pattern, data.domain.attributes))
+    exercises = {*names.texts(data, *EXERCISE_HEADINGS)} - {""}
+    if has_patterns and len(exercises) > 1:
+        notes.append(
+            f"These programs are of {len(exercises):,} exercises, so a rule may only be telling a "
+            "hard exercise from an easy one. Choose one in the Program Reader or with Select Rows."
+        )
+    if not has_patterns and code_likeness(names.texts(data, *CODE_HEADINGS)) > 0.5:
         notes.append(
             "Only the table's features were used, not its code. For rules about the code, pass "
             "the table through the AST Pattern Extractor."

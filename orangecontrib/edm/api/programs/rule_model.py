@@ -139,6 +139,7 @@ class ABCN2eModel(Stored, _RuleClassifier):
         counts = {"Covered": "curr_class_dist"}
         if self.has_patterns():
             columns["Patterns"] = [self._as_code(rule) for rule in rules]
+            columns["Finds"] = ["mistake" if r.kind == N_RULE else "approach" for r in rules]
             counts |= {"All Distinct": "distinct", "Submissions": "submissions"}
         stricter = [rule.stricter_than for rule in rules]
         last = {
