@@ -148,7 +148,8 @@ def change_cost(seed):
 
     def cost(students, episodes, **options):
         log = task.simulate(students, episodes, seed, learners=0.5)
-        return seconds(lambda: infer(task, log, **options), budget=2)
+        # This work runs on one thread, whose clock is not disturbed by other programs.
+        return seconds(lambda: infer(task, log, **options), budget=2, clock=time.thread_time)
 
     infer(task, task.simulate(1))
     fixed, changing = cost(1000, 6, change=0), cost(1000, 6)
