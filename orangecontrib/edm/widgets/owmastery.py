@@ -181,10 +181,8 @@ class OWMastery(BackgroundWidget):
         if self.data is None:
             self.clear()
             return
-        model, threshold = (
-            self.model or self._fitted,
-            self.threshold if self.own_threshold else None,
-        )
+        model = self.model or self._fitted
+        threshold = self.threshold if self.own_threshold else None
         self.run(partial(trace, model, self.data, threshold, self.item_count, self.group_size))
 
     def show_result(self, result: Result | None) -> None:

@@ -14,6 +14,7 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangecontrib.edm import read_step_log, sample_path
 from orangecontrib.edm.api.students.questions import QuestionCheck, check_questions
 from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
@@ -140,7 +141,9 @@ class OWQuestionCheck(BackgroundWidget):
         self.show_notes(result.check.notes if result else [])
         self.Outputs.data.send(result and result.kept)
         self.Warning.other_answers.clear()
-        self.left_out_label.setText(_listed(result.left_out if result else []) or HOW_TO_TICK)
+        self.left_out_label.setText(
+            listed(result.left_out) if result and result.left_out else HOW_TO_TICK
+        )
         if is_new:  # otherwise the table stays scrolled to where the user is ticking
             self.Outputs.questions.send(result and result.questions)
             self.view.set_table(result and result.flagged_first, list(EXPLANATIONS))
@@ -150,7 +153,7 @@ class OWQuestionCheck(BackgroundWidget):
         names, left_out = result.flagged_first.get_column("Item"), set(result.left_out)
         self.view.set_ticks(np.flatnonzero([name in left_out for name in names]).tolist())
         if lapsed := sorted(self.ticks.keys() & set(names) - left_out):
-            self.Warning.other_answers(_listed(lapsed))
+            self.Warning.other_answers(listed(lapsed))
         omitted = f" Left out: {counted(len(left_out), 'question')}." if left_out else ""
         self.finding.setText(result.check.summary() + omitted)
 
@@ -166,11 +169,6 @@ class OWQuestionCheck(BackgroundWidget):
     def _show_question(self, row: int) -> None:
         self.view.select_rows([row])
         self.view.scrollTo(self.view.selectedIndexes()[0])
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
-    return ", ".join(name[:40] for name in names[:10]) + more
 
 
 if __name__ == "__main__":

@@ -107,12 +107,53 @@ def test_the_chance_follows_the_students_own_answers(learner):
     assert found["Status"]["new"] == "too few answers"
 
 
+def recent_share(scores, more):
+    """The faded mean of the scores, and of two more answers with the score `more`."""
+    weights = 0.8 ** np.arange(len(scores))[::-1]
+    return (weights @ scores + 2 * more) / (weights.sum() + 2)
+
+
 def test_bkt_gives_its_own_chance_and_threshold_but_never_outweighs_the_answers():
-    steps = among_classmates(down=[1] * 8 + [0] * 3, patchy=[1, 1, 1, *[0, 1] * 5])
+    down = [1] * 8 + [0] * 3
+    steps = among_classmates(down=down, patchy=[1, 1, 1, *[0, 1] * 5], sure=[1] * 8)
     traced = trace_mastery(edm.BKTLearner()(steps), steps)
-    found = pairs(traced.table()).xs("a", level="KC").loc[["down", "patchy"]]
-    assert (found["Chance Known"] > traced.state.threshold).all() and traced.state.threshold == 0.95
-    assert list(found["Status"]) == ["learning", "stuck"]
+    found = pairs(traced.table()).xs("a", level="KC").loc[["down", "patchy", "sure"]]
+    own = traced.model.fit.forecast(traced.steps, np.array(["a"], dtype=object))[:, 0]
+    own = dict(zip(traced.steps.students.names, own, strict=True))
+    assert found["Chance Known"]["sure"] == own["sure"] and traced.state.threshold == 0.95
+    assert found["Chance Known"]["down"] == pytest.approx(recent_share(down, 1) / 0.8)
+    assert found["Chance Known"]["down"] < 0.8 and own["down"] > 0.95
+    assert list(found["Status"]) == ["learning", "stuck", "mastered"]
+
+
+@pytest.mark.parametrize(("others", "own"), [(1, 0), (0, 1)])
+def test_a_model_that_is_sure_of_the_opposite_counts_as_two_answers(others, own, monkeypatch):
+    monkeypatch.setattr(chances, "CHANGES", np.ones((2, 1)))
+    fitted = answer_table([(f"s{n % 30}", "a", others if n else own) for n in range(300)])
+    steps = answer_table([("new", "a", own)] * 3)
+    found = trace_mastery(edm.AFMLearner()(fitted), steps).state.chance[0]
+    assert found == pytest.approx(recent_share([own] * 3, others))
+
+
+@pytest.mark.parametrize("score", [0, 1])
+def test_a_class_that_is_all_right_or_all_wrong_needs_no_model(score):
+    traced = trace_mastery(None, answer_table([(who, "a", score) for who in "pqr" * 4]))
+    assert {*traced.table().get_column("Status")} == {"mastered" if score else "learning"}
+    assert f"Every answer is {'right' if score else 'wrong'}" in traced.notes[0]
+
+
+def test_no_verdict_advice_or_trend_rests_on_a_question_that_may_be_miskeyed():
+    sound = trace_mastery(TRACED.model, TERM[TERM.get_column("Item") != MISKEYED])
+    found, without = pairs(TRACED.table()), pairs(sound.table())
+    has_it = found["Opportunities"] > without["Opportunities"]
+    differs = has_it & (found["Status"] != without["Status"])
+    assert found["Opportunities"].sum() == len(TERM) and 0 < differs.sum() < has_it.sum()
+    assert found["Note"].str.startswith("to be confirmed").equals(differs)
+    assert f"{differs.sum()} verdicts (?) rest" in TRACED.summary()
+    advised = pairs(TRACED.next_table(5)).index.intersection(found.index[has_it])
+    assert {*without["Status"][advised]} <= {"learning", "stuck"}
+    moved = has_it & (found["Trend"] != "")
+    assert found["Trend"][moved].equals(without["Trend"][moved])
 
 
 def test_simulated_terms_show_who_fell_and_who_rose():
@@ -140,7 +181,8 @@ def test_neither_luck_nor_a_hard_quiz_makes_a_trend():
 
 def test_advice_is_the_weakest_skills_with_a_question_missed_or_done_worst():
     found, scores = pairs(TRACED.table()), to_frame(TERM).set_index("Anon Student Id")
-    open_pairs = found[found["Status"].isin(["learning", "stuck"])].sort_values("Chance Known")
+    is_open = found["Status"].isin(["learning", "stuck"]) & ~found["Note"].str.contains("mastered")
+    open_pairs = found[is_open].sort_values("Chance Known")
     advice = to_frame(TRACED.next_table(2))
     assert MISKEYED not in TRACED.next_table(5).get_column("Item") and MISKEYED in TRACED.notes[0]
     assert {*advice["Student"]} == {*open_pairs.index.get_level_values("Student")}
@@ -169,7 +211,7 @@ def test_groups_hold_everyone_once_by_the_skill_most_needed(size):
     )
     by_group = groups.groupby("Group")["KC"]
     assert by_group.size().max() <= size and by_group.nunique().max() == 1
-    assert {*groups["Status"][groups["Group"].isna()]} == {"mastered"}
+    assert {*groups["Status"][groups["Group"].isna()]} <= {"mastered", "to be confirmed"}
 
 
 def test_the_totals_agree_with_the_pairs():
@@ -207,6 +249,8 @@ def test_doubtful_skills_and_unused_rows_are_reported():
     steps = answer_table([*rows, ("", "c", 1)])
     notes = " ".join(trace_mastery(edm.AFMLearner()(steps), steps).notes)
     assert "about 2 skills" in notes and "Left out: 1 row" in notes
+    with pytest.warns(edm.SkippedRowsWarning, match="Left out: 1 row"):
+        mastery(None, steps)
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,19 @@ def test_each_page_is_about_its_own_student_alone(tmp_path):
         assert text.count("Pupil") == 1 and f"Pupil {number:02}" in text and MISKEYED not in text
     own = next(text for text in texts if FALLING in text)
     assert "1. fractions: marks have fallen" in own and "right of 8" in own
+    assert "Needs some help" in own
+    state = trace_mastery(None, TERM).state
+    waiting = state.evidence.by_student(state.is_unsettled & ~state.needs_work)
+    assert [text.count("To be confirmed") for text in texts] == list(waiting) and waiting.any()
+
+
+def test_a_page_owns_up_to_missed_skills_and_to_a_poor_start(tmp_path):
+    rows = [("away", "sums", 1), ("lost", "sums", 0), ("lost", "angles", 1)] * 6
+    write_student_sheets(None, answer_table(rows), tmp_path / "all.pdf")
+    away, lost = pages(tmp_path / "all.pdf")
+    assert "mastered the one skill" in away and "Not tried yet: angles" in away
+    assert "something new" not in away
+    assert "Needs some help" in lost and "sums: go through it with a teacher" in lost
 
 
 def test_a_file_each_has_a_safe_name_of_its_own(tmp_path):

@@ -17,6 +17,7 @@ from orangecontrib.edm.core.logs.step_log import QUIZ
 from orangecontrib.edm.core.students import questions
 from orangecontrib.edm.core.students.questions import FEWEST_TO_JUDGE, QuestionStatistics
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 
 RELIABILITY_WORDS = (
@@ -133,9 +134,8 @@ def describe_miskeyed(names: np.ndarray) -> str:
     """Empty if there are no names."""
     if not len(names):
         return ""
-    listed = ", ".join(f"'{name[:60]}'" for name in names[:3])
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return f"Check the answer key of {listed}{more}: stronger students did worse there."
+    quoted = listed((f"'{name[:58]}'" for name in names), 3)
+    return f"Check the answer key of {quoted}: stronger students did worse there."
 
 
 def kc_lists(steps: Steps, rows: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from orangecontrib.edm.api.students.mastery.wording import describe_trend
 from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge, Status
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ STANDING = {
     Status.STUCK: ("Needs some help", COLORS[1]),
     Status.TOO_FEW_ANSWERS: ("Too early to say", GREY),
 }
+UNSETTLED = "To be confirmed", GREY
 KEY = (
     "Latest answers, the newest last:  ✓ right (80% of the marks or more), ◐ partly right, "
     "✗ under half marks.",
@@ -47,13 +49,13 @@ def draw_page(
     document.put(LEFT, 35, _progress(state, student), WIDTH, size=11)
     y = _draw_skills(document, state, pairs[:MOST_SKILLS], 46)
     if len(rest := pairs[MOST_SKILLS:]):
-        mastered = np.count_nonzero(state.status[rest] == Status.MASTERED)
+        mastered = np.count_nonzero(state.surely(Status.MASTERED, rest))
         more = f"And {counted(len(rest), 'more skill')}, of which {mastered:,} mastered."
         document.put(LEFT, y + 1, more, WIDTH, size=9, ink=GREY)
 
     document.put(LEFT, y + 8, "What to practise next", WIDTH, size=13)
     lines = [_advice(state, rank, *each) for rank, each in enumerate(advice, 1)]
-    for number, (first, second) in enumerate(lines or [_nothing_to_practise(state, pairs)]):
+    for number, (first, second) in enumerate(lines or [_nothing_to_practise(state, student)]):
         document.put(LEFT, y + 15 + 10 * number, first, WIDTH)
         document.put(LEFT + 4.5, y + 19.4 + 10 * number, second, WIDTH - 4.5, size=9, ink=GREY)
     for number, line in enumerate(KEY):
@@ -64,11 +66,29 @@ def _opening(state: Knowledge, pairs: np.ndarray) -> str:
     answers = counted(state.evidence.answers[pairs].sum(), "answer")
     if (state.status[pairs] == Status.TOO_FEW_ANSWERS).all():
         return f"With {answers} so far, it is too early to say which skills are mastered."
-    mastered = np.count_nonzero(state.status[pairs] == Status.MASTERED)
-    tried = f"the {counted(len(pairs), 'skill')} tried so far"
-    if not mastered:
-        return f"Still working on {tried}, going by {answers}."
-    return f"Has mastered {mastered:,} of {tried}, going by {answers}."
+    tried = f"the {counted(len(pairs), 'skill') if len(pairs) > 1 else 'one skill'} tried so far"
+    if mastered := np.count_nonzero(state.surely(Status.MASTERED, pairs)):
+        share = f"{mastered:,} of " if len(pairs) > 1 else ""
+        return f"Has mastered {share}{tried}, going by {answers}."
+    if state.is_unsettled[pairs].any():
+        return f"Has given {answers} on {tried}."
+    return f"Still working on {tried}, going by {answers}."
+
+
+def _needs_help(state: Knowledge, pair: int) -> bool:
+    """Whether practice alone is unlikely to do, as for one who is lost before the tenth answer."""
+    is_lost = state.chance[pair] < 0.5 or state.trend.direction[pair] < 0
+    return bool(state.needs_work[pair] and (is_lost or state.surely(Status.STUCK, pair)))
+
+
+def _standing(state: Knowledge, pair: int) -> tuple[tuple[str, str], str]:
+    """The verdict with its colour, and a line to go beneath it."""
+    if state.needs_work[pair]:
+        status = Status.STUCK if _needs_help(state, pair) else Status.LEARNING
+        return STANDING[status], describe_trend(state, pair)
+    if state.is_unsettled[pair]:
+        return UNSETTLED, "a mark may be wrong"
+    return STANDING[state.status[pair]], describe_trend(state, pair)
 
 
 def _progress(state: Knowledge, student: int) -> str:
@@ -90,11 +110,11 @@ def _draw_skills(document: "Document", state: Knowledge, pairs: np.ndarray, y: f
     for pair in pairs:
         _rule(document, y)
         middle, own = y + height / 2, evidence.answers_of(pair)
-        standing, ink = STANDING[state.status[pair]]
+        (standing, ink), beneath = _standing(state, pair)
         record = f"{evidence.right[pair]:,} right of {evidence.answers[pair]:,}"
         cells = (
             (evidence.kcs[evidence.kc[pair]], ""),
-            (standing, describe_trend(state, pair)),
+            (standing, beneath),
             (record, f"average {evidence.score[own].mean():.0%}"),
             (evidence.latest[pair], ""),
         )
@@ -143,7 +163,7 @@ def _advice(state: Knowledge, rank: int, pair: int, item: str, done: int) -> tup
         why = "a few more answers will show where things stand"
     elif state.trend.direction[pair] < 0:
         why = "marks have fallen, so find out with a teacher what has become hard"
-    elif state.status[pair] == Status.STUCK or state.chance[pair] < 0.5:
+    elif _needs_help(state, pair):
         why = "go through it with a teacher, then practise"
     else:
         why = "more practice should help"
@@ -151,7 +171,10 @@ def _advice(state: Knowledge, rank: int, pair: int, item: str, done: int) -> tup
     return f"{rank}. {state.evidence.kcs[state.evidence.kc[pair]]}: {why}.", question
 
 
-def _nothing_to_practise(state: Knowledge, pairs: np.ndarray) -> tuple[str, str]:
-    if (state.status[pairs] == Status.MASTERED).all():
-        return "Every skill so far is mastered. Ready for something new.", ""
-    return "Nothing stands out so far.", ""
+def _nothing_to_practise(state: Knowledge, student: int) -> tuple[str, str]:
+    pairs = state.evidence.pair_at[student]
+    if not state.surely(Status.MASTERED, pairs[pairs >= 0]).all():
+        return "Nothing stands out so far.", ""
+    if len(untried := state.evidence.kcs[pairs < 0]):
+        return "Every skill tried so far is mastered.", f"Not tried yet: {listed(untried, 5)}."
+    return "Every skill so far is mastered. Ready for something new.", ""

@@ -1,17 +1,18 @@
 """Tracing mastery, and its tables."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.frames import TableLike
+from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.mastery import wording
-from orangecontrib.edm.api.students.mastery.wording import STATUSES, TRENDS
+from orangecontrib.edm.api.students.mastery.wording import STATUSES, TRENDS, UNSETTLED
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import describe_miskeyed, kc_lists
 from orangecontrib.edm.api.students.tracing import TracerLearner
@@ -22,6 +23,7 @@ from orangecontrib.edm.core.students.mastery.advice import Advice, next_items, s
 from orangecontrib.edm.core.students.mastery.knowledge import (
     Knowledge,
     Status,
+    allowing_for_wrong_keys,
     check_size,
     knowledge,
 )
@@ -41,8 +43,7 @@ def mastery(model: StudentModel | None, steps: TableLike, threshold: float | Non
     `trace_mastery` gives the other tables.
     """
     traced = trace_mastery(model, steps, threshold)
-    if note := traced.model.describe_unseen(traced.steps):
-        warnings.warn(note, UnseenWarning, stacklevel=2)
+    traced.warn()
     return traced.table()
 
 
@@ -67,9 +68,18 @@ def trace_mastery(
         )
     if model is None:
         check_size(len(usable.students.names), len(usable.kcs.names))
-        model = TracerLearner()(data, part_of(progress, 0, 0.7))
+        # Given as marks, the answers are fitted even if all are right, which a learner refuses.
+        marked = replace(every, marks=every.score) if np.ptp(usable.correct) == 0 else every
+        learner = TracerLearner()
+        model = learner.make_model(data, learner.fit_steps(marked, None, part_of(progress, 0, 0.7)))
     progress(0.7)
-    return Mastery(model, usable, knowledge(model.fit, usable, threshold), len(data) - len(usable))
+    state, is_miskeyed = knowledge(model.fit, usable, threshold), np.zeros(0, dtype=bool)
+    if usable.items is not None:
+        is_miskeyed = question_statistics(usable, first_answers(usable)).miskeyed
+        if is_miskeyed.any():
+            is_doubtful = is_miskeyed[usable.items.codes]
+            state = allowing_for_wrong_keys(state, model.fit, usable, is_doubtful)
+    return Mastery(model, usable, state, len(data) - len(usable), is_miskeyed)
 
 
 @dataclass(frozen=True)
@@ -80,6 +90,7 @@ class Mastery:
     steps: Steps
     state: Knowledge
     left_out: int
+    is_miskeyed: np.ndarray  # for each item of the steps
 
     def summary(self) -> str:
         return wording.summary(self.state)
@@ -88,18 +99,28 @@ class Mastery:
     def notes(self) -> list[str]:
         """What a reader of the results should know, in sentences."""
         doubtful = self.model.doubtful_kcs.sum()
-        miskeyed = self.steps.items.names[self._is_miskeyed] if self.steps.items else np.array([])
+        miskeyed = self.steps.items.names[self.is_miskeyed] if self.steps.items else np.array([])
+        score = self.steps.score
         notes = {
-            f"{describe_miskeyed(miskeyed)} Such a question is never advised, but its marks count "
-            "until you leave it out with Question Check.": len(miskeyed),
-            self.model.describe_unseen(self.steps): True,
-            f"Left out: {counted(self.left_out, 'row')} with no student, skill or mark.": (
-                self.left_out
+            f"{describe_miskeyed(miskeyed)} Until you leave such a question out with Question "
+            "Check, its marks are shown, but no advice or printed verdict rests on it.": (
+                len(miskeyed)
             ),
+            f"Every answer is {'right' if score[0] else 'wrong'}. If that is not so, check which "
+            "values mean correct.": score.max() == 0 or score.min() == 1,
+            self.model.describe_unseen(self.steps): True,
+            self._left_out_note: self.left_out,
             f"{self.model.name} says little about {counted(doubtful, 'skill')}, so go by the "
             "answers there. The skills' notes say why.": doubtful,
         }
         return [note for note, applies in notes.items() if note and applies]
+
+    def warn(self) -> None:
+        """Tell a script, which does not see the notes, of what was unknown or left out."""
+        if note := self.model.describe_unseen(self.steps):
+            warnings.warn(note, UnseenWarning, stacklevel=3)
+        if self.left_out:
+            warnings.warn(self._left_out_note, SkippedRowsWarning, stacklevel=3)
 
     def table(self, student: int | None = None) -> Table:
         """A row for each KC of each student, or of the student at one place."""
@@ -132,6 +153,8 @@ class Mastery:
         def cells(values: np.ndarray, untried: float | str) -> np.ndarray:
             return np.where(pairs < 0, untried, values[pairs])
 
+        notes, is_unsettled = self._kc_notes[kcs], cells(state.is_unsettled, False)
+        notes[is_unsettled] = wording.OTHERWISE[state.status_without[pairs[is_unsettled]]]
         columns = {
             "Student": evidence.students[students],
             "KC": evidence.kcs[kcs],
@@ -143,7 +166,7 @@ class Mastery:
             "Trend": TRENDS[cells(state.trend.direction, 0)],
             whole_number("Opportunities Needed"): cells(state.needed, np.nan),
             "Over-practice": cells(state.surplus, 0),
-            "Note": self._kc_notes[kcs],
+            "Note": notes,
         }
         return make_table("Mastery", columns)
 
@@ -195,10 +218,8 @@ class Mastery:
         """Up to `count` KCs for each student, and the name of the item for each, or no text."""
         if count < 1:
             raise InputError(f"Cannot advise {count} items for each student. Ask for 1 or more.")
-        advice, items = (
-            next_items(self.state, self.steps, self._is_miskeyed, count),
-            self.steps.items,
-        )
+        advice = next_items(self.state, self.steps, self.is_miskeyed, count)
+        items = self.steps.items
         names = items.names[items.codes[advice.row]] if items else ""
         return advice, np.where(advice.row >= 0, names, np.array("", dtype=object))
 
@@ -229,8 +250,12 @@ class Mastery:
         state, evidence, groups = self.state, self.state.evidence, small_groups(self.state, size)
         pairs = np.concatenate([*groups, np.arange(0)])
         rest = np.setdiff1d(np.arange(len(evidence.students)), evidence.student[pairs])
-        is_in_doubt = evidence.by_student(state.status != Status.MASTERED)[rest] > 0
-        reason = np.where(is_in_doubt, Status.TOO_FEW_ANSWERS, Status.MASTERED)
+        reasons = {
+            UNSETTLED: state.is_unsettled,
+            Status.TOO_FEW_ANSWERS.label: state.status == Status.TOO_FEW_ANSWERS,
+        }
+        applies = [evidence.by_student(pairs_with)[rest] > 0 for pairs_with in reasons.values()]
+        reason = np.select(applies, list(reasons), Status.MASTERED.label)
         rest, reason = rest[np.argsort(reason, kind="stable")], np.sort(reason)
         numbers = np.arange(1, len(groups) + 1).repeat([len(group) for group in groups])
         blank = np.full(len(rest), np.nan)
@@ -239,16 +264,13 @@ class Mastery:
             "KC": np.append(evidence.kcs[evidence.kc[pairs]], np.full(len(rest), "", object)),
             "Student": evidence.students[np.append(evidence.student[pairs], rest)],
             "Chance Known": np.append(state.chance[pairs], blank),
-            "Status": STATUSES[np.append(state.status[pairs], reason)],
+            "Status": np.append(STATUSES[state.status[pairs]], reason.astype(object)),
         }
         return make_table("Groups", columns)
 
-    @cached_property
-    def _is_miskeyed(self) -> np.ndarray:
-        """For each item of the steps."""
-        if self.steps.items is None:
-            return np.zeros(0, dtype=bool)
-        return question_statistics(self.steps, first_answers(self.steps)).miskeyed
+    @property
+    def _left_out_note(self) -> str:
+        return f"Left out: {counted(self.left_out, 'row')} with no student, skill or mark."
 
     @cached_property
     def _kc_notes(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, replacing
 from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.tables.sheet import listed
 
 MOST_PAGES = 20_000
 SKILLS_ADVISED = 3
@@ -40,7 +41,9 @@ def write_student_sheets(
     A path that ends in .pdf gets all the pages. Any other is a folder, and gets a file for each
     student. `model` and `threshold` are as for `mastery`. Gives the files written.
     """
-    printed = write_pages(trace_mastery(model, steps, threshold), path)
+    traced = trace_mastery(model, steps, threshold)
+    traced.warn()
+    printed = write_pages(traced, path)
     if printed.warning:
         warnings.warn(printed.warning, MissingFontWarning, stacklevel=2)
     return printed.paths
@@ -108,9 +111,8 @@ def _file_names(students: np.ndarray) -> list[str]:
 def _font_warning(texts: list[str]) -> str:
     if not texts:
         return ""
-    more = f" and {len(texts) - 5:,} more" if len(texts) > 5 else ""
     return (
-        f"No font on this computer has all the letters of {', '.join(texts[:5])}{more}, so the "
+        f"No font on this computer has all the letters of {listed(texts, 5)}, so the "
         "pages show codes such as [U+738B] in their place. Install a font for that script, such as "
         "one of the Noto fonts, and write the pages again."
     )

@@ -12,13 +12,17 @@ from orangecontrib.edm.core.students.mastery.knowledge import (
     Knowledge,
     Status,
 )
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 
 STATUSES = np.array([status.label for status in Status], dtype=object)
 TRENDS = np.array(["", "rising", "falling"], dtype=object)  # by direction: 0, 1 and -1
 ARROWS = "", "↑", "↓"
 STATUS_SIGNS = {Status.MASTERED: "★", Status.STUCK: "!"}
-KEY = "★ mastered    ! stuck    ↑ rising    ↓ falling    6/8: right of attempted"
+UNSETTLED = "to be confirmed"
+#: By the status that an unsettled pair would have.
+OTHERWISE = f"{UNSETTLED}: '" + STATUSES + "' without a question that may be miskeyed"
+KEY = "★ mastered    ! stuck    ? to be confirmed    ↑ rising    ↓ falling    6/8: right of tries"
 MOST_NAMED = 3
 #: Plain words for the columns, where a teacher reads them.
 HEADINGS = {
@@ -41,19 +45,15 @@ HEADINGS = {
 
 def summary(state: Knowledge) -> str:
     """What was found in the whole class."""
-    evidence, status = state.evidence, state.status
-    is_judged = status != Status.TOO_FEW_ANSWERS
-    if not is_judged.any():
+    evidence = state.evidence
+    if (state.status == Status.TOO_FEW_ANSWERS).all():
         return (
             f"It is too early to say: nobody has {FEWEST_ANSWERS} answers on any skill yet. Add "
             "another quiz, or give more questions the same skill."
         )
     students, kcs = len(evidence.students), len(evidence.kcs)
     whole = counted(students, "student")
-    mastered, needing = (
-        np.count_nonzero(status == Status.MASTERED),
-        evidence.by_kc(state.needs_work),
-    )
+    mastered, needing = state.surely(Status.MASTERED).sum(), evidence.by_kc(state.needs_work)
     neediest = f"'{evidence.kcs[needing.argmax()][:60]}'"
     if kcs == 1:
         sentences = [f"{neediest}, the only skill named, is mastered by {mastered:,} of {whole}."]
@@ -62,16 +62,17 @@ def summary(state: Knowledge) -> str:
             f"Among {whole}, the average is {mastered / students:.1f} of {kcs:,} skills mastered.",
             f"{counted(needing.max(), 'still needs', 'still need')} {neediest}." * any(needing),
         ]
-    if stuck := len(np.unique(evidence.student[status == Status.STUCK])):
+    if stuck := len(np.unique(evidence.student[state.surely(Status.STUCK)])):
         sentences.append(f"{counted(stuck, 'is', 'are')} stuck on a skill.")
     falling = np.flatnonzero(state.trend.direction < 0)
     falling = falling[np.argsort((state.trend.lately - state.trend.earlier)[falling])]
     if len(falling):
-        pairs = falling[:MOST_NAMED]
-        names = evidence.students[evidence.student[pairs]], evidence.kcs[evidence.kc[pairs]]
-        named = ", ".join(f"{who[:40]} ({kc[:40]})" for who, kc in zip(*names, strict=True))
-        more = f" and {len(falling) - MOST_NAMED:,} more" if len(falling) > MOST_NAMED else ""
-        sentences.append(f"Falling: {named}{more}.")
+        names = evidence.students[evidence.student[falling]], evidence.kcs[evidence.kc[falling]]
+        named = (f"{who[:28]} ({kc[:28]})" for who, kc in zip(*names, strict=True))
+        sentences.append(f"Falling: {listed(named, MOST_NAMED)}.")
+    if unsettled := np.count_nonzero(state.is_unsettled):
+        waiting = counted(unsettled, "verdict (?) rests", "verdicts (?) rest")
+        sentences.append(f"{waiting} on an answer key that may be wrong: see Question Check.")
     return " ".join(filter(None, sentences))
 
 
@@ -83,8 +84,8 @@ def cell_label(state: Knowledge, student: int, kc: int) -> str:
     record = f"{evidence.right[pair]}/{evidence.answers[pair]}"
     if state.status[pair] == Status.TOO_FEW_ANSWERS:
         return record
-    signs = STATUS_SIGNS.get(state.status[pair], "") + ARROWS[state.trend.direction[pair]]
-    return f"{state.chance[pair]:.0%} {signs} {record}"
+    sign = "?" if state.is_unsettled[pair] else STATUS_SIGNS.get(state.status[pair], "")
+    return f"{state.chance[pair]:.0%} {sign}{ARROWS[state.trend.direction[pair]]} {record}"
 
 
 def describe(state: Knowledge, student: int, kc: int) -> str:
@@ -102,6 +103,10 @@ def describe(state: Knowledge, student: int, kc: int) -> str:
         Status.STUCK: f"Stuck, at {chance}: no three right in a row in the last {STUCK_AFTER}.",
         Status.TOO_FEW_ANSWERS: "Too few answers to say.",
     }[state.status[pair]]
+    if state.is_unsettled[pair]:
+        counting, without = STATUSES[[state.status[pair], state.status_without[pair]]]
+        verdict = f"To be confirmed: '{counting}' with a question that may be miskeyed, "
+        verdict += f"and '{without}' without it."
     record = f"{evidence.right[pair]:,} right of {evidence.answers[pair]:,}"
     moved = f" Marks {trend}." if (trend := describe_trend(state, pair)) else ""
     return f"{verdict}\n{record}, latest {evidence.latest[pair]}.{moved}"
@@ -129,7 +134,8 @@ def describe_advice(kcs: np.ndarray, items: np.ndarray) -> str:
 def group_list(groups: Table) -> Table:
     """A row for each group of a `group_table`, with its students' names side by side."""
     without_group = {
-        Status.MASTERED.label: "(all mastered: something new)",
+        Status.MASTERED.label: "(mastered all that they tried)",
+        UNSETTLED: "(check the answer key first)",
         Status.TOO_FEW_ANSWERS.label: "(too few answers to say)",
     }
     numbers, kcs, students, statuses = map(groups.get_column, ("Group", "KC", "Student", "Status"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orangecontrib.edm.core.students.history import Runs, student_runs
-from orangecontrib.edm.core.students.mastery.evidence import Evidence
+from orangecontrib.edm.core.students.mastery.evidence import RIGHT_FROM, Evidence
 from orangecontrib.edm.core.students.models.interface import StudentFit
 from orangecontrib.edm.core.students.steps import Steps
 
@@ -16,6 +16,7 @@ NEAREST_TO_CERTAIN = 0.02
 # are seen, it has these odds of having happened: on all of a student's KCs, and on one of them.
 CHANGES = np.exp([[-2.5], [2.0]])
 ODDS_ON_ALL, ODDS_ON_ONE = 0.0005, 0.005
+MODEL_WEIGHT = 2  # in answers: the most that any model can set against a student's own
 
 
 class Chances(NamedTuple):
@@ -28,15 +29,37 @@ def chances_known(fit: StudentFit, steps: Steps, evidence: Evidence) -> Chances:
     every = fit.forecast(steps, evidence.kcs)
     pairs, runs = (evidence.student, evidence.kc), evidence.runs
     now, before = every[pairs], fit.trace(steps)[runs.order]
-    if not fit.forecasts_answers:
-        return Chances(every, before)
-
     if not fit.uses_own_answers:
         if steps.marks is not None:
             now, before = _with_part_marks(now, before, evidence)
         now, before = _with_level(now, before, evidence)
 
-    rows, students = evidence.rows, student_runs(steps)
+    won, lost = _recent_shares(evidence)
+    if fit.forecasts_answers:
+        now = now.clip(won[runs.lasts], 1 - lost[runs.lasts])
+        before = before.clip(runs.previous(won), 1 - runs.previous(lost))
+        every[pairs], before = _with_sudden_changes(now, before, steps, evidence)
+        return Chances(every, before)
+    # One who knows a skill may slip, but still scores at least what counts as right.
+    every[pairs] = np.minimum(now, (1 - lost[runs.lasts]) / RIGHT_FROM)
+    return Chances(every, np.minimum(before, (1 - runs.previous(lost)) / RIGHT_FROM))
+
+
+def _recent_shares(evidence: Evidence) -> np.ndarray:
+    """After each answer, the shares of recent marks that were won and lost. The rest is open.
+
+    A model fitted to a small class can say anything of one student, such as 10% after four right
+    answers. So it gets the weight of a few answers, and no more.
+    """
+    marks = evidence.runs.after(np.stack([evidence.score, 1 - evidence.score]), FADE)
+    return marks / (marks.sum(axis=0) + MODEL_WEIGHT)
+
+
+def _with_sudden_changes(
+    now: np.ndarray, before: np.ndarray, steps: Steps, evidence: Evidence
+) -> tuple[np.ndarray, np.ndarray]:
+    """Allow for a change on all of a student's KCs, and then for one on this KC."""
+    rows, runs, students = evidence.rows, evidence.runs, student_runs(steps)
     by_row = np.bincount(rows, before, len(steps)) / steps.kcs.counts
     odds = ODDS_ON_ALL * _signs_of_change(
         students, *(x[students.order] for x in (by_row, steps.score))
@@ -45,8 +68,7 @@ def chances_known(fit: StudentFit, steps: Steps, evidence: Evidence) -> Chances:
     before = _allowing_for(before, students.unsorted(students.previous(odds)).take(rows, 1))
 
     odds = ODDS_ON_ONE * _signs_of_change(runs, before, evidence.score)
-    every[pairs] = _allowing_for(now, odds.take(runs.lasts, 1))
-    return Chances(every, _allowing_for(before, runs.previous(odds)))
+    return _allowing_for(now, odds.take(runs.lasts, 1)), _allowing_for(before, runs.previous(odds))
 
 
 def _with_part_marks(

@@ -13,7 +13,7 @@ from orangecontrib.edm.core.students.mastery.evidence import RIGHT, WRONG, Evide
 from orangecontrib.edm.core.students.mastery.trend import Trend, trends
 from orangecontrib.edm.core.students.models.interface import NEAREST_TO_CERTAIN, StudentFit
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.coded import Coded, positions
 
 MOST_CELLS = 50_000_000  # students x KCs
 FEWEST_ANSWERS = 3
@@ -43,6 +43,7 @@ class Knowledge:
     Attributes
     ----------
     chance : the chance of knowing the KC now. `chances` has it for untried KCs too.
+    status_without : the status were the questions that may be miskeyed left out.
     rise : what one more try typically adds to its log odds.
     needed : further tries to mastery; NaN where no number of them can be advised.
     was_mastered : for each answer, whether its KC was already mastered.
@@ -54,6 +55,7 @@ class Knowledge:
     chances: Chances
     chance: np.ndarray
     status: np.ndarray
+    status_without: np.ndarray
     rise: np.ndarray
     needed: np.ndarray
     was_mastered: np.ndarray
@@ -71,8 +73,19 @@ class Knowledge:
         return self.evidence.total(self.was_mastered).astype(int)
 
     @cached_property
+    def is_unsettled(self) -> np.ndarray:
+        """Whether the status rests on a question that may be miskeyed."""
+        return (self.status != self.status_without) & (self.status != Status.TOO_FEW_ANSWERS)
+
+    def surely(self, status: Status, pairs: np.ndarray | slice | int = slice(None)) -> np.ndarray:
+        """Which pairs have this status, be the doubtful keys right or wrong."""
+        return (self.status[pairs] == status) & (self.status_without[pairs] == status)
+
+    @cached_property
     def needs_work(self) -> np.ndarray:
-        return (self.status == Status.LEARNING) | (self.status == Status.STUCK)
+        """Whether the KC is being learned or is stuck, be the doubtful keys right or wrong."""
+        both = np.stack([self.status, self.status_without])
+        return ((both == Status.LEARNING) | (both == Status.STUCK)).all(axis=0)
 
     @cached_property
     def pairs_by_need(self) -> np.ndarray:
@@ -87,9 +100,8 @@ class Knowledge:
 
     def gain(self, pairs: np.ndarray) -> np.ndarray:
         """What one more try typically adds to the chance."""
-        return (expit(_log_odds(self.chance[pairs]) + self.rise[pairs]) - self.chance[pairs]).clip(
-            0
-        )
+        chance = self.chance[pairs]
+        return (expit(_log_odds(chance) + self.rise[pairs]) - chance).clip(0)
 
     def course_of(self, pair: int) -> np.ndarray:
         """The pair's chance before its first answer, and after each."""
@@ -160,11 +172,44 @@ def knowledge(fit: StudentFit, steps: Steps, threshold: float | None = None) -> 
         chances=chances,
         chance=chance,
         status=status,
+        status_without=status,
         rise=rise,
         needed=np.select([status == Status.MASTERED, is_near], [0, tries], np.nan),
         was_mastered=runs.previous(is_mastered),
         trend=trend,
         student_trend=student_trend,
+    )
+
+
+def allowing_for_wrong_keys(
+    state: Knowledge, fit: StudentFit, steps: Steps, is_doubtful: np.ndarray
+) -> Knowledge:
+    """Judge again without the steps in the mask, and keep only the trends that hold both ways.
+
+    A flag is no proof of a wrong key, so neither counting such marks nor dropping them is safe.
+    """
+    evidence = state.evidence
+    touched = np.flatnonzero(evidence.total(is_doubtful[evidence.rows]))
+    status = state.status.copy()
+    status[touched] = Status.NOT_ATTEMPTED
+    rest = np.isin(steps.students.codes, steps.students.codes[is_doubtful]) & ~is_doubtful
+    if not rest.any():
+        return replace(state, status_without=status)
+
+    other = knowledge(fit, steps.where(rest), state.threshold)
+    students = positions(other.evidence.students, evidence.students)
+    kcs = positions(other.evidence.kcs, evidence.kcs)
+    pairs = evidence.pair_at[students[other.evidence.student], kcs[other.evidence.kc]]
+    own = np.isin(pairs, touched)
+    status[pairs[own]] = other.status[own]
+    direction, overall = state.trend.direction.copy(), state.student_trend.direction.copy()
+    direction[pairs[own]] *= direction[pairs[own]] == other.trend.direction[own]
+    overall[students] *= overall[students] == other.student_trend.direction
+    return replace(
+        state,
+        status_without=status,
+        trend=state.trend._replace(direction=direction),
+        student_trend=state.student_trend._replace(direction=overall),
     )
 
 

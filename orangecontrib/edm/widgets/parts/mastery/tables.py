@@ -10,7 +10,7 @@ EXPLANATIONS = {
     "Mean Chance Known": "The mean of the chances, where the skill was attempted.",
     "Status": "Mastered: the chance is at the threshold, and the latest answers do not speak "
     "against it.\nStuck (wheel-spinning): ten answers without three right in a row.\n"
-    "Too few answers: under three.",
+    "Too few answers: under three. A ? on the map marks a status that is to be confirmed.",
     "Right": "Answers with at least 80% of their marks.",
     "Opportunities": "How many answers were given (opportunities).",
     "Latest": "The newest is last. ✓ at least 80% of the marks, ◐ at least half, ✗ under half.",
