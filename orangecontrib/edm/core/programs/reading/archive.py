@@ -7,7 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -17,7 +17,7 @@ from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.programs.reading.notebooks import notebook_code
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
 from orangecontrib.edm.core.tables.sources import explained
-from orangecontrib.edm.core.tables.text import utf8_blocks
+from orangecontrib.edm.core.tables.text import garbled_warnings, utf8_blocks
 
 MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
@@ -27,6 +27,7 @@ _ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 # An editor's project folder often holds a whole Python installation, which no student wrote.
 _HIDDEN = re.compile(
     r"(^|/)(\.(?!/)|~\$|(__MACOSX|__pycache__|venv|site-packages|CMakeFiles)(/|$))"
+    r"|/(node_modules|generated-sources)/|/activate_this\.py$|-checkpoint\.ipynb$"
 )
 _UTF8_NAME = 0x800  # a flag in a zip
 
@@ -42,6 +43,7 @@ class Archive:
     #: Symbolic links, which are not followed: a student's could lead to any file of the teacher's.
     links: tuple[str, ...] = ()
     unpacked_bytes: int = 0
+    warnings: list[str] = field(default_factory=list)
 
     def ending_in(self, *suffixes: str) -> list[str]:
         return [name for name in self.files if name.lower().endswith(suffixes)]
@@ -50,11 +52,12 @@ class Archive:
         """A program's text. Of one that is too long, only enough to show that it is."""
         if name.lower().endswith(".ipynb"):
             return notebook_code(self.content(name, MAX_NOTEBOOK_BYTES))[: MAX_CHARACTERS + 1]
-        stream = io.BytesIO(self.content(name, 4 * (MAX_CHARACTERS + 2)))
+        content = self.content(name, 4 * (MAX_CHARACTERS + 2))
         # What is not text is listed among the programs that do not parse.
-        return b"".join(utf8_blocks(stream, self.encoding, "replace")).decode()[
-            : MAX_CHARACTERS + 1
-        ]
+        utf8 = b"".join(utf8_blocks(io.BytesIO(content), self.encoding, "replace"))
+        if utf8 != content and not self.warnings:
+            self.warnings = garbled_warnings(name, utf8.decode())
+        return utf8.decode()[: MAX_CHARACTERS + 1]
 
     def sheet(self, name: str, known: Iterable[str]) -> Sheet:
         file = self.files[name]
@@ -73,7 +76,7 @@ class Archive:
         """Show these zips as folders. One that cannot be opened stays a file."""
         for name in names:
             with suppress(InputError), explained(name):
-                self.add_zip(zipfile.ZipFile(io.BytesIO(self.content(name))), f"{name}/")
+                self.add_zip(zipfile.ZipFile(io.BytesIO(self.content(name))), f"{name[:-4]}/")
                 del self.files[name]
         self.files = dict(sorted(self.files.items()))
 
@@ -114,9 +117,9 @@ def folder_archive(
         with explained(prefix or folder.name), os.scandir(place) as entries:
             for entry in entries:
                 wanted = prefix or subfolders is None or entry.name.lower() in subfolders
-                if _HIDDEN.match(entry.name):
-                    continue
                 name = prefix + unicodedata.normalize("NFC", entry.name)
+                if _HIDDEN.search(name):
+                    continue
                 if entry.is_symlink():
                     links.append(name)
                 elif entry.is_file():

@@ -31,9 +31,10 @@ _MAY_HOLD_CODE = re.compile(
 
 
 def open_students_zips(archive: Archive) -> None:
-    """Where a platform holds a zip from each student, look inside."""
+    """Where there is a zip from each student, look inside."""
     if zips := archive.ending_in(".zip"):
-        archive.open_inner_zips(recognise(archive.name, zips)[1])
+        has_programs = archive.ending_in(*files.PROGRAM_SUFFIXES)
+        archive.open_inner_zips(recognise(archive.name, zips)[1] if has_programs else zips)
 
 
 def read_files(archive: Archive, options: ProgramOptions, progress: Progress) -> Submissions:
@@ -64,7 +65,7 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
     found = Submissions(
         choice,
         [main for main, *_ in chosen],
-        ["\n".join(map(code, program)) for program in chosen],
+        ["\n".join(dict.fromkeys(map(code, program))) for program in chosen],
         np.array([place.verdict for place in places]),
         {"Student": students},
         language=language,
@@ -80,6 +81,7 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
         found.notes.append("Verdicts are from the names of the folders.")
     records = _identify(found, archive, [handed_in[name] for name in found.names if handed_in])
     used = {apply_grades(found, archive, options, records), *(p for each in programs for p in each)}
+    _tell_namesakes_apart(found, [handed_in[name].id for name in found.names if handed_in])
     _tell_unread(found, archive, used, supplied)
     return found
 
@@ -145,11 +147,21 @@ def _identify(
     return records
 
 
+def _tell_namesakes_apart(found: Submissions, ids: list[str]) -> None:
+    """Add the platform's number to a name that students share, as all do in blind marking."""
+    students = found.extras["Student"]
+    rows = [*zip(students, found.choice.labels, ids, strict=False)]
+    counts = Counter((student, exercise) for student, exercise, _ in {*rows})
+    for index, (student, exercise, number) in enumerate(rows):
+        if counts[student, exercise] > 1:
+            students[index] = f"{student} ({number})"
+
+
 def _tell_unread(
     found: Submissions, archive: Archive, used: set[str | None], supplied: set[str]
 ) -> None:
     if supplied:
-        found.notes.append(f"Tests and files that all were given are not read: {_kinds(supplied)}.")
+        found.notes.append(f"Tests, copies and starter files are not read: {_kinds(supplied)}.")
     unread = [name for name in archive.files if name not in used and name not in supplied]
     programs = {*archive.ending_in(*files.PROGRAM_SUFFIXES)}
     others = [name for name in unread if name not in programs]
@@ -166,6 +178,7 @@ def _tell_unread(
     others = [name for name in others if not name.endswith(gradescope.METADATA)]
     if others := [name for name in others if not _MAY_HOLD_CODE.search(name)]:
         found.notes.append(f"Not programs, so not read: {_kinds(others)}.")
+    found.warnings += archive.warnings
     if archive.links:
         found.warnings.append(f"Links to other files are not read: {listed(archive.links, 4)}.")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ MARK_HEADINGS = ("Grade", "Score", "Mark", "Points", "Total Score", "Points Awar
 NAME_HEADINGS = ("File", "File Name", "Path", "Program", "Submission", "Submission Id", "Id")
 STUDENT_HEADINGS = (
     *("Student", "Student Id", "Student Name", "Subject Id", "User", "User Id", "User Name"),
-    *("Author", "Full Name", "Name"),
+    *("Author", "Full Name", "Name", "Email", "Email Address"),
 )
 EXERCISE_HEADINGS = (
     *("Exercise", "Exercise Id", "Problem", "Problem Id", "Question", "Question Id", "Task"),
@@ -46,6 +47,15 @@ def code_likeness(texts: Iterable[str]) -> float:
     """The share of the first few filled cells that look like code."""
     sample = [text[:2000] for text, _ in zip(filter(None, texts), range(50), strict=False)]
     return sum(bool(_CODE_SIGNS.search(text)) for text in sample) / max(len(sample), 1)
+
+
+def with_whole_names(sheet: Sheet, cells: Cells) -> tuple[Sheet, Cells]:
+    """The table with first and last names joined under "Full Name", if it has both."""
+    first, last = sheet.find("First Name", "Given Name"), sheet.find("Last Name", "Surname")
+    if first is None or last is None:
+        return sheet, cells
+    headings = ["Full Name" if column == first else x for column, x in enumerate(sheet.headings)]
+    return replace(sheet, headings=headings), cells.with_joined([first, last], " ")
 
 
 def texts_under(sheet: Sheet, cells: Cells, *headings: str) -> np.ndarray:

@@ -36,6 +36,11 @@ PLATFORMS = (
         r"(?P<file>.+)",
     ),
     Platform(
+        "Canvas",  # the files for a question in a quiz
+        r"(?P<submission>(?P<student>[^/]*?[^/\d])(?P<id>\d+)_(?P<exercise>question_\d+))_\d+_"
+        r"(?P<file>.+)",
+    ),
+    Platform(
         "Canvas",
         r"(?P<submission>(?P<student>[^/]+?)(?:_LATE|_late)?_(?P<id>\d+))"
         r"(?<!_20\d\d[01]\d[0-3]\d)_\d{3,}_(?P<file>.+)",  # that would be a date and a time

@@ -33,8 +33,9 @@ class Place:
 def places_of(paths: list[str]) -> list[Place]:
     """Folders above a verdict's folder name the exercise."""
     split = [SOURCE_FOLDER.sub("", path).split("/") for path in paths]
-    common = len(PurePosixPath(commonpath(["/".join(parts[:-1]) for parts in split])).parts)
-    verdicts = _verdict_folders({tuple(parts[:-1]) for parts in split})
+    distinct = {tuple(parts[:-1]) for parts in split}
+    common = len(PurePosixPath(commonpath(["/".join(parts) for parts in distinct])).parts)
+    verdicts = _verdict_folders(distinct)
     places = []
     for *folders, file in split:
         at = max((i for i, name in enumerate(folders) if name in verdicts), default=None)

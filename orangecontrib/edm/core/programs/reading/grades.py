@@ -13,7 +13,6 @@ from orangecontrib.edm.core.programs.reading.gradescope import METADATA, Record
 from orangecontrib.edm.core.programs.reading.naming import naming_column
 from orangecontrib.edm.core.programs.reading.submissions import (
     ALL_EXERCISES,
-    ExerciseChoice,
     ProgramOptions,
     Submissions,
     same_exercise,
@@ -27,6 +26,7 @@ from orangecontrib.edm.core.programs.reading.verdicts import (
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.marks import UnknownFullMarks
+from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import no_answers
 from orangecontrib.edm.core.tables.sheet import Sheet, listed, open_sheet
 from orangecontrib.edm.core.tables.sources import WORKBOOK_SUFFIXES
@@ -119,7 +119,7 @@ def _grade_sheets(
         try:
             sheet = archive.sheet(name, columns.HEADINGS)
             if not _called_grades(name):
-                cells = sheet.read()
+                sheet, cells = columns.with_whole_names(sheet, sheet.read())
                 verdict = _verdict_column(found, sheet, cells, options)
                 naming_column(found, sheet, cells, np.arange(len(cells)), verdict)
         except InputError:
@@ -140,9 +140,9 @@ def _verdict_column(found: Submissions, sheet: Sheet, cells: Cells, options: Pro
 
 
 def _apply(found: Submissions, sheet: Sheet, options: ProgramOptions) -> None:
-    cells = sheet.read()
+    sheet, cells = columns.with_whole_names(sheet, sheet.read())
     verdict = _verdict_column(found, sheet, cells, options)
-    rows = _rows_of_exercise(sheet, cells, found.choice)
+    rows = _rows_of_exercise(found, sheet, cells)
     if len(cells) and not len(rows):
         found.warnings.append(f"{sheet.name} has no grades for '{found.choice.exercise}'.")
         return
@@ -174,6 +174,7 @@ def _apply(found: Submissions, sheet: Sheet, options: ProgramOptions) -> None:
         for name, texts in extras.items():
             found.extras[name][program] = texts[row] or found.extras[name][program]
     found.notes.append(f"Verdicts are from {source}, matched by '{sheet.headings[naming]}'.")
+    found.warnings += ReadingNotes.of(sheet).cautions
     if unmatched:
         found.warnings.append(f"In {sheet.name}, no program fits {listed(unmatched, most=4)}.")
     _warn_of_ungraded(found, sheet.name)
@@ -185,10 +186,15 @@ def _warn_of_ungraded(found: Submissions, source: str) -> None:
         found.warnings.append(f"{source} gives no verdict for {which}.")
 
 
-def _rows_of_exercise(sheet: Sheet, cells: Cells, choice: ExerciseChoice) -> np.ndarray:
+def _rows_of_exercise(found: Submissions, sheet: Sheet, cells: Cells) -> np.ndarray:
     """All rows, unless the sheet calls exercises as the folders do."""
-    texts = columns.texts_under(sheet, cells, *columns.EXERCISE_HEADINGS)
-    known = any(same_exercise(text, name) for text in {*texts} - {""} for name in choice.sizes)
-    if not known or choice.exercise == ALL_EXERCISES:
+    choice, texts = found.choice, columns.texts_under(sheet, cells, *columns.EXERCISE_HEADINGS)
+    named = {text.casefold() for text in texts} - {""}
+    # nbgrader's sheet grades "ps1", of which the exercise "ps1/problem1" is a notebook.
+    labels = {x: x if x.casefold() in named else x.partition("/")[0] for x in choice.sizes}
+    if named.isdisjoint(map(str.casefold, labels.values())) or choice.exercise == ALL_EXERCISES:
         return np.arange(len(cells))
-    return np.flatnonzero([same_exercise(text, choice.exercise) for text in texts])
+    label = labels[choice.exercise]
+    if [*labels.values()].count(label) > 1:
+        found.warnings.append(f"{sheet.name} grades '{label}' as a whole, and not each part.")
+    return np.flatnonzero([same_exercise(text, label) for text in texts])

@@ -94,6 +94,6 @@ def _name_parts(path: str) -> set[str]:
 def _key(name: str) -> str:
     # Spreadsheets drop the zeros that lead a number.
     key = plain_word(name).replace("\\", "/").removeprefix("./")
-    key = _AFFIXES.sub("", key)
+    key = " ".join(_AFFIXES.sub("", key).split(", ")[::-1])  # "Lee, Ann" is Ann Lee
     folder, slash, stem = key.rpartition("/")
     return folder + slash + ((stem.lstrip("0") or "0") if stem.isdigit() else stem)

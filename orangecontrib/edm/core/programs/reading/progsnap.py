@@ -15,7 +15,7 @@ from orangecontrib.edm.core.programs.reading.attempts import (
     read_attempts,
 )
 from orangecontrib.edm.core.programs.reading.columns import VERDICT_HEADINGS, texts_under
-from orangecontrib.edm.core.programs.reading.files import HEADER_SUFFIX, PROGRAM_SUFFIXES
+from orangecontrib.edm.core.programs.reading.files import HEADER_SUFFIX, PROGRAM_SUFFIXES, is_test
 from orangecontrib.edm.core.programs.reading.submissions import (
     ExerciseChoice,
     ProgramOptions,
@@ -156,7 +156,7 @@ def _code_states(
                 strict=True,
             ):
                 sections[state][section] = text
-            return ["\n".join(sections[state].values()) for _, state in states]
+            return [_joined(sections[state]) for _, state in states]
 
     options.refuse("code", because="the main table has no such column, and the code is in files")
     files = _files_by_folder(archive)
@@ -170,15 +170,26 @@ def _code_states(
     codes: list[str] = []
     for names in found:
         progress(len(codes) / len(found))
-        codes.append("\n".join(map(archive.code, names)))
+        codes.append(_joined({name: archive.code(name) for name in names}))
     return codes
+
+
+def _joined(sections: dict[str, str]) -> str:
+    """A state's code. Where it has programs, its tests and such files as README.md are left out."""
+    own = [
+        text
+        for name, text in sections.items()
+        if name.lower().endswith((*PROGRAM_SUFFIXES, HEADER_SUFFIX)) and not is_test(name, text)
+    ]
+    return "\n".join(own or sections.values())
 
 
 def _files_by_folder(archive: Archive) -> dict[str, list[str]]:
     """The programs under each folder in CodeStates, by its path there."""
     files = defaultdict(list)
     for name in archive.ending_in(*PROGRAM_SUFFIXES, HEADER_SUFFIX):
-        folders = re.split(r"(?i)(?:^|/)codestates/", name)[-1].split("/")[:-1]
+        *folders, file = re.split(r"(?i)(?:^|/)codestates/", name)[-1].split("/")
+        folders = folders or [file.rpartition(".")[0]]  # a state may be a single file
         for end in range(1, len(folders) + 1):
             files["/".join(folders[:end])].append(name)
     # States may be grouped by something other than the student, if their names are distinct.

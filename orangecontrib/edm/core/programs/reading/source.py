@@ -44,7 +44,8 @@ def read_source(source: PathLike, options: ProgramOptions, progress: Progress) -
 
 
 def _read_archive(archive: Archive, options: ProgramOptions, progress: Progress) -> Submissions:
-    open_students_zips(archive)
+    if not progsnap.main_tables(archive):
+        open_students_zips(archive)
     tables = progsnap.main_tables(archive)
     if not tables and archive.ending_in(*PROGRAM_SUFFIXES):
         return read_files(archive, options, progress)
@@ -52,7 +53,7 @@ def _read_archive(archive: Archive, options: ProgramOptions, progress: Progress)
     if not tables:
         raise InputError(
             f"{archive.name} holds no {listed(PROGRAM_SUFFIXES)} files, and no table of programs. "
-            f"Unpack any zips in it. Its files: {listed(archive.files, most=4)}."
+            f"Its files: {listed(archive.files, most=4)}."
         )
     if len(tables) > 1:
         raise InputError(

@@ -20,7 +20,7 @@ from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT, no_answer
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 
 _ROWS_UNDER_HEADER = 3  # Canvas puts the full marks in one of these
-_DECORATION = re.compile(r"\s*[(\[<].*")
+_DECORATION = re.compile(r"^Assignment: |\s*(?:[(\[<]|/\d).*")
 
 
 def verdict_column(
@@ -39,6 +39,7 @@ def verdict_column(
         for column in cells.columns
         if not np.isnan(_full_mark_of_column(sheet, cells, column))
         or sheet.find(f"{sheet.headings[column]} - Max Points") is not None
+        or sheet.headings[column].startswith("Assignment: ")  # as in Moodle's gradebook
     ]
     # Whatever the language of its heading, a mark stands just before its full mark.
     before = [column - 1 for column in _full_mark_columns(sheet, cells) if column]
@@ -55,7 +56,8 @@ def verdict_column(
         names = [name for name in cells.text(column).names[:20] if name]
         if {*map(verdict_word, names)} == {CORRECT, INCORRECT} and any(map(str.isalpha, names)):
             worded.append(column)
-    vague = sheet.find_all("Status", "Label")
+    vague = [column for column, x in enumerate(titles) if x in map(heading_key, MARK_HEADINGS)]
+    vague += sheet.find_all("Status", "Label")
     return next(iter(stated or usual or vague or (worded if len(worded) == 1 else ())), None)
 
 
@@ -118,4 +120,5 @@ def _full_mark_columns(sheet: Sheet, cells: Cells) -> list[int]:
 def _full_mark_of_column(sheet: Sheet, cells: Cells, column: int) -> float:
     if (row := full_marks_row(cells)) is not None:
         return float(marks.read_marks([cells.cell(row, column)])[0][0])
-    return marks.full_mark_in_heading(sheet.headings[column])
+    # Moodle's quizzes write "Grade/10.00". Elsewhere such a slash may be part of a date.
+    return marks.full_mark_in_heading(sheet.headings[column].replace("Grade/", "Grade /"))
