@@ -52,7 +52,7 @@ def test_reports(capsys, report, tables):
     )
     printed = capsys.readouterr()
     assert [table.split()[0] for table in printed.out.strip().split("\n\n")] == tables
-    assert "240 left out" in printed.err
+    assert "240 rows or answers left out" in printed.err
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -46,7 +46,7 @@ def test_the_table_and_what_is_left_out(tmp_path):
 
 
 def test_a_script_is_told_of_rows_left_out(tmp_path):
-    with pytest.warns(SkippedRowsWarning, match="2 left out"):
+    with pytest.warns(SkippedRowsWarning, match="2 rows or answers left out"):
         assert len(read_datashop(typed(tmp_path, STEPS))) == 4
 
 

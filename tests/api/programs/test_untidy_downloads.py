@@ -145,3 +145,9 @@ def test_programs_in_another_code_page_bring_a_warning(tmp_path):
     assert codes(tmp_path, {"a.py": "vowels = 'áéíóú'"})
     with pytest.warns(ProgramWarning, match="encoding"):
         codes(tmp_path, {"a.py": "print('привет')".encode("cp1251")})
+
+
+def test_a_zip_of_the_contents_of_a_platforms_folder(tmp_path):
+    files = handed_in("lab-{who}/{file}", a_dot_py="x = {}", b_dot_py="y = {}")
+    path = zipped(tmp_path, files).rename(tmp_path / "lab-submissions.zip")
+    assert texts(read_programs(path), "Student").tolist() == WHO

@@ -251,3 +251,7 @@ def test_another_code_page_brings_a_warning(name, encoding):
     (warning,) = ReadingNotes.of(open_sheet(f"Name,Mark\n{name},1\n".encode(encoding))).cautions
     assert "encoding" in warning
     assert not ReadingNotes.of(open_sheet("Name\nÞórður Conceição\n".encode("cp1252"))).cautions
+
+
+def test_a_sample_has_a_last_row_with_no_line_end():
+    assert open_sheet(b"a,b\n1,2\n3,4").sample().rows.tolist() == [2, 3]

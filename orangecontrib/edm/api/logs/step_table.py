@@ -79,7 +79,8 @@ class Reading:
     def left_out(self) -> str:
         """A sentence on the skipped rows; empty if there are none."""
         reasons = listed((f"{reason}: {count:,}" for reason, count in self.reasons.items()), 5)
-        return f"{len(self.skipped):,} left out ({reasons})." if self.reasons else ""
+        count = counted(len(self.skipped), "row or answer", "rows or answers")
+        return f"{count} left out ({reasons})." if self.reasons else ""
 
     def data_with_warning(self) -> Table:
         """The step table for a script, which is warned of cautions and of rows left out."""

@@ -15,7 +15,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +31,7 @@ from orangecontrib.edm.core.tables.sources import Part, parts
 
 MAX_COLUMNS = 16_384
 MAX_PARTS = 200
+_ROWS_IN_SAMPLE = 1000
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,14 @@ class Sheet:
 
     def sample(self) -> Cells:
         """All columns of the first few thousand rows."""
-        return replace(self, blocks=lambda columns: islice(self.blocks(columns), 1)).read()
+
+        def first_blocks(columns: Sequence[int]) -> Iterator[Block]:
+            for rows, arrays, fraction in self.blocks(columns):
+                yield rows, arrays, fraction
+                if fraction < 1 and rows.max(initial=0) >= _ROWS_IN_SAMPLE:
+                    break
+
+        return replace(self, blocks=first_blocks).read()
 
 
 def open_sheet(source: PathLike | bytes, known: Iterable[str] = (), **options: Any) -> Sheet:

@@ -74,6 +74,7 @@ class HandIn:
 
 def recognise(top: str, paths: Sequence[str]) -> tuple[Platform | None, dict[str, HandIn]]:
     """The platform that named most of these paths, in a folder named `top`, and what it says."""
+    top = top.removesuffix(".zip")
     tried = [f"{top}/{path}" for path in paths[:: len(paths) // _PATHS_TRIED + 1]]
     for platform in PLATFORMS:
         if sum(platform.match(path) is not None for path in tried) > platform.share * len(tried):

@@ -100,14 +100,15 @@ def _shares_unchanged(
     for path, name in names.items():
         namesakes[basename(name)].append(path)
     for group in (group for group in namesakes.values() if len(group) >= fewest):
-        copies, most = defaultdict(list), 0
+        copies, most = defaultdict[str, list[str]](list), 0
         for read, path in enumerate(group, 1):
             copies[text := code(path).replace("\r", "").strip()].append(path)
             most = max(most, len(copies[text]) if text else 0)
             if most + len(group) - read < max(fewest, share * len(group)):
                 break
         else:
-            shares |= dict.fromkeys(max(copies.values(), key=len), most / len(group))
+            usual = max(copies.values(), key=len)
+            shares |= dict.fromkeys(usual, most / len(group))
     return shares
 
 
