@@ -52,6 +52,12 @@ class RuleCard:
     sentence: str
     evidence: str
 
+    @property
+    def title(self) -> str:
+        """An approach is also named to programs that do not take it, so it gets no sentence."""
+        is_approach = self.group == APPROACHES
+        return "; ".join(piece.words for piece in self.pieces) if is_approach else self.sentence
+
 
 def rule_cards(model: ABCN2eModel, usual: Mapping[int, float]) -> list[RuleCard]:
     """`usual` is the share of correct programs that have a pattern, where that is known."""

@@ -212,7 +212,7 @@ class RuleReview:
         return inherited | own
 
     def title(self, rule: int, notes: Notes) -> str:
-        return self.notes_by_rule(notes).get(rule, {}).get("name") or self.cards[rule].sentence
+        return self.notes_by_rule(notes).get(rule, {}).get("name") or self.cards[rule].title
 
     def feedback_table(self, notes: Notes | None = None) -> Table:
         """A row for each program, with the names and hints of the rules that apply to it."""
@@ -245,7 +245,7 @@ class RuleReview:
 
     def _feedback(self, row: int, notes: dict[int, Mapping[str, str]]) -> tuple[str, ...]:
         def title(rule: int) -> str:
-            return notes.get(rule, {}).get("name") or self.cards[rule].sentence
+            return notes.get(rule, {}).get("name") or self.cards[rule].title
 
         found, lines_to_change = self._diagnosed(row)
         told = [
