@@ -2,6 +2,7 @@ from functools import partial
 from html import escape
 
 from AnyQt.QtCore import QSize
+from AnyQt.QtWidgets import QHeaderView
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
@@ -127,6 +128,8 @@ class OWRuleLearner(BackgroundWidget):
             add_switch(expert, self, setting, *switch)
         gui.rubber(self.controlArea)
         self.view = TableView(TOOLTIPS, headings={"After n-rules": "Mistakes aside"})
+        self.view.setWordWrap(True)  # a rule as code is often longer than the window is wide
+        self.view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeToContents)
         self.content = ContentOrHint(self.view, HINT)
         self.finding = Finding()
         self.mainArea.layout().addWidget(self.finding)
@@ -167,6 +170,10 @@ class OWRuleLearner(BackgroundWidget):
         self.content.hint.setText(notes or HINT)
         self.content.show_content(bool(rules))
         self.view.set_table(rules, shown_columns(rules) if rules else None)
+        if rules:
+            header = self.view.horizontalHeader()
+            header.setSectionResizeMode(QHeaderView.Interactive)
+            header.setSectionResizeMode(header.count() - 1, QHeaderView.Stretch)
         self.Outputs.model.send(model)
         self.Outputs.rules.send(rules)
 
