@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from statistics import mode
 
 import numpy as np
@@ -86,13 +86,8 @@ def _is_regular(chosen: list[pa.DictionaryArray], unheaded: list[pa.DictionaryAr
     """Whether no row can be empty, and none has text beyond the header."""
 
     def is_blank(array: pa.DictionaryArray) -> np.ndarray:
-        blank = pc.equal(pc.utf8_trim_whitespace(array.dictionary), "")
-        return blank.to_numpy(zero_copy_only=False)[array.indices.to_numpy()]
+        return np.asarray(pc.equal(pc.utf8_trim_whitespace(array.dictionary), ""))[array.indices]
 
-    if not all(is_blank(array).all() for array in unheaded):
-        return False
-    empty = np.True_
-    return any(
-        not (empty := empty & is_blank(array)).any()
-        for array in sorted(chosen, key=lambda array: len(array.dictionary))
-    )
+    blanks = map(is_blank, sorted(chosen, key=lambda array: len(array.dictionary)))
+    has_no_empty_row = any(not so_far.any() for so_far in accumulate(blanks, np.logical_and))
+    return has_no_empty_row and all(is_blank(array).all() for array in unheaded)

@@ -17,10 +17,7 @@ LAST_EXACT_FLOAT = 2**53  # beyond it, neighbouring whole numbers become the sam
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _TEXTS_AT_A_TIME = 200_000
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
-
-
-class _Refusal(Exception):
-    """Carries what `Cells.refuse` was given to where the texts' rows are known."""
+_UNCLEAR_COMMA = "may have a decimal or a thousands comma. Write it without."
 
 
 @dataclass(frozen=True)
@@ -59,27 +56,23 @@ class Cells:
         Any other text is an error or, unless `strict`, NaN too.
         """
 
-        def parse(texts: pa.Array) -> np.ndarray:
+        def parse(texts: pa.Array) -> np.ndarray:  # no number is infinite, so those mark faults
             numbers = parse_numbers(texts)
-            if _are_digits(texts):
-                return numbers
-            has_comma = pc.match_substring(texts, ",")
-            if pc.all(pc.match_substring_regex(texts.filter(has_comma), _THOUSANDS)).as_py():
-                unclear = has_comma.to_numpy(zero_copy_only=False)
-                if strict:
-                    self.refuse(
-                        column,
-                        unclear,
-                        "may have a decimal or a thousands comma. Write it without.",
-                    )
-                numbers[unclear] = np.nan
-            is_missing = pc.is_in(texts, pa.array(missing, texts.type))
-            wrong = np.isnan(numbers) & ~is_missing.to_numpy(zero_copy_only=False)
-            if strict:
-                self.refuse(column, wrong, "is not a number. Type one such as 12 or 0.5.")
+            if not _are_digits(texts):
+                is_missing = np.asarray(pc.is_in(texts, pa.array(missing, texts.type)))
+                numbers[np.isnan(numbers) & ~is_missing] = np.inf
+                commas = np.flatnonzero(pc.match_substring(texts, ","))
+                if pc.all(pc.match_substring_regex(texts.take(commas), _THOUSANDS)).as_py():
+                    numbers[commas] = -np.inf
             return numbers
 
-        return self.convert(column, parse)
+        numbers = self.convert(column, parse)
+        if strict:
+            self.refuse(column, numbers == -np.inf, _UNCLEAR_COMMA)
+            self.refuse(column, numbers == np.inf, "is not a number. Type one such as 12 or 0.5.")
+        else:
+            numbers[np.isinf(numbers)] = np.nan
+        return numbers
 
     def coded(self, column: int, values: np.ndarray) -> Coded:
         """What `numbers` or `convert` gave for a column, in a fraction of the memory."""
@@ -95,19 +88,14 @@ class Cells:
         values = []
         for start in range(0, max(len(texts), 1), _TEXTS_AT_A_TIME):
             self.pulse()
-            try:
-                values.append(parse(tidy(texts[start : start + _TEXTS_AT_A_TIME])))
-            except _Refusal as refusal:
-                column, wrong, problem = refusal.args
-                index = int(np.isin(codes, start + np.flatnonzero(wrong)).argmax())
-                text = self.cell(index, column)[:60]
-                raise self.error(index, column, f"'{text}' {problem}") from None
+            values.append(parse(tidy(texts[start : start + _TEXTS_AT_A_TIME])))
         return np.concatenate(values).take(codes, axis=0)
 
     def refuse(self, column: int, wrong: np.ndarray, problem: str) -> None:
-        """Within `convert`: end with an error for the first row whose text is marked `wrong`."""
+        """Raise an error about the first of the rows marked `wrong`, if there is one."""
         if wrong.any():
-            raise _Refusal(column, wrong, problem)
+            index = int(wrong.argmax())
+            raise self.error(index, column, f"'{self.cell(index, column)[:60]}' {problem}")
 
     def where(self, kept: np.ndarray) -> Cells:
         """The rows marked in `kept`."""

@@ -49,8 +49,7 @@ def find_layout(part: Part, known: Collection[str]) -> Layout | None:
     lines, layouts = start.splitlines(keepends=True), []
     separators = [x for x in part.separators if x == "," or x.encode() in start]
     for separator in sorted(separators, key=lambda x: x.encode() not in b"".join(lines[:1])):
-        top = _top(take_rows(deque(lines), separator, quoting=separator != "\t"))
-        if not top:
+        if not (top := _top(take_rows(deque(lines), separator, quoting=separator != "\t"))):
             return None
         layouts.append(Layout(separator, top, *_find_header(top, known)))
         if layouts[-1].matches > 3:  # no other separator can do better

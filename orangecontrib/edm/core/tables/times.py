@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -50,7 +49,9 @@ def read_times(
     Dates such as 01/02/2024 read both ways. They are refused if the two readings of the first
     column put any student's rows in different orders.
     """
-    both = [cells.convert(column, partial(_checked_readings, cells, column)) for column in columns]
+    both = [cells.convert(column, _both_readings) for column in columns]
+    for column, times in zip(columns, both, strict=True):
+        cells.refuse(column, np.isinf(times[:, 0]) & np.isinf(times[:, 1]), _NOT_A_TIME)
     readings = {way: [times[:, int(way)] for times in both] for way in (False, True)}
     allowed = [False, True] if day_first is None else [day_first]
     possible = [way for way in allowed if not any(np.isinf(t).any() for t in readings[way])]
@@ -93,11 +94,8 @@ def _settle(cells: Cells, column: int, students: np.ndarray, both: np.ndarray) -
     raise UnclearDates(str(cells.error(index, column, problem)))
 
 
-def _checked_readings(cells: Cells, column: int, texts: pa.Array) -> np.ndarray:
-    """A row for each text: its time with the month first, and with the day first.
-
-    A reading that gives no date is infinite.
-    """
+def _both_readings(texts: pa.Array) -> np.ndarray:
+    """Each text's time with the month first and with the day first; infinite if that is no date."""
     texts = pc.if_else(pc.is_in(texts, pa.array(["", "."])), None, texts)
     with suppress(pa.ArrowInvalid):
         stamps = texts.cast(pa.timestamp("ms")).cast(pa.int64()).to_numpy(zero_copy_only=False)
@@ -105,7 +103,6 @@ def _checked_readings(cells: Cells, column: int, texts: pa.Array) -> np.ndarray:
     counted = _counted_times(parse_numbers(texts))[:, None]
     both = np.where(np.isnan(counted), _written_times(texts), counted)
     both[texts.is_null().to_numpy(zero_copy_only=False)] = np.nan
-    cells.refuse(column, np.isinf(both).all(axis=1), _NOT_A_TIME)
     return both
 
 
