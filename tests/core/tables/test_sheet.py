@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables import text as text_files
 from orangecontrib.edm.core.tables.notes import ReadingNotes
-from orangecontrib.edm.core.tables.sheet import open_sheet, open_sheets, worksheets
+from orangecontrib.edm.core.tables.sheet import open_sheet, open_sheets
 
 ROWS = [["Student", "Skill", "Score"], ["007", "+1", "0.5"], ["NA", "a, b", "2"]]
 
@@ -116,7 +116,7 @@ def test_containers():
     assert read(gzip.compress(written(ROWS).encode()), name="log.csv.gz") == ROWS
     assert read(zipped(about="Terms of use\n", log=written(ROWS)), ["Student"]) == ROWS
     book = workbook(Notes=[["a", "b"]], Log=[["Title"], *ROWS[:2], [], ["NA", "a, b", 2.0]])
-    assert worksheets(book) == ["Sheet", "Notes", "Log"]
+    assert [sheet.title for sheet in open_sheets(book)] == ["Notes", "Log"]
     assert read(book, ["Student"]) == read(book, worksheet="log") == ROWS
     assert open_sheet(book).others == ("Log",)
     with pytest.raises(InputError, match="no sheet 'Marks'"):
@@ -173,6 +173,7 @@ def test_short_rows_are_filled_and_long_ones_refused():
         (gzip.compress(b"a,b\n" * 100)[:-12], "a.gz", "undamaged"),
         (b"PK\x03\x04 cut short", "a.xlsx", "undamaged"),
     ],
+    ids=["empty", "pdf", "gzip", "xlsx"],
 )
 def test_what_is_no_table(content, name, message):
     with pytest.raises(InputError, match=message):

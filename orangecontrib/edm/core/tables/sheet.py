@@ -27,7 +27,7 @@ from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.body import Block, Body
 from orangecontrib.edm.core.tables.cells import Cells, in_one, tidy
 from orangecontrib.edm.core.tables.header import Rows, find_layout, heading_key
-from orangecontrib.edm.core.tables.sources import Part, parts
+from orangecontrib.edm.core.tables.sources import parts
 
 MAX_COLUMNS = 16_384
 MAX_PARTS = 200
@@ -150,7 +150,11 @@ def open_sheets(
     encoding : that of text which is not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
     holds_code : whether tabs and line breaks between quotes are a cell's, even if they fit as rows.
     """
-    name, found = _parts(source, name, encoding)
+    if not isinstance(source, bytes | str | os.PathLike):
+        raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
+    content = source if isinstance(source, bytes) else Path(os.path.expanduser(source))
+    name = name or getattr(content, "name", "The file")
+    found = parts(content, name, encoding)
     if worksheet is not None:
         titles = [part.title for part in found]
         found = [part for part in found if heading_key(part.title) == heading_key(worksheet)]
@@ -171,23 +175,8 @@ def open_sheets(
     return sheets
 
 
-def worksheets(source: PathLike | bytes) -> list[str]:
-    """The names of a workbook's sheets or a zip's tables; none for a plain file."""
-    return [part.title for part in _parts(source, None, None)[1] if part.title]
-
-
 def listed(names: Iterable[str], most: int = 12) -> str:
     """Names for a message, cut short if they are many or long."""
     shown = [name[:60] for name in names if name]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more or "none"
-
-
-def _parts(
-    source: PathLike | bytes, name: str | None, encoding: str | None
-) -> tuple[str, list[Part]]:
-    if not isinstance(source, bytes | str | os.PathLike):
-        raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
-    content = source if isinstance(source, bytes) else Path(os.path.expanduser(source))
-    name = name or getattr(content, "name", "The file")
-    return name, parts(content, name, encoding)
