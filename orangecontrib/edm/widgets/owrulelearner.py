@@ -85,6 +85,23 @@ def shown_columns(rules: Table) -> list[str]:
     return ["Rule", "After n-rules", "Kind", "Confirmed", "Quality", "Stricter Form Of"]
 
 
+class RulesView(TableView):
+    """The last column wraps, since a rule as code is often longer than the window is wide."""
+
+    def __init__(self) -> None:
+        super().__init__(TOOLTIPS, headings={"After n-rules": "Mistakes aside"})
+        self.setWordWrap(True)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeToContents)
+
+    def _measure(self) -> None:
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.Interactive)
+        super()._measure()
+        header.setStretchLastSection(False)  # which widens the column, but never narrows it
+        if header.count():
+            header.setSectionResizeMode(header.count() - 1, QHeaderView.Stretch)
+
+
 class OWRuleLearner(BackgroundWidget):
     name = "ABCN2e Rule Learner"
     description = "Learn short rules for common mistakes and approaches."
@@ -127,9 +144,7 @@ class OWRuleLearner(BackgroundWidget):
         for setting, switch in SWITCHES.items():
             add_switch(expert, self, setting, *switch)
         gui.rubber(self.controlArea)
-        self.view = TableView(TOOLTIPS, headings={"After n-rules": "Mistakes aside"})
-        self.view.setWordWrap(True)  # a rule as code is often longer than the window is wide
-        self.view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeToContents)
+        self.view = RulesView()
         self.content = ContentOrHint(self.view, HINT)
         self.finding = Finding()
         self.mainArea.layout().addWidget(self.finding)
@@ -170,10 +185,6 @@ class OWRuleLearner(BackgroundWidget):
         self.content.hint.setText(notes or HINT)
         self.content.show_content(bool(rules))
         self.view.set_table(rules, shown_columns(rules) if rules else None)
-        if rules:
-            header = self.view.horizontalHeader()
-            header.setSectionResizeMode(QHeaderView.Interactive)
-            header.setSectionResizeMode(header.count() - 1, QHeaderView.Stretch)
         self.Outputs.model.send(model)
         self.Outputs.rules.send(rules)
 
