@@ -70,7 +70,7 @@ def summary(state: Knowledge) -> str:
         names = evidence.students[evidence.student[falling]], evidence.kcs[evidence.kc[falling]]
         named = (f"{who[:28]} ({kc[:28]})" for who, kc in zip(*names, strict=True))
         sentences.append(f"Falling: {listed(named, MOST_NAMED)}.")
-    if unsettled := np.count_nonzero(state.is_unsettled):
+    if unsettled := int(state.is_unsettled.sum()):
         waiting = counted(unsettled, "verdict (?) rests", "verdicts (?) rest")
         sentences.append(f"{waiting} on an answer key that may be wrong: see Question Check.")
     return " ".join(filter(None, sentences))
