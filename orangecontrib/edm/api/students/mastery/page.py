@@ -6,6 +6,7 @@ import numpy as np
 
 from orangecontrib.edm.api.students.mastery.wording import describe_trend
 from orangecontrib.edm.core.palette import COLORS
+from orangecontrib.edm.core.students.mastery.evidence import LATEST_SHOWN, WRONG_UNDER
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge, Status
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
@@ -77,7 +78,8 @@ def _opening(state: Knowledge, pairs: np.ndarray) -> str:
 
 def _needs_help(state: Knowledge, pair: int) -> bool:
     """Whether practice alone is unlikely to do, as for one who is lost before the tenth answer."""
-    is_lost = state.chance[pair] < 0.5 or state.trend.direction[pair] < 0
+    latest = state.evidence.score[state.evidence.answers_of(pair)][-LATEST_SHOWN:]
+    is_lost = latest.mean() < WRONG_UNDER or state.trend.direction[pair] < 0
     return bool(state.needs_work[pair] and (is_lost or state.surely(Status.STUCK, pair)))
 
 
