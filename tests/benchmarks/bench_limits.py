@@ -155,6 +155,8 @@ def beliefs():
     one_student = ship.simulate(students=1, episodes=1)
     logs = folder_of(2001, "student,episode,step,state,action\np,1,1,s0,go\n")
     yield "2,000 pooled logs", partial(edm.read_action_log, logs)
+    members = ((f"{n}.csv", "#" * 2**20) for n in range(501))
+    yield "500 MB of zipped logs", partial(edm.read_action_log, zipped(members))
     yield "100 betas", partial(edm.infer_beliefs, ship, one_student, betas=range(101))
     yield "20 million simulated actions", partial(ship.simulate, students=250_000, episodes=6)
 
@@ -177,6 +179,9 @@ def beliefs():
         partial(edm.infer_beliefs, ship, plans(641, 2), class_prior=True),
     )
     yield "20 million results", partial(edm.infer_beliefs, ship, plans(500_001, 1))
+    rows = (f"p{n // 26},{n % 26},1,x0 y0,land\n" for n in range(26 * 19_231))
+    log = text("student,episode,step,state,action\n" + "".join(rows), "log.csv")
+    yield "20 million episodes × beliefs", partial(edm.infer_beliefs, ship, log)
 
 
 def read_and_infer(task_sheet, beliefs_sheet, log):

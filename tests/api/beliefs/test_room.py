@@ -97,3 +97,30 @@ def test_a_game_is_the_same_as_sheets_but_not_at_another_price(tmp_path):
 def test_an_empty_folder_is_said(tmp_path):
     with pytest.raises(InputError, match="There is no log in"):
         read_action_log(tmp_path)
+
+
+def test_a_zip_of_workbooks_and_text_reads_as_its_folder_does(tmp_path, otter):
+    room = tmp_path / "room"
+    for folder in "first", "second":
+        (room / folder).mkdir(parents=True)
+        played(otter, "Sam", room / folder / "log.xlsx")
+    (room / "third.csv").write_text("student,state,action\nDi,x0 y0,land")
+    (room / "._log.xlsx").write_text("what macOS adds")
+    for source in room, shutil.make_archive(room, "zip", room):
+        log, _, (note,) = action_log_reading(source, otter)
+        assert sorted(log.get_column("Student")) == ["Di", *["Sam (1)"] * 2, *["Sam (2)"] * 2]
+        assert "first/log.xlsx" in note and "second/log.xlsx" in note
+    (tmp_path / "room.zip").write_text("cut short")
+    with pytest.raises(InputError, match=r"Cannot read room.zip"):
+        read_action_log(tmp_path / "room.zip")
+
+
+def test_play_that_came_with_the_workflow_is_counted_once_and_hides_nobody(tmp_path, otter):
+    given = {"states": ["x0 y0"], "actions": ["land"], "beliefs": {}}
+    for button in "button 1", "button 2":
+        play = Play(otter, [given | {"player": "Demo"}, given | {"player": "Me", "key": "k"}])
+        play.give_name("Sam")
+        play.press(button)
+        play.save(tmp_path / f"{button}.xlsx")
+    students = action_log_reading(tmp_path, otter).log.get_column("Student")
+    assert sorted(students) == ["Demo", *["Sam (1)"] * 2, *["Sam (2)"] * 2]

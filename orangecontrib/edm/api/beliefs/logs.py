@@ -14,12 +14,8 @@ from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import Column, make_table
 from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
-from orangecontrib.edm.core.beliefs.play.room import (
-    pool,
-    read_logs,
-    refuse_other_games,
-    stated_beliefs,
-)
+from orangecontrib.edm.core.beliefs.play.log_files import read_logs
+from orangecontrib.edm.core.beliefs.play.room import pool, refuse_other_games, stated_beliefs
 from orangecontrib.edm.core.beliefs.tasks.draft import draft_columns
 from orangecontrib.edm.core.beliefs.tasks.log import (
     PLAYER_KEY,
@@ -59,9 +55,9 @@ def read_action_log(
 ) -> Table:
     """Read a log with the columns student, state and action, and optionally episode and step.
 
-    An episode with a state on its first step only is a plan typed in advance. A folder or a list
-    of files is pooled, with namesakes kept apart. Logs that Play saved in another game than the
-    others, or than `task`, are refused.
+    An episode with a state on its first step only is a plan typed in advance. A folder, a zip or
+    a list of files is pooled, with namesakes kept apart. Logs that Play saved in another game than
+    the others, or than `task`, are refused.
     """
     reading = action_log_reading(path, task, encoding=encoding, progress=progress)
     give_warnings(reading.notes)

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
-from pathlib import Path
+from itertools import pairwise, zip_longest
+from zlib import crc32
 
 import numpy as np
 
 from orangecontrib.edm.core.beliefs.play.game import Episode
-from orangecontrib.edm.core.beliefs.tasks.headings import has_columns
 from orangecontrib.edm.core.beliefs.tasks.log import (
     FILE_NAME,
     FILE_ROW,
@@ -17,16 +16,10 @@ from orangecontrib.edm.core.beliefs.tasks.log import (
     PLAYER_KEY,
     STATED,
     ActionLog,
-    read_log,
 )
 from orangecontrib.edm.core.beliefs.tasks.names import loosely
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.core.tables.sheet import listed, open_sheets
-
-SUFFIXES = (".xlsx", ".xls", ".ods", ".csv", ".tsv", ".tab", ".txt", ".gz", ".zip")
-MOST_FILES = 2000
+from orangecontrib.edm.core.tables.sheet import listed
 
 Columns = dict[str, np.ndarray]
 
@@ -38,7 +31,7 @@ def saved_columns(episodes: list[tuple[str, Episode]], stamp: str) -> dict[str, 
     rows: list[dict[str, str]] = []
     keys: dict[str, str] = {}
     for number, episode in episodes:
-        key = keys.setdefault(episode["player"], episode.get("key", ""))
+        key = keys.setdefault(episode["player"], episode.get("key") or _key_from_moves(episode))
         stated = {STATED + topic: belief for topic, belief in episode["beliefs"].items()}
         steps = zip_longest(episode["states"], episode["actions"], fillvalue="")
         for step, (state, action) in enumerate(steps, 1):
@@ -50,43 +43,9 @@ def saved_columns(episodes: list[tuple[str, Episode]], stamp: str) -> dict[str, 
     return {heading: [row.get(heading, "") for row in rows] for heading in headings}
 
 
-def read_logs(
-    paths: Sequence[PathLike], encoding: str | None, progress: Progress
-) -> tuple[list[ActionLog], list[str]]:
-    """The logs in these files and folders, and a note on the files that hold none."""
-    files = [*dict.fromkeys(file for path in paths for file in _files(Path(path).expanduser()))]
-    if len(files) > MOST_FILES:
-        raise InputError(
-            f"There are over {MOST_FILES:,} files. Choose a folder with just the logs."
-        )
-    logs, others = [], []
-    for done, file in enumerate(files):
-        stage = part_of(progress, done / len(files), (done + 1) / len(files))
-        sheets = open_sheets(file, LOG_COLUMNS, encoding=encoding)
-        fitting = [sheet for sheet in sheets if has_columns(sheet, ("student", "state", "action"))]
-        if len(files) == 1 and not fitting:  # reading it will name the column that it lacks
-            fitting = [max(sheets, key=lambda sheet: sheet.matches)]
-        logs += [read_log(sheet, stage) for sheet in fitting]
-        others += [] if fitting else [file.name]
-    if not logs:
-        raise InputError(
-            f"There is no log in {listed([Path(path).name for path in paths], 5)}. A log is a "
-            "table with the columns student, state and action."
-        )
-    note = f"Left out, for lack of the columns student, state and action: {listed(others, 5)}."
-    return logs, [note] if others else []
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return sorted(
-        file
-        for file in path.rglob("*")
-        if file.suffix.lower() in SUFFIXES
-        and not file.name.startswith((".", "~$"))
-        and file.is_file()
-    )
+def _key_from_moves(episode: Episode) -> str:
+    """For play that came with a workflow, and so is in the log of everyone who was given it."""
+    return f"{crc32(repr([episode['states'], episode['actions']]).encode()):08x}"
 
 
 def game_stamp(title: str, checksum: str) -> str:
@@ -135,32 +94,29 @@ def pool(logs: Sequence[ActionLog]) -> tuple[Columns, list[str]]:
     parts = [_columns(log, named=len(logs) > 1) for log in logs]
     if len(parts) == 1:
         return parts[0], []
-    # By name, then by player: the log and rows of each time that they were saved.
-    players: dict[str, dict[object, list[tuple[int, slice]]]] = defaultdict(dict)
+    saves_by_name: dict[str, list[tuple[int, slice]]] = defaultdict(list)  # a log, and its rows
     for index, (log, part) in enumerate(zip(logs, parts, strict=True)):
         bounds = [*np.flatnonzero(log.opens_student).tolist(), len(log)]
         for rows in map(slice, bounds, bounds[1:]):
-            key = part[PLAYER_KEY][rows.start] if PLAYER_KEY in part else ""
-            saved = players[loosely(part["Student"][rows.start])]
-            saved.setdefault(key or (index, rows.start), []).append((index, rows))
+            saves_by_name[loosely(part["Student"][rows.start])].append((index, rows))
 
     kept, earlier, renamed = [np.ones(len(log), dtype=bool) for log in logs], [], []
-    for namesakes in players.values():
+    for saves in saves_by_name.values():
+        repeats = _repeats([_keyed_moves(parts[index], rows) for index, rows in saves])
         number = 0
-        for saves in namesakes.values():
-            *shorter, (index, rows) = sorted(saves, key=lambda save: save[1].stop - save[1].start)
-            for other, other_rows in shorter:
-                kept[other][other_rows] = False
-                earlier.append(logs[other].name)
-            if len(namesakes) > 1:
+        for place, (index, rows) in enumerate(saves):
+            if place in repeats:
+                kept[index][rows] = False
+                earlier.append(logs[index].name)
+            elif len(saves) - len(repeats) > 1:
                 name, number = parts[index]["Student"][rows.start], number + 1
-                while loosely(f"{name} ({number})") in players:
+                while loosely(f"{name} ({number})") in saves_by_name:
                     number += 1
                 parts[index]["Student"][rows] = f"{name} ({number})"
                 renamed.append(f"{name} ({number}) in {logs[index].name}")
     notes = {
         "Players with the same name in different files are kept apart": renamed,
-        "Left out, as another file has the same play or more of it": earlier,
+        "Play that another file also has is counted once, and left out of": earlier,
     }
     headings = dict.fromkeys(heading for part in parts for heading in part)
     pooled = {
@@ -172,7 +128,26 @@ def pool(logs: Sequence[ActionLog]) -> tuple[Columns, list[str]]:
         )
         for heading in headings
     }
-    return pooled, [f"{note}: {listed(names, 6)}." for note, names in notes.items() if names]
+    return pooled, [
+        f"{note}: {listed(dict.fromkeys(names), 6)}." for note, names in notes.items() if names
+    ]
+
+
+def _keyed_moves(part: Columns, rows: slice) -> list[tuple[str, ...]]:
+    """Empty without a player's key, since namesakes may well make the same moves."""
+    if PLAYER_KEY not in part or not part[PLAYER_KEY][rows.start]:
+        return []
+    return [*zip(*(part[name][rows] for name in (PLAYER_KEY, "State", "Action")), strict=True)]
+
+
+def _repeats(saves: list[list[tuple[str, ...]]]) -> set[int]:
+    """The saves that another one begins with. Once sorted, such a one follows directly."""
+    order = sorted(range(len(saves)), key=saves.__getitem__)
+    return {
+        first
+        for first, second in pairwise(order)
+        if saves[first] and saves[first] == saves[second][: len(saves[first])]
+    }
 
 
 def _columns(log: ActionLog, *, named: bool) -> Columns:
