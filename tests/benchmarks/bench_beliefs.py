@@ -218,6 +218,24 @@ def learning(seed):
 
 
 @benchmark(large=True)
+def corrections(seed):
+    keys = ["Student", "Topic", "Belief"]
+    for name, students in ("equations", 1000), ("negative numbers", 1000), ("spaceship", 200):
+        task = builtin_task(name)
+        simulated = task.simulate_class(students, 6, seed, learners=0.5)
+        told = to_frame(infer(task, simulated.log).belief_table()).query("Note == 'corrected'")
+        held = told.merge(to_frame(simulated.beliefs), on=keys)["Episode"]
+        first, last = ((held == episode).sum() / len(told) for episode in "16")
+        measured = f"{first - last:.0%} true, {last:.0%} still held, of {len(told)}"
+        yield Result(f"{name}: beliefs called corrected", measured)
+    simulated = task.simulate_class(600, 6, seed, learners=0.5, correct=0.7)
+    for class_prior in False, True:
+        found = infer(task, simulated.log, class_prior=class_prior).agreement(simulated.beliefs)
+        job = f"{name}, half learning, 70% right at first, class prior {class_prior}"
+        yield at_most(f"{job}: calibration error", found.calibration_error, 0.03)
+
+
+@benchmark(large=True)
 def accuracy_by_setting(seed):
     cases = [
         ("spaceship", 20_000, 6, {}, {}),

@@ -65,6 +65,18 @@ def test_what_later_episodes_do_not_touch_is_kept(puzzles):
     assert student["MAP"] == "A: guesses; B: correct"
 
 
+def test_a_student_is_told_only_what_their_moves_bear_out(puzzles):
+    learner = infer_beliefs(puzzles, log_of([guesses("b"), *[solves("b")] * 6]))
+    assert learner.feedback("Ada").split("\n\n") == [
+        "Your play shows no misconception that you hold now.",
+        "At first you played as if 'B: guesses'. From episode 1 on, you seem to have put that "
+        "right.",
+    ]
+    unsure = infer_beliefs(puzzles, log_of([("Ada", ["a"], ["guess"])]), betas=0.25)
+    assert 0.5 < unsure.student_table()[0]["A: guesses"] < 0.75
+    assert unsure.feedback("Ada").endswith("so play some more: A.")
+
+
 def test_what_was_only_avoided_at_first_is_not_called_corrected(numbers):
     cautious = "Ada", ["0", "1", "2", "3"], ["+1"] * 4
     log = log_of([cautious] * 4 + [("Ada", ["0"], ["-(-4)"])] * 4)

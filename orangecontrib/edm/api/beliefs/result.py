@@ -25,6 +25,7 @@ from orangecontrib.edm.core.beliefs.inference.results import (
 from orangecontrib.edm.core.beliefs.inference.verdicts import (
     class_finding,
     corrected_episodes,
+    nothing_flagged,
     remarks,
     settling_starts,
     student_findings,
@@ -185,9 +186,7 @@ class BeliefResult:
         """What to say to a student, given by name or row, about their costliest misconceptions."""
         unit = self._unit(student)
         worst = "\n\n".join([each.message for each in self._feedback if each.unit == unit][:most])
-        if not worst and self.inference.fit[unit] <= 0:
-            worst = "Your choices so far look like trying things out, so they show no belief."
-        opening = worst or "Nothing that you have played so far shows a misconception."
+        opening = worst or nothing_flagged(self.inference, unit)
         return "\n\n".join([opening, *student_findings(self.inference, unit)])
 
     def finding(self) -> str:

@@ -139,6 +139,12 @@ class Inference:
         return supported & self._is_suspected & self.is_played
 
     @cached_property
+    def is_in_doubt(self) -> np.ndarray:
+        """Misconceptions that were acted on and lead their topic, but fall short of a flag."""
+        supported = self.is_leading & (self.factors > NO_FACTOR) & ~self.is_flagged
+        return supported & self._is_suspected & self.is_played
+
+    @cached_property
     def is_avoided(self) -> np.ndarray:
         """Misconceptions that the log supports only because their action was not chosen."""
         supported = (self.factors >= CLEAR_FACTOR) | (self.is_leading & (self.factors > NO_FACTOR))

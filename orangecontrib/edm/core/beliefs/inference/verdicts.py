@@ -91,11 +91,25 @@ def leading_values(inference: Inference, topic: int, codes: np.ndarray, avoided:
     return np.where(lowest == highest, lowest, np.nan)
 
 
+def nothing_flagged(inference: Inference, unit: int) -> str:
+    """What to tell a student who has no flagged misconception. It may be too early to say."""
+    if inference.fit[unit] <= 0:
+        return "Your choices so far look like trying things out, so they show no belief."
+    in_doubt = np.unique(inference.task.topic_of[inference.is_in_doubt[unit]])
+    if topics := "; ".join(inference.task.topics[topic].name for topic in in_doubt):
+        return f"It is not clear yet what you now think of these, so play some more: {topics}."
+    return "Your play shows no misconception that you hold now."
+
+
 def student_findings(inference: Inference, unit: int) -> list[str]:
     """What to tell a student of the beliefs that they corrected or avoided."""
-    task, units, found = inference.task, np.array([unit]), []
-    if corrected := listed_with(inference, "from episode", corrected_episodes(inference, units))[0]:
-        found.append(f"At first you held these, and then you put them right: {corrected}.")
+    task, units = inference.task, np.array([unit])
+    episodes = corrected_episodes(inference, units)[0]
+    found = [
+        f"At first you played as if '{task.belief_labels[belief]}'. From episode "
+        f"{episodes[belief]} on, you seem to have put that right."
+        for belief in np.flatnonzero(episodes != "")
+    ]
     starts = settling_starts(inference, units)[0]
     by_topic = {task.topics[task.topic_of[b]].name: starts[b] for b in np.flatnonzero(starts != "")}
     if by_topic:
