@@ -169,6 +169,22 @@ class TestTask(Helpers, WidgetTest):
         panel.next_button.click()
         assert panel.feedback.isHidden()
 
+    def test_the_inference_gives_no_answer_away_until_finish(self):
+        self.widget.task_forms["spaceship"].controls["buttons"].setValue(4)
+        self.widget.code_form.set("code", "otter")
+        self.choose("Spaceship", "Play")
+        inference = self.create_widget(OWMDPBeliefInference)
+        panel = self.widget.panel
+        for control, is_secret in (panel.buttons["land"], True), (panel.finish_button, False):
+            control.click()
+            signals = [(name, self.output(name, self.widget)) for name in ("Task", "Log")]
+            self.send_signals(signals, widget=inference)
+            self.output("Students", inference)
+            assert inference.heat_map.isHidden() == is_secret
+            assert ("press Finish" in inference.panel.feedback.toPlainText()) == is_secret
+            orders = {tuple(name for name, _, _ in bar) for bar in inference.panel.bars.segments}
+            assert orders == {("down", "left", "random", "right", "up")}
+
     def test_playing_and_its_inference_fit_side_by_side(self):
         self.choose("Spaceship", "Play")
         self.widget.panel.buttons["land"].click()

@@ -11,7 +11,7 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm.api.beliefs.agreement import Agreement
-from orangecontrib.edm.api.beliefs.play import LATEST_PLAYER, STILL_PLAYING
+from orangecontrib.edm.api.beliefs.play import LATEST_PLAYER, MID_GAME, STILL_PLAYING
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
 from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task
 from orangecontrib.edm.core.errors import InputError
@@ -295,17 +295,26 @@ class OWMDPBeliefInference(BackgroundWidget):
 
     def _show_students(self, inferred: BeliefResult) -> None:
         self.heat_map.show_result(inferred)
+        # Its columns are the wrong beliefs, so a player could read the true ones off it.
+        self.heat_map.setVisible(not self._of_play(MID_GAME))
         # Someone who is playing wants to watch their own beliefs.
-        player = self.log.attributes.get(LATEST_PLAYER) if self.log is not None else None
-        playing = np.flatnonzero(inferred.inference.evidence.students == player)
+        students = inferred.inference.evidence.students
+        playing = np.flatnonzero(students == self._of_play(LATEST_PLAYER))
         chosen = np.flatnonzero(inferred.names == self._selected)
         self.heat_map.selectRow(int([*playing[-1:], *chosen, 0][0]))
 
     def _student_chosen(self, rows: list[int]) -> None:
         if self.result is not None and rows:
             self._selected = self.result.inferred.names[rows[0]]
-            is_playing = self.log is not None and self.log.attributes.get(STILL_PLAYING)
-            self.panel.show_student(self.result.inferred, rows[0], marks_truth=not is_playing)
+            self.panel.show_student(
+                self.result.inferred,
+                rows[0],
+                marks_truth=not self._of_play(STILL_PLAYING),
+                gives_hints=not self._of_play(MID_GAME),
+            )
+
+    def _of_play(self, attribute: str) -> Any:
+        return None if self.log is None else self.log.attributes.get(attribute)
 
     def send_report(self) -> None:
         if self.result is None:

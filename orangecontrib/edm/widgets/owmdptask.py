@@ -11,7 +11,7 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm.api.beliefs.logs import action_log_reading
-from orangecontrib.edm.api.beliefs.play import STILL_PLAYING, Play
+from orangecontrib.edm.api.beliefs.play import MID_GAME, STILL_PLAYING, Play
 from orangecontrib.edm.api.beliefs.task import (
     OWN_SHEETS,
     MDPTask,
@@ -194,6 +194,7 @@ class OWMDPTask(TaskControls):
         self.choices["player"] = play.player if has_played else UNNAMED
         if log is not None:
             log.attributes[STILL_PLAYING] = not self.panel.has_finished
+            log.attributes[MID_GAME] = self.panel.has_moved and not self.panel.has_finished
         self._send_log(log, play.stated_beliefs())
 
     def _send_log(self, log: Table | None, beliefs: Table | None) -> None:

@@ -14,6 +14,7 @@ from orangecontrib.edm.core.progress import Progress, no_progress
 
 # Among a played log's attributes: who moved last, and whether they have yet to finish playing.
 LATEST_PLAYER, STILL_PLAYING = "latest player", "still playing"
+MID_GAME = "mid-game"  # whether they are at it now, and must not be shown the answers
 
 
 class Play(Game):

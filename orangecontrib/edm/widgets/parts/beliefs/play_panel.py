@@ -59,7 +59,7 @@ class PlayPanel(QWidget):
         self.feedback_button = button("Feedback", tooltip, self._show_feedback)
         tooltip = "Stop playing, and see your beliefs with the true ones marked."
         self.finish_button = button("Finish", tooltip, self._finish)
-        self.has_finished = False
+        self.has_finished = self.has_moved = False
         self.setLayout(QVBoxLayout())
         self.layout().setContentsMargins(2, 6, 2, 4)
         self._add_row(QLabel("Player:"), self.name, self.save_button)
@@ -78,6 +78,7 @@ class PlayPanel(QWidget):
         self.layout().addLayout(row)
 
     def set_play(self, play: Play) -> None:
+        self.has_moved = self.has_moved and play is self.play
         self.play, self._builtin, self.has_finished = play, play.mdp_task.builtin, False
         self.goal.setText(play.task.instruction or OWN_GOAL)
         self.name.setText("" if play.player == UNNAMED else play.player)
@@ -148,7 +149,7 @@ class PlayPanel(QWidget):
 
     def _press(self, action: str) -> None:
         if play := self.play:
-            self.has_finished = False
+            self.has_finished, self.has_moved = False, True
             play.press(action)
             if play.phase is Phase.PLAN and action == Spaceship.finish:
                 play.carry_out()

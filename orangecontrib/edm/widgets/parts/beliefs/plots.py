@@ -44,9 +44,9 @@ class HistoryPlot(Plot):
         self.setTitle(self._shortened(task.topics[topic].name, 240), color=text_color(self))
         self._legend.setLabelTextColor(text_color(self))
         prominence = history[:, span].max(axis=0) + history[-1, span]
-        shown = span.start + np.sort(np.argsort(-prominence, kind="stable")[:MOST_LINES])
+        shown = span.start + np.lexsort((colors[span], -prominence))[:MOST_LINES]
         names = short_names(task)
-        for place, belief in enumerate(shown):
+        for place, belief in enumerate(sorted(shown, key=colors.__getitem__)):
             style = LINE_STYLES[place % len(LINE_STYLES)]
             pen = pg.mkPen(color(colors[belief]), width=2, style=style)
             line = self.plot(moments, history[:, belief], pen=pen, antialias=True)

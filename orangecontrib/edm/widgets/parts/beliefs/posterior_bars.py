@@ -1,5 +1,7 @@
 """One student's posterior: a bar for each topic, divided among its beliefs."""
 
+from operator import itemgetter
+
 import numpy as np
 from AnyQt.QtCore import QModelIndex, QRectF, QSize, Qt
 from AnyQt.QtGui import QColor, QPainter
@@ -24,9 +26,13 @@ LISTED_BELIEFS = 12
 
 
 def belief_colors(task: Task) -> list[int]:
-    """A colour's number for each belief. Beliefs with one name share it across topics."""
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(name, len(numbers)) for name in task.belief_names]
+    """A colour's number for each belief, which also orders them in a bar or a legend.
+
+    It goes by name, since the task's own order would show a player which belief is true.
+    """
+    names = sorted(set(task.belief_names), key=lambda name: (name != CORRECT, name))
+    numbers = {name: number for number, name in enumerate(names)}
+    return [numbers[name] for name in task.belief_names]
 
 
 class PosteriorBars(QListWidget):
@@ -36,6 +42,7 @@ class PosteriorBars(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
         self.segments: list[list[tuple[str, float, int]]] = []
         self.remarks: list[str] = []
+        self.truths: list[str] = []
         self.name_width = self.remark_width = 0
         self.marks_truth = False
         self.avoided: set[tuple[int, str]] = set()  # by topic and belief
@@ -52,9 +59,10 @@ class PosteriorBars(QListWidget):
         chances, colors = result.probabilities[unit], belief_colors(task)
         self.clear()
         self.segments = [
-            list(zip(topic.beliefs, chances[span], colors[span], strict=True))
+            sorted(zip(topic.beliefs, chances[span], colors[span], strict=True), key=itemgetter(2))
             for topic, span in zip(task.topics, task.spans, strict=True)
         ]
+        self.truths = task.belief_names[task.firsts].tolist()
         avoided = np.flatnonzero(result.inference.is_avoided[unit])
         self.avoided = {(task.topic_of[belief], task.belief_names[belief]) for belief in avoided}
         self.remarks = topic_remarks(result.inference, unit)
@@ -68,7 +76,7 @@ class PosteriorBars(QListWidget):
             lines = [
                 f"{topic.beliefs[belief]}{' (true)' if marks_truth and not belief else ''}: "
                 f"{chances[span][belief]:.1%}, prior {result.inference.prior[span][belief]:.1%}"
-                for belief in np.argsort(-chances[span], kind="stable")[:LISTED_BELIEFS]
+                for belief in np.lexsort((colors[span], -chances[span]))[:LISTED_BELIEFS]
             ]
             item = QListWidgetItem(topic.name, self)
             item.setToolTip(plain_tooltip("\n".join([topic.name, *lines])))
@@ -103,12 +111,12 @@ class _Bar(QStyledItemDelegate):
         painter.drawText(area.adjusted(0, 0, -4, 0), Qt.AlignVCenter | Qt.AlignRight, remark)
         left = bar.left()
         if view.marks_truth:
-            _, chance, _ = view.segments[index.row()][0]
             bar.adjust(0, 0, 0, -4)
-            mark = QRectF(left, bar.bottom() + 1, max(3, chance * bar.width() - 1), 3)
-            painter.fillRect(mark, text_color(view))
         for belief, chance, number in view.segments[index.row()]:
             part = QRectF(left, bar.top(), max(0, chance * bar.width() - 1), bar.height())
+            if view.marks_truth and belief == view.truths[index.row()]:
+                mark = QRectF(left, bar.bottom() + 1, max(3, part.width()), 3)
+                painter.fillRect(mark, text_color(view))
             left += chance * bar.width()
             is_avoided = (index.row(), belief) in view.avoided
             fill = color(number)

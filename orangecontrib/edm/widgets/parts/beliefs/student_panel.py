@@ -25,6 +25,10 @@ MEANINGS = {
 SHARES = ("Probability", "Prior", "From", "To")
 BELIEF_COLUMNS = ("Topic", "Belief", "Probability", "Prior", "Evidence", "Note")
 MOST_TOLD = 10
+WITHHELD = (
+    "The hints and the heat map would give the answers away. They show once you press Finish in "
+    "MDP Task."
+)
 NARROW = 560  # pixels
 
 
@@ -71,13 +75,15 @@ class StudentPanel(QSplitter):
         self.summary.clear()
         self.feedback.clear()
 
-    def show_student(self, result: BeliefResult, unit: int, *, marks_truth: bool) -> None:
+    def show_student(
+        self, result: BeliefResult, unit: int, *, marks_truth: bool, gives_hints: bool
+    ) -> None:
         self.job.cancel()
         self.result, self.unit = result, unit
         if self.detail is not None:
             self._show_detail(None)
         self.summary.setText(result.summary(unit))
-        self.feedback.setPlainText(result.feedback(unit, MOST_TOLD))
+        self.feedback.setPlainText(result.feedback(unit, MOST_TOLD) if gives_hints else WITHHELD)
         self.bars.show_student(result, unit, marks_truth=marks_truth)
         self._ask_for_detail()
 
