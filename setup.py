@@ -54,7 +54,7 @@ setup(
     ],
     extras_require={
         "gui": ["PyQt6", "PyQt6-WebEngine"],
-        "test": ["pytest", "pytest-xdist", "hypothesis", "pypdf"],
+        "test": ["pytest", "pytest-xdist", "hypothesis", "pypdf", "beautifulsoup4"],
         "dev": ["ruff", "mypy", "import-linter", "build", "uv"],
         "bench": ["glum", "pymdptoolbox", "distributed"],
     },

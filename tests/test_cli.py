@@ -141,7 +141,7 @@ def test_class_writes_everything_and_can_leave_a_question_out(tmp_path, capsys):
         "mastery.png",
         "class.xlsx",
     }
-    questions = pd.read_excel(tmp_path / "class.xlsx", "Questions")["Item"].tolist()
+    questions = pd.read_excel(tmp_path / "class.xlsx", "Questions")["Question"].tolist()
     assert "Quiz 1 Q2" in questions and "Quiz 1 Q1" not in questions
     assert capsys.readouterr().out
 

@@ -16,11 +16,11 @@ def is_step_table(source: object) -> bool:
     if not isinstance(source, Table):
         return False
     try:
-        if steps.ORDER in source.domain:  # one of our own, whose target a plain file may have lost
-            source = steps.as_step_table(source)
-        steps.outcome_variable(source.domain)
-        steps.require_column(source.domain, "student")
-        steps.active_kc_model(source.domain)
+        # One of our own may have lost its target in a plain file.
+        domain = (steps.as_step_table(source) if steps.ORDER in source.domain else source).domain
+        steps.outcome_variable(domain)
+        steps.require_column(domain, "student")
+        steps.active_kc_model(domain)
     except InputError:
         return False
     return True
