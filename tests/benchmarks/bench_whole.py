@@ -1,8 +1,10 @@
 """The add-on as a whole: what it adds to the canvas's start, and its work on a cluster."""
 
+import compileall
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 from joblib import parallel_config
@@ -27,6 +29,7 @@ print(time.perf_counter() - start)
 
 @benchmark
 def start_up(_seed):
+    compileall.compile_dir(Path(edm.__file__).parent, quiet=1)  # as pip does when it installs
     runs = [float(subprocess.check_output([sys.executable, "-c", DISCOVER])) for _ in range(3)]
     yield at_most("Added to the canvas's start, with no widget cache", min(runs), 0.3, " s")
 
