@@ -57,8 +57,7 @@ def read_answer_rows(
     columns = [*row_columns(plan), outcome, *rivals, *item, *attempt, *skills, *full, *score]
     cells = sheet.read([*columns, *sheet.find_all(*filter(None, extra))], progress)
 
-    cells = without_strangers(plan, cells, notes)
-    cells = _without_totals(plan, cells, notes)
+    cells = _without_totals(plan, without_strangers(plan, cells, notes), notes)
     cells = without_unordered(cells, plan.columns("order"), notes)
     if full:
         cells = notes.without(cells, cells.numbers(full[0], strict=False) == 0, "Worth no points")
@@ -123,11 +122,15 @@ def _bounds_marks(plan: Plan, column: int, outcome: int) -> bool:
 
 def _without_totals(plan: Plan, cells: Cells, notes: ReadingNotes) -> Cells:
     """A spreadsheet's user may have summed the columns up below the answers."""
-    is_total, columns = np.zeros(len(cells), dtype=bool), plan.columns("student")
+    is_total, columns = (
+        np.zeros(len(cells), dtype=bool),
+        [*plan.columns("student"), *plan.spare_names],
+    )
     if plan.student_id is not None:
         columns.append(plan.student_id)
     for index in range(len(cells))[-_LAST_ROWS:]:
-        is_total[index] = any(names_summary_row(cells.cell(index, column)) for column in columns)
+        texts = [text for column in columns if (text := cells.cell(index, column))]
+        is_total[index] = any(map(names_summary_row, texts[:1]))
     return notes.without(cells, is_total, SUMMARY)
 
 

@@ -1,7 +1,7 @@
 """Why a gradebook's column is not taken for a question. The user can still tick it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,8 @@ EMPTY = "it is empty"
 NO_FULL_MARK = "it has no full mark, though other columns have"
 NO_POINTS = "nobody has points for it, so it may be a poll"
 NOT_MARKS = "it holds words, not marks"
+_CHANCE = 1e-4
+_SMALL_CLASS = 10
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,11 @@ def _rules(plan: Plan, columns: _Contents, is_left: np.ndarray) -> Iterator[tupl
     yield columns.numbers + columns.verdicts + columns.texts == 0, EMPTY
     yield columns.stated == 0, "it is worth no points"
     if platform.zeros_are_ungraded:
-        # All of a few students may well get a question wrong.
-        is_poll = _marked(map(asks_about_student, columns.headings)) | (columns.numbers > 5)
+        # All of a small or weak class may well get a question wrong.
+        points = columns.points[:, columns.highest > 0]
+        wrong = (points == 0).sum() / max(1, (points >= 0).sum())
+        is_unlikely = (columns.numbers > 5) & (wrong**columns.numbers < _CHANCE)
+        is_poll = _marked(map(asks_about_student, columns.headings)) | is_unlikely
         yield is_poll & (columns.highest == 0), NO_POINTS
     if not platform.name or platform.has_totals:
         yield _is_named_otherwise(columns), "its heading names no question"
@@ -106,11 +111,13 @@ def _rules(plan: Plan, columns: _Contents, is_left: np.ndarray) -> Iterator[tupl
         if plan.choices.correct is None:
             yield _holds_raw_answers(plan, columns, is_left), NOT_MARKS
         yield _is_total(columns, is_left), "it is the sum of other columns"
-        is_scaled = scaled_totals(columns.points, is_left, ~columns.is_labelled)
+        may_be = ~columns.is_labelled & ~_is_in_series(columns)
+        is_scaled = _borne_out(columns, is_left, lambda rows: scaled_totals(rows, is_left, may_be))
         yield is_scaled, "it is the mean or percentage of other columns"
         count = len(columns.points)
         is_serial = (np.arange(1, count + 1) == columns.points.T).all(axis=1)
-        yield is_serial & ~columns.is_labelled & (count > 4), "it numbers the rows"
+        is_serial &= ~columns.is_labelled & np.isnan(columns.stated)
+        yield is_serial & (count > 4), "it numbers the rows"
     if (is_left & (columns.stated > 0)).any():
         yield np.isnan(columns.stated) & np.isnan(columns.out_of[0]), NO_FULL_MARK
 
@@ -140,10 +147,31 @@ def _is_total(columns: _Contents, is_left: np.ndarray) -> np.ndarray:
     is_numbered = _marked(re.fullmatch(r"\d+\W?[a-z]?\W?", name) for name in columns.headings)
     is_telling = (np.fmin.reduce(columns.points) < columns.highest) & (len(columns.points) > 2)
     may_be = is_called_so | (is_telling & ~columns.is_labelled & ~is_numbered)
+    may_be &= is_called_so | ~_is_in_series(columns)
     may_be &= (columns.highest > 1) & ~columns.is_listed
     if not (may_be & is_left).any():
         return np.zeros_like(may_be)
-    return sum_columns(np.where(is_left, columns.points, np.nan), may_be)
+    return _borne_out(
+        columns, is_left, lambda rows: sum_columns(np.where(is_left, rows, np.nan), may_be)
+    )
+
+
+def _is_in_series(columns: _Contents) -> np.ndarray:
+    """Mark "Lab 3" after "Lab 2", and "c" after "b", where so few marks could add up by chance."""
+    stems = [re.sub(r"\d+|^[a-zA-Z]$", "0", heading) for heading in columns.headings]
+    is_alike = _marked(map(str.__eq__, stems, stems[1:]))
+    is_beside = np.append(False, is_alike) | np.append(is_alike, False)
+    return is_beside & (len(columns.points) <= _SMALL_CLASS)
+
+
+def _borne_out(
+    columns: _Contents, is_left: np.ndarray, find: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """The totals that `find` sees in the marks, and also in the full marks if those are stated."""
+    is_total, is_stated = find(columns.points), columns.stated > 0
+    if not is_stated[is_left & ~is_total].any():
+        return is_total
+    return np.where(is_stated, find(np.vstack([columns.points, columns.stated])), is_total)
 
 
 def _marked(flags: Iterable[object]) -> np.ndarray:

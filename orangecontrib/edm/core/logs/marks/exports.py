@@ -38,7 +38,11 @@ def mark_columns(platform: Platform, cells: Cells) -> Iterator[tuple[int, dict[s
     headings = _plain_headings(cells) if platform.marks else []
     own, previous = (re.compile(p or ".*", re.I) for p in (platform.marks, platform.before))
     known = {*map(str.casefold, headings)}
+    # In a form, the column headed by a question's own words holds what was answered.
+    asked = {m["item"] for m in map(own.fullmatch, headings) if m and platform.asks_name}
     for column, (before, heading) in enumerate(zip(["", *headings], headings, strict=False)):
+        if heading in asked:
+            continue
         if not ((match := own.fullmatch(heading)) and (other := previous.fullmatch(before))):
             continue
         groups = other.groupdict("") | match.groupdict("")

@@ -42,6 +42,7 @@ from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, recoded, same_text
 from orangecontrib.edm.core.tables.marks import is_full_mark_label, read_marks
 from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.tables.times import read_times
 
 _LABEL_COLUMNS = _TOP_ROWS = 3
@@ -54,6 +55,7 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     `listed_items` are the keys of those in a Q-matrix.
     """
     sheet, platform, notes = plan.sheet, plan.platform, ReadingNotes()
+    notes.caution_if_garbled(sheet)
     table = sheet.read(None, progress)
     columns = candidate_columns(plan, table)
     if not columns:
@@ -70,8 +72,10 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     codes = marks.codes.reshape(len(table), width)
     points = read_marks(marks.names)[0][codes]
     labels = _row_labels(plan, table)
-    is_skills = _labelled(labels, names_skill_row)
+    is_student = _vouched_for(plan, table)
+    is_skills = _labelled(labels, names_skill_row) & ~is_student
     is_full = _full_mark_rows(labels, marks.names[codes[:_TOP_ROWS]], points, is_skills)
+    is_full &= ~is_student
     above = [
         (next(filter(str.strip, row), "").strip(), [_cell(row, place) for place in places])
         for row in sheet.top[: sheet.header_row - 1]
@@ -87,7 +91,11 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
 
     cells = replace(table, columns={column: table.columns[column] for column in row_columns(plan)})
     is_share = _percentage_rows(marks, width) & ~is_full
-    is_summary = _summaries(plan, labels, points, ~(is_skills | is_full | is_share)) | is_share
+    stated = stated_full_marks(plan, table, columns, full_rows, points)
+    is_left, highest = ~(is_skills | is_full | is_share), np.fmax.reduce(np.atleast_2d(stated))
+    is_summary = (_summaries(labels, points, highest, is_left) | is_share) & ~is_student
+    if platform.not_students:
+        is_summary |= _labelled(labels, re.compile(platform.not_students, re.I).fullmatch)
     if platform.ends_with_average and (before_total := range(min(places) - 1))[2:]:
         for index in range(len(table))[-2:]:  # the group's average, and everyone's
             is_summary[index] |= sum(bool(table.cell(index, c)) for c in before_total) == 1
@@ -103,6 +111,10 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     full_marks = np.broadcast_to(stated, (len(table), width))[kept]
     headings = [column.groups.get("item", column.heading) for column in columns]
     found = doubts(plan, headings, marks, full_marks, listed_items)
+    is_unsolved = (found == "") & (np.fmax.reduce(points) == 0)
+    if platform.zeros_are_ungraded and is_unsolved.any():
+        names = listed(columns[index].item for index in np.flatnonzero(is_unsolved))
+        notes.caution(f"Nobody has points for these, so untick any that is a poll: {names}.")
     shown = np.flatnonzero(np.tile(found != EMPTY, len(kept)))
     row, question = np.divmod(shown, width)
     items = recoded(question, (column.item for column in columns))
@@ -140,6 +152,17 @@ def _row_labels(plan: Plan, cells: Cells) -> Coded:
     return Coded.of(labels)
 
 
+def _vouched_for(plan: Plan, cells: Cells) -> np.ndarray:
+    """Mark the rows to which a platform gives an ID or a time: whatever they hold, a student's."""
+    is_vouched = np.zeros(len(cells), dtype=bool)
+    if not plan.platform.name:
+        return is_vouched
+    student_id = [] if plan.student_id is None else [plan.student_id]
+    for column in (*student_id, *plan.columns("order")):
+        is_vouched |= _labelled(cells.text(column), re.compile(r"[\d@]").search)
+    return is_vouched
+
+
 def _labelled(labels: Coded, test: Callable[[str], object]) -> np.ndarray:
     return np.array([bool(test(name)) for name in labels.names], dtype=bool)[labels.codes]
 
@@ -173,11 +196,11 @@ def _percentage_rows(marks: Coded, width: int) -> np.ndarray:
     return is_last & (counts > width / 2) & (counts[~is_last].max() <= min(1, width - 2))
 
 
-def _summaries(plan: Plan, labels: Coded, points: np.ndarray, is_left: np.ndarray) -> np.ndarray:
+def _summaries(
+    labels: Coded, points: np.ndarray, full: np.ndarray, is_left: np.ndarray
+) -> np.ndarray:
     """Mark the rows that are about the class, by their label or else by their values."""
     is_summary = is_left & _labelled(labels, names_summary_row)
-    if plan.platform.not_students:
-        is_summary |= _labelled(labels, re.compile(plan.platform.not_students, re.I).fullmatch)
     is_extreme = is_left & _labelled(labels, _EXTREME.fullmatch)
     # Min and Max are names too, unless they bound the marks and stand among other summaries.
     if is_extreme.any():
@@ -189,9 +212,9 @@ def _summaries(plan: Plan, labels: Coded, points: np.ndarray, is_left: np.ndarra
         )
         is_extreme &= ~is_within.any(axis=1) & (len(others) > 0)
     rest = np.flatnonzero(is_left & ~is_summary & ~is_extreme)
-    is_summary[rest[: summary_rows(points[rest[::-1]])]] = True
+    is_summary[rest[: summary_rows(points[rest[::-1]], full)]] = True
     rest = rest[~is_summary[rest]]
-    is_summary[rest[len(rest) - summary_rows(points[rest]) :]] = True
+    is_summary[rest[len(rest) - summary_rows(points[rest], full) :]] = True
     is_below = np.arange(len(labels)) > rest[~is_summary[rest]].max(initial=-1)
     is_extreme &= is_below
     return is_summary | (is_extreme & ((is_summary | is_extreme)[is_below].sum() > 1))

@@ -108,6 +108,10 @@ _ROW_LINKING = frozenset(("key", "standard", "dev", "whole"))
 _TOPIC_WORDS = "time mean median average averages sum percent percentage position number date"
 _QUESTION_LABEL = re.compile(r"(?i)((q|qu|question|item|problem|task|ex|frage|aufgabe)\W{0,2})\d")
 _NUMBERED_WORK = re.compile(r"(?i)(level|set|section|no|nr|number|#|score|mark)[\W_]{0,2}\d+[a-z]?")
+_FINAL = re.compile(r"(?i)final( test| quiz)?( ?[(\[/].*\d.*)?")
+_ABOUT_THE_QUESTIONS = re.compile(
+    r"(?i)((question|item|problem|task)s?|q(?=.))[ _.]*(number|no|nr|#|id|type|text|name)?s?[.:]?"
+)
 _ABOUT_A_QUESTION = re.compile(
     r"(?i)[\W_]+(total|time|seconds|answer|response|feedback|comments?|attempts|tries|hints)\W*"
 )
@@ -132,6 +136,7 @@ def names_no_question(heading: str) -> bool:
     is_plain = words <= _SUMMARY | _ABOUT | _LINKING and bool(words & (_SUMMARY | _ABOUT))
     # "Final Exam" and "Quiz 2 Score" are pieces of work.
     is_work = "exam" in words or bool(words & {"quiz", "test"} and re.search(r"\d", heading))
+    is_work |= _FINAL.fullmatch(heading[:200]) is not None
     if (is_work and words & _SUMMARY <= {"%"}) or _NUMBERED_WORK.fullmatch(heading):
         return False
     before, last = ["", "", *words_in(heading)][-2:]
@@ -155,11 +160,13 @@ def may_be_topic(heading: str) -> bool:
 
 
 def mentions_summary(heading: str) -> bool:
-    return not _SUMMARY.isdisjoint(words_in(heading))
+    return not (_SUMMARY | {"final"}).isdisjoint(words_in(heading))
 
 
 def names_summary_row(label: str) -> bool:
-    """Whether what stands in place of a name is such as "Class avg" or "Number correct"."""
+    """Whether what stands in place of a name is such as "Class avg" or "Question number"."""
+    if _ABOUT_THE_QUESTIONS.fullmatch(label[:200]):
+        return True
     words = {*words_in(label)}
     telling = _SUMMARY.union(_ROW_WORDS.split())
     return bool(words & telling) and words <= telling | _ABOUT | _LINKING | _ROW_LINKING

@@ -8,7 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS, may_say_when_answered
+from orangecontrib.edm.core.logs.marks.headings import (
+    QUIZZES,
+    USUAL_HEADINGS,
+    may_say_when_answered,
+)
 from orangecontrib.edm.core.logs.marks.platforms import Platform
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT, Cells, as_numbers, parse_numbers
@@ -22,6 +26,12 @@ from orangecontrib.edm.core.tables.times import are_times, read_times
 _EMPTY = pa.array([".", *NO_ANSWER])
 _PEEK = 20
 _DURATION = re.compile(r"(?i)taken|spent|used|elapsed|dura|dauer|durée|late|length|response")
+_DAYS = ("day", "weekday", "week", "session", "lesson")
+_ANSWERS = re.compile(r"(?i)(answer|key|solution|question|item|correct)s?$")
+_MOMENT = re.compile(r"(?i)stamp|start|submi|answered|complet|finish|when|clock|of.day|uhrzeit")
+_ANY_CLOCK = re.compile(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?\s*([ap]m)?", re.I)
+# Under a heading such as Time, 2:30 may be how long the answer took, but 9:30 and 2:30 PM are not.
+_DAYTIME = re.compile(rf"(?=0?[6-9]:|[12]\d:|.*m$){_ANY_CLOCK.pattern}", re.I)
 _DATE_LIKE = re.compile(r"\d{4}|\d[-/.]\d\d?[-/.]\d|\d\W+[^\W\d]{3,}\W+\d|\d:\d\d")
 
 
@@ -59,11 +69,27 @@ def guess_order(
         for column, heading in enumerate(sheet.headings)
         if may_say_when_answered(heading) and _holds_times(_peek(sample, column), heading)
     ]
+    if not timed and is_gradebook:
+        return sheet.find_all(*USUAL_HEADINGS["attempt"])[:1]
     if not timed:
-        return sheet.find_all(*USUAL_HEADINGS["attempt"])[:1] if is_gradebook else []
+        return _times_of_day(sheet, sample)
     # A day on which work was set says less about the order than the times of the answers do.
     best = min(timed, key=lambda c: (is_unordered(sample, c).sum(), not _has_clock(sample, c)))
     return _with_clock(sheet, sample, best)
+
+
+def _times_of_day(sheet: Sheet, sample: Cells) -> list[int]:
+    """The first column of times without a date, unless a column such as Week shows several days."""
+    if any(len(_peek(sample, column)) > 1 for column in sheet.find_all(*_DAYS, *QUIZZES)):
+        return []
+    for column, heading in enumerate(sheet.headings):
+        clock = _ANY_CLOCK if _MOMENT.search(heading) else _DAYTIME
+        texts = _peek(sample, column)
+        is_other = _DURATION.search(heading) or _ANSWERS.search(heading)
+        is_when = may_say_when_answered(heading) and not is_other
+        if is_when and len(texts) > 1 and all(map(clock.fullmatch, texts)):
+            return [column]
+    return []
 
 
 def _has_clock(cells: Cells, column: int) -> bool:
@@ -152,6 +178,9 @@ def _table_order(
         if key is None:
             (key,) = read_times(_with_date(clock, column), [column], students, day_first, notes)
             is_exact = bool((key % 60).any())
+            is_undated = len(clock.columns) == 1 and _ANY_CLOCK.fullmatch(clock.cell(0, column))
+            if is_undated and (np.lexsort((key, students)) != np.lexsort((students,))).any():
+                notes.caution(f"'{heading}' has no dates, so its times count as those of one day.")
         else:
             is_exact = heading_key(heading).endswith(("id", "timestamp"))
         keys.append(key)

@@ -38,6 +38,7 @@ from orangecontrib.edm.core.logs.marks.students import (
     guess_student,
     is_roster,
     namesakes_id,
+    spare_names,
 )
 from orangecontrib.edm.core.logs.marks.values import holds_marks
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
@@ -64,6 +65,7 @@ class Plan:
     """In `choices`, the layout and every column are settled.
 
     `problem` says why the table is no quiz. `title` is what the quiz is called among others.
+    `spare_names` are the columns that name a student where the student column is blank.
     """
 
     sheet: Sheet
@@ -73,6 +75,7 @@ class Plan:
     problem: str = ""
     file: str = ""
     title: str = ""
+    spare_names: Sequence[int] = ()
 
     def columns(self, role: str) -> list[int]:
         return [column_of(self.sheet, label) for label in several(getattr(self.choices, role))]
@@ -137,6 +140,7 @@ def make_plan(sheet: Sheet, choices: StepLogChoices, *, has_q_matrix: bool) -> P
         sittings = Groups.by(*(sample.text(c).codes for c in (*student, *plan.columns("order"))))
         may_repeat = layout == LOG or sittings.count == len(sample)
         plan = replace(plan, student_id=namesakes_id(sheet, sample, student, may_repeat=may_repeat))
+        plan = replace(plan, spare_names=spare_names(sheet, sample, student))
     return replace(plan, problem=_problem(plan))
 
 

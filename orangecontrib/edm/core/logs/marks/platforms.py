@@ -87,6 +87,13 @@ _FORMS_POINTS = "Points?|Punkte|Puntos|Pontos|Punti|Punten|Poäng|Poeng|Pisteet|
 _NEEDS_GRADING = ((r"^(Needs Grading|In Progress).*", ""),)
 _LOG_HEADING = "(question|item|problem|task|exercise|skill)[ _]?(id)?"
 _NO_MARKS = "It holds the students' answers, and not their marks. "
+_GOOGLE_FORMS = Platform(
+    "Google Forms quiz",
+    r"(?P<item>.+) \[Score\]",
+    cells=rf"(--|{NUMBER}) / {NUMBER}",
+    rewrite=((r"^--.*", ""), (r".*/ ?0+$", "")),
+    asks_name=True,
+)
 _MICROSOFT_FORMS = Platform(
     "Microsoft Forms quiz",
     rf"(?:{_FORMS_POINTS}) ?[-–:] (?P<item>.+)",
@@ -149,13 +156,9 @@ PLATFORMS = (
         ids=("ID",),
         not_students="Student, Test|Test Student",
     ),
-    Platform(
-        "Google Forms quiz",
-        r"(?P<item>.+) \[[^\]]+\]",
-        cells=rf"(--|{NUMBER}) / {NUMBER}",
-        rewrite=((r"^--.*", ""), (r".*/ ?0+$", "")),
-        asks_name=True,
-    ),
+    _GOOGLE_FORMS,
+    # In other languages, any word may stand in the brackets.
+    replace(_GOOGLE_FORMS, marks=r"(?P<item>.+) \[[^\]]+\]", partner="{item}"),
     Platform(
         "Google Forms response sheet",
         "(Total )?Score|Punktzahl|Puntuación|Pontuação|Punteggio",

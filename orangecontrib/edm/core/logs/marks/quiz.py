@@ -1,5 +1,6 @@
 """The answers in one table, still as they are written."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.students import refuse_rounded_ids, tidy_ids
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import joined, recoded, same_text
+from orangecontrib.edm.core.tables.groups import Groups, joined, recoded, same_text
 from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.sheet import listed
 
 SUMMARY = "A summary, not a student"
 
@@ -70,17 +72,33 @@ def row_columns(plan: Plan) -> list[int]:
     kept = plan.columns("keep_columns")
     student_id = [] if plan.student_id is None else [plan.student_id]
     ordering = plan.columns("order")
-    return [*plan.columns("student"), *student_id, *ordering, *kept, *condition_columns(plan.sheet)]
+    naming = [*plan.columns("student"), *plan.spare_names, *student_id]
+    return [*naming, *ordering, *kept, *condition_columns(plan.sheet)]
 
 
 def student_names(plan: Plan, cells: Cells) -> Coded:
-    """Each row's student, by name or, where a platform has none for them, by ID."""
-    parts = [*map(cells.text, plan.columns("student"))]
-    names = joined(parts, lambda texts: " ".join(filter(None, texts))) if parts[1:] else parts[0]
+    """Each row's student, by ID where the name is missing, and by name where the ID is."""
+    names = _in_words(cells, plan.columns("student"))
+    if plan.spare_names and names.is_blank().any():
+        names = _filled_in(names, _in_words(cells, plan.spare_names))
     if plan.student_id is not None:
         ids = tidy_ids(cells.text(plan.student_id))
         names = joined([names, ids], lambda texts: texts[0].removeprefix("#") or texts[1])
     return names
+
+
+def _in_words(cells: Cells, columns: Sequence[int]) -> Coded:
+    parts = [*map(cells.text, columns)]
+    return joined(parts, lambda texts: " ".join(filter(None, texts))) if parts[1:] else parts[0]
+
+
+def _filled_in(ids: Coded, names: Coded) -> Coded:
+    """A blank becomes the one ID that its name has in other rows, or else the name."""
+    pairs, known = Groups.by(ids.codes, names.codes).first, defaultdict(list)
+    for own, name in zip(ids.take(pairs).cells(), names.take(pairs).cells(), strict=True):
+        known[name] += [own] if own and name else []
+    spare = {name: found[0] if len(found) == 1 else name for name, found in known.items()}
+    return joined([ids, names], lambda texts: texts[0] or spare[texts[1]])
 
 
 def without_strangers(plan: Plan, cells: Cells, notes: ReadingNotes) -> Cells:
@@ -89,6 +107,11 @@ def without_strangers(plan: Plan, cells: Cells, notes: ReadingNotes) -> Cells:
     heading = " ".join(cells.headings[column] for column in plan.columns("student"))
     is_blank = names.is_blank()
     is_heading = (names.names == heading)[names.codes] & ~is_blank
+    if plan.spare_names:
+        is_spare = _in_words(cells, plan.columns("student")).is_blank() & ~is_blank
+        if is_spare.any():
+            rows = listed(map(str, cells.rows[is_spare]))
+            notes.caution(f"These rows of {cells.name} have no '{heading}', so go by name: {rows}.")
     notes.skip("Repeats the header", cells.rows[is_heading])
     notes.skip("No student", cells.rows[is_blank])
     return cells.where(~(is_heading | is_blank))

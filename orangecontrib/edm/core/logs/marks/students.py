@@ -65,6 +65,13 @@ def guess_id(sheet: Sheet, sample: Cells, platform: Platform) -> int | None:
     return next(iter(_naming(sheet, sample, platform.ids)), None)
 
 
+def spare_names(sheet: Sheet, sample: Cells, student: Sequence[int]) -> list[int]:
+    """The columns that name a student whose ID is missing."""
+    whole = _naming(sheet, sample, ["student", "pupil", "learner", *FULL_NAMES])
+    found = _name_parts(sheet, sample) or [c for c in whole if c not in student][:1]
+    return [] if {*found} & {*student} else found
+
+
 def namesakes_id(
     sheet: Sheet, sample: Cells, student: Sequence[int], *, may_repeat: bool
 ) -> int | None:
@@ -88,7 +95,10 @@ def namesakes_id(
 
 
 def asks_about_student(question: str) -> bool:
-    return re.search("|".join([*_NAME_QUESTIONS, "class|group"]), question, re.I) is not None
+    """Whether a question is such as "Class" or "What is your name?", and not "Name the river"."""
+    is_personal = len(question.split()) < 3 or re.search(r"(?i)\b(your?|du|te|tu)\b", question)
+    pattern = "|".join([*_NAME_QUESTIONS, "class|group"])
+    return bool(is_personal and re.search(pattern, question, re.I))
 
 
 def count_named(texts: Coded) -> int:

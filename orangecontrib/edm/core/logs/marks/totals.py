@@ -45,8 +45,11 @@ def scaled_totals(points: np.ndarray, is_left: np.ndarray, may_be: np.ndarray) -
     return is_scaled
 
 
-def summary_rows(points: np.ndarray) -> int:
-    """How many of the last rows are means, percentages or sums of the rows above them."""
+def summary_rows(points: np.ndarray, full: np.ndarray) -> int:
+    """How many of the last rows are means, percentages or sums of the rows above them.
+
+    `full` has each column's full mark, or NaN.
+    """
     if len(points) < 3:
         return 0
     tail = points[-_LONGEST_SUMMARY:]
@@ -58,12 +61,14 @@ def summary_rows(points: np.ndarray) -> int:
         highest = np.nanmax(above, axis=0, initial=1)
         means = sums / np.maximum(counts, 1)
         summaries = (means, sums, sums / len(above), 100 * means / highest)
-        if all(_summarises(row, above, summaries) for row in tail[-size:]):
+        if all(_summarises(row, above, full, summaries) for row in tail[-size:]):
             return size
     return 0
 
 
-def _summarises(row: np.ndarray, above: np.ndarray, summaries: tuple[np.ndarray, ...]) -> bool:
+def _summarises(
+    row: np.ndarray, above: np.ndarray, full: np.ndarray, summaries: tuple[np.ndarray, ...]
+) -> bool:
     """The row must also have a value that no student has, or it could be a student's by chance."""
     known = ~np.isnan(row)
     if known.sum() < 2:
@@ -72,7 +77,7 @@ def _summarises(row: np.ndarray, above: np.ndarray, summaries: tuple[np.ndarray,
     fits = any((abs(row - s)[known] < t).all() for s, t in zip(summaries, tolerances, strict=True))
     if not fits:
         return False
-    is_odd = (row % (1 if known.sum() > 2 else 0.5) > 0) | (
-        row > np.nanmax(above, axis=0, initial=0)
-    )
+    has_halves = (full > 1) | (above % 1 > 0).any() | (np.isnan(full) & (known.sum() <= 2))
+    highest = np.fmax(full, np.nanmax(above, axis=0, initial=0))
+    is_odd = (row % np.where(has_halves, 0.5, 1) > 0) | (row > highest)
     return bool((known & is_odd & ~(above == row).any(axis=0)).any()) and len(above) > 2
