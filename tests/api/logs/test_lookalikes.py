@@ -41,6 +41,8 @@ def test_each_is_read_for_what_it_is(tmp_path, table, expected):
         ("Name|Add|Halve|Ergebnis\nOut of|2|2|4\nAnn|1|1|2\nBo|0|1|1\nCy|0|0|0", 3, 2),
         ("Name|Add|Halve|Ergebnis\nOut of|2|2|4\nAnn|0|2|2\nBo|0|1|1\nCy|0|0|0", 3, 2),
         ("Name|Lab 1|Lab 2|Lab 3\nOut of|1|1|2\nAnn|1|1|2\nBo|0|1|1\nCy|0|0|0", 3, 3),
+        ("Name|Add|Halve|Ergebnis\nOut of|2|2|4\nAnn|1|1|2\nBo|0|2|2\nCy|2|0|2", 3, 2),
+        ("Name|Q1|Q2\nOut of|1|1\nAnn|0|1\nBo|0|0\nMax|1|1\nMean|0.33|0.67", 3, 2),
         ("Name|Q1|Q2\nOut of|5|5\nAnn|1|0\nBo|2|1\nCy|0|1\nDi|3|2", 4, 2),
         ("Name|Q1|Q2|Q3\nOut of|5|5|5\nAnn|5|5|0\nBo|0|5|0\nCy|5|5|0\nDi|0|5|0\nEd|2.5|5|0", 5, 3),
     ],

@@ -145,7 +145,8 @@ def _is_total(columns: _Contents, is_left: np.ndarray) -> np.ndarray:
     """In a small class a question can equal a sum by chance, so "Q3" is never taken for one."""
     is_called_so = _marked(map(mentions_summary, columns.headings))
     is_numbered = _marked(re.fullmatch(r"\d+\W?[a-z]?\W?", name) for name in columns.headings)
-    is_telling = (np.fmin.reduce(columns.points) < columns.highest) & (len(columns.points) > 2)
+    varies = np.fmin.reduce(columns.points) < columns.highest
+    is_telling = (varies | ((columns.stated > 0) & varies.any())) & (len(columns.points) > 2)
     may_be = is_called_so | (is_telling & ~columns.is_labelled & ~is_numbered)
     may_be &= is_called_so | ~_is_in_series(columns)
     may_be &= (columns.highest > 1) & ~columns.is_listed

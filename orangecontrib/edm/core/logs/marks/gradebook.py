@@ -203,6 +203,9 @@ def _summaries(
     is_summary = is_left & _labelled(labels, names_summary_row)
     is_extreme = is_left & _labelled(labels, _EXTREME.fullmatch)
     # Min and Max are names too, unless they bound the marks and stand among other summaries.
+    if is_extreme.sum() == 1 and is_summary.any():  # one who counts towards the mean is a student
+        means = np.ma.masked_invalid(points[is_left & ~is_summary]).mean(axis=0).filled(np.nan)
+        is_extreme &= ~(abs(points[is_summary] - means) < 0.006).all(axis=1).any()
     if is_extreme.any():
         others = points[is_left & ~is_summary & ~is_extreme]
         is_within = np.where(

@@ -94,7 +94,8 @@ def _in_words(cells: Cells, columns: Sequence[int]) -> Coded:
 
 def _filled_in(ids: Coded, names: Coded) -> Coded:
     """A blank becomes the one ID that its name has in other rows, or else the name."""
-    pairs, known = Groups.by(ids.codes, names.codes).first, defaultdict(list)
+    pairs = Groups.by(ids.codes, names.codes).first
+    known: dict[str, list[str]] = defaultdict(list)
     for own, name in zip(ids.take(pairs).cells(), names.take(pairs).cells(), strict=True):
         known[name] += [own] if own and name else []
     spare = {name: found[0] if len(found) == 1 else name for name, found in known.items()}
