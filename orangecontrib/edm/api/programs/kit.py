@@ -125,7 +125,7 @@ class FeedbackKit(Stored):
         """A kit whose hints can be changed apart from this one's, and that knows further names."""
         known = self.kit.knowledge
         supplied = {*known.known_names, *ASTPatternExtractor(known_names=known_names).known_names}
-        knowledge = replace(known, known_names=tuple(sorted(supplied)))
+        knowledge = replace(known, known_names=tuple(sorted(supplied)), inspected={})
         return FeedbackKit(replace(self.kit, knowledge=knowledge, recent={}))
 
     def _checked(self, programs: TableLike) -> Table:

@@ -23,21 +23,35 @@ RULE_SAMPLE = 2000
 LEAST_RULE_ACCURACY = 0.98
 
 
-def plain_reference(model: Any, progress: Progress = no_progress) -> PlainData | None:
+def plain_reference(model: Any) -> PlainData | None:
     """The model's `Reference`, made when it is first needed, so that learning stays quick."""
-    is_about_code = any(map(matcher_of, model.domain.attributes))
-    data = model.instances
-    if model.reference is None and data is not None and is_about_code and names.code_column(data):
-        model.reference = make_reference(model, data, progress).to_plain()
+    if model.reference is None and _can_make_reference(model):
+        reference_of(model, model.instances)
     return model.reference
 
 
-def make_reference(model: Any, data: Table, progress: Progress = no_progress) -> Reference:
+def reference_of(model: Any, programs: Table, progress: Progress = no_progress) -> Reference:
+    """A model that version 0.1.0 saved has no reference, and then `programs` must serve."""
+    if model.reference is not None:
+        return Reference.from_plain(model.reference)
+    if not _can_make_reference(model):
+        return _make_reference(model, programs, progress)
+    reference = _make_reference(model, model.instances, progress)
+    model.reference = reference.to_plain()
+    return reference
+
+
+def _can_make_reference(model: Any) -> bool:
+    data, is_about_code = model.instances, any(map(matcher_of, model.domain.attributes))
+    return bool(data is not None and is_about_code and names.code_column(data))
+
+
+def _make_reference(model: Any, data: Table, progress: Progress) -> Reference:
     matcher = next(filter(None, map(matcher_of, model.domain.attributes)))
     data = data[:: len(data) // RULE_SAMPLE + 1] if len(data) > RULE_SAMPLE else data
     programs = programs_of(data, matcher.code)
     known = Knowledge.empty(matcher.language, matcher.known_names)
-    kit = Kit(known.with_programs(submissions_of(programs), mistake_rules(model), progress)[0])
+    kit = Kit(known.with_programs(submissions_of(programs), mistake_rules(model), progress))
     columns = sorted({each.column for rule in model.rule_list for each in rule.selectors})
     values = assure_array_dense(model.data_to_model_domain(data).X[:, columns])
     return Reference.of(kit, programs, columns, np.asarray(values == 1))

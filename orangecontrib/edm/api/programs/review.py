@@ -15,14 +15,13 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.cards import APPROACHES, Piece, RuleCard, rule_cards
 from orangecontrib.edm.api.programs.extractor import pattern_ranges
 from orangecontrib.edm.api.programs.pattern_columns import matcher_of
-from orangecontrib.edm.api.programs.reference import make_reference, plain_reference, rule_shape
+from orangecontrib.edm.api.programs.reference import reference_of, rule_shape
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.programs.rule_notes import heirs
 from orangecontrib.edm.api.programs.submissions import programs_of
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.feedback.advice import Told, advise
-from orangecontrib.edm.core.programs.feedback.diagnosis import Reference
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.words import counted
@@ -92,10 +91,7 @@ class RuleReview:
         #: What the user should know.
         self.notes = [*model.notes, *filter(None, [model.foreign_note(data)])]
 
-        learning = part_of(progress, 0.2, 0.5)
-        plain = plain_reference(model, learning)
-        # A model that version 0.1.0 saved has no reference, so these programs must serve.
-        known = Reference.from_plain(plain) if plain else make_reference(model, data, learning)
+        known = reference_of(model, data, part_of(progress, 0.2, 0.5))
         self._reference, self.usual = known, known.usual
         self._advice = advise(known.kit, own, part_of(progress, 0.5, 1))
         if model.instances is not None and model.instances is not data:
@@ -155,7 +151,7 @@ class RuleReview:
         for code in codes[:: len(codes) // SAMPLED_PROGRAMS + 1]:
             short = len(code) < LONGEST_SAMPLED
             if short and (ranges := pattern_ranges([piece.variable], code)[0]):
-                lines[code.splitlines()[ranges[-1].line - 1].strip()] += 1
+                lines[code.split("\n")[ranges[-1].line - 1].strip()] += 1
         return max(lines, key=lambda line: (lines[line], -len(line)), default="")
 
     def program_table(self, rows: np.ndarray | slice = slice(None)) -> Table:

@@ -13,7 +13,7 @@ from orangecontrib.edm.core.programs.feedback.kinds import Explanation, Kind
 from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
 from orangecontrib.edm.core.programs.feedback.tree import Check, Tree
 from orangecontrib.edm.core.programs.languages import Language
-from orangecontrib.edm.core.programs.languages.outline import TooLarge, Unreadable
+from orangecontrib.edm.core.programs.languages.outline import Outline, TooLarge, Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.progress import Progress, no_progress
 
@@ -64,22 +64,27 @@ def inspect(
     progress: Progress = no_progress,
 ) -> dict[str, Inspection]:
     found = dict.fromkeys(codes, Inspection())
-    batch: list[Tree] = []
+    # Rules are matched in batches, which is quicker. The trees themselves do not wait for that:
+    # so many small objects would set off full garbage collections, which freeze a window.
+    batch: dict[str, tuple[Outline, list[int]]] = {}
     nodes = 0
     for done, code in enumerate(found, 1):
         progress(done / len(found))
         try:
-            batch.append(Tree(code, language.source(code, known_names)))
-            nodes += len(batch[-1].heads)
+            tree = Tree(code, language.source(code, known_names))
         except TooLarge:
             found[code] = Inspection(too_large=True)
         except Unreadable as error:
             found[code] = Inspection((_does_not_parse(error, language),))
+        else:
+            faults = _faults(tree, DIALECTS[language.name].checks)
+            found[code] = Inspection(tuple(faults), _functions(tree))
+            if rules:
+                batch[code], nodes = (tree.outline, tree.lines), nodes + len(tree.heads)
         if batch and (nodes >= _BATCH_NODES or done == len(found)):
-            for tree, applying in zip(batch, _applying(batch, rules), strict=True):
-                faults = _faults(tree, DIALECTS[language.name].checks)
-                found[tree.code] = Inspection(tuple(faults), _functions(tree), applying)
-            batch, nodes = [], 0
+            for each, applying in zip(batch, _applying([*batch.values()], rules), strict=True):
+                found[each] = found[each]._replace(rules=applying)
+            batch, nodes = {}, 0
     return found
 
 
@@ -94,7 +99,7 @@ def _faults(tree: Tree, checks: Sequence[Check]) -> Iterator[Fault]:
         for nodes in islice(check.find(tree), _FAULTS_OF_A_CHECK):
             quotes = [_Quote(quoted(tree.text(node))) for node in nodes]
             for quote, node in zip(quotes, nodes, strict=True):
-                quote.line = tree.line(node)
+                quote.line = tree.lines[node]
             sentence = check.sentence.format(*quotes)
             explanation = Explanation(check.key, check.kind, check.title, sentence)
             subject = name_subject(tree.text(nodes[0])) if check is undefined_name else check.key
@@ -107,22 +112,23 @@ def name_subject(name: str) -> str:
 
 def _functions(tree: Tree) -> tuple[tuple[str, int, bool], ...]:
     used = {tree.qualifier(node) for node in tree.all("Name", "Call")}
-    named = ((tree.qualifier(node), tree.line(node)) for node in tree.all("FunctionDef"))
+    named = ((tree.qualifier(node), tree.lines[node]) for node in tree.all("FunctionDef"))
     return tuple((name, line, name in used) for name, line in named if name)
 
 
-def _applying(trees: list[Tree], rules: Sequence[MistakeRule]) -> list[tuple]:
-    if not rules:
-        return [()] * len(trees)
-    forest = Forest([tree.outline for tree in trees])
+def _applying(
+    programs: list[tuple[Outline, list[int]]], rules: Sequence[MistakeRule]
+) -> list[tuple]:
+    """`Inspection.rules` for each program, given as its outline and its nodes' lines."""
+    forest = Forest([outline for outline, _ in programs])
     matches = forest.matches()
     wanted = np.array([key for rule in rules for key in rule.has + rule.lacks], np.uint64)
     matches = matches[np.isin(matches["key"], wanted)]
-    starts = np.searchsorted(forest.programs, range(len(trees))).tolist()
-    lines: list[dict[int, set[int]]] = [{} for _ in trees]
+    starts = np.searchsorted(forest.programs, range(len(programs))).tolist()
+    lines: list[dict[int, set[int]]] = [{} for _ in programs]
     for key, first, second in matches[["key", "first", "second"]].tolist():
         place = forest.programs[first]
-        ends = (trees[place].line(node - starts[place]) for node in (first, second or first))
+        ends = (programs[place][1][node - starts[place]] for node in (first, second or first))
         lines[place].setdefault(key, set()).update(ends)
     return [
         tuple(

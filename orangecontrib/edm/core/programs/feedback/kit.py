@@ -57,9 +57,7 @@ class Kit:
     ) -> "Kit":
         """A kit that has also learned from these programs and rules, and has the same notes."""
         programs = self.unlearned(programs)
-        known, inspections = self.knowledge.with_programs(
-            programs, rules, part_of(progress, 0, 0.6)
-        )
+        known = self.knowledge.with_programs(programs, rules, part_of(progress, 0, 0.6))
 
         mistakes = {
             key: replace(old, students=[*old.students]) for key, old in self.mistakes.items()
@@ -72,7 +70,7 @@ class Kit:
             if verdict == CORRECT:
                 continue
             if code not in recent:
-                recent[code] = examine(code, inspections[code], known)
+                recent[code] = examine(code, known.inspected[code], known)
             for finding in recent[code].told(verdict):
                 key, kind, title, _ = finding.explanation
                 mistake = mistakes.setdefault(key, Mistake(kind, title))

@@ -34,6 +34,8 @@ class Knowledge:
     faults: dict[str, tuple[int, int]] = field(default_factory=dict)
     #: Digests of the names of the functions that every correct program defines.
     functions: list[str] = field(default_factory=list)
+    #: The programs last learned from, which are usually the next to be advised. Never saved.
+    inspected: Mapping[str, Inspection] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def empty(cls, language: Language, known_names: Sequence[str] = ()) -> "Knowledge":
@@ -44,23 +46,21 @@ class Knowledge:
         programs: Sequence[Submission],
         rules: Sequence[MistakeRule] = (),
         progress: Progress = no_progress,
-    ) -> tuple["Knowledge", dict[str, Inspection]]:
-        """What is known once these programs and rules are added, and the programs' inspections."""
+    ) -> "Knowledge":
+        """What is known once these programs and rules are added."""
         by_patterns = {(rule.has, rule.lacks): rule for rule in (*rules, *self.rules)}
-        known = replace(self, rules=list(by_patterns.values())[:MAX_RULES])
+        known = replace(self, rules=list(by_patterns.values())[:MAX_RULES], inspected={})
         codes = [code for code, _, _ in programs]
-        inspections = known.inspect(codes, part_of(progress, 0, 0.5))
-        return known._counting(programs, inspections, part_of(progress, 0.5, 1)), inspections
+        known.inspected = known.inspect(codes, part_of(progress, 0, 0.5))
+        return known._counting(programs, part_of(progress, 0.5, 1))
 
     def inspect(self, codes: Sequence[str], progress: Progress) -> dict[str, Inspection]:
-        return inspect(codes, self.language, self.known_names, self.rules, progress)
+        fresh = [code for code in codes if code not in self.inspected]
+        found = inspect(fresh, self.language, self.known_names, self.rules, progress)
+        return {code: found[code] if code in found else self.inspected[code] for code in codes}
 
-    def _counting(
-        self,
-        programs: Sequence[Submission],
-        inspections: Mapping[str, Inspection],
-        progress: Progress,
-    ) -> "Knowledge":
+    def _counting(self, programs: Sequence[Submission], progress: Progress) -> "Knowledge":
+        inspections = self.inspected
         by_verdict: dict[str, list[Work]] = defaultdict(list)
         for code, verdict, student in programs:
             by_verdict[verdict].append((code, student))

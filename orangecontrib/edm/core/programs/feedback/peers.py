@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import repeat
+from itertools import islice, repeat
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,8 @@ MAX_TOKENS = 5000
 #: Text that at least half of the passing students share, and this many, is the exercise's own.
 FEWEST_SHARING = 3
 
+_MOST_TOKENISED = 2000
+
 #: A program's code, and its author or anything else that tells authors apart.
 Work = tuple[str, Hashable]
 
@@ -48,9 +50,11 @@ class Peers:
     #: hundredths. A student blames a run that the correct program nearest to theirs lacks, and the
     #: more so the nearer that program is, since the two then differ in little but the mistake.
     counts: np.ndarray = field(default_factory=lambda: np.zeros((0, 3), np.int64))
+    #: Some of the programs last added, which are usually the next to be advised. Never saved.
+    tokenised: dict[str, Tokens] = field(default_factory=dict, repr=False, compare=False)
 
     def tokenise(self, code: str) -> Tokens:
-        return tokenise(code, self.dialect, self.shared_words)
+        return self.tokenised.get(code) or tokenise(code, self.dialect, self.shared_words)
 
     @cached_property
     def programs(self) -> list[Tokens]:
@@ -103,6 +107,7 @@ class Peers:
             words,
             self.passing + len(passing),
             self.failing + len(failing),
+            tokenised=dict(islice(tokens.items(), _MOST_TOKENISED)),
         )
         tally = _Tally(self.runs, self.counts)
         for own in passing:

@@ -68,9 +68,13 @@ class Tree:
         declaring = ("Declare", "Parameter", "ForEach")
         return "".join(self.qualifier(each) for each in holders if self.kinds[each] in declaring)
 
-    def line(self, node: int) -> int:
-        spans = (self.spans[each] for each in (node, *self.above(node)))
-        return next((span.line for span in spans if span), 1)
+    @cached_property
+    def lines(self) -> list[int]:
+        """Each node's line. A node that has no place in the code takes its parent's."""
+        lines = [1]
+        for span, parent in zip(self.spans[1:], self.parents[1:], strict=True):
+            lines.append(span.line if span else lines[parent])
+        return lines
 
     def text(self, node: int) -> str:
         """The node in the student's own words: a function's name, or else its first line."""

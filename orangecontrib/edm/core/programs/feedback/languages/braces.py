@@ -91,7 +91,7 @@ def _lone_semicolons(tree: Tree, *kinds: str) -> list[int]:
         for node in tree.all("Pass")
         if tree.kinds[holder := tree.parents[node]] in kinds
         and tree.under(holder, "body") == [node]
-        and tree.line(node) == tree.line(holder)
+        and tree.lines[node] == tree.lines[holder]
         and "{" not in tree.text(holder)
     ]
 
