@@ -18,7 +18,7 @@ from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
 VERDICT, CODE, PROGRAM, STUDENT, LINES = "Verdict", "Code", "Program", "Student", "Lines"
-EXERCISE, ATTEMPT = "Exercise", "Attempt"
+EXERCISE, ATTEMPT, FILES = "Exercise", "Attempt", "Files"
 PARSE_ERROR, DUPLICATE_GROUP = "Parse Error", "Duplicate Group"
 STUDENT_FOLD, PROGRAM_FOLD = "Student Fold", "Program Fold"
 #: The attribute of a pattern's variable that holds the pattern as code.

@@ -62,12 +62,14 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
     choice = ExerciseChoice.of([part or place.exercise for place in places], options.exercise)
     chosen, places = [programs[row] for row in choice.rows], [places[row] for row in choice.rows]
     students = np.array([place.student for place in places], object)
+    own_names = {path: each.file for path, each in handed_in.items()}
+    joined = [files.joined((own_names.get(p, p), code(p)) for p in each) for each in chosen]
     found = Submissions(
         choice,
         [main for main, *_ in chosen],
-        ["\n".join(dict.fromkeys(map(code, program))) for program in chosen],
+        [text for text, _ in joined],
         np.array([place.verdict for place in places]),
-        {"Student": students},
+        {"Student": students, "Files": np.array([starts for _, starts in joined], object)},
         language=language,
         platform=platform,
         parts=parts,

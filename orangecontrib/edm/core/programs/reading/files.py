@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from posixpath import basename, dirname, splitext
 
 from orangecontrib.edm.core.programs.languages import LANGUAGES, PYTHON, Language
@@ -154,3 +154,18 @@ def main_files(stems: Mapping[str, str], code: Code) -> list[str]:
     sources = [path for path in stems if not path.lower().endswith(HEADER_SUFFIX)]
     unused = [path for path in sources if stems[path] not in used]
     return unused or [path for path in sources if re.search(r"\bmain\s*\(", code(path))]
+
+
+def joined(named_texts: Iterable[tuple[str, str]]) -> tuple[str, str]:
+    """Files as one program and, if there are several, a line such as "shape.c:23" for each.
+
+    The number is the program's line at which the file begins. A copy of a file is left out.
+    """
+    names: dict[str, str] = {}
+    for name, text in named_texts:
+        names.setdefault(text.replace("\r\n", "\n").replace("\r", "\n"), basename(name))
+    starts, line = [], 1
+    for text, name in names.items():
+        starts.append(f"{name}:{line}")
+        line += text.count("\n") + 1
+    return "\n".join(names), "\n".join(starts) if len(starts) > 1 else ""

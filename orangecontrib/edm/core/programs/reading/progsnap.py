@@ -15,7 +15,12 @@ from orangecontrib.edm.core.programs.reading.attempts import (
     read_attempts,
 )
 from orangecontrib.edm.core.programs.reading.columns import VERDICT_HEADINGS, texts_under
-from orangecontrib.edm.core.programs.reading.files import HEADER_SUFFIX, PROGRAM_SUFFIXES, is_test
+from orangecontrib.edm.core.programs.reading.files import (
+    HEADER_SUFFIX,
+    PROGRAM_SUFFIXES,
+    is_test,
+    joined,
+)
 from orangecontrib.edm.core.programs.reading.submissions import (
     ExerciseChoice,
     ProgramOptions,
@@ -81,14 +86,16 @@ def read_progsnap(
     programs = programs.iloc[choice.rows]
 
     codes = programs["state"].tolist()
+    extras = {"Student": programs["student"].to_numpy(object)}
     if inline is None:
         states = [*zip(programs["student"], codes, strict=True)]
-        codes = _code_states(archive, states, options, part_of(progress, 0.6, 1))
+        read = _code_states(archive, states, options, part_of(progress, 0.6, 1))
+        codes = [code for code, _ in read]
+        extras["Files"] = np.array([starts for _, starts in read], object)
     names = [
         f"event {name}" if name else f"row {row}"
         for name, row in zip(programs["id"], programs["row"], strict=True)
     ]
-    extras = {"Student": programs["student"].to_numpy(object)}
     found = Submissions(
         choice, names, codes, programs["verdict"].to_numpy(float), extras, [note, *notes]
     )
@@ -141,8 +148,8 @@ def _programs(events: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def _code_states(
     archive: Archive, states: list[tuple[str, str]], options: ProgramOptions, progress: Progress
-) -> list[str]:
-    """The code of each student's state: from a table or, failing that, from a folder for each."""
+) -> list[tuple[str, str]]:
+    """Each state as `joined` gives it: from a table or, failing that, from a folder for each."""
     for name in archive.files:
         if re.search(r"(?i)code[ _]?states?[^/]*\.csv$", name):
             sheet = archive.sheet(name, ["CodeStateID", "ID", "Code"])
@@ -167,21 +174,21 @@ def _code_states(
             "CodeStates. Code kept as Git or Keystroke cannot be read: export it as Table or "
             "Directory."
         )
-    codes: list[str] = []
+    codes: list[tuple[str, str]] = []
     for names in found:
         progress(len(codes) / len(found))
         codes.append(_joined({name: archive.code(name) for name in names}))
     return codes
 
 
-def _joined(sections: dict[str, str]) -> str:
+def _joined(sections: dict[str, str]) -> tuple[str, str]:
     """A state's code. Where it has programs, its tests and such files as README.md are left out."""
     own = [
-        text
+        (name, text)
         for name, text in sections.items()
         if name.lower().endswith((*PROGRAM_SUFFIXES, HEADER_SUFFIX)) and not is_test(name, text)
     ]
-    return "\n".join(own or sections.values())
+    return joined(own or sections.items())
 
 
 def _files_by_folder(archive: Archive) -> dict[str, list[str]]:
