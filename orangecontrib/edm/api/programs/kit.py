@@ -1,5 +1,6 @@
 """Feedback kits: learned from one exercise's programs, they advise on any others."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -12,12 +13,13 @@ from orangecontrib.edm.api.programs import feedback_tables as tables
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
+from orangecontrib.edm.api.programs.reading import ProgramWarning
 from orangecontrib.edm.api.programs.reference import RULE_SAMPLE, mistake_rules
 from orangecontrib.edm.api.programs.submissions import programs_of, submissions_of
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.feedback import kit_file
-from orangecontrib.edm.core.programs.feedback.advice import Advice, advise, kit_groups
+from orangecontrib.edm.core.programs.feedback.advice import Advice, Program, advise, kit_groups
 from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
 from orangecontrib.edm.core.programs.feedback.kit import Kit
 from orangecontrib.edm.core.programs.feedback.knowledge import Knowledge, Submission
@@ -35,7 +37,7 @@ _LEAST_RESEMBLANCE = 0.75
 class FeedbackKit(Stored):
     """Made by `feedback_kit` or `read_feedback_kit`.
 
-    Each method that takes `programs` takes any table of programs in the kit's language. A program
+    Each method that takes `programs` takes one exercise's, in the kit's language. A program
     whose verdict is "correct" is told nothing, and one with no verdict only what is surest.
     """
 
@@ -81,7 +83,7 @@ class FeedbackKit(Stored):
         return tables.mistake_table([self.advice(programs)])
 
     def advice(self, programs: TableLike, progress: Progress = no_progress) -> Advice:
-        return advise(self.kit, programs_of(self._checked(programs)), progress)
+        return advise(self.kit, self._of_one_exercise(programs), progress)
 
     def annotate(
         self,
@@ -105,21 +107,13 @@ class FeedbackKit(Stored):
 
     def with_programs(self, programs: TableLike, progress: Progress = no_progress) -> "FeedbackKit":
         """A kit that has also learned from these programs, and that keeps all names and hints."""
-        data = self._checked(programs)
-        if len(exercises := exercises_of(data)) > 1:
-            raise InputError(
-                f"These programs are of several exercises: {listed(exercises)}. A kit is for one. "
-                "Read one exercise, or use course_feedback, which makes a kit for each."
-            )
-        fresh = self.kit.unlearned(submissions_of(programs_of(data)))
+        fresh = self.kit.unlearned(submissions_of(self._of_one_exercise(programs)))
         rules = _learn_rules(fresh, self.kit.knowledge, part_of(progress, 0, 0.4))
         return FeedbackKit(self.kit.with_programs(fresh, rules, part_of(progress, 0.4, 1)))
 
     def suits(self, programs: TableLike) -> bool:
         """False if the programs are plainly those of another exercise."""
-        peers = self.kit.knowledge.peers
-        found = resemblance(signature(peers), programs_of(self._checked(programs)), peers)
-        return found >= _LEAST_RESEMBLANCE
+        return self._suits(programs_of(self._checked(programs)))
 
     def copy(self, known_names: Iterable[str] | str = ()) -> "FeedbackKit":
         """A kit whose hints can be changed apart from this one's, and that knows further names."""
@@ -138,6 +132,22 @@ class FeedbackKit(Stored):
                 "exercise's kit, or choose the language in the Program Reader."
             )
         return data
+
+    def _of_one_exercise(self, programs: TableLike) -> list[Program]:
+        data = self._checked(programs)
+        if len(exercises := exercises_of(data)) > 1:
+            raise InputError(
+                f"These programs are of several exercises: {listed(exercises)}. A kit is for one. "
+                "Read one exercise, or use course_feedback, which makes a kit for each."
+            )
+        if not self._suits(own := programs_of(data)):
+            message = "These programs are unlike those that the kit knows. Is it their exercise's?"
+            warnings.warn(message, ProgramWarning, stacklevel=3)
+        return own
+
+    def _suits(self, programs: Sequence[Program]) -> bool:
+        peers = self.kit.knowledge.peers
+        return resemblance(signature(peers), programs, peers) >= _LEAST_RESEMBLANCE
 
     def _key(self, mistake: str) -> str:
         groups = kit_groups(self.kit)
