@@ -5,9 +5,11 @@ from bs4 import BeautifulSoup
 
 from orangecontrib.edm import (
     InputError,
+    ProgramWarning,
     course_feedback,
     read_feedback_kit,
     read_program_sample,
+    read_programs,
     to_frame,
 )
 from tests.program_tables import program_table
@@ -45,6 +47,10 @@ def test_kits_go_to_their_own_exercises_and_to_no_other(course, exercises, tmp_p
     shapes = [f'int main() {{ puts("{"*" * n}"); return 0; }}' for n in range(1, 10)]
     other = course_feedback(program_table(shapes, [1] * 9), kits[:1])
     assert "kit is not used" in other.notes[0]
+    with pytest.warns(ProgramWarning, match="unlike those that the kit knows"):
+        kits[0].feedback(program_table(shapes, [1] * 9))
+    with pytest.raises(InputError, match="several exercises"):
+        kits[0].feedback(exercises)
 
 
 def test_students_text_stays_text_in_pages_and_comments(tmp_path):
@@ -101,3 +107,39 @@ def test_the_nearest_correct_program_is_marked_where_the_mistake_is(course):
     for example in group.examples:
         _, code, (line,) = advice.nearest_correct(*example)
         assert code.split("\n")[line - 1].strip().startswith("if (")
+
+
+def test_no_step_where_the_code_gives_no_chance_of_the_mistake():
+    reads = 'int main() {{ int n; scanf("%d", {}n); return n; }}'
+    silent = 'int main() { /* scanf */ puts("scanf"); }'
+    codes = [reads.format(""), reads.format("&"), silent, reads.format("&")]
+    table = program_table(codes, [0, 1, 1, 1], Student=[*"abab"], Exercise=[*"1122"])
+    steps = to_frame(course_feedback(table).step_table())
+    rows = steps[["Anon Student Id", "Item", "First Attempt"]].itertuples(index=False, name=None)
+    assert sorted(rows) == [
+        ("a", "1: Reading input", "incorrect"),
+        ("b", "1: Reading input", "correct"),
+        ("b", "2: Reading input", "correct"),
+    ]
+
+
+def test_lines_are_counted_within_the_students_own_file(tmp_path):
+    (folder := tmp_path / "wrong" / "ann").mkdir(parents=True)
+    (folder / "main.py").write_bytes(b"import finder\r\n\r\nprint(finder.first([1]))\r\n")
+    (folder / "finder.py").write_text("def first(xs):\n    for x in xs:\n        return x\n")
+    course = course_feedback(read_programs(tmp_path))
+    (told,) = to_frame(course.feedback()).itertuples()
+    assert (told.Line, told.Place) == (7, "Line 3 of finder.py")
+    assert "the loop on line 2 " in told.Message
+    (path,) = course.write_pages(tmp_path / "pages")
+    page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
+    assert page.mark.text.split() == ["3", "return", "x"] and "Line 3 of finder.py:" in page.text
+
+
+def test_the_lecture_does_not_show_who_signed_a_program(tmp_path):
+    codes = ['class MaxLee: pass\nprint("By Max", max_lee, max)', 'print("Bo Wu", 1)']
+    course = course_feedback(program_table(codes, [0, 1], Student=["Max Lee", "Wu, Bo"]))
+    course.write_lecture(tmp_path / "lecture.html")
+    text = BeautifulSoup((tmp_path / "lecture.html").read_text("utf-8"), "html.parser").body.text
+    assert 'print("By Student", Student, max)' in text and 'print("Student", 1)' in text
+    assert "lee" not in text.lower()

@@ -53,13 +53,13 @@ def _plain(advice: Advice, row: int, show_fix: bool) -> dict:
         {
             "line": finding.line,
             "code": code,
-            "message": finding.explanation.sentence,
+            "message": sentence,
             "hint": hint,
             "also_lines": finding.also,
             "kind": finding.explanation.kind,
             "evidence": finding.evidence,
         }
         | ({"fix": finding.fix} if show_fix else {})
-        for finding, code, hint, _ in advice.told(row)
+        for finding, _, code, sentence, hint, _ in advice.told(row)
     ]
     return {"file": advice.programs[row].name, "status": advice.status(row), "feedback": told}

@@ -17,7 +17,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.feedback import comment_sheet, handouts
 from orangecontrib.edm.core.programs.feedback.advice import Advice
-from orangecontrib.edm.core.programs.feedback.habits import kinds_by_student, summary
+from orangecontrib.edm.core.programs.feedback.habits import kinds_by_student, summary, tries
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
@@ -67,17 +67,19 @@ class CourseFeedback:
         """A step for each student, exercise and kind of mistake, which is the step's KC.
 
         A step is incorrect if any of the student's programs for the exercise has such a mistake.
+        There is none where their code gave no chance to make it, as with no input to read.
         """
-        exercises = [(each.kit.exercise, kinds_by_student(each)) for each in self.advice]
-        seen = {
-            kind for _, students in exercises for own in students.values() for kind in own or ()
-        }
+        steps = [
+            (student, kind, advice.kit.exercise, made)
+            for advice in self.advice
+            for student, own in tries(advice).items()
+            for kind, made in own.items()
+        ]
+        seen = {kind for _, kind, _, made in steps if made}
         rows = [
-            (student, kind.value, f"{exercise}: {kind}", INCORRECT if kind in own else CORRECT)
-            for exercise, students in exercises
-            for student, own in students.items()
-            if own is not None
-            for kind in sorted(seen)
+            (student, kind.value, f"{exercise}: {kind}", INCORRECT if made else CORRECT)
+            for student, kind, exercise, made in steps
+            if kind in seen
         ]
         if not rows:
             raise InputError("No mistake was found, so there are no steps.")

@@ -19,25 +19,12 @@ def feedback_table(course: Sequence[Advice], show_fix: bool = False) -> Table:
     rows = []
     for advice in course:
         for row, program in enumerate(advice.programs):
-            for finding, code, hint, mistake in advice.told(row):
-                _, kind, _, sentence = finding.explanation
-                whose = program.name, program.student, advice.kit.exercise
-                also, fix = ", ".join(map(str, finding.also)), finding.fix * show_fix
-                rows.append(
-                    (
-                        *whose,
-                        finding.line,
-                        code,
-                        sentence,
-                        hint,
-                        also,
-                        kind.value,
-                        finding.evidence,
-                        fix,
-                        mistake,
-                    )
-                )
-    told = {"Line": int, "Code": str, "Message": str, "Hint": str, "Also Lines": str}
+            whose = program.name, program.student, advice.kit.exercise
+            for finding, place, code, sentence, hint, mistake in advice.told(row):
+                said = finding.line, code, sentence, hint, place
+                why = finding.explanation.kind.value, finding.evidence
+                rows.append((*whose, *said, *why, finding.fix, mistake))
+    told = {"Line": int, "Code": str, "Message": str, "Hint": str, "Place": str}
     columns = _WHOSE | told | {"Kind": str, "Evidence": str, "Fix": str, "Mistake": str}
     return _table("Feedback", columns, rows, () if show_fix else ("Fix",))
 

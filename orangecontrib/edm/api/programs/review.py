@@ -231,12 +231,12 @@ class RuleReview:
     def _diagnosed(self, row: int) -> tuple[Diagnosis, list[str]]:
         """The diagnosis and the lines to change. They are kept, as no note changes them."""
         program = self._advice.programs[row]
-        case = program.code, program.verdict, self.coverage[row].tobytes()
+        case = program.code, program.files, program.verdict, self.coverage[row].tobytes()
         if case not in self._cases:
             found = self.diagnosis(row)
             ranges = pattern_ranges([piece.variable for piece in found.remove], program.code)
             lines = sorted({each[-1].line for each in ranges if each})
-            self._cases[case] = found, [f"Line {line}: {program.line(line)}" for line in lines]
+            self._cases[case] = found, [f"{program.place(at)}: {program.line(at)}" for at in lines]
         return self._cases[case]
 
     def _feedback(self, row: int, notes: dict[int, Mapping[str, str]]) -> tuple[str, ...]:
@@ -244,9 +244,7 @@ class RuleReview:
             return notes.get(rule, {}).get("name") or self.cards[rule].title
 
         found, lines_to_change = self._diagnosed(row)
-        told = [
-            f"Line {each.finding.line}: {each.finding.explanation.sentence}" for each in found.told
-        ]
+        told = [f"{each.place}: {each.sentence}" for each in found.told]
         if found.error:
             return "\n".join(told), f"Does not parse. {found.error}", "", "", "", ""
         approach = "" if found.approach is None else title(found.approach)

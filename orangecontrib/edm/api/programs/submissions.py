@@ -1,5 +1,6 @@
 """A table of programs as the plain data that feedback works on."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -30,9 +31,15 @@ def programs_of(data: Table, code: str | None = None) -> list[Program]:
         title if student or times[title] == 1 else f"{title} (row {row})"
         for row, (title, student) in enumerate(zip(titles, students, strict=True), 1)
     ]
-    return list(map(Program, unique, students, verdicts, codes, attempts.tolist()))
+    files = map(_files, names.texts(data, names.FILES))
+    return list(map(Program, unique, students, verdicts, codes, attempts.tolist(), files))
 
 
 def submissions_of(programs: list[Program]) -> list[Submission]:
     """Where no student is named, copies of one program count as one student's."""
     return [(each.code, each.verdict, each.student or (each.code,)) for each in programs]
+
+
+def _files(cell: str) -> tuple[tuple[int, str], ...]:
+    found = re.findall(r"^(.+):(\d{1,9})$", cell, re.MULTILINE)
+    return tuple((int(first), name) for name, first in found)

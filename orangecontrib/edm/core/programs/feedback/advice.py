@@ -21,6 +21,8 @@ TO_LOOK_AT, TOLD, NOTHING_FOUND, PASSED = STATUSES
 
 _LONGEST_LINE = 200
 _MOST_ORIGINALS = 2000
+#: Quoted code, or a line's number in a sentence. Parsers' own messages have such numbers too.
+_CODE_OR_LINE = re.compile(r"`[^`]*`|(?<=\bline )(\d{1,9})\b")
 
 
 class Program(NamedTuple):
@@ -31,6 +33,8 @@ class Program(NamedTuple):
     code: str
     #: Orders a student's programs.
     attempt: float = 0
+    #: Where several files were joined: the line of `code` at which each begins, and its name.
+    files: tuple[tuple[int, str], ...] = ()
 
     @property
     def author(self) -> str:
@@ -42,12 +46,35 @@ class Program(NamedTuple):
         text = "".join(lines[number - 1 : number]).strip()
         return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
 
+    def in_file(self, number: int) -> tuple[str, int]:
+        """The file that a line is in, or "" if there is just one, and the line's number there."""
+        first, file = max((each for each in self.files if each[0] <= number), default=(1, ""))
+        return file, number - first + 1
+
+    def place(self, number: int, also: Sequence[int] = ()) -> str:
+        """Where the student finds a line, and any others, in their own files."""
+        file, line = self.in_file(number)
+        others = ", ".join(
+            f"{at} of {other}" if other != file else str(at)
+            for other, at in map(self.in_file, also)
+        )
+        return f"Line {line}" + f" of {file}" * bool(file) + f" (also {others})" * bool(also)
+
+    def renumbered(self, sentence: str) -> str:
+        """The sentence with each line that it mentions counted within its own file."""
+        return _CODE_OR_LINE.sub(
+            lambda match: str(self.in_file(int(match[1]))[1]) if match[1] else match[0], sentence
+        )
+
 
 class Told(NamedTuple):
     """One thing that a student is told."""
 
     finding: Finding
+    #: Such as "Line 3 of shape.c". `finding.line` counts through all of the program's files.
+    place: str
     code: str
+    sentence: str
     hint: str
     #: The name of the mistake, for the teacher.
     mistake: str
@@ -95,12 +122,13 @@ class Advice:
         return examination.told(self.programs[row].verdict) if examination else []
 
     def told(self, row: int) -> list[Told]:
-        notes, told = self.kit.notes, []
+        notes, program, told = self.kit.notes, self.programs[row], []
         for finding in self.found(row):
-            key, _, title, _ = finding.explanation
+            key, _, title, sentence = finding.explanation
             if not is_hidden(notes, key):
-                code = self.programs[row].line(finding.line)
-                told.append(Told(finding, code, hint(notes, key), _name(self.kit, key, title)))
+                where = program.place(finding.line, finding.also), program.line(finding.line)
+                said = program.renumbered(sentence), hint(notes, key)
+                told.append(Told(finding, *where, *said, _name(self.kit, key, title)))
         return told
 
     def status(self, row: int) -> str:

@@ -10,6 +10,7 @@ from orangecontrib.edm.core.programs.feedback.advice import (
     TO_LOOK_AT,
     Advice,
     Group,
+    Program,
     Told,
 )
 from orangecontrib.edm.core.words import counted
@@ -40,7 +41,7 @@ def comment(advice: Advice, row: int, *, show_fix: bool = False) -> str:
     """All that a student is told of one program, as plain text."""
     parts = []
     for told in advice.told(row):
-        lines = [f"{_place(told)}: {told.code}", told.finding.explanation.sentence]
+        lines = [f"{told.place}: {told.code}", told.sentence]
         parts.append("\n".join([*lines, *_extras(told, show_fix)]))
     return "\n\n".join(parts) or NOTHING_TO_TELL[advice.status(row)]
 
@@ -50,8 +51,8 @@ def paragraphs(advice: Advice, row: int, show_fix: bool) -> str:
     parts = []
     for told in advice.told(row):
         lines = [
-            f"<b>{_place(told)}:</b> <code>{escape(told.code)}</code>",
-            with_code(told.finding.explanation.sentence),
+            f"<b>{escape(told.place)}:</b> <code>{escape(told.code)}</code>",
+            with_code(told.sentence),
             *map(with_code, _extras(told, show_fix)),
             f"<small>{escape(told.finding.evidence)}</small>",
         ]
@@ -67,7 +68,7 @@ def student_article(student: str, programs: Iterable[tuple[Advice, int]], show_f
         parts.append(paragraphs(advice, row, show_fix))
         if findings := [told.finding for told in advice.told(row)]:
             marked = {line for each in findings for line in (each.line, *each.also)}
-            parts.append(_listing(advice.programs[row].code, marked))
+            parts.append(_listing(advice.programs[row], marked))
     return f"<article>{''.join(parts)}</article>"
 
 
@@ -100,34 +101,56 @@ def with_quotes(sentence: str) -> str:
 
 
 def _section(advice: Advice, place: int, group: Group, students: int) -> str:
+    def listing(program: Program, marked: Collection[int]) -> str:
+        code = _unsigned(advice.without_comments(program.code), program.student)
+        return _listing(Program("", "", "", code), marked, _LECTURE_CONTEXT)
+
     row, finding = group.examples[0]
-    code = advice.without_comments(advice.programs[row].code)
-    shown = [f"<div>With the mistake{_listing(code, {finding.line}, _LECTURE_CONTEXT)}</div>"]
+    wrong = advice.programs[row]
+    shown = [f"<div>With the mistake{listing(wrong, {finding.line})}</div>"]
     if correct := advice.nearest_correct(row, finding):
-        listing = _listing(advice.without_comments(correct.code), correct.lines, _LECTURE_CONTEXT)
-        shown.append(f"<div>The nearest correct program{listing}</div>")
+        kept = Program("", "", "", correct.code)
+        right = next((each for each in advice.programs if each.code == correct.code), kept)
+        shown.append(f"<div>The nearest correct program{listing(right, correct.lines)}</div>")
     hint = f"<br>Hint: {with_code(group.hint)}" if group.hint else ""
     return (
         f"<h2>{place}. {with_code(group.name)}</h2>"
         f"<p><b>{len(group.students):,} of {counted(students, 'student')}.</b> "
-        f"{with_code(finding.explanation.sentence)}{hint}</p>"
+        f"{with_code(_unsigned(finding.explanation.sentence, wrong.student))}{hint}</p>"
         f'<div class="pair">{"".join(shown)}</div>'
     )
 
 
-def _listing(code: str, marked: Collection[int], context: int = _MOST_LINES) -> str:
-    centre = min(marked, default=context)
-    lines = []
-    for number, text in enumerate(code.split("\n"), 1):
-        if text.strip() and abs(number - centre) <= context:
-            line = f"{number:3}  {escape(text.expandtabs(4)[:500])}"
+def _unsigned(text: str, student: str) -> str:
+    """Without its author's name or number, as in `class AnnLee` or `print("By Ann")`.
+
+    A lone name in small letters stays, since Max and Mark may well have a `max` or a `mark`.
+    """
+    parts = re.findall(r"[^\W\d_]{2,}\d*|[^\W_]{5,}", student.partition("@")[0])
+    if not parts:
+        return text
+    either = "|".join(parts)
+    alone = (
+        f"{part.title()}|{part.upper()}" if part.isalpha() else f"(?i:{part})" for part in parts
+    )
+    return re.sub(
+        rf"(?i:(?:{either})[ _.-]?(?:{either}))|(?<![A-Z])(?:{'|'.join(alone)})(?![a-z])",
+        "Student",
+        text,
+    )
+
+
+def _listing(program: Program, marked: Collection[int], context: int = _MOST_LINES) -> str:
+    first, last = min(marked, default=1) - context, max(marked, default=1) + context
+    lines, shown_file = [], ""
+    for number, text in enumerate(program.code.split("\n"), 1):
+        if text.strip() and first <= number <= last:
+            file, own_number = program.in_file(number)
+            if file != shown_file:
+                lines.append(f"<b>{escape(shown_file := file)}</b>")
+            line = f"{own_number:3}  {escape(text.expandtabs(4)[:500])}"
             lines.append(f"<mark>{line}</mark>" if number in marked else line)
     return "<pre>" + "\n".join(lines) + "</pre>"
-
-
-def _place(told: Told) -> str:
-    line, also = told.finding.line, told.finding.also
-    return f"Line {line}" + (f" (also {', '.join(map(str, also))})" if also else "")
 
 
 def _extras(told: Told, show_fix: bool) -> list[str]:

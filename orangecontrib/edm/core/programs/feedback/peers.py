@@ -91,9 +91,10 @@ class Peers:
     ) -> "Peers":
         """These peers together with more programs."""
         words = self.shared_words | _shared_words(correct, self.dialect)
-        tokens = dict.fromkeys(code for code, _ in (*correct, *incorrect))
-        for done, code in enumerate(tokens):
-            progress(0.5 * done / len(tokens))
+        codes = dict.fromkeys(code for code, _ in (*correct, *incorrect))
+        tokens: dict[str, Tokens] = {}
+        for done, code in enumerate(codes):
+            progress(0.5 * done / len(codes))
             tokens[code] = tokenise(code, self.dialect, words)
         passing, failing = (_by_student(each, tokens) for each in (correct, incorrect))
 

@@ -57,8 +57,7 @@ class Explanation(QTextEdit):
             self._line(f"This program does not parse. {found.error}", bold=True)
             return self._finish()
         for told in found.told:
-            sentence = with_quotes(told.finding.explanation.sentence)
-            self._line(f"Line {told.finding.line}: {sentence}", bold=True)
+            self._line(f"{told.place}: {with_quotes(told.sentence)}", bold=True)
         mistakes, by_rule = review.worth_telling(found.mistakes), review.notes_by_rule(notes)
         titles = [review.title(rule, notes) for rule in mistakes]
         if not review.needs_help(row):
