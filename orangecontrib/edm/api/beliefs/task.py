@@ -124,10 +124,6 @@ class MDPTask:
     def beliefs_sheet(self) -> Table:
         return sheet_table("Beliefs", as_columns(self.description.beliefs, BELIEF_COLUMNS))
 
-    def prior_table(self) -> Table:
-        """Every belief, with its prior."""
-        return make_table("Priors", {**self.belief_columns(), "Prior": self.core.prior})
-
     def preview(self, progress: Progress = no_progress) -> TaskPreview:
         """What a student with each misconception would choose, and which no play could show."""
         if self._preview is None:
