@@ -1,7 +1,6 @@
 from functools import partial
 from html import escape
 from math import isnan
-from pathlib import Path
 
 from AnyQt.QtCore import QSize, Qt, QTimer
 from AnyQt.QtGui import QKeySequence
@@ -27,7 +26,7 @@ from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker, start_folder
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.kc_models.editor_jobs import State, save, suggest
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
@@ -271,10 +270,10 @@ class OWKCModelEditor(BackgroundWidget):
         self._show_edit(KCEdit(**self.edits[-1]))
 
     def _ask_where_to_save(self) -> None:
-        folder = self.workflowEnv().get("basedir") or Path.home()
+        folder = start_folder(self)
         is_sheet = self.data is not None and STEP not in self.data.domain
         name, kind = ("skills.csv", "CSV (*.csv)") if is_sheet else ("kc_model.txt", "Text (*.txt)")
-        path, _ = QFileDialog.getSaveFileName(self, "Save", str(Path(folder, name)), kind)
+        path, _ = QFileDialog.getSaveFileName(self, "Save", str(folder / name), kind)
         if path:
             self.save_to(path)
 

@@ -1,3 +1,6 @@
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pyqtgraph as pg
 import pytest
@@ -6,10 +9,10 @@ from AnyQt.QtWidgets import QWidget
 
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker, start_folder
 from orangecontrib.edm.widgets.parts.plot import Plot, PlotGrid, show_percent
 from orangecontrib.edm.widgets.parts.table_view import TableView
-from tests.workflows.driver import application
+from tests.workflows.driver import TUTORIALS, application
 
 
 @pytest.fixture(autouse=True)
@@ -59,3 +62,14 @@ def test_several_files_move_with_their_workflow(tmp_path):
     owner.folder = tmp_path / "moved"
     restored = FilePicker(owner, "file", file_types="", several=True)
     assert restored.paths == [str(owner.folder / "1.csv"), str(owner.folder / "2.csv")]
+
+
+def test_dialogs_never_open_inside_the_add_on(tmp_path):
+    example, own, unsaved = (
+        SimpleNamespace(workflowEnv=lambda folder=folder: {"basedir": folder})
+        for folder in (str(TUTORIALS), str(tmp_path), None)
+    )
+    sample = str(TUTORIALS.parent / "datasets" / "simulated_room.zip")
+    assert start_folder(example, sample) == start_folder(unsaved) == Path.home()
+    assert start_folder(own, sample) == tmp_path
+    assert start_folder(own, str(tmp_path / "data" / "quiz.csv")) == tmp_path / "data"

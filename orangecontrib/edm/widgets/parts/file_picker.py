@@ -11,6 +11,19 @@ from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
+INSTALLED = Path(__file__).resolve().parents[2]
+
+
+def start_folder(widget: OWWidget, beside: str = "") -> Path:
+    """Where a file dialog opens: at the file `beside`, or else at the workflow, or else at home.
+
+    The examples and samples are inside the add-on, where nobody would find a saved file again.
+    """
+    for folder in os.path.dirname(beside), widget.workflowEnv().get("basedir"):
+        if folder and not Path(folder).resolve().is_relative_to(INSTALLED):
+            return Path(folder)
+    return Path.home()
+
 
 class FilePicker(QWidget):
     """Keeps a path in a widget's setting, declared as ``Setting({}, schema_only=True)``.
@@ -109,7 +122,7 @@ class FilePicker(QWidget):
         return absolute if os.path.exists(absolute) and not os.path.exists(beside) else beside
 
     def _start_folder(self) -> str:
-        return os.path.dirname(self.path) or self._workflow_folder() or str(Path.home())
+        return str(start_folder(self._widget, self.path))
 
     def _ask_for_file(self) -> None:
         types = f"{self._file_types};;All files (*)"
