@@ -1,10 +1,12 @@
 """Take the manual's screenshots from the example workflows: ``python -m tools.make_screenshots``.
 
-The picture of the whole canvas needs a display; on a server, run this under ``xvfb-run``.
+Give examples' numbers to take only their widgets. Windows take their size from the screen, so on a
+server run this under ``xvfb-run -s "-screen 0 1366x768x24"``.
 """
 
 import os
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,8 +22,54 @@ from tests.workflows.driver import TUTORIALS, Workflow, application, open_workfl
 MANUAL = Path(__file__).parents[1] / "doc"
 
 
+def tick_the_wrong_key(widget):
+    widget.tick([0])
+
+
+def choose_the_falling_pupil(widget):
+    widget.class_map.choose_student(14)
+
+
+def choose_a_player(widget):
+    widget.heat_map.selectRow(1)
+
+
+def preview_a_misconception(widget):
+    widget.tabs.setCurrentIndex(2)
+    QTest.qWait(1000)
+    widget.preview.table.selectRow(0)
+
+
+def choose_a_mistake(widget):
+    widget.mistakes.view.select_rows([0])
+
+
+# For each example, the titles of the widgets that it shows best, and what to do in them first.
+PICTURES = {
+    10: dict.fromkeys(["DataShop Reader", "AFM Learner", "AFM+S Learner", "Learning Curves"]),
+    20: dict.fromkeys(["KC Model Editor", "KC Model Search"]),
+    25: dict.fromkeys(["Tracer", "Compare Student Models"]),
+    27: {"Learning Rates": None},
+    35: {
+        "Step Log": None,
+        "Question Check": tick_the_wrong_key,
+        "Mastery": choose_the_falling_pupil,
+        "Anonymise": None,
+    },
+    40: dict.fromkeys(["AST Pattern Extractor", "ABCN2e Rule Learner", "Code Rule Viewer"]),
+    45: {"Program Reader": None, "Program Feedback": choose_a_mistake},
+    55: {"MDP Belief Inference": choose_a_player},
+    60: {"MDP Task": preview_a_misconception},
+}
+
+
+def example(number):
+    (path,) = TUTORIALS.glob(f"{number}-*.ows")
+    return path
+
+
 def save(window, path):
-    QTest.qWait(300)
+    QTest.qWait(1000)
     path.parent.mkdir(exist_ok=True)
     window.grab().save(str(path))
     # A palette makes the files a third of the size, and they ship in the wheel.
@@ -30,18 +78,19 @@ def save(window, path):
     )
 
 
-def widgets():
-    """Each widget as it is in the first example that has it."""
-    done = set()
-    for example in sorted(TUTORIALS.glob("*.ows")):
-        with open_workflow(example) as workflow:
-            for widget in workflow.our_widgets():
-                if widget.name not in done:
-                    done.add(widget.name)
-                    widget.resize(widget.sizeHint())
-                    widget.show()
-                    name = re.sub(r"\W+", "-", widget.name.lower())
-                    save(widget, MANUAL / "widgets" / "images" / f"{name}.png")
+def widgets(numbers):
+    for number in numbers:
+        with open_workflow(example(number)) as workflow:
+            for title, stage in PICTURES[number].items():
+                widget = workflow.widget(title)
+                widget.show()
+                widget.resize(widget.sizeHint())
+                if stage:
+                    stage(widget)
+                workflow.settle()
+                name = re.sub(r"\W+", "-", widget.name.lower())
+                save(widget, MANUAL / "widgets" / "images" / f"{name}.png")
+                widget.hide()
 
 
 def canvas():
@@ -49,7 +98,7 @@ def canvas():
     window.set_widget_registry(QtWidgetRegistry(registry()))
     window.resize(940, 700)
     window.show()
-    window.load_scheme(str(min(TUTORIALS.glob("*.ows"))))
+    window.load_scheme(str(example(35)))
     Workflow(window.current_document().scheme(), []).settle()
     window.dock_help.hide()
     toolbox = window.widgets_tool_box
@@ -64,5 +113,5 @@ if __name__ == "__main__":
         application()
         config.set_default(Config())
         config.init()
-        widgets()
+        widgets([int(number) for number in sys.argv[1:]] or PICTURES)
         canvas()
