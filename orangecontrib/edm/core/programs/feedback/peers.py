@@ -83,7 +83,7 @@ class Peers:
 
     def share(self, form: str) -> float:
         """The share of passing students whose programs have this token."""
-        run = Tokens("", [form], [], [], []).runs[0]
+        run = Tokens("", [form], (), (), ()).runs[0]
         return float(self.look_up(run)[0, 0]) / max(self.passing, 1)
 
     def with_programs(

@@ -32,10 +32,11 @@ class Tokens:
     code: str
     #: What is compared: the text of each token, or a stand-in such as `VARIABLE`.
     forms: list[str]
-    starts: list[int]
-    ends: list[int]
+    #: These are tuples because the garbage collector, which stops all threads, passes over them.
+    starts: tuple[int, ...]
+    ends: tuple[int, ...]
     #: A number for each of the student's names, by first appearance; 0 for other tokens.
-    variables: list[int]
+    variables: tuple[int, ...]
 
     @cached_property
     def lines(self) -> np.ndarray:
@@ -64,7 +65,7 @@ class Tokens:
     @cached_property
     def shape(self) -> tuple:
         """Equal for programs that differ only in names, comments and layout."""
-        return "\0".join(self.forms), tuple(self.variables)
+        return "\0".join(self.forms), self.variables
 
     def text(self, start: int, end: int) -> str:
         """The student's own text of the tokens from `start` up to `end`."""
@@ -96,8 +97,8 @@ def tokenise(code: str, dialect: Dialect, shared_words: Collection[str] = ()) ->
             found.append((form, start, end, 0))
     if blocks:
         blocks.end_statement()
-    columns = map(list, zip(*found, strict=True)) if found else ([], [], [], [])
-    return Tokens(code, *columns)
+    forms, starts, ends, variables = zip(*found, strict=True) if found else ((), (), (), ())
+    return Tokens(code, list(forms), starts, ends, variables)
 
 
 def private_words(tokens: Tokens) -> set[str]:
