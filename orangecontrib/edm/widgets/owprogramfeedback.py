@@ -11,7 +11,6 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
-from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm.api.programs.course import course_feedback
 from orangecontrib.edm.api.programs.kit import read_feedback_kit
@@ -247,12 +246,8 @@ class OWProgramFeedback(BackgroundWidget):
 
     def _send(self) -> None:
         tables = self.overview.tables if self.overview else {}
-        for name in "feedback", "mistakes", "programs", "students":
+        for name in "feedback", "mistakes", "programs", "students", "steps":
             getattr(self.Outputs, name).send(tables.get(name))
-        steps = None
-        if self.notebook is not None and len(tables["feedback"]):
-            steps = LazyValue[Table](self.notebook.course.step_table)
-        self.Outputs.steps.send(steps)
 
 
 def _examine(

@@ -25,7 +25,7 @@ class Overview(NamedTuple):
     summary: str
     groups: list[list[Group]]
     programs: list[ProgramList]
-    tables: dict[str, Table]
+    tables: dict[str, Table | None]
 
 
 class Notebook:
@@ -50,16 +50,17 @@ class Notebook:
         self.course.advice[exercise].kit.notes = overlaid(self._kit_notes[exercise], notes)
 
     def overview(self, *, show_fix: bool) -> Overview:
-        course = self.course
+        course, feedback = self.course, self.course.feedback(show_fix=show_fix)
         return Overview(
             course.summary(),
             [each.groups() for each in course.advice],
             [*map(_program_list, course.advice)],
             {
-                "feedback": course.feedback(show_fix=show_fix),
+                "feedback": feedback,
                 "mistakes": course.mistake_table(),
                 "programs": course.program_table(),
                 "students": course.student_table(),
+                "steps": course.step_table() if len(feedback) else None,
             },
         )
 

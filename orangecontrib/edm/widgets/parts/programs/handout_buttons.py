@@ -12,6 +12,7 @@ from orangecontrib.edm.api.programs.course import CourseFeedback
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+from orangecontrib.edm.widgets.parts.file_picker import start_folder
 from orangecontrib.edm.widgets.parts.style import plain_label
 
 PAGES, PRINTOUT, COMMENTS, WORKSHEET, LECTURE, KIT = (
@@ -79,7 +80,7 @@ class HandoutButtons(QWidget):
 
     def _ask(self, what: str) -> None:
         assert self.course is not None
-        folder, name = self._owner.workflowEnv().get("basedir") or Path.home(), BUTTONS[what][1]
+        folder, name = start_folder(self._owner), BUTTONS[what][1]
         sheet = None
         if what == WORKSHEET:
             sheet, _ = QFileDialog.getOpenFileName(self, "The LMS's sheet of grades", str(folder))

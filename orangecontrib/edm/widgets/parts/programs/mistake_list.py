@@ -1,6 +1,7 @@
 """An exercise's mistakes, ranked, with the controls that name, hint, merge and hide them."""
 
 from collections.abc import Callable, Sequence
+from html import escape
 
 import numpy as np
 from AnyQt.QtCore import Qt, Signal
@@ -77,6 +78,7 @@ class MistakeList(QWidget):
             if not edit.isModified():  # it is while the user is typing
                 edit.setText(text)
                 edit.setCursorPosition(0)
+            edit.setToolTip(f"<p>{FIELDS[field][1]}</p><p>{escape(text)}</p>")
         self.merge.setEnabled(len(chosen) > 1)
         self.separate.setEnabled(any(each.members != {each.key} for each in chosen))
         self.conceal.setEnabled(bool(chosen))
