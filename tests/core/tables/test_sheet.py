@@ -16,6 +16,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables import text as text_files
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import open_sheet, open_sheets
+from orangecontrib.edm.core.tables.text import utf8_blocks
 
 ROWS = [["Student", "Skill", "Score"], ["007", "+1", "0.5"], ["NA", "a, b", "2"]]
 
@@ -256,3 +257,9 @@ def test_another_code_page_brings_a_warning(name, encoding):
 
 def test_a_sample_has_a_last_row_with_no_line_end():
     assert open_sheet(b"a,b\n1,2\n3,4").sample().rows.tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("second", ["cp1252", "utf-8"])
+def test_a_line_in_windows_1252_leaves_the_next_in_its_own_encoding(second):
+    content = "leçon 1\n".encode("cp1252") + "Zoë, 5 €\n".encode(second)
+    assert b"".join(utf8_blocks(io.BytesIO(content))).decode() == "leçon 1\nZoë, 5 €\n"

@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain
 from typing import IO, Any
 
+import numpy as np
+
 from orangecontrib.edm.core.errors import InputError
 
 BLOCK_BYTES = 4 << 20
@@ -42,10 +44,18 @@ def utf8_blocks(
         blocks = chain([next(blocks).removeprefix(codecs.BOM_UTF8)], blocks)
     elif encoding := encoding if marked == "utf-8" else marked:
         return _whole_lines(map(str.encode, codecs.iterdecode(blocks, encoding, errors)))
-    return (
-        block if block.isascii() else block.decode(errors="edm-windows-1252").encode()
-        for block in _whole_lines(blocks)
-    )
+    return map(_as_utf8, _whole_lines(blocks))
+
+
+def _as_utf8(block: bytes) -> bytes:
+    if block.isascii():
+        return block
+    # Every accent in UTF-8 starts with a byte from C2 and one from 80 to BF. With no such pair,
+    # the block can be decoded at once, which is much quicker than line by line.
+    codes = np.frombuffer(block, np.uint8)
+    if not ((codes[:-1] >= 0xC2) & (codes[1:].view(np.int8) < -0x40)).any():
+        return block.decode("cp1252", "replace").encode()
+    return block.decode(errors="edm-windows-1252").encode()
 
 
 def garbled_warnings(name: str, text: str) -> list[str]:
