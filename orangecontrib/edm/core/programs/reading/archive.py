@@ -23,11 +23,12 @@ MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
 MAX_NOTEBOOK_BYTES = 50 << 20
 
-_ESCAPING = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
+_ROOTED = re.compile(r"/|[A-Za-z]:")
 # An editor's project folder often holds a whole Python installation, which no student wrote.
 _HIDDEN = re.compile(
-    r"(^|/)(\.(?!/)|~\$|(__MACOSX|__pycache__|venv|site-packages|CMakeFiles)(/|$))"
-    r"|/(node_modules|generated-sources)/|/activate_this\.py$|-checkpoint\.ipynb$"
+    r"/(\.(?!/)|~\$|(__MACOSX|__pycache__|venv|site-packages|CMakeFiles)(/|$)"
+    r"|(?<=./)((node_modules|generated-sources)/|activate_this\.py$))",
+    re.DOTALL,
 )
 _UTF8_NAME = 0x800  # a flag in a zip
 
@@ -92,14 +93,14 @@ class Archive:
         files: dict[str, File] = {}
         for member in members:
             name = _member_name(member)
-            if _ESCAPING.search(name):
+            if _ROOTED.match(name) or "/../" in f"/{name}/":
                 raise InputError(
                     f"{self.name} holds '{name[:80]}', a name that leads outside the zip's own "
                     "folder. Such a zip is not safe to unpack; ask for a new one."
                 )
             if folder + name in files:
                 raise InputError(f"{self.name} holds '{name[:80]}' twice. Zip the folder again.")
-            if name[-1:] not in "/" and not _HIDDEN.search(name):
+            if name[-1:] not in "/" and not _is_hidden(name):
                 files[folder + name] = partial(zipped.open, member)
         self.files.update(sorted(files.items()))
         self.unpacked_bytes = size
@@ -118,7 +119,7 @@ def folder_archive(
             for entry in entries:
                 wanted = prefix or subfolders is None or entry.name.lower() in subfolders
                 name = prefix + unicodedata.normalize("NFC", entry.name)
-                if _HIDDEN.search(name):
+                if _is_hidden(name):
                     continue
                 if entry.is_symlink():
                     links.append(name)
@@ -140,11 +141,16 @@ def zip_archive(path: Path, encoding: str | None) -> Iterator[Archive]:
         yield archive
 
 
+def _is_hidden(name: str) -> bool:
+    # A pattern that starts with a plain slash is searched several times quicker.
+    return bool(_HIDDEN.search(f"/{name}")) or name.endswith("-checkpoint.ipynb")
+
+
 def _member_name(member: zipfile.ZipInfo) -> str:
     name = member.filename
     # macOS writes UTF-8 without the flag that says so, and accents as characters of their own.
     # zipfile's `metadata_encoding` would instead refuse the zips that Windows makes.
-    if not member.flag_bits & _UTF8_NAME:
+    if not (name.isascii() or member.flag_bits & _UTF8_NAME):
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
     return unicodedata.normalize("NFC", name).replace("\\", "/")

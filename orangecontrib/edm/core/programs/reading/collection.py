@@ -90,9 +90,11 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
 
 def _one_language(paths: list[str], options: ProgramOptions) -> tuple[Language | None, list[str]]:
     """The language chosen, or that of most files, and the files to read in it."""
-    counts = Counter(files.language_of(path) for path in paths)
+    languages = [*map(files.language_of, paths)]
+    counts = Counter(languages)
     language = options.language or max(counts, key=counts.__getitem__, default=None)
-    return language, [path for path in paths if files.language_of(path) is language] or paths
+    kept = [path for path, its in zip(paths, languages, strict=True) if its is language]
+    return language, kept or paths
 
 
 def _submitted(

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import PurePosixPath
-from posixpath import commonpath, splitext
+from functools import cache
+from math import isnan
+from posixpath import commonprefix, splitext
 
 import numpy as np
 
@@ -32,21 +33,23 @@ class Place:
 
 def places_of(paths: list[str]) -> list[Place]:
     """Folders above a verdict's folder name the exercise."""
-    split = [SOURCE_FOLDER.sub("", path).split("/") for path in paths]
-    distinct = {tuple(parts[:-1]) for parts in split}
-    common = len(PurePosixPath(commonpath(["/".join(parts) for parts in distinct])).parts)
-    verdicts = _verdict_folders(distinct)
-    places = []
-    for *folders, file in split:
+    split = [SOURCE_FOLDER.sub("", path).rpartition("/") for path in paths]
+    parts = {x: tuple(x.split("/")) if x else () for x in {folder for folder, _, _ in split}}
+    common = len(commonprefix([*parts.values()]))
+    verdicts = _verdict_folders({*parts.values()})
+
+    def meaning(folders: tuple[str, ...]) -> tuple[float, str, str]:
         at = max((i for i, name in enumerate(folders) if name in verdicts), default=None)
         # A verdict folder that holds everything counts only if no other folder lies within it.
         if at is None or (at < common - 1 and len(folders) > common):
-            places.append(Place(np.nan, "", "/".join(folders[common:]), splitext(file)[0]))
-        else:
-            exercise, below = "/".join(folders[common:at]), "/".join(folders[at + 1 :])
-            places.append(Place(verdicts[folders[at]], exercise, below, splitext(file)[0]))
+            return np.nan, "", "/".join(folders[common:])
+        return verdicts[folders[at]], "/".join(folders[common:at]), "/".join(folders[at + 1 :])
 
-    judged = [place for place in places if not np.isnan(place.verdict)]
+    meanings = {folder: meaning(folders) for folder, folders in parts.items()}
+    stems = {file: splitext(file)[0] for file in {file for _, _, file in split}}
+    places = [Place(*meanings[folder], stems[file]) for folder, _, file in split]
+
+    judged = [place for place in places if not isnan(place.verdict)]
     exercises = {place.exercise for place in judged} - {""}
     tops = {exercise.partition("/")[0] for exercise in exercises}
     if len(tops) >= 8 and len(judged) < 8 * len(tops):  # too many and too small to be exercises
@@ -55,17 +58,24 @@ def places_of(paths: list[str]) -> list[Place]:
         _name_folders(places)
     elif exercises:
         for place in places:
-            if np.isnan(place.verdict):
+            if isnan(place.verdict):
                 place.exercise = _enclosing(place.folder, exercises)
             else:
                 place.student = place.folder
     else:
         _name_folders(judged or places)
+    order = cache(_attempt_number)
     for place in places:
-        names = (place.stem, *place.folder.split("/")[:0:-1])
-        if numbered := next(filter(None, map(_NUMBERED_ATTEMPT.fullmatch, names)), None):
-            place.order = float(numbered[1])
+        place.order = order(place.stem, place.folder.partition("/")[2])
     return places
+
+
+def _attempt_number(stem: str, folder: str) -> float:
+    """From the file's name, or else from the nearest folder that has one."""
+    for name in (stem, *folder.split("/")[::-1]):
+        if numbered := _NUMBERED_ATTEMPT.fullmatch(name):
+            return float(numbered[1])
+    return np.nan
 
 
 def _verdict_folders(folders: set[tuple[str, ...]]) -> dict[str, float]:

@@ -90,12 +90,14 @@ def _apply_records(
 
 def _tables_for(found: Submissions, archive: Archive) -> list[str]:
     """The topmost tables, but for those in another exercise's folder or in one student's."""
+    if not (candidates := archive.ending_in(*TABLE_SUFFIXES)):
+        return []
     with_programs = {""}
     for name in archive.ending_in(*PROGRAM_SUFFIXES):
         while (name := dirname(name)) not in with_programs:
             with_programs.add(name)
     tables = []
-    for name in archive.ending_in(*TABLE_SUFFIXES):
+    for name in candidates:
         if found.platform is not None and found.platform.match(name):
             continue
         home = dirname(name)

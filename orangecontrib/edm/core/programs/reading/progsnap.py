@@ -49,7 +49,7 @@ _TEST_RESULTS = {"success": 1.0, "testfailed": 0.0, "error": 0.0, "timeout": 0.0
 
 
 def main_tables(archive: Archive) -> list[str]:
-    return [name for name in archive.files if re.search(r"(?i)main[ _]?table[^/]*\.csv$", name)]
+    return [x for x in archive.ending_in(".csv") if re.search(r"(?i)main[ _]?table[^/]*$", x)]
 
 
 def is_main_table(sheet: Sheet) -> bool:
