@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,10 @@ class Coded:
         """Code an array of texts, naming them in order of first appearance."""
         cells = np.asarray(cells, dtype=object)
         # Rows share their strings, and addresses are ten times quicker to hash than text.
-        by_address, addresses = pd.factorize(np.frombuffer(cells.tobytes(), dtype=np.intp))
-        example = np.empty(len(addresses), dtype=np.intp)
+        # Arrow hashes them several times quicker than pandas does.
+        addresses = pa.array(np.frombuffer(cells.tobytes(), dtype=np.intp)).dictionary_encode()
+        by_address = addresses.indices.to_numpy().astype(np.intp)
+        example = np.empty(len(addresses.dictionary), dtype=np.intp)
         example[by_address] = np.arange(len(cells))
         distinct = cells[example]
         distinct[pd.isna(distinct)] = ""

@@ -7,6 +7,7 @@ import numpy as np
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
 
 BY_NAME, WEAKEST, FALLING, RISING = ORDERS = "Name", "Weakest overall", "Falling", "Rising"
+_NUMBER = re.compile(r"\d+")
 
 
 def student_order(state: Knowledge, order: str | int = BY_NAME) -> np.ndarray:
@@ -14,9 +15,7 @@ def student_order(state: Knowledge, order: str | int = BY_NAME) -> np.ndarray:
     evidence, trend = state.evidence, state.student_trend
     if order == BY_NAME:
         # Numbers are padded, so that Pupil 2 comes before Pupil 10.
-        keys = [
-            re.sub(r"\d+", lambda run: run[0].zfill(12), n.casefold()) for n in evidence.students
-        ]
+        keys = [_NUMBER.sub(lambda run: run[0].zfill(12), n.casefold()) for n in evidence.students]
         return np.argsort(np.array(keys, dtype=object), kind="stable")
     if isinstance(order, int):
         return np.argsort(state.judged_chances(order), kind="stable")

@@ -3,9 +3,10 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from Orange.data import ContinuousVariable, Table
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 
 from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
@@ -33,7 +34,13 @@ from orangecontrib.edm.core.tables.coded import positions
 from orangecontrib.edm.core.words import counted
 
 GROUP_SIZE = 6
-PAIRS_AT_A_TIME = 30_000
+CELLS_AT_A_TIME = 100_000  # of one column: few enough to stay in the processor's cache
+
+_COUNTS = "Right", "Opportunities", "Opportunities Needed", "Over-practice"
+_DOMAIN = Domain(
+    [ContinuousVariable("Chance Known"), *map(whole_number, _COUNTS)],
+    metas=[*map(StringVariable, ("Student", "KC", "Status", "Latest", "Trend", "Note"))],
+)
 
 
 def mastery(model: StudentModel | None, steps: TableLike, threshold: float | None = None) -> Table:
@@ -124,51 +131,50 @@ class Mastery:
 
     def table(self, student: int | None = None) -> Table:
         """A row for each KC of each student, or of the student at one place."""
-        evidence, kcs = self.state.evidence, np.arange(len(self.state.evidence.kcs))
+        evidence, width = self.state.evidence, len(self.state.evidence.kcs)
+        students = range(len(evidence.students))
         if student is not None:
-            return self._rows(np.full(len(kcs), student), kcs, evidence.pair_at[student])
-        # In a large course most rows are of untried KCs, and differ only in student and chance.
-        # Copying one student's worth of those is several times quicker than making each column.
-        untried = self._rows(0 * kcs, kcs, np.full(len(kcs), -1))
-        shape, domain = self.state.chances.now.shape, untried.domain
-        numbers = np.empty((len(domain.attributes), *shape))
-        texts = object_array(len(domain.metas), *shape)
-        numbers[0], numbers[1:] = self.state.chances.now, untried.X.T[1:, None]
-        texts[0], texts[1:] = evidence.students[:, None], untried.metas.T[1:, None]
-        numbers, texts = numbers.reshape(len(numbers), -1), texts.reshape(len(texts), -1)
-        for start in range(0, len(evidence.kc), PAIRS_AT_A_TIME):
-            pairs = np.arange(start, min(start + PAIRS_AT_A_TIME, len(evidence.kc)))
-            students, kcs = evidence.student[pairs], evidence.kc[pairs]
-            tried, rows = self._rows(students, kcs, pairs), students * shape[1] + kcs
-            for block, values in (numbers, tried.X), (texts, tried.metas):
-                for column, own in zip(block, values.T, strict=True):
-                    column[rows] = own
-        table = Table.from_numpy(domain, numbers.T, metas=texts.T, attributes=untried.attributes)
-        table.name = untried.name
+            students = range(students[student], students[student] + 1)
+        numbers = np.empty((len(_DOMAIN.attributes), len(students), width))
+        texts = object_array(len(_DOMAIN.metas), len(students), width)
+        names = [variable.name for variable in (*_DOMAIN.attributes, *_DOMAIN.metas)]
+        grids = dict(zip(names, [*numbers, *texts], strict=True))
+        # In a large course most rows are of untried KCs. Filling in all rows as such, and then
+        # correcting the others, is several times quicker than looking each row up.
+        step = CELLS_AT_A_TIME // width + 1
+        for start in range(0, len(students), step):
+            some = students[start : start + step]
+            pairs = slice(*evidence.student.searchsorted([some.start, some.stop]))
+            cells = evidence.cells[pairs] - some.start * width
+            columns = self._columns(slice(some.start, some.stop), pairs)
+            for name, (untried, tried) in columns.items():
+                grid = grids[name][start : start + step]
+                grid[:] = untried
+                if tried is not None:
+                    grid.reshape(-1)[cells] = tried
+        features, metas = (block.reshape(len(block), -1).T for block in (numbers, texts))
+        table = Table.from_numpy(_DOMAIN, features, metas=metas, attributes={"columns": [*columns]})
+        table.name = "Mastery"
         return table
 
-    def _rows(self, students: np.ndarray, kcs: np.ndarray, pairs: np.ndarray) -> Table:
+    def _columns(self, students: slice, pairs: slice) -> dict[str, tuple[Any, np.ndarray | None]]:
+        """Each column's values for these students on untried KCs and, if other, for their pairs."""
         state, evidence = self.state, self.state.evidence
-
-        def cells(values: np.ndarray, untried: float | str) -> np.ndarray:
-            return np.where(pairs < 0, untried, values[pairs])
-
-        notes, is_unsettled = self._kc_notes[kcs], cells(state.is_unsettled, False)
-        notes[is_unsettled] = wording.OTHERWISE[state.status_without[pairs[is_unsettled]]]
-        columns = {
-            "Student": evidence.students[students],
-            "KC": evidence.kcs[kcs],
-            "Chance Known": state.chances.now[students, kcs],
-            "Status": STATUSES[cells(state.status, Status.NOT_ATTEMPTED)],
-            "Right": cells(evidence.right, 0),
-            "Opportunities": cells(evidence.answers, 0),
-            "Latest": cells(evidence.latest, ""),
-            "Trend": TRENDS[cells(state.trend.direction, 0)],
-            whole_number("Opportunities Needed"): cells(state.needed, np.nan),
-            "Over-practice": cells(state.surplus, 0),
-            "Note": notes,
+        notes, is_unsettled = self._kc_notes[evidence.kc[pairs]], state.is_unsettled[pairs]
+        notes[is_unsettled] = wording.OTHERWISE[state.status_without[pairs][is_unsettled]]
+        return {
+            "Student": (evidence.students[students, None], None),
+            "KC": (evidence.kcs, None),
+            "Chance Known": (state.chances.now[students], None),
+            "Status": (STATUSES[Status.NOT_ATTEMPTED], STATUSES.take(state.status[pairs])),
+            "Right": (0, evidence.right[pairs]),
+            "Opportunities": (0, evidence.answers[pairs]),
+            "Latest": ("", evidence.latest[pairs]),
+            "Trend": (TRENDS[0], TRENDS.take(state.trend.direction[pairs])),
+            "Opportunities Needed": (np.nan, state.needed[pairs]),
+            "Over-practice": (0, state.surplus[pairs]),
+            "Note": (self._kc_notes, notes if is_unsettled.any() else None),
         }
-        return make_table("Mastery", columns)
 
     def kc_table(self) -> Table:
         """How the class stands on each KC, and its over- and under-practice."""

@@ -37,7 +37,7 @@ def next_items(state: Knowledge, steps: Steps, unfit: np.ndarray, count: int) ->
         return Advice(pairs, rank, np.full(len(pairs), -1), np.zeros(len(pairs), dtype=int))
     usable = np.flatnonzero(~(unfit | (steps.items.names == ""))[steps.items.codes[evidence.rows]])
     rows, score = evidence.rows[usable], evidence.score[usable]
-    pair_of = np.arange(len(evidence.kc)).repeat(evidence.answers)[usable]
+    pair_of = evidence.pair_of[usable]
     kc, item = evidence.kc[pair_of], steps.items.codes[rows]
 
     offers = Groups.by(kc, item)  # each is one item of one KC

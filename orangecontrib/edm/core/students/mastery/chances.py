@@ -21,14 +21,15 @@ MODEL_WEIGHT = 2  # in answers: the most that any model can set against a studen
 
 class Chances(NamedTuple):
     now: np.ndarray  # students by KCs
+    tried: np.ndarray  # the same, for each pair
     before: np.ndarray  # for each answer, as the chance stood just before it
 
 
 def chances_known(fit: StudentFit, steps: Steps, evidence: Evidence) -> Chances:
     """The model's forecasts, corrected where the student has attempted the KC."""
     every = fit.forecast(steps, evidence.kcs)
-    pairs, runs = (evidence.student, evidence.kc), evidence.runs
-    now, before = every[pairs], fit.trace(steps)[runs.order]
+    cells, runs = evidence.cells, evidence.runs
+    now, before = every.take(cells), fit.trace(steps)[runs.order]
     if not fit.uses_own_answers:
         if steps.marks is not None:
             now, before = _with_part_marks(now, before, evidence)
@@ -38,11 +39,13 @@ def chances_known(fit: StudentFit, steps: Steps, evidence: Evidence) -> Chances:
     if fit.forecasts_answers:
         now = now.clip(won[runs.lasts], 1 - lost[runs.lasts])
         before = before.clip(runs.previous(won), 1 - runs.previous(lost))
-        every[pairs], before = _with_sudden_changes(now, before, steps, evidence)
-        return Chances(every, before)
-    # One who knows a skill may slip, but still scores at least what counts as right.
-    every[pairs] = np.minimum(now, (1 - lost[runs.lasts]) / RIGHT_FROM)
-    return Chances(every, np.minimum(before, (1 - runs.previous(lost)) / RIGHT_FROM))
+        now, before = _with_sudden_changes(now, before, steps, evidence)
+    else:
+        # One who knows a skill may slip, but still scores at least what counts as right.
+        now = np.minimum(now, (1 - lost[runs.lasts]) / RIGHT_FROM)
+        before = np.minimum(before, (1 - runs.previous(lost)) / RIGHT_FROM)
+    every.put(cells, now)
+    return Chances(every, now, before)
 
 
 def _recent_shares(evidence: Evidence) -> np.ndarray:
@@ -109,11 +112,18 @@ def _signs_of_change(runs: Runs, expected: np.ndarray, score: np.ndarray) -> np.
     This is Page's CUSUM, for the change having come at its likeliest moment. A model that is fitted
     to a whole class expects students to change slowly, and lags far behind one who does not.
     """
-    totals = runs.after(score * np.log(CHANGES) - np.log1p(expected * (CHANGES - 1)))
+    # These are the largest arrays for each answer, so they are worked on in place.
+    signs = expected * (CHANGES - 1)
+    np.subtract(score * np.log(CHANGES), np.log1p(signs, out=signs), out=signs)
+    totals = runs.after(signs)
     # Each run is lowered beneath all those before it, so that its running minimum is its own.
-    depth = np.cumsum(runs.is_first) * (1 + np.abs(totals).max())
-    lowest = np.minimum.accumulate(np.minimum(totals, 0) - depth, axis=1) + depth
-    return np.expm1(np.minimum(totals - lowest, 50))
+    depth = np.cumsum(runs.is_first) * (1 + max(totals.max(), -totals.min()))
+    lowest = np.minimum(totals, 0, out=signs)
+    lowest -= depth
+    np.fmin.accumulate(lowest, axis=1, out=lowest)
+    lowest += depth
+    totals -= lowest
+    return np.expm1(np.minimum(totals, 50, out=totals), out=totals)
 
 
 def _allowing_for(chances: np.ndarray, odds: np.ndarray) -> np.ndarray:
@@ -126,4 +136,4 @@ def _allowing_for(chances: np.ndarray, odds: np.ndarray) -> np.ndarray:
 
 def _with_odds_times(chances: np.ndarray, factor: np.ndarray) -> np.ndarray:
     raised = chances * factor
-    return raised / (raised + 1 - chances)
+    return np.divide(raised, raised + 1 - chances, out=raised)

@@ -47,7 +47,7 @@ class Evidence:
         by_student = stable_order(steps.students.codes[steps.kcs.steps[runs.order]])
         runs = Runs(runs.order[by_student], runs.is_first[by_student])
         rows = steps.kcs.steps[runs.order]
-        student = steps.students.codes[rows[runs.starts]]
+        student = steps.students.codes[rows[runs.starts]].astype(np.intp, copy=False)
         kc = positions(steps.kcs.names, kcs)[steps.kcs.codes[runs.order[runs.starts]]]
         return cls(steps.students.names, kcs, student, kc, runs, rows, steps.score[rows])
 
@@ -57,28 +57,38 @@ class Evidence:
         return self.runs.lengths
 
     @cached_property
+    def cells(self) -> np.ndarray:
+        """For each pair, its place in a flattened array of students by KCs."""
+        return self.student * len(self.kcs) + self.kc
+
+    @cached_property
+    def pair_of(self) -> np.ndarray:
+        """For each answer, the number of its pair."""
+        return np.cumsum(self.runs.is_first) - 1
+
+    @cached_property
     def verdict(self) -> np.ndarray:
         """For each answer: `WRONG`, `PARTLY_RIGHT` or `RIGHT`."""
         return (self.score >= WRONG_UNDER).astype(np.int8) + (self.score >= RIGHT_FROM)
 
     @cached_property
     def right(self) -> np.ndarray:
-        return self.total(self.verdict == RIGHT).astype(int)
+        return self.count(self.verdict == RIGHT)
 
     @cached_property
     def pair_at(self) -> np.ndarray:
         """Students by KCs: the number of the pair, or -1 where there is no answer."""
         pairs = np.full((len(self.students), len(self.kcs)), -1, dtype=np.int32)
-        pairs[self.student, self.kc] = np.arange(len(self.student))
+        pairs.put(self.cells, np.arange(len(self.student)))
         return pairs
 
     @cached_property
     def latest(self) -> np.ndarray:
         """For each pair, its latest answers as signs, the newest last."""
-        code = np.zeros(len(self.student), dtype=np.intp)
+        code, lasts = np.zeros(len(self.student), dtype=np.intp), self.runs.lasts
         for back in range(LATEST_SHOWN):
-            sign = self.verdict[np.maximum(self.runs.lasts - back, 0)].astype(np.intp) + 1
-            code += sign * (self.answers > back) * 4**back
+            pairs = np.flatnonzero(self.answers > back)
+            code[pairs] += (self.verdict[lasts[pairs] - back].astype(np.intp) + 1) * 4**back
         texts = ["".join(signs) for signs in product(("", *SIGNS), repeat=LATEST_SHOWN)]
         return np.array(texts, dtype=object)[code]
 
@@ -88,7 +98,11 @@ class Evidence:
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """For each pair, the sum of a value for each of its answers."""
-        return np.add.reduceat(values, self.runs.starts, dtype=float)
+        return np.bincount(self.pair_of, values)
+
+    def count(self, mask: np.ndarray) -> np.ndarray:
+        """For each pair, how many of its answers are in the mask."""
+        return np.bincount(self.pair_of[mask], minlength=len(self.student))
 
     def by_student(self, values: np.ndarray) -> np.ndarray:
         """For each student, the sum of a value for each of their pairs."""

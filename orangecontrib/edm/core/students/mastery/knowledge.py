@@ -70,7 +70,7 @@ class Knowledge:
     @cached_property
     def surplus(self) -> np.ndarray:
         """Tries that came after mastery."""
-        return self.evidence.total(self.was_mastered).astype(int)
+        return self.evidence.count(self.was_mastered)
 
     @cached_property
     def is_unsettled(self) -> np.ndarray:
@@ -142,20 +142,21 @@ def knowledge(fit: StudentFit, steps: Steps, threshold: float | None = None) -> 
     steps = replace(steps, students=students)
     evidence = Evidence.of(steps, kcs)
     chances = chances_known(fit, steps, evidence)
-    chance, runs = chances.now[evidence.student, evidence.kc], evidence.runs
+    chance, runs = chances.tried, evidence.runs
+    lasts = runs.lasts
 
     after = np.roll(chances.before, -1)
-    after[runs.lasts] = chance
+    after[lasts] = chance
     may_be_judged, is_failing = runs.place + 1 >= FEWEST_ANSWERS, evidence.ends_three(WRONG)
     is_sure, has_ten = evidence.ends_three(RIGHT), runs.place + 1 >= STUCK_AFTER
-    was_never_sure = has_ten & (runs.after(is_sure) == 0)
+    was_never_sure = has_ten[lasts] & (evidence.count(is_sure) == 0)
     is_floundering = has_ten & (_latest_total(is_sure, STUCK_AFTER - 2) == 0)
     is_floundering &= _latest_total(evidence.score, STUCK_AFTER) < STUCK_AFTER * LOW_SCORE
     is_mastered = (after >= threshold) & may_be_judged & ~is_failing & ~is_floundering
     cases = {
         Status.TOO_FEW_ANSWERS: evidence.answers < FEWEST_ANSWERS,
-        Status.MASTERED: is_mastered[runs.lasts],
-        Status.STUCK: (was_never_sure | is_floundering)[runs.lasts],
+        Status.MASTERED: is_mastered[lasts],
+        Status.STUCK: was_never_sure | is_floundering[lasts],
     }
     status = np.select(list(cases.values()), list(cases), Status.LEARNING).astype(np.int8)
 
@@ -164,7 +165,7 @@ def knowledge(fit: StudentFit, steps: Steps, threshold: float | None = None) -> 
         tries = np.ceil((logit(threshold) - _log_odds(chance)) / rise).clip(1)
     trend, student_trend = trends(steps, evidence)
     # The class's pace says nothing of a student who is going the other way.
-    keeps_pace = (trend.direction >= 0) & ~is_failing[runs.lasts] & (rise > 0)
+    keeps_pace = (trend.direction >= 0) & ~is_failing[lasts] & (rise > 0)
     is_near = (status == Status.LEARNING) & keeps_pace & (tries <= MOST_TRIES_ADVISED)
     return Knowledge(
         evidence=evidence,
@@ -189,7 +190,7 @@ def allowing_for_wrong_keys(
     A flag is no proof of a wrong key, so neither counting such marks nor dropping them is safe.
     """
     evidence = state.evidence
-    touched = np.flatnonzero(evidence.total(is_doubtful[evidence.rows]))
+    touched = np.flatnonzero(evidence.count(is_doubtful[evidence.rows]))
     status = state.status.copy()
     status[touched] = Status.NOT_ATTEMPTED
     rest = np.isin(steps.students.codes, steps.students.codes[is_doubtful]) & ~is_doubtful
@@ -224,7 +225,7 @@ def _usual_rise(
     """For each KC, what a try short of the threshold has added to the log odds, on average."""
     is_short = before < threshold
     rises = evidence.by_kc(evidence.total((_log_odds(after) - _log_odds(before)) * is_short))
-    return (rises / np.maximum(evidence.by_kc(evidence.total(is_short)), 1)).clip(0)
+    return (rises / np.maximum(evidence.by_kc(evidence.count(is_short)), 1)).clip(0)
 
 
 def _log_odds(chances: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from orangecontrib.edm.core.students.mastery.evidence import Evidence
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.groups import Groups
 
 FEWEST_COMPARED, MOST_COMPARED = 3, 10  # answers on each side
 SMALLEST_CHANGE = 0.15  # as a share of the marks
@@ -25,24 +26,28 @@ class Trend(NamedTuple):
 
 def trends(steps: Steps, evidence: Evidence) -> tuple[Trend, Trend]:
     """For each pair, and for each student. A student's answers are compared within each KC."""
-    half = np.minimum(evidence.answers // 2, MOST_COMPARED)
-    since, halves = evidence.since(), half.repeat(evidence.answers)
-    is_late = since < halves
-    is_early = ~is_late & (since < 2 * halves)
-    score, ease = evidence.score, _ease_for_others(steps)[evidence.rows]
-    earlier, lately = evidence.total(score * is_early), evidence.total(score * is_late)
-    easier = evidence.total(ease * is_late - ease * is_early)
+    # A pair with one answer has nothing to compare, and in a large course most are such.
+    pairs = np.flatnonzero(evidence.answers > 1)
+    half = np.minimum(evidence.answers[pairs] // 2, MOST_COMPARED)
+    ends, pair = np.cumsum(2 * half), np.arange(len(pairs)).repeat(2 * half)
+    since = ends[pair] - 1 - np.arange(len(pair))
+    answers, is_late = evidence.runs.lasts[pairs][pair] - since, since < half[pair]
+    score, ease = evidence.score[answers], _ease_for_others(steps, evidence.rows[answers])
+    total = Groups(pair, len(pairs)).sum
+    earlier, lately = total(score * ~is_late), total(score * is_late)
+    easier = total(np.where(is_late, ease, -ease))
 
     # The variance of lately - earlier, were the pair's answers dealt to the two sides at random.
     # A few equal answers show too little of it, so it is never put below the class's.
-    squares = evidence.total(score**2 * (is_early | is_late))
-    scatter = squares - (earlier + lately) ** 2 / np.maximum(2 * half, 1)
-    freedom = np.maximum(2 * half - 1, 0)
+    scatter, freedom = total(score**2) - (earlier + lately) ** 2 / (2 * half), 2 * half - 1
     usual = scatter.sum() / max(freedom.sum(), 1)
-    variance = 2 * half * np.maximum(scatter / np.maximum(freedom, 1), usual)
+    variance = 2 * half * np.maximum(scatter / freedom, usual)
 
-    sums = half, earlier, lately, easier, variance
-    return _judge(*sums), _judge(*map(evidence.by_student, sums))
+    sums, size = (half, earlier, lately, easier, variance), len(evidence.answers)
+    trend = Trend(np.full(size, np.nan), np.full(size, np.nan), np.zeros(size, dtype=np.int8))
+    trend.earlier[pairs], trend.lately[pairs], trend.direction[pairs] = _judge(*sums)
+    students = Groups(evidence.student[pairs], len(evidence.students))
+    return trend, _judge(*map(students.sum, sums))
 
 
 def _judge(
@@ -60,9 +65,10 @@ def _judge(
     return Trend(earlier / count, lately / count, (change >= clear).astype(np.int8) - falls)
 
 
-def _ease_for_others(steps: Steps) -> np.ndarray:
-    """For each step, the mean score of the other answers to its item, shrunk a little."""
+def _ease_for_others(steps: Steps, rows: np.ndarray) -> np.ndarray:
+    """For each of the rows, the mean score of the other answers to its item, shrunk a little."""
     if steps.items is None:
-        return np.zeros(len(steps))
+        return np.zeros(len(rows))
     item, score = steps.items.codes, steps.score
-    return (np.bincount(item, score)[item] - score + score.mean()) / np.bincount(item)[item]
+    totals, counts = np.bincount(item, score)[item[rows]], np.bincount(item)[item[rows]]
+    return (totals - score[rows] + score.mean()) / counts
