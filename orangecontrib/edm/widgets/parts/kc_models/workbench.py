@@ -23,7 +23,6 @@ from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HEADINGS = {"KC": "Skill", "Steps": "Questions", "Step": "Question", "Attempts": "Answers"}
-WIDEST_NAME = 140  # pixels
 OF_KCS = {
     "KC": "A skill, or knowledge component (KC). Ctrl-click to select several.",
     "Steps": "How many different questions (steps) need it.",
@@ -54,9 +53,9 @@ class Workbench(QSplitter):
         self._steps: Table | None = None
         self.is_current = False
 
-        self.kc_view = TableView(OF_KCS, headings=HEADINGS)
-        self.step_view = TableView(OF_STEPS, headings=HEADINGS, percents=["Error", "Predicted"])
-        self.suggestion_view = TableView(OF_SUGGESTIONS)
+        self.kc_view = _NarrowView("KC", OF_KCS)
+        self.step_view = _NarrowView("Step", OF_STEPS, percents=["Error", "Predicted"])
+        self.suggestion_view = _NarrowView("By", OF_SUGGESTIONS)
         self.plot = CurvePlot(selectable=False)
         self.kc_view.rows_selected.connect(self._rows_chosen)
         self.step_view.rows_selected.connect(self._enable_buttons)
@@ -85,14 +84,14 @@ class Workbench(QSplitter):
     def set_result(self, result: EditResult | None, kcs: Sequence[str] = ()) -> None:
         """Show a result with these KCs selected or, failing them, the one that fits worst."""
         self.result, self.is_current = result, result is not None
-        _fill(self.kc_view, result and result.kc_table, [*OF_KCS], "KC")
+        self.kc_view.set_table(result and result.kc_table, [*OF_KCS])
         self.choose(kcs)
 
     def set_suggestions(self, suggestions: list[Suggestion] | None) -> None:
         """None while they are being looked for."""
         self.suggestions = suggestions or []
         table = suggestion_table(suggestions) if suggestions else None
-        _fill(self.suggestion_view, table, ["Split", "By", "BIC Change"], "By")
+        self.suggestion_view.set_table(table, ["Split", "By", "BIC Change"])
         self.suggestion_view.select_rows([0])
         self.suggestion_box.setTitle(f"Suggested splits{': none found' * (suggestions == [])}")
 
@@ -122,7 +121,7 @@ class Workbench(QSplitter):
         result, drawn = self.result, [kc for kc in self.kcs if kc != NO_KC][:MOST_GROUPS]
         self._steps = result and result.step_table(*self.kcs)
         columns = ["Step", *OF_STEPS, *(["KC"] if len(self.kcs) > 1 else [])]
-        _fill(self.step_view, self._steps, columns, "Step")
+        self.step_view.set_table(self._steps, columns)
         curves = result.curves(*drawn) if result else None
         if len(drawn) == 1:
             self.plot.set_curve(curves, drawn[0], ["AFM"])
@@ -186,19 +185,25 @@ class Workbench(QSplitter):
         return [kc for kc in self.result.kcs if kc not in (*kcs, NO_KC)]
 
 
-def _fill(view: TableView, table: Table | None, columns: list[str], long: str) -> None:
+class _NarrowView(TableView):
     """The `long` column gives way, so that the figures stay in sight."""
-    view.set_table(table, columns)
-    header = view.horizontalHeader()
-    header.setStretchLastSection(False)
-    for index in range(header.count()):
-        if table and table.domain[columns[index]].is_continuous:
-            heading = view.model().headerData(index, Qt.Horizontal)
-            header.resizeSection(index, view.fontMetrics().size(0, heading).width() + 14)
-        elif index != columns.index(long):
-            header.resizeSection(index, min(header.sectionSize(index), WIDEST_NAME))
-    if table:
-        header.setSectionResizeMode(columns.index(long), QHeaderView.Stretch)
+
+    widest_column = 140
+
+    def __init__(self, long: str, tooltips: dict[str, str], percents: Sequence[str] = ()) -> None:
+        super().__init__(tooltips, headings=HEADINGS, percents=percents)
+        self._long = long
+
+    def _measure(self) -> None:
+        super()._measure()
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        for index, variable in enumerate(self._model.variables):
+            if variable.name == self._long:
+                header.setSectionResizeMode(index, QHeaderView.Stretch)
+            elif variable.is_continuous:
+                heading = self._model.headerData(index, Qt.Horizontal)
+                header.resizeSection(index, self.fontMetrics().size(0, heading).width() + 14)
 
 
 def _button(text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
