@@ -43,6 +43,17 @@ class TestProgramReader(WidgetTest):
         self.widget = self.create_widget(OWProgramReader, stored_settings=stored)
         assert len(self.output("Data")) == 1
 
+    def test_the_list_names_exercises_only_when_mixed_and_has_no_empty_attempts(self):
+        sheet = self.folder / "class.csv"
+        sheet.write_text("Student,Exercise,Code,Verdict\nA,a,x = 1,correct\nA,b,y = 2,correct\n")
+        self.widget.picker.choose(sheet)
+        self.output("Data")
+        model = self.widget.view.model()
+        assert [each.name for each in model.variables] == ["Student", "Verdict", "Lines"]
+        self.widget.exercises.activated.emit(self.widget.exercises.findText("All as one"))
+        self.output("Data")
+        assert [each.name for each in model.variables][:2] == ["Student", "Exercise"]
+
     def test_grades_chosen_before_the_programs_or_before_a_move_are_kept(self):
         grades = self.folder / "elsewhere.csv"
         grades.write_text("File,Score\n1.py,9\n")

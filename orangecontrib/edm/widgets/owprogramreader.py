@@ -103,7 +103,7 @@ class OWProgramReader(BackgroundWidget):
         splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
         splitter.addWidget(self.view)
         splitter.addWidget(self.code)
-        splitter.setSizes([430, 470])
+        splitter.setSizes([510, 440])
         content = gui.vBox(None)
         content.layout().addWidget(self.summary)
         content.layout().addWidget(splitter, 1)
@@ -114,7 +114,7 @@ class OWProgramReader(BackgroundWidget):
         self.restart()
 
     def sizeHint(self) -> QSize:
-        return QSize(1240, 560)
+        return QSize(1340, 560)
 
     def _add_source(self) -> None:
         form = self._add_form("Programs")
@@ -279,8 +279,12 @@ class OWProgramReader(BackgroundWidget):
 def _shown_columns(data: Table, unparsed: Table) -> list[str]:
     """A platform's long paths would crowd out the rest, and a student's name says as much."""
     has_students = names.STUDENT in data.domain and data.get_column(names.STUDENT).all()
-    shown = [names.STUDENT if has_students else names.PROGRAM, names.ATTEMPT, names.VERDICT]
-    shown += [names.LINES, names.PARSE_ERROR] if unparsed else [names.LINES]
+    shown = [names.STUDENT if has_students else names.PROGRAM]
+    if names.EXERCISE in data.domain and len(set(data.get_column(names.EXERCISE))) > 1:
+        shown.append(names.EXERCISE)
+    if names.ATTEMPT in data.domain and (data.get_column(names.ATTEMPT) > 0).any():
+        shown.append(names.ATTEMPT)
+    shown += [names.VERDICT, names.LINES, *([names.PARSE_ERROR] if unparsed else [])]
     return [name for name in shown if name in data.domain]
 
 
