@@ -47,6 +47,7 @@ def test_who_needs_what():
 
 def test_are_they_learning():
     with example(10) as workflow:
+        assert workflow.widget("Learning Curves").selected_kc == ""  # or the grid opens scrolled
         kcs = to_frame(workflow.output("AFM+S Learner", "Model").kc_table()).set_index("KC")
     with example(27) as workflow:
         model = workflow.output("Learning Rates", "Model")
