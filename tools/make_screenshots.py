@@ -1,7 +1,8 @@
 """Take the manual's screenshots from the example workflows: ``python -m tools.make_screenshots``.
 
 Give examples' numbers to take only their widgets. Windows take their size from the screen, so on a
-server run this under ``xvfb-run -s "-screen 0 1366x768x24"``.
+server run this under ``xvfb-run -s "-screen 0 1366x768x24"``. Orange's status bar marks models
+with squared letters, which need a font such as Symbola.
 """
 
 import os
@@ -17,6 +18,8 @@ from orangecanvas import config
 from orangecanvas.registry.qt import QtWidgetRegistry
 from PIL import Image
 
+from orangecontrib.edm import builtin_task
+from orangecontrib.edm.widgets.owmdptask import OWMDPTask
 from tests.workflows.driver import TUTORIALS, Workflow, application, open_workflow, registry
 
 MANUAL = Path(__file__).parents[1] / "doc"
@@ -30,23 +33,20 @@ def choose_the_falling_pupil(widget):
     widget.class_map.choose_student(14)
 
 
-def choose_a_player(widget):
-    widget.heat_map.selectRow(1)
+def choose_the_skill_with_slips(widget):
+    widget.grid.kc_chosen.emit(list(widget.result.curves.kcs).index("simplify"))
 
 
-def preview_a_misconception(widget):
-    widget.tabs.setCurrentIndex(2)
-    QTest.qWait(1000)
-    widget.preview.table.selectRow(0)
-
-
-def choose_a_mistake(widget):
-    widget.mistakes.view.select_rows([0])
+def write_a_hint(widget):
+    widget.mistakes.view.select_rows([1])
+    widget._note(widget.mistakes.chosen()[0].key, {"hint": "Where should scanf put the number?"})
+    widget._refresh()
 
 
 # For each example, the titles of the widgets that it shows best, and what to do in them first.
 PICTURES = {
-    10: dict.fromkeys(["DataShop Reader", "AFM Learner", "AFM+S Learner", "Learning Curves"]),
+    10: dict.fromkeys(["DataShop Reader", "AFM Learner", "AFM+S Learner"])
+    | {"Learning Curves": choose_the_skill_with_slips},
     20: dict.fromkeys(["KC Model Editor", "KC Model Search"]),
     25: dict.fromkeys(["Tracer", "Compare Student Models"]),
     27: {"Learning Rates": None},
@@ -57,9 +57,7 @@ PICTURES = {
         "Anonymise": None,
     },
     40: dict.fromkeys(["AST Pattern Extractor", "ABCN2e Rule Learner", "Code Rule Viewer"]),
-    45: {"Program Reader": None, "Program Feedback": choose_a_mistake},
-    55: {"MDP Belief Inference": choose_a_player},
-    60: {"MDP Task": preview_a_misconception},
+    45: {"Program Reader": None, "Program Feedback": write_a_hint},
 }
 
 
@@ -78,25 +76,57 @@ def save(window, path):
     )
 
 
+def show(widget):
+    widget.show()
+    widget.resize(widget.sizeHint())
+
+
+def save_widget(widget):
+    name = re.sub(r"\W+", "-", widget.name.lower())
+    save(widget, MANUAL / "widgets" / "images" / f"{name}.png")
+    widget.hide()
+
+
 def widgets(numbers):
     for number in numbers:
         with open_workflow(example(number)) as workflow:
             for title, stage in PICTURES[number].items():
-                widget = workflow.widget(title)
-                widget.show()
-                widget.resize(widget.sizeHint())
+                show(widget := workflow.widget(title))
                 if stage:
                     stage(widget)
                 workflow.settle()
-                name = re.sub(r"\W+", "-", widget.name.lower())
-                save(widget, MANUAL / "widgets" / "images" / f"{name}.png")
-                widget.hide()
+                save_widget(widget)
+
+
+def games():
+    """No example has a task small enough to draw, or a class in which many correct a belief."""
+    with open_workflow(example(60)) as workflow:
+        source, inference = map(workflow.widget, ["MDP Task", "MDP Belief Inference"])
+        task = builtin_task("negative numbers")
+        played = task.simulate_class(28, 8, learners=0.4, correct=0.6, betas=[1, 2, 4])
+        source.Outputs.log.send(played.log)
+        source.Outputs.beliefs.send(played.beliefs)
+        workflow.settle()
+        show(inference)
+        inference.heat_map.selectRow(5)
+        save_widget(inference)
+
+    choices = {"task": "equations", "log": "simulate", "player": "Me", "experiment": False}
+    source = OWMDPTask.__new__(OWMDPTask, stored_settings={"choices": choices, "__version__": 2})
+    source.__init__()
+    show(source)
+    QTest.qWait(2000)
+    source.tabs.setCurrentIndex(2)
+    QTest.qWait(2000)
+    source.preview.table.selectRow(0)
+    save_widget(source)
+    source.onDeleteWidget()
 
 
 def canvas():
     window = MainWindow()
     window.set_widget_registry(QtWidgetRegistry(registry()))
-    window.resize(940, 700)
+    window.resize(1100, 700)
     window.show()
     window.load_scheme(str(example(35)))
     Workflow(window.current_document().scheme(), []).settle()
@@ -114,4 +144,6 @@ if __name__ == "__main__":
         config.set_default(Config())
         config.init()
         widgets([int(number) for number in sys.argv[1:]] or PICTURES)
-        canvas()
+        if not sys.argv[1:]:
+            games()
+            canvas()
