@@ -30,6 +30,7 @@ def tick_the_wrong_key(widget):
 
 
 def choose_the_falling_pupil(widget):
+    widget.resize(1340, 680)  # for all 28 pupils
     widget.class_map.choose_student(14)
 
 
@@ -131,6 +132,7 @@ def canvas():
     window.load_scheme(str(example(35)))
     Workflow(window.current_document().scheme(), []).settle()
     window.dock_help.hide()
+    window.canvas_toolbar.hide()  # or the last row of widgets would not fit
     toolbox = window.widgets_tool_box
     for tab in range(toolbox.count()):
         toolbox.tabAction(tab).setChecked(toolbox.tabAction(tab).text() == "Student Modeling")
