@@ -204,8 +204,12 @@ def practice_order(data: Table) -> np.ndarray:
 
 def _refuse_shuffled(data: Table) -> None:
     students = text_column(data, require_column(data.domain, "student"))
+    checked = set()
     for model in [None, *kc_model_names(data.domain)]:
         try:
+            if (pair := kc_columns(data.domain, model)) in checked:
+                continue
+            checked.add(pair)
             kcs, opportunities = read_kcs(data, model)
         except InputError:
             continue  # opportunities that are missing or spoilt say nothing of the order

@@ -33,7 +33,7 @@ class Runs:
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts, append=len(self.order))
 
-    @property
+    @cached_property
     def lasts(self) -> np.ndarray:
         return self.starts + self.lengths - 1
 
@@ -60,7 +60,8 @@ class Runs:
     def previous(self, values: np.ndarray) -> np.ndarray:
         """The value before each in its run, and 0 for the first."""
         shifted = np.roll(values, 1, axis=-1)
-        shifted[..., self.starts] = 0
+        for row in np.atleast_2d(shifted):  # several times quicker than indexing all at once
+            row[self.starts] = 0
         return shifted
 
     def unsorted(self, values: np.ndarray) -> np.ndarray:

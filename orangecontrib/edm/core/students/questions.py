@@ -7,7 +7,7 @@ from scipy.special import logit, ndtri
 
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, stable_order
-from orangecontrib.edm.core.tables.groups import Groups, are_distinct
+from orangecontrib.edm.core.tables.groups import Groups, are_distinct, first_rows
 
 FEWEST_TO_CORRELATE = 5  # students
 FEWEST_TO_JUDGE = 8  # students
@@ -64,7 +64,7 @@ def first_answers(steps: Steps) -> np.ndarray:
     if are_distinct(steps.students.codes, steps.items.codes):
         return np.flatnonzero(marked)
     rows = steps.sequence[marked[steps.sequence]]
-    return rows[Groups.by(steps.students.codes[rows], steps.items.codes[rows]).first]
+    return rows[first_rows(steps.students.codes[rows], steps.items.codes[rows])]
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -50,6 +50,13 @@ def are_distinct(*keys: np.ndarray) -> bool:
     return bool(starts_run(combined).all())
 
 
+def first_rows(*keys: np.ndarray) -> np.ndarray:
+    """As `Groups.by(*keys).first`. Sorting beats hashing where most rows are distinct."""
+    size = len(keys[0])
+    key, row = np.divmod(np.sort(_combined([*keys, np.arange(size)])), size)
+    return np.sort(row[starts_run(key)])
+
+
 def _combined(keys: Sequence[np.ndarray]) -> np.ndarray:
     combined = np.zeros(len(keys[0]), dtype=np.int64)
     for key in keys:

@@ -80,9 +80,14 @@ class Fit(StudentFit):
     def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
         """For a step that needs the KC alone."""
         intercept, slope, _ = self.kc_values(kcs)
-        log_odds = self.abilities(steps.students.names)[:, None] + intercept
-        log_odds += slope * steps.practised(kcs)
-        return expit(log_odds, out=log_odds) * self._careful(kcs)
+        # There may be millions, so this is `expit` in place, with NumPy's quicker `exp`.
+        against = -slope * steps.practised(kcs)
+        against -= self.abilities(steps.students.names)[:, None]
+        against -= intercept
+        with np.errstate(over="ignore"):
+            np.exp(against, out=against)
+        against += 1
+        return np.divide(self._careful(kcs), against, out=against)
 
     def trace(self, steps: Steps) -> np.ndarray:
         ability = self.abilities(steps.students.names)[steps.students.codes]
