@@ -33,7 +33,11 @@ class Approach:
         )
 
     @one_blas_thread()
-    def __call__(self, start: np.ndarray) -> np.ndarray:
+    def __call__(self, starts: list[np.ndarray]) -> np.ndarray:
+        """The weights at the end of the walk that gets lowest."""
+        return min(map(self._walk, starts), key=lambda end: end[0])[1]
+
+    def _walk(self, start: np.ndarray) -> tuple[float, np.ndarray]:
         design, (penalty, lower, upper, _) = self.design, self.parameters
         # L-BFGS-B is several times quicker where every parameter has the same curvature.
         terms, _ = design.gradient(start, expected=True)
@@ -54,4 +58,4 @@ class Approach:
             bounds=optimize.Bounds(lower * scale, upper * scale),
             options={"ftol": TOLERANCE, "maxiter": MOST_ITERATIONS},
         )
-        return found.x / scale
+        return found.fun, found.x / scale

@@ -78,7 +78,7 @@ class StepDesign:
     def newton_is_dear(self) -> bool:
         """Whether, with slips, the curvature costs many times what the gradient does."""
         steps = sum(len(block.correct) for block in self.blocks)
-        return self.entries > MANY_KCS_A_STEP * steps or not self.is_dense(3 * self.kcs + 1)
+        return self.entries > MANY_KCS_A_STEP * steps or 3 * self.kcs >= LARGEST_DENSE_SYSTEM
 
     def is_dense(self, size: int) -> bool:
         """Whether the curvature of `size` KC parameters is best kept, and solved, dense."""
