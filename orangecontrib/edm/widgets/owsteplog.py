@@ -1,5 +1,4 @@
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
 from orangecontrib.edm.core.tables.marks import UnknownFullMarks
 from orangecontrib.edm.widgets.parts.controls import Choice
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker, start_folder
 from orangecontrib.edm.widgets.parts.logs.choices_form import ChoicesForm
 from orangecontrib.edm.widgets.parts.logs.question_grid import QuestionEditor
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
@@ -203,7 +202,7 @@ class OWStepLog(LogReader):
             self.setter("question_edits")(grid.forgotten(self.question_edits))
 
     def _ask_to_save(self) -> None:
-        folder = Path(self.picker.path).parent if self.picker.path else Path.home()
+        folder = start_folder(self, self.picker.path)
         start = self.q_picker.path or str(folder / "skills.csv")
         path, _ = QFileDialog.getSaveFileName(self, "Save Skills Sheet", start, "CSV (*.csv)")
         if path:

@@ -9,6 +9,7 @@ from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+from orangecontrib.edm.widgets.parts.file_picker import start_folder
 
 
 class WorkbookSaver(SideJob):
@@ -24,7 +25,7 @@ class WorkbookSaver(SideJob):
 
     def save(self, name: str, write: Callable[..., Any]) -> None:
         """`write` takes the path, and `progress` as a keyword."""
-        folder = Path(self._widget.workflowEnv().get("basedir") or Path.home())
+        folder = start_folder(self._widget)
         suggested = str(folder / f"{name}.xlsx")
         dialog = QFileDialog(self._widget, "Save", suggested, "Excel workbook (*.xlsx)")
         dialog.setAcceptMode(QFileDialog.AcceptSave)
