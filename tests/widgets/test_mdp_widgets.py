@@ -43,6 +43,14 @@ class TestTask(Helpers, WidgetTest):
         self.widget.log_box.setCurrentText(log)
         self.wait_until_finished(timeout=60_000)
 
+    def test_the_cursor_stays_in_the_name_while_a_new_game_is_made(self):
+        self.choose("Spaceship", "Play")
+        self.widget.show()
+        self.widget.panel.name.setFocus()
+        self.widget.restart()
+        self.wait_until_finished(timeout=60_000)
+        assert self.widget.focusWidget() is self.widget.panel.name
+
     def save_with(self, button, name):
         with (
             patch.object(QFileDialog, "exec", return_value=1),

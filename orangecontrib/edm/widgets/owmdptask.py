@@ -130,7 +130,7 @@ class OWMDPTask(TaskControls):
         self._show_controls()
         self.clear_button.setVisible(self.choices["log"] == "play" or any(self.played.values()))
         # A move made now would be sent with a task that is being replaced.
-        self.panel.setEnabled(False)
+        self.panel.pause()
         load, source, paths = self._loader(), self.choices["log"], self.log_picker.paths
         self.content.hint.setText("" if load else NO_SHEETS)
         if load is None:
@@ -183,7 +183,7 @@ class OWMDPTask(TaskControls):
         if self.choices["experiment"] and isinstance(task.builtin, Spaceship):
             self.play.start(Phase.EXPLORE)
         self.panel.set_play(self.play)
-        self.panel.setEnabled(True)
+        self.panel.resume()
         self._send_play()
 
     def _send_play(self) -> None:

@@ -59,7 +59,7 @@ class PlayPanel(QWidget):
         self.feedback_button = button("Feedback", tooltip, self._show_feedback)
         tooltip = "Stop playing, and see your beliefs with the true ones marked."
         self.finish_button = button("Finish", tooltip, self._finish)
-        self.has_finished = self.has_moved = False
+        self.has_finished = self.has_moved = self._was_naming = False
         self.setLayout(QVBoxLayout())
         self.layout().setContentsMargins(2, 6, 2, 4)
         self._add_row(QLabel("Player:"), self.name, self.save_button)
@@ -86,6 +86,17 @@ class PlayPanel(QWidget):
         if isinstance(self._builtin, Spaceship):
             self._add_ship_controls(play)
         self._refresh()
+
+    def pause(self) -> None:
+        """Clicking from the game code into the name starts a new game, and must keep the cursor."""
+        self._was_naming = self._was_naming or self.window().focusWidget() is self.name
+        self.setEnabled(False)
+
+    def resume(self) -> None:
+        self.setEnabled(True)
+        if self._was_naming:
+            self.name.setFocus()
+        self._was_naming = False
 
     def give_name(self, name: str) -> None:
         if self.play and (name := " ".join(name.split()) or UNNAMED) != self.play.player:
