@@ -1,4 +1,4 @@
-"""What version 0.1.0 stored, from the bundled samples, must open whole in every later version."""
+"""What each release stored, from the bundled samples, must open whole in every later one."""
 
 import ast
 import json
@@ -19,7 +19,11 @@ from orangecontrib.edm.stored import FORMAT, load
 from tests.workflows.driver import open_workflow
 
 STORED = Path(__file__).parent / "stored"
-EXPECTED = json.loads((STORED / "expected.json").read_text())
+EXPECTED = {
+    (path.parent / name).relative_to(STORED).as_posix(): value
+    for path in sorted(STORED.rglob("expected.json"))
+    for name, value in json.loads(path.read_text()).items()
+}
 
 #: By widget and setting, what a value of 0.1.0 must have become: today's settings, by name.
 MIGRATED = {
@@ -39,6 +43,14 @@ def steps():
     return edm.read_datashop(edm.sample_path(), "Textbook")
 
 
+def experiment():
+    return edm.read_step_log(edm.sample_path("simulated_experiment.csv.gz"))
+
+
+def java():
+    return edm.read_program_sample("Average of the Marks (Java)")[:120]
+
+
 @pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith(".ows")])
 def test_workflows(name):
     tree = ElementTree.parse(STORED / name)
@@ -47,7 +59,9 @@ def test_workflows(name):
         assert workflow.errors() == []
         sizes = {": ".join(output): size for output, size in workflow.table_sizes().items()}
         for output, size in EXPECTED[name].items():
-            if output == "Mastery: Practise Next":
+            if name.startswith("0.2.0"):
+                assert sizes[output] == size, output
+            elif output == "Mastery: Practise Next":
                 # It lists the skills that each student needs, which the method decides.
                 assert sizes[output] > 0
             else:
@@ -65,7 +79,9 @@ def check_settings(widget, stored):
     for setting, value in stored.items():
         if setting in ("__version__", "savedWidgetGeometry"):
             continue
-        migrate = MIGRATED.get((widget.name, setting))
+        migrate = stored["__version__"] < widget.settings_version and MIGRATED.get(
+            (widget.name, setting)
+        )
         expected = migrate(value) if migrate else {setting: value}
         for name, wanted in expected.items():
             if isinstance(wanted, dict) and "absolute" in wanted:
@@ -89,6 +105,9 @@ def check_settings(widget, stored):
             lambda: edm.read_programs(edm.sample_path("fahrenheit_model_written.zip")),
             None,
         ),
+        *((f"0.2.0/{name}", steps, "kc_table") for name in ("afm-slip", "tracer", "bkt", "pfa")),
+        ("0.2.0/iafm", experiment, "effect_table"),
+        ("0.2.0/java-rules", java, "rule_table"),
         ("table-rules", lambda: Table("titanic"), "rule_table"),
     ],
 )
@@ -131,3 +150,25 @@ def test_task_sheets():
     tasks = task, edm.builtin_task("microbe", most=3)
     stored, built = (edm.infer_beliefs(each, log).belief_table() for each in tasks)
     assert_allclose(stored.get_column("Probability"), built.get_column("Probability"), atol=1e-9)
+
+
+def test_feedback_kit():
+    told = edm.to_frame(edm.read_feedback_kit(STORED / "0.2.0/kit.json").feedback(java()))
+    assert told[["Program", "Line", "Hint"]].values.tolist() == EXPECTED["0.2.0/kit.json"]
+    assert "Try it with one mark." in set(told["Hint"])
+
+
+def test_skills_sheet():
+    term = edm.sample_path("simulated_term.xlsx")
+    sheets = STORED / "0.2.0/skills.csv", edm.sample_path("simulated_term_skills.csv")
+    stored, shipped = (edm.read_step_log(term, q_matrix=sheet) for sheet in sheets)
+    assert list(stored.get_column("KC (Q-matrix)")) == list(shipped.get_column("KC (Q-matrix)"))
+
+
+def test_task_sheets_with_hints_and_a_played_log():
+    task = edm.read_task(STORED / "0.2.0/equations.xlsx")
+    built = edm.builtin_task("equations")
+    assert edm.to_frame(task.beliefs_sheet()).equals(edm.to_frame(built.beliefs_sheet()))
+    log = edm.read_action_log(STORED / "0.2.0/played.xlsx")
+    assert list(log.get_column("Action")) == ["button 1", "button 2", "land"]
+    assert len(edm.infer_beliefs(edm.builtin_task("spaceship", code="otter"), log).belief_table())
