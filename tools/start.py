@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 # What Qt's wheels link to, by Debian's and Ubuntu's names. Desktops have nearly all of them.
 QT_LIBRARIES = """
-    fonts-dejavu-core fonts-noto-color-emoji
+    fonts-dejavu-core fonts-symbola
     libasound2 libdbus-1-3 libegl1 libfontconfig1 libgbm1 libgl1 libglib2.0-0
     libgssapi-krb5-2 libnss3 libx11-xcb1 libxcb-cursor0 libxcb-dri3-0 libxcb-icccm4 libxcb-image0
     libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-shm0 libxcb-sync1

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.coded import Coded, stable_order
+from orangecontrib.edm.core.words import counted
 
 SEPARATOR = "~~"
 MOST_OUT_OF_ORDER = 0.05  # as a share; DataShop's own ties put a few steps out of order
@@ -133,7 +134,8 @@ def parse_opportunities(cells: Coded, kcs: StepKCs, column: str) -> np.ndarray:
         wrong = kcs.steps[opportunities == 0]
     row = wrong[0]
     raise InputError(
-        f"KCs and opportunities do not pair up in row {row + 1}: it has {kcs.counts[row]} KC(s), "
+        f"KCs and opportunities do not pair up in row {row + 1}: it has "
+        f"{counted(kcs.counts[row], 'skill')}, "
         f"and '{column}' holds '{cells.names[cells.codes[row]]}'. Each KC needs one whole number, "
         "from 1 up. Recount the opportunities with the Step Log widget."
     )
