@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
@@ -32,6 +33,7 @@ from orangecontrib.edm.core.words import counted
 FILE_ROW = "File Row"
 REASON = "Reason"
 NO_KC = "No skill in this model"
+_ROWS_WORTH_RELEASING = 2_000_000
 _ROWS_A_REPORT = 32 * ROWS_AT_A_TIME
 
 Metas = dict[Variable, Coded | np.ndarray]
@@ -218,6 +220,9 @@ def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
     shared = {i: x for i, x in enumerate(columns) if isinstance(x, Coded) and _repeats(x)}
     pool = np.concatenate([np.array([None]), *(cells.names for cells in shared.values())])
     firsts = np.cumsum([1, *(len(cells.names) for cells in shared.values())])
+    if len(rows) > _ROWS_WORTH_RELEASING:
+        # Arrow keeps the memory that reading has freed, just when the most is needed.
+        pa.default_memory_pool().release_unused()
     array = object_array(len(rows), len(columns))
     for start in range(0, len(rows), ROWS_AT_A_TIME):
         if start % _ROWS_A_REPORT == 0:
