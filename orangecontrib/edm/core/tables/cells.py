@@ -77,7 +77,7 @@ class Cells:
     def coded(self, column: int, values: np.ndarray) -> Coded:
         """What `numbers` or `convert` gave for a column, in a fraction of the memory."""
         codes = self.columns[column].indices.to_numpy()
-        by_text = np.resize(values[:1], len(self.columns[column].dictionary))
+        by_text = values[:1].repeat(len(self.columns[column].dictionary))
         by_text[codes] = values
         distinct = coded_numbers(by_text)
         return Coded(distinct.codes.take(codes), distinct.names)
