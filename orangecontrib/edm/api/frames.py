@@ -20,6 +20,7 @@ from Orange.data import (
 from Orange.data.util import get_unique_names_duplicates
 
 from orangecontrib.edm.api.tables import columns_in_order, side_by_side, whole_number
+from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
 
 TableLike: TypeAlias = Table | pd.DataFrame
 
@@ -87,7 +88,7 @@ def _series(variable: Variable, values: np.ndarray) -> Any:
     if variable.number_of_decimals or not np.array_equal(values, np.round(values), equal_nan=True):
         return values
     # Counts are written as 12 and not as 12.000000, also where some are missing.
-    if (np.abs(values) > 2**53).any():
+    if (np.abs(values) > LAST_EXACT_FLOAT).any():
         return values
     return pd.array(values, "Int64") if np.isnan(values).any() else values.astype(np.int64)
 
@@ -96,7 +97,7 @@ def _column(name: str, series: pd.Series, *, is_target: bool) -> tuple[Variable,
     kind = series.dtype.kind
     if kind in "biuf":
         # A float holds 15 digits, so longer identifiers would run into one another.
-        if kind in "bf" or not (series.abs() > 2**53).any():
+        if kind in "bf" or not (series.abs() > LAST_EXACT_FLOAT).any():
             variable = ContinuousVariable(name) if kind == "f" else whole_number(name)
             return variable, series.to_numpy(float, na_value=np.nan)
     elif kind == "M":

@@ -30,3 +30,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
             f"Cannot write {target.name}: {error.strerror or error}. "
             "Close it in other programs, or choose another folder."
         ) from error
+
+
+def make_folder(path: PathLike) -> None:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {path}: {error.strerror}. Choose another place."
+        ) from error

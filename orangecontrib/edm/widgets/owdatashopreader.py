@@ -15,7 +15,7 @@ from orangecontrib.edm.api.steps import kc_heading
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_box
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, add_form, expert_box
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
 
@@ -105,7 +105,7 @@ class OWDataShopReader(LogReader):
             picker.changed.connect(self._kc_file_chosen)
             box.layout().addWidget(picker)
 
-        self.form = self.add_form("Reading")
+        self.form = add_form(self, "Reading")
         self.samples = Choice("Samples may share rows, so one is read.", self.setter("sample"))
         self.form.addRow("Sample:", self.samples)
         self.form.addRow("Dates:", self.dates)

@@ -22,7 +22,7 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.reading.submissions import ALL_EXERCISES, ProgramOptions
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import Choice, expert_box
+from orangecontrib.edm.widgets.parts.controls import Choice, add_form, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
@@ -117,7 +117,7 @@ class OWProgramReader(BackgroundWidget):
         return QSize(1340, 560)
 
     def _add_source(self) -> None:
-        form = self._add_form("Programs")
+        form = add_form(self, "Programs")
         types = f"Programs (*.zip *.py *.ipynb *.c *.java {TABLE_TYPES})"
         prompt = "Choose or drop"
         self.picker = FilePicker(self, "file", file_types=types, prompt=prompt, folders=True)
@@ -131,7 +131,7 @@ class OWProgramReader(BackgroundWidget):
         form.addRow("Exercise:", self.exercises)
 
     def _add_verdicts(self) -> None:
-        form = self._add_form("Which are correct (optional)")
+        form = add_form(self, "Which are correct (optional)")
         self.grades_picker = FilePicker(
             self,
             "grades_file",
@@ -165,11 +165,6 @@ class OWProgramReader(BackgroundWidget):
                 None, self, setting, callback=self.restart, tooltip=tooltip, placeholderText=prompt
             )
             form.addRow(label, edit)
-
-    def _add_form(self, title: str) -> QFormLayout:
-        form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        gui.widgetBox(self.controlArea, title, orientation=form)
-        return form
 
     def restart(self) -> None:
         self.samples.offer({"None": "", **{name: name for name in PROGRAM_SAMPLES}}, self.sample)

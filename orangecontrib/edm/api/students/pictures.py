@@ -12,7 +12,7 @@ from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.students.curves import ALL_KCS, Curves, trace_curves
 from orangecontrib.edm.api.students.figures import as_text, new_figure, show_percent
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, replacing
+from orangecontrib.edm.core.files import PathLike, make_folder, replacing
 from orangecontrib.edm.core.palette import COLORS
 
 if TYPE_CHECKING:
@@ -43,10 +43,7 @@ def learning_curve_figure(
 
 def save_curve_pictures(curves: Curves, folder: PathLike) -> list[Path]:
     """Write a PNG file of the curve of all KCs, and one for each KC."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    make_folder(folder)
 
     # One figure with fixed margins is several times quicker than a new one for each KC.
     figure, paths = _empty_figure(), []

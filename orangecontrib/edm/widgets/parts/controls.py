@@ -3,7 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QToolButton, QWidget
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QToolButton,
+    QWidget,
+)
 from Orange.widgets import gui
 
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
@@ -22,6 +29,13 @@ def add_name_box(widget: BackgroundWidget, usual_name: str) -> None:
         tooltip="The model goes by this name in other widgets.",
         callback=widget.restart,
     )
+
+
+def add_form(widget: BackgroundWidget, title: str) -> QFormLayout:
+    """A titled box of labelled controls, in the widget's control area."""
+    form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+    gui.widgetBox(widget.controlArea, title, orientation=form)
+    return form
 
 
 def expert_box(parent: QWidget, title: str = "Expert settings") -> QWidget:

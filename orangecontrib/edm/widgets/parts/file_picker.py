@@ -9,7 +9,7 @@ from AnyQt.QtCore import QEvent, QObject, Signal
 from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QStyle, QWidget
 from Orange.widgets.widget import OWWidget
 
-from orangecontrib.edm.widgets.parts.style import plain_tooltip
+from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button
 
 INSTALLED = Path(__file__).resolve().parents[2]
 
@@ -136,8 +136,7 @@ class FilePicker(QWidget):
             self.choose(path)
 
     def _add_button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
-        button = QPushButton(text, toolTip=tooltip, autoDefault=False)
-        button.clicked.connect(lambda: action())
+        button = push_button(text, tooltip, action)
         self.layout().addWidget(button)
         return button
 

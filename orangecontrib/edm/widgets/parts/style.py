@@ -1,10 +1,11 @@
-"""Colours and text handling that make the widgets look alike."""
+"""Colours, text and buttons that make the widgets look alike."""
 
+from collections.abc import Callable
 from html import escape
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QColor, QPalette
-from AnyQt.QtWidgets import QLabel, QWidget
+from AnyQt.QtWidgets import QLabel, QPushButton, QWidget
 
 from orangecontrib.edm.core.palette import COLORS
 
@@ -34,3 +35,12 @@ def plain_label(text: str = "") -> QLabel:
 def plain_tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is markup; this one shows the text as it is written."""
     return f"<p style='white-space:pre-wrap'>{escape(text)}</p>"
+
+
+def push_button(
+    text: str, tooltip: str, action: Callable[[], None], *, enabled: bool = True
+) -> QPushButton:
+    """A button that the Enter key does not press."""
+    button = QPushButton(text, toolTip=tooltip, autoDefault=False, enabled=enabled)
+    button.clicked.connect(lambda: action())
+    return button

@@ -10,11 +10,11 @@ from orangecontrib.edm.api.frames import TableLike, to_frame
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.mastery.figure import heat_map_figure
 from orangecontrib.edm.api.students.mastery.result import trace_mastery
-from orangecontrib.edm.api.students.mastery.sheets import make_folder, write_pages
+from orangecontrib.edm.api.students.mastery.sheets import write_pages
 from orangecontrib.edm.api.students.mastery.wording import HEADINGS
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
-from orangecontrib.edm.core.files import PathLike, replacing
+from orangecontrib.edm.core.files import PathLike, make_folder, replacing
 
 MOST_ROWS = 200_000  # of a worksheet
 TEXT_STAYS_TEXT = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}

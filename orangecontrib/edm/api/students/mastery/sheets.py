@@ -15,7 +15,7 @@ from orangecontrib.edm.api.students.mastery.page import draw_page
 from orangecontrib.edm.api.students.mastery.result import Mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, replacing
+from orangecontrib.edm.core.files import PathLike, make_folder, replacing
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.sheet import listed
 
@@ -86,15 +86,6 @@ def write_pages(traced: Mastery, path: PathLike, progress: Progress = no_progres
     return Printed(
         list(files), pages, _font_warning([text for text in texts if fonts.missing & {*text}])
     )
-
-
-def make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {path}: {error.strerror}. Choose another place."
-        ) from error
 
 
 def _file_names(students: np.ndarray) -> list[str]:

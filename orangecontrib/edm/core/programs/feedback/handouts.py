@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, replacing
+from orangecontrib.edm.core.files import PathLike, make_folder, replacing
 from orangecontrib.edm.core.programs.feedback import pages
 from orangecontrib.edm.core.programs.feedback.advice import Advice
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -44,12 +43,7 @@ def write_lecture(course: Sequence[Advice], path: PathLike) -> None:
 
 def files_in(folder: PathLike, names: Sequence[str], suffix: str) -> list[Path]:
     """A file of its own for each name, inside the folder and allowed on every system."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {Path(folder).name}: {error.strerror}."
-        ) from error
+    make_folder(folder)
     files: dict[str, Path] = {}
     for name in names:
         stem = re.sub(r"[^\w@-]+", " ", name)[:60].strip() or "unnamed"

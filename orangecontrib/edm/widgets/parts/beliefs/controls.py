@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QPushButton, QWidget
+from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
 
 class Form(QWidget):
@@ -66,12 +66,6 @@ class Form(QWidget):
         if value != self._values.get(name, ""):
             self._values[name] = value
             self._changed()
-
-
-def button(text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
-    result = QPushButton(text, toolTip=tooltip, autoDefault=False)
-    result.clicked.connect(lambda: action())
-    return result
 
 
 def fill_half_of_screen(window: QWidget, *, left: bool) -> None:

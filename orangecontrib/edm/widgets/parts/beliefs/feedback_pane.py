@@ -8,7 +8,7 @@ from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
 from orangecontrib.edm.api.beliefs.task import MDPTask
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import PosteriorBars
-from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+from orangecontrib.edm.widgets.parts.side_job import SideJob
 
 
 class FeedbackPane(QSplitter):

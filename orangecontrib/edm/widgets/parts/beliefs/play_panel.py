@@ -20,10 +20,9 @@ from orangecontrib.edm.core.beliefs.play.game import UNNAMED, Phase
 from orangecontrib.edm.core.beliefs.tasks.builtin.base import Builtin
 from orangecontrib.edm.core.beliefs.tasks.builtin.spaceship import Spaceship
 from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.widgets.parts.beliefs.controls import button
 from orangecontrib.edm.widgets.parts.beliefs.feedback_pane import FeedbackPane
 from orangecontrib.edm.widgets.parts.beliefs.ship_grid import ShipGrid
-from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip
+from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip, push_button
 
 OWN_GOAL = "Choose actions so as to earn as much reward as you can."
 SHIP_BUTTONS_IN_A_ROW = 5
@@ -47,8 +46,8 @@ class PlayPanel(QWidget):
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.grid = ShipGrid()
         self._keys = QScrollArea(widgetResizable=True, frameShape=QScrollArea.NoFrame)
-        self.undo_button = button("Undo", "Take the last press off the plan.", self._undo)
-        self.next_button = button("", "Go on, from a new starting place.", self._go_on)
+        self.undo_button = push_button("Undo", "Take the last press off the plan.", self._undo)
+        self.next_button = push_button("", "Go on, from a new starting place.", self._go_on)
         self.name = QLineEdit(placeholderText="Type your name first", maxLength=60)
         self.name.setToolTip("Your moves are logged under this name. A new name adds a player.")
         self.name.editingFinished.connect(lambda: self.give_name(self.name.text()))
@@ -56,9 +55,9 @@ class PlayPanel(QWidget):
         self.save_button.setToolTip("Save what was played here, to hand in and pool with others.")
         self.feedback = FeedbackPane()
         tooltip = "At the end of an episode: see what your moves say that you believe."
-        self.feedback_button = button("Feedback", tooltip, self._show_feedback)
+        self.feedback_button = push_button("Feedback", tooltip, self._show_feedback)
         tooltip = "Stop playing, and see your beliefs with the true ones marked."
-        self.finish_button = button("Finish", tooltip, self._finish)
+        self.finish_button = push_button("Finish", tooltip, self._finish)
         self.has_finished = self.has_moved = self._was_naming = False
         self.setLayout(QVBoxLayout())
         self.layout().setContentsMargins(2, 6, 2, 4)
@@ -146,7 +145,7 @@ class PlayPanel(QWidget):
         self.buttons = {}
         for place, action in enumerate(actions):
             tooltip = plain_tooltip(f"Choose '{action}'.")
-            key = button(action.replace("&", "&&"), tooltip, partial(self._press, action))
+            key = push_button(action.replace("&", "&&"), tooltip, partial(self._press, action))
             key.setMinimumWidth(40)
             layout.addWidget(key, place // in_a_row * lines, place % in_a_row)
             self.buttons[action] = key

@@ -8,8 +8,8 @@ from AnyQt.QtWidgets import QFileDialog
 from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
 from orangecontrib.edm.widgets.parts.file_picker import start_folder
+from orangecontrib.edm.widgets.parts.side_job import SideJob
 
 
 class WorkbookSaver(SideJob):

@@ -7,7 +7,7 @@ from AnyQt.QtWidgets import QPlainTextEdit, QSplitter, QTabWidget, QVBoxLayout, 
 from orangecontrib.edm.api.beliefs.result import BeliefResult, StudentDetail
 from orangecontrib.edm.widgets.parts.beliefs.plots import HistoryPlot
 from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import PosteriorBars
-from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 

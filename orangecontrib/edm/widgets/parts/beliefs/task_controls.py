@@ -23,12 +23,13 @@ from orangecontrib.edm.core.beliefs.tasks.builtin.equations import Equations
 from orangecontrib.edm.core.beliefs.tasks.builtin.spaceship import Spaceship
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.beliefs.controls import Form, button
+from orangecontrib.edm.widgets.parts.beliefs.controls import Form
 from orangecontrib.edm.widgets.parts.beliefs.saving import WorkbookSaver
 from orangecontrib.edm.widgets.parts.beliefs.task_forms import simulation_form, task_form
 from orangecontrib.edm.widgets.parts.controls import expert_box
 from orangecontrib.edm.widgets.parts.encodings import EncodingChoice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.style import push_button
 
 SHEETS = "Tables (*.xlsx *.xls *.ods *.csv *.tsv *.txt *.gz *.zip)"
 TASKS = {name.title(): name for name in BUILTINS} | {"My own sheets": OWN_SHEETS}
@@ -99,7 +100,7 @@ class TaskControls(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         tooltip = "Any word shuffles the buttons, in the same way for everyone who types it."
         self.code_form.text("code", "Game code", tooltip, "from your leader")
         tooltip = "Save an equation-solving task as a workbook, to edit into your own."
-        self.template_button = button("Save Template…", tooltip, self._save_template)
+        self.template_button = push_button("Save Template…", tooltip, self._save_template)
         tooltip = "Save the task as a workbook, to read or to make your own task from."
         self.save_button = QPushButton("Save as Sheets…", toolTip=tooltip, autoDefault=False)
         parts = self.task_picker, self.beliefs_picker, *self.task_forms.values()
@@ -127,7 +128,7 @@ class TaskControls(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self._log_paths = self.log_picker.paths
         self.log_picker.changed.connect(self._logs_chosen)
         tooltip = "Count what followed each action, and save that as a Task sheet to finish."
-        self.draft_button = button("Draft a Task Sheet…", tooltip, self._save_draft)
+        self.draft_button = push_button("Draft a Task Sheet…", tooltip, self._save_draft)
         files = self.log_picker, self.draft_button
         _stack(box, form, self.simulation_form, play, *files, self.clear_button)
 

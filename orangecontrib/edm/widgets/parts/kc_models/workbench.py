@@ -1,6 +1,6 @@
 """The KC Model Editor's views, and the buttons that turn what is selected in them into edits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import (
@@ -20,6 +20,7 @@ from orangecontrib.edm.api.students.kc_models.editor import EditResult, Suggesti
 from orangecontrib.edm.core.students.kc_models.edits import KCEdit
 from orangecontrib.edm.core.students.kc_models.moves import NO_KC, unused_name
 from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
+from orangecontrib.edm.widgets.parts.style import push_button
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HEADINGS = {"KC": "Skill", "Steps": "Questions", "Step": "Question", "Attempts": "Answers"}
@@ -63,11 +64,19 @@ class Workbench(QSplitter):
         self.suggestion_view.rows_selected.connect(self._enable_buttons)
         self.suggestion_view.setSelectionMode(TableView.SingleSelection)
 
-        self.merge = _button("Merge…", "Make one skill of the selected ones.", self._merge)
-        self.rename = _button("Rename…", "Give the selected skill another name.", self._rename)
-        self.split = _button("Split Off…", "Make a new skill of these questions.", self._split)
-        self.move_to = _button("Move To…", "Give these questions another skill.", self._move)
-        self.apply = _button("Apply", "Make the selected split.", self._apply)
+        self.merge = push_button(
+            "Merge…", "Make one skill of the selected ones.", self._merge, enabled=False
+        )
+        self.rename = push_button(
+            "Rename…", "Give the selected skill another name.", self._rename, enabled=False
+        )
+        self.split = push_button(
+            "Split Off…", "Make a new skill of these questions.", self._split, enabled=False
+        )
+        self.move_to = push_button(
+            "Move To…", "Give these questions another skill.", self._move, enabled=False
+        )
+        self.apply = push_button("Apply", "Make the selected split.", self._apply, enabled=False)
         steps = _box("Questions, worst misfit first", self.step_view, self.split, self.move_to)
         left, right = QSplitter(Qt.Vertical), QSplitter(Qt.Vertical)
         left.addWidget(_box("Skills", self.kc_view, self.merge, self.rename))
@@ -204,12 +213,6 @@ class _NarrowView(TableView):
             elif variable.is_continuous:
                 heading = self._model.headerData(index, Qt.Horizontal)
                 header.resizeSection(index, self.fontMetrics().size(0, heading).width() + 14)
-
-
-def _button(text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
-    button = QPushButton(text, toolTip=tooltip, autoDefault=False, enabled=False)
-    button.clicked.connect(lambda: action())
-    return button
 
 
 def _box(title: str, view: QWidget, *buttons: QPushButton) -> QGroupBox:

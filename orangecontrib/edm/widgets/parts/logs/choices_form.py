@@ -12,7 +12,7 @@ from orangecontrib.edm.api.logs.step_log_form import ReadingAttempt
 from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, several
 from orangecontrib.edm.core.tables.marks import parse_pass_mark
 from orangecontrib.edm.core.tables.times import UnclearDates
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_box
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, add_form, expert_box
 from orangecontrib.edm.widgets.parts.logs.reader import LogReader
 
 LAYOUTS = {"A row for each answer": LOG, "A column for each question": GRADEBOOK}
@@ -41,14 +41,14 @@ class ChoicesForm:
         self._reader, self._choose = reader, choose
         self._forms: dict[str, QFormLayout] = {}
 
-        self._form = self.columns = reader.add_form("Columns")
+        self._form = self.columns = add_form(reader, "Columns")
         self._add_row("worksheet", "Sheet:")
         self._add(Choice, "layout", "Layout:", "How the table holds the answers.")
         for name, (label, tooltip) in COLUMNS.items():
             self._add(Choice, name, label, tooltip)
         self._add_row("day_first", "Dates:")
 
-        self._form = self.marks = reader.add_form("Marks")
+        self._form = self.marks = add_form(reader, "Marks")
         self._add(CheckList, "correct", "Correct:", "Tick the values that mean a right answer.")
         self._add_pass_mark()
         absent = self.fields["absent"] = QLineEdit(placeholderText="abs, A, -, excused")

@@ -1,6 +1,6 @@
 """A row for each question, in which to untick it, give its full mark and type its skills."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from AnyQt.QtWidgets import (
 
 from orangecontrib.edm.core.logs.marks.grid import QuestionGrid
 from orangecontrib.edm.core.tables.cells import as_numbers
-from orangecontrib.edm.widgets.parts.style import plain_tooltip, text_color
+from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button, text_color
 
 HEADINGS = {
     "Question": "Untick a question (item) to leave its answers out.",
@@ -71,7 +71,7 @@ class QuestionEditor(QWidget):
             ("Reset", "Forget all that was typed and ticked here.", self.reset.emit),
             ("Save…", "Save the skills as a skills sheet (Q-matrix).", self.save.emit),
         ):  # fmt: skip
-            self.buttons[text] = _button(text, tooltip, action)
+            self.buttons[text] = push_button(text, tooltip, action)
             bar.addWidget(self.buttons[text])
         self.setLayout(QVBoxLayout())
         self.layout().setContentsMargins(2, 2, 2, 2)
@@ -116,12 +116,6 @@ class QuestionEditor(QWidget):
             lacking = np.flatnonzero((grid.used & np.isnan(grid.full_marks))[places]).tolist()
             rows = [row for row in self.selected_rows() or lacking if highest[row] > 0]
             self.change(rows, "full_mark", highest[rows].tolist())
-
-
-def _button(text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
-    button = QPushButton(text, toolTip=tooltip, autoDefault=False)
-    button.clicked.connect(lambda: action())
-    return button
 
 
 class _Table(QTableView):

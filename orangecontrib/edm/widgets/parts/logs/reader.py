@@ -105,11 +105,6 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
         return change
 
-    def add_form(self, title: str) -> QFormLayout:
-        form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        gui.widgetBox(self.controlArea, title, orientation=form)
-        return form
-
     @staticmethod
     def show_row(form: QFormLayout, field: QWidget, shown: bool) -> None:
         field.setVisible(shown)

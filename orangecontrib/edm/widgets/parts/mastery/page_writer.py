@@ -11,7 +11,8 @@ from orangecontrib.edm.api.students.mastery.result import Mastery
 from orangecontrib.edm.api.students.mastery.sheets import Printed, write_pages
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
+from orangecontrib.edm.widgets.parts.side_job import SideJob
+from orangecontrib.edm.widgets.parts.style import push_button
 
 
 class PageWriter(QGroupBox):
@@ -84,7 +85,7 @@ class PageWriter(QGroupBox):
         self.troubled.emit(f"The pages were not all written. {message}")
 
     def _button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
-        button = QPushButton(text, toolTip=tooltip, autoDefault=False, clicked=action)
+        button = push_button(text, tooltip, action)
         self.layout().addWidget(button)
         return button
 

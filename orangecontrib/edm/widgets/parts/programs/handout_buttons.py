@@ -11,8 +11,8 @@ from Orange.widgets.widget import OWWidget
 from orangecontrib.edm.api.programs.course import CourseFeedback
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.widgets.parts.beliefs.side_job import SideJob
 from orangecontrib.edm.widgets.parts.file_picker import start_folder
+from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import plain_label
 
 PAGES, PRINTOUT, COMMENTS, WORKSHEET, LECTURE, KIT = (

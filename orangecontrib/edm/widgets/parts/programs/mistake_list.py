@@ -17,6 +17,7 @@ from AnyQt.QtWidgets import (
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.programs.feedback.advice import Group
 from orangecontrib.edm.core.programs.feedback.pages import with_quotes
+from orangecontrib.edm.widgets.parts.style import push_button
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 FIELDS = {
@@ -104,8 +105,7 @@ class MistakeList(QWidget):
         return edit
 
     def _add_button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
-        button = QPushButton(text, toolTip=tooltip, autoDefault=False)
-        button.clicked.connect(lambda: action())
+        button = push_button(text, tooltip, action)
         button.clicked.connect(self.finished)
         self._row.addWidget(button)
         return button
