@@ -160,6 +160,28 @@ class TestTask(Helpers, WidgetTest):
         assert self.output("Log", self.widget) is None
         assert "code otter" in str(self.widget.Error.failed)
 
+    def test_on_a_shared_laptop_each_saves_their_own_play_and_none_is_lost(self):
+        self.choose("Negative Numbers", "Play")
+        panel = self.widget.panel
+
+        def saved(button, file):
+            self.save_with(button, file)
+            return read_action_log(self.folder / file).get_column("Student").tolist()
+
+        for name in "Ada", "Bo":
+            panel.give_name(name)
+            assert not panel.save_button.isEnabled()
+            panel.buttons["-2"].click()
+        assert saved(panel.save_button, "bo.xlsx") == ["Bo"]
+        panel.give_name("")
+        panel.buttons["+1"].click()
+        with patch.object(QInputDialog, "getText", return_value=("Ada", True)):
+            assert saved(panel.save_button, "ada.xlsx") == ["Ada", "Ada"]
+        assert not self.widget.save_all_button.isHidden()
+        assert saved(self.widget.save_all_button, "all.xlsx") == ["Ada", "Ada", "Bo"]
+        with pytest.warns(UserWarning, match="counted once"):
+            assert len(read_action_log(self.folder)) == len(self.output("Log")) == 3
+
     def test_feedback_comes_on_request_and_the_truth_once_play_is_over(self):
         self.choose("Equations", "Play")
         panel = self.widget.panel

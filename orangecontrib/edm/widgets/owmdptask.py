@@ -1,3 +1,4 @@
+from functools import partial
 from html import escape
 from pathlib import Path
 from secrets import token_hex
@@ -79,6 +80,7 @@ class OWMDPTask(TaskControls):
         self.play: Play | None = None
         self._player = self.choices["player"]  # the setting names only someone who has played
         self.save_button.clicked.connect(self._save_task)
+        self.save_all_button.clicked.connect(self._save_all_play)
         self.clear_button.clicked.connect(self._clear_play)
 
         self.panel, self.log_view, self.preview = PlayPanel(), TableView(), PreviewPage()
@@ -190,8 +192,8 @@ class OWMDPTask(TaskControls):
         if (play := self.play) is None:
             return
         self._player, log = play.player, play.log()
-        has_played = any(episode["player"] == play.player for episode in play.episodes)
-        self.choices["player"] = play.player if has_played else UNNAMED
+        self.choices["player"] = play.player if play.player in play.players else UNNAMED
+        self.save_all_button.setVisible(bool(play.players - {play.player}))
         if log is not None:
             log.attributes[STILL_PLAYING] = not self.panel.has_finished
             log.attributes[MID_GAME] = self.panel.has_moved and not self.panel.has_finished
@@ -216,11 +218,17 @@ class OWMDPTask(TaskControls):
             name, is_given = QInputDialog.getText(self, self.name, "Your name, for the log:")
             if not is_given or not name.strip():
                 return
-            self.panel.give_name(name)
+            self.play.claim_unnamed_play(" ".join(name.split()))
+            self.panel.set_play(self.play)
+            self._send_play()
         if self.play:
             # Not the player's name: namesakes would overwrite each other, and the workflow that
             # pools the logs keeps their file names.
             self.saving.save(f"log {token_hex(3)}", self.play.save)
+
+    def _save_all_play(self) -> None:
+        if self.play:
+            self.saving.save(f"logs {token_hex(3)}", partial(self.play.save, everyone=True))
 
     def _save_task(self) -> None:
         if self.result is not None:

@@ -121,6 +121,6 @@ def test_play_that_came_with_the_workflow_is_counted_once_and_hides_nobody(tmp_p
         play = Play(otter, [given | {"player": "Demo"}, given | {"player": "Me", "key": "k"}])
         play.give_name("Sam")
         play.press(button)
-        play.save(tmp_path / f"{button}.xlsx")
+        play.save(tmp_path / f"{button}.xlsx", everyone=True)
     students = action_log_reading(tmp_path, otter).log.get_column("Student")
     assert sorted(students) == ["Demo", *["Sam (1)"] * 2, *["Sam (2)"] * 2]

@@ -31,8 +31,7 @@ class Play(Game):
         """What everyone or one player has played, or None if nothing has been."""
         rows = [
             (episode["player"], number, step, state, action)
-            for number, episode in self.numbered_episodes()
-            if player in (None, episode["player"])
+            for number, episode in self.numbered_episodes(player)
             for step, (state, action) in enumerate(
                 zip_longest(episode["states"], episode["actions"], fillvalue=""), 1
             )
@@ -53,7 +52,13 @@ class Play(Game):
             ]
         )
 
-    def save(self, path: PathLike, *, progress: Progress = no_progress) -> None:
-        """Write the log as an .xlsx workbook, which `read_action_log` pools with others."""
-        columns = saved_columns(self.numbered_episodes(), self.mdp_task.stamp)
+    def save(
+        self, path: PathLike, *, everyone: bool = False, progress: Progress = no_progress
+    ) -> None:
+        """Write the present player's log, or `everyone`'s, as an .xlsx workbook.
+
+        `read_action_log` pools such files, and counts play that is in two of them once.
+        """
+        episodes = self.numbered_episodes(None if everyone else self.player)
+        columns = saved_columns(episodes, self.mdp_task.stamp)
         write_workbook(path, {"Log": columns}, progress)

@@ -58,14 +58,23 @@ class Game:
         self.plan: list[str] = []
         self._episode: Episode | None = None
 
-    def numbered_episodes(self) -> list[tuple[str, Episode]]:
-        """The episodes that are possible in this version of the task, numbered for each player."""
+    def numbered_episodes(self, player: str | None = None) -> list[tuple[str, Episode]]:
+        """Everyone's or one player's episodes, each with its number among that player's.
+
+        Those that are impossible in this version of the task are left out.
+        """
         played: Counter[str] = Counter()
         numbered = []
         for episode in filter(self._is_possible, self.episodes):
             played[episode["player"]] += 1
-            numbered.append((str(played[episode["player"]]), episode))
+            if player in (None, episode["player"]):
+                numbered.append((str(played[episode["player"]]), episode))
         return numbered
+
+    @property
+    def players(self) -> set[str]:
+        """Everyone who has made a move."""
+        return {episode["player"] for episode in self.episodes}
 
     def _is_possible(self, episode: Episode) -> bool:
         choices = zip(episode["states"], episode["actions"], strict=False)
@@ -79,9 +88,13 @@ class Game:
 
     def give_name(self, name: str) -> None:
         """Name the player who had none, with what they have played, or else change player."""
-        if self.player != UNNAMED or any(episode["player"] == name for episode in self.episodes):
+        if self.player != UNNAMED or name in self.players:
             self.change_player(name)
-            return
+        else:
+            self.claim_unnamed_play(name)
+
+    def claim_unnamed_play(self, name: str) -> None:
+        """Go on under this name, and add to its episodes those that were played with none."""
         self.player = name
         for episode in self.episodes:
             if episode["player"] == UNNAMED:

@@ -52,7 +52,7 @@ class PlayPanel(QWidget):
         self.name.setToolTip("Your moves are logged under this name. A new name adds a player.")
         self.name.editingFinished.connect(lambda: self.give_name(self.name.text()))
         self.save_button = QPushButton("Save Log…", autoDefault=False)
-        self.save_button.setToolTip("Save what was played here, to hand in and pool with others.")
+        self.save_button.setToolTip("Save what you played, and nobody else's play, to hand in.")
         self.feedback = FeedbackPane()
         tooltip = "At the end of an episode: see what your moves say that you believe."
         self.feedback_button = push_button("Feedback", tooltip, self._show_feedback)
@@ -195,11 +195,11 @@ class PlayPanel(QWidget):
         for action, key in self.buttons.items():
             key.setEnabled(action in available)
         self._show_board(True)
-        has_played = any(episode["player"] == play.player for episode in play.episodes)
+        has_played = play.player in play.players
         is_between_episodes = play.is_over or not (play.rewards or play.plan)
         for control in self.feedback_button, self.finish_button:
             control.setEnabled(has_played and is_between_episodes)
-        self.save_button.setEnabled(bool(play.episodes))
+        self.save_button.setEnabled(has_played)
         self.state.setText(play.state)
         self.status.setText(_status(play))
         self.undo_button.setVisible(play.phase is Phase.PLAN)

@@ -121,6 +121,9 @@ class TaskControls(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
             "advance. Only those plans are logged.",
             {"See every move": False, "Explore, then plan a flight": True},
         )
+        tooltip = "Save the play of all who used this computer in one file, for the leader."
+        self.save_all_button = QPushButton("Save Everyone's Logs…", autoDefault=False)
+        play.add("save all", "", tooltip, self.save_all_button)
         tooltip = "Delete all that was played here, which is otherwise saved with the workflow."
         self.clear_button = QPushButton("Clear Log…", toolTip=tooltip, autoDefault=False)
 
