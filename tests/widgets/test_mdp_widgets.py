@@ -52,10 +52,8 @@ class TestTask(Helpers, WidgetTest):
         assert self.widget.focusWidget() is self.widget.panel.name
 
     def save_with(self, button, name):
-        with (
-            patch.object(QFileDialog, "exec", return_value=1),
-            patch.object(QFileDialog, "selectedFiles", return_value=[str(self.folder / name)]),
-        ):
+        chosen = (str(self.folder / name), "")
+        with patch.object(QFileDialog, "getSaveFileName", return_value=chosen):
             button.click()
         self.finish(self.widget.saving)
 

@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+from pathlib import Path
 from unittest.mock import patch
 from xml.etree import ElementTree
 
@@ -10,6 +11,8 @@ from AnyQt.QtWidgets import (
     QAbstractSpinBox,
     QCheckBox,
     QComboBox,
+    QFileDialog,
+    QInputDialog,
     QPushButton,
     QRadioButton,
     QSlider,
@@ -51,6 +54,27 @@ def check_save_image(widget, folder):
             assert path.read_bytes().startswith(start) and path.stat().st_size > 2000, widget.name
 
 
+def check_save_dialogs(widget):
+    """No dialog opens among the examples, though the workflow and its files are there."""
+    starts = []
+
+    def cancel(_parent, _title, start, *kinds):
+        starts.append(Path(start))
+        return ("", "") if kinds else ""
+
+    names = "getSaveFileName", "getOpenFileName", "getOpenFileNames", "getExistingDirectory"
+    with (
+        patch.multiple(QFileDialog, **dict.fromkeys(names, cancel)),
+        patch.object(QInputDialog, "getText", return_value=("", False)),
+    ):
+        for button in widget.findChildren(QPushButton):
+            if button.text().endswith("…") and not button.text().startswith("Clear"):
+                button.click()
+        if widget.graph_name:
+            widget.save_graph()
+    assert not [start for start in starts if start.is_relative_to(TUTORIALS.parent)], widget.name
+
+
 @each_example
 def test_it_runs_reports_and_can_be_saved_elsewhere(path, tmp_path):
     with open_workflow(path) as workflow:
@@ -62,6 +86,7 @@ def test_it_runs_reports_and_can_be_saved_elsewhere(path, tmp_path):
             assert widget.sizeHint().width() <= 1366 and widget.sizeHint().height() <= 700, (
                 widget.name
             )
+            check_save_dialogs(widget)
             check_save_image(widget, tmp_path)
         outputs = workflow.table_sizes()
         (tmp_path / "first").mkdir()

@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 
 from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QFileDialog, QTabWidget
+from AnyQt.QtWidgets import QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -19,6 +19,7 @@ from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList
+from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.finding import Finding
@@ -189,8 +190,9 @@ class OWAnonymise(BackgroundWidget):
         self.restart()
 
     def _ask_to_save(self) -> None:
-        start = self.picker.path or str(Path.home() / "key.csv")
-        path, _ = QFileDialog.getSaveFileName(self, "Save Key", start, "CSV (*.csv)")
+        # A new key is not offered a place beside the workflow, which may be sent to others.
+        key = Path(self.picker.path or Path.home() / "key.csv")
+        path = ask_where_to_save(self, "Save Key", key.stem + ".csv", str(key))
         if path:
             self.save_key(path)
 

@@ -4,7 +4,7 @@ from math import isnan
 
 from AnyQt.QtCore import QSize, Qt, QTimer
 from AnyQt.QtGui import QKeySequence
-from AnyQt.QtWidgets import QFileDialog, QListWidget, QListWidgetItem
+from AnyQt.QtWidgets import QListWidget, QListWidgetItem
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -24,9 +24,10 @@ from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.students.kc_models.edits import checked_name
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import expert_box
+from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker, start_folder
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.kc_models.editor_jobs import State, save, suggest
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
@@ -270,12 +271,10 @@ class OWKCModelEditor(BackgroundWidget):
         self._show_edit(KCEdit(**self.edits[-1]))
 
     def _ask_where_to_save(self) -> None:
-        folder = start_folder(self)
         is_sheet = self.data is not None and STEP not in self.data.domain
-        name, kind = ("skills.csv", "CSV (*.csv)") if is_sheet else ("kc_model.txt", "Text (*.txt)")
-        path, _ = QFileDialog.getSaveFileName(self, "Save", str(folder / name), kind)
+        path = ask_where_to_save(self, "Save", "skills.csv" if is_sheet else "kc_model.txt")
         if path:
-            self.save_to(path)
+            self.save_to(str(path))
 
 
 def _scores(result: EditResult) -> dict[str, str]:

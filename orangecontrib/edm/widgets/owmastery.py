@@ -20,7 +20,6 @@ from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.file_picker import start_folder
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.mastery.class_map import ClassMap
 from orangecontrib.edm.widgets.parts.mastery.page_writer import PageWriter
@@ -132,7 +131,7 @@ class OWMastery(BackgroundWidget):
         self.mainArea.layout().addWidget(self.content)
 
     def _add_controls(self) -> None:
-        self.pages = PageWriter(lambda: start_folder(self))
+        self.pages = PageWriter(self)
         self.pages.troubled.connect(lambda text: self.Warning.pages(text, shown=bool(text)))
         self.controlArea.layout().addWidget(self.pages)
 

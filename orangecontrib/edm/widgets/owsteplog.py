@@ -1,9 +1,10 @@
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QFileDialog, QTabWidget, QWidget
+from AnyQt.QtWidgets import QTabWidget, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -22,7 +23,8 @@ from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
 from orangecontrib.edm.core.tables.marks import UnknownFullMarks
 from orangecontrib.edm.widgets.parts.controls import Choice
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker, start_folder
+from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.choices_form import ChoicesForm
 from orangecontrib.edm.widgets.parts.logs.question_grid import QuestionEditor
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
@@ -162,7 +164,7 @@ class OWStepLog(LogReader):
             )
             self.notes.setPlainText(f"Recognised as: {found.platform}." if found.platform else "")
 
-    def save_skills(self, path: str) -> None:
+    def save_skills(self, path: str | Path) -> None:
         if (grid := self.found.questions) is not None:
             self.Error.not_saved.clear()
             try:
@@ -202,9 +204,9 @@ class OWStepLog(LogReader):
             self.setter("question_edits")(grid.forgotten(self.question_edits))
 
     def _ask_to_save(self) -> None:
-        folder = start_folder(self, self.picker.path)
-        start = self.q_picker.path or str(folder / "skills.csv")
-        path, _ = QFileDialog.getSaveFileName(self, "Save Skills Sheet", start, "CSV (*.csv)")
+        in_use = self.q_picker.path
+        name = Path(in_use or "skills").stem + ".csv"
+        path = ask_where_to_save(self, "Save Skills Sheet", name, in_use or self.picker.path)
         if path:
             self.save_skills(path)
 

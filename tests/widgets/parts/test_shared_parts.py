@@ -9,7 +9,8 @@ from AnyQt.QtWidgets import QWidget
 
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker, start_folder
+from orangecontrib.edm.widgets.parts.dialogs import start_folder
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.plot import Plot, PlotGrid, show_percent
 from orangecontrib.edm.widgets.parts.table_view import TableView
 from tests.workflows.driver import TUTORIALS, application

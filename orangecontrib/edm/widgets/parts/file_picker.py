@@ -9,20 +9,8 @@ from AnyQt.QtCore import QEvent, QObject, Signal
 from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QStyle, QWidget
 from Orange.widgets.widget import OWWidget
 
+from orangecontrib.edm.widgets.parts.dialogs import ask_for_folder, start_folder
 from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button
-
-INSTALLED = Path(__file__).resolve().parents[2]
-
-
-def start_folder(widget: OWWidget, beside: str = "") -> Path:
-    """Where a file dialog opens: at the file `beside`, or else at the workflow, or else at home.
-
-    The examples and samples are inside the add-on, where nobody would find a saved file again.
-    """
-    for folder in os.path.dirname(beside), widget.workflowEnv().get("basedir"):
-        if folder and not Path(folder).resolve().is_relative_to(INSTALLED):
-            return Path(folder)
-    return Path.home()
 
 
 class FilePicker(QWidget):
@@ -121,18 +109,16 @@ class FilePicker(QWidget):
         beside = os.path.normpath(Path(folder, stored.get("relative") or Path(absolute).name))
         return absolute if os.path.exists(absolute) and not os.path.exists(beside) else beside
 
-    def _start_folder(self) -> str:
-        return str(start_folder(self._widget, self.path))
-
     def _ask_for_file(self) -> None:
         types = f"{self._file_types};;All files (*)"
         ask = QFileDialog.getOpenFileNames if self._several else QFileDialog.getOpenFileName
-        chosen, _ = ask(self, "Open", self._start_folder(), types)
+        chosen, _ = ask(self, "Open", str(start_folder(self._widget, self.path)), types)
         if chosen:
             self.choose(*(chosen if self._several else [chosen]))
 
     def _ask_for_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Open", self._start_folder()):
+        path = ask_for_folder(self._widget, "Open", self.path)
+        if path:
             self.choose(path)
 
     def _add_button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:

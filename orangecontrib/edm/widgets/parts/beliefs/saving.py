@@ -1,14 +1,12 @@
 """Asking where a workbook should go, and writing it in the background."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from AnyQt.QtWidgets import QFileDialog
 from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.widgets.parts.file_picker import start_folder
+from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
 from orangecontrib.edm.widgets.parts.side_job import SideJob
 
 
@@ -25,18 +23,13 @@ class WorkbookSaver(SideJob):
 
     def save(self, name: str, write: Callable[..., Any]) -> None:
         """`write` takes the path, and `progress` as a keyword."""
-        folder = start_folder(self._widget)
-        suggested = str(folder / f"{name}.xlsx")
-        dialog = QFileDialog(self._widget, "Save", suggested, "Excel workbook (*.xlsx)")
-        dialog.setAcceptMode(QFileDialog.AcceptSave)
-        dialog.setDefaultSuffix("xlsx")
-        if not dialog.exec():
+        path = ask_where_to_save(self._widget, "Save", f"{name}.xlsx")
+        if path is None:
             return
-        path = dialog.selectedFiles()[0]
 
         def job(progress: Progress) -> str:
             write(path, progress=progress)
-            return Path(path).name
+            return path.name
 
         self.clear_messages()
         self.run(job)

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from AnyQt.QtCore import QUrl, Signal
 from AnyQt.QtGui import QDesktopServices
-from AnyQt.QtWidgets import QFileDialog, QGroupBox, QProgressBar, QPushButton, QVBoxLayout
+from AnyQt.QtWidgets import QGroupBox, QProgressBar, QPushButton, QVBoxLayout
+from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.api.students.mastery.result import Mastery
 from orangecontrib.edm.api.students.mastery.sheets import Printed, write_pages
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.widgets.parts.dialogs import ask_for_folder, ask_where_to_save
 from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import push_button
 
@@ -21,9 +23,9 @@ class PageWriter(QGroupBox):
     troubled = Signal(str)  # what went wrong, or no text once that is over
     _advanced = Signal(int)
 
-    def __init__(self, folder: Callable[[], Path]) -> None:
+    def __init__(self, owner: OWWidget) -> None:
         super().__init__("A Page for Each Student")
-        self._folder = folder
+        self._owner = owner
         self.mastery: Mastery | None = None
         self.written: Path | None = None
         self.job = SideJob(self._done, self._failed)
@@ -90,13 +92,14 @@ class PageWriter(QGroupBox):
         return button
 
     def _ask_file(self) -> None:
-        start = str(self._folder() / "student_pages.pdf")
-        if path := QFileDialog.getSaveFileName(self, "Save the pages", start, "PDF (*.pdf)")[0]:
-            self.write(Path(path if path.lower().endswith(".pdf") else f"{path}.pdf"))
+        path = ask_where_to_save(self._owner, "Save the pages", "student_pages.pdf")
+        if path:
+            self.write(path)
 
     def _ask_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Save the pages in", str(self._folder())):
-            self.write(Path(path))
+        path = ask_for_folder(self._owner, "Save the pages in")
+        if path:
+            self.write(path)
 
     def _open(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.written)))

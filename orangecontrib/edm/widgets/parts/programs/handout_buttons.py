@@ -11,7 +11,7 @@ from Orange.widgets.widget import OWWidget
 from orangecontrib.edm.api.programs.course import CourseFeedback
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.widgets.parts.file_picker import start_folder
+from orangecontrib.edm.widgets.parts.dialogs import ask_for_folder, ask_where_to_save, start_folder
 from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import plain_label
 
@@ -87,15 +87,11 @@ class HandoutButtons(QWidget):
             if not sheet:
                 return
         if not name or (what == KIT and len(self.course.kits) > 1):
-            path = QFileDialog.getExistingDirectory(self, "Save in", str(folder))
+            path = ask_for_folder(self._owner, "Save in")
         else:
-            suffix = Path(name).suffix
-            path = QFileDialog.getSaveFileName(self, "Save", str(Path(folder, name)), f"*{suffix}")[
-                0
-            ]
-            path += suffix * (bool(path) and not path.lower().endswith(suffix))
+            path = ask_where_to_save(self._owner, "Save", name)
         if path:
-            self.save(what, Path(path), sheet)
+            self.save(what, path, sheet)
 
     def _done(self, result: tuple[str, Path, Any]) -> None:
         what, path, unplaced = result
