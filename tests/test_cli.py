@@ -1,5 +1,8 @@
+import errno
 import io
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -100,12 +103,12 @@ def test_the_demo_prints_its_analysis_without_a_display(capsys, monkeypatch):
     assert capsys.readouterr().out.count("divide fractions") == 2
 
 
-def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
+def test_piped_output_is_utf8_whatever_the_code_page(tmp_path, monkeypatch):
     path, output = tmp_path / "steps.csv", io.TextIOWrapper(io.BytesIO(), "cp1252")
     path.write_text("Anon Student Id,First Attempt,KC (M)\na,hint,πr\na,correct,πr\n", "utf-8-sig")
     monkeypatch.setattr("sys.stdout", output)
     assert main(["afm", str(path), "-m", "AFM", "-report", "kcs"]) == 0
-    assert rb"\u03c0r" in output.buffer.getvalue()
+    assert "πr".encode() in output.buffer.getvalue()
 
 
 TERM = [sample_path("simulated_term.xlsx"), "--skills", sample_path("simulated_term_skills.csv")]
@@ -154,3 +157,31 @@ def test_feedback_names_the_line_and_refuses_a_bad_kit(tmp_path, capsys):
     assert result["feedback"][0]["line"] == 2 and "g" in result["feedback"][0]["message"]
     assert main(["feedback", str(program), str(program)]) == 1
     assert "mine.py" in capsys.readouterr().err
+
+
+def test_wildcards_are_expanded_in_the_order_of_their_numbers(tmp_path, capsys):
+    for name, mark in ("[7b] quiz 10", 1), ("[7b] quiz 9", 0):
+        (tmp_path / f"{name}.csv").write_text(f"Student,Q1,Q2\nA,{mark},{mark}\nB,0,1\n")
+    assert main(["trace", str(tmp_path / "[7b] quiz *.csv")]) == 0
+    assert "✗✗✓✓" in capsys.readouterr().out.replace(" ", "")
+    assert main(["trace", str(tmp_path / "test *.csv")]) == 1
+    assert "test *.csv" in capsys.readouterr().err
+
+
+def test_a_closed_pipe_ends_quietly():
+    script = "import sys; from orangecontrib.edm.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, *SAMPLE, "-m", "AFM", "-report", "kcs"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        told = process.stderr.read()
+    assert process.returncode == 0 and b"Error" not in told
+
+
+def test_a_pipe_that_windows_closed_ends_quietly(tmp_path, monkeypatch):
+    def refuse(_text):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    with open(tmp_path / "output", "w") as output:
+        monkeypatch.setattr(output, "write", refuse)
+        monkeypatch.setattr("sys.stdout", output)
+        assert main([*SAMPLE, "-m", "AFM", "-report", "kcs"]) == 0

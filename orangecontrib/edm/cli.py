@@ -1,12 +1,14 @@
 """The orange-edm command."""
 
 import argparse
+import errno
 import io
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from glob import glob
 from math import isnan
 from pathlib import Path
 
@@ -31,6 +33,7 @@ from orangecontrib.edm.core.files import replacing
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.students.folds import SCHEMES
+from orangecontrib.edm.core.words import natural_key
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
 TRACERS: dict[str, Callable] = {
@@ -41,6 +44,7 @@ TRACERS: dict[str, Callable] = {
 }
 REPORTS = {"all": ("cv", "kcs", "stu"), "cv": ("cv",), "kcs": ("kcs",), "kcs+stu": ("kcs", "stu")}
 DEMO_WORKFLOW = Path(__file__).parent / "tutorials" / "10-learning-curves.ows"
+CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # Windows reports the second
 # pyAFM's headings, by our column names.
 INTERCEPTS = {name: name for name in ("Intercept (logit)", "Intercept (prob)")}
 KC_HEADINGS = {"KC": "KC Name", **INTERCEPTS, "Slope": "Slope", "Slip": "Slip", "Note": "Note"}
@@ -58,18 +62,34 @@ MASTERY_HEADINGS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in sys.stdout, sys.stderr:
+        # On Windows, a pipe or a file would get a code page that lacks ticks and most letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = _parser().parse_args(arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # On Windows, output to a file has a code page that lacks most letters.
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return options.run(options)
+        status = options.run(options)
+        sys.stdout.flush()
     except InputError as error:
         print(f"orange-edm: {error}", file=sys.stderr)
         return 1
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except OSError as error:
+        if error.errno not in CLOSED_PIPE or error.filename:
+            raise
+        # The reader, such as `head`, has seen enough. Python flushes once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    return status
+
+
+def _expanded(patterns: Sequence[str]) -> list[str]:
+    """The files that names with * or ? stand for, since Windows' shells leave that to us."""
+    paths = []
+    for pattern in patterns:
+        # Square brackets are ordinary in the names of downloads, so they are no wildcards.
+        matches = glob(pattern.replace("[", "[[]"))
+        paths += sorted(matches, key=natural_key) or [pattern]
+    return paths
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -144,7 +164,8 @@ def _told(reading: Reading) -> Table:
 
 def _read_answers(options: argparse.Namespace) -> Table:
     """Read as the DataShop Reader would, if that can use all the options, or else as Step Log."""
-    first, *more = options.files
+    files = _expanded(options.files)
+    first, *more = files
     of_file = {"day_first": _day_first(options), "encoding": options.encoding}
     chosen = {
         name: getattr(options, name) for name in ("student", "outcome", "full_marks", "pass_mark")
@@ -162,7 +183,7 @@ def _read_answers(options: argparse.Namespace) -> Table:
         )
     used = dict.fromkeys(options.leave_out or (), False)
     choices = StepLogChoices(**of_file, **chosen, used=used)
-    return _told(step_log_reading(options.files if more else first, choices, options.skills))
+    return _told(step_log_reading(files if more else first, choices, options.skills))
 
 
 def _class(options: argparse.Namespace) -> int:
@@ -190,7 +211,7 @@ def _trace(options: argparse.Namespace) -> int:
 
 def _feedback(options: argparse.Namespace) -> int:
     shown = {"as_json": options.json, "failed": options.failed, "show_fix": options.show_fix}
-    print(feedback_on_files(options.kit, options.files, **shown))
+    print(feedback_on_files(options.kit, _expanded(options.files), **shown))
     return 0
 
 
