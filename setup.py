@@ -28,29 +28,33 @@ setup(
     },
     cmdclass={"build_py": BuildWithHelp},
     # No bound may exclude a version that Orange's installers hold (.ci/orange-installer-pins.txt).
+    # `.ci/check-install lowest` runs the tests on the lowest versions that are allowed here.
     install_requires=[
         "orange3>=3.40",
-        "orange-widget-base",
-        "AnyQt",
+        "orange-widget-base>=4.25",
+        "AnyQt>=0.2",
         "fpdf2>=2.9",
-        "Jinja2",  # pandas needs it to write a result as LaTeX
-        "joblib",
-        "matplotlib",
-        "numpy>=1.25",
-        "pandas",
-        "pyarrow",
-        "pyqtgraph",
+        "Jinja2>=3.1.2",  # pandas needs it to write a result as LaTeX
+        "joblib>=1.3",
+        "matplotlib>=3.8",
+        "numpy>=1.26",
+        "pandas>=2.2",
+        "pyarrow>=17",
+        # From 26, pyarrow fails beside NumPy 1 without telling pip. Orange may have come with
+        # NumPy 1 on these versions of Python, and we must not replace it.
+        "pyarrow<26; python_version < '3.13'",
+        "pyqtgraph>=0.13.3",
         "python-calamine>=0.12",
-        "PyYAML",
-        "rapidfuzz",
-        "scikit-learn>=1.5",
+        "PyYAML>=6.0.1",
+        "rapidfuzz>=3.6",
+        "scikit-learn>=1.5.1",
         "scipy>=1.13",
-        "threadpoolctl",
-        "tree-sitter>=0.23",
-        "tree-sitter-c>=0.23",
-        "tree-sitter-java>=0.23",
-        "uharfbuzz",
-        "XlsxWriter",
+        "threadpoolctl>=3.1",
+        "tree-sitter>=0.25",  # earlier ones cannot load today's C grammar
+        "tree-sitter-c>=0.24.1",
+        "tree-sitter-java>=0.23.5",
+        "uharfbuzz>=0.39",
+        "XlsxWriter>=3.1",
     ],
     extras_require={
         "gui": ["PyQt6", "PyQt6-WebEngine"],

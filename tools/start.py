@@ -2,6 +2,7 @@
 
 python tools/start.py          the canvas; with no display, the same analysis as text
 python tools/start.py test     the tests; further arguments go to pytest
+python tools/start.py wheel    only build the wheel, to drop on Orange's Options > Add-ons
 """
 
 import os
@@ -41,9 +42,18 @@ def install_qt_libraries():
         run(*apt, "install", "-y", "-qq", *missing)
 
 
+def build_wheel():
+    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", "dist", ".")
+    newest = max((ROOT / "dist").glob("*.whl"), key=os.path.getmtime)
+    print(f"In Orange, open Options > Add-ons, and drop this file on that window:\n{newest}")
+
+
 def main():
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Orange3-EDM needs Python 3.11 or later.")
+    if sys.argv[1:] == ["wheel"]:
+        build_wheel()
+        return
     testing = sys.argv[1:2] == ["test"]
     if sys.argv[1:] and not testing:
         sys.exit(__doc__)
