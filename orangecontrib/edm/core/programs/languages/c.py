@@ -62,6 +62,21 @@ _VISITORS = COMMON_VISITORS | {
 # A brace, or a name and its parameters with nothing before them since the last statement.
 _BRACE_OR_HEADER = re.compile(r"[{}]|(?<![^;}])\s*+(?P<name>\w++)\s*+\([^(){};]*+\)\s*+(?=[{\w])")
 
+_VOCABULARY = """
+    auto bool break case char const continue default do double else enum extern false float for
+    goto if inline int long register restrict return short signed sizeof static struct switch true
+    typedef union unsigned void volatile while define defined elif endif error ifdef ifndef include
+    once pragma undef assert ctype errno limits math stdarg stdbool stddef stdint stdio stdlib
+    string strings time unistd EOF FILE NULL EXIT_FAILURE EXIT_SUCCESS INT_MAX INT_MIN LONG_MAX
+    FLT_MAX FLT_MIN DBL_MAX DBL_MIN RAND_MAX M_PI size_t ssize_t int32_t int64_t uint8_t uint32_t
+    uint64_t stderr stdin stdout argc argv optarg optind abs atof atoi atol calloc ceil cos exit exp
+    fabs fclose feof fflush fgetc fgets floor fmax fmin fmod fopen fprintf fputc fputs fread free
+    fscanf fwrite getc getchar getline gets isalnum isalpha isdigit islower ispunct isspace isupper
+    log main malloc memcmp memcpy memmove memset perror pow printf putc putchar puts qsort rand
+    realloc round scanf sin snprintf sprintf sqrt srand sscanf strcasecmp strcat strchr strcmp
+    strcpy strdup strlen strncat strncmp strncpy strstr strtok strtol system tolower toupper
+"""
+
 
 class CLanguage(BraceLanguage):
     name, title, suffixes = "c", "C", (".c",)
@@ -70,6 +85,7 @@ class CLanguage(BraceLanguage):
     library = re.compile(r"[A-Z_]\w*|std(in|out|err)|errno|opt(arg|ind)|str\w*cmp|free")
     imports_names = re.compile(r'#[ \t]*include[ \t]*"')
     telltale = re.compile(r"#include|\b(scanf|malloc) ?\(|\b(int|void) main ?\((?!String|final)")
+    vocabulary = frozenset(_VOCABULARY.split())
     notation = brace_notation(
         {"Import": "#include {names}", "ClassDef": "{q} ? {{"},
         {"Import": "an #include", "ClassDef": "a definition with {q}"},

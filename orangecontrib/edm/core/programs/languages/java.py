@@ -75,6 +75,23 @@ _VISITORS = COMMON_VISITORS | {
     "enum_constant": declarations.enumerator,
     "import_declaration": declarations.imported,
 }
+_VOCABULARY = """
+    abstract assert boolean break byte case catch char class continue default do double else enum
+    extends false final finally float for if implements import instanceof int interface long native
+    new null package private protected public record return short static super switch synchronized
+    this throw throws transient true try var void volatile while yield java javax io lang math text
+    util args ArrayDeque ArrayList Arrays BigDecimal BigInteger Boolean BufferedReader Character
+    Collections Comparable Comparator Deque Double Exception File Float HashMap HashSet IOException
+    InputStreamReader Integer Iterator LinkedList List Locale Long Main Map Math Object Override
+    PrintWriter PriorityQueue Queue Random RuntimeException Scanner Set Stack String StringBuilder
+    StringTokenizer System TreeMap TreeSet MAX_VALUE MIN_VALUE PI abs add addAll addFirst addLast
+    append asList ceil charAt clear close compare compareTo concat contains containsKey endsWith
+    equals equalsIgnoreCase err exit fill floor format get hasNext hasNextInt hasNextLine hashCode
+    in indexOf isDigit isEmpty isLetter keySet length main max min next nextDouble nextFloat nextInt
+    nextLine nextLong offer out parseDouble parseInt peek poll pop pow print printf println push put
+    random readLine remove replace reverse round set size sort split sqrt startsWith strip substring
+    toCharArray toLowerCase toString toUpperCase trim valueOf values
+"""
 
 
 def _class(_: str, fields: Collection[str]) -> str:
@@ -90,6 +107,7 @@ class Java(BraceLanguage):
     telltale = re.compile(
         r"\bSystem\.(out|in)\b|\bimport java|\b(public|private|boolean) \w|\bclass \w+\s*\{"
     )
+    vocabulary = frozenset(_VOCABULARY.split())
     notation = brace_notation(
         {"Import": "import {names}", "ClassDef": _class},
         {"FunctionDef": "a method {q}"},

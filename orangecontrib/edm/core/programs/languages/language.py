@@ -64,6 +64,12 @@ class Language(ABC):
     keyword: re.Pattern
     #: Finds what only this language would have, for telling programs that no parser accepts.
     telltale: re.Pattern
+    #: Finds each comment, in the group "comment", and each string, also where code does not parse.
+    comments_and_strings: re.Pattern
+    #: Whether a string on lines of its own is a comment too.
+    has_docstrings = False
+    #: The words of the language and its usual libraries. None of them is a student's own.
+    vocabulary: frozenset[str]
 
     def __repr__(self) -> str:
         return f"<Language {self.title}>"

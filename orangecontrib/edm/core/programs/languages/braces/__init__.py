@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import tree_sitter
 
-from orangecontrib.edm.core.programs.languages.braces.errors import first_error
+from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, first_error
 from orangecontrib.edm.core.programs.languages.braces.walk import Visitor, Walk
 from orangecontrib.edm.core.programs.languages.language import Language
 from orangecontrib.edm.core.programs.languages.outline import (
@@ -45,6 +45,7 @@ class BraceLanguage(Language):
     library: re.Pattern
     #: Finds what may bring in any names at all, so that none can be called undefined.
     imports_names: re.Pattern
+    comments_and_strings = COMMENTS
     keyword = re.compile(r"\b(class|struct|enum|interface|case|default)\b|\b\w+(?=\s*[({])")
 
     def accepts(self, code: str) -> bool:

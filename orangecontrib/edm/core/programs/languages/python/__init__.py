@@ -1,7 +1,17 @@
 """Python, read with its own `ast`: saved patterns and hints depend on that module's node names."""
 
 import ast
+import collections
+import functools
+import io
+import itertools
+import keyword
+import math
+import operator
+import random
 import re
+import string
+import sys
 import threading
 import warnings
 from collections.abc import Collection
@@ -17,6 +27,7 @@ from orangecontrib.edm.core.programs.languages.outline import (
     Unreadable,
 )
 from orangecontrib.edm.core.programs.languages.python.notation import NOTATION
+from orangecontrib.edm.core.programs.languages.python.scopes import BUILTINS
 from orangecontrib.edm.core.programs.languages.python.walk import Walk
 
 _FILE_NAME = "<student program>"
@@ -24,6 +35,18 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 _PYTHON_2 = re.compile(r"^\s*(print|exec)\s+[^\s(=]|<>|`.+`|^\s*except\s+\w+\s*,\s*\w+\s*:")
 # Some releases of Python 3.11 fail when two threads build syntax trees at once.
 _PARSER = threading.Lock()
+_CUSTOMARY = "self cls args kwargs key end sep start default main __main__ numpy np pandas pd"
+_USUAL_OWNERS = (
+    *(str, list, dict, set, int, float, io.TextIOWrapper, collections.deque),
+    *(collections, functools, itertools, math, operator, random, re, string, sys),
+)
+_VOCABULARY = BUILTINS.union(
+    keyword.kwlist,
+    keyword.softkwlist,
+    sys.stdlib_module_names,
+    _CUSTOMARY.split(),
+    *map(dir, _USUAL_OWNERS),
+)
 
 warnings.filterwarnings("ignore", module=_FILE_NAME)
 
@@ -32,6 +55,12 @@ class Python(Language):
     name, title, suffixes, notation = "python", "Python", (".py",), NOTATION
     keyword = re.compile(r"\w*")
     telltale = re.compile(r"(?m)^[ \t]*(def \w|elif\b|for \w+ in |from \w+ import |print\b[^;]*$)")
+    comments_and_strings = re.compile(
+        r"(?s)(?P<comment>#[^\r\n]*)|(?:\b[rbfutRBFUT]{1,2})?"
+        r"""(?:(?P<triple>"{3}|'{3})(?:\\.|.)*?(?:(?P=triple)|\Z)"""
+        r"""|"(?:\\\r?.|[^"\\\r\n])*+"?|'(?:\\\r?.|[^'\\\r\n])*+'?)"""
+    )
+    has_docstrings, vocabulary = True, _VOCABULARY
 
     def outline(self, code: str, known_names: Collection[str] = ()) -> Outline:
         return Walk().outline(self.parse(code), known_names)
