@@ -55,7 +55,7 @@ def test_kits_go_to_their_own_exercises_and_to_no_other(course, exercises, tmp_p
 
 def test_students_text_stays_text_in_pages_and_comments(tmp_path):
     names = ["=cmd|<b>", "../up", "CON", "../UP"]
-    wrong = "# Zelda's\nprint('<script>', oops)"
+    wrong = "# Zelda's\nprint('<q>', oops)"
     table = program_table([wrong, wrong, "print(1)", ""], [0, 0, 1, 0], Student=names)
     course = course_feedback(table)
     course.kits[""].annotate("undefined name", hint="<i>Spelling</i>")
@@ -66,14 +66,14 @@ def test_students_text_stays_text_in_pages_and_comments(tmp_path):
     (printout,) = course.write_pages(tmp_path / "all.html")
     for path in printout, tmp_path / "lecture.html":
         page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
-        assert not page.find_all(["script", "i"])
-        assert "'<script>'" in page.text and "<i>Spelling</i>" in page.text
+        assert not page.find_all(["q", "i"])
+        assert "'<q>'" in page.text and "<i>Spelling</i>" in page.text
     assert "Zelda" not in page.text and "cmd" not in page.text
 
     course.write_comments(tmp_path / "comments.csv")
     with open(tmp_path / "comments.csv", encoding="utf-8-sig", newline="") as file:
         comments = {row["Student"]: row["Comment"] for row in csv.DictReader(file)}
-    assert comments[" =cmd|<b>"].startswith("Line 2: print('<script>', oops)\n`oops` is used")
+    assert comments[" =cmd|<b>"].startswith("Line 2: print('<q>', oops)\n`oops` is used")
     assert "passed" in comments["CON"] and "Ask your teacher" in comments["../UP"]
 
 
@@ -136,10 +136,14 @@ def test_lines_are_counted_within_the_students_own_file(tmp_path):
     assert page.mark.text.split() == ["3", "return", "x"] and "Line 3 of finder.py:" in page.text
 
 
-def test_the_lecture_does_not_show_who_signed_a_program(tmp_path):
-    codes = ['class MaxLee: pass\nprint("By Max", max_lee, max)', 'print("Bo Wu", 1)']
-    course = course_feedback(program_table(codes, [0, 1], Student=["Max Lee", "Wu, Bo"]))
+@pytest.mark.parametrize("mistake", ["print(zelda_q)", "global zelda\nprint('Zelda' 1)"])
+def test_the_lecture_shows_nothing_that_only_a_few_students_wrote(tmp_path, mistake):
+    signed = 'class MaxLee: pass\n__author__ = "zq17@school.example"\nprint("No. 20231234", max)\n'
+    codes = [signed + mistake, signed + mistake, 'print("Bo Wu", "Wuzzy", 1)']
+    course = course_feedback(program_table(codes, [0, 0, 1], Student=["Max Lee", "s2", "Wu, Bo"]))
     course.write_lecture(tmp_path / "lecture.html")
     text = BeautifulSoup((tmp_path / "lecture.html").read_text("utf-8"), "html.parser").body.text
-    assert 'print("By Student", Student, max)' in text and 'print("Student", 1)' in text
-    assert "lee" not in text.lower()
+    assert ", max)" in text and ", 1)" in text
+    assert "is used here" in text or "not valid Python" in text
+    private = ("lee", "zq17", "school", "20231234", "zelda", "wu")
+    assert [word for word in private if word in text.lower()] == []

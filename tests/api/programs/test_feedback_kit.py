@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orangecontrib.edm import (
+    ABCN2eLearner,
     InputError,
     feedback_kit,
     read_feedback_kit,
@@ -88,13 +89,27 @@ def test_a_kit_gives_the_same_advice_after_saving(kit, programs, tmp_path):
 def test_a_kit_holds_nothing_of_a_students_own(java, tmp_path):
     frame = to_frame(java[:40])
     own = frame.index < 6
-    extra = 'int zeldaCount = 20231234; String zeldaText = "by Zelda Quux"; /* Zelda */ Scanner'
+    extra = 'int zeldaCount = 20231234 + 4711; String zeldaText = "by Zelda Quux" + "李"; '
+    extra += "/* Zelda */ Scanner"
     frame.loc[own, "Code"] = "package zelda.quux;\n" + frame.Code.str.replace("Scanner", extra, n=2)
     frame.loc[own, "Student"] = "Zelda Quux"
     feedback_kit(frame).save(tmp_path / "kit.json")
     text = (tmp_path / "kit.json").read_text().lower()
     assert "99999" in text  # her programs are there
     assert [word for word in ("zelda", "quux", "20231234", "student 0") if word in text] == []
+    assert "+ 4711" not in text and "\\u674e" not in text
+
+
+def test_a_saved_rule_model_holds_nothing_of_a_students_own(java):
+    frame = to_frame(java)
+    own = frame.index < 20
+    extra = 'int zeldaCount = 20231234 + 4711; System.out.print("by Zelda Quux"); Scanner '
+    frame.loc[own, "Code"] = frame.Code.str.replace("    Scanner ", extra, n=1)
+    frame.loc[own, "Student"] = "Zelda Quux"
+    assert frame.Code.str.contains("Zelda").sum() == 20
+    saved = pickle.dumps(ABCN2eLearner()(frame[["Code", "Student", "Verdict"]])).lower()
+    assert b"99999" in saved
+    assert [word for word in (b"zelda", b"quux", b"20231234", b"+ 4711") if word in saved] == []
 
 
 def test_new_programs_are_added_once_and_no_hint_is_lost(kit, programs):

@@ -182,14 +182,6 @@ class Advice:
         lines = () if token is None else tuple(tokens.lines[token : token + 1].tolist())
         return Correct(name, tokens.code, lines)
 
-    def without_comments(self, code: str) -> str:
-        """The code with its lines where they were."""
-
-        def kept(match: re.Match) -> str:
-            return "\n" * match[0].count("\n") if match.lastgroup == "dropped" else match[0]
-
-        return self.kit.knowledge.peers.dialect.lexer.sub(kept, code)
-
     def correct_programs(self) -> dict[tuple, tuple[str, Tokens]]:
         """The names and tokens of the correct programs at hand, by `Tokens.shape`."""
         if self._at_hand is not None:

@@ -13,6 +13,7 @@ from orangecontrib.edm.core.programs.feedback.advice import (
     Program,
     Told,
 )
+from orangecontrib.edm.core.programs.sharing import CodeCleaner
 from orangecontrib.edm.core.words import counted
 
 #: What a student reads when there is nothing to tell.
@@ -24,6 +25,7 @@ NOTHING_TO_TELL = {
 LECTURE_MISTAKES = 5
 
 _LECTURE_CONTEXT = 7  # lines on either side
+_LECTURE_SAMPLE = 500  # programs, which are enough to show what words are common
 _MOST_LINES = 400
 _CODE = re.compile(r"`([^`]+)`")
 _STYLE = """
@@ -73,11 +75,20 @@ def student_article(student: str, programs: Iterable[tuple[Advice, int]], show_f
 
 
 def lecture_article(advice: Advice) -> str:
-    """The most common mistakes. It is for showing to a class, so it has no names or comments."""
+    """The most common mistakes. It is for showing to a class, so all its code is made safe."""
     students = len({program.author for program in advice.programs})
     exercise = f" in {escape(advice.kit.exercise)}" if advice.kit.exercise else ""
     groups = [group for group in advice.groups() if not group.hidden][:LECTURE_MISTAKES]
-    sections = (_section(advice, place, group, students) for place, group in enumerate(groups, 1))
+    sample = advice.programs[:: len(advice.programs) // _LECTURE_SAMPLE + 1]
+    cleaner = CodeCleaner(
+        advice.kit.knowledge.language,
+        [program.code for program in sample],
+        [program.student for program in sample],
+        {program.student for program in advice.programs},
+    )
+    sections = (
+        _section(advice, place, group, students, cleaner) for place, group in enumerate(groups, 1)
+    )
     body = "".join(sections) or "<p>No mistake was found.</p>"
     return f"<article><h1>Common mistakes{exercise}</h1>{body}</article>"
 
@@ -100,43 +111,25 @@ def with_quotes(sentence: str) -> str:
     return _CODE.sub(r"“\1”", sentence)
 
 
-def _section(advice: Advice, place: int, group: Group, students: int) -> str:
-    def listing(program: Program, marked: Collection[int]) -> str:
-        code = _unsigned(advice.without_comments(program.code), program.student)
+def _section(advice: Advice, place: int, group: Group, students: int, cleaner: CodeCleaner) -> str:
+    def listing(code: str, marked: Collection[int]) -> str:
         return _listing(Program("", "", "", code), marked, _LECTURE_CONTEXT)
 
     row, finding = group.examples[0]
-    wrong = advice.programs[row]
+    wrong = cleaner.code(advice.programs[row].code)
     shown = [f"<div>With the mistake{listing(wrong, {finding.line})}</div>"]
     if correct := advice.nearest_correct(row, finding):
-        kept = Program("", "", "", correct.code)
-        right = next((each for each in advice.programs if each.code == correct.code), kept)
-        shown.append(f"<div>The nearest correct program{listing(right, correct.lines)}</div>")
+        right = listing(cleaner.code(correct.code), correct.lines)
+        shown.append(f"<div>The nearest correct program{right}</div>")
+    # A sentence may quote any part of a program, so it is taken from the safe one.
+    (examination,) = advice.kit.examine([wrong])
+    sentences = {each.explanation.key: each.explanation.sentence for each in examination.findings}
     hint = f"<br>Hint: {with_code(group.hint)}" if group.hint else ""
     return (
         f"<h2>{place}. {with_code(group.name)}</h2>"
         f"<p><b>{len(group.students):,} of {counted(students, 'student')}.</b> "
-        f"{with_code(_unsigned(finding.explanation.sentence, wrong.student))}{hint}</p>"
+        f"{with_code(sentences.get(finding.explanation.key, ''))}{hint}</p>"
         f'<div class="pair">{"".join(shown)}</div>'
-    )
-
-
-def _unsigned(text: str, student: str) -> str:
-    """Without its author's name or number, as in `class AnnLee` or `print("By Ann")`.
-
-    A lone name in small letters stays, since Max and Mark may well have a `max` or a `mark`.
-    """
-    parts = re.findall(r"[^\W\d_]{2,}\d*|[^\W_]{5,}", student.partition("@")[0])
-    if not parts:
-        return text
-    either = "|".join(parts)
-    alone = (
-        f"{part.title()}|{part.upper()}" if part.isalpha() else f"(?i:{part})" for part in parts
-    )
-    return re.sub(
-        rf"(?i:(?:{either})[ _.-]?(?:{either}))|(?<![A-Z])(?:{'|'.join(alone)})(?![a-z])",
-        "Student",
-        text,
     )
 
 

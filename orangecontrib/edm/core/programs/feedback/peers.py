@@ -1,8 +1,9 @@
 """What is kept of a class: its correct programs, and who writes which runs of tokens."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, repeat
 
@@ -13,6 +14,9 @@ from rapidfuzz.distance import Indel
 
 from orangecontrib.edm.core.programs.feedback.dialect import Dialect
 from orangecontrib.edm.core.programs.feedback.tokens import (
+    NUMBER,
+    QUOTE,
+    WORDS,
     Tokens,
     anonymised,
     private_words,
@@ -30,6 +34,8 @@ MAX_TOKENS = 5000
 FEWEST_SHARING = 3
 
 _MOST_TOKENISED = 2000
+#: A number of three digits that is not round could be a student's, and one letter a whole name.
+_PERSONAL = re.compile(r'\d{2,}[1-9]|"[^\W_]$')
 
 #: A program's code, and its author or anything else that tells authors apart.
 Work = tuple[str, Hashable]
@@ -97,6 +103,7 @@ class Peers:
             progress(0.5 * done / len(codes))
             tokens[code] = tokenise(code, self.dialect, words)
         passing, failing = (_by_student(each, tokens) for each in (correct, incorrect))
+        passing = _without_lone_values(passing)
 
         shapes = {each.shape: each for own in passing for each in own}
         writers = Counter(each.shape for own in passing for each in own)
@@ -189,6 +196,23 @@ def _by_student(programs: Sequence[Work], tokens: dict) -> list[list[Tokens]]:
         if 0 < len(tokens[code].forms) <= MAX_TOKENS:
             found[student].setdefault(tokens[code].shape, tokens[code])
     return [list(own.values()) for own in found.values()]
+
+
+def _without_lone_values(by_student: list[list[Tokens]]) -> list[list[Tokens]]:
+    """The programs with stand-ins for the short numbers and letters that few students wrote."""
+    writers = Counter(form for own in by_student for form in {f for t in own for f in t.forms})
+    lone = {
+        form: WORDS if form.startswith(QUOTE) else NUMBER
+        for form, count in writers.items()
+        if count < FEWEST_SHARING and _PERSONAL.match(form)
+    }
+
+    def blanked(tokens: Tokens) -> Tokens:
+        if lone.keys().isdisjoint(tokens.forms):
+            return tokens
+        return replace(tokens, forms=[lone.get(form, form) for form in tokens.forms])
+
+    return [[*map(blanked, own)] for own in by_student]
 
 
 def _union(arrays: Iterable[np.ndarray]) -> np.ndarray:
