@@ -147,7 +147,11 @@ def _scripts_and_command(steps):
         export["Problem View"] = export.index + 1
         export["First Attempt"] = np.where(steps.Y, "correct", "incorrect")
         export.to_csv(path := Path(folder, "steps.txt"), sep="\t", index=False)
-        jobs = {"AFM": ["-m", "AFM"], "AFM+S": [], "pictures": ["-report", "kcs", "--plot", folder]}
+        jobs = {
+            "AFM": ["-m", "AFM"],
+            "AFM+S": [],
+            "pictures": ["-report", "kcs", "--plot", folder, "--replace"],
+        }
         for name, flags in jobs.items():
             taken = seconds(lambda flags=flags: _command(path, flags))
             yield timing(f"Command, {name}, {size}, after start-up", taken)

@@ -141,7 +141,7 @@ def widget(seed):
         select = partial(shown_widget.mistakes.view.select_rows, [1])
         yield at_most("Select a mistake", widget_seconds(shown_widget, select)[0], 0.2, " s")
         with tempfile.TemporaryDirectory() as folder:
-            write = partial(shown_widget.notebook.course.write_pages, folder)
+            write = partial(shown_widget.notebook.course.write_pages, folder, replace=True)
             yield timing(f"Write {count:,} pages", seconds(write))
 
 

@@ -89,7 +89,7 @@ def student_models():
     yield "50 million mastery cells", partial(edm.mastery, edm.AFMLearner()(steps[:50]), steps)
     steps = simulated_table(students=20_001, kcs=2, steps_each=2)
     model = edm.AFMLearner()(steps[:50])
-    yield "20,000 pages", partial(edm.write_student_sheets, model, steps, "pages.pdf")
+    yield "20,000 pages", partial(edm.write_student_sheets, model, steps, "pages.pdf", replace=True)
     steps = simulated_table(students=8)
     yield "7 groups of curves", partial(edm.learning_curves, steps, split_by="Anon Student Id")
     yield "6 groups for iAFM", partial(edm.IAFMLearner("Anon Student Id"), steps[: 7 * 40])

@@ -123,11 +123,14 @@ def pages(seed):
     with tempfile.TemporaryDirectory() as folder:
         for pupils in 28, 280, 2800:
             steps = term_table(seed, pupils=pupils)
-            taken = seconds(partial(write_student_sheets, None, steps, Path(folder, "pages.pdf")))
+            taken = seconds(
+                partial(write_student_sheets, None, steps, Path(folder, "pages.pdf"), replace=True)
+            )
             each.append(taken / pupils)
             yield timing(f"{pupils:,} pages in one file", taken)
         steps = term_table(seed)
         yield timing(
-            "28 pages, a file each", seconds(partial(write_student_sheets, None, steps, folder))
+            "28 pages, a file each",
+            seconds(partial(write_student_sheets, None, steps, folder, replace=True)),
         )
     yield at_most("Time a page at 2,800 pages, over that at 280", each[2] / each[1], 1.3, "x")

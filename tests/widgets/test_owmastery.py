@@ -5,7 +5,7 @@ from unittest.mock import patch
 import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QFileDialog
+from AnyQt.QtWidgets import QFileDialog, QMessageBox
 from Orange.classification import MajorityLearner
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
@@ -88,6 +88,24 @@ class TestMastery(WidgetTest):
             self.send_signal("Data", None)
             assert "save them again" in str(self.widget.Warning.pages)
             pages.job.shutdown()
+
+    def test_earlier_pages_are_replaced_only_after_a_yes(self):
+        pages = self.widget.pages
+        with TemporaryDirectory() as folder:
+            for student, answer, kept in (
+                ("p", None, "p"),
+                ("q", QMessageBox.No, "p"),
+                ("q", QMessageBox.Yes, "q"),
+            ):
+                self.result(answer_table([(student, "a", 1), (student, "a", 0)]))
+                with (
+                    patch.object(QFileDialog, "getExistingDirectory", return_value=folder),
+                    patch.object(QMessageBox, "exec", return_value=answer) as question,
+                ):
+                    pages.writers[1].click()
+                self.process_events(lambda: pages.job.task is None, timeout=30_000)
+                assert question.called == (answer is not None)
+                assert [file.name[0] for file in Path(folder).glob("*.pdf")] == [kept]
 
     def test_wrong_inputs_leave_a_message_and_no_output(self):
         for table in Table("iris"), TERM[:0]:

@@ -1,8 +1,10 @@
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QMessageBox
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 
@@ -106,6 +108,11 @@ class TestProgramFeedback(WidgetTest):
             self.save(what, path := self.folder / ("kits" if what == KIT else name or str(number)))
             assert path.exists() and not self.widget.Error.active
         assert "Try 7 and 2" in (self.folder / "mistakes.html").read_text("utf-8")
+        page = next((self.folder / "0").glob("*.html"))
+        with patch.object(QMessageBox, "exec", return_value=QMessageBox.No) as question:
+            written = page.stat().st_ino
+            self.save(next(iter(BUTTONS)), page.parent)
+        assert question.called and page.stat().st_ino == written
         self.save(KIT, self.folder / "comments.csv")
         assert self.widget.Error.not_saved.is_shown()
 

@@ -61,7 +61,7 @@ def test_students_text_stays_text_in_pages_and_comments(tmp_path):
     course.kits[""].annotate("undefined name", hint="<i>Spelling</i>")
 
     files = course.write_pages(tmp_path / "pages")
-    assert sorted(files) == sorted((tmp_path / "pages").iterdir()) and len(files) == 4
+    assert sorted(files) == sorted((tmp_path / "pages").glob("*.html")) and len(files) == 4
     course.write_lecture(tmp_path / "lecture.html")
     (printout,) = course.write_pages(tmp_path / "all.html")
     for path in printout, tmp_path / "lecture.html":
@@ -80,7 +80,9 @@ def test_students_text_stays_text_in_pages_and_comments(tmp_path):
 def test_a_student_hears_of_their_last_program_only(tmp_path):
     frame = to_frame(program_table(["print(1)", "print(oops)"], [1, 0], Student=["Ann", "Ann"]))
     for attempts, said in {(2, 1): "passed", (1, 2): "oops"}.items():
-        (page,) = course_feedback(frame.assign(Attempt=attempts)).write_pages(tmp_path)
+        (page,) = course_feedback(frame.assign(Attempt=attempts)).write_pages(
+            tmp_path, replace=True
+        )
         assert said in page.read_text("utf-8")
 
 
@@ -98,7 +100,7 @@ def test_comments_go_into_moodles_own_worksheet(tmp_path):
     assert ann[3].startswith("Close!<br><br>Line 1: print(1 &lt; oops)<br>`oops` is used")
     sheet.write_text("Identifier,Full name\nParticipant 1,Di Ng\n")
     with pytest.raises(InputError, match="names none of these students"):
-        course.write_comments(tmp_path / "upload.csv", sheet)
+        course.write_comments(tmp_path / "upload.csv", sheet, replace=True)
 
 
 def test_the_nearest_correct_program_is_marked_where_the_mistake_is(course):

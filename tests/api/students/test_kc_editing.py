@@ -225,7 +225,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, editor, template, monkeypa
         ((data, path), {"name": "a/b"}, "will not take"),
         ((data, path, short), {}, "would be lost"),
         ((data, path, sample_path()), {}, "cannot give the Step IDs"),
-        ((data, template, template), {}, "Write to another file"),
+        ((data, template, template), {}, "were read"),
         ((formula, path), {}, "as a formula"),
         ((course_table(0), path, template), {}, "'Problem Name' and 'Step Name'"),
         ((without_columns(course_table(0), "Item"), path), {}, "does not name its questions"),

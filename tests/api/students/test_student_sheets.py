@@ -54,11 +54,11 @@ def test_a_page_owns_up_to_missed_skills_and_to_a_poor_start(tmp_path):
 def test_a_file_each_has_a_safe_name_of_its_own(tmp_path):
     students = "../up", "Ann", "ANN", "CON", "a:b\nc", "x" * 300, "Kid 10", "Kid 2"
     paths = write_student_sheets(None, named(*students), tmp_path / "new" / "folder")
-    assert {*paths} == {*(tmp_path / "new" / "folder").iterdir()}
+    assert {*paths} == {*(tmp_path / "new" / "folder").glob("*.pdf")}
     assert len({path.name.casefold() for path in paths}) == len(students)
     assert all(len(pages(path)) == 1 for path in paths)
     names = [path.name.removesuffix(" - skills.pdf") for path in paths]
-    assert {"up", "CON", "a b c"} < {*names} and names.index("Kid 2") < names.index("Kid 10")
+    assert {"up", "CON_", "a b c"} < {*names} and names.index("Kid 2") < names.index("Kid 10")
 
 
 def test_many_skills_with_long_names_stay_on_the_page(tmp_path):
@@ -101,7 +101,7 @@ def test_names_in_any_script_are_printed_or_reported(tmp_path, monkeypatch):
     text = "".join(pages(tmp_path / "a.pdf")).replace(" ", "")
     assert all(name in text for name in ("ZoëNguyễn", "Дарья", "محمد", "王明"))
     with pytest.warns(MissingFontWarning, match="letters of 김, so"):
-        write_student_sheets(None, named("김", "王明"), tmp_path / "a.pdf")
+        write_student_sheets(None, named("김", "王明"), tmp_path / "a.pdf", replace=True)
     assert "[U+AE40]" in "".join(pages(tmp_path / "a.pdf"))
 
 
@@ -112,7 +112,7 @@ def test_a_failure_or_a_stop_leaves_the_old_file(tmp_path, monkeypatch):
 
     (old := tmp_path / "a.pdf").write_text("old")
     with pytest.raises(KeyboardInterrupt):
-        sheets.write_pages(trace_mastery(None, named("p", "q")), old, stop)
+        sheets.write_pages(trace_mastery(None, named("p", "q")), old, stop, replace=True)
     for path, message in (tmp_path / "none" / "a.pdf", "Cannot write"), (old / "in", "the folder"):
         with pytest.raises(InputError, match=message):
             write_student_sheets(None, named("p"), path)
@@ -133,7 +133,7 @@ def test_the_figure_shows_the_chances(tmp_path):
 
 def test_the_class_report_keeps_text_as_text(tmp_path):
     report = write_class_report(named("=1+1", "q"), tmp_path / "out")
-    assert {*report.paths} == {*(tmp_path / "out").iterdir()}
+    assert {*report.paths} == {*(tmp_path / "out").glob("[!.]*")}
     assert len(pages(tmp_path / "out" / "student_pages.pdf")) == 2
     workbook = pd.read_excel(tmp_path / "out" / "class.xlsx", sheet_name=None, engine="calamine")
     assert {"Groups", "Mastery", "Questions"} < {*workbook} and len(report.findings) == 2

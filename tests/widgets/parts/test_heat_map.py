@@ -28,6 +28,18 @@ class TestHeatMap(GuiTest):
         assert chosen == [(1, 1)] and heat_map.selected_rows() == [1]
         assert heat_map.currentIndex().row() == 2
 
+    def test_names_stay_apart_in_any_font(self):
+        long = [f"{'Student of the class ' * 2}{n} {'in the autumn term' * 2}" for n in (1, 2)]
+        names = ["Pupil 01", "Pupil 11", *long, "x" * 100]
+        heat_map = HeatMap()
+        heat_map.setStyleSheet("* { font-size: 60px }")
+        heat_map.set_values(np.zeros((5, 1)), names, ["a"])
+        header = heat_map.verticalHeader()
+        shown = [heat_map.model().headerData(row, Qt.Vertical) for row in range(5)]
+        assert shown[:4] == names[:4] and len(shown[4]) < 40
+        assert header.textElideMode() == Qt.ElideNone
+        assert header.width() > max(map(header.fontMetrics().horizontalAdvance, shown))
+
     def test_the_picture_holds_rows_that_are_out_of_view(self):
         heat_map = filled(100, 3)
         with TemporaryDirectory() as folder:

@@ -14,7 +14,13 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.kit import FeedbackKit, exercises_of, feedback_kit
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import (
+    PathLike,
+    file_names,
+    make_folder,
+    note_input,
+    replacing_report,
+)
 from orangecontrib.edm.core.programs.feedback import comment_sheet, handouts
 from orangecontrib.edm.core.programs.feedback.advice import Advice
 from orangecontrib.edm.core.programs.feedback.habits import kinds_by_student, summary, tries
@@ -90,13 +96,26 @@ class CourseFeedback:
         return read_step_log(log, *headings[:2], "Outcome", "Item", "", kc_separator="~~")
 
     def write_pages(
-        self, path: PathLike, *, show_fix: bool = False, progress: Progress = no_progress
+        self,
+        path: PathLike,
+        *,
+        show_fix: bool = False,
+        replace: bool = False,
+        progress: Progress = no_progress,
     ) -> list[Path]:
-        """A page for each student, on their last program: in a folder, or all in one .html file."""
-        return handouts.write_pages(self.advice, path, show_fix, progress)
+        """A page for each student, on their last program: in a folder, or all in one .html file.
+
+        Earlier pages are replaced only with `replace`, as are earlier comments and lectures.
+        """
+        return handouts.write_pages(self.advice, path, show_fix, replace, progress)
 
     def write_comments(
-        self, path: PathLike, grade_sheet: PathLike | None = None, *, show_fix: bool = False
+        self,
+        path: PathLike,
+        grade_sheet: PathLike | None = None,
+        *,
+        show_fix: bool = False,
+        replace: bool = False,
     ) -> list[str]:
         """A CSV file with one comment for each student, on their last program.
 
@@ -105,17 +124,21 @@ class CourseFeedback:
         """
         comments = handouts.comments(self.advice, show_fix)
         if grade_sheet is not None:
-            return comment_sheet.write_into(comments, grade_sheet, path)
-        comment_sheet.write_plain(comments, path)
+            note_input(grade_sheet)
+        with replacing_report(path, replace=replace) as draft:
+            if grade_sheet is not None:
+                return comment_sheet.write_into(comments, grade_sheet, draft)
+            comment_sheet.write_plain(comments, draft)
         return []
 
-    def write_lecture(self, path: PathLike) -> None:
+    def write_lecture(self, path: PathLike, *, replace: bool = False) -> None:
         """A page with each exercise's five most common mistakes, and no names."""
-        handouts.write_lecture(self.advice, path)
+        handouts.write_lecture(self.advice, path, replace)
 
     def save_kits(self, folder: PathLike) -> list[Path]:
         """A file for each exercise's kit, named after the exercise."""
-        files = handouts.files_in(folder, list(self.kits), ".json")
+        make_folder(folder)
+        files = [Path(folder, name) for name in file_names(self.kits, ".json")]
         for kit, file in zip(self.kits.values(), files, strict=True):
             kit.save(file)
         return files

@@ -1,6 +1,5 @@
 """Learning curves as matplotlib figures and picture files, drawn without a display."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.students.curves import ALL_KCS, Curves, trace_curves
 from orangecontrib.edm.api.students.figures import as_text, new_figure, show_percent
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, make_folder, replacing
+from orangecontrib.edm.core.files import PathLike, file_names, replacing_set
 from orangecontrib.edm.core.palette import COLORS
 
 if TYPE_CHECKING:
@@ -41,23 +40,24 @@ def learning_curve_figure(
     return figure
 
 
-def save_curve_pictures(curves: Curves, folder: PathLike) -> list[Path]:
+def save_curve_pictures(curves: Curves, folder: PathLike, *, replace: bool = False) -> list[Path]:
     """Write a PNG file of the curve of all KCs, and one for each KC."""
-    make_folder(folder)
+    digits = len(str(len(curves.kcs)))
+    numbered = [f"kc-{number:0{digits}}-{kc}" for number, kc in enumerate(curves.kcs, 1)]
+    names = file_names(["all-kcs", *numbered], ".png")
 
     # One figure with fixed margins is several times quicker than a new one for each KC.
-    figure, paths = _empty_figure(), []
+    figure = _empty_figure()
     figure.set_layout_engine(None)
     figure.subplots_adjust(left=0.11, right=0.97, top=0.89, hspace=0.08)
-    for kc in range(-1, len(curves.kcs)):
-        _draw(figure, curves, kc)
-        paths.append(Path(folder, _file_name(curves, kc)))
-        with replacing(paths[-1]) as draft:
-            figure.savefig(draft, format="png", pil_kwargs={"compress_level": 1})
-        for axes in figure.axes:
-            for artist in [*axes.lines, *axes.collections]:
-                artist.remove()
-    return paths
+    with replacing_set(folder, "pictures", replace=replace) as drafts:
+        for kc, name in enumerate(names, -1):
+            _draw(figure, curves, kc)
+            figure.savefig(drafts / name, format="png", pil_kwargs={"compress_level": 1})
+            for axes in figure.axes:
+                for artist in [*axes.lines, *axes.collections]:
+                    artist.remove()
+    return [Path(folder, name) for name in names]
 
 
 def _empty_figure() -> "Figure":
@@ -96,11 +96,3 @@ def _draw(figure: "Figure", curves: Curves, kc: int, last: int | None = None) ->
     title = textwrap.fill(curves.title(kc), 80, break_long_words=False)
     errors.set_title(as_text(title), fontsize=10)
     errors.legend(loc="upper right")
-
-
-def _file_name(curves: Curves, kc: int) -> str:
-    if kc < 0:
-        return "all-kcs.png"
-    # The number keeps apart names that differ only in case, or in signs that files cannot hold.
-    safe = re.sub(r"[^\w-]+", "_", curves.kcs[kc])[:60]
-    return f"kc-{kc + 1:0{len(str(len(curves.kcs)))}}-{safe}.png"

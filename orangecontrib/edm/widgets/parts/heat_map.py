@@ -1,5 +1,6 @@
 """A heat map of probabilities, with a row for each student."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from math import ceil
 from typing import Any
@@ -21,6 +22,7 @@ from AnyQt.QtWidgets import (
 from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
 LONGEST_NAME = 170  # pixels
+MOST_LETTERS = 28  # of a row's name
 LARGEST_PICTURE = 2000  # pixels
 MOST_LABELLED_CELLS = 3000
 SHADES = "cividis"
@@ -56,8 +58,8 @@ class HeatMap(QTableView):
         self.horizontalHeader().setDefaultSectionSize(metrics.horizontalAdvance("100%") + 12)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
         self.verticalHeader().setSectionResizeMode(QHeaderView.Fixed)
-        self.verticalHeader().setMaximumWidth(LONGEST_NAME)
-        self.verticalHeader().setTextElideMode(Qt.ElideMiddle)
+        self.verticalHeader().setTextElideMode(Qt.ElideNone)
+        self.verticalHeader().setHighlightSections(False)
         self.selectionModel().selectionChanged.connect(
             lambda: self.rows_selected.emit(self.selected_rows())
         )
@@ -75,6 +77,7 @@ class HeatMap(QTableView):
         model.beginResetModel()
         model.values, model.describe, model.label = values, describe, label
         model.rows, model.columns, model.order = list(rows), list(columns), np.arange(len(rows))
+        model.short_rows = short_names(model.rows, MOST_LETTERS)
         model.endResetModel()
         self.updateGeometries()
 
@@ -114,6 +117,7 @@ class _Model(QAbstractTableModel):
         super().__init__()
         self.values = np.empty((0, 0))
         self.rows: list[str] = []
+        self.short_rows: list[str] = []
         self.columns: list[str] = []
         self.order = np.arange(0)
         self.describe: CellText | None = None
@@ -150,7 +154,17 @@ class _Model(QAbstractTableModel):
         name = self.columns[section] if side == Qt.Horizontal else self.rows[self.order[section]]
         if role == Qt.ToolTipRole:
             return plain_tooltip(name)
-        return name if role == Qt.DisplayRole else None
+        if role != Qt.DisplayRole:
+            return None
+        return name if side == Qt.Horizontal else self.short_rows[self.order[section]]
+
+
+def short_names(names: Sequence[str], most: int) -> list[str]:
+    """Long names lose their middle, unless two of them would then read the same."""
+    half = most // 2
+    short = [name if len(name) <= most else f"{name[:half]}…{name[-half:]}" for name in names]
+    uses = Counter(short)
+    return [cut if uses[cut] == 1 else name for cut, name in zip(short, names, strict=True)]
 
 
 def _draw_map(scene: QGraphicsScene, model: _Model, caption: str) -> None:

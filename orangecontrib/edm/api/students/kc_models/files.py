@@ -1,13 +1,11 @@
 """Writing a step table's KC model to a file."""
 
-from pathlib import Path
-
 from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns
 from orangecontrib.edm.api.students.kc_models.ordered_table import places_of, step_names
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import PathLike, note_input
 from orangecontrib.edm.core.logs.datashop.kc_file import read_kc_file
 from orangecontrib.edm.core.logs.datashop.kc_file_writer import varied_note, write_kc_file
 from orangecontrib.edm.core.logs.kc_model import unite_rows
@@ -44,11 +42,9 @@ def write_kc_model(
     if template is None and (places.problem is None or places.step is None):
         return _write_sheet(path, step_names(steps), cells)
     export = None if template is None else read_kc_file(template)
-    if template is not None and Path(template).resolve() == Path(path).resolve():
-        raise InputError(
-            f"{Path(path).name} is your DataShop export, and its KC models would be lost. "
-            "Write to another file."
-        )
+    if template is not None:
+        # Unlike a model that we wrote, DataShop's export holds others, which saving would lose.
+        note_input(template)
     return write_kc_file(path, name or model, places, cells, export)
 
 

@@ -14,7 +14,7 @@ from orangecontrib.edm.api.students.mastery.sheets import write_pages
 from orangecontrib.edm.api.students.mastery.wording import HEADINGS
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
-from orangecontrib.edm.core.files import PathLike, make_folder, replacing
+from orangecontrib.edm.core.files import PathLike, replacing_set
 
 MOST_ROWS = 200_000  # of a worksheet
 TEXT_STAYS_TEXT = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
@@ -33,10 +33,12 @@ def write_class_report(
     threshold: float | None = None,
     *,
     file_each: bool = False,
+    replace: bool = False,
 ) -> ClassReport:
     """Write the students' pages, the heat map, and a workbook of mastery, groups and questions.
 
-    With `file_each`, the pages are a folder with a file for each student.
+    With `file_each`, the pages are a folder with a file for each student. An earlier report in
+    the folder is replaced only with `replace`, and then whole.
     """
     data, folder = as_step_table(steps), Path(folder)
     traced = trace_mastery(model, data, threshold)
@@ -56,20 +58,21 @@ def write_class_report(
         findings.append(questions.summary())
         sheets["Questions"] = questions.table(flagged_first=True)
 
-    make_folder(folder)
-    printed = write_pages(traced, folder / ("student_pages" if file_each else "student_pages.pdf"))
-    picture, workbook = folder / "mastery.png", folder / "class.xlsx"
-    with replacing(picture) as draft:
-        heat_map_figure(traced.state).savefig(draft, dpi=150)
-    _write_workbook(sheets, workbook)
+    with replacing_set(folder, "class report files", replace=replace) as drafts:
+        printed = write_pages(
+            traced, drafts / ("student_pages" if file_each else "student_pages.pdf")
+        )
+        picture, workbook = drafts / "mastery.png", drafts / "class.xlsx"
+        heat_map_figure(traced.state).savefig(picture, dpi=150)
+        _write_workbook(sheets, workbook)
     notes += filter(None, [printed.warning])
-    return ClassReport([*printed.paths, picture, workbook], findings, notes)
+    paths = [folder / path.relative_to(drafts) for path in (*printed.paths, picture, workbook)]
+    return ClassReport(paths, findings, notes)
 
 
 def _write_workbook(sheets: dict[str, Table], path: Path) -> None:
     with (
-        replacing(path) as draft,
-        pd.ExcelWriter(draft, engine="xlsxwriter", engine_kwargs=TEXT_STAYS_TEXT) as workbook,
+        pd.ExcelWriter(path, engine="xlsxwriter", engine_kwargs=TEXT_STAYS_TEXT) as workbook,
     ):
         for name, table in sheets.items():
             frame = to_frame(table).round(2).rename(columns=HEADINGS)

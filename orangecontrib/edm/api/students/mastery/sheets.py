@@ -1,11 +1,8 @@
 """Writing a printable page for each student."""
 
-import re
 import warnings
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
@@ -15,12 +12,13 @@ from orangecontrib.edm.api.students.mastery.page import draw_page
 from orangecontrib.edm.api.students.mastery.result import Mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, make_folder, replacing
+from orangecontrib.edm.core.files import PathLike, file_names, replacing_report, replacing_set
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.sheet import listed
 
 MOST_PAGES = 20_000
 SKILLS_ADVISED = 3
+STUDENT_PAGES = "student pages"
 
 
 class MissingFontWarning(UserWarning):
@@ -34,22 +32,30 @@ class Printed(NamedTuple):
 
 
 def write_student_sheets(
-    model: StudentModel | None, steps: TableLike, path: PathLike, threshold: float | None = None
+    model: StudentModel | None,
+    steps: TableLike,
+    path: PathLike,
+    threshold: float | None = None,
+    *,
+    replace: bool = False,
 ) -> list[Path]:
     """Write a page for each student, with their skills, marks, progress and what to practise.
 
     A path that ends in .pdf gets all the pages. Any other is a folder, and gets a file for each
-    student. `model` and `threshold` are as for `mastery`. Gives the files written.
+    student. `model` and `threshold` are as for `mastery`. Earlier pages are replaced only with
+    `replace`. Gives the files written.
     """
     traced = trace_mastery(model, steps, threshold)
     traced.warn()
-    printed = write_pages(traced, path)
+    printed = write_pages(traced, path, replace=replace)
     if printed.warning:
         warnings.warn(printed.warning, MissingFontWarning, stacklevel=2)
     return printed.paths
 
 
-def write_pages(traced: Mastery, path: PathLike, progress: Progress = no_progress) -> Printed:
+def write_pages(
+    traced: Mastery, path: PathLike, progress: Progress = no_progress, *, replace: bool = False
+) -> Printed:
     # These are slow to import.
     from orangecontrib.edm.api.students.mastery.fonts import Fonts
     from orangecontrib.edm.api.students.mastery.pdf import Document
@@ -68,35 +74,28 @@ def write_pages(traced: Mastery, path: PathLike, progress: Progress = no_progres
     fonts = Fonts(texts)
 
     students = student_order(state)
-    if path.suffix.lower() == ".pdf":
-        files = {path: students}
-    else:
-        make_folder(path)
-        names = _file_names(evidence.students[students])
-        files = {path / name: own for name, own in zip(names, students[:, None], strict=True)}
     pages = 0
-    for target, own in files.items():
-        with replacing(target) as draft:
-            document = Document(fonts)
-            for student in own:
-                progress(pages / len(students))
-                draw_page(document, state, student, advised[student])
-                pages += 1
-            draft.write_bytes(document.output())
-    return Printed(
-        list(files), pages, _font_warning([text for text in texts if fonts.missing & {*text}])
-    )
 
+    def write(file: Path, own: np.ndarray) -> None:
+        nonlocal pages
+        document = Document(fonts)
+        for student in own:
+            progress(pages / len(students))
+            draw_page(document, state, student, advised[student])
+            pages += 1
+        file.write_bytes(document.output())
 
-def _file_names(students: np.ndarray) -> list[str]:
-    """Names that any system accepts, and that stay apart where case does not count."""
-    names, seen = [], Counter[str]()
-    for student in students:
-        safe = " ".join(re.sub(r'[<>:"/\\|?*.()\x00-\x1f]', " ", student).split())[:50] or "Student"
-        seen[key := normalize("NFKD", safe).casefold()] += 1
-        # The added word also keeps a student named Con or Aux from a name that Windows reserves.
-        names.append(f"{safe} - skills{f' ({seen[key]})' if seen[key] > 1 else ''}.pdf")
-    return names
+    if path.suffix.lower() == ".pdf":
+        paths = [path]
+        with replacing_report(path, replace=replace) as draft:
+            write(draft, students)
+    else:
+        names = file_names(evidence.students[students], " - skills.pdf")
+        paths = [path / name for name in names]
+        with replacing_set(path, STUDENT_PAGES, replace=replace) as drafts:
+            for name, own in zip(names, students[:, None], strict=True):
+                write(drafts / name, own)
+    return Printed(paths, pages, _font_warning([text for text in texts if fonts.missing & {*text}]))
 
 
 def _font_warning(texts: list[str]) -> str:

@@ -11,7 +11,10 @@ NUMBER_COLUMNS = ("prior", "probability", "reward", "count")
 
 
 def write_workbook(
-    path: PathLike, sheets: Mapping[str, Mapping[str, list[Any]]], progress: Progress = no_progress
+    path: PathLike,
+    sheets: Mapping[str, Mapping[str, list[Any]]],
+    progress: Progress = no_progress,
+    kind: str = "",
 ) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -19,7 +22,7 @@ def write_workbook(
     if not str(path).lower().endswith(".xlsx"):
         raise InputError("Sheets are saved as a workbook. Give the file a name that ends in .xlsx.")
     total, done = sum(map(len, sheets.values())), 0
-    with replacing(path) as draft:
+    with replacing(path, kind) as draft:
         book = Workbook(draft, {"in_memory": True})
         text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
         for title, columns in sheets.items():

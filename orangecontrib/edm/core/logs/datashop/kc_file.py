@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS, kc_columns
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns, unite_rows
 from orangecontrib.edm.core.logs.step_log import Places, StepLog
@@ -32,6 +32,7 @@ class KCFile:
     models: dict[str, Coded]
 
 
+@reading_as("skills")
 def read_kc_file(path: PathLike, encoding: str | None = None) -> KCFile:
     """Read a KC model file. It need have no model, as when it serves as a template."""
     sheet = open_sheet(path, (STEP_ID, *PLACE_HEADINGS), encoding=encoding)

@@ -60,7 +60,7 @@ def write_kc_file(
         )
     cell = _for_our_reader if template is None else _for_datashop
     text = "".join("\t".join(map(cell, line)) + "\n" for line in lines)
-    with replacing(path) as draft:
+    with replacing(path, "skills") as draft:
         draft.write_text(text, encoding="utf-8", newline="")
     return notes
 

@@ -142,7 +142,7 @@ def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
 
 def write_skills_sheet(path: PathLike, items: Iterable[str], skills: Iterable[str]) -> None:
     """Write a Q-matrix as CSV: each question beside its skills, which semicolons part."""
-    write_csv(path, [("Question", "Skill"), *zip(items, skills, strict=True)])
+    write_csv(path, [("Question", "Skill"), *zip(items, skills, strict=True)], "skills")
 
 
 def _tick_columns(cells: Cells, columns: Sequence[int]) -> dict[int, np.ndarray]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import PathLike, note_input, written_files
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.logs.marks.headings import distinct
 from orangecontrib.edm.core.logs.marks.plan import KNOWN_HEADINGS, Plan, fitted, make_plan
@@ -107,18 +107,19 @@ def _files(source: object) -> list[Path]:
     path = Path(os.path.expanduser(source))
     if not os.path.isdir(path):
         return [path]
+    note_input(path)
     try:
         # A spreadsheet program keeps a file such as ~$quiz.xlsx beside one that is open.
         found = [
             file
-            for file in path.iterdir()
+            for file in {*path.iterdir()} - written_files(path)
             if file.suffix.lower() in _SUFFIXES and file.is_file() and file.name[0] not in ".~"
         ]
     except OSError as error:
         raise InputError(f"Cannot open the folder {path.name}: {error.strerror}.") from error
     if not found:
         raise InputError(f"The folder {path.name} holds no .csv or .xlsx file. Choose another.")
-    return found
+    return sorted(found)
 
 
 def _natural(name: str) -> list[int | str]:

@@ -1,28 +1,38 @@
 """Files for students and lectures, from the advice on one exercise or several."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from orangecontrib.edm.core.files import PathLike, make_folder, replacing
+from orangecontrib.edm.core.files import PathLike, file_names, replacing_report, replacing_set
 from orangecontrib.edm.core.programs.feedback import pages
 from orangecontrib.edm.core.programs.feedback.advice import Advice
 from orangecontrib.edm.core.progress import Progress, no_progress
 
+FEEDBACK_PAGES = "feedback pages"
+
 
 def write_pages(
-    course: Sequence[Advice], path: PathLike, show_fix: bool, progress: Progress = no_progress
+    course: Sequence[Advice],
+    path: PathLike,
+    show_fix: bool,
+    replace: bool,
+    progress: Progress = no_progress,
 ) -> list[Path]:
     students = _latest(course)
     articles = (pages.student_article(*each, show_fix) for each in students.items())
     if Path(path).suffix.lower() in (".html", ".htm"):
-        return [_write(Path(path), pages.page("Feedback", articles))]
-    files = files_in(path, list(students), ".html")
-    for done, (file, student, article) in enumerate(zip(files, students, articles, strict=True)):
-        progress(done / len(files))
-        _write(file, pages.page(f"Feedback for {student}", [article]))
-    return files
+        with replacing_report(path, replace=replace) as draft:
+            _write(draft, pages.page("Feedback", articles))
+        return [Path(path)]
+    names = file_names(students, ".html")
+    with replacing_set(path, FEEDBACK_PAGES, replace=replace) as drafts:
+        for done, (name, student, article) in enumerate(
+            zip(names, students, articles, strict=True)
+        ):
+            progress(done / len(names))
+            _write(drafts / name, pages.page(f"Feedback for {student}", [article]))
+    return [Path(path, name) for name in names]
 
 
 def comments(course: Sequence[Advice], show_fix: bool) -> dict[str, str]:
@@ -37,22 +47,9 @@ def comments(course: Sequence[Advice], show_fix: bool) -> dict[str, str]:
     }
 
 
-def write_lecture(course: Sequence[Advice], path: PathLike) -> None:
-    _write(Path(path), pages.page("Common mistakes", map(pages.lecture_article, course)))
-
-
-def files_in(folder: PathLike, names: Sequence[str], suffix: str) -> list[Path]:
-    """A file of its own for each name, inside the folder and allowed on every system."""
-    make_folder(folder)
-    files: dict[str, Path] = {}
-    for name in names:
-        stem = re.sub(r"[^\w@-]+", " ", name)[:60].strip() or "unnamed"
-        if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", stem):  # devices, on Windows
-            stem += "_"
-        if stem.casefold() in files:
-            stem += f" ({len(files) + 1})"
-        files[stem.casefold()] = Path(folder, stem + suffix)
-    return list(files.values())
+def write_lecture(course: Sequence[Advice], path: PathLike, replace: bool) -> None:
+    with replacing_report(path, replace=replace) as draft:
+        _write(draft, pages.page("Common mistakes", map(pages.lecture_article, course)))
 
 
 def _latest(course: Sequence[Advice]) -> dict[str, list[tuple[Advice, int]]]:
@@ -64,7 +61,5 @@ def _latest(course: Sequence[Advice]) -> dict[str, list[tuple[Advice, int]]]:
     return dict(sorted(students.items(), key=lambda each: each[0].casefold()))
 
 
-def _write(path: Path, text: str) -> Path:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="replace")
-    return path
+def _write(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8", errors="replace")

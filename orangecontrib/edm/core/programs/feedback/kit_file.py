@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, replacing
+from orangecontrib.edm.core.files import PathLike, note_input, reading_as, replacing
 from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
 from orangecontrib.edm.core.programs.feedback.kinds import Kind
 from orangecontrib.edm.core.programs.feedback.kit import Kit, Mistake
@@ -32,11 +32,13 @@ class _Damaged(Exception):
 def write_kit(kit: Kit, path: PathLike) -> None:
     # A line for each part, so that a teacher can see what the file holds.
     lines = (f"{json.dumps(name)}: {json.dumps(part)}" for name, part in to_plain(kit).items())
-    with replacing(path) as draft:
+    with replacing(path, "kit") as draft:
         draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
+@reading_as("kit")
 def read_kit(path: PathLike) -> Kit:
+    note_input(path)
     name = Path(path).name
     try:
         with open(path, "rb") as file:

@@ -9,10 +9,15 @@ from AnyQt.QtWidgets import QGroupBox, QProgressBar, QPushButton, QVBoxLayout
 from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.api.students.mastery.result import Mastery
-from orangecontrib.edm.api.students.mastery.sheets import Printed, write_pages
+from orangecontrib.edm.api.students.mastery.sheets import STUDENT_PAGES, Printed, write_pages
+from orangecontrib.edm.core.files import holds_set
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.widgets.parts.dialogs import ask_for_folder, ask_where_to_save
+from orangecontrib.edm.widgets.parts.dialogs import (
+    ask_for_folder,
+    ask_to_replace,
+    ask_where_to_save,
+)
 from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import push_button
 
@@ -57,7 +62,7 @@ class PageWriter(QGroupBox):
                 progress(fraction)
                 self._advanced.emit(int(100 * fraction))
 
-            return write_pages(mastery, path, report)
+            return write_pages(mastery, path, report, replace=True)
 
         self._show(busy=True)
         self.written = path
@@ -84,7 +89,7 @@ class PageWriter(QGroupBox):
 
     def _failed(self, message: str) -> None:
         self._show(busy=False)
-        self.troubled.emit(f"The pages were not all written. {message}")
+        self.troubled.emit(f"No page was written. {message}")
 
     def _button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
         button = push_button(text, tooltip, action)
@@ -98,7 +103,10 @@ class PageWriter(QGroupBox):
 
     def _ask_folder(self) -> None:
         path = ask_for_folder(self._owner, "Save the pages in")
-        if path:
+        if not path:
+            return
+        earlier = f"The folder {path.name} already holds student pages."
+        if not holds_set(path, STUDENT_PAGES) or ask_to_replace(self._owner, earlier):
             self.write(path)
 
     def _open(self) -> None:

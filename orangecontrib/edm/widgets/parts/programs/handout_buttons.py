@@ -9,9 +9,16 @@ from AnyQt.QtWidgets import QFileDialog, QPushButton, QVBoxLayout, QWidget
 from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.api.programs.course import CourseFeedback
+from orangecontrib.edm.core.files import holds_set
+from orangecontrib.edm.core.programs.feedback.handouts import FEEDBACK_PAGES
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.widgets.parts.dialogs import ask_for_folder, ask_where_to_save, start_folder
+from orangecontrib.edm.widgets.parts.dialogs import (
+    ask_for_folder,
+    ask_to_replace,
+    ask_where_to_save,
+    start_folder,
+)
 from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import plain_label
 
@@ -64,13 +71,25 @@ class HandoutButtons(QWidget):
     def save(self, what: str, path: Path, grade_sheet: str | None = None) -> None:
         course, fix = self.course, self._owner.show_fix
         assert course is not None
+        earlier = f"The folder {path.name} already holds feedback pages."
+        if (
+            what == PAGES
+            and holds_set(path, FEEDBACK_PAGES)
+            and not ask_to_replace(self._owner, earlier)
+        ):
+            return
         first, *more = course.kits.values()
+        # For a single file, the Save dialog has already asked about replacing it.
         writers: dict[str, Callable[[Progress], Any]] = {
-            PAGES: lambda progress: course.write_pages(path, show_fix=fix, progress=progress),
-            PRINTOUT: lambda _: course.write_pages(path, show_fix=fix),
-            COMMENTS: lambda _: course.write_comments(path, show_fix=fix),
-            WORKSHEET: lambda _: course.write_comments(path, grade_sheet, show_fix=fix),
-            LECTURE: lambda _: course.write_lecture(path),
+            PAGES: lambda progress: course.write_pages(
+                path, show_fix=fix, replace=True, progress=progress
+            ),
+            PRINTOUT: lambda _: course.write_pages(path, show_fix=fix, replace=True),
+            COMMENTS: lambda _: course.write_comments(path, show_fix=fix, replace=True),
+            WORKSHEET: lambda _: course.write_comments(
+                path, grade_sheet, show_fix=fix, replace=True
+            ),
+            LECTURE: lambda _: course.write_lecture(path, replace=True),
             KIT: lambda _: course.save_kits(path) if more else first.save(path),
         }
         self.troubled.emit("")
