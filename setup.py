@@ -38,6 +38,7 @@ setup(
         "joblib>=1.3",
         "matplotlib>=3.8",
         "numpy>=1.26",
+        "openpyxl",
         "pandas>=2.2",
         "pyarrow>=17",
         # From 26, pyarrow fails beside NumPy 1 without telling pip. Orange may have come with

@@ -137,7 +137,7 @@ def _parser() -> argparse.ArgumentParser:
 def _add_file_options(add: Callable) -> None:
     add("--kc-model", metavar="NAME", help="the skill model, where a DataShop export has several")
     add("--dates", choices=["day-first", "month-first"], help="where the file does not show which")
-    add("--encoding", help="such as cp1251, for text not in UTF-8, UTF-16 or Windows-1252")
+    add("--encoding", help="such as cp1251, for text not in Unicode")
 
 
 def _add_answer_options(add: Callable) -> None:

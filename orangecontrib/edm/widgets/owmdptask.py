@@ -28,6 +28,7 @@ from orangecontrib.edm.widgets.parts.beliefs.play_panel import PlayPanel
 from orangecontrib.edm.widgets.parts.beliefs.preview_page import ContentOrMistakes, PreviewPage
 from orangecontrib.edm.widgets.parts.beliefs.task_controls import TaskControls
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.encodings import keep_western_default
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -71,7 +72,7 @@ class OWMDPTask(TaskControls):
         notes = Msg("{}")
         left_out = Msg("Left out, as the sheets no longer allow their moves: {} played earlier.")
 
-    settings_version = 2
+    settings_version = 3
     played = Setting({}, schema_only=True)  # episodes, by the task that they were played in
 
     def __init__(self) -> None:
@@ -103,6 +104,8 @@ class OWMDPTask(TaskControls):
             played = settings.get("played", {})
             for key in [key for key in played if key.startswith("sheets ")]:
                 played.setdefault(OWN_SHEETS, []).extend(played.pop(key))
+        if version < 3:
+            keep_western_default(settings, "task_file", "beliefs_file", "log_file")
 
     def sizeHint(self) -> QSize:
         return QSize(1120, 640)

@@ -24,7 +24,7 @@ from orangecontrib.edm.core.programs.reading.submissions import ALL_EXERCISES, P
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import Choice, add_form, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice
+from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice, keep_western_default
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.programs.code_view import CodeView
@@ -69,7 +69,7 @@ class OWProgramReader(BackgroundWidget):
         problems = Msg("{}")
         other_exercise = Msg("There is no exercise '{}' any more, so '{}' is read.")
 
-    settings_version = 2
+    settings_version = 3
     file = Setting({}, schema_only=True)
     grades_file = Setting({}, schema_only=True)
     sample = Setting("", schema_only=True)
@@ -86,6 +86,8 @@ class OWProgramReader(BackgroundWidget):
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
         if (version or 0) < 2 and "pass_mark" in settings:  # it was a number, and 0 meant none
             settings["pass_mark"] = f"{settings['pass_mark']:g}" if settings["pass_mark"] else ""
+        if (version or 0) < 3:
+            keep_western_default(settings, "file", "grades_file")
 
     def __init__(self) -> None:
         super().__init__()

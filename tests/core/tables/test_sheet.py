@@ -1,9 +1,13 @@
 import csv
 import gzip
 import io
+import re
+import struct
 import zipfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -16,7 +20,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables import text as text_files
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import open_sheet, open_sheets
-from orangecontrib.edm.core.tables.text import utf8_blocks
+from orangecontrib.edm.core.tables.text import Decoder
 
 ROWS = [["Student", "Skill", "Score"], ["007", "+1", "0.5"], ["NA", "a, b", "2"]]
 
@@ -248,11 +252,88 @@ def test_rows_added_in_windows_1252_leave_the_utf8_rows_whole():
     assert [row[0] for row in read(content)[1:]] == ["Chloé", "Zoë O’Neil", "Ян"]
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Оля", "cp1251"), ("Ελένη", "cp1253")])
-def test_another_code_page_brings_a_warning(name, encoding):
-    (warning,) = ReadingNotes.of(open_sheet(f"Name,Mark\n{name},1\n".encode(encoding))).cautions
-    assert "encoding" in warning
-    assert not ReadingNotes.of(open_sheet("Name\nÞórður Conceição\n".encode("cp1252"))).cautions
+@pytest.mark.parametrize(
+    ("name", "encoding", "garbled"),
+    [("Оля", "cp1251", "Îëÿ"), ("Łukasz", "cp1250", "£ukasz"), ("Işık", "cp1254", "Iþýk"),
+     ("Muñoz", "mac_roman", "Mu–oz")],
+)  # fmt: skip
+def test_a_name_that_depends_on_the_code_page_is_shown(name, encoding, garbled):
+    content = f"Name,Mark\n{name},1\n".encode(encoding)
+    (warning,) = ReadingNotes.of(open_sheet(content)).cautions
+    assert f"'{garbled}'" in warning
+    assert "Encoding" in warning
+    assert not ReadingNotes.of(open_sheet(content, encoding=encoding)).cautions
+    assert read(content, encoding=encoding)[1] == [name, "1"]
+
+
+def test_unicode_needs_no_code_page_whatever_is_chosen():
+    content = "Name,Mark\nŁucja Żak,1\n".encode()
+    assert not open_sheet(content).encoding_warnings()
+    assert read(content, encoding="cp1252")[1] == ["Łucja Żak", "1"]
+
+
+def test_windows_reads_in_its_own_code_page(monkeypatch):
+    monkeypatch.setattr(text_files, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(text_files, "locale", SimpleNamespace(getencoding=lambda: "cp1250"))
+    assert text_files.own_code_pages() == ("cp1250", "oem")
+    assert read("Name,Mark\nŁucja,1\n".encode("cp1250"))[1] == ["Łucja", "1"]
+
+
+def test_the_chosen_encoding_reaches_the_names_in_a_zip():
+    content = zipped(**{"?ucja": written(ROWS)}).replace(b"?ucja", "Łucja".encode("cp852"))
+    assert open_sheet(content, encoding="cp1250").title == "Łucja.txt"
+    assert "ucja.txt'" in open_sheet(content).encoding_warnings()[0]
+
+
+def test_accents_are_joined_to_their_letters():
+    rows = [["Name", "Mark"], ["Chloe\u0301", "1"], ["Chloé", "1"], ["Al", "1"]]
+    assert [row[0] for row in read(written(rows))[1:]] == ["Chloé", "Chloé", "Al"]
+
+
+def edited(content, member, edit):
+    source, copy = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    with zipfile.ZipFile(copy, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, edit(source.read(name)) if name == member else source.read(name))
+    return copy.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("cell", "states_extent"), [("A1048576", True), ("XFD1048576", False), ("XFD1", True)]
+)
+def test_a_stray_space_far_from_the_table(cell, states_extent):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in ROWS:
+        book.active.append(row)
+    book.active[cell] = " "
+    book.save(saved)
+    content = saved.getvalue()
+    if not states_extent:
+        without = partial(re.sub, rb"<dimension[^>]*>", b"")
+        content = edited(content, "xl/worksheets/sheet1.xml", without)
+    assert read(content) == ROWS
+
+
+def test_a_stray_space_in_an_open_document():
+    stray = (
+        b'<table:table-row table:number-rows-repeated="1048572"><table:table-cell/>'
+        b'</table:table-row><table:table-row><table:table-cell table:number-columns-repeated="16383'
+        b'"/><table:table-cell office:value-type="string"><text:p><text:s/></text:p>'
+        b"</table:table-cell></table:table-row></table:table>"
+    )
+    content = Path(__file__).with_name("made_up.ods").read_bytes()
+    strayed = edited(content, "content.xml", lambda xml: xml.replace(b"</table:table>", stray, 1))
+    assert strayed.count(stray) == 1
+    assert read(strayed) == read(content)
+
+
+def test_a_stray_cell_in_a_binary_workbook_is_named():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        extent = b"\x94\x01\x10" + struct.pack("<4I", 0, 1048575, 0, 16383)
+        archive.writestr("xl/worksheets/sheet1.bin", b"\x81\x01\x00" + extent)
+    with pytest.raises(InputError, match="cell XFD1048576"):
+        read(content.getvalue(), name="marks.xlsb")
 
 
 def test_a_sample_has_a_last_row_with_no_line_end():
@@ -262,4 +343,4 @@ def test_a_sample_has_a_last_row_with_no_line_end():
 @pytest.mark.parametrize("second", ["cp1252", "utf-8"])
 def test_a_line_in_windows_1252_leaves_the_next_in_its_own_encoding(second):
     content = "leçon 1\n".encode("cp1252") + "Zoë, 5 €\n".encode(second)
-    assert b"".join(utf8_blocks(io.BytesIO(content))).decode() == "leçon 1\nZoë, 5 €\n"
+    assert b"".join(Decoder().utf8_blocks(io.BytesIO(content))).decode() == "leçon 1\nZoë, 5 €\n"

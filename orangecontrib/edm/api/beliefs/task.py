@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -301,6 +302,8 @@ def read_task(
             mistakes.add(error)
     mistakes.refuse_any()
     result = MDPTask(task.name, SheetRows(*rows))
+    garbled = dict.fromkeys(task.encoding_warnings() + beliefs.encoding_warnings())
+    result.core = replace(result.core, notes=(*result.core.notes, *garbled))
     if warn:
         give_warnings(result.core.notes)
     return result

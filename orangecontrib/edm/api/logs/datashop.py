@@ -63,7 +63,7 @@ def read_datashop(
     keep_columns : further columns to keep as text, such as ``Input`` or ``Class``.
     day_first : whether 01/02/2024 is in February. By default the file must show which.
     recount : count opportunities afresh, and ignore those in the export.
-    encoding : that of files which are not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
+    encoding : the code page of text that is not Unicode, such as "cp1251".
     """
     return datashop_reading(
         path,

@@ -91,7 +91,7 @@ def read_step_log(
     day_first : whether 01/02/2024 is in February. By default the table must show which.
     keep_columns : further columns to keep as text; by default Class, Group, Treatment and Arm.
     worksheet : the one sheet of a workbook, or file in a zip, to read.
-    encoding : that of text which is not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
+    encoding : the code page of text that is not Unicode, such as "cp1251".
     """
     choices = StepLogChoices(
         layout=layout,

@@ -103,7 +103,7 @@ def read_programs(
     correct : the verdicts that mean correct, where the words are not the usual ones.
     pass_mark : the least score that is correct, or a share of the full mark such as "75%".
     language : "python", "c" or "java". By default the suffixes tell, or else the code itself.
-    encoding : that of files which are not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
+    encoding : the code page of text that is not Unicode, such as "cp1251".
     day_first : whether 01/02/2024 is in February, where the order of attempts depends on it.
 
     Returns

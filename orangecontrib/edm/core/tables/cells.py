@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -150,17 +152,28 @@ def _coded(codes: np.ndarray, texts: pa.Array) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(codes.astype(np.int32, copy=False), texts, safe=False)
 
 
+def normalised(texts: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:
+    """Texts in a normal form of Unicode. Arrow's own, in versions 20 to 24, splits off accents."""
+    is_accented = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
+    distinct = texts.filter(is_accented).dictionary_encode()
+    if not len(distinct):
+        return texts
+    normal = [unicodedata.normalize(form, text) for text in distinct.dictionary.to_pylist()]
+    replacements = pa.array(normal, texts.type).take(distinct.indices)
+    return pc.replace_with_mask(texts, is_accented, replacements)
+
+
 def tidy(texts: pa.Array) -> pa.Array:
     """Texts without spaces around them, and with one spelling for what looks the same."""
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\xa0", " ")
+        texts = pc.replace_substring(normalised(texts, "NFC"), "\xa0", " ")
     return pc.utf8_trim(texts, " \t\r\n\0\u200b\u3000\ufeff")
 
 
 def parse_numbers(texts: pa.Array) -> np.ndarray:
     """The number that each text spells, or NaN."""
     if not _are_digits(texts):
-        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), ",", ".")
+        texts = pc.replace_substring(normalised(texts, "NFKC"), ",", ".")
         texts = pc.replace_substring(texts, "−", "-")
         texts = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
     numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)

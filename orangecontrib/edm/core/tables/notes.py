@@ -9,7 +9,6 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
-from orangecontrib.edm.core.tables.text import garbled_warnings
 
 
 @dataclass
@@ -27,12 +26,14 @@ class ReadingNotes:
             account.notes.append(f"The header is row {sheet.header_row}; what is above is ignored.")
         if sheet.others:
             account.caution(f"Read {sheet.name}, and not: {listed(sheet.others)}.")
-        account.caution_if_garbled(sheet)
+        account.caution_about_encoding(sheet)
         return account
 
-    def caution_if_garbled(self, sheet: Sheet) -> None:
-        for warning in garbled_warnings(sheet.name, " ".join(map(" ".join, sheet.top))):
-            self.caution(warning)
+    def caution_about_encoding(self, sheet: Sheet) -> None:
+        """Call this again after reading, since the first accent may stand far down a file."""
+        for warning in sheet.encoding_warnings():
+            if not any(said.startswith(warning.partition(": '")[0]) for said in self.cautions):
+                self.caution(warning)
 
     def caution(self, note: str) -> None:
         self.notes.append(note)

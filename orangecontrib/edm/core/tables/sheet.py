@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from orangecontrib.edm.core.tables.body import Block, Body
 from orangecontrib.edm.core.tables.cells import Cells, in_one, tidy
 from orangecontrib.edm.core.tables.header import Rows, find_layout, heading_key
 from orangecontrib.edm.core.tables.sources import parts
+from orangecontrib.edm.core.tables.text import Decoder
 
 MAX_COLUMNS = 16_384
 MAX_PARTS = 200
@@ -47,6 +48,7 @@ class Sheet:
     title : its name as a worksheet, or in a zip.
     matches : how many of the known headings it has.
     others : the file's other worksheets or zipped tables that would have done as well.
+    decoder : knows which of the texts read so far depend on an assumed code page.
     """
 
     name: str
@@ -57,6 +59,7 @@ class Sheet:
     title: str = ""
     matches: int = 0
     others: tuple[str, ...] = ()
+    decoder: Decoder = field(default_factory=Decoder)
 
     def find(self, *names: str) -> int | None:
         """The first column with one of these headings, whatever its letter case and spacing."""
@@ -85,6 +88,10 @@ class Sheet:
                 f"{self.name} has no column '{names[0]}'. Its columns are: {listed(self.headings)}."
             )
         return column
+
+    def encoding_warnings(self) -> list[str]:
+        """A warning if anything read so far depends on a code page that nobody chose."""
+        return self.decoder.warnings(self.name)
 
     def with_header(self, row: int) -> Sheet:
         """The same file with that row of `top`, from 1, as its header; with 0, it has none."""
@@ -147,14 +154,15 @@ def open_sheets(
     known : headings that a table may have. They help to find the header row and the separator.
     worksheet : the worksheet, or file in a zip, to read.
     name : what messages call the file, if not by its own name.
-    encoding : that of text which is not in UTF-8, UTF-16 or Windows-1252, such as "cp1251".
+    encoding : the code page of text that is not Unicode, such as "cp1251".
     holds_code : whether tabs and line breaks between quotes are a cell's, even if they fit as rows.
     """
     if not isinstance(source, bytes | str | os.PathLike):
         raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
     content = source if isinstance(source, bytes) else Path(os.path.expanduser(source))
     name = name or getattr(content, "name", "The file")
-    found = parts(content, name, encoding)
+    decoder = Decoder(encoding)
+    found = parts(content, name, decoder)
     if worksheet is not None:
         titles = [part.title for part in found]
         found = [part for part in found if heading_key(part.title) == heading_key(worksheet)]
@@ -169,7 +177,7 @@ def open_sheets(
         if layout := find_layout(part, keys):
             body = Body(label, part, layout.separator, layout.top, holds_code)
             sheet = Sheet(label, [], body, top=layout.top, title=part.title, matches=layout.matches)
-            sheets.append(sheet.with_header(layout.header + 1))
+            sheets.append(replace(sheet, decoder=decoder).with_header(layout.header + 1))
     if not sheets:
         raise InputError(f"{name} is empty. Export or save it again.")
     return sheets

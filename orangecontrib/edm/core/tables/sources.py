@@ -1,6 +1,5 @@
 """The tables that a file holds: text, gzipped text, the files of a zip or a workbook's sheets."""
 
-import csv
 import gzip
 import io
 import lzma
@@ -9,23 +8,23 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import islice
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.tables.text import utf8_blocks
+from orangecontrib.edm.core.tables.text import Decoder
+from orangecontrib.edm.core.tables.workbooks import worksheets
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".tab")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NOT_TABLES = (".pdf", ".png", ".jpg", ".doc", ".docx", ".numbers", ".json", ".html", ".xml")
-# A zip with a password raises RuntimeError.
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
+# A zip with a password raises RuntimeError, and broken XML a SyntaxError.
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, SyntaxError, zlib.error, lzma.LZMAError)
 _SAVE_AS = "Save the table as .csv or .xlsx, and choose that file."
-_CELLS_AT_A_TIME = 200_000
+_LINES_AT_A_TIME = 5000
 
 Blocks = Iterator[tuple[bytes, float]]  # whole lines in UTF-8, and the fraction read so far
 
@@ -57,7 +56,7 @@ def explained(name: str) -> Iterator[None]:
         ) from error
 
 
-def parts(content: Path | bytes, name: str, encoding: str | None) -> list[Part]:
+def parts(content: Path | bytes, name: str, decoder: Decoder) -> list[Part]:
     """The tables in a file, or in its bytes."""
     suffix = PurePath(content.name if isinstance(content, Path) else name).suffix.lower()
     if suffix in _NOT_TABLES:
@@ -73,39 +72,32 @@ def parts(content: Path | bytes, name: str, encoding: str | None) -> list[Part]:
 
     def text(member: str) -> Blocks:
         with explained(name), opened() as raw, unpacked(raw, member) as stream:
-            for block in utf8_blocks(stream, encoding):
+            for block in decoder.utf8_blocks(stream):
                 yield block, raw.tell() / size
 
     with explained(name), opened() as raw:
         size = max(raw.seek(0, io.SEEK_END), 1)
         is_zip = zipfile.is_zipfile(raw) or suffix in (".zip", ".xlsx", ".ods")
-        members = zipfile.ZipFile(raw).namelist() if is_zip else []
-        tables = [each for each in members if _is_text_file(PurePath(each))]
+        members = zipfile.ZipFile(raw).infolist() if is_zip else []
+        tables = [each for each in members if _is_text_file(PurePath(each.filename))]
         if not tables and (is_zip or suffix == ".xls"):
             raw.seek(0)
             with suppress(CalamineError):  # Blackboard, for one, calls its text files .xls
-                return _worksheets(CalamineWorkbook.from_filelike(raw), name)
+                sheets = worksheets(raw.read(), name)
+                return [Part(x, partial(_in_blocks, sheets[x], name), ",") for x in sheets]
     if is_zip and not tables:
         raise InputError(f"{name} is no workbook, and holds no .txt or .csv file. {_SAVE_AS}")
-    return [Part(member, partial(text, member)) for member in tables or [""]]
+    zipped = [Part(decoder.member_name(each), partial(text, each.filename)) for each in tables]
+    return zipped or [Part("", partial(text, ""))]
 
 
 def _is_text_file(path: PurePath) -> bool:
     return path.suffix.lower() in TEXT_SUFFIXES and not path.name.startswith(".")
 
 
-def _worksheets(book: CalamineWorkbook, name: str) -> list[Part]:
-    parsed: Any = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
-
-    def text(title: str) -> Blocks:
-        with explained(name):
-            sheet = parsed(title)
-            rows, done = sheet.iter_rows(preserve_errors=True), 0
-            while some := [*islice(rows, max(_CELLS_AT_A_TIME // (sheet.width + 1), 100))]:
-                written, done = io.StringIO(), done + len(some)
-                csv.writer(written).writerows(
-                    [f"{x:.15g}" if isinstance(x, float) else x for x in row] for row in some
-                )
-                yield written.getvalue().encode(), done / (sheet.total_height + 1)
-
-    return [Part(title, partial(text, title), ",") for title in book.sheet_names]
+def _in_blocks(lines_of_sheet: Callable[[], list[str]], name: str) -> Blocks:
+    with explained(name):
+        lines = lines_of_sheet()
+    for start in range(0, len(lines), _LINES_AT_A_TIME):
+        end = min(start + _LINES_AT_A_TIME, len(lines))
+        yield "".join(lines[start:end]).encode(), end / len(lines)

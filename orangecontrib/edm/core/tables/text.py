@@ -1,74 +1,137 @@
-"""From a file's bytes to UTF-8."""
+"""From a file's bytes to UTF-8.
+
+Text that is not Unicode is read in one code page: the one that the user chose, or else the
+computer's own on Windows and Windows-1252 elsewhere. Nothing is detected, since on a list of names
+detectors guess wrongly: the chardet that Orange comes with takes Šárka Žižek for Turkish.
+"""
 
 import codecs
 import json
+import locale
 import re
+import sys
+import unicodedata
+import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
-from typing import IO, Any
-
-import numpy as np
+from itertools import chain, islice
+from typing import IO
 
 from orangecontrib.edm.core.errors import InputError
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 16 << 20
+WESTERN = "cp1252"
+
+# Windows writes a zip's names in the DOS (OEM) code page that goes with the one for contents.
+_DOS_CODE_PAGES = {
+    "cp1250": "cp852", "cp1251": "cp866", "cp1252": "cp850", "cp1253": "cp737",
+    "cp1254": "cp857", "cp1255": "cp862", "cp1256": "cp720", "cp1257": "cp775",
+}  # fmt: skip
+_UTF8_NAME = 0x800  # the flag by which a zip says that a name is in UTF-8
+_CELL = re.compile(r'[^,;\t"/\r\n]+')
+_EXAMPLES = 4
 
 
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    end = error.object.find(b"\n", error.start) + 1 or len(error.object)
-    return error.object[error.start : end].decode("cp1252", "replace"), end
+def own_code_pages() -> tuple[str, str]:
+    """This computer's code pages for the contents of files, and for the names in a zip."""
+    # Where Windows itself is set to UTF-8, it has no other code page to offer.
+    if sys.platform == "win32" and locale.getencoding() != "cp65001":
+        return locale.getencoding(), "oem"
+    return WESTERN, "cp437"
 
 
-# No detector will do. The chardet that Orange comes with takes Šárka Žižek for Turkish, and each
-# gives one answer for a file, though rows added in Excel to a UTF-8 export are in Windows-1252.
-codecs.register_error("edm-windows-1252", _as_windows_1252)
+@dataclass
+class Decoder:
+    """Reads text, and remembers the words that depend on a code page which nobody chose."""
+
+    encoding: str | None = None
+    assumed: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or WESTERN)
+        except LookupError as error:
+            problem = f"There is no encoding '{self.encoding}'. Name one such as cp1251."
+            raise InputError(problem) from error
+        self._code_page = codecs.lookup(self.encoding or own_code_pages()[0]).name
+
+    def utf8_blocks(self, stream: IO[bytes], errors: str = "strict") -> Iterator[bytes]:
+        """The stream as UTF-8 in blocks of whole lines, since an export may not fit in memory."""
+        start = stream.read(BLOCK_BYTES)
+        marked = json.detect_encoding(start)
+        rest = iter(partial(stream.read, BLOCK_BYTES), b"")
+        blocks = chain([start.removeprefix(codecs.BOM_UTF8)], rest)
+        encoding = self._code_page if marked == "utf-8" else marked
+        if encoding.startswith(("utf-16", "utf-32")):
+            return _whole_lines(map(str.encode, codecs.iterdecode(blocks, encoding, errors)))
+        return (self._as_utf8(block, errors) for block in _whole_lines(blocks))
+
+    def member_name(self, member: zipfile.ZipInfo) -> str:
+        """The path of a file in a zip, with forward slashes."""
+        name = member.filename
+        if not (name.isascii() or member.flag_bits & _UTF8_NAME):
+            # zipfile has read the name as cp437. Its own `metadata_encoding` will not do, since
+            # macOS writes UTF-8 without the flag that says so.
+            written = member.orig_filename.encode("cp437", "replace")
+            if _is_utf8(written):
+                name = written.decode()
+            else:
+                chosen = _DOS_CODE_PAGES.get(self._code_page, self._code_page)
+                name = written.decode(chosen if self.encoding else own_code_pages()[1], "replace")
+                self._remember(name)
+        return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+    def warnings(self, source: str) -> list[str]:
+        """What to tell the user if anything read so far depends on an assumed code page."""
+        if not self.assumed:
+            return []
+        shown = ", ".join(f"'{text}'" for text in self.assumed)
+        return [
+            f"{source} does not say how its letters are stored, and was read as: {shown}. If that "
+            "is wrong, choose its Encoding (in a script, with encoding)."
+        ]
+
+    def _as_utf8(self, block: bytes, errors: str) -> bytes:
+        if _is_utf8(block):
+            return block
+        # Rows that Excel adds to a UTF-8 export are in the code page, so each line is tried. That
+        # is not safe in Chinese, Japanese or Korean, where a short line may pass for UTF-8.
+        is_by_line = self._code_page in _DOS_CODE_PAGES
+        decoded = []
+        for line in block.splitlines(keepends=True) if is_by_line else [block]:
+            if _is_utf8(line):
+                decoded.append(line)
+            else:
+                text = line.decode(self._code_page, errors if self.encoding else "replace")
+                self._remember(text)
+                decoded.append(text.encode())
+        return b"".join(decoded)
+
+    def _remember(self, text: str) -> None:
+        if self.encoding is None and len(self.assumed) < _EXAMPLES:
+            cells = (match[0].strip() for match in _CELL.finditer(text))
+            new = (cell[:40] for cell in cells if not cell.isascii())
+            # One example from each line, so that a row of headings does not crowd out the names.
+            self.assumed += islice((cell for cell in new if cell not in self.assumed), 1)
 
 
-def utf8_blocks(
-    stream: IO[bytes], encoding: str | None = None, errors: str = "strict"
-) -> Iterator[bytes]:
-    """The stream as UTF-8 in blocks of whole lines, since an export may not fit in memory.
-
-    With no `encoding`, it may be in UTF-8, UTF-16 or Windows-1252. A byte order mark always wins.
-    """
+def _is_utf8(content: bytes) -> bool:
+    if content.isascii():
+        return True
     try:
-        "".encode(encoding or "utf-8")
-    except LookupError as error:
-        raise InputError(f"There is no encoding '{encoding}'. Name one such as cp1251.") from error
-    start = stream.read(BLOCK_BYTES)
-    blocks: Iterator[bytes] = chain([start], iter(partial(stream.read, BLOCK_BYTES), b""))
-    marked = json.detect_encoding(start)
-    if marked == "utf-8-sig":
-        blocks = chain([next(blocks).removeprefix(codecs.BOM_UTF8)], blocks)
-    elif encoding := encoding if marked == "utf-8" else marked:
-        return _whole_lines(map(str.encode, codecs.iterdecode(blocks, encoding, errors)))
-    return map(_as_utf8, _whole_lines(blocks))
-
-
-def _as_utf8(block: bytes) -> bytes:
-    if block.isascii():
-        return block
-    # Every accent in UTF-8 starts with a byte from C2 and one from 80 to BF. With no such pair,
-    # the block can be decoded at once, which is much quicker than line by line.
-    codes = np.frombuffer(block, np.uint8)
-    if not ((codes[:-1] >= 0xC2) & (codes[1:].view(np.int8) < -0x40)).any():
-        return block.decode("cp1252", "replace").encode()
-    return block.decode(errors="edm-windows-1252").encode()
-
-
-def garbled_warnings(name: str, text: str) -> list[str]:
-    """Cyrillic, Greek or Chinese that was read as Windows-1252 becomes words of accents alone."""
-    found = not text.isascii() and re.search(r"\b[À-ÖØ-öø-ÿ]{3}\b|[À-ÖØ-öø-ÿ]{4,12}", text)
-    advice = "looks garbled. Choose the file's encoding."
-    return [f"Some text in {name}, such as '{found[0]}', {advice}"] if found else []
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
     rest = b""
     for block in blocks:
-        if end := block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1:
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if end:
             yield rest + memoryview(block)[:end]
             rest = b""
         rest += block[end:]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.tables.cells import Cells, parse_numbers
+from orangecontrib.edm.core.tables.cells import Cells, normalised, parse_numbers
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 
 _FIRST = {False: "month", True: "day"}
@@ -119,7 +119,7 @@ def _counted_times(numbers: np.ndarray) -> np.ndarray:
 def _written_times(texts: pa.Array) -> np.ndarray:
     # pandas parses mixed spellings one at a time, which takes a minute for a million, and it swaps
     # day and month in silence where the order that was asked for is impossible.
-    found = pc.extract_regex(pc.utf8_normalize(texts, "NFKC"), _TIME)
+    found = pc.extract_regex(normalised(texts, "NFKC"), _TIME)
 
     def field(name: str) -> pa.DictionaryArray:
         return pc.struct_field(found, name).fill_null("").dictionary_encode()

@@ -78,6 +78,7 @@ class Export:
         student, sample = sheet.require(STUDENT), sheet.find(*_SAMPLE)
         wanted = [*columns, student, sample, *map(sheet.require, options.keep_columns)]
         cells = sheet.read((column for column in wanted if column is not None), progress)
+        account.caution_about_encoding(sheet)
         cells = account.with_students(cells, student)
         account.require_rows(cells)
         if sample is None:

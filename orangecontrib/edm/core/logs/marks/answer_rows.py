@@ -62,6 +62,7 @@ def read_answer_rows(
     if full:
         cells = notes.without(cells, cells.numbers(full[0], strict=False) == 0, "Worth no points")
     notes.require_rows(cells)
+    notes.caution_about_encoding(sheet)
     _refuse_rivals(cells, outcome, rivals)
     if platform.sitting:
         cells = _one_row_an_answer(plan, cells, notes)

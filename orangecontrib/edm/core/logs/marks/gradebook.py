@@ -55,7 +55,7 @@ def read_gradebook(plan: Plan, listed_items: Collection[str], progress: Progress
     `listed_items` are the keys of those in a Q-matrix.
     """
     sheet, platform, notes = plan.sheet, plan.platform, ReadingNotes()
-    notes.caution_if_garbled(sheet)
+    notes.caution_about_encoding(sheet)
     table = sheet.read(None, progress)
     columns = candidate_columns(plan, table)
     if not columns:

@@ -7,7 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -17,7 +17,7 @@ from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.programs.reading.notebooks import notebook_code
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
 from orangecontrib.edm.core.tables.sources import explained
-from orangecontrib.edm.core.tables.text import garbled_warnings, utf8_blocks
+from orangecontrib.edm.core.tables.text import Decoder
 
 MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
@@ -30,7 +30,6 @@ _HIDDEN = re.compile(
     r"|(?<=./)((node_modules|generated-sources)/|activate_this\.py$))",
     re.DOTALL,
 )
-_UTF8_NAME = 0x800  # a flag in a zip
 
 File = Path | Callable[[], IO[bytes]]
 
@@ -44,7 +43,14 @@ class Archive:
     #: Symbolic links, which are not followed: a student's could lead to any file of the teacher's.
     links: tuple[str, ...] = ()
     unpacked_bytes: int = 0
-    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._decoder = Decoder(self.encoding)
+
+    @property
+    def warnings(self) -> list[str]:
+        """About the names and code read so far that depend on a code page which nobody chose."""
+        return self._decoder.warnings(self.name)
 
     def ending_in(self, *suffixes: str) -> list[str]:
         return [name for name in self.files if name.lower().endswith(suffixes)]
@@ -55,9 +61,7 @@ class Archive:
             return notebook_code(self.content(name, MAX_NOTEBOOK_BYTES))[: MAX_CHARACTERS + 1]
         content = self.content(name, 4 * (MAX_CHARACTERS + 2))
         # What is not text is listed among the programs that do not parse.
-        utf8 = b"".join(utf8_blocks(io.BytesIO(content), self.encoding, "replace"))
-        if utf8 != content and not self.warnings:
-            self.warnings = garbled_warnings(name, utf8.decode())
+        utf8 = b"".join(self._decoder.utf8_blocks(io.BytesIO(content), "replace"))
         return utf8.decode()[: MAX_CHARACTERS + 1]
 
     def sheet(self, name: str, known: Iterable[str]) -> Sheet:
@@ -92,7 +96,7 @@ class Archive:
             )
         files: dict[str, File] = {}
         for member in members:
-            name = _member_name(member)
+            name = self._decoder.member_name(member)
             if _ROOTED.match(name) or "/../" in f"/{name}/":
                 raise InputError(
                     f"{self.name} holds '{name[:80]}', a name that leads outside the zip's own "
@@ -144,16 +148,6 @@ def zip_archive(path: Path, encoding: str | None) -> Iterator[Archive]:
 def _is_hidden(name: str) -> bool:
     # A pattern that starts with a plain slash is searched several times quicker.
     return bool(_HIDDEN.search(f"/{name}")) or name.endswith("-checkpoint.ipynb")
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    # macOS writes UTF-8 without the flag that says so, and accents as characters of their own.
-    # zipfile's `metadata_encoding` would instead refuse the zips that Windows makes.
-    if not (name.isascii() or member.flag_bits & _UTF8_NAME):
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
-    return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
 def _check_count(name: str, count: int) -> None:

@@ -16,7 +16,7 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice
+from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice, keep_western_default
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.table_view import TableView
@@ -40,10 +40,16 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     class Information(BackgroundWidget.Information):
         left_out = Msg("{} See Skipped Rows.")
 
+    settings_version = 2
     file = Setting({}, schema_only=True)
     use_sample = Setting(False, schema_only=True)
     day_first = Setting(None, schema_only=True)
     encoding = Setting(None, schema_only=True)
+
+    @classmethod
+    def migrate_settings(cls, settings: dict, version: int | None) -> None:
+        if (version or 0) < 2:
+            keep_western_default(settings, "file")
 
     def __init__(self, hint: str, tooltips: dict[str, str]) -> None:
         super().__init__()
