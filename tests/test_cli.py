@@ -79,6 +79,8 @@ def test_pictures_stay_in_their_folder_whatever_the_kc_names(tmp_path):
     folder = tmp_path / "new" / "curves"
     assert main(["afm", str(tmp_path / "steps.txt"), "-report", "kcs", "--plot", str(folder)]) == 0
     assert [path.parent for path in tmp_path.rglob("*.png")] == [folder] * 5
+    again = ["afm", str(tmp_path / "steps.txt"), "-report", "kcs", "--plot", str(folder)]
+    assert (main(again), main([*again, "--replace"])) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +141,7 @@ def test_trace_knows_a_datashop_export(capsys):
 
 def test_class_writes_everything_and_can_leave_a_question_out(tmp_path, capsys):
     assert main(["class", *TERM, "--out", str(tmp_path), "--leave-out", "Quiz 1 Q1"]) == 0
-    assert {path.name for path in tmp_path.iterdir()} == {
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {
         "student_pages.pdf",
         "mastery.png",
         "class.xlsx",

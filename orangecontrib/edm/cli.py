@@ -107,6 +107,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_answer_options(add)
     add("--out", metavar="DIR", required=True, help="the folder to write to")
     add("--file-each", action="store_true", help="write each student's page as a file of its own")
+    add("--replace", action="store_true", help="replace an earlier report in that folder")
 
     add = command("trace", _trace, "print what each student knows now")
     _add_answer_options(add)
@@ -131,6 +132,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--sample", metavar="NAME", help="the sample to read, where the file has several")
     add("--recount", action="store_true", help="count opportunities afresh")
     add("--plot", metavar="DIR", help="write the overall learning curve and one for each KC")
+    add("--replace", action="store_true", help="replace earlier pictures in that folder")
     return parser
 
 
@@ -192,6 +194,7 @@ def _class(options: argparse.Namespace) -> int:
         options.out,
         threshold=options.threshold,
         file_each=options.file_each,
+        replace=options.replace,
     )
     _tell(*report.notes, f"Wrote {len(report.paths):,} files to {options.out}.")
     print(*report.findings, sep="\n")
@@ -241,7 +244,9 @@ def _afm(options: argparse.Namespace, tables: Sequence[str] = ()) -> int:
     if options.plot:
         # AFM+S is drawn beside AFM, to show what slips add.
         models = [AFMLearner()(steps), model] if model.fit.has_slips else [model]
-        paths = save_curve_pictures(trace_curves(steps, models), options.plot)
+        paths = save_curve_pictures(
+            trace_curves(steps, models), options.plot, replace=options.replace
+        )
         _tell(f"Wrote {len(paths)} pictures to {options.plot}.")
     return 0
 

@@ -45,7 +45,7 @@ from orangecontrib.edm.core.beliefs.tasks.rows import (
 )
 from orangecontrib.edm.core.beliefs.tasks.workbook import write_workbook
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheets
 from orangecontrib.edm.core.words import counted
@@ -158,7 +158,7 @@ class MDPTask:
         """Write both sheets to an .xlsx workbook, which `read_task` reads."""
         task, beliefs = self.description
         sheets = as_columns(task, TASK_COLUMNS), as_columns(beliefs, BELIEF_COLUMNS)
-        write_workbook(path, dict(zip(("Task", "Beliefs"), sheets, strict=True)), progress)
+        write_workbook(path, dict(zip(("Task", "Beliefs"), sheets, strict=True)), progress, "task")
 
     def simulate(
         self, students: int = 100, episodes: int = 6, seed: int = 0, **options: Any
@@ -309,6 +309,7 @@ def read_task(
     return result
 
 
+@reading_as("task")
 def _sheets(source: Source, encoding: str | None) -> list[Sheet]:
     if isinstance(table := as_table(source), Table):
         return [as_sheet(table)]

@@ -14,7 +14,7 @@ from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.logs.marks.answers import read_answers
 from orangecontrib.edm.core.logs.marks.choices import (
     COLUMN_ROLES,
@@ -186,6 +186,7 @@ def plan_source(
     return plans
 
 
+@reading_as("skills")
 def open_q_matrix(source: SkillsSheet | None, choices: StepLogChoices) -> QMatrix | None:
     if source is None:
         return None

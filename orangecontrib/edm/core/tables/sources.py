@@ -15,6 +15,7 @@ from typing import IO, Any
 from python_calamine import CalamineError
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import note_input
 from orangecontrib.edm.core.tables.text import Decoder
 from orangecontrib.edm.core.tables.workbooks import worksheets
 
@@ -61,6 +62,8 @@ def parts(content: Path | bytes, name: str, decoder: Decoder) -> list[Part]:
     suffix = PurePath(content.name if isinstance(content, Path) else name).suffix.lower()
     if suffix in _NOT_TABLES:
         raise InputError(f"{name} is a {suffix[1:].upper()} file, not a table. {_SAVE_AS}")
+    if isinstance(content, Path):
+        note_input(content)
 
     def opened() -> IO[bytes]:
         return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")

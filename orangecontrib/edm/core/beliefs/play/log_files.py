@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from orangecontrib.edm.core.beliefs.tasks.headings import has_columns
 from orangecontrib.edm.core.beliefs.tasks.log import LOG_COLUMNS, ActionLog, read_log
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import PathLike, note_input
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.tables.sheet import listed, open_sheets
 from orangecontrib.edm.core.tables.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, explained
@@ -64,6 +64,7 @@ def _files(paths: Sequence[PathLike], decoder: Decoder) -> Iterator[tuple[str, P
 
 
 def _unpacked(path: Path, name: str, decoder: Decoder) -> Iterator[tuple[str, bytes]]:
+    note_input(path)
     with explained(name), zipfile.ZipFile(path) as archive:
         members = [each for each in archive.infolist() if _is_table(PurePath(each.filename))]
         if sum(each.file_size for each in members) > MOST_UNPACKED_MB << 20:

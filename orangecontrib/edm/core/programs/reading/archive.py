@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import WRITTEN_LIST, note_input, written_files
 from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.programs.reading.notebooks import notebook_code
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
@@ -71,6 +72,8 @@ class Archive:
 
     def content(self, name: str, most: int = MAX_UNPACKED_BYTES) -> bytes:
         file = self.files[name]
+        if isinstance(file, Path):
+            note_input(file)
         with (
             explained(f"{name} in {self.name}"),
             file.open("rb") if isinstance(file, Path) else file() as stream,
@@ -116,6 +119,8 @@ def folder_archive(
     """Everything in the folder or, of its subfolders, only in those named (in lower case)."""
     files: dict[str, File] = {}
     links: list[str] = []
+    reports: set[Path] = set()
+    note_input(folder)
     waiting = [(str(folder), "")]
     while waiting:
         place, prefix = waiting.pop()
@@ -123,6 +128,8 @@ def folder_archive(
             for entry in entries:
                 wanted = prefix or subfolders is None or entry.name.lower() in subfolders
                 name = prefix + unicodedata.normalize("NFC", entry.name)
+                if entry.name == WRITTEN_LIST:
+                    reports |= written_files(place)
                 if _is_hidden(name):
                     continue
                 if entry.is_symlink():
@@ -132,11 +139,13 @@ def folder_archive(
                 elif entry.is_dir() and wanted:
                     waiting.append((entry.path, f"{name}/"))
         _check_count(folder.name, len(files) + len(waiting))
+    files = {name: file for name, file in files.items() if file not in reports}
     return Archive(folder.resolve().name, dict(sorted(files.items())), encoding, tuple(links))
 
 
 @contextmanager
 def zip_archive(path: Path, encoding: str | None) -> Iterator[Archive]:
+    note_input(path)
     with explained(path.name):
         zipped = zipfile.ZipFile(path)
     with zipped:
