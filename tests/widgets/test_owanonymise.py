@@ -49,4 +49,8 @@ class TestAnonymise(WidgetTest):
         self.codes("Annika")
         self.widget.column_list.findItems("Email", Qt.MatchExactly)[0].setCheckState(Qt.Unchecked)
         self.codes("Bodil")
-        assert "Email" in str(self.widget.Warning.unticked)
+        assert "Email" not in self.get_output("Data").domain
+        self.widget.keep_list.findItems("Email", Qt.MatchExactly)[0].setCheckState(Qt.Checked)
+        self.codes("Bodil")
+        assert "Email" in self.get_output("Data").domain
+        assert "Email" in str(self.widget.Warning.kept_names)

@@ -1,38 +1,57 @@
-"""Codes in place of students, in a table of answers, programs or actions."""
+"""A table of answers, programs or actions, made safe to share.
+
+The result is built afresh from the cells that may go out. So nothing else that a table carries
+comes with it: its name, its notes, its columns' attributes, or how they were computed.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
+import pandas as pd
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    TimeVariable,
+    Variable,
+)
 
 from orangecontrib.edm.api import steps
+from orangecontrib.edm.api.column_plan import ROW_NUMBERS, Fate, naming_columns, plan_columns
 from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.logs.sheets import as_sheet
-from orangecontrib.edm.api.programs.table import CODE, PROGRAM
-from orangecontrib.edm.api.tables import columns_in_order, make_table, object_array, text_column
+from orangecontrib.edm.api.programs import table as programs
+from orangecontrib.edm.api.programs.sharing import shareable_columns
+from orangecontrib.edm.api.tables import make_table, side_by_side, text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.logs.marks.choices import several
-from orangecontrib.edm.core.logs.marks.headings import NAME_PARTS, NAMING_HEADINGS, distinct
-from orangecontrib.edm.core.logs.marks.students import count_named
+from orangecontrib.edm.core.logs.marks.headings import NAME_PARTS, distinct
 from orangecontrib.edm.core.logs.step_log import ranks
-from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.folds import deal_groups
 from orangecontrib.edm.core.tables import pseudonyms
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
+from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
+from orangecontrib.edm.core.tables.times import read_times
 from orangecontrib.edm.core.tables.writing import write_csv
 from orangecontrib.edm.core.words import counted
 
 Key: TypeAlias = PathLike | TableLike
+Cells: TypeAlias = Coded | np.ndarray  # texts, or the values that Orange holds
 
-_ROW_NUMBERS = ("Row", "File Row", steps.ORDER)
-_USUAL = {*_ROW_NUMBERS, steps.ITEM, steps.SCORE, PROGRAM, CODE}
-_FEWEST_TO_TELL = 5  # among fewer students, a column such as Condition can differ for each
+_FIRST_MOMENT = 946_684_800  # 1 January 2000, in seconds since 1970
+_OUR_HEADINGS = (*ROW_NUMBERS, steps.ITEM, steps.SCORE, programs.PROGRAM, programs.CODE)
+_SOMEONE = "someone"
+_SAFE_ATTRIBUTES = (steps.ROLE, programs.LANGUAGE)
 
 
 @dataclass(frozen=True)
@@ -41,31 +60,57 @@ class Anonymised:
 
     Attributes
     ----------
-    data : the table with codes.
+    data : the table to share.
     key : "Student" and "Code", for everyone in the data or in the key that was given.
-    coded, cleaned : the columns that now hold codes, and those with names replaced within text.
+    groups : for each column of groups, the code of each of its values.
+    coded : the columns that now hold students' codes.
+    grouped, shifted, dropped, kept : the columns whose values have codes of their own, those whose
+        times were moved, those left out, and those kept on request.
+    cleaned : the columns from which names or other text were removed.
     students, new_students : how many the data has, and how many of them no key had.
     """
 
     data: Table
     key: Table
+    groups: dict[str, dict[str, str]]
     coded: list[str]
+    grouped: list[str]
+    shifted: list[str]
+    dropped: list[str]
+    kept: list[str]
     cleaned: list[str]
     students: int
     new_students: int
 
     def summary(self) -> str:
-        within = f" Names were also replaced within: {listed(self.cleaned)}." * bool(self.cleaned)
-        return (
-            f"Codes stand for {counted(self.students, 'student')} in: {listed(self.coded)}.{within}"
-        )
+        """What became of the columns, in a few sentences."""
+        columns = {
+            f"Codes stand for {counted(self.students, 'student')} in": self.coded,
+            "Groups have codes in": self.grouped,
+            "Times now start on 1 January 2000 in": self.shifted,
+            "Names or personal text were removed from": self.cleaned,
+            "Dropped": self.dropped,
+            "Kept as you asked, so read before sharing": self.kept,
+        }
+        return " ".join(f"{what}: {listed(names)}." for what, names in columns.items() if names)
 
     def codes(self) -> dict[str, str]:
+        """Each student's code, by name."""
         return dict(zip(*map(self.key.get_column, pseudonyms.KEY_HEADINGS), strict=True))
+
+    def whole_key(self) -> Table:
+        """The key with a further row for each group, as `save_key` writes it."""
+        if not self.groups:
+            return self.key
+        by_column = {"": self.codes(), **self.groups}
+        rows = [(*pair, column) for column, codes in by_column.items() for pair in codes.items()]
+        headings = map(StringVariable, (*pseudonyms.KEY_HEADINGS, pseudonyms.GROUP_HEADING))
+        return make_table("Key", dict(zip(headings, zip(*rows, strict=True), strict=True)))
 
     def save_key(self, path: PathLike) -> None:
         """Write the key as a CSV file."""
-        write_csv(path, [pseudonyms.KEY_HEADINGS, *self.codes().items()])
+        key = self.whole_key()
+        write_csv(path, [[each.name for each in key.domain.metas], *key.metas], kind="key")
 
 
 def anonymise(
@@ -73,25 +118,78 @@ def anonymise(
     key: Key | None = None,
     *,
     columns: str | Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
     shuffle: bool = False,
     earlier: Mapping[str, str] | None = None,
     progress: Progress = no_progress,
 ) -> Anonymised:
-    """Put a random code in place of each student, in every column that names them.
+    """Put a random code in place of each student, and pass on only what analyses need.
+
+    Other columns are dropped or, where they form groups, coded. The result's `summary` says which.
 
     Parameters
     ----------
     key : an earlier result's key, or its file. Its students keep their codes.
-    columns : those that name students, with the student's own first; by default `naming_columns`.
+    columns : those to replace by the student's code, with the student's own first. By default
+        they are found by their headings.
+    keep : columns to pass on as they are, but for the names of students within them.
     shuffle : whether to sort the students by their codes, and number the rows again. Otherwise
         the rows keep their places, which may be those of the class list.
     earlier : further codes by name, which join the key only for students who are in the data.
+
+    Examples
+    --------
+    >>> steps = read_step_log(sample_path("simulated_gradebook.csv"))
+    >>> shared = anonymise(steps)
+    >>> shared.coded, shared.dropped
+    (['Anon Student Id'], [])
+    >>> shared.save_key("key.csv")
     """
     table = as_table(data)
     if not isinstance(table, Table):
         raise InputError(f"A table is needed, not a {type(table).__name__}. Read the file first.")
     coded = naming_columns(table) if columns is None else several(columns)
-    for name in coded:
+    _check_columns(table, coded, several(keep))
+    groups = {} if key is None else _read_key(key)
+    given = groups.pop("", {})
+    students = _students(table, coded)
+    by_name = pseudonyms.assign_codes(students.names, given, earlier or {})
+    codes = recoded(students.codes, (by_name.get(name, "") for name in students.names))
+    everyone = dict(sorted((given | by_name).items()))
+
+    naming = (name for name in coded if name != programs.PROGRAM)
+    names = [name for column in naming for name in text_column(table, column).names if name]
+    safe_code = shareable_columns(table, students.cells(), names, part_of(progress, 0, 0.5))
+    fates = plan_columns(table, codes, coded, several(keep), safe_code)
+    rewriter = _Rewriter(table, fates, codes, everyone, groups, safe_code)
+    cells = {}
+    for index, variable in enumerate(fates):
+        progress(0.5 + 0.5 * index / len(fates))
+        cells[variable] = rewriter.cells(variable)
+    passed = {variable: column for variable, column in cells.items() if column is not None}
+    result = _new_table(table, passed, fates, rewriter.headings([*passed]))
+
+    def columns_that_are(fate: Fate) -> list[str]:
+        return [variable.name for variable in passed if fates[variable] is fate]
+
+    student, code = map(StringVariable, pseudonyms.KEY_HEADINGS)
+    return Anonymised(
+        data=_shuffled(result, codes) if shuffle else result,
+        key=make_table("Key", {student: [*everyone], code: [*everyone.values()]}),
+        groups=rewriter.groups,
+        coded=coded,
+        grouped=columns_that_are(Fate.GROUP),
+        shifted=columns_that_are(Fate.TIME),
+        dropped=[variable.name for variable in fates if variable not in passed],
+        kept=columns_that_are(Fate.KEPT),
+        cleaned=rewriter.cleaned,
+        students=len(by_name),
+        new_students=len({*by_name.values()} - {*given.values()}),
+    )
+
+
+def _check_columns(table: Table, coded: Sequence[str], kept: Sequence[str]) -> None:
+    for name in (*coded, *kept):
         if name not in table.domain:
             raise InputError(f"The data has no column '{name}'.")
     if not coded:
@@ -99,87 +197,11 @@ def anonymise(
             "No column of the data seems to name students. Choose those that do or, if each "
             "student has a column, read the table with Step Log first."
         )
-    given = (
-        {} if key is None else pseudonyms.read_key(as_sheet(as_table(key), pseudonyms.KEY_HEADINGS))
-    )
-    students = _students(table, coded)
-    taken = {*given.values()}
-    spare = {name: code for name, code in (earlier or {}).items() if code not in taken}
-    by_name = pseudonyms.assign_codes(students.names, given, spare)
-    codes = recoded(students.codes, (by_name.get(name, "") for name in students.names))
-
-    # A column of partners has other students' names, and no further name for the row's own.
-    others = [pair for pair in _other_names(table, coded, codes) if pair[0] not in by_name]
-    finder = pseudonyms.NameFinder([*others, *(given | by_name).items()])
-    changed: dict[Variable, Coded] = {}
-    variables = columns_in_order(table)
-    for index, variable in enumerate(variables):
-        progress(index / len(variables))
-        if variable.name in coded:
-            changed[variable] = _codes_for(table, variable, codes, by_name)
-        elif (cleaned := _cleaned(table, variable, finder, codes)) is not None:
-            changed[variable] = cleaned
-    headings = _cleaned_headings(variables, finder)
-    result = _with_columns(table, changed, headings)
-    result.name = finder.replace(table.name)
-    whole = dict(sorted((given | by_name).items()))
-    student, code = map(StringVariable, pseudonyms.KEY_HEADINGS)
-    return Anonymised(
-        _shuffled(result, codes) if shuffle else result,
-        make_table("Key", {student: [*whole], code: [*whole.values()]}),
-        coded,
-        [headings[variable] for variable in changed if variable.name not in coded]
-        + [heading for variable, heading in headings.items() if heading != variable.name],
-        len(by_name),
-        len({*by_name.values()} - {*given.values()}),
-    )
 
 
-def naming_columns(data: TableLike) -> list[str]:
-    """The columns that name students, by their headings or their values. The student's is first."""
-    table = as_table(data)
-    variables = columns_in_order(table)
-    sheet = Sheet("", [variable.name for variable in variables], lambda _columns: iter(()))
-    usual = sheet.find_all(*NAMING_HEADINGS)
-    usual += sheet.find_all(PROGRAM) if CODE in table.domain else []
-    found = [*filter(None, [steps.find_column(table.domain, "student")])]
-    found += [variables[column] for column in usual]
-    found += [variable for variable in variables if pseudonyms.is_naming_heading(variable.name)]
-    found = [
-        variable for variable in found if variable.attributes.get(steps.ROLE) in (None, "student")
-    ]
-    if found and not count_named(text_column(table, found[0])):  # a form's "anonymous"
-        found.sort(key=lambda each: (not count_named(text_column(table, each)), each.is_continuous))
-    students = text_column(table, found[0]) if found else None
-    for variable in variables:
-        is_varied = variable.is_string or (variable.is_discrete and len(variable.values) > 2)
-        if is_varied and variable not in found and not _is_about_items(variable):
-            texts = text_column(table, variable)
-            if pseudonyms.holds_addresses(texts.names) or (students and _names(texts, students)):
-                found.append(variable)
-    return [*dict.fromkeys(variable.name for variable in found)]
-
-
-def _names(texts: Coded, students: Coded) -> bool:
-    """Whether the texts are the students' names, or else another for each student."""
-    filled = {*texts.names} - {""}
-    shared = [name for name in filled & {*students.names} if not name.isdigit()]
-    if len(shared) > len(filled) / 2:
-        return True
-    count = len(students.names)
-    if count < _FEWEST_TO_TELL or len(texts) < 2 * count or len(filled) < 0.9 * count:
-        return False
-    is_short = max(map(len, filled)) < 80 and not any("\n" in name for name in filled)
-    return is_short and not Groups.by(students.codes).varies(texts.codes).any()
-
-
-def _is_about_items(variable: Variable) -> bool:
-    is_usual = variable.name.startswith(("KC (", "Opportunity (", "Problem ", "Step ", steps.ITEM))
-    return (
-        is_usual
-        or variable.name in ("State", "Action", "Exercise", "Quiz")
-        or (variable.attributes.get(steps.ROLE) in ("item", "kc", "opportunity"))
-    )
+@reading_as("key")
+def _read_key(key: Key) -> dict[str, dict[str, str]]:
+    return pseudonyms.read_key(as_sheet(as_table(key), pseudonyms.KEY_HEADINGS))
 
 
 def _students(table: Table, coded: Sequence[str]) -> Coded:
@@ -189,108 +211,202 @@ def _students(table: Table, coded: Sequence[str]) -> Coded:
     parts = next(([a, b] for a in firsts for b in lasts if a != b and 0 in (a, b)), [0])
     texts = [text_column(table, coded[part]) for part in parts]
     students = joined(texts, lambda names: " ".join(filter(None, map(str.strip, names))))
-    if (
-        PROGRAM in coded[1:] and "" in students.names
-    ):  # a file's name may be all that says whose it is
-        students = joined([students, text_column(table, PROGRAM)], lambda both: both[0] or both[1])
+    if programs.PROGRAM in coded[1:] and "" in students.names:
+        # A file's name may be all that says whose it is.
+        files = text_column(table, programs.PROGRAM)
+        students = joined([students, files], lambda both: both[0] or both[1])
     return students
 
 
-def _other_names(table: Table, coded: Sequence[str], codes: Coded) -> list[tuple[str, str]]:
-    """What each student is called in the columns that name them."""
-    pairs: list[tuple[str, str]] = []
-    for name in coded:
-        texts = text_column(table, name)
-        first = Groups.by(texts.codes, codes.codes).first
-        if name != PROGRAM and not Groups.by(codes.codes[first]).varies(texts.codes[first]).any():
-            pairs += zip(
-                texts.names[texts.codes[first]], codes.names[codes.codes[first]], strict=True
-            )
-    return [(name, code) for name, code in pairs if code]
+class _Rewriter:
+    """Gives each column's cells as they may go out, and notes which columns it has cleaned."""
+
+    def __init__(
+        self,
+        table: Table,
+        fates: Mapping[Variable, Fate],
+        codes: Coded,
+        everyone: Mapping[str, str],
+        groups: dict[str, dict[str, str]],
+        safe_code: Mapping[str, np.ndarray],
+    ) -> None:
+        self.table, self.fates, self.codes = table, fates, codes
+        self.everyone, self.groups, self.safe_code = everyone, groups, safe_code
+        self.cleaned: list[str] = []
+        self.times = self._shifted_times()
+        names = [*self._other_names(Fate.STUDENT), *everyone.items()]
+        # A code in a question about Ann would give Ann's code away. And a question's number
+        # stays, though a student has the same one.
+        worded = [(name, _SOMEONE) for name, _ in names if not name.isdigit()]
+        self.in_content = pseudonyms.NameFinder(worded)
+        if Fate.KEPT in fates.values():
+            names = [*self._other_names(Fate.DROPPED), *names]
+        self.in_kept = pseudonyms.NameFinder(names)
+
+    def cells(self, variable: Variable) -> Cells | None:
+        """None for a column that is dropped."""
+        fate = self.fates[variable]
+        if fate is Fate.TIME and variable.is_continuous and variable not in self.times:
+            numbers = self.table.get_column(variable).astype(float)
+            return numbers - np.nanmin(numbers) + _FIRST_MOMENT  # It still gives the order.
+        if fate in (Fate.DROPPED, Fate.TIME):
+            return self.times.get(variable)
+        has_no_text = variable.is_continuous and fate not in (Fate.STUDENT, Fate.GROUP)
+        if fate is Fate.UNCHANGED or has_no_text:
+            return self.table.get_column(variable)
+        texts = text_column(self.table, variable)
+        if fate is Fate.STUDENT:
+            return self._student_codes(variable, texts)
+        if fate is Fate.GROUP:
+            return self._group_codes(variable, texts)
+        safe = self._safe_texts(variable, texts)
+        if {*safe.names} != {*texts.names}:
+            self.cleaned.append(variable.name)
+        return safe
+
+    def headings(self, variables: Sequence[Variable]) -> list[str]:
+        """A column may be named after a student, as when they rate one another."""
+        headings = []
+        for variable in variables:
+            fate = self.fates[variable]
+            finder = self.in_kept if fate is Fate.KEPT else self.in_content
+            is_ours = pseudonyms.is_naming_heading(variable.name) or variable.name in _OUR_HEADINGS
+            headings.append(variable.name if is_ours else finder.replace(variable.name))
+        return distinct(headings)
+
+    def _safe_texts(self, variable: Variable, texts: Coded) -> Coded:
+        match self.fates[variable]:
+            case Fate.KEPT:
+                return self.in_kept.replace_in(texts, self.codes)
+            case Fate.PROGRAM:
+                return Coded.of(self.safe_code[variable.name])
+            case Fate.ANSWER:
+                texts = pseudonyms.without_own_words(texts, self.codes)
+        return recoded(texts.codes, distinct(map(self.in_content.replace, texts.names)))
+
+    def _student_codes(self, variable: Variable, texts: Coded) -> Coded:
+        """The row's student, unless the cell names another, as a column of partners does."""
+        if variable.name == programs.PROGRAM:  # Programs' names must still differ.
+            numbers = Groups.by(self.codes.codes).places() + 1
+            suffixes = map(_language_suffix, texts.cells())
+            names = map("{} {}{}".format, self.codes.cells(), numbers, suffixes)
+            return recoded(np.arange(len(texts)), names)
+        filled = {*texts.names} - {""}
+        names_others = len(filled & self.everyone.keys()) > len(filled) / 2
+        if names_others and not pseudonyms.is_naming_heading(variable.name):
+            others = (name and self.everyone.get(name, _SOMEONE) for name in texts.names)
+            return recoded(texts.codes, others)
+        blank = len(self.codes.names)
+        return recoded(np.where(texts.is_blank(), blank, self.codes.codes), [*self.codes.names, ""])
+
+    def _group_codes(self, variable: Variable, texts: Coded) -> Coded:
+        codes = pseudonyms.group_codes(texts.names, self.groups.get(variable.name, {}))
+        if codes and variable.name != programs.DUPLICATE_GROUP:  # Nobody looks those up.
+            self.groups[variable.name] = codes
+        return recoded(texts.codes, (codes.get(name, "") for name in texts.names))
+
+    def _other_names(self, fate: Fate) -> list[tuple[str, str]]:
+        """What students are called in the columns that have one text for each, with their codes."""
+        pairs: list[tuple[str, str]] = []
+        for variable, its_fate in self.fates.items():
+            if its_fate is not fate or variable.name == programs.PROGRAM:
+                continue
+            texts = text_column(self.table, variable)
+            first = Groups.by(texts.codes, self.codes.codes).first
+            if len(first) == len(self.codes.names):
+                is_own = pseudonyms.students_with(texts, self.codes)[texts.codes[first]] == 1
+                rows = first[is_own | (fate is Fate.STUDENT)]
+                pairs += zip(texts.cells()[rows], self.codes.cells()[rows], strict=True)
+        # A column of partners has other students' names, and no further name for the row's own.
+        return [(name, code) for name, code in pairs if code and name not in self.everyone]
+
+    def _shifted_times(self) -> dict[Variable, np.ndarray]:
+        """The columns that can be read as times, all moved together."""
+        times = {}
+        for variable, fate in self.fates.items():
+            if fate is Fate.TIME:
+                with suppress(InputError):
+                    times[variable] = self._seconds(variable)
+        earliest = np.fmin.reduce(np.concatenate([[np.nan], *times.values()]))
+        return {variable: column - earliest + _FIRST_MOMENT for variable, column in times.items()}
+
+    def _seconds(self, variable: Variable) -> np.ndarray:
+        if variable.is_time:
+            return self.table.get_column(variable).astype(float)
+        sheet = as_sheet(self.table)
+        column = sheet.require(variable.name)
+        return read_times(sheet.read([column]), [column], self.codes.codes, None, ReadingNotes())[0]
 
 
-def _codes_for(table: Table, variable: Variable, codes: Coded, by_name: Mapping[str, str]) -> Coded:
-    """The row's student, unless the cell names another, as a column of partners does."""
-    texts = text_column(table, variable)
-    if variable.name == PROGRAM:  # they must still differ, and their suffix shows their language
-        places = Groups.by(codes.codes).places()
-        suffixes = [
-            match[0] if (match := re.search(r"\.(py|ipynb|c|java)$", t)) else ""
-            for t in texts.cells()
-        ]
-        rows = zip(codes.cells(), places, suffixes, strict=True)
-        return recoded(
-            np.arange(len(texts)), (f"{code} {n + 1}{suffix}" for code, n, suffix in rows)
-        )
-    names_others = sum(name in by_name for name in texts.names) > len({*texts.names} - {""}) / 2
-    if names_others and not pseudonyms.is_naming_heading(variable.name):
-        return recoded(texts.codes, (name and by_name.get(name, "someone") for name in texts.names))
-    return recoded(np.where(texts.is_blank(), len(codes.names), codes.codes), [*codes.names, ""])
+def _language_suffix(file_name: str) -> str:
+    found = re.search(r"\.(py|ipynb|c|java)$", file_name)
+    return found[0] if found else ""
 
 
-def _cleaned(
-    table: Table, variable: Variable, finder: pseudonyms.NameFinder, codes: Coded
-) -> Coded | None:
-    """The column with the names within it replaced; None if it has none."""
-    if variable.is_continuous:
-        return None
-    if variable.is_discrete:  # its list of values goes with it, whether rows have them or not
-        if all(finder.replace(value) == value for value in variable.values):
-            return None
-        return finder.replace_in(text_column(table, variable))
-    texts = text_column(table, variable)
-    # A question must keep one name for everyone, though it may mention one student's namesake.
-    cleaned = finder.replace_in(texts, None if _is_about_items(variable) else codes)
-    return None if {*cleaned.names} == {*texts.names} else cleaned
-
-
-def _cleaned_headings(
-    variables: Sequence[Variable], finder: pseudonyms.NameFinder
-) -> dict[Variable, str]:
-    """A column may be named after a student, as when they rate one another."""
-    names = (
-        name if pseudonyms.is_naming_heading(name) or name in _USUAL else finder.replace(name)
-        for name in (variable.name for variable in variables)
-    )
-    return dict(zip(variables, distinct(names), strict=True))
-
-
-def _with_columns(
-    table: Table, changed: Mapping[Variable, Coded], headings: Mapping[Variable, str]
+def _new_table(
+    old: Table,
+    columns: Mapping[Variable, Cells],
+    fates: Mapping[Variable, Fate],
+    headings: Sequence[str],
 ) -> Table:
-    """New variables are made, since the old ones keep their values and what they came from."""
-    old = table.domain
-    moved = [each for each in old.variables if each in changed]
-    kept = [
-        [each for each in part if each not in changed] for part in (old.attributes, old.class_vars)
-    ]
-    metas = object_array(len(table), len(old.metas) + len(moved))
-    variables = []
-    for index, variable in enumerate([*old.metas, *moved]):
-        if variable not in changed:
-            variables.append(variable)
-            metas[:, index] = table.metas[:, index]
-            continue
-        texts = changed[variable]
-        if variable.is_discrete:
-            values = sorted({*texts.names} - {""})
-            places = {value: float(place) for place, value in enumerate(values)}
-            new: Variable = DiscreteVariable(variable.name, values)
-            metas[:, index] = np.array([places.get(n, np.nan) for n in texts.names])[texts.codes]
-        else:
-            new = StringVariable(variable.name)
-            metas[:, index] = texts.cells()
-        new.attributes.update(variable.attributes)
-        variables.append(new)
-    rest = table.transform(Domain(*kept)) if moved else table
-    # The reader's notes can name students, so of the table's attributes only the order is kept.
-    order = {"columns": [*headings.values()]}
-    renamed = {each.name: name for each, name in headings.items() if name != each.name}
-    parts = (
-        [each.copy(name=renamed[each.name]) if each.name in renamed else each for each in part]
-        for part in (*kept, variables)
+    """Each column stays a feature, the target or a meta, but text can only be a meta."""
+    new = {
+        variable: _new_column(old, variable, heading, cells, fates[variable])
+        for (variable, cells), heading in zip(columns.items(), headings, strict=True)
+    }
+    features, targets = (
+        [each for each in part if each in new and new[each][0].is_primitive()]
+        for part in (old.domain.attributes, old.domain.class_vars)
     )
-    return Table.from_numpy(Domain(*parts), rest.X, rest.Y, metas, table.W, order)
+    primitive = {*features, *targets}
+    parts = features, targets, [each for each in new if each not in primitive]
+    blocks = (
+        side_by_side([new[each][1] for each in part], len(old), kind)
+        for part, kind in zip(parts, (float, float, object), strict=True)
+    )
+    domain = Domain(*([new[each][0] for each in part] for part in parts))
+    table = Table.from_numpy(domain, *blocks, old.W, {"columns": [*headings]})
+    table.name = "Anonymised"
+    return table
+
+
+def _new_column(
+    table: Table, old: Variable, heading: str, cells: Cells, fate: Fate
+) -> tuple[Variable, np.ndarray]:
+    if fate is Fate.TIME:
+        new, values = TimeVariable(heading, have_date=1, have_time=1), cells
+    elif isinstance(cells, np.ndarray):
+        new, values = _same_kind(old, heading), cells
+    elif old.is_discrete:
+        new = DiscreteVariable(heading, _categories(table, old, cells, fate))
+        places = {value: place for place, value in enumerate(new.values)}
+        values = np.array([places.get(name, np.nan) for name in cells.names], float)[cells.codes]
+    else:
+        new, values = StringVariable(heading), cells.cells()
+    new.attributes |= {
+        key: old.attributes[key] for key in _SAFE_ATTRIBUTES if key in old.attributes
+    }
+    return new, values
+
+
+def _categories(table: Table, old: Variable, cells: Coded, fate: Fate) -> list[str]:
+    """Only those that some row has, since the others may be students who have left."""
+    used = {*cells.names} - {""}
+    if fate in (Fate.STUDENT, Fate.GROUP):
+        return sorted(used)
+    if fate is Fate.CONTENT and old in table.domain.class_vars and used <= {*old.values}:
+        return [*old.values]  # A verdict needs all of its values.
+    # Quizzes keep the order in which they were taken.
+    in_order = cells.codes[np.argsort(table.get_column(old).astype(float))]
+    return [name for name in cells.names[pd.unique(in_order)] if name]
+
+
+def _same_kind(old: Variable, heading: str) -> Variable:
+    if old.is_time:
+        return TimeVariable(heading, have_date=old.have_date, have_time=old.have_time)
+    if old.is_continuous:
+        return ContinuousVariable(heading, number_of_decimals=old.number_of_decimals)
+    return DiscreteVariable(heading, old.values) if old.is_discrete else StringVariable(heading)
 
 
 def _shuffled(table: Table, codes: Coded) -> Table:
@@ -302,7 +418,7 @@ def _shuffled(table: Table, codes: Coded) -> Table:
     with result.unlocked():
         for variable in result.domain.variables + result.domain.metas:
             is_order = variable.attributes.get(steps.ROLE) == "order"
-            if variable.is_continuous and (is_order or variable.name in _ROW_NUMBERS):
+            if variable.is_continuous and (is_order or variable.name in ROW_NUMBERS):
                 result.set_column(variable, ranks(by_code[rows], result.get_column(variable)))
             elif variable.is_discrete and variable.name == steps.STUDENT_FOLD:
                 folds = deal_groups(codes) % len(variable.values)

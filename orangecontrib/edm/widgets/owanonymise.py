@@ -11,7 +11,8 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
-from orangecontrib.edm.api.anonymise import Anonymised, Key, anonymise, naming_columns
+from orangecontrib.edm.api.anonymise import Anonymised, Key, anonymise
+from orangecontrib.edm.api.column_plan import naming_columns
 from orangecontrib.edm.api.tables import columns_in_order
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
@@ -40,6 +41,7 @@ def _work(
     data: Table,
     key: Key | None,
     ticks: dict[str, bool],
+    keep: list[str],
     shuffle: bool,
     earlier: dict[str, str],
     progress: Progress,
@@ -47,13 +49,16 @@ def _work(
     guessed = naming_columns(data)
     names = dict.fromkeys([*guessed, *(name for name in ticks if name in data.domain)])
     columns = [name for name in names if ticks.get(name, True)]
-    options = {"columns": columns, "shuffle": shuffle, "earlier": earlier, "progress": progress}
-    return Outcome(guessed, anonymise(data, key, **options))  # type: ignore[arg-type]
+    keep = [name for name in keep if name in data.domain]
+    result = anonymise(
+        data, key, columns=columns, keep=keep, shuffle=shuffle, earlier=earlier, progress=progress
+    )
+    return Outcome(guessed, result)
 
 
 class OWAnonymise(BackgroundWidget):
     name = "Anonymise"
-    description = "Put random codes in place of students' names, and give the key apart."
+    description = "Put random codes in place of students, and pass on only what analyses need."
     icon = "icons/anonymise.svg"
     priority = 25
     keywords = "anonymize, pseudonymise, privacy, gdpr, ferpa, names, codes, de-identify, share"
@@ -70,10 +75,11 @@ class OWAnonymise(BackgroundWidget):
         not_saved = Msg("{}")
 
     class Warning(BackgroundWidget.Warning):
-        unticked = Msg("Unticked, though it seems to name students: {}.")
+        kept_names = Msg("Kept, though it seems to name students: {}.")
         new_students = Msg("The key lacks {}. Save it again to keep their codes.")
 
     columns = Setting({}, schema_only=True)  # the user's ticks, where they differ from the guess
+    keep = Setting([], schema_only=True)
     shuffle = Setting(False, schema_only=True)
     key_file = Setting({}, schema_only=True)
 
@@ -95,6 +101,10 @@ class OWAnonymise(BackgroundWidget):
             callback=self.restart,
             tooltip="Rows in the order of the class list show who is who. This sorts them by code.",
         )
+        box = gui.vBox(self.controlArea, "Also keep")
+        tooltip = "Ticked columns go out as they are. The others are dropped or coded."
+        self.keep_list = CheckList(tooltip, self._keep)
+        box.layout().addWidget(self.keep_list)
         box = gui.vBox(self.controlArea, "Key")
         prompt = "Last time's key"
         self.picker = FilePicker(
@@ -136,7 +146,7 @@ class OWAnonymise(BackgroundWidget):
             self.clear()
             return
         key = self.picker.path or None if self.key is None else self.key
-        self.run(partial(_work, self.data, key, self.columns, self.shuffle, self._codes))
+        self.run(partial(_work, self.data, key, self.columns, self.keep, self.shuffle, self._codes))
 
     def show_result(self, outcome: Outcome | None) -> None:
         self.outcome, result = outcome, outcome.result if outcome else None
@@ -145,18 +155,18 @@ class OWAnonymise(BackgroundWidget):
         self.column_list.offer(
             dict.fromkeys([*(outcome.guessed if outcome else ()), *names]), coded
         )
-        unticked = [name for name in (outcome.guessed if outcome else ()) if name not in coded]
-        self.Warning.unticked(listed(unticked), shown=bool(unticked))
+        self._offer_to_keep(names)
         has_key = self.key is not None or self.picker.path
         new = result.new_students if result and has_key else 0
         self.Warning.new_students(counted(new, "student"), shown=bool(new))
         if result:
             self._codes = self._codes | result.codes()
-            shown = [*dict.fromkeys([*coded, *result.cleaned, *names])][:MOST_SHOWN]
+            passed = [each.name for each in columns_in_order(result.data)]
+            shown = [*dict.fromkeys([*coded, *result.kept, *passed])][:MOST_SHOWN]
             self.view.set_table(result.data, shown)
         else:
             self.view.set_table(None)
-        self.key_view.set_table(result.key if result else None)
+        self.key_view.set_table(result.whole_key() if result else None)
         self.finding.setText(result.summary() if result else "")
         self.content.show_content(result is not None)
         self.save_button.setEnabled(result is not None)
@@ -183,6 +193,21 @@ class OWAnonymise(BackgroundWidget):
                     ("Rows", "sorted by code" if self.shuffle else "in their first order"),
                 ]
             )
+
+    def _offer_to_keep(self, names: list[str]) -> None:
+        """List the columns that do not go out as they are, and those that the user has kept."""
+        changed, naming = set(), []
+        if self.outcome is not None:
+            result = self.outcome.result
+            changed = {*result.kept, *result.dropped, *result.grouped, *result.shifted}
+            changed.update(result.cleaned)
+            naming = [name for name in self.outcome.guessed if name in result.kept]
+        self.keep_list.offer([name for name in names if name in changed], self.keep)
+        self.Warning.kept_names(listed(naming), shown=bool(naming))
+
+    def _keep(self, ticked: list[str]) -> None:
+        self.keep = ticked
+        self.restart()
 
     def _ticked(self, ticked: list[str]) -> None:
         guessed = self.outcome.guessed if self.outcome else []
