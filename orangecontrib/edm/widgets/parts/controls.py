@@ -12,12 +12,12 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 from Orange.widgets import gui
+from Orange.widgets.widget import OWWidget
 
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
 
-def add_name_box(widget: BackgroundWidget, usual_name: str) -> None:
+def add_name_box(widget: OWWidget, usual_name: str) -> None:
     """The box in which a learner widget's `learner_name` setting is typed."""
     gui.lineEdit(
         widget.controlArea,
@@ -31,7 +31,7 @@ def add_name_box(widget: BackgroundWidget, usual_name: str) -> None:
     )
 
 
-def add_form(widget: BackgroundWidget, title: str) -> QFormLayout:
+def add_form(widget: OWWidget, title: str) -> QFormLayout:
     """A titled box of labelled controls, in the widget's control area."""
     form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
     gui.widgetBox(widget.controlArea, title, orientation=form)
@@ -40,15 +40,21 @@ def add_form(widget: BackgroundWidget, title: str) -> QFormLayout:
 
 def expert_box(parent: QWidget, title: str = "Expert settings") -> QWidget:
     """A box, to fill as any other, that stays folded away until its title is clicked."""
+    box = gui.vBox(None, box=True)
+    add_folded(parent, box, title)
+    return box
+
+
+def add_folded(parent: QWidget, box: QWidget, title: str) -> None:
+    """Add a box that stays folded away until its title is clicked."""
     button = QToolButton(text=title, checkable=True, autoRaise=True, arrowType=Qt.RightArrow)
     button.setToolButtonStyle(Qt.ToolButtonTextBesideIcon)
     button.setToolTip("Show or hide the settings that seldom need changing.")
     parent.layout().addWidget(button)
-    box = gui.vBox(parent, box=True)
+    parent.layout().addWidget(box)
     box.hide()
     button.toggled.connect(box.setVisible)
     button.toggled.connect(lambda on: button.setArrowType(Qt.DownArrow if on else Qt.RightArrow))
-    return box
 
 
 class Choice(QComboBox):
@@ -58,12 +64,17 @@ class Choice(QComboBox):
         self._values: list[object] = []
         self.activated.connect(lambda index: on_choice(self._values[index]))
 
-    def offer(self, options: Mapping[str, object], current: object) -> None:
-        """Show the labels of `options`, with the one whose value is `current` chosen."""
+    def offer(self, options: Mapping[str, object] | Iterable[str], current: object) -> None:
+        """Show labels with their values, or labels that are their own values, and choose one."""
+        if not isinstance(options, Mapping):
+            options = {label: label for label in options}
         self._values = list(options.values())
         self.clear()
         self.addItems(list(options))
-        self.setCurrentIndex(self._values.index(current) if current in self._values else -1)
+        self.show_value(current)
+
+    def show_value(self, value: object) -> None:
+        self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
 
 
 class CheckList(QListWidget):

@@ -1,11 +1,11 @@
-"""Colours, text and buttons that make the widgets look alike."""
+"""Colours, text, buttons and frames that make the widgets look alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtGui import QColor, QPalette
-from AnyQt.QtWidgets import QLabel, QPushButton, QWidget
+from AnyQt.QtGui import QColor, QFont, QPalette
+from AnyQt.QtWidgets import QLabel, QPushButton, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from orangecontrib.edm.core.palette import COLORS
 
@@ -44,3 +44,61 @@ def push_button(
     button = QPushButton(text, toolTip=tooltip, autoDefault=False, enabled=enabled)
     button.clicked.connect(lambda: action())
     return button
+
+
+def column_of(*parts: QWidget) -> QWidget:
+    """The parts, one above another."""
+    column = QWidget()
+    layout = QVBoxLayout(column)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        layout.addWidget(part)
+    return column
+
+
+def tabs_of(pages: Mapping[str, QWidget]) -> QTabWidget:
+    tabs = QTabWidget()
+    for title, page in pages.items():
+        tabs.addTab(page, title)
+    return tabs
+
+
+class Finding(QLabel):
+    """The sentence that opens a result. It takes no room while there is nothing to say."""
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=True, margin=4, visible=False)
+        self.setTextFormat(Qt.PlainText)
+        self.setTextInteractionFlags(Qt.TextSelectableByMouse)
+        font = self.font()
+        font.setWeight(QFont.DemiBold)
+        self.setFont(font)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        # Showing a label that has no parent yet would open it as a window.
+        self.setVisible(bool(text) and self.parent() is not None)
+
+
+class ContentOrHint(QStackedWidget):
+    """Shows its content, or, while there is none, a hint that says what to connect."""
+
+    def __init__(self, content: QWidget, hint: str) -> None:
+        super().__init__()
+        self.hint, self.error = plain_label(hint), plain_label()
+        for label in self.hint, self.error:
+            label.setAlignment(Qt.AlignCenter)
+            label.setMargin(24)
+        for page in self.hint, content, self.error:
+            self.addWidget(page)
+
+    def show_error(self, text: str) -> None:
+        """Show an error in full, until the next `show_content`."""
+        self.error.setText(text)
+        self.setCurrentWidget(self.error)
+
+    def show_content(self, shown: bool) -> None:
+        self.setCurrentIndex(int(shown))
+
+    def has_content(self) -> bool:
+        return self.currentIndex() == 1
