@@ -13,6 +13,7 @@ from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.tables import text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import own_models
+from orangecontrib.edm.core.logs.step_log import ANSWER, CLASS, QUESTION_TEXT, QUIZ, TIME
 from orangecontrib.edm.core.students.kcs import StepKCs, is_out_of_order, parse_opportunities
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
 from orangecontrib.edm.core.tables.coded import Coded
@@ -30,9 +31,19 @@ STUDENT_FOLD = "Student Fold"
 ITEM_FOLD = "Item Fold"
 SCORE = "Score"  # the share of full marks
 
-# "student", "item", "order", "score", or "kc" and "opportunity" for the active KC model.
+# The roles are those of `USUAL_NAMES`, and "kc" and "opportunity" for the active KC model.
 ROLE = "edm-role"
-_USUAL_NAMES = {"student": STUDENT, "item": ITEM, "order": ORDER, "score": SCORE}
+USUAL_NAMES = {
+    "student": STUDENT,
+    "item": ITEM,
+    "order": ORDER,
+    "score": SCORE,
+    "time": TIME,
+    "quiz": QUIZ,
+    "class": CLASS,
+    "answer": ANSWER,
+    "text": QUESTION_TEXT,
+}
 _KC_HEADING = re.compile(r"KC \((.*)\)", re.DOTALL)
 READER_HINT = "Read the data with the DataShop Reader or Step Log widget."
 
@@ -58,15 +69,40 @@ def find_column(domain: Domain, role: str) -> Variable | None:
     for variable in (*domain.metas, *domain.attributes):
         if variable.attributes.get(ROLE) == role:
             return variable
-    name = _USUAL_NAMES.get(role)
+    name = USUAL_NAMES.get(role)
     return domain[name] if name and name in domain else None
 
 
 def require_column(domain: Domain, role: str) -> Variable:
     variable = find_column(domain, role)
     if variable is None:
-        raise InputError(f"The data has no {role} column ('{_USUAL_NAMES[role]}'). {READER_HINT}")
+        raise InputError(f"The data has no {role} column ('{USUAL_NAMES[role]}'). {READER_HINT}")
     return variable
+
+
+def read_labels(steps: Table, role: str) -> Coded | None:
+    """Each step's "quiz", "class", "answer" or question "text"; None without such a column."""
+    column = find_column(steps.domain, role)
+    return None if column is None else text_column(steps, column)
+
+
+def read_times(steps: Table) -> np.ndarray | None:
+    """Each step's time in seconds since 1970, or NaN; None if no step has one."""
+    column = find_column(steps.domain, "time")
+    if column is None or not column.is_time:
+        return None
+    seconds = steps.get_column(column).astype(float)
+    return None if np.isnan(seconds).all() else seconds
+
+
+def read_quizzes(steps: Table) -> Coded | None:
+    """Each step's quiz, with the names in the order in which the quizzes were taken."""
+    quizzes = read_labels(steps, "quiz")
+    if quizzes is None:
+        return None
+    starts = pd.Series(practice_order(steps)).groupby(quizzes.codes).median()
+    ordered = np.argsort(starts.to_numpy(), kind="stable")
+    return Coded(np.argsort(ordered)[quizzes.codes], quizzes.names[ordered])
 
 
 def kc_model_names(domain: Domain) -> list[str]:

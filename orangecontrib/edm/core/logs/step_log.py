@@ -15,7 +15,12 @@ from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import listed
 
-QUIZ = "Quiz"  # the detail that a log of several quizzes has
+# The details of a step that models and reports look for. A log may lack any of them.
+TIME = "Time"
+QUIZ = "Quiz"
+CLASS = "Class"
+ANSWER = "Answer"  # as the student gave it
+QUESTION_TEXT = "Question Text"  # in full, where the item's name is only its start or its number
 
 
 @dataclass(frozen=True)
