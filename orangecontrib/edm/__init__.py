@@ -43,10 +43,13 @@ from orangecontrib.edm.api.students.kc_models.files import write_kc_model
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
 from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.learning_rates.model import IAFMLearner, IAFMModel
-from orangecontrib.edm.api.students.mastery.figure import mastery_figure
-from orangecontrib.edm.api.students.mastery.report import write_class_report
-from orangecontrib.edm.api.students.mastery.result import mastery, trace_mastery
-from orangecontrib.edm.api.students.mastery.sheets import MissingFontWarning, write_student_sheets
+from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
+from orangecontrib.edm.api.students.mastery_report import (
+    MissingFontWarning,
+    mastery_figure,
+    write_class_report,
+    write_student_sheets,
+)
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.pictures import learning_curve_figure
 from orangecontrib.edm.api.students.questions import check_questions, question_table

@@ -22,8 +22,8 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.students.afm import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.students.comparison import compare_student_models
 from orangecontrib.edm.api.students.curves import trace_curves
-from orangecontrib.edm.api.students.mastery.report import write_class_report
-from orangecontrib.edm.api.students.mastery.result import trace_mastery
+from orangecontrib.edm.api.students.mastery import trace_mastery
+from orangecontrib.edm.api.students.mastery_report import write_class_report
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.pictures import save_curve_pictures
 from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner

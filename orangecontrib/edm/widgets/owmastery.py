@@ -1,30 +1,27 @@
 from functools import partial
-from html import escape
 from typing import NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QSplitter, QTabWidget
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QSplitter
 from Orange.base import Model
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm import read_step_log, sample_path, trace_mastery
-from orangecontrib.edm.api.students.mastery.result import GROUP_SIZE, Mastery
-from orangecontrib.edm.api.students.mastery.wording import group_list
+from orangecontrib.edm.api.students.mastery import GROUP_SIZE, Mastery, group_list
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import expert_box
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.mastery.class_map import ClassMap
-from orangecontrib.edm.widgets.parts.mastery.page_writer import PageWriter
-from orangecontrib.edm.widgets.parts.mastery.student_panel import StudentPanel
-from orangecontrib.edm.widgets.parts.mastery.tables import mastery_view
+from orangecontrib.edm.widgets.parts.options import number_option, switch_option
+from orangecontrib.edm.widgets.parts.students.mastery_map import (
+    ClassMap,
+    StudentPanel,
+    mastery_view,
+)
+from orangecontrib.edm.widgets.parts.students.mastery_pages import PageWriter
+from orangecontrib.edm.widgets.parts.style import tabs_of
 
 SKILLS_SHOWN = [
     *("KC", "Mean Chance Known", "Mastered", "Learning", "Stuck", "Too Few Answers"),
@@ -95,10 +92,17 @@ class OWMastery(BackgroundWidget):
         pages = Msg("{}")
 
     settings_version = 3
-    own_threshold = Setting(False, schema_only=True)
-    threshold = Setting(0.8, schema_only=True)
-    item_count = Setting(3, schema_only=True)
-    group_size = Setting(GROUP_SIZE, schema_only=True)
+    window_size = (1340, 660)
+    group_size = number_option(GROUP_SIZE, "Group size", "The most students in a group.", 2, 99)
+    item_count = number_option(
+        3, "Next skills", "The most skills advised for each student, each with a question.", 1, 20
+    )
+    own_threshold = switch_option(
+        False, "Own threshold", "The models' own is 0.8, or 0.95 for BKT."
+    )
+    threshold = number_option(
+        0.8, "Mastered at", "A skill is mastered from this chance.", 0.01, 0.99
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -117,42 +121,18 @@ class OWMastery(BackgroundWidget):
         splitter.addWidget(self.panel)
         splitter.setSizes([640, 490])
 
-        self.tabs = QTabWidget()
-        self.tabs.addTab(splitter, "Class")
-        self.views = {}
-        for title in "Groups", "Students", "Skills", "Practise Next":
-            self.views[title] = mastery_view()
-            self.tabs.addTab(self.views[title], title)
-        self.finding, results = Finding(), gui.vBox(None)
-        results.layout().addWidget(self.finding)
-        results.layout().addWidget(self.tabs)
+        titles = "Groups", "Students", "Skills", "Practise Next"
+        self.views = {title: mastery_view() for title in titles}
+        self.tabs = tabs_of({"Class": splitter, **self.views})
         hint = "Connect answers from the Step Log or DataShop Reader widget. A Model is optional."
-        self.content = ContentOrHint(results, hint)
-        self.mainArea.layout().addWidget(self.content)
+        self.set_main_area(hint, self.tabs)
 
     def _add_controls(self) -> None:
         self.pages = PageWriter(self)
         self.pages.troubled.connect(lambda text: self.Warning.pages(text, shown=bool(text)))
         self.controlArea.layout().addWidget(self.pages)
-
-        box = gui.vBox(self.controlArea, "Advice")
-        options = {"callback": self.restart, "keyboardTracking": False, "alignment": Qt.AlignRight}
-        tip = "The most students in a group."
-        gui.spin(box, self, "group_size", 2, 99, label="Group size:", tooltip=tip, **options)
-        tip = "The most skills advised for each student, each with a question to practise."
-        gui.spin(box, self, "item_count", 1, 20, label="Next skills:", tooltip=tip, **options)
-
-        box = expert_box(self.controlArea)
-        tip = "A skill is mastered from this chance. The models' own is 0.8, or 0.95 for BKT."
-        check = gui.checkBox(
-            box, self, "own_threshold", "Own threshold", tooltip=tip, callback=self.restart
-        )
-        spin = gui.doubleSpin(
-            box, self, "threshold", 0.01, 0.99, 0.01, label="Mastered at:", tooltip=tip, **options
-        )
-        check.disables = [spin]
-        check.makeConsistent()
-        gui.rubber(self.controlArea)
+        self.option_box("Advice", "group_size", "item_count")
+        self.expert_options("own_threshold", "threshold")
 
     @classmethod
     def migrate_settings(cls, settings: dict, version: int) -> None:
@@ -160,9 +140,6 @@ class OWMastery(BackgroundWidget):
             settings.pop("student", None)
             # 0.95 was the default, and would now leave hardly anything mastered.
             settings["own_threshold"] = settings.get("threshold", 0.95) != 0.95
-
-    def sizeHint(self) -> QSize:
-        return QSize(1340, 660)
 
     def onDeleteWidget(self) -> None:
         self.pages.job.shutdown()
@@ -177,6 +154,7 @@ class OWMastery(BackgroundWidget):
         self.model = model
 
     def restart(self) -> None:
+        self.controls.threshold.setEnabled(self.own_threshold)
         if self.data is None:
             self.clear()
             return
@@ -190,8 +168,7 @@ class OWMastery(BackgroundWidget):
         self.content.show_content(result is not None)
         self.show_notes(result.notes if result else [])
         self.pages.set_mastery(result and result.mastery)
-        for name in "kcs", "students", "next_items", "groups":
-            getattr(self.Outputs, name).send(result and getattr(result, name))
+        self.send_from(result, "kcs", "students", "next_items", "groups")
         self.views["Groups"].set_table(result and result.group_list)
         self.views["Students"].set_table(result and result.students)
         self.views["Skills"].set_table(result and result.kcs, SKILLS_SHOWN)
@@ -212,16 +189,10 @@ class OWMastery(BackgroundWidget):
         for student in np.flatnonzero(state.evidence.students == chosen):
             self.class_map.choose_student(student)
 
-    def send_report(self) -> None:
-        if self.result is None:
-            return
-        mastery = self.result.mastery
-        threshold = f"{mastery.state.threshold:.0%}"
-        self.report_items({"Model": escape(mastery.model.name), "Mastered at": threshold})
-        self.report_paragraph(escape(" ".join([self.result.summary, *self.result.notes])))
+    def report_result(self) -> None:
         self.report_plot("Chance known", self.heat_map.picture)
         for title in "Groups", "Skills", "Practise Next":
-            self.report_raw(title, self.views[title].as_html())
+            self.report_view(title, self.views[title])
 
     def _show_cell(self, student: int, kc: int) -> None:
         if self.result is not None:

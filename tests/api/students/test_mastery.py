@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 
 from orangecontrib import edm
 from orangecontrib.edm import InputError, UnseenWarning, mastery, to_frame, trace_mastery
-from orangecontrib.edm.api.students.mastery.ordering import student_order
 from orangecontrib.edm.core.students.history import Runs
 from orangecontrib.edm.core.students.mastery import chances, knowledge
+from orangecontrib.edm.core.students.mastery.advice import student_order
 from tests.kc_tables import without_columns
 from tests.simulated_term import FALLING, MISKEYED, RISING, answer_table, term_table
 from tests.step_tables import ordered, simulated_table

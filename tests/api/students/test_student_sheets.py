@@ -13,7 +13,9 @@ from orangecontrib.edm import (
     write_class_report,
     write_student_sheets,
 )
-from orangecontrib.edm.api.students.mastery import fonts, sheets
+from orangecontrib.edm.api.students.mastery_report import write_pages
+from orangecontrib.edm.reports import pdf as fonts
+from orangecontrib.edm.reports.mastery import pages as sheets
 from tests.simulated_term import FALLING, MISKEYED, answer_table, term_table
 
 TERM = term_table(1)
@@ -112,7 +114,7 @@ def test_a_failure_or_a_stop_leaves_the_old_file(tmp_path, monkeypatch):
 
     (old := tmp_path / "a.pdf").write_text("old")
     with pytest.raises(KeyboardInterrupt):
-        sheets.write_pages(trace_mastery(None, named("p", "q")), old, stop, replace=True)
+        write_pages(trace_mastery(None, named("p", "q")), old, stop, replace=True)
     for path, message in (tmp_path / "none" / "a.pdf", "Cannot write"), (old / "in", "the folder"):
         with pytest.raises(InputError, match=message):
             write_student_sheets(None, named("p"), path)

@@ -1,5 +1,6 @@
-"""What each student should practise next, and who might work together."""
+"""What each student should practise next, who might work together, and who comes first."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -85,3 +86,24 @@ def small_groups(state: Knowledge, size: int) -> list[np.ndarray]:
     order = np.lexsort((state.chance[pairs], kc, -np.bincount(kc)[kc]))
     alike = np.split(pairs[order], np.flatnonzero(np.diff(kc[order])) + 1) if len(pairs) else []
     return [group for each in alike for group in np.array_split(each, -(-len(each) // size))]
+
+
+BY_NAME, WEAKEST, FALLING, RISING = ORDERS = "Name", "Weakest overall", "Falling", "Rising"
+_NUMBER = re.compile(r"\d+")
+
+
+def student_order(state: Knowledge, order: str | int = BY_NAME) -> np.ndarray:
+    """The students' places, in one of `ORDERS` or by their chance on the KC at a place."""
+    evidence, trend = state.evidence, state.student_trend
+    if order == BY_NAME:
+        # Numbers are padded, so that Pupil 2 comes before Pupil 10.
+        keys = [_NUMBER.sub(lambda run: run[0].zfill(12), n.casefold()) for n in evidence.students]
+        return np.argsort(np.array(keys, dtype=object), kind="stable")
+    if isinstance(order, int):
+        return np.argsort(state.judged_chances(order), kind="stable")
+    if order == WEAKEST:
+        return np.argsort(state.mean_chance, kind="stable")
+    sign = 1 if order == RISING else -1
+    skills = evidence.by_student(state.trend.direction == sign)
+    change = sign * (trend.lately - trend.earlier)
+    return np.lexsort((-change, skills == 0, trend.direction != sign))

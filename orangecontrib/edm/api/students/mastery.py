@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,6 @@ from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
-from orangecontrib.edm.api.students.mastery import wording
-from orangecontrib.edm.api.students.mastery.wording import STATUSES, TRENDS, UNSETTLED
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import describe_miskeyed, kc_lists
 from orangecontrib.edm.api.students.tracing import TracerLearner
@@ -32,6 +31,8 @@ from orangecontrib.edm.core.students.questions import first_answers, question_st
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import positions
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.mastery import wording
+from orangecontrib.edm.reports.mastery.wording import STATUSES, TRENDS, UNSETTLED
 
 GROUP_SIZE = 6
 CELLS_AT_A_TIME = 100_000  # of one column: few enough to stay in the processor's cache
@@ -286,3 +287,24 @@ class Mastery:
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.where(whole > 0, whole, np.nan)
+
+
+def group_list(groups: Table) -> Table:
+    """A row for each group of a `group_table`, with its students' names side by side."""
+    without_group = {
+        Status.MASTERED.label: "(mastered all that they tried)",
+        UNSETTLED: "(check the answer key first)",
+        Status.TOO_FEW_ANSWERS.label: "(too few answers to say)",
+    }
+    numbers, kcs, students, statuses = map(groups.get_column, ("Group", "KC", "Student", "Status"))
+    work = [kc or without_group[status] for kc, status in zip(kcs, statuses, strict=True)]
+    names = np.where(statuses == Status.STUCK.label, students + " (stuck)", students)
+    runs = groupby(range(len(groups)), lambda row: (str(numbers[row]), work[row]))
+    lists = [list(rows) for _, rows in runs]
+    lines = [rows[start : start + 6] for rows in lists for start in range(0, len(rows), 6)]
+    columns = {
+        whole_number("Group"): [numbers[rows[0]] for rows in lines],
+        "KC": [work[rows[0]] for rows in lines],
+        "Students": [", ".join(names[rows]) for rows in lines],
+    }
+    return make_table("Groups", columns)

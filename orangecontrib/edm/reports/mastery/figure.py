@@ -5,13 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.students.figures import as_text, new_figure
-from orangecontrib.edm.api.students.mastery.ordering import student_order
-from orangecontrib.edm.api.students.mastery.result import trace_mastery
-from orangecontrib.edm.api.students.mastery.wording import KEY, cell_label
-from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.core.students.mastery.advice import student_order
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
+from orangecontrib.edm.reports.mastery.wording import KEY, cell_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,15 +17,8 @@ MOST_ROWS, MOST_COLUMNS, MOST_LABELLED_COLUMNS = 60, 40, 12  # with their names 
 LONGEST_NAME = 30
 
 
-def mastery_figure(
-    model: StudentModel | None, steps: TableLike, threshold: float | None = None
-) -> "Figure":
-    """Students by KCs, coloured by the chance known, and blank where there are too few answers."""
-    return heat_map_figure(trace_mastery(model, steps, threshold).state)
-
-
 def heat_map_figure(state: Knowledge) -> "Figure":
-    from orangecontrib.edm.api.students.mastery.fonts import Fonts  # slow to import
+    from orangecontrib.edm.reports.pdf import Fonts  # slow to import
 
     order, evidence = student_order(state), state.evidence
     chances = state.judged_chances()[order]

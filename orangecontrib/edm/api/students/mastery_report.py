@@ -1,23 +1,27 @@
-"""Everything about a class, written to one folder."""
+"""A class's pages, picture and workbook."""
 
+import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import pandas as pd
 from Orange.data import Table
 
 from orangecontrib.edm.api.frames import TableLike, to_frame
 from orangecontrib.edm.api.steps import as_step_table
-from orangecontrib.edm.api.students.mastery.figure import heat_map_figure
-from orangecontrib.edm.api.students.mastery.result import trace_mastery
-from orangecontrib.edm.api.students.mastery.sheets import write_pages
-from orangecontrib.edm.api.students.mastery.wording import HEADINGS
+from orangecontrib.edm.api.students.mastery import Mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
 from orangecontrib.edm.core.files import PathLike, replacing_set
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.tables.writing import write_workbook
+from orangecontrib.edm.reports.mastery import pages
+from orangecontrib.edm.reports.mastery.figure import heat_map_figure
+from orangecontrib.edm.reports.mastery.wording import HEADINGS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_ROWS = 200_000  # of a worksheet
-TEXT_STAYS_TEXT = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
 
 
 class ClassReport(NamedTuple):
@@ -71,10 +75,48 @@ def write_class_report(
 
 
 def _write_workbook(sheets: dict[str, Table], path: Path) -> None:
-    with (
-        pd.ExcelWriter(path, engine="xlsxwriter", engine_kwargs=TEXT_STAYS_TEXT) as workbook,
-    ):
-        for name, table in sheets.items():
-            frame = to_frame(table).round(2).rename(columns=HEADINGS)
-            frame.to_excel(workbook, sheet_name=name, index=False, freeze_panes=(1, 0))
-            workbook.sheets[name].autofit()
+    frames = {
+        name: to_frame(table).round(2).rename(columns=HEADINGS) for name, table in sheets.items()
+    }
+    numbers = {heading for frame in frames.values() for heading in frame.select_dtypes("number")}
+    write_workbook(path, {name: frame.to_dict("list") for name, frame in frames.items()}, numbers)
+
+
+def write_pages(
+    traced: Mastery, path: PathLike, progress: Progress = no_progress, *, replace: bool = False
+) -> pages.Printed:
+    advice, items = traced.advice(pages.SKILLS_ADVISED)
+    return pages.write_pages(traced.state, advice, items, path, progress, replace=replace)
+
+
+class MissingFontWarning(UserWarning):
+    """A name has letters that no font on this computer can print."""
+
+
+def write_student_sheets(
+    model: StudentModel | None,
+    steps: TableLike,
+    path: PathLike,
+    threshold: float | None = None,
+    *,
+    replace: bool = False,
+) -> list[Path]:
+    """Write a page for each student, with their skills, marks, progress and what to practise.
+
+    A path that ends in .pdf gets all the pages. Any other is a folder, and gets a file for each
+    student. `model` and `threshold` are as for `mastery`. Earlier pages are replaced only with
+    `replace`. Gives the files written.
+    """
+    traced = trace_mastery(model, steps, threshold)
+    traced.warn()
+    printed = write_pages(traced, path, replace=replace)
+    if printed.warning:
+        warnings.warn(printed.warning, MissingFontWarning, stacklevel=2)
+    return printed.paths
+
+
+def mastery_figure(
+    model: StudentModel | None, steps: TableLike, threshold: float | None = None
+) -> "Figure":
+    """Students by KCs, coloured by the chance known, and blank where there are too few answers."""
+    return heat_map_figure(trace_mastery(model, steps, threshold).state)

@@ -1,11 +1,7 @@
 """Mastery in words, for the teacher."""
 
-from itertools import groupby
-
 import numpy as np
-from Orange.data import Table
 
-from orangecontrib.edm.api.tables import make_table, whole_number
 from orangecontrib.edm.core.students.mastery.knowledge import (
     FEWEST_ANSWERS,
     STUCK_AFTER,
@@ -129,27 +125,6 @@ def describe_advice(kcs: np.ndarray, items: np.ndarray) -> str:
         if advised
         else "Nothing to practise: no skill is known to need work."
     )
-
-
-def group_list(groups: Table) -> Table:
-    """A row for each group of a `group_table`, with its students' names side by side."""
-    without_group = {
-        Status.MASTERED.label: "(mastered all that they tried)",
-        UNSETTLED: "(check the answer key first)",
-        Status.TOO_FEW_ANSWERS.label: "(too few answers to say)",
-    }
-    numbers, kcs, students, statuses = map(groups.get_column, ("Group", "KC", "Student", "Status"))
-    work = [kc or without_group[status] for kc, status in zip(kcs, statuses, strict=True)]
-    names = np.where(statuses == Status.STUCK.label, students + " (stuck)", students)
-    runs = groupby(range(len(groups)), lambda row: (str(numbers[row]), work[row]))
-    lists = [list(rows) for _, rows in runs]
-    lines = [rows[start : start + 6] for rows in lists for start in range(0, len(rows), 6)]
-    columns = {
-        whole_number("Group"): [numbers[rows[0]] for rows in lines],
-        "KC": [work[rows[0]] for rows in lines],
-        "Students": [", ".join(names[rows]) for rows in lines],
-    }
-    return make_table("Groups", columns)
 
 
 def kcs_of_students(state: Knowledge, pairs: np.ndarray) -> np.ndarray:

@@ -1,18 +1,23 @@
-"""One student's printed page, in words for a parent. It names nobody else."""
+"""A printed page for each student, in words for a parent. It names nobody else."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from orangecontrib.edm.api.students.mastery.wording import describe_trend
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import PathLike, file_names, replacing_report, replacing_set
 from orangecontrib.edm.core.palette import COLORS
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.mastery.advice import Advice, student_order
 from orangecontrib.edm.core.students.mastery.evidence import LATEST_SHOWN, WRONG_UNDER
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge, Status
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.mastery.wording import describe_trend
 
 if TYPE_CHECKING:
-    from orangecontrib.edm.api.students.mastery.pdf import Document
+    from orangecontrib.edm.reports.pdf import Document
 
 # In millimetres. The page ends at 265, so that it also prints whole on US Letter paper.
 LEFT, WIDTH, TABLE_HEIGHT = 18, 174, 160
@@ -180,3 +185,73 @@ def _nothing_to_practise(state: Knowledge, student: int) -> tuple[str, str]:
     if len(untried := state.evidence.kcs[pairs < 0]):
         return "Every skill tried so far is mastered.", f"Not tried yet: {listed(untried, 5)}."
     return "Every skill so far is mastered. Ready for something new.", ""
+
+
+MOST_PAGES = 20_000
+SKILLS_ADVISED = 3
+STUDENT_PAGES = "student pages"
+
+
+class Printed(NamedTuple):
+    paths: list[Path]
+    pages: int
+    warning: str  # empty unless some letters could not be printed
+
+
+def write_pages(
+    state: Knowledge,
+    advice: Advice,
+    items: np.ndarray,
+    path: PathLike,
+    progress: Progress = no_progress,
+    *,
+    replace: bool = False,
+) -> Printed:
+    # These are slow to import.
+    from orangecontrib.edm.reports.pdf import Document, Fonts
+
+    evidence, path = state.evidence, Path(path)
+    if len(evidence.students) > MOST_PAGES:
+        raise InputError(
+            f"{len(evidence.students):,} students are over the limit of {MOST_PAGES:,} pages. "
+            "Keep some of them with Select Rows."
+        )
+    advised: list[list[tuple[int, str, int]]] = [[] for _ in evidence.students]
+    for each in zip(advice.pair, items, advice.times_done, strict=True):
+        advised[evidence.student[each[0]]].append(each)
+    texts = [*evidence.students, *evidence.kcs, *dict.fromkeys(items)]
+    fonts = Fonts(texts)
+
+    students = student_order(state)
+    pages = 0
+
+    def write(file: Path, own: np.ndarray) -> None:
+        nonlocal pages
+        document = Document(fonts)
+        for student in own:
+            progress(pages / len(students))
+            draw_page(document, state, student, advised[student])
+            pages += 1
+        file.write_bytes(document.output())
+
+    if path.suffix.lower() == ".pdf":
+        paths = [path]
+        with replacing_report(path, replace=replace) as draft:
+            write(draft, students)
+    else:
+        names = file_names(evidence.students[students], " - skills.pdf")
+        paths = [path / name for name in names]
+        with replacing_set(path, STUDENT_PAGES, replace=replace) as drafts:
+            for name, own in zip(names, students[:, None], strict=True):
+                write(drafts / name, own)
+    return Printed(paths, pages, _font_warning([text for text in texts if fonts.missing & {*text}]))
+
+
+def _font_warning(texts: list[str]) -> str:
+    if not texts:
+        return ""
+    return (
+        f"No font on this computer has all the letters of {listed(texts, 5)}, so the "
+        "pages show codes such as [U+738B] in their place. Install a font for that script, such as "
+        "one of the Noto fonts, and write the pages again."
+    )

@@ -8,17 +8,18 @@ from AnyQt.QtGui import QDesktopServices
 from AnyQt.QtWidgets import QGroupBox, QProgressBar, QPushButton, QVBoxLayout
 from Orange.widgets.widget import OWWidget
 
-from orangecontrib.edm.api.students.mastery.result import Mastery
-from orangecontrib.edm.api.students.mastery.sheets import STUDENT_PAGES, Printed, write_pages
+from orangecontrib.edm.api.students.mastery import Mastery
+from orangecontrib.edm.api.students.mastery_report import write_pages
 from orangecontrib.edm.core.files import holds_set
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.mastery.pages import STUDENT_PAGES, Printed
+from orangecontrib.edm.widgets.parts.background import SideJob
 from orangecontrib.edm.widgets.parts.dialogs import (
     ask_for_folder,
     ask_to_replace,
     ask_where_to_save,
 )
-from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import push_button
 
 
