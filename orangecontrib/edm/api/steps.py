@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
-from orangecontrib.edm.api.frames import TableLike, as_table
-from orangecontrib.edm.api.tables import text_column, with_metas
+from orangecontrib.edm.api.tables import TableLike, as_table, text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import own_models
 from orangecontrib.edm.core.logs.step_log import ANSWER, CLASS, QUESTION_TEXT, QUIZ, TIME
@@ -107,8 +106,8 @@ def read_quizzes(steps: Table) -> Coded | None:
 
 def kc_model_names(domain: Domain) -> list[str]:
     """The KC models that the table has a column for."""
-    variables = (*domain.metas, *domain.attributes)
-    return [match[1] for variable in variables if (match := _KC_HEADING.fullmatch(variable.name))]
+    matches = (_KC_HEADING.fullmatch(each.name) for each in (*domain.metas, *domain.attributes))
+    return [match[1] for match in matches if match]
 
 
 def active_kc_model(domain: Domain) -> str:
@@ -124,7 +123,8 @@ def active_kc_model(domain: Domain) -> str:
             f"The column of the chosen KC model is gone (the data has: {', '.join(names)}). "
             "Keep it in Select Columns, or choose another model in the DataShop Reader."
         )
-    if len(own := own_models(names)) > 1:
+    own = own_models(names)
+    if len(own) > 1:
         raise InputError(
             f"The data does not say which of its KC models to use ({', '.join(names)}). Keep one "
             "in Select Columns or, if it is a saved table, open it with the DataShop Reader. In a "
@@ -240,12 +240,8 @@ def practice_order(data: Table) -> np.ndarray:
 
 def _refuse_shuffled(data: Table) -> None:
     students = text_column(data, require_column(data.domain, "student"))
-    checked = set()
-    for model in [None, *kc_model_names(data.domain)]:
+    for model in kc_model_names(data.domain) or [None]:
         try:
-            if (pair := kc_columns(data.domain, model)) in checked:
-                continue
-            checked.add(pair)
             kcs, opportunities = read_kcs(data, model)
         except InputError:
             continue  # opportunities that are missing or spoilt say nothing of the order
@@ -263,7 +259,13 @@ def earlier_opportunities(kcs: StepKCs, opportunities: np.ndarray) -> np.ndarray
 
 
 def use_kc_model(steps: Table, model: str) -> Table:
-    """The steps that have a KC in the named model, with that model active."""
+    """The steps that have a KC in the named model, with that model active.
+
+    Examples
+    --------
+    >>> steps = use_kc_model(read_datashop(sample_path(), "Textbook"), "Topics")
+    >>> model = AFMLearner()(steps)  # with the skills of Topics
+    """
     steps = as_step_table(steps)
     kc, opportunity = kc_columns(steps.domain, model)
     kcs, opportunities = read_kcs(steps, model)
@@ -288,7 +290,7 @@ def use_kc_model(steps: Table, model: str) -> Table:
 
 def add_kc_model(steps: Table, model: str, kcs: Coded, opportunities: Coded) -> Table:
     """The steps with the two columns of a KC model, which replace those of the same name."""
-    columns = {kc_heading(model): kcs.cells(), opportunity_heading(model): opportunities.cells()}
+    columns = {kc_heading(model): kcs, opportunity_heading(model): opportunities}
     return with_metas(steps, columns, replace=True)
 
 

@@ -33,7 +33,13 @@ KCFiles = PathLike | Sequence[PathLike] | None
 def kc_models(
     path: PathLike, kc_model_file: KCFiles = None, *, encoding: str | None = None
 ) -> list[str]:
-    """The names of an export's KC models, and of those in any KC model files."""
+    """The names of an export's KC models, and of those in any KC model files.
+
+    Examples
+    --------
+    >>> "Textbook" in kc_models(sample_path())
+    True
+    """
     return _model_names(*_open(path, kc_model_file, encoding))
 
 
@@ -64,6 +70,12 @@ def read_datashop(
     day_first : whether 01/02/2024 is in February. By default the file must show which.
     recount : count opportunities afresh, and ignore those in the export.
     encoding : the code page of text that is not Unicode, such as "cp1251".
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> steps.domain.class_var.values
+    ('incorrect', 'correct')
     """
     return datashop_reading(
         path,
@@ -83,7 +95,14 @@ def datashop_reading(
     options: DataShopOptions | None = None,
     progress: Progress = no_progress,
 ) -> Reading:
-    """As `read_datashop`, with the skipped rows and the reader's notes."""
+    """As `read_datashop`, with the skipped rows and the reader's notes.
+
+    Examples
+    --------
+    >>> reading = datashop_reading(sample_path(), "Textbook")
+    >>> sum(reading.reasons.values())
+    240
+    """
     options = options or DataShopOptions()
     export, files = _open(path, kc_model_file, options.encoding)
     names, source = _model_names(export, files), export.sheet.name

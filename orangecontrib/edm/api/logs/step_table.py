@@ -1,11 +1,10 @@
-"""From a log that has been read to the step table and the rows left out of it."""
+"""Making the step table: from a log that has been read, or by counting opportunities again."""
 
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
@@ -18,10 +17,11 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.tables import ROWS_AT_A_TIME, object_array, whole_number
+from orangecontrib.edm.api.tables import side_by_side, text_column, whole_number, with_metas
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs, unite_columns
 from orangecontrib.edm.core.logs.step_log import QUIZ, StepLog
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.folds import FOLDS, deal_groups, last_kcs
 from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
 from orangecontrib.edm.core.tables.coded import Coded
@@ -33,18 +33,33 @@ from orangecontrib.edm.core.words import counted
 FILE_ROW = "File Row"
 REASON = "Reason"
 NO_KC = "No skill in this model"
-_ROWS_WORTH_RELEASING = 2_000_000
-_ROWS_A_REPORT = 32 * ROWS_AT_A_TIME
+_CLASS_VALUES = {CORRECT: 1, INCORRECT: 0, HINT: 0}
 
 Metas = dict[Variable, Coded | np.ndarray]
 
 
 class ReadingWarning(UserWarning):
-    """A reader had to decide something that the file leaves open."""
+    """A reader had to decide something that the file leaves open.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", ReadingWarning)
+    ...     steps = read_datashop(sample_path(), "Textbook")
+    """
 
 
 class SkippedRowsWarning(ReadingWarning):
-    """A reader left rows out."""
+    """A reader left rows out.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", SkippedRowsWarning)
+    ...     steps = read_datashop(sample_path(), "Textbook")
+    """
 
 
 @dataclass(frozen=True)
@@ -60,6 +75,12 @@ class Reading:
     notes : what the reader found or decided, in sentences.
     cautions : the notes that no one should miss.
     platform : the export that was recognised, such as "Moodle quiz grades".
+
+    Examples
+    --------
+    >>> reading = datashop_reading(sample_path(), "Textbook")
+    >>> reading.kc_model, len(reading.skipped)
+    ('Textbook', 240)
     """
 
     data: Table
@@ -116,55 +137,60 @@ def make_reading(
         )
     kept = np.flatnonzero(is_kept)
 
-    cells = StepKCs.parse(Coded(np.arange(len(model.kcs.names)), model.kcs.names))
-    practice, kc_count = _practice(log, kc_model, cells, kept)
-    shown = [m for m in log.models if other_kc_models is None or m in {kc_model, *other_kc_models}]
-    metas = _metas(log, kc_model, shown)
-    folds, student_count = _folds(steps.STUDENT_FOLD, log.students, kept)
+    kcs = model.kcs.take(kept)
+    distinct_kcs = StepKCs.parse(Coded(np.arange(len(kcs.names)), kcs.names))
+    practice = _practice(distinct_kcs, kcs.codes, model.opportunities.take(kept), kc_model)
+    progress(0.2)
+
+    students = log.students.take(kept)
+    folds = _folds(steps.STUDENT_FOLD, students)
     if log.items:
-        kcs = last_kcs(cells)[model.kcs.codes[kept]]
-        folds |= _folds(steps.ITEM_FOLD, log.items, kept, [kcs])[0]
-    outcome = DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
-    values = {CORRECT: 1, INCORRECT: 0, HINT: 0}
-    classes = np.array([values.get(word, np.nan) for word in log.outcomes.names], dtype=float)
-    score = steps.with_role(ContinuousVariable(steps.SCORE, number_of_decimals=2), "score")
-    metas[score] = log.scores or Coded(log.outcomes.codes, classes)
-    metas = _with_details(metas | folds, log)
+        folds |= _folds(steps.ITEM_FOLD, log.items.take(kept), [last_kcs(distinct_kcs)[kcs.codes]])
+    classes = np.array([_CLASS_VALUES.get(word, np.nan) for word in log.outcomes.names], float)
+    outcomes = Coded(log.outcomes.codes, classes)
+    shown = [m for m in log.models if other_kc_models is None or m in {kc_model, *other_kc_models}]
+    described = _metas(log, kc_model, shown, log.scores or outcomes)
+    details = _details(log, [*described, *folds])
+    metas = _take(described, kept) | folds | _take(details, kept)
+    progress(0.5)
     data = Table.from_numpy(
-        Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], outcome, [*metas]),
+        Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], _outcome(), [*metas]),
         practice,
-        classes[log.outcomes.codes[kept]],
-        _objects(metas, kept, part_of(progress, 0.2, 1)),
+        outcomes.cells()[kept],
+        side_by_side([*metas.values()], len(kept), object),
     )
     notes = list(log.account.notes)
-    if withheld := int(np.isnan(data.Y).sum()):
+    withheld = int(np.isnan(data.Y).sum())
+    if withheld:
         notes.append(
             f"The outcome is withheld for {counted(withheld, 'answer')}, which cannot be fitted."
         )
     data.name = log.name
     data.attributes["notes"] = notes
 
-    described = {variable: cells for variable, cells in metas.items() if variable not in folds}
-    skipped, reasons = _skipped(log, np.flatnonzero(~is_kept), is_attempt, described, classes)
-    return Reading(
-        data, skipped, reasons, notes, kc_model, student_count, kc_count, log.account.cautions
-    )
+    left_out = np.flatnonzero(~is_kept)
+    skipped, reasons = _skipped(log, left_out, is_attempt, described | details, outcomes)
+    counts = len(students.names), len(distinct_kcs.names)
+    return Reading(data, skipped, reasons, notes, kc_model, *counts, log.account.cautions)
 
 
-def _practice(log: StepLog, name: str, cells: StepKCs, kept: np.ndarray) -> tuple[np.ndarray, int]:
-    """The table's one feature, and how many KCs the kept steps have."""
-    model = log.models[name]
+def _outcome() -> Variable:
+    return DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
+
+
+def _practice(
+    distinct_kcs: StepKCs, kc_codes: np.ndarray, opportunities: Coded, model: str
+) -> np.ndarray:
+    """The table's one feature."""
     # The feature follows from the opportunities alone, so one step with each text is enough.
-    counts = model.opportunities.take(kept)
-    examples = np.empty(len(counts.names), dtype=np.intp)
-    examples[counts.codes] = kept
-    kcs = cells.take(model.kcs.codes[examples])[0]
-    opportunities = parse_opportunities(model.opportunities.take(examples), kcs, name)
-    practice = steps.earlier_opportunities(kcs, opportunities)[counts.codes, None]
-    return practice, len(cells.take(np.flatnonzero(np.bincount(model.kcs.codes[kept])))[0].names)
+    examples = np.empty(len(opportunities.names), dtype=np.intp)
+    examples[opportunities.codes] = np.arange(len(opportunities))
+    kcs, _ = distinct_kcs.take(kc_codes[examples])
+    counts = parse_opportunities(opportunities.take(examples), kcs, model)
+    return steps.earlier_opportunities(kcs, counts)[opportunities.codes, None]
 
 
-def _metas(log: StepLog, active: str, models: list[str]) -> Metas:
+def _metas(log: StepLog, active: str, models: list[str], scores: Coded) -> Metas:
     def text(name: str, role: str | None = None) -> Variable:
         return steps.with_role(StringVariable(name), role)
 
@@ -180,14 +206,17 @@ def _metas(log: StepLog, active: str, models: list[str]) -> Metas:
         metas[text(steps.kc_heading(name), roles[0])] = log.models[name].kcs
         metas[text(steps.opportunity_heading(name), roles[1])] = log.models[name].opportunities
     metas[steps.with_role(whole_number(steps.ORDER), "order")] = log.order
+    metas[steps.with_role(ContinuousVariable(steps.SCORE, number_of_decimals=2), "score")] = scores
     return metas
 
 
-def _with_details(metas: Metas, log: StepLog) -> Metas:
-    """The metas and then the log's further columns, renamed where their names are taken."""
-    taken = [steps.OUTCOME, steps.PRACTICE, FILE_ROW, REASON, *(meta.name for meta in metas)]
+def _details(log: StepLog, others: list[Variable]) -> Metas:
+    """The log's further columns, renamed where their names are taken."""
+    taken = [steps.OUTCOME, steps.PRACTICE, FILE_ROW, REASON, *(other.name for other in others)]
+    metas: Metas = {}
     for heading, cells in log.details.items():
-        taken.append(name := get_unique_names(taken, heading))
+        name = get_unique_names(taken, heading)
+        taken.append(name)
         values = cells.names
         if values.dtype.kind == "M":
             seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
@@ -200,56 +229,24 @@ def _with_details(metas: Metas, log: StepLog) -> Metas:
     return metas
 
 
-def _folds(
-    name: str, groups: Coded, kept: np.ndarray, spread: Sequence[np.ndarray] = ()
-) -> tuple[Metas, int]:
-    """The folds that Compare Student Models deals by default, and the number of kept groups."""
-    dealt = deal_groups(groups.take(kept), spread)
-    folds = np.zeros(len(groups.names))
-    folds[np.bincount(groups.codes[kept], minlength=len(folds)) > 0] = dealt
+def _folds(name: str, groups: Coded, spread: Sequence[np.ndarray] = ()) -> Metas:
+    """The folds that Compare Student Models deals by default."""
+    dealt = deal_groups(groups, spread)
     variable = DiscreteVariable(name, [f"Fold {i + 1}" for i in range(min(FOLDS, len(dealt)))])
-    return {variable: Coded(groups.codes, folds)}, len(dealt)
+    return {variable: Coded(groups.codes, dealt.astype(float))}
 
 
-def _objects(metas: Metas, rows: np.ndarray, progress: Progress) -> np.ndarray:
-    """Orange's array of metas. Equal values share one object, which saves most of its memory.
+def _take(metas: Metas, rows: np.ndarray) -> Metas:
+    def take(cells: Coded | np.ndarray) -> Coded | np.ndarray:
+        if len(rows) == len(cells):
+            return cells
+        return cells.take(rows) if isinstance(cells, Coded) else cells[rows]
 
-    Rows are filled whole from one pool of objects, which is quicker than column by column.
-    """
-    columns = [*metas.values()]
-    shared = {i: x for i, x in enumerate(columns) if isinstance(x, Coded) and _repeats(x)}
-    pool = np.concatenate([np.array([None]), *(cells.names for cells in shared.values())])
-    firsts = np.cumsum([1, *(len(cells.names) for cells in shared.values())])
-    if len(rows) > _ROWS_WORTH_RELEASING:
-        # Arrow keeps the memory that reading has freed, just when the most is needed.
-        pa.default_memory_pool().release_unused()
-    array = object_array(len(rows), len(columns))
-    for start in range(0, len(rows), ROWS_AT_A_TIME):
-        if start % _ROWS_A_REPORT == 0:
-            progress(start / len(rows))
-        some, block = rows[start : start + ROWS_AT_A_TIME], array[start : start + ROWS_AT_A_TIME]
-        places = np.zeros((len(columns), len(some)), dtype=np.intp)
-        for (index, coded), first in zip(shared.items(), firsts, strict=False):
-            np.add(coded.codes.take(some), first, out=places[index], dtype=np.intp)
-        pool.take(places.T, out=block, mode="clip")
-        made: dict[int, np.ndarray] = {}  # Row and Practice Order are often the same numbers
-        for index, cells in enumerate(columns):
-            if index not in shared:
-                if id(cells) not in made:
-                    values = (
-                        cells.names[cells.codes[some]] if isinstance(cells, Coded) else cells[some]
-                    )
-                    made[id(cells)] = values.astype(object, copy=False)
-                block[:, index] = made[id(cells)]
-    return array
-
-
-def _repeats(cells: Coded) -> bool:
-    return len(cells.names) < len(cells) / 4
+    return {variable: take(cells) for variable, cells in metas.items()}
 
 
 def _skipped(
-    log: StepLog, rows: np.ndarray, is_attempt: np.ndarray, metas: Metas, classes: np.ndarray
+    log: StepLog, rows: np.ndarray, is_attempt: np.ndarray, metas: Metas, classes: Coded
 ) -> tuple[Table, dict[str, int]]:
     """The steps left out, and then the rows that made no step."""
     outcomes = log.outcomes.take(rows)
@@ -266,17 +263,87 @@ def _skipped(
         [log.file_rows[rows], *(file_rows for _, file_rows in log.account.skipped)], dtype=float
     )
     array[:, 1] = reasons.cells()
-    array[: len(rows), 2:] = _objects(metas, rows, no_progress)
+    array[: len(rows), 2:] = side_by_side([*_take(metas, rows).values()], len(rows), object)
     array[len(rows) :, 2:] = np.array([meta.Unknown for meta in metas], dtype=object)
     if log.quiz_of_skipped:
         quizzes = [log.quiz_of_skipped.get(lot, "") for lot in range(len(codes) - 1)]
         place = 2 + [meta.name for meta in metas].index(QUIZ)
         array[len(rows) :, place] = np.array(quizzes, object).repeat([*map(len, codes[1:])])
     outcome = np.full(len(reasons), np.nan)
-    outcome[: len(rows)] = classes[log.outcomes.codes[rows]]
+    outcome[: len(rows)] = classes.take(rows).cells()
     variables = [whole_number(FILE_ROW), StringVariable(REASON), *metas]
-    domain = Domain([], DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES), variables)
+    domain = Domain([], _outcome(), variables)
     table = Table.from_numpy(domain, np.empty((len(reasons), 0)), outcome, array)
     table.name = "Skipped Rows"
     counts = np.bincount(reasons.codes, minlength=len(reasons.names))
     return table, {reasons.names[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable")}
+
+
+def is_step_table(source: object) -> bool:
+    if not isinstance(source, Table):
+        return False
+    try:
+        # One of our own may have lost its target in a plain file.
+        domain = (steps.as_step_table(source) if steps.ORDER in source.domain else source).domain
+        steps.outcome_variable(domain)
+        steps.require_column(domain, "student")
+        steps.active_kc_model(domain)
+    except InputError:
+        return False
+    return True
+
+
+def recount_opportunities(data: Table) -> Table:
+    """The same steps, with every KC model's opportunities counted over these rows alone.
+
+    Use it after leaving rows out, if the practice in those rows should not count.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> later = recount_opportunities(steps[10:])
+    >>> later.get_column("Opportunity (Textbook)")[0]
+    '1'
+    """
+    return recounted_reading(data).data
+
+
+def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
+    data = steps.as_step_table(data)
+    domain = data.domain
+    students = text_column(data, steps.require_column(domain, "student"))
+    active = steps.active_kc_model(domain)
+    if not len(data):
+        raise InputError("The data has no rows.")
+    notes = ["Opportunities are counted over these rows alone."]
+    order = steps.practice_order(data)
+    if steps.find_column(domain, "order") is None:
+        notes.append(f"There is no column '{steps.ORDER}', so the rows count as they stand.")
+
+    names = list(dict.fromkeys([active, *steps.kc_model_names(domain)]))
+    renamed = steps.find_column(domain, "kc"), steps.find_column(domain, "opportunity")
+    recounted = {}
+    for index, name in enumerate(names):
+        progress(index / len(names))
+        kc, opportunity = renamed if name == active else (None, None)
+        kcs = text_column(data, kc or steps.kc_heading(name))
+        model = KCModel.counted(unite_columns([kcs]), students, order)
+        heading = opportunity.name if opportunity else steps.opportunity_heading(name)
+        role = "opportunity" if name == active else None
+        recounted[steps.with_role(StringVariable(heading), role)] = model.opportunities
+
+    def others(variables: Sequence[Variable]) -> list[Variable]:
+        return [old for old in variables if all(old.name != new.name for new in recounted)]
+
+    rest = data.transform(
+        Domain(others(domain.attributes), domain.class_vars, others(domain.metas))
+    )
+    result = with_metas(rest, recounted)
+    result = steps.use_kc_model(result, active)  # which also brings the practice feature up to date
+    active_kcs = unite_columns([text_column(data, renamed[0] or steps.kc_heading(active))])
+    skipped = data[active_kcs.is_blank()]
+    skipped = with_metas(skipped, {StringVariable(REASON): [NO_KC] * len(skipped)})
+    reasons = {NO_KC: len(skipped)} if len(skipped) else {}
+    return Reading(
+        result, skipped, reasons, notes, active, len(students.names), count_kcs(active_kcs)
+    )

@@ -10,6 +10,8 @@ from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, are_distinct, starts_run
 
+#: The rows of one answer always agree in outcome, and separate attempts often do not. This share
+#: of disagreement, our own choice, allows for a few errors in the log.
 MOST_DISAGREEING = 0.05
 
 
@@ -31,7 +33,8 @@ def merge_answers(log: StepLog, visits: np.ndarray | None, *, drop_repeats: bool
     if are_distinct(*keys):
         return log
     occasions = Groups.by(*keys)
-    if drop_repeats and (originals := _without_copies(log, occasions)) is not None:
+    originals = _without_copies(log, occasions) if drop_repeats else None
+    if originals is not None:
         log.account.skip("Repeats an earlier row", np.delete(log.file_rows, originals))
         log, occasions = log.take(originals), Groups.by(occasions.codes[originals])
 

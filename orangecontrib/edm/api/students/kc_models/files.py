@@ -6,8 +6,7 @@ from orangecontrib.edm.api.students.kc_models.ordered_table import places_of, st
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input
-from orangecontrib.edm.core.logs.datashop.kc_file import read_kc_file
-from orangecontrib.edm.core.logs.datashop.kc_file_writer import varied_note, write_kc_file
+from orangecontrib.edm.core.logs.datashop.kc_file import read_kc_file, varied_note, write_kc_file
 from orangecontrib.edm.core.logs.kc_model import unite_rows
 from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
 from orangecontrib.edm.core.tables.coded import Coded

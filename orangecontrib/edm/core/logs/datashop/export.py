@@ -39,7 +39,13 @@ _WHOLE_DATA_SET = "All Data"
 
 @dataclass(frozen=True)
 class DataShopOptions:
-    """How to read an export; see `read_datashop`."""
+    """How to read an export; see `read_datashop`.
+
+    Examples
+    --------
+    >>> options = DataShopOptions(recount=True)
+    >>> reading = datashop_reading(sample_path(), "Textbook", options=options)
+    """
 
     sample: str | None = None
     keep_columns: Sequence[str] = ()
@@ -140,7 +146,8 @@ def bracketed(sheet: Sheet, family: str) -> dict[str, list[int]]:
     pattern = re.compile(rf"(?:{words})[\s_]*[(（](.+)[)）](?:\.\d+)?", re.IGNORECASE | re.DOTALL)
     columns: dict[str, list[int]] = {}
     for column, heading in enumerate(sheet.headings):
-        if (match := pattern.fullmatch(heading)) and match[1].strip():
+        match = pattern.fullmatch(heading)
+        if match and match[1].strip():
             columns.setdefault(match[1].strip(), []).append(column)
     return columns
 

@@ -18,7 +18,7 @@ from orangecontrib.edm.core.tables.sheet import Sheet
 from orangecontrib.edm.core.tables.times import read_times
 from orangecontrib.edm.core.words import counted
 
-LONGEST_WAIT = 600  # seconds; a step's start is unknown after a longer silence
+LONGEST_WAIT = 600  # seconds; DataShop leaves a step's start unknown after a longer silence
 _USED = (
     "Time", "Problem Start Time", "Outcome", *ds.PLACE_HEADINGS, ds.VIEW, "Attempt At Step",
     "Duration (sec)",
@@ -54,7 +54,8 @@ def roll_up(
 
     def numbers(heading: str) -> np.ndarray:
         progress(0.7)
-        if (column := sheet.find(heading)) is None:
+        column = sheet.find(heading)
+        if column is None:
             return np.full(len(cells), np.nan)
         return ds.read_numbers(cells, column, account)
 
@@ -80,7 +81,8 @@ def roll_up(
     outcomes = meanings(cells.text(sheet.require("Outcome")))
     is_correct = is_among(outcomes, CORRECT)
     keys = Groups.by(students.codes[used], items.codes[used], views[used])
-    if merged := np.count_nonzero(keys.varies(np.isnan(given_views[used]))):
+    merged = np.count_nonzero(keys.varies(np.isnan(given_views[used])))
+    if merged:
         account.notes.append(
             f"Transactions in view 1 and with no Problem View are merged for "
             f"{counted(int(merged), 'answer')}, where DataShop would lose some."
@@ -208,7 +210,8 @@ def _group(
     decisive = np.where(correct >= 0, correct, last)
     order = np.lexsort((first, time[decisive], students.codes[decisive]))
     moments = starts_run(students.codes[decisive[order]], time[decisive[order]])
-    if tied := np.count_nonzero(~moments | ~np.append(moments[1:], True)):
+    tied = np.count_nonzero(~moments | ~np.append(moments[1:], True))
+    if tied:
         account.notes.append(
             f"{tied:,} steps end at the same time as another of the student's. They keep the "
             "file's order, which DataShop's own count of opportunities may not."

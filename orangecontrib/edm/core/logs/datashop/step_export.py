@@ -54,9 +54,7 @@ def read_steps(
     ]
     cells, account, samples = export.read(wanted, options, part_of(progress, 0, 0.7))
 
-    def text(column: int) -> Coded:
-        progress(0.7)
-        return cells.text(column)
+    text = cells.text
 
     def side_by_side(columns: Sequence[int]) -> Coded:
         texts = [*map(text, columns)] or [same_text("", len(cells))]
@@ -67,12 +65,10 @@ def read_steps(
     places = Places(*(None if column is None else text(column) for column in found))
     numbers, order = _numbers_and_order(sheet, cells, students, options, account)
     progress(0.7)
-    items = places.items()
-    progress(0.7)
     details = ds.read_conditions(cells, ds.condition_columns(sheet))
     for heading in _MEASURES:
-        progress(0.7)
-        if (column := sheet.find(heading)) is not None:
+        column = sheet.find(heading)
+        if column is not None:
             details[heading] = cells.coded(column, ds.read_numbers(cells, column, account))
     details |= {heading: text(sheet.require(heading)) for heading in options.keep_columns}
     log = StepLog(
@@ -82,7 +78,7 @@ def read_steps(
         order=order,
         students=students,
         places=places,
-        items=items,
+        items=places.items(),
         outcomes=_outcomes(sheet, cells),
         details=details,
         models={
@@ -91,8 +87,7 @@ def read_steps(
         },
         account=account,
     )
-    while cells.columns:  # the largest exports need the memory
-        cells.columns.popitem()
+    cells.columns.clear()  # the largest exports need the memory
 
     progress(0.8)
     if places.step is None:
@@ -178,11 +173,13 @@ def _numbers_and_order(
 ) -> tuple[np.ndarray, np.ndarray]:
     """DataShop numbers its rows in the order of practice, which survives sorting the file."""
     places = np.arange(1.0, len(cells) + 1)
-    if columns := _time_columns(sheet):
+    columns = _time_columns(sheet)
+    if columns:
         read = read_times(cells, columns, students.codes, options.day_first, account)
         times = np.where(np.isnan(read[-1]), read[0], read[-1])
         return places, places if np.isnan(times).any() else ranks(students.codes, times)
-    if (column := sheet.find("Row")) is None:
+    column = sheet.find("Row")
+    if column is None:
         return places, places
     numbers = ds.read_numbers(cells, column, account)
     in_order = (numbers[1:] > numbers[:-1]).all() and not np.isnan(numbers[0])
