@@ -11,8 +11,7 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm import read_step_log, sample_path, trace_mastery
-from orangecontrib.edm.api.students.mastery import GROUP_SIZE, Mastery, group_list
-from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.api.students.mastery import GROUP_SIZE, Mastery, Progress, group_list
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.options import number_option, switch_option
 from orangecontrib.edm.widgets.parts.students.mastery_map import (

@@ -19,7 +19,14 @@ from orangecontrib.edm.api.students.tracing import TracerLearner
 from orangecontrib.edm.api.tables import make_table, object_array, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.students.mastery.advice import Advice, next_items, small_groups
+from orangecontrib.edm.core.students.mastery.advice import (
+    ORDERS,
+    Advice,
+    next_items,
+    small_groups,
+    student_order,
+)
+from orangecontrib.edm.core.students.mastery.evidence import PARTLY_RIGHT, RIGHT, WRONG
 from orangecontrib.edm.core.students.mastery.knowledge import (
     Knowledge,
     Status,
@@ -32,7 +39,33 @@ from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import positions
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.mastery import wording
-from orangecontrib.edm.reports.mastery.wording import STATUSES, TRENDS, UNSETTLED
+from orangecontrib.edm.reports.mastery.wording import (
+    ARROWS,
+    HEADINGS,
+    KEY,
+    STATUSES,
+    TRENDS,
+    UNSETTLED,
+    cell_label,
+    describe,
+    describe_advice,
+)
+
+# The widget takes these from here.
+__all__ = [
+    "ARROWS",
+    "HEADINGS",
+    "KEY",
+    "ORDERS",
+    "PARTLY_RIGHT",
+    "RIGHT",
+    "WRONG",
+    "Knowledge",
+    "cell_label",
+    "describe",
+    "describe_advice",
+    "student_order",
+]
 
 GROUP_SIZE = 6
 CELLS_AT_A_TIME = 100_000  # of one column: few enough to stay in the processor's cache
@@ -49,6 +82,13 @@ def mastery(model: StudentModel | None, steps: TableLike, threshold: float | Non
 
     With no model, a Tracer is fitted to the steps. With no threshold, the model's own is used.
     `trace_mastery` gives the other tables.
+
+    Examples
+    --------
+    >>> skills = sample_path("simulated_term_skills.csv")
+    >>> steps = read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills)
+    >>> len(mastery(None, steps))
+    140
     """
     traced = trace_mastery(model, steps, threshold)
     traced.warn()
@@ -61,7 +101,15 @@ def trace_mastery(
     threshold: float | None = None,
     progress: Progress = no_progress,
 ) -> "Mastery":
-    """As `mastery`, with tables by KC and by student, the items to practise next, and groups."""
+    """As `mastery`, with tables by KC and by student, the items to practise next, and groups.
+
+    Examples
+    --------
+    >>> skills = sample_path("simulated_term_skills.csv")
+    >>> steps = read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills)
+    >>> len(trace_mastery(None, steps).student_table())
+    28
+    """
     if model is not None and not isinstance(model, StudentModel):
         raise InputError(
             "Mastery needs a student model, such as that of Knowledge Tracing or the AFM Learner, "

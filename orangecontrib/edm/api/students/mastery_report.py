@@ -11,12 +11,17 @@ from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.mastery import Mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
-from orangecontrib.edm.core.files import PathLike, replacing_set
+from orangecontrib.edm.core.files import PathLike, holds_set, replacing_set
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.writing import write_workbook
+from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.mastery import pages
 from orangecontrib.edm.reports.mastery.figure import heat_map_figure
+from orangecontrib.edm.reports.mastery.pages import STUDENT_PAGES, Printed
 from orangecontrib.edm.reports.mastery.wording import HEADINGS
+
+# The widget takes these from here.
+__all__ = ["STUDENT_PAGES", "Printed", "Progress", "counted", "holds_set"]
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,6 +48,13 @@ def write_class_report(
 
     With `file_each`, the pages are a folder with a file for each student. An earlier report in
     the folder is replaced only with `replace`, and then whole.
+
+    Examples
+    --------
+    >>> skills = sample_path("simulated_term_skills.csv")
+    >>> steps = read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills)
+    >>> [path.name for path in write_class_report(steps, "report").paths]
+    ['student_pages.pdf', 'mastery.png', 'class.xlsx']
     """
     data, folder = as_step_table(steps), Path(folder)
     traced = trace_mastery(model, data, threshold)
@@ -90,7 +102,13 @@ def write_pages(
 
 
 class MissingFontWarning(UserWarning):
-    """A name has letters that no font on this computer can print."""
+    """A name has letters that no font on this computer can print.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("default", MissingFontWarning)
+    """
 
 
 def write_student_sheets(
@@ -106,6 +124,13 @@ def write_student_sheets(
     A path that ends in .pdf gets all the pages. Any other is a folder, and gets a file for each
     student. `model` and `threshold` are as for `mastery`. Earlier pages are replaced only with
     `replace`. Gives the files written.
+
+    Examples
+    --------
+    >>> skills = sample_path("simulated_term_skills.csv")
+    >>> steps = read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills)
+    >>> write_student_sheets(None, steps, "pages.pdf")[0].name
+    'pages.pdf'
     """
     traced = trace_mastery(model, steps, threshold)
     traced.warn()
@@ -118,5 +143,12 @@ def write_student_sheets(
 def mastery_figure(
     model: StudentModel | None, steps: TableLike, threshold: float | None = None
 ) -> "Figure":
-    """Students by KCs, coloured by the chance known, and blank where there are too few answers."""
+    """Students by KCs, coloured by the chance known, and blank where there are too few answers.
+
+    Examples
+    --------
+    >>> skills = sample_path("simulated_term_skills.csv")
+    >>> steps = read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills)
+    >>> mastery_figure(None, steps).savefig("mastery.png")
+    """
     return heat_map_figure(trace_mastery(model, steps, threshold).state)

@@ -9,17 +9,20 @@ from AnyQt.QtGui import QPainter
 from AnyQt.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 from Orange.data import Table
 
-from orangecontrib.edm.api.students.mastery import Mastery
-from orangecontrib.edm.core.students.mastery.advice import ORDERS, student_order
-from orangecontrib.edm.core.students.mastery.evidence import PARTLY_RIGHT, RIGHT, WRONG
-from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
-from orangecontrib.edm.reports.mastery.wording import (
+from orangecontrib.edm.api.students.mastery import (
     ARROWS,
     HEADINGS,
     KEY,
+    ORDERS,
+    PARTLY_RIGHT,
+    RIGHT,
+    WRONG,
+    Knowledge,
+    Mastery,
     cell_label,
     describe,
     describe_advice,
+    student_order,
 )
 from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader

@@ -9,11 +9,14 @@ from AnyQt.QtWidgets import QGroupBox, QProgressBar, QPushButton, QVBoxLayout
 from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.api.students.mastery import Mastery
-from orangecontrib.edm.api.students.mastery_report import write_pages
-from orangecontrib.edm.core.files import holds_set
-from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.reports.mastery.pages import STUDENT_PAGES, Printed
+from orangecontrib.edm.api.students.mastery_report import (
+    STUDENT_PAGES,
+    Printed,
+    Progress,
+    counted,
+    holds_set,
+    write_pages,
+)
 from orangecontrib.edm.widgets.parts.background import SideJob
 from orangecontrib.edm.widgets.parts.dialogs import (
     ask_for_folder,
