@@ -3,7 +3,6 @@
 import pytest
 
 from orangecontrib.edm.core.programs.feedback.inspection import inspect
-from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 
 WRAPPERS = {
@@ -81,7 +80,6 @@ def test_a_check(key, language, code, fault, harmless, line):
 
 
 def test_every_check_is_tried_and_every_language_has_checks():
-    assert {check.key for each in DIALECTS.values() for check in each.checks} == {
+    assert {check.key for each in LANGUAGES.values() for check in each.checks} == {
         c[0] for c in CASES
     }
-    assert DIALECTS.keys() == LANGUAGES.keys()

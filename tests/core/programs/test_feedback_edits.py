@@ -5,17 +5,17 @@ from hypothesis import strategies as st
 from orangecontrib.edm.core.programs.feedback.change import Change
 from orangecontrib.edm.core.programs.feedback.code_edits import explain
 from orangecontrib.edm.core.programs.feedback.edits import align
-from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
 from orangecontrib.edm.core.programs.feedback.peers import Peers
 from orangecontrib.edm.core.programs.feedback.tokens import anonymised, tokenise
+from orangecontrib.edm.core.programs.languages import LANGUAGES
 
 PIECES = [*"ab1 \t\n;:(){}[]<=+-\\\"'#%.é", "if ", "//", "/*", "*/", '"""', "printf", "import "]
 scraps = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
-each_language = pytest.mark.parametrize("language", DIALECTS)
+each_language = pytest.mark.parametrize("language", LANGUAGES)
 
 
 def changes(language, wrong, right):
-    peers = Peers(DIALECTS[language]).with_programs([(right, n) for n in range(3)], [])
+    peers = Peers(LANGUAGES[language]).with_programs([(right, n) for n in range(3)], [])
     tokens = peers.tokenise(wrong)
     if not (peers.correct and tokens.forms):
         return []
@@ -58,7 +58,7 @@ def test_an_edit_is_told_in_the_students_own_names(language, wrong, right, said,
 
 def test_wording_is_not_corrected_where_passing_programs_vary_in_it():
     passing = [(f'print("{word}:", x)', word) for word in ("Result", "Answer", "Celsius", "Out")]
-    peers = Peers(DIALECTS["python"]).with_programs([*passing, ("print(x)", "")], [])
+    peers = Peers(LANGUAGES["python"]).with_programs([*passing, ("print(x)", "")], [])
     tokens, bare = peers.tokenise('print("It is", y)'), peers.correct.index("print(v1)")
     found = align(tokens, peers.programs[bare], peers.spell(tokens), peers.spellings[bare])
     assert [explain(Change(tokens, edit, found, peers)) for edit in found.edits] == [None]
@@ -82,10 +82,10 @@ def test_edits_turn_any_text_into_the_other_and_can_be_told(language, wrong, rig
 @each_language
 @given(before=scraps, after=scraps)
 def test_no_word_survives_anonymising_wherever_it_stands(language, before, after):
-    dialect = DIALECTS[language]
+    dialect = LANGUAGES[language]
     assert "Zelda" not in anonymised(tokenise(f"{before} Zelda {after}", dialect), dialect)
 
 
 def test_the_hashes_that_kits_store_never_change():
-    runs = tokenise("x = 1", DIALECTS["python"]).runs[:, 0].tolist()
+    runs = tokenise("x = 1", LANGUAGES["python"]).runs[:, 0].tolist()
     assert runs == [275232306248424, 205291215535755, 203050102068637, 186226349381992]

@@ -24,7 +24,7 @@ from orangecontrib.edm.core.files import (
 from orangecontrib.edm.core.programs.feedback import comment_sheet, handouts
 from orangecontrib.edm.core.programs.feedback.advice import Advice
 from orangecontrib.edm.core.programs.feedback.habits import kinds_by_student, summary, tries
-from orangecontrib.edm.core.programs.feedback.kinds import Kind
+from orangecontrib.edm.core.programs.languages.checks import Kind
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.tables.sheet import listed

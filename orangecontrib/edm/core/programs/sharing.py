@@ -62,6 +62,7 @@ class CodeCleaner:
         progress: Progress = no_progress,
     ) -> None:
         self.language = language
+        self._vocabulary = language.keywords | language.library | language.other_words
         self._stand_ins: dict[str, str] = {}
         self._numbers = count(1)
         self._name_parts = {part for name in {*authors, *names} for part in _parts(name)}
@@ -143,7 +144,7 @@ class CodeCleaner:
     def _is_safe(self, text: str) -> bool:
         if "@" in text:
             return False
-        if text in self.language.vocabulary or text in self._exercises_own:
+        if text in self._vocabulary or text in self._exercises_own:
             return True
         # Three students may be called Ann, or copy from the same one.
         if not self._name_parts.isdisjoint(_parts(text)):

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from orangecontrib.edm.core.programs.feedback.examination import Examination, Finding
-from orangecontrib.edm.core.programs.feedback.kinds import Kind
 from orangecontrib.edm.core.programs.feedback.kit import Kit
 from orangecontrib.edm.core.programs.feedback.notes import Notes, hint, is_hidden, leader
 from orangecontrib.edm.core.programs.feedback.suspects import NEIGHBOURS
 from orangecontrib.edm.core.programs.feedback.tokens import Tokens
+from orangecontrib.edm.core.programs.languages.checks import Kind
 from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
-from orangecontrib.edm.core.programs.feedback.dialect import word_set
 from orangecontrib.edm.core.programs.feedback.edits import Alignment, Edit
 from orangecontrib.edm.core.programs.feedback.peers import Peers
 from orangecontrib.edm.core.programs.feedback.tokens import (
@@ -15,6 +14,7 @@ from orangecontrib.edm.core.programs.feedback.tokens import (
     WORDS,
     Tokens,
 )
+from orangecontrib.edm.core.programs.languages.language import word_set
 
 LONGEST_QUOTE = 60
 REMOVE = "(remove this line)"

@@ -1,10 +1,10 @@
 """Edits in words. A sentence says what is wrong, and leaves it to the student to mend it."""
 
 from orangecontrib.edm.core.programs.feedback.change import Change
-from orangecontrib.edm.core.programs.feedback.dialect import word_set
-from orangecontrib.edm.core.programs.feedback.kinds import Explanation, Kind
 from orangecontrib.edm.core.programs.feedback.output_edits import OUTPUT_EDITS
 from orangecontrib.edm.core.programs.feedback.tokens import DEDENT, END, VARIABLE
+from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
+from orangecontrib.edm.core.programs.languages.language import word_set
 
 _COMPARISONS = word_set("< <= > >= == != is")
 _OPERATORS = word_set("+ - * / // % ** ++ -- = += -= *= /=")

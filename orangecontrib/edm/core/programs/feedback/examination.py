@@ -9,11 +9,11 @@ import numpy as np
 from orangecontrib.edm.core.programs.feedback.change import quoted
 from orangecontrib.edm.core.programs.feedback.digests import digest
 from orangecontrib.edm.core.programs.feedback.inspection import Fault, Inspection, MistakeRule
-from orangecontrib.edm.core.programs.feedback.kinds import Explanation, Kind
 from orangecontrib.edm.core.programs.feedback.knowledge import Knowledge
 from orangecontrib.edm.core.programs.feedback.repairs import ABSOLUTE, Repair, best_repair
 from orangecontrib.edm.core.programs.feedback.suspects import Comparison, compare
 from orangecontrib.edm.core.programs.feedback.tokens import Tokens
+from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.words import counted
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from orangecontrib.edm.core.programs.feedback.advice import TO_LOOK_AT, TOLD, Advice
-from orangecontrib.edm.core.programs.feedback.dialect import Dialect, word_set
-from orangecontrib.edm.core.programs.feedback.kinds import Kind
 from orangecontrib.edm.core.programs.feedback.pages import with_quotes
+from orangecontrib.edm.core.programs.languages.checks import Kind
+from orangecontrib.edm.core.programs.languages.language import Language, word_set
 from orangecontrib.edm.core.words import counted
 
 _LOOPS = word_set("for while")
@@ -42,7 +42,7 @@ def tries(advice: Advice) -> dict[str, dict[Kind, bool]]:
     return found
 
 
-def _needed(dialect: Dialect) -> dict[Kind, frozenset[str]]:
+def _needed(dialect: Language) -> dict[Kind, frozenset[str]]:
     """A program must have one of these tokens to go wrong in this way. Other kinds need none."""
     return {
         Kind.CONDITIONS: word_set("if while ? == != and or && || True False"),

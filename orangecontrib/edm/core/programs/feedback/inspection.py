@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from orangecontrib.edm.core.programs.feedback.change import quoted
-from orangecontrib.edm.core.programs.feedback.checks import undefined_name
 from orangecontrib.edm.core.programs.feedback.digests import digest
-from orangecontrib.edm.core.programs.feedback.kinds import Explanation, Kind
-from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
-from orangecontrib.edm.core.programs.feedback.tree import Check, Tree
 from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.programs.languages.checks import (
+    Check,
+    Explanation,
+    Kind,
+    Tree,
+    undefined_name,
+)
 from orangecontrib.edm.core.programs.languages.outline import Outline, TooLarge, Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -77,7 +80,7 @@ def inspect(
         except Unreadable as error:
             found[code] = Inspection((_does_not_parse(error, language),))
         else:
-            faults = _faults(tree, DIALECTS[language.name].checks)
+            faults = _faults(tree, language.checks)
             found[code] = Inspection(tuple(faults), _functions(tree))
             if rules:
                 batch[code], nodes = (tree.outline, tree.lines), nodes + len(tree.heads)

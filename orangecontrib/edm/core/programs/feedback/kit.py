@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from orangecontrib.edm.core.programs.feedback.digests import digest
 from orangecontrib.edm.core.programs.feedback.examination import Examination, examine
 from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
-from orangecontrib.edm.core.programs.feedback.kinds import Kind
 from orangecontrib.edm.core.programs.feedback.knowledge import Knowledge, Submission
 from orangecontrib.edm.core.programs.feedback.notes import Notes
+from orangecontrib.edm.core.programs.languages.checks import Kind
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT
 

@@ -9,13 +9,12 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input, reading_as, replacing
 from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
-from orangecontrib.edm.core.programs.feedback.kinds import Kind
 from orangecontrib.edm.core.programs.feedback.kit import Kit, Mistake
 from orangecontrib.edm.core.programs.feedback.knowledge import MAX_RULES, Knowledge
-from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
 from orangecontrib.edm.core.programs.feedback.notes import FIELDS
 from orangecontrib.edm.core.programs.feedback.peers import MAX_CORRECT, MAX_KEPT_CHARACTERS, Peers
 from orangecontrib.edm.core.programs.languages import LANGUAGES
+from orangecontrib.edm.core.programs.languages.checks import Kind
 
 FORMAT = "Orange3-EDM feedback kit"
 #: Raise this when released kits would be read wrongly, and migrate them in `from_plain`.
@@ -120,7 +119,7 @@ def _knowledge(plain: dict) -> Knowledge:
     _require(bool((np.diff(runs) > 0).all()), "runs")
     _require(len(counts) == 3 * len(runs), "run counts")
     peers = Peers(
-        DIALECTS[language],
+        LANGUAGES[language],
         correct,
         frozenset(_part(plain, "shared words", list, str)),
         _part(plain, "passing", int),

@@ -4,12 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from orangecontrib.edm.core.programs.feedback.checks import undefined_name
 from orangecontrib.edm.core.programs.feedback.digests import digest
 from orangecontrib.edm.core.programs.feedback.inspection import Inspection, MistakeRule, inspect
-from orangecontrib.edm.core.programs.feedback.languages import DIALECTS
 from orangecontrib.edm.core.programs.feedback.peers import Peers, Work
 from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.programs.languages.checks import undefined_name
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
@@ -39,7 +38,7 @@ class Knowledge:
 
     @classmethod
     def empty(cls, language: Language, known_names: Sequence[str] = ()) -> "Knowledge":
-        return cls(language, Peers(DIALECTS[language.name]), tuple(known_names))
+        return cls(language, Peers(language), tuple(known_names))
 
     def with_programs(
         self,

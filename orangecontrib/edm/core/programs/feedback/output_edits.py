@@ -1,8 +1,8 @@
 """Edits to what a program prints or reads, in words."""
 
 from orangecontrib.edm.core.programs.feedback.change import Change
-from orangecontrib.edm.core.programs.feedback.kinds import Explanation, Kind
 from orangecontrib.edm.core.programs.feedback.tokens import END, QUOTE, WORDS
+from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
 
 _BLANKS = {'"\\n': "line break", '"%n': "line break", '" ': "space", '"\\t': "tab"}
 #: The tests cannot mind text that this share of the passing students print, and they can be said

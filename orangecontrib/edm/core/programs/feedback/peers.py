@@ -12,7 +12,6 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from orangecontrib.edm.core.programs.feedback.dialect import Dialect
 from orangecontrib.edm.core.programs.feedback.tokens import (
     NUMBER,
     QUOTE,
@@ -22,6 +21,7 @@ from orangecontrib.edm.core.programs.feedback.tokens import (
     private_words,
     tokenise,
 )
+from orangecontrib.edm.core.programs.languages.language import Language
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 #: Each program is compared with this many correct ones at most, which keeps the time linear.
@@ -43,7 +43,7 @@ Work = tuple[str, Hashable]
 
 @dataclass
 class Peers:
-    dialect: Dialect
+    dialect: Language
     #: Correct programs, anonymised, the most common first.
     correct: list[str] = field(default_factory=list)
     shared_words: frozenset[str] = frozenset()
@@ -181,7 +181,7 @@ class _Tally:
             self.total, self.waiting = both.groupby(level=0).sum(), []
 
 
-def _shared_words(correct: Sequence[Work], dialect: Dialect) -> frozenset[str]:
+def _shared_words(correct: Sequence[Work], dialect: Language) -> frozenset[str]:
     by_student: dict[Hashable, set[str]] = defaultdict(set)
     for code, student in correct[:: len(correct) // 100 + 1]:
         by_student[student] |= private_words(tokenise(code, dialect))

@@ -7,10 +7,10 @@ import numpy as np
 
 from orangecontrib.edm.core.programs.feedback.change import Change
 from orangecontrib.edm.core.programs.feedback.code_edits import explain
-from orangecontrib.edm.core.programs.feedback.kinds import Explanation, Kind
 from orangecontrib.edm.core.programs.feedback.peers import Peers
 from orangecontrib.edm.core.programs.feedback.suspects import Comparison
 from orangecontrib.edm.core.programs.feedback.tokens import Tokens
+from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
 
 #: Mistakes of these kinds are wrong whatever stands around them. Others may be made up for nearby,
 #: as a loop that starts one later and also ends one later.

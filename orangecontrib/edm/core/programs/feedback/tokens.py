@@ -12,7 +12,7 @@ from zlib import crc32
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.feedback.dialect import Dialect
+from orangecontrib.edm.core.programs.languages.language import Language
 
 VARIABLE, NUMBER, DEDENT, END, QUOTE = "‹name›", "‹number›", "‹dedent›", ";", '"'
 #: The pieces of a string begin with `QUOTE`, which keeps them apart from code that looks the same.
@@ -72,7 +72,7 @@ class Tokens:
         return self.code[self.starts[start] : self.ends[end - 1]]
 
 
-def tokenise(code: str, dialect: Dialect, shared_words: Collection[str] = ()) -> Tokens:
+def tokenise(code: str, dialect: Language, shared_words: Collection[str] = ()) -> Tokens:
     """Of the words in strings, and of long numbers, only `shared_words` keep their text."""
     found: list[tuple[str, int, int, int]] = []
     numbers: dict[str, int] = {}
@@ -107,7 +107,7 @@ def private_words(tokens: Tokens) -> set[str]:
     return {tokens.text(place, place + 1) for place in places}
 
 
-def anonymised(tokens: Tokens, dialect: Dialect) -> str:
+def anonymised(tokens: Tokens, dialect: Language) -> str:
     """The code without comments and imports, and with stand-ins for the student's own words."""
     stand_ins = {WORDS: "text", NUMBER: "99999"}
     changes = [

@@ -1,7 +1,6 @@
 """The programming languages that are understood. A new one is a file and an entry in the list."""
 
 from collections.abc import Iterable
-from pathlib import PurePath
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages.c import C
@@ -11,19 +10,24 @@ from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.programs.languages.python import PYTHON
 
 LANGUAGES: dict[str, Language] = {each.name: each for each in (PYTHON, C, JAVA)}
+PROGRAM_SUFFIXES = tuple(suffix for each in LANGUAGES.values() for suffix in each.suffixes)
+HEADER_SUFFIXES = tuple(suffix for each in LANGUAGES.values() for suffix in each.header_suffixes)
 
+_BY_SUFFIX = {
+    suffix: each for each in LANGUAGES.values() for suffix in each.suffixes + each.header_suffixes
+}
 _SAMPLED_PROGRAMS = 20
 
 
 def language_named(name: str) -> Language:
-    if (language := LANGUAGES.get(str(name).strip().lower())) is None:
+    language = LANGUAGES.get(str(name).strip().lower())
+    if language is None:
         raise InputError(f"There is no language '{name}'. Choose from: {', '.join(LANGUAGES)}.")
     return language
 
 
 def language_of_file(name: str) -> Language | None:
-    suffix = PurePath(name).suffix.lower()
-    return next((each for each in LANGUAGES.values() if suffix in each.suffixes), None)
+    return _BY_SUFFIX.get(name[name.rfind(".") :].lower())
 
 
 def detect_language(codes: Iterable[str], prefer: Language | None = None) -> Language:

@@ -2,15 +2,17 @@
 
 import re
 
-from orangecontrib.edm.core.programs.languages.braces import (
-    BraceLanguage,
-    declarations,
-    expressions,
+from orangecontrib.edm.core.programs.languages.braces import LONG_SIGNS, BraceLanguage
+from orangecontrib.edm.core.programs.languages.braces import visitors as visit
+from orangecontrib.edm.core.programs.languages.braces.checks import (
+    BRACE_CHECKS,
+    FRACTION_TYPES,
+    WHOLE_TYPES,
 )
-from orangecontrib.edm.core.programs.languages.braces.common import COMMON_VISITORS
 from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, DIRECTIVE
 from orangecontrib.edm.core.programs.languages.braces.notation import brace_notation
-from orangecontrib.edm.core.programs.languages.braces.walk import (
+from orangecontrib.edm.core.programs.languages.braces.visitors import (
+    COMMON_VISITORS,
     ignored,
     noted,
     scoped,
@@ -18,17 +20,24 @@ from orangecontrib.edm.core.programs.languages.braces.walk import (
     through,
     word,
 )
+from orangecontrib.edm.core.programs.languages.checks import Found, Kind, Tree, check
+from orangecontrib.edm.core.programs.languages.language import (
+    QUOTED,
+    SLASH_COMMENTS,
+    lexer,
+    word_set,
+)
 
 _VISITORS = COMMON_VISITORS | {
     "comment": ignored,
     **dict.fromkeys(["translation_unit", "else_clause", "comma_expression"], through),
     "compound_statement": scoped(through),
     "field_declaration_list": scoped(through),
-    **dict.fromkeys(["number_literal", "char_literal", "null"], expressions.literal),
-    "concatenated_string": expressions.joined,
-    "call_expression": expressions.call,
-    "field_expression": expressions.member,
-    "pointer_expression": expressions.unary,
+    **dict.fromkeys(["number_literal", "char_literal", "null"], visit.literal),
+    "concatenated_string": visit.joined,
+    "call_expression": visit.call,
+    "field_expression": visit.member,
+    "pointer_expression": visit.unary,
     "subscript_expression": shape("Subscript", argument="value", index="slice"),
     "conditional_expression": shape(
         "IfExp", condition="test", consequence="body", alternative="orelse"
@@ -42,54 +51,170 @@ _VISITORS = COMMON_VISITORS | {
     "switch_statement": shape("Match", condition="subject", body="cases"),
     "case_statement": shape("match_case", value="pattern", others="body"),
     "goto_statement": shape("Goto"),
-    **dict.fromkeys(["declaration", "type_definition"], declarations.variables),
-    "function_definition": scoped(declarations.function),
-    "parameter_declaration": declarations.parameter,
+    **dict.fromkeys(["declaration", "type_definition"], visit.variables),
+    "function_definition": scoped(visit.function),
+    "parameter_declaration": visit.parameter,
     **{
         f"{kind}_specifier": shape(f"ClassDef[{kind}]", body="body")
         for kind in ("struct", "union", "enum")
     },
     "enumerator_list": through,
-    "enumerator": declarations.enumerator,
-    "preproc_include": declarations.imported,
-    **dict.fromkeys(["preproc_def", "preproc_function_def"], declarations.constant),
+    "enumerator": visit.enumerator,
+    "preproc_include": visit.imported,
+    **dict.fromkeys(["preproc_def", "preproc_function_def"], visit.constant),
     **dict.fromkeys(
-        ["preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef"], declarations.labelled
+        ["preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef"], visit.labelled
     ),
     "preproc_else": through,
     "preproc_call": noted,
 }
+_OWN_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*"([\w ,./-]+)')
+_FUNCTION = re.compile(r"\b(?!(?:if|for|while|switch)\b)(\w++)\s*+\([^;{}()]*+\)\s*+\{")
 # A brace, or a name and its parameters with nothing before them since the last statement.
 _BRACE_OR_HEADER = re.compile(r"[{}]|(?<![^;}])\s*+(?P<name>\w++)\s*+\([^(){};]*+\)\s*+(?=[{\w])")
 
-_VOCABULARY = """
-    auto bool break case char const continue default do double else enum extern false float for
-    goto if inline int long register restrict return short signed sizeof static struct switch true
-    typedef union unsigned void volatile while define defined elif endif error ifdef ifndef include
-    once pragma undef assert ctype errno limits math stdarg stdbool stddef stdint stdio stdlib
-    string strings time unistd EOF FILE NULL EXIT_FAILURE EXIT_SUCCESS INT_MAX INT_MIN LONG_MAX
-    FLT_MAX FLT_MIN DBL_MAX DBL_MIN RAND_MAX M_PI size_t ssize_t int32_t int64_t uint8_t uint32_t
-    uint64_t stderr stdin stdout argc argv optarg optind abs atof atoi atol calloc ceil cos exit exp
-    fabs fclose feof fflush fgetc fgets floor fmax fmin fmod fopen fprintf fputc fputs fread free
-    fscanf fwrite getc getchar getline gets isalnum isalpha isdigit islower ispunct isspace isupper
-    log main malloc memcmp memcpy memmove memset perror pow printf putc putchar puts qsort rand
-    realloc round scanf sin snprintf sprintf sqrt srand sscanf strcasecmp strcat strchr strcmp
-    strcpy strdup strlen strncat strncmp strncpy strstr strtok strtol system tolower toupper
-"""
+
+_CONVERSION = re.compile(r"%%|%[-+ 0#]*[\d.]*[hlLz]*([a-zA-Z])")
+_NUMBER_TYPES = {*WHOLE_TYPES, *FRACTION_TYPES, "char"}
+
+
+@check(
+    "scanf without address",
+    Kind.INPUT,
+    "`scanf` without `&`",
+    "`scanf` needs the address of {0}, with `&` before it, to store what it reads there.",
+)
+def scanf_without_address(tree: Tree) -> Found:
+    for call in tree.all("Call"):
+        if tree.heads[call] == "Call[scanf]":
+            for value in tree.children[call][2:]:
+                indexed = tree.kinds[value] == "Subscript"
+                declared = tree.declared_type(tree.child(value, "value") if indexed else value)
+                if declared.removesuffix("[]" * indexed) in _NUMBER_TYPES:
+                    yield (value,)
+
+
+@check(
+    "too few values",
+    Kind.FORMAT,
+    "A format with more places than values",
+    "The format {0} has more `%` places than there are values after it.",
+)
+def too_few_values(tree: Tree) -> Found:
+    for text, conversions, values in _formatted(tree):
+        if len(conversions) > len(values):
+            yield (text,)
+
+
+@check(
+    "format of another type",
+    Kind.TYPES,
+    "A format that does not suit its value",
+    "The format {1} does not suit the type of {0}: `%d` is for whole numbers, `%f` for fractions.",
+)
+def format_of_another_type(tree: Tree) -> Found:
+    unsuited = {"d": FRACTION_TYPES, "i": FRACTION_TYPES, "f": WHOLE_TYPES}
+    for text, conversions, values in _formatted(tree):
+        for conversion, value in zip(conversions, values, strict=False):
+            named = tree.children[value][0] if tree.heads[value] == "UnaryOp[AddressOf]" else value
+            if tree.declared_type(named) in unsuited.get(conversion, ()):
+                yield named, text
+
+
+@check(
+    "used before it is set",
+    Kind.NAMES,
+    "A variable that is never given a starting value",
+    "{0} is used here before it has been given a value, so it starts as whatever was in memory.",
+    certain=False,
+)
+def used_before_it_is_set(tree: Tree) -> Found:
+    for declared, *later in tree.uses.values():
+        holder = tree.parents[declared]
+        unset = tree.kinds[holder] == "Declare" and not tree.child(holder, "value")
+        local = unset and later and tree.nearest(holder, "FunctionDef")
+        is_number = tree.qualifier(holder) in _NUMBER_TYPES
+        if local and is_number and not any(_is_given_a_value(tree, use) for use in later):
+            yield (later[0],)
+
+
+def _is_given_a_value(tree: Tree, use: int) -> bool:
+    holder = tree.parents[use]
+    if tree.fields[use] == "targets":
+        return all(tree.variables[node] != tree.variables[use] for node in tree.inside(holder)[2:])
+    return tree.heads[holder] in ("UnaryOp[AddressOf]", "Call[scanf]")
+
+
+def _formatted(tree: Tree) -> list[tuple[int, list[str], list[int]]]:
+    """The format, its conversions and the values of each call of printf or scanf."""
+    found = []
+    for call in tree.all("Call"):
+        text = tree.child(call, "args0")
+        if tree.heads[call] in ("Call[printf]", "Call[scanf]") and tree.kinds[text] == "Literal":
+            written = tree.text(text)
+            if "%*" not in written and "%[" not in written:
+                conversions = [*filter(None, _CONVERSION.findall(written))]
+                found.append((text, conversions, tree.children[call][2:]))
+    return found
 
 
 class CLanguage(BraceLanguage):
     name, title, suffixes = "c", "C", (".c",)
+    header_suffixes = (".h",)
+    test_signs = re.compile(r'(?m)^\s*#include [<"](?:unity|check|criterion|CUnit|cmocka)')
     grammar, visitors = "tree_sitter_c", _VISITORS
     # Constants and macros are in capitals. A function's name is a value when it is passed on.
-    library = re.compile(r"[A-Z_]\w*|std(in|out|err)|errno|opt(arg|ind)|str\w*cmp|free")
+    supplied_names = re.compile(r"[A-Z_]\w*|std(in|out|err)|errno|opt(arg|ind)|str\w*cmp|free")
     imports_names = re.compile(r'#[ \t]*include[ \t]*"')
     telltale = re.compile(r"#include|\b(scanf|malloc) ?\(|\b(int|void) main ?\((?!String|final)")
-    vocabulary = frozenset(_VOCABULARY.split())
+    lexer = lexer(
+        dropped=rf"{SLASH_COMMENTS}|#[ \t]*(?:include|pragma)\b.*",
+        layout=r"[{}]|\b(?:static|const)\b",
+        string=QUOTED,
+        signs=LONG_SIGNS,
+    )
+    keywords = word_set("""
+        auto bool break case char continue default define do double else enum extern false float
+        for goto if int long register return short signed sizeof struct switch true typedef union
+        unsigned void while EOF FILE INT_MAX INT_MIN NULL size_t stderr stdin stdout
+    """)
+    library = word_set("""
+        abs atof atoi calloc ceil exit fabs fclose fgetc fgets floor fopen fprintf fputs free
+        fscanf getchar gets isalpha isdigit islower isspace isupper main malloc memcpy memset pow
+        printf putchar puts qsort rand realloc round scanf snprintf sprintf sqrt sscanf strcat
+        strchr strcmp strcpy strlen strncmp strncpy strstr strtok tolower toupper
+    """)
+    other_words = word_set("""
+        const inline restrict static volatile defined elif endif error ifdef ifndef include once
+        pragma undef assert ctype errno limits math stdarg stdbool stddef stdint stdio stdlib string
+        strings time unistd EXIT_FAILURE EXIT_SUCCESS LONG_MAX FLT_MAX FLT_MIN DBL_MAX DBL_MIN
+        RAND_MAX M_PI ssize_t int32_t int64_t uint8_t uint32_t uint64_t argc argv optarg optind atol
+        cos exp feof fflush fmax fmin fmod fputc fread fwrite getc getline isalnum ispunct log
+        memcmp memmove perror putc sin srand strcasecmp strdup strncat strtol system
+    """)
+    printers = word_set("printf putchar puts fprintf fputs")
+    readers = word_set("scanf fscanf sscanf")
+    checks = (
+        *BRACE_CHECKS,
+        scanf_without_address,
+        too_few_values,
+        format_of_another_type,
+        used_before_it_is_set,
+    )
     notation = brace_notation(
         {"Import": "#include {names}", "ClassDef": "{q} ? {{"},
         {"Import": "an #include", "ClassDef": "a definition with {q}"},
     )
+
+    def names_used(self, code: str) -> set[str]:
+        """C needs no include to call a function of another file."""
+        included = re.findall(r"[\w-]+", " ".join(_OWN_INCLUDE.findall(code)))
+        called = {*re.findall(r"\b(\w+)\s*\(", code)} - {*_FUNCTION.findall(code)}
+        return {*included, *(f"{name}()" for name in called)}
+
+    def names_defined(self, code: str) -> set[str]:
+        functions = _FUNCTION.findall(code)
+        return set() if "main" in functions else {f"{name}()" for name in functions}
 
     def untyped_functions(self, code: str) -> list[int]:
         """Older C, as in Kernighan and Ritchie's book, has ``main()`` for ``int main()``."""

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Collection
 
-from orangecontrib.edm.core.programs.languages.braces import (
-    BraceLanguage,
-    declarations,
-    expressions,
+from orangecontrib.edm.core.programs.languages.braces import LONG_SIGNS, BraceLanguage
+from orangecontrib.edm.core.programs.languages.braces import visitors as visit
+from orangecontrib.edm.core.programs.languages.braces.checks import (
+    BRACE_CHECKS,
 )
-from orangecontrib.edm.core.programs.languages.braces.common import COMMON_VISITORS
 from orangecontrib.edm.core.programs.languages.braces.notation import brace_notation
-from orangecontrib.edm.core.programs.languages.braces.walk import (
+from orangecontrib.edm.core.programs.languages.braces.visitors import (
+    COMMON_VISITORS,
     ignored,
     scoped,
     shape,
@@ -18,38 +18,45 @@ from orangecontrib.edm.core.programs.languages.braces.walk import (
     under,
     word,
 )
+from orangecontrib.edm.core.programs.languages.checks import Found, Kind, Tree, check
+from orangecontrib.edm.core.programs.languages.language import (
+    QUOTED,
+    SLASH_COMMENTS,
+    lexer,
+    word_set,
+)
 
 _LITERALS = [
     *(f"{base}_integer_literal" for base in ("decimal", "hex", "octal", "binary")),
-    *("decimal_floating_point_literal", "hex_floating_point_literal"),
-    *("character_literal", "null_literal"),
-]
+    "decimal_floating_point_literal", "hex_floating_point_literal",
+    "character_literal", "null_literal",
+]  # fmt: skip
 _CLASSES = [f"{kind}_declaration" for kind in ("class", "interface", "enum", "record")]
 _FOR = {"init": "init", "condition": "test", "update": "update", "body": "body"}
 
 _VISITORS = COMMON_VISITORS | {
     **dict.fromkeys(["line_comment", "block_comment", "package_declaration"], ignored),
-    "program": declarations.members,
-    **dict.fromkeys(["class_body", "enum_body"], scoped(declarations.members)),
+    "program": visit.members,
+    **dict.fromkeys(["class_body", "enum_body"], scoped(visit.members)),
     **dict.fromkeys(["block", "interface_body", "switch_block"], scoped(through)),
     **dict.fromkeys(["static_initializer", "enum_body_declarations"], through),
     "resource_specification": through,
     ";": shape("Pass"),
-    **dict.fromkeys(_LITERALS, expressions.literal),
-    **dict.fromkeys(["method_invocation", "explicit_constructor_invocation"], expressions.call),
-    "field_access": expressions.member,
+    **dict.fromkeys(_LITERALS, visit.literal),
+    **dict.fromkeys(["method_invocation", "explicit_constructor_invocation"], visit.call),
+    "field_access": visit.member,
     "array_access": shape("Subscript", array="value", index="slice"),
     "ternary_expression": shape(
         "IfExp", condition="test", consequence="body", alternative="orelse"
     ),
-    "object_creation_expression": expressions.new_object,
-    "array_creation_expression": expressions.new_array,
+    "object_creation_expression": visit.new_object,
+    "array_creation_expression": visit.new_array,
     "array_initializer": shape("List", others="elts"),
     **dict.fromkeys(["method_reference", "class_literal", "generic_type", "array_type"], word),
-    "instanceof_expression": declarations.type_test,
-    "lambda_expression": scoped(declarations.arrow),
+    "instanceof_expression": visit.type_test,
+    "lambda_expression": scoped(visit.arrow),
     "for_statement": scoped(shape("For", repeated=("init", "update"), **_FOR)),
-    "enhanced_for_statement": scoped(declarations.for_each),
+    "enhanced_for_statement": scoped(visit.for_each),
     "switch_expression": shape("Match", condition="subject", body="cases"),
     **dict.fromkeys(
         ["switch_block_statement_group", "switch_rule"], shape("match_case", others="body")
@@ -63,56 +70,109 @@ _VISITORS = COMMON_VISITORS | {
     "finally_clause": under("finalbody", through),
     "throw_statement": shape("Raise", others="exc"),
     "assert_statement": shape("Assert", others="test"),
-    **dict.fromkeys(["local_variable_declaration", "constant_declaration"], declarations.variables),
+    **dict.fromkeys(["local_variable_declaration", "constant_declaration"], visit.variables),
     **dict.fromkeys(
-        ["formal_parameter", "spread_parameter", "catch_formal_parameter"], declarations.parameter
+        ["formal_parameter", "spread_parameter", "catch_formal_parameter"], visit.parameter
     ),
-    "resource": declarations.resource,
-    **dict.fromkeys(
-        ["method_declaration", "constructor_declaration"], scoped(declarations.function)
-    ),
-    **dict.fromkeys(_CLASSES, declarations.class_definition),
-    "enum_constant": declarations.enumerator,
-    "import_declaration": declarations.imported,
+    "resource": visit.resource,
+    **dict.fromkeys(["method_declaration", "constructor_declaration"], scoped(visit.function)),
+    **dict.fromkeys(_CLASSES, visit.class_definition),
+    "enum_constant": visit.enumerator,
+    "import_declaration": visit.imported,
 }
-_VOCABULARY = """
-    abstract assert boolean break byte case catch char class continue default do double else enum
-    extends false final finally float for if implements import instanceof int interface long native
-    new null package private protected public record return short static super switch synchronized
-    this throw throws transient true try var void volatile while yield java javax io lang math text
-    util args ArrayDeque ArrayList Arrays BigDecimal BigInteger Boolean BufferedReader Character
-    Collections Comparable Comparator Deque Double Exception File Float HashMap HashSet IOException
-    InputStreamReader Integer Iterator LinkedList List Locale Long Main Map Math Object Override
-    PrintWriter PriorityQueue Queue Random RuntimeException Scanner Set Stack String StringBuilder
-    StringTokenizer System TreeMap TreeSet MAX_VALUE MIN_VALUE PI abs add addAll addFirst addLast
-    append asList ceil charAt clear close compare compareTo concat contains containsKey endsWith
-    equals equalsIgnoreCase err exit fill floor format get hasNext hasNextInt hasNextLine hashCode
-    in indexOf isDigit isEmpty isLetter keySet length main max min next nextDouble nextFloat nextInt
-    nextLine nextLong offer out parseDouble parseInt peek poll pop pow print printf println push put
-    random readLine remove replace reverse round set size sort split sqrt startsWith strip substring
-    toCharArray toLowerCase toString toUpperCase trim valueOf values
-"""
 
 
 def _class(_: str, fields: Collection[str]) -> str:
     return "class {name} {bases} {{" if "bases" in fields else "class {name} {{"
 
 
+_NEW_STRINGS = word_set(".concat .replace .strip .substring .toLowerCase .toUpperCase .trim")
+
+
+@check(
+    "strings compared by identity",
+    Kind.CONDITIONS,
+    "`==` on strings",
+    "{0} asks whether two strings are the same object, not the same text: use `equals`.",
+)
+def strings_compared_by_identity(tree: Tree) -> Found:
+    for node in tree.all("Compare"):
+        equality = tree.qualifier(node) in ("Eq", "NotEq")
+        heads = [tree.heads[side] for side in tree.children[node]]
+        if equality and "Literal[null]" not in heads:
+            types = map(tree.declared_type, tree.children[node])
+            if "String" in types or any(head.startswith('Literal["') for head in heads):
+                yield (node,)
+
+
+@check(
+    "new string is dropped",
+    Kind.CALLS,
+    "A new string that is not kept",
+    "{0} makes a new string and leaves {1} as it was, and nothing keeps the new one.",
+)
+def new_string_is_dropped(tree: Tree) -> Found:
+    for call in tree.all("Call"):
+        if tree.qualifier(call) in _NEW_STRINGS and tree.parent_kind(call) == "Expr":
+            owner = tree.child(tree.child(call, "func"), "value")
+            if tree.declared_type(owner) == "String":
+                yield call, owner
+
+
 class Java(BraceLanguage):
     name, title, suffixes = "java", "Java", (".java",)
+    scaffolding = ("package-info.java", "module-info.java")
+    test_signs = re.compile(r"(?m)^\s*import (?:static )?org\.junit")
     grammar, visitors = "tree_sitter_java", _VISITORS
     # Classes and constants begin with a capital, and a class's full name with its package.
-    library = re.compile(r"[A-Z]\w*|javax?")
+    supplied_names = re.compile(r"[A-Z]\w*|javax?")
     imports_names = re.compile(r"\b(import\s+static|extends|implements)\b")
     telltale = re.compile(
         r"\bSystem\.(out|in)\b|\bimport java|\b(public|private|boolean) \w|\bclass \w+\s*\{"
     )
-    vocabulary = frozenset(_VOCABULARY.split())
+    lexer = lexer(
+        dropped=rf"{SLASH_COMMENTS}|\b(?:import|package)\b[\w \t.*]*+;?",
+        layout=r"[{}]|\b(?:public|private|protected|static|final)\b",
+        string=rf'"""(?s:.*?)(?:"""|\Z)|{QUOTED}',
+        signs=LONG_SIGNS,
+    )
+    keywords = word_set("""
+        abstract boolean break byte case catch char class continue default do double else enum
+        extends false finally float for if implements instanceof int interface long new null return
+        short super switch this throw throws true try var void while ArrayList Arrays BigInteger
+        Boolean BufferedReader Character Collections Double Exception HashMap HashSet IOException
+        InputStreamReader Integer LinkedList List Long Map Math Object Override Queue Scanner Set
+        String StringBuilder System TreeMap TreeSet
+    """)
+    library = word_set("""
+        MAX_VALUE MIN_VALUE PI abs add append ceil charAt close compareTo contains containsKey
+        equals equalsIgnoreCase err fill floor format get hasNext hasNextInt hasNextLine in indexOf
+        isEmpty length main max min next nextDouble nextFloat nextInt nextLine nextLong out
+        parseDouble parseInt poll pop pow print printf println push put readLine remove replace
+        round set size sort split sqrt substring toCharArray toLowerCase toString toUpperCase trim
+        valueOf
+    """)
+    other_words = word_set("""
+        assert final import native package private protected public record static synchronized
+        transient volatile yield java javax io lang math text util args ArrayDeque BigDecimal
+        Comparable Comparator Deque File Float Iterator Locale Main PrintWriter PriorityQueue Random
+        RuntimeException Stack StringTokenizer addAll addFirst addLast asList clear compare concat
+        endsWith exit hashCode isDigit isLetter keySet offer peek random reverse startsWith strip
+        values
+    """)
+    printers = word_set("print println printf format")
+    checks = (*BRACE_CHECKS, strings_compared_by_identity, new_string_is_dropped)
+    line_printers = {"print": "println"}
     notation = brace_notation(
         {"Import": "import {names}", "ClassDef": _class},
         {"FunctionDef": "a method {q}"},
         wrappers=("Module", "ClassDef"),
     )
+
+    def names_used(self, code: str) -> set[str]:
+        """Classes need no import to use one another."""
+        declared = re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", code)
+        return {*re.findall(r"\b[A-Z]\w*", code)} - {*declared}
 
 
 JAVA = Java()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from orangecontrib.edm.core.programs.languages.checks import Check
 from orangecontrib.edm.core.programs.languages.outline import (
     MAX_CHARACTERS,
     Outline,
@@ -16,10 +17,10 @@ from orangecontrib.edm.core.programs.languages.outline import (
 
 #: The signs of operators, by the names that heads give them.
 SIGNS = {
-    **{"Add": "+", "Sub": "-", "Mult": "*", "Div": "/", "Mod": "%", "LShift": "<<", "RShift": ">>"},
-    **{"BitOr": "|", "BitXor": "^", "BitAnd": "&", "USub": "-", "UAdd": "+", "Invert": "~"},
-    **{"Eq": "==", "NotEq": "!=", "Lt": "<", "LtE": "<=", "Gt": ">", "GtE": ">="},
-}
+    "Add": "+", "Sub": "-", "Mult": "*", "Div": "/", "Mod": "%", "LShift": "<<", "RShift": ">>",
+    "BitOr": "|", "BitXor": "^", "BitAnd": "&", "USub": "-", "UAdd": "+", "Invert": "~",
+    "Eq": "==", "NotEq": "!=", "Lt": "<", "LtE": "<=", "Gt": ">", "GtE": ">=",
+}  # fmt: skip
 
 #: In a text, {q} is the node's qualifier, {sign} its operator, and any other name is a field. A
 #: function is given the qualifier and the fields that the pattern names, and returns such a text.
@@ -53,23 +54,63 @@ class Notation:
 
 
 class Language(ABC):
-    """Turns code into outlines. Programs are only ever parsed: nothing compiles or runs them."""
+    """All that is known of one language. Programs are only ever parsed, never compiled or run."""
 
     #: The name that scripts use and saved models hold, and the one that people read.
     name: str
     title: str
-    suffixes: tuple[str, ...]
-    notation: Notation
-    #: Finds the word that stands for a compound statement, such as ``for``, in its text.
-    keyword: re.Pattern
     #: Finds what only this language would have, for telling programs that no parser accepts.
     telltale: re.Pattern
+
+    # For reading files.
+
+    suffixes: tuple[str, ...]
+    #: Of files that are part of a program, but never one by themselves.
+    header_suffixes: tuple[str, ...] = ()
+    #: The names of files that tools need, and no student writes.
+    scaffolding: tuple[str, ...] = ()
+    #: Finds the use of a framework for tests.
+    test_signs: re.Pattern
+
+    # For showing patterns.
+
+    notation: Notation
+    #: Finds the word that stands for a compound statement, such as ``for``, in its text.
+    block_word: re.Pattern
+
+    # For comparing programs token by token. Kits store hashes of tokens, so the first three must
+    # not change once a language has been released.
+
+    #: Splits code into the groups "dropped" (comments and imports), "layout" (shown but not
+    #: compared), "string", "name", "number" and "sign". It must cope with code that does not parse.
+    lexer: re.Pattern
+    #: Names that are never a student's own.
+    keywords: frozenset[str]
+    #: Names that are the language's own where they are called or follow a dot.
+    library: frozenset[str]
+    #: Whether line ends and indentation take the place of semicolons and braces.
+    indents = False
+
+    # For advice.
+
+    checks: tuple[Check, ...]
+    #: The functions that print, and those that read input by a format.
+    printers: frozenset[str]
+    readers: frozenset[str] = frozenset()
+    #: For a printer that does not end the line, its twin that does.
+    line_printers: Mapping[str, str] = {}
+    #: The types of whole numbers and of fractions, each with its number of bytes.
+    whole_types: Mapping[str, int]
+    fraction_types: Mapping[str, int]
+
+    # For sharing programs.
+
     #: Finds each comment, in the group "comment", and each string, also where code does not parse.
     comments_and_strings: re.Pattern
     #: Whether a string on lines of its own is a comment too.
     has_docstrings = False
-    #: The words of the language and its usual libraries. None of them is a student's own.
-    vocabulary: frozenset[str]
+    #: More words of the language and its usual libraries, beyond `keywords` and `library`.
+    other_words: frozenset[str] = frozenset()
 
     def __repr__(self) -> str:
         return f"<Language {self.title}>"
@@ -101,4 +142,31 @@ class Language(ABC):
         """The outline, with the place of each node in the code."""
 
     @abstractmethod
+    def names_used(self, code: str) -> set[str]:
+        """What the code may take from other files: their names, or their `names_defined`."""
+
+    def names_defined(self, _code: str) -> set[str]:
+        """What other files may use of the code without naming its file."""
+        return set()
+
+    @abstractmethod
     def _parse(self, code: str) -> Any: ...
+
+
+def lexer(*, dropped: str, layout: str, string: str, signs: str) -> re.Pattern:
+    """A `Language.lexer`. `signs` are the language's operators of several characters."""
+    return re.compile(
+        rf"(?P<dropped>{dropped})|(?P<layout>{layout})|(?P<string>{string})|(?P<name>[^\W\d]\w*)"
+        rf"|(?P<number>\.?\d[\w.]*)|(?P<sign>{signs}|[-+*/%<>=!]=|\S)",
+        re.MULTILINE,
+    )
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+#: A string or character. One that is never closed ends with its line.
+QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
+#: The comments of C and Java.
+SLASH_COMMENTS = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"

@@ -6,10 +6,11 @@ the names of Python's `ast` for the constructs that Python has too.
 """
 
 import ast
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MAX_CHARACTERS = 100_000
 MAX_NODES = 10_000
@@ -23,8 +24,8 @@ INNER, STATEMENT, NAME, LITERAL = range(4)
 _LEAVES = {"Literal": LITERAL, "Name": NAME, "VAR": NAME, "UNBOUND": NAME}
 _STATEMENTS = {
     *(kind.__name__ for kind in ast.stmt.__subclasses__()),
-    *("ExceptHandler", "match_case", "Declare", "ForEach", "DoWhile", "Goto"),
-}
+    "ExceptHandler", "match_case", "Declare", "ForEach", "DoWhile", "Goto",
+}  # fmt: skip
 
 
 class Unreadable(Exception):
@@ -55,23 +56,54 @@ class Outline:
     #: Equal for duplicates: programs that differ only in variable names, comments and layout.
     fingerprint: str
 
-    @classmethod
-    def of(
-        cls,
-        heads: list[str],
-        fields: list[str],
-        parents: list[int],
-        variables: list[int],
-        left_out: list[str],
-    ) -> "Outline":
-        """`left_out` is what the heads do not show, but duplicates must share."""
-        if len(heads) == 1:
-            raise Unreadable("it has no code")
-        if len(heads) > MAX_NODES:
-            raise TooLarge(f"it has more than the limit of {MAX_NODES:,} syntax elements")
-        whole = "\0".join([*heads, *fields, repr((parents, variables, left_out))])
+
+class OutlineBuilder:
+    """Collects an outline's nodes, in tree order. Each language walks its own kind of tree."""
+
+    def __init__(self) -> None:
+        self.heads: list[str] = []
+        self.fields: list[str] = []
+        self.parents: list[int] = []
+        #: The parser's own node for each of the outline's.
+        self.nodes: list[Any] = []
+        #: For each VAR, by its place in the outline, something that only its variable has.
+        self.uses: dict[int, Hashable] = {}
+        #: What the heads do not show, but duplicates must share.
+        self.left_out: list[str] = []
+
+    def add(self, head: str, node: Any, field: str, parent: int) -> int:
+        """Returns the new node's place."""
+        self.heads.append(head)
+        self.fields.append(field)
+        self.parents.append(parent)
+        self.nodes.append(node)
+        return len(self.nodes) - 1
+
+    def line_of(self, node: Any) -> int:
+        raise NotImplementedError
+
+    def finish(self) -> Outline:
+        self._check_size()
+        variables = [0] * len(self.heads)
+        numbers: dict[Hashable, int] = {}
+        for index, variable in self.uses.items():
+            variables[index] = numbers.setdefault(variable, len(numbers) + 1)
+        rest = repr((self.parents, variables, self.left_out))
+        whole = "\0".join([*self.heads, *self.fields, rest])
         fingerprint = blake2b(whole.encode(), digest_size=8).hexdigest()
-        return cls(heads, fields, parents, variables, fingerprint)
+        return Outline(self.heads, self.fields, self.parents, variables, fingerprint)
+
+    def _check_size(self) -> None:
+        if len(self.heads) == 1:
+            raise Unreadable("it has no code")
+        if len(self.heads) > MAX_DEPTH:
+            depths = [0]
+            for parent in self.parents[1:]:
+                depths.append(depths[parent] + 1)
+            if max(depths) > MAX_DEPTH:
+                raise TooLarge.nested(self.line_of(self.nodes[depths.index(MAX_DEPTH + 1)]))
+        if len(self.heads) > MAX_NODES:
+            raise TooLarge(f"it has more than the limit of {MAX_NODES:,} syntax elements")
 
 
 class Span(NamedTuple):

@@ -49,7 +49,7 @@ def _marks(code: str, source: Source, language: Language) -> dict[int, Span]:
     marks = {node: span for node, span in enumerate(source.spans) if span}
     for node, (start, end, line) in marks.items():
         if split_head(source.outline.heads[node].removeprefix("Async"))[0] in _COMPOUND:
-            word = language.keyword.search(code, start, end)
+            word = language.block_word.search(code, start, end)
             first, last = word.span() if word else (start, end)
             marks[node] = Span(first, last, line + code.count("\n", start, first))
     return marks

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import tree_sitter
 
+from orangecontrib.edm.core.programs.languages.braces.checks import FRACTION_TYPES, WHOLE_TYPES
 from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, first_error
-from orangecontrib.edm.core.programs.languages.braces.walk import Visitor, Walk
+from orangecontrib.edm.core.programs.languages.braces.visitors import Visitor, Walk
 from orangecontrib.edm.core.programs.languages.language import Language
 from orangecontrib.edm.core.programs.languages.outline import (
     Outline,
@@ -23,6 +24,9 @@ from orangecontrib.edm.core.programs.languages.outline import (
 )
 
 MAX_SECONDS = 0.1  # of the processor's time; a program of MAX_NODES needs a small part of that
+
+#: The operators of several characters, for a lexer.
+LONG_SIGNS = r"\+\+|--|&&|\|\||->|<<|>>"
 
 _TRIAL_STEP = 4000  # bytes
 _LONE_RETURN = re.compile(r"\r(?!\n)")
@@ -42,11 +46,12 @@ class BraceLanguage(Language):
     #: What each of the grammar's node types becomes.
     visitors: Mapping[str, Visitor]
     #: Matches the names that a program may use without declaring them.
-    library: re.Pattern
+    supplied_names: re.Pattern
     #: Finds what may bring in any names at all, so that none can be called undefined.
     imports_names: re.Pattern
     comments_and_strings = COMMENTS
-    keyword = re.compile(r"\b(class|struct|enum|interface|case|default)\b|\b\w+(?=\s*[({])")
+    whole_types, fraction_types = WHOLE_TYPES, FRACTION_TYPES
+    block_word = re.compile(r"\b(class|struct|enum|interface|case|default)\b|\b\w+(?=\s*[({])")
 
     def accepts(self, code: str) -> bool:
         """Without working out what is wrong, which takes several more parses."""
@@ -80,7 +85,9 @@ class BraceLanguage(Language):
         imports_names = cache(lambda: self.imports_names.search(code))
 
         def is_supplied(name: str) -> bool:
-            return bool(name in known_names or self.library.fullmatch(name) or imports_names())
+            return bool(
+                name in known_names or self.supplied_names.fullmatch(name) or imports_names()
+            )
 
         return Walk(self.visitors, is_supplied)
 
@@ -91,11 +98,12 @@ class BraceLanguage(Language):
         return tree_sitter.Parser(tree_sitter.Language(grammar))
 
     def _tree(self, code: str) -> Parsed:
-        code = _LONE_RETURN.sub("\n", code) if "\r" in code else code
+        code = _LONE_RETURN.sub("\n", code)
         text = code.encode(errors="replace")
         self._check_time(text)
         root = self._parser.parse(text).root_node
-        if implied := self.untyped_functions(code) if root.has_error else []:
+        implied = self.untyped_functions(code) if root.has_error else []
+        if implied:
             pieces = (code[start:end] for start, end in pairwise([0, *implied, len(code)]))
             text = _IMPLIED_TYPE.join(pieces).encode(errors="replace")
             self._check_time(text)

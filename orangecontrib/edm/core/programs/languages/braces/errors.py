@@ -29,18 +29,21 @@ _LONGEST_TRIED = 10_000  # bytes; each try is a whole parse
 def first_error(parser: Parser, text: bytes, root: Node) -> Unreadable:
     code = COMMENTS.sub(_blanked, text.decode())
     code = DIRECTIVE.sub(lambda found: "\n" * found[0].count("\n"), code)
-    if error := _unmatched(code):
+    error = _unmatched(code)
+    if error:
         return error
     node = _first_bad_node(root)
     line = text.count(b"\n", 0, node.start_byte) + 1
-    if (hidden := _INVISIBLE.search(code)) and _line_of(hidden) == line:
+    hidden = _INVISIBLE.search(code)
+    if hidden and _line_of(hidden) == line:
         name = unicodedata.name(hidden[0], "control character").lower()
         return Unreadable(f"it has an invisible character ({name})", line)
     if node.is_missing and text[: node.start_byte].split()[-1:] == [b"else"]:
         return Unreadable(STRAY_ELSE, line)
     if node.is_missing and node.type == ";":
         return Unreadable("a ';' is missing", line)
-    if len(text) <= _LONGEST_TRIED and (lacking := _line_without_semicolon(parser, code, line)):
+    lacking = _line_without_semicolon(parser, code, line) if len(text) <= _LONGEST_TRIED else None
+    if lacking:
         return Unreadable("a ';' is missing", lacking)
     if node.is_missing:  # which sign it would put there is a guess, and often a wild one
         return Unreadable(f"{'a name or value' if node.is_named else 'something'} is missing", line)
@@ -58,7 +61,9 @@ def _blanked(found: re.Match) -> str:
         closed = text.startswith("//") or text[2:].endswith("*/")
     else:
         closed = bool(found["double"] or found["single"]) or text[3:].endswith('"""')
-    return '"' if not closed else (" " if found["comment"] else " 0 ") + "\n" * text.count("\n")
+    if not closed:
+        return '"'
+    return (" " if found["comment"] else " 0 ") + "\n" * text.count("\n")
 
 
 def _line_of(found: re.Match) -> int:
@@ -122,8 +127,8 @@ def _odd_brace(unpaired: re.Match) -> re.Match:
 
 
 def _first_bad_node(node: Node) -> Node:
-    while not node.is_error and (bad := [child for child in node.children if child.has_error]):
-        node = bad[0]
+    while not node.is_error and any(child.has_error for child in node.children):
+        node = next(child for child in node.children if child.has_error)
     return node
 
 

@@ -2,11 +2,8 @@
 
 from collections.abc import Collection
 
-from orangecontrib.edm.core.programs.languages.language import SIGNS, Notation, Template
-
-BRACE_SIGNS = SIGNS | {
-    **{"And": "&&", "Or": "||", "Not": "!", "AddressOf": "&", "Deref": "*", "URShift": ">>>"},
-}
+from orangecontrib.edm.core.programs.languages.braces.visitors import BRACE_SIGNS
+from orangecontrib.edm.core.programs.languages.language import Notation, Template
 
 
 def _sized(kind: str, fields: Collection[str]) -> tuple[str, str]:
@@ -54,27 +51,27 @@ def _escaped(text: str) -> str:
 
 
 _TEMPLATES: dict[str, Template] = {
-    **{"UNBOUND": "undeclared_name"},
-    **{"BinOp": "{left} {sign} {right}", "UnaryOp": "{sign}{operand}", "Cast": "({q}) {operand}"},
-    **{"Step": "{operand}{q}", "Prefix": "{q}{operand}", "SizeOf": "sizeof({operand})"},
-    **{"Attribute": "{value}.{q}", "Pointee": "{value}->{q}", "Subscript": "{value}[{slice}]"},
-    **{"List": "{{{elts}, …}}", "Joined": "{values} …", "IfExp": "({test}) ? {body} : {orelse}"},
-    **{"New": "new {q}({args})", "NewArray": _new_array, "Lambda": "({args}) -> {body}"},
-    **{"Assign": "{targets} = {value}", "AugAssign": "{target} {sign}= {value}"},
-    **{"Declare": _declaration, "Parameter": _declaration, "Expr": _statement, "Pass": ";"},
-    **{"Return": "return {value}", "Break": "break", "Continue": "continue", "Goto": "goto ?"},
-    **{"Raise": "throw {exc}", "Assert": "assert {test}", "Try": "try {{"},
-    **{"If": "if ({test}) {{", "While": "while ({test}) {{", "For": _for},
-    **{"DoWhile": _do_while, "ForEach": "for ({q} {target} : {iter}) {{"},
-    **{"Match": "switch ({subject}) {{", "match_case": "case {pattern}: {{"},
-    **{"ExceptHandler": "catch ({type}) {{", "FunctionDef": _function},
-}
+    "UNBOUND": "undeclared_name",
+    "BinOp": "{left} {sign} {right}", "UnaryOp": "{sign}{operand}", "Cast": "({q}) {operand}",
+    "Step": "{operand}{q}", "Prefix": "{q}{operand}", "SizeOf": "sizeof({operand})",
+    "Attribute": "{value}.{q}", "Pointee": "{value}->{q}", "Subscript": "{value}[{slice}]",
+    "List": "{{{elts}, …}}", "Joined": "{values} …", "IfExp": "({test}) ? {body} : {orelse}",
+    "New": "new {q}({args})", "NewArray": _new_array, "Lambda": "({args}) -> {body}",
+    "Assign": "{targets} = {value}", "AugAssign": "{target} {sign}= {value}",
+    "Declare": _declaration, "Parameter": _declaration, "Expr": _statement, "Pass": ";",
+    "Return": "return {value}", "Break": "break", "Continue": "continue", "Goto": "goto ?",
+    "Raise": "throw {exc}", "Assert": "assert {test}", "Try": "try {{",
+    "If": "if ({test}) {{", "While": "while ({test}) {{", "For": _for,
+    "DoWhile": _do_while, "ForEach": "for ({q} {target} : {iter}) {{",
+    "Match": "switch ({subject}) {{", "match_case": "case {pattern}: {{",
+    "ExceptHandler": "catch ({type}) {{", "FunctionDef": _function,
+}  # fmt: skip
 _THINGS = {
-    **{"UNBOUND": "an undeclared name"},
-    **{"Declare": "a declaration with {q}", "Parameter": "a parameter of type {q}"},
-    **{"ForEach": "a for-each loop", "DoWhile": "a do-while loop", "Pass": "a lone semicolon"},
-    **{"Match": "a switch", "match_case": "a case", "ExceptHandler": "a catch", "Raise": "a throw"},
-}
+    "UNBOUND": "an undeclared name",
+    "Declare": "a declaration with {q}", "Parameter": "a parameter of type {q}",
+    "ForEach": "a for-each loop", "DoWhile": "a do-while loop", "Pass": "a lone semicolon",
+    "Match": "a switch", "match_case": "a case", "ExceptHandler": "a catch", "Raise": "a throw",
+}  # fmt: skip
 
 
 def brace_notation(

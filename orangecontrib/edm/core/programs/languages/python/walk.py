@@ -1,12 +1,62 @@
 """The walk over Python's syntax tree that makes an outline."""
 
 import ast
-from collections.abc import Callable, Collection
+import builtins
+import dataclasses
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from orangecontrib.edm.core.programs.languages.outline import BLOCKS, MAX_DEPTH, Outline, TooLarge
-from orangecontrib.edm.core.programs.languages.python.scopes import BUILTINS, Scope
+from orangecontrib.edm.core.programs.languages.outline import (
+    BLOCKS,
+    Outline,
+    OutlineBuilder,
+    TooLarge,
+)
+
+# The last names come from Python's start-up, which an embedded Python may skip.
+BUILTINS = frozenset(vars(builtins)) - {"_"} | {"exit", "quit", "help", "__file__"}
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    """A module, function, class or comprehension. It tells which variable a name stands for."""
+
+    kind: str
+    parent: "Scope | None" = None
+    #: For each name bound here, the name that patterns keep, or None for a variable.
+    bound: dict[str, str | None] = dataclasses.field(default_factory=dict)
+    #: Names declared "Global" or "Nonlocal".
+    declared: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    def bind(self, name: str, kept: str | None = None) -> None:
+        if name not in self.declared:
+            self.bound[name] = kept if self.bound.get(name, kept) else None
+        elif self.declared[name] == "Global":
+            self.module().bound[name] = kept
+
+    def module(self) -> "Scope":
+        return self.parent.module() if self.parent else self
+
+    def outside_comprehensions(self) -> "Scope":
+        if self.parent and self.kind == "comprehension":
+            return self.parent.outside_comprehensions()
+        return self
+
+    def owner(self, name: str) -> "Scope | None":
+        """The scope whose binding of the name is seen from here."""
+        scope: Scope | None = self
+        while scope:
+            if scope.parent and scope.declared.get(name) == "Global":
+                scope = scope.module()
+            elif name in scope.bound and (scope is self or scope.kind != "class"):
+                return scope
+            else:
+                scope = scope.parent
+        return None
+
 
 LONGEST_LITERAL = 24
 
@@ -23,58 +73,51 @@ def _child_fields(kind: Any) -> tuple[str, ...]:
     return tuple(sorted(names, key=lambda name: name in BLOCKS))
 
 
-class Walk:
-    """Methods take a node, the field and parent that it hangs from, its scope and its depth."""
+class PythonWalk(OutlineBuilder):
+    """Its visitors take a node, and the field and parent that the node hangs from."""
 
     def __init__(self) -> None:
-        self.heads: list[str] = []
-        self.fields: list[str] = []
-        self.parents: list[int] = []
-        self.nodes: list[Any] = []
+        super().__init__()
+        self.scope = Scope("module")
+        #: Each name's place in the outline, its text, and the scope in which it stands.
         self.names: list[tuple[int, str, Scope]] = []
-        self.left_out: list[str] = []  # what heads do not show, but duplicates must share
 
     def outline(self, module: ast.Module, known_names: Collection[str]) -> Outline:
-        self.node(module, "", -1, Scope("module"), 0)
-        variables = self.resolve_names(known_names)
-        return Outline.of(self.heads, self.fields, self.parents, variables, self.left_out)
+        try:
+            self.plain(module, "", -1)
+        except RecursionError:
+            raise TooLarge.nested() from None
+        self.resolve_names(known_names)
+        return self.finish()
 
-    def resolve_names(self, known_names: Collection[str]) -> list[int]:
+    def line_of(self, node: Any) -> int:
+        return getattr(node, "lineno", 1)
+
+    def resolve_names(self, known_names: Collection[str]) -> None:
         """Give names their heads, which waits until every binding has been seen."""
-        heads = self.heads
-        variables = [0] * len(heads)
-        numbers: dict[tuple[Scope | None, str], int] = {}
         for index, name, scope in self.names:
-            owner = scope if name in scope.bound else scope.owner(name)
+            owner = scope.owner(name)
             if owner:
                 kept = owner.bound[name]
             elif name in BUILTINS or name in known_names or "*" in scope.module().bound:
                 kept = name
             else:
-                heads[index] = "UNBOUND"
+                self.heads[index] = "UNBOUND"
                 self.left_out.append(name)
                 continue
             if kept is None:
-                variables[index] = numbers.setdefault((owner, name), len(numbers) + 1)
+                self.uses[index] = owner, name
                 continue
-            heads[index] = f"Name[{kept}]"
+            self.heads[index] = f"Name[{kept}]"
             if self.fields[index] == "func":
-                heads[self.parents[index]] = f"Call[{kept}]"
-        return variables
+                self.heads[self.parents[index]] = f"Call[{kept}]"
 
-    def add(self, head: str, node: Any, field: str, parent: int) -> int:
-        self.heads.append(head)
-        self.fields.append(field)
-        self.parents.append(parent)
-        self.nodes.append(node)
-        return len(self.nodes) - 1
+    def add_name(self, name: str, node: Any, field: str, parent: int) -> None:
+        self.names.append((self.add("VAR", node, field, parent), name, self.scope))
 
-    def add_name(self, name: str, node: Any, field: str, parent: int, scope: Scope) -> None:
-        self.names.append((self.add("VAR", node, field, parent), name, scope))
-
-    def add_binding(self, name: str, node: Any, field: str, parent: int, scope: Scope) -> None:
-        scope.bind(name)
-        self.add_name(name, node, field, parent, scope)
+    def add_binding(self, name: str, node: Any, field: str, parent: int) -> None:
+        self.scope.bind(name)
+        self.add_name(name, node, field, parent)
 
     def add_literal(self, value: Any, node: Any, field: str, parent: int) -> None:
         # Python refuses to write very long whole numbers in decimal.
@@ -84,157 +127,160 @@ class Walk:
             text = text[:LONGEST_LITERAL] + "…" + text[-1]
         self.add(f"Literal[{text}]", node, field, parent)
 
-    def children(self, value: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+    @contextmanager
+    def within(self, scope: Scope) -> Iterator[None]:
+        outside, self.scope = self.scope, scope
+        yield
+        self.scope = outside
+
+    def visit(self, value: Any, field: str, parent: int) -> None:
         """Visit the nodes that a field holds. It may hold a list, and text or numbers as well."""
         for child in value if type(value) is list else (value,):
-            if not isinstance(child, ast.AST):
-                continue
-            if depth >= MAX_DEPTH:
-                raise TooLarge.nested(getattr(child, "lineno", 1))
-            _VISITORS.get(type(child), Walk.node)(self, child, field, parent, scope, depth + 1)
+            if isinstance(child, ast.AST):
+                _VISITORS.get(type(child), PythonWalk.plain)(self, child, field, parent)
 
-    def node(
-        self, node: Any, field: str, parent: int, scope: Scope, depth: int, qualifier: str = ""
-    ) -> None:
+    def visit_fields(self, node: Any, fields: Iterable[str], index: int) -> None:
+        for field in fields:
+            value = getattr(node, field, None)
+            if value:
+                self.visit(value, field, index)
+
+    def plain(self, node: Any, field: str, parent: int) -> None:
         kind: Any = type(node)
+        qualifier = _QUALIFIERS[kind](node) if kind in _QUALIFIERS else ""
         head = f"{kind.__name__}[{qualifier}]" if qualifier else kind.__name__
-        index = self.add(head, node, field, parent)
-        for name in _child_fields(kind):
-            if value := getattr(node, name):
-                self.children(value, name, index, scope, depth)
+        self.visit_fields(node, _child_fields(kind), self.add(head, node, field, parent))
 
-    def name(self, node: Any, field: str, parent: int, scope: Scope, _depth: int) -> None:
+    def name(self, node: Any, field: str, parent: int) -> None:
         if type(node.ctx) is ast.Store:
-            scope.bind(node.id)
-        self.add_name(node.id, node, field, parent, scope)
+            self.scope.bind(node.id)
+        self.add_name(node.id, node, field, parent)
 
-    def constant(self, node: Any, field: str, parent: int, _scope: Scope, _depth: int) -> None:
+    def constant(self, node: Any, field: str, parent: int) -> None:
         self.add_literal(node.value, node, field, parent)
 
-    def container(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+    def container(self, node: Any, field: str, parent: int) -> None:
         if node.keys if type(node) is ast.Dict else node.elts:
-            self.node(node, field, parent, scope, depth)
+            self.plain(node, field, parent)
         else:
             self.add(f"Literal[{_EMPTY[type(node)]}]", node, field, parent)
 
-    def expression(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+    def expression(self, node: Any, field: str, parent: int) -> None:
         is_docstring = type(node.value) is ast.Constant and type(node.value.value) is str
         if not is_docstring:
-            self.node(node, field, parent, scope, depth)
+            self.plain(node, field, parent)
 
-    def operation(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
-        number = getattr(node.operand, "value", None) if type(node.op) is ast.USub else None
-        if type(number) in (int, float):
-            self.add_literal(-number, node, field, parent)  # type: ignore[operator]
+    def unary(self, node: Any, field: str, parent: int) -> None:
+        """A negative number is one literal."""
+        if type(node.op) is ast.USub and type(getattr(node.operand, "value", 0j)) in (int, float):
+            self.add_literal(-node.operand.value, node, field, parent)
         else:
-            self.node(node, field, parent, scope, depth, type(node.op).__name__)
+            self.plain(node, field, parent)
 
-    def comparison(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
-        operators = ",".join([type(operator).__name__ for operator in node.ops])
-        self.node(node, field, parent, scope, depth, operators)
-
-    def attribute(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
-        self.node(node, field, parent, scope, depth, node.attr)
-
-    def keyword(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
-        self.node(node, field, parent, scope, depth, node.arg)
-
-    def formatted(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
-        conversion = chr(node.conversion) if node.conversion > 0 else ""
-        self.node(node, field, parent, scope, depth, conversion)
-
-    def call(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+    def call(self, node: Any, field: str, parent: int) -> None:
         head = f"Call[.{node.func.attr}]" if type(node.func) is ast.Attribute else "Call"
         index = self.add(head, node, field, parent)
-        self.children(node.func, "func", index, scope, depth)
+        self.visit(node.func, "func", index)
         for position, argument in enumerate(node.args):
-            self.children(argument, f"args{position}", index, scope, depth)
-        self.children(node.keywords, "keywords", index, scope, depth)
+            self.visit(argument, f"args{position}", index)
+        self.visit(node.keywords, "keywords", index)
 
-    def definition(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+    def definition(self, node: Any, field: str, parent: int) -> None:
         """A function, lambda or class. Its header belongs to the scope around it."""
         is_class, name = type(node) is ast.ClassDef, getattr(node, "name", None)
-        inner = Scope("class" if is_class else "function", scope)
+        inner = Scope("class" if is_class else "function", self.scope)
         index = self.add(type(node).__name__, node, field, parent)
-        if name and scope.parent is None and not is_class:
-            scope.bind(name, kept=name)
+        if name and self.scope.parent is None and not is_class:
+            self.scope.bind(name, kept=name)
             self.heads[index] += f"[{name}]"
         elif name:
-            self.add_binding(name, node, "name", index, scope)
+            self.add_binding(name, node, "name", index)
         if not is_class:
-            self.parameters(node.args, index, inner, scope, depth)
-        for header in ("bases", "keywords", "decorator_list", "returns"):
-            if value := getattr(node, header, None):
-                self.children(value, header, index, scope, depth)
-        self.children(node.body, "body", index, inner, depth)
+            self.parameters(node.args, index, inner)
+        self.visit_fields(node, ("bases", "keywords", "decorator_list", "returns"), index)
+        with self.within(inner):
+            self.visit(node.body, "body", index)
 
-    def parameters(self, node: Any, parent: int, inner: Scope, outer: Scope, depth: int) -> None:
+    def parameters(self, node: Any, parent: int, inner: Scope) -> None:
         placed = [(f"args{i}", each) for i, each in enumerate(node.posonlyargs + node.args)]
         placed += [("kwonlyargs", each) for each in node.kwonlyargs]
         for field, parameter in [*placed, ("vararg", node.vararg), ("kwarg", node.kwarg)]:
             if parameter:
-                self.add_binding(parameter.arg, parameter, field, parent, inner)
-                self.children(parameter.annotation, "annotation", parent, outer, depth)
-        self.children(node.defaults + node.kw_defaults, "defaults", parent, outer, depth)
+                with self.within(inner):
+                    self.add_binding(parameter.arg, parameter, field, parent)
+                self.visit(parameter.annotation, "annotation", parent)
+        self.visit(node.defaults + node.kw_defaults, "defaults", parent)
 
-    def comprehension(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
-        inner = Scope("comprehension", scope)
+    def comprehension(self, node: Any, field: str, parent: int) -> None:
+        """Only what its first loop goes through belongs to the scope around it."""
+        outer = self.scope
         index = self.add(type(node).__name__, node, field, parent)
-        for name in _child_fields(node.__class__)[:-1]:
-            self.children(getattr(node, name), name, index, inner, depth)
-        for position, loop in enumerate(node.generators):
-            at = self.add("comprehension", node, "generators", index)
-            self.children(loop.target, "target", at, inner, depth + 1)
-            self.children(loop.iter, "iter", at, inner if position else scope, depth + 1)
-            self.children(loop.ifs, "ifs", at, inner, depth + 1)
+        with self.within(Scope("comprehension", outer)):
+            self.visit_fields(node, ("elt", "key", "value"), index)
+            for position, loop in enumerate(node.generators):
+                at = self.add("comprehension", node, "generators", index)
+                self.visit(loop.target, "target", at)
+                with self.within(self.scope if position else outer):
+                    self.visit(loop.iter, "iter", at)
+                self.visit(loop.ifs, "ifs", at)
 
-    def walrus(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+    def walrus(self, node: Any, field: str, parent: int) -> None:
         index = self.add("NamedExpr", node, field, parent)
-        self.children(node.target, "target", index, scope.outside_comprehensions(), depth)
-        self.children(node.value, "value", index, scope, depth)
+        with self.within(self.scope.outside_comprehensions()):
+            self.visit(node.target, "target", index)
+        self.visit(node.value, "value", index)
 
-    def declaration(self, node: Any, field: str, parent: int, scope: Scope, _depth: int) -> None:
+    def declaration(self, node: Any, field: str, parent: int) -> None:
         index = self.add(type(node).__name__, node, field, parent)
         for name in node.names:
-            scope.declared[name] = type(node).__name__
-            self.add_name(name, node, "names", index, scope)
+            self.scope.declared[name] = type(node).__name__
+            self.add_name(name, node, "names", index)
 
-    def imports(self, node: Any, field: str, parent: int, scope: Scope, _depth: int) -> None:
+    def imports(self, node: Any, field: str, parent: int) -> None:
         head = f"ImportFrom[{node.module or '.'}]" if type(node) is ast.ImportFrom else "Import"
         index = self.add(head, node, field, parent)
         for alias in node.names:
             package = alias.name.partition(".")[0]
-            scope.bind(alias.asname or package, kept=alias.name if alias.asname else package)
+            self.scope.bind(alias.asname or package, kept=alias.name if alias.asname else package)
             self.add(f"Name[{alias.name}]", alias, "names", index)
 
-    def capture(self, node: Any, field: str, parent: int, scope: Scope, depth: int) -> None:
+    def capture(self, node: Any, field: str, parent: int) -> None:
         """A node that may bind a name given as text: ``except E as name``, ``case name``."""
         index = self.add(type(node).__name__, node, field, parent)
-        if name := getattr(node, "name", None) or getattr(node, "rest", None):
-            self.add_binding(name, node, "name", index, scope)
-        for child in _child_fields(node.__class__):
-            self.children(getattr(node, child), child, index, scope, depth)
+        name = getattr(node, "name", None) or getattr(node, "rest", None)
+        if name:
+            self.add_binding(name, node, "name", index)
+        self.visit_fields(node, _child_fields(node.__class__), index)
 
 
+#: What stands in brackets after a node's type, as in ``BinOp[Sub]``.
+_QUALIFIERS: dict[type, Callable[[Any], str]] = {
+    **dict.fromkeys(
+        [ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.AugAssign], lambda node: type(node.op).__name__
+    ),
+    ast.Compare: lambda node: ",".join([type(operator).__name__ for operator in node.ops]),
+    ast.Attribute: lambda node: node.attr,
+    ast.keyword: lambda node: node.arg,
+    ast.FormattedValue: lambda node: chr(node.conversion) if node.conversion > 0 else "",
+}
+#: The nodes that are not `plain`.
 _VISITORS: dict[type, Callable[..., None]] = {
-    kind: visitor
-    for visitor, kinds in {
-        Walk.name: [ast.Name],
-        Walk.constant: [ast.Constant, ast.MatchSingleton],
-        Walk.container: list(_EMPTY),
-        Walk.expression: [ast.Expr],
-        Walk.operation: [ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.AugAssign],
-        Walk.comparison: [ast.Compare],
-        Walk.attribute: [ast.Attribute],
-        Walk.keyword: [ast.keyword],
-        Walk.formatted: [ast.FormattedValue],
-        Walk.call: [ast.Call],
-        Walk.definition: [ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef],
-        Walk.comprehension: [ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp],
-        Walk.walrus: [ast.NamedExpr],
-        Walk.declaration: [ast.Global, ast.Nonlocal],
-        Walk.imports: [ast.Import, ast.ImportFrom],
-        Walk.capture: [ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping],
-    }.items()
-    for kind in kinds  # type: ignore[attr-defined]
+    ast.Name: PythonWalk.name,
+    ast.Expr: PythonWalk.expression,
+    ast.UnaryOp: PythonWalk.unary,
+    ast.Call: PythonWalk.call,
+    ast.NamedExpr: PythonWalk.walrus,
+    **dict.fromkeys([ast.Constant, ast.MatchSingleton], PythonWalk.constant),
+    **dict.fromkeys(_EMPTY, PythonWalk.container),
+    **dict.fromkeys(
+        [ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef], PythonWalk.definition
+    ),
+    **dict.fromkeys(
+        [ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp], PythonWalk.comprehension
+    ),
+    **dict.fromkeys([ast.Global, ast.Nonlocal], PythonWalk.declaration),
+    **dict.fromkeys([ast.Import, ast.ImportFrom], PythonWalk.imports),
+    **dict.fromkeys(
+        [ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping], PythonWalk.capture
+    ),
 }

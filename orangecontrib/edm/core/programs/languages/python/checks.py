@@ -1,11 +1,16 @@
-"""Python's tokens and checks."""
+"""Faults that are Python's own."""
 
-from orangecontrib.edm.core.programs.feedback.checks import COMMON_CHECKS, Found, leaves
-from orangecontrib.edm.core.programs.feedback.dialect import QUOTED, Dialect, lexer, word_set
-from orangecontrib.edm.core.programs.feedback.kinds import Kind
-from orangecontrib.edm.core.programs.feedback.tree import LOOPS, Tree, check
+from orangecontrib.edm.core.programs.languages.checks import (
+    COMMON_CHECKS,
+    LOOPS,
+    Found,
+    Kind,
+    Tree,
+    check,
+    leaves,
+)
+from orangecontrib.edm.core.programs.languages.language import word_set
 
-_TRIPLE_QUOTED = r'''"""(?s:.*?)(?:"""|\Z)|\'\'\'(?s:.*?)(?:\'\'\'|\Z)'''
 _IN_PLACE = word_set(".append .clear .extend .insert .remove .reverse .sort")
 _NEW_VALUES = word_set("abs float int list reversed round sorted str tuple .lower .strip .upper")
 _METHODS = {*_IN_PLACE, ".copy", ".lower", ".pop", ".split", ".strip", ".upper"}
@@ -20,7 +25,7 @@ _METHODS = {*_IN_PLACE, ".copy", ".lower", ".pop", ".split", ".strip", ".upper"}
 def result_of_a_change_is_used(tree: Tree) -> Found:
     own = {f".{tree.text(tree.child(node, 'name'))}" for node in tree.all("FunctionDef")}
     for call in reversed(tree.all("Call")):  # in a chain of calls, the one that runs first
-        for_effect = tree.kinds[tree.parents[call]] in ("Expr", "ListComp", "IfExp", "BoolOp")
+        for_effect = tree.parent_kind(call) in ("Expr", "ListComp", "IfExp", "BoolOp")
         if not for_effect and tree.qualifier(call) in _IN_PLACE - own:
             yield call, tree.child(tree.child(call, "func"), "value")
 
@@ -33,7 +38,7 @@ def result_of_a_change_is_used(tree: Tree) -> Found:
 )
 def method_is_not_called(tree: Tree) -> Found:
     for node in [] if tree.all("ClassDef") else tree.all("Attribute"):
-        passed_on = tree.kinds[tree.parents[node]] in ("Call", "keyword")
+        passed_on = tree.parent_kind(node) in ("Call", "keyword")
         if f".{tree.qualifier(node)}" in _METHODS and not passed_on:
             yield (node,)
 
@@ -61,7 +66,8 @@ def new_value_is_dropped(tree: Tree) -> Found:
 )
 def loop_over_a_number(tree: Tree) -> Found:
     for loop in tree.all("For", "comprehension"):
-        if _value(tree, over := tree.child(loop, "iter")) in ("Call[len]", "Call[int]"):
+        over = tree.child(loop, "iter")
+        if _value(tree, over) in ("Call[len]", "Call[int]"):
             yield (over,)
 
 
@@ -104,7 +110,8 @@ def returns_nothing(tree: Tree) -> Found:
 )
 def no_return_after_the_loop(tree: Tree) -> Found:
     for function in _open_ended(tree):
-        if tree.kinds[last := tree.children[function][-1]] in LOOPS:
+        last = tree.children[function][-1]
+        if tree.kinds[last] in LOOPS:
             yield tree.inside(function)[-1], function, last
 
 
@@ -132,7 +139,8 @@ def returns_on_some_paths(tree: Tree) -> Found:
 def changed_in_its_own_loop(tree: Tree) -> Found:
     removals = [n for n in tree.all("Call") if tree.qualifier(n) in (".remove", ".pop")]
     for node in removals + tree.all("Delete"):
-        if loop := tree.nearest(node, "For"):
+        loop = tree.nearest(node, "For")
+        if loop:
             over, shortened = tree.child(loop, "iter"), tree.inside(node)[:3][-1]
             if tree.heads[over] in ("Call[range]", "Call[enumerate]"):
                 over = tree.inside(over)[-1]
@@ -150,7 +158,7 @@ def changed_in_its_own_loop(tree: Tree) -> Found:
 )
 def empty_list(tree: Tree) -> Found:
     for first, *later in tree.uses.values():
-        if later and tree.kinds[tree.parents[first]] == "FunctionDef":
+        if later and tree.parent_kind(first) == "FunctionDef":
             node = tree.parents[later[0]]
             at_an_end = tree.heads[tree.child(node, "slice")] in ("Literal[0]", "Literal[-1]")
             if at_an_end and not tree.nearest(node, "For", "While", "Try"):
@@ -167,8 +175,9 @@ def empty_list(tree: Tree) -> Found:
 )
 def loop_variable_after_the_loop(tree: Tree) -> Found:
     for first, *later in tree.uses.values():
-        target = tree.parents[first] if tree.kinds[tree.parents[first]] == "Tuple" else first
-        if tree.kinds[loop := tree.parents[target]] == "For" and tree.fields[target] == "target":
+        target = tree.parents[first] if tree.parent_kind(first) == "Tuple" else first
+        loop = tree.parents[target]
+        if tree.kinds[loop] == "For" and tree.fields[target] == "target":
             inside = tree.inside(loop)
             after = [use for use in later if use not in inside]
             guarded = any(node < loop for node in tree.all("If", "While"))
@@ -187,7 +196,8 @@ def unused_parameter(tree: Tree) -> Found:
     for first, *later in tree.uses.values():
         function = tree.parents[first]
         top_level = tree.kinds[function] == "FunctionDef" and tree.parents[function] == 0
-        if top_level and not later and (returns := _returns(tree, function)):
+        returns = _returns(tree, function) if top_level and not later else None
+        if returns:
             yield returns[-1], function, first
 
 
@@ -212,9 +222,9 @@ def _returns(tree: Tree, function: int) -> list[int] | None:
 
 def _is_set(tree: Tree, use: int) -> bool:
     """Whether the variable is given a new value here, whatever it held before."""
-    node = tree.parents[use] if tree.kinds[tree.parents[use]] == "Tuple" else use
+    node = tree.parents[use] if tree.parent_kind(use) == "Tuple" else use
     binds = tree.fields[node] in ("target", "targets")
-    return binds and tree.kinds[tree.parents[node]] != "AugAssign"
+    return binds and tree.parent_kind(node) != "AugAssign"
 
 
 def _value(tree: Tree, node: int) -> str:
@@ -225,42 +235,18 @@ def _value(tree: Tree, node: int) -> str:
     return tree.heads[node]
 
 
-PYTHON = Dialect(
-    lexer(
-        dropped=rf"#.*|^[ \t]*+(?:[rR]?(?:{_TRIPLE_QUOTED})|(?:import|from)[ \t].*)",
-        layout=r"\\\n",
-        string=rf"[rbfuRBFU]{{0,2}}(?:{_TRIPLE_QUOTED}|{QUOTED})",
-        signs=r"\*\*=?|//=?|->|:=",
-    ),
-    keywords=word_set("""
-        False None True and as assert async await break class continue def del elif else except
-        finally for global if in is lambda math nonlocal not or pass raise return try while with
-        yield
-    """),
-    library=word_set("""
-        abs add all any append bool ceil chr clear copy count degrees dict divmod endswith
-        enumerate eval extend filter find float floor format get index input insert int isalpha
-        isdigit isinstance items join keys len list lower map max min open ord pi pop pow print
-        radians range remove replace reverse reversed round set sort sorted split sqrt startswith
-        str strip sum tuple type update upper values zip
-    """),
-    printers=word_set("print"),
-    checks=(
-        *COMMON_CHECKS,
-        result_of_a_change_is_used,
-        method_is_not_called,
-        loop_over_a_number,
-        input_is_text,
-        new_value_is_dropped,
-        returns_nothing,
-        changed_in_its_own_loop,
-        empty_list,
-        loop_variable_after_the_loop,
-        unused_parameter,
-        no_return_after_the_loop,
-        returns_on_some_paths,
-    ),
-    whole_types={"int": 8},
-    fraction_types={"float": 8},
-    indents=True,
+PYTHON_CHECKS = (
+    *COMMON_CHECKS,
+    result_of_a_change_is_used,
+    method_is_not_called,
+    loop_over_a_number,
+    input_is_text,
+    new_value_is_dropped,
+    returns_nothing,
+    changed_in_its_own_loop,
+    empty_list,
+    loop_variable_after_the_loop,
+    unused_parameter,
+    no_return_after_the_loop,
+    returns_on_some_paths,
 )

@@ -2,13 +2,10 @@
 
 import re
 
-from orangecontrib.edm.core.programs.feedback.checks import COMMON_CHECKS, Found
-from orangecontrib.edm.core.programs.feedback.kinds import Kind
-from orangecontrib.edm.core.programs.feedback.tree import Tree, check
+from orangecontrib.edm.core.programs.languages.checks import COMMON_CHECKS, Found, Kind, Tree, check
 
 WHOLE_TYPES = {"byte": 1, "short": 2, "int": 4, "long": 8}
 FRACTION_TYPES = {"float": 4, "double": 8}
-SIGNS = r"\+\+|--|&&|\|\||->|<<|>>"
 
 _WHOLE_NUMBER = re.compile(r"-?\d+[lLuU]*")
 
@@ -21,7 +18,7 @@ _WHOLE_NUMBER = re.compile(r"-?\d+[lLuU]*")
 )
 def assignment_as_condition(tree: Tree) -> Found:
     for node in tree.all("Assign"):
-        tested = tree.fields[node] == "test" or tree.kinds[tree.parents[node]] == "BoolOp"
+        tested = tree.fields[node] == "test" or tree.parent_kind(node) == "BoolOp"
         # Testing what a call returns, or the character just copied, is an idiom.
         if tested and tree.kinds[tree.child(node, "value")] in ("Literal", "VAR", "Name"):
             yield (node,)
@@ -80,20 +77,20 @@ def whole_division(tree: Tree) -> Found:
 def chained_comparison(tree: Tree) -> Found:
     order = ("Compare[Lt]", "Compare[LtE]", "Compare[Gt]", "Compare[GtE]")
     for node in tree.all("Compare"):
-        if tree.heads[node] in order and tree.heads[left := tree.child(node, "left")] in order:
+        left = tree.child(node, "left")
+        if tree.heads[node] in order and tree.heads[left] in order:
             yield node, left
 
 
 def _lone_semicolons(tree: Tree, *kinds: str) -> list[int]:
     """The statements whose body is a semicolon on the same line."""
-    return [
-        holder
-        for node in tree.all("Pass")
-        if tree.kinds[holder := tree.parents[node]] in kinds
-        and tree.under(holder, "body") == [node]
-        and tree.lines[node] == tree.lines[holder]
-        and "{" not in tree.text(holder)
-    ]
+    found = []
+    for node in tree.all("Pass"):
+        holder = tree.parents[node]
+        is_body = tree.kinds[holder] in kinds and tree.under(holder, "body") == [node]
+        if is_body and tree.lines[node] == tree.lines[holder] and "{" not in tree.text(holder):
+            found.append(holder)
+    return found
 
 
 def _is_whole(tree: Tree, node: int) -> bool:
