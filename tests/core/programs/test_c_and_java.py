@@ -18,11 +18,8 @@ from orangecontrib.edm.core.programs.languages import (
     language_of_file,
 )
 from orangecontrib.edm.core.programs.languages.outline import TooLarge, Unreadable
-from orangecontrib.edm.core.programs.patterns.forest import Forest
-from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.patterns.pattern import KINDS, Pattern
-from orangecontrib.edm.core.programs.patterns.ranges import source_ranges
-from orangecontrib.edm.core.programs.patterns.wording import in_words
+from orangecontrib.edm.core.programs.patterns.forest import KINDS, Forest, Pattern, source_ranges
+from orangecontrib.edm.core.programs.patterns.wording import as_code, in_words, on_one_line
 from tests.rare_programs import RARE_C, RARE_JAVA
 
 #: One program in each language.

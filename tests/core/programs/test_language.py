@@ -11,11 +11,8 @@ from hypothesis import strategies as st
 
 from orangecontrib.edm.core.programs.languages import PYTHON
 from orangecontrib.edm.core.programs.languages.outline import Unreadable
-from orangecontrib.edm.core.programs.patterns.forest import Forest
-from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.patterns.pattern import SAME_VARIABLE
-from orangecontrib.edm.core.programs.patterns.ranges import source_ranges
-from orangecontrib.edm.core.programs.patterns.wording import in_words
+from orangecontrib.edm.core.programs.patterns.forest import SAME_VARIABLE, Forest, source_ranges
+from orangecontrib.edm.core.programs.patterns.wording import as_code, in_words, on_one_line
 
 outline = PYTHON.outline
 

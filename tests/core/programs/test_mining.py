@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.patterns import corpus
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
-from orangecontrib.edm.core.programs.patterns.folds import grouped_folds
-from orangecontrib.edm.core.programs.patterns.mining import find, mine
+from orangecontrib.edm.core.programs.patterns.mining import find, grouped_folds, mine
 from tools.make_program_samples import EXERCISES, generate
 
 CODES = [code for code, _ in generate(*EXERCISES["Greatest Absolutist"], seed=5, count=80)]

@@ -7,11 +7,14 @@ from hypothesis import strategies as st
 from scipy.stats import chi2
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.rules.arguments import split_arguments
-from orangecontrib.edm.core.rules.condition import Condition, evaluate, numeric_conditions
+from orangecontrib.edm.core.rules.condition import (
+    Condition,
+    evaluate,
+    numeric_conditions,
+    split_arguments,
+)
 from orangecontrib.edm.core.rules.recipe import Recipe
-from orangecontrib.edm.core.rules.search import Limits, Search
-from orangecontrib.edm.core.rules.statistics import likelihood_ratio
+from orangecontrib.edm.core.rules.search import Limits, Search, likelihood_ratio
 
 WIDTH = 30
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from orangecontrib.edm.core.rules.statistics import (
+from orangecontrib.edm.core.rules.search import (
     corrected_count,
     critical_value,
     likelihood_ratio,

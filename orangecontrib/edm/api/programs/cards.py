@@ -10,8 +10,7 @@ from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.api.programs.reference import requires_presence
 from orangecontrib.edm.api.programs.rule import P_RULE, Rule
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
-from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.patterns.wording import in_words
+from orangecontrib.edm.core.programs.patterns.wording import as_code, in_words, on_one_line
 from orangecontrib.edm.core.rules.condition import Condition
 
 MISTAKES, MISSING_PIECES, APPROACHES = GROUPS = ("Mistakes", "Missing pieces", "Approaches")

@@ -21,10 +21,9 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.languages.outline import Span
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
-from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
+from orangecontrib.edm.core.programs.patterns.forest import source_ranges
 from orangecontrib.edm.core.programs.patterns.mining import mine
-from orangecontrib.edm.core.programs.patterns.ranges import source_ranges
-from orangecontrib.edm.core.programs.patterns.wording import in_words
+from orangecontrib.edm.core.programs.patterns.wording import as_code, in_words, on_one_line
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -48,6 +47,12 @@ class ASTPatternExtractor(Preprocess):
     local : also use the short forms of patterns, which match at any depth.
     max_patterns : beyond this many, keep those that divide the programs most evenly.
     known_names : names that the course supplies, which are not to count as undefined.
+
+    Examples
+    --------
+    >>> patterns = ASTPatternExtractor()(read_program_sample())
+    >>> patterns.domain["P0"].values
+    ('no', 'yes')
     """
 
     def __init__(
@@ -141,7 +146,14 @@ def describe_patterns(data: Table) -> str:
 
 
 def pattern_table(data: TableLike) -> Table:
-    """A row for each pattern of an extractor's output, with the distinct programs that have it."""
+    """A row for each pattern of an extractor's output, with the distinct programs that have it.
+
+    Examples
+    --------
+    >>> table = pattern_table(ASTPatternExtractor()(read_program_sample()))
+    >>> str(table[0]["Id"])
+    'P0'
+    """
     data = as_table(data)
     variables = [variable for variable in data.domain.attributes if matcher_of(variable)]
     if not variables:
@@ -180,6 +192,13 @@ def pattern_ranges(variables: Iterable[Variable], code: str) -> list[list[Span]]
     """For each pattern's variable, where it matches in the code: start, end and line.
 
     Other variables match nowhere.
+
+    Examples
+    --------
+    >>> patterns = ASTPatternExtractor()(read_program_sample())
+    >>> found = pattern_ranges(patterns.domain.attributes, "print(input())")
+    >>> {span.line for spans in found for span in spans}
+    {1}
     """
     variables = list(variables)
     matchers = [matcher for matcher in map(matcher_of, variables) if matcher]

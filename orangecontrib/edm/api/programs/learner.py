@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import Domain, Table
+from Orange.data import Domain, Table, Variable
 
 from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.programs import table as names
-from orangecontrib.edm.api.programs.earlier import earlier_rules
-from orangecontrib.edm.api.programs.examples import Examples
+from orangecontrib.edm.api.programs.examples import ARGUMENTS, Examples, read_arguments
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
-from orangecontrib.edm.api.programs.reasons import ARGUMENTS, read_arguments
+from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, Rule
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.tables import text_column
@@ -51,8 +50,16 @@ class ABCN2eLearner(Learner):
     weigh_uncovered : where no n-rule and no confirmed p-rule applies, weigh all features (logistic
         regression) instead of taking a p-rule or the majority of the uncovered training examples.
     beam_width, m : the width of the search, and the m of the m-estimate that ranks rules.
+    seed : for the shuffles.
     earlier : a model of the same exercise, such as last year's. Its rules that still hold are kept
         as they are, so that their names and hints apply again.
+
+    Examples
+    --------
+    >>> programs = read_program_sample()
+    >>> model = ABCN2eLearner(permutations=20)(programs)
+    >>> bool((model(programs) == programs.Y).mean() > 0.8)
+    True
     """
 
     __returns__ = ABCN2eModel
@@ -103,7 +110,8 @@ class ABCN2eLearner(Learner):
         # Orange's own version gives the fit no progress callback, so it could not be cancelled.
         progress = progress_callback or no_progress
         data = given = names.as_programs(data)
-        if reason := self.incompatibility_reason(data.domain):
+        reason = self.incompatibility_reason(data.domain)
+        if reason:
             raise InputError(reason)
         data = self.preprocess(data)
         if _is_raw(data):
@@ -119,7 +127,7 @@ class ABCN2eLearner(Learner):
         examples = Examples.of(data, least=2 * limits.min_covered)
         arguments = read_arguments(data, examples)
         reasons = [each for argued in arguments.values() for group in argued for each in group]
-        earlier = earlier_rules(self.earlier, examples) if self.earlier else {}
+        earlier = _earlier_rules(self.earlier, examples) if self.earlier else {}
         reused = [each for rules in earlier.values() for rule in rules for each in rule]
         conditions = list(dict.fromkeys([*examples.conditions(), *reasons, *reused]))
         if len(conditions) * len(examples.rows) > MAX_CELLS:
@@ -178,7 +186,8 @@ class ABCN2eLearner(Learner):
 def _is_raw(data: Table) -> bool:
     """Whether the table has programs, and no features but the code itself or its length."""
     features = data.domain.attributes
-    if len(features) > 2 or (code := names.code_column(data)) is None:
+    code = names.code_column(data) if len(features) <= 2 else None
+    if code is None:
         return False
     only_code = all(each is code or each.name == names.LINES for each in features)
     return only_code and code_likeness(text_column(data, code).names) > 0
@@ -240,7 +249,8 @@ def _notes(learned: LearnedRules, examples: Examples, data: Table) -> list[str]:
         )
     elif not learned.rules:
         notes.append("No rule meets the limits. Add more examples, or loosen the limits.")
-    if unused := (examples.places < 0).sum():
+    unused = (examples.places < 0).sum()
+    if unused:
         notes.append(f"Not learned from, having no verdict or no patterns: {unused:,} of the rows.")
     has_patterns = any(map(names.is_pattern, data.domain.attributes))
     exercises = {*names.texts(data, *EXERCISE_HEADINGS)} - {""}
@@ -262,3 +272,28 @@ def _notes(learned: LearnedRules, examples: Examples, data: Table) -> list[str]:
         which = listed([f"row {row + 1}" for row in np.flatnonzero(argued)], most=4)
         notes.append(f"No accurate rule could be grown from the arguments of: {which}.")
     return notes
+
+
+def _earlier_rules(model: ABCN2eModel, examples: Examples) -> dict[int, list[list[Condition]]]:
+    """By the place of their class in `examples.order`, the rules whose features are all here."""
+    domain = examples.domain
+    columns = {key: i for i, each in enumerate(domain.attributes) for key in _identities(each)}
+    classes = {domain.class_var.values[value]: i for i, value in enumerate(examples.order)}
+    found: dict[int, list[list[Condition]]] = {}
+    for rule in model.rule_list:
+        target = classes.get(model.domain.class_var.values[rule.prediction])
+        keys = [_identities(model.domain.attributes[each.column])[0] for each in rule.selectors]
+        if target is not None and all(key in columns for key in keys):
+            moved = zip(rule.selectors, keys, strict=True)
+            conditions = dict.fromkeys(each._replace(column=columns[key]) for each, key in moved)
+            found.setdefault(target, []).append(list(conditions))
+    return found
+
+
+def _identities(variable: Variable) -> list[tuple]:
+    """What makes a feature the same in other data. A pattern's number does not."""
+    forms = pattern_forms(variable)
+    if forms:
+        return [(form.language, form.key) for form in forms]
+    values = getattr(variable, "values", None)
+    return [(variable.name, values, variable.attributes.get(names.PATTERN))]

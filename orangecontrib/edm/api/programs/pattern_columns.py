@@ -12,8 +12,8 @@ from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES, Language
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.forest import Pattern
 from orangecontrib.edm.core.programs.patterns.mining import find
-from orangecontrib.edm.core.programs.patterns.pattern import Pattern
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.stored import PlainData, Stored
 
@@ -64,7 +64,8 @@ class Matcher(Stored):
         return LANGUAGES[self.patterns[0].language]
 
     def __call__(self, data: Table, progress: Progress = no_progress) -> Matched:
-        if (theirs := table_language(data, self.code, self.language)) is not self.language:
+        theirs = table_language(data, self.code, self.language)
+        if theirs is not self.language:
             raise InputError(
                 f"These programs are in {theirs.title}, but the patterns were learned from "
                 f"programs in {self.language.title}. Learn from programs in {theirs.title}, or "
@@ -132,7 +133,8 @@ def matcher_of(variable: Variable) -> Matcher | None:
 
 def pattern_forms(variable: Variable) -> list[Pattern]:
     """The variable's pattern, then those merged with it; nothing for other variables."""
-    if (matcher := matcher_of(variable)) is None:
+    matcher = matcher_of(variable)
+    if matcher is None:
         return []
     column = variable.compute_value.column
     return [matcher.patterns[column], *matcher.equivalents[column]]

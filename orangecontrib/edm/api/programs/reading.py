@@ -45,7 +45,14 @@ PROGRAM_SAMPLES = {
 
 
 class ProgramWarning(UserWarning):
-    """Some programs, grades or arguments could not be used."""
+    """Some programs, grades or arguments could not be used.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=ProgramWarning):
+    ...     programs = read_program_sample()
+    """
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,8 @@ class ProgramReading:
         counts["with no verdict"] = np.isnan(self.data.Y).sum()
         parts = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
         found = counted(len(self.data), f"{self.language.title} program")
-        if students := len({*names.texts(self.data, names.STUDENT)} - {""}):
+        students = len({*names.texts(self.data, names.STUDENT)} - {""})
+        if students:
             found += f" by {counted(students, 'student')}"
         copies = int((names.texts(self.data, names.PARSE_ERROR) == "").sum()) - self.distinct
         alike = f" {counted(copies, 'is a duplicate', 'are duplicates')}." if copies else ""
@@ -110,6 +118,13 @@ def read_programs(
     -------
     A table with the class "Verdict" and the meta "Code". Programs that do not parse stay in it,
     with the line and the reason in "Parse Error", and bring a `ProgramWarning`.
+
+    Examples
+    --------
+    >>> with open("lab.csv", "w") as file:
+    ...     print("Pupil,Code,Passed", "Ann,print(1),yes", "Bo,print(2),no", sep="\\n", file=file)
+    >>> read_programs("lab.csv").get_column("Verdict").tolist()
+    [1.0, 0.0]
     """
     correct = [correct] if isinstance(correct, str) else correct
     chosen = None if language is None else language_named(language)
@@ -133,7 +148,13 @@ def read_programs(
 
 
 def read_program_sample(exercise: str = "Fahrenheit to Celsius") -> Table:
-    """A bundled exercise, of model-written programs: any of `PROGRAM_SAMPLES`."""
+    """A bundled exercise, of model-written programs: any of `PROGRAM_SAMPLES`.
+
+    Examples
+    --------
+    >>> read_program_sample("Smallest and Largest (C)").domain["Code"].attributes["Language"]
+    'C'
+    """
     if exercise not in PROGRAM_SAMPLES:
         raise InputError(
             f"There is no sample '{exercise}'. Choose from: {listed(PROGRAM_SAMPLES)}."
@@ -198,7 +219,13 @@ def program_reading(
 
 
 def unparsed_programs(data: TableLike, code: str | None = None) -> Table:
-    """The programs that do not parse, each with the line and the reason."""
+    """The programs that do not parse, each with the line and the reason.
+
+    Examples
+    --------
+    >>> "Parse Error" in unparsed_programs(read_program_sample()).domain
+    True
+    """
     data = as_table(data)
     errors = names.texts(data, names.PARSE_ERROR)
     rows = np.flatnonzero(errors != "")

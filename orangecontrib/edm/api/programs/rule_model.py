@@ -26,12 +26,23 @@ from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData, Stored
 
+# By how much a large class, and one program, may fall short of the usual patterns and still be of
+# the same exercise. Both were set on exercises of three public courses.
+_CLASS_SHORTFALL, _PROGRAM_SHORTFALL = 0.3, 0.85
+
 
 class ABCN2eModel(Stored, _RuleClassifier):
     """An n-rule decides; failing that a p-rule that `decides`; failing that, `weighing`.
 
     A program that does not parse is covered by no rule, and is predicted to be incorrect. One
     that is past a size limit gets no prediction.
+
+    Examples
+    --------
+    >>> programs = read_program_sample()
+    >>> model = ABCN2eLearner(permutations=20)(programs)
+    >>> model.coverage(programs).shape == (len(programs), len(model.rule_table()))
+    True
     """
 
     stored_kind = "rules"
@@ -61,10 +72,11 @@ class ABCN2eModel(Stored, _RuleClassifier):
         # This is how Orange's Predictions widget asks. It crashes on a missing prediction, but
         # shows an error's text.
         asked_by_widget = ret == self.ValueProbs and isinstance(data, Table) and not data.Y.size
-        if asked_by_widget and (blank := np.isnan(result[0])).any():
+        if asked_by_widget and np.isnan(result[0]).any():
+            blank = names.program_names(data)[np.isnan(result[0])]
             raise InputError(
                 "These programs are past a size limit and get no prediction, which Predictions "
-                f"cannot show: {listed(names.program_names(data)[blank], most=4)}. Leave them out "
+                f"cannot show: {listed(blank, most=4)}. Leave them out "
                 "with Select Rows, by their Parse Error."
             )
         return result
@@ -76,15 +88,17 @@ class ABCN2eModel(Stored, _RuleClassifier):
         own = {name: getattr(self, name) for name in ("domain", "name", "order", "notes")}
         own |= {"usual": self.usual, "reference": plain_reference(self)}
         fields = [vars(rule) | {"training": None} for rule in self.rule_list]
-        rules = [_with_conditions(rule, "selectors", _plain) for rule in fields]
-        weighing = _with_conditions(vars(self.weighing), "conditions", _plain)
+        rules = [_with_conditions(rule, "selectors", tuple) for rule in fields]
+        weighing = _with_conditions(vars(self.weighing), "conditions", tuple)
         return own | {"rules": rules, "weighing": weighing}
 
     @classmethod
     def from_stored(cls, data: PlainData) -> Self:
-        rules = [Rule(**_with_conditions(rule, "selectors", Condition)) for rule in data["rules"]]
+        rules = [
+            Rule(**_with_conditions(rule, "selectors", Condition._make)) for rule in data["rules"]
+        ]
         weighing = UncoveredClassifier(
-            **_with_conditions(data["weighing"], "conditions", Condition)
+            **_with_conditions(data["weighing"], "conditions", Condition._make)
         )
         model = cls(data["domain"], rules, data["order"], weighing)
         model.name, model.notes = data["name"], data["notes"]
@@ -190,7 +204,8 @@ class ABCN2eModel(Stored, _RuleClassifier):
 
     def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
         values = assure_array_dense(data.X)
-        if note := self._foreign_note(values):
+        note = self._foreign_note(values)
+        if note:
             warnings.warn(note, ProgramWarning, stacklevel=4)
         predictions, probabilities = self.predict(values)
         too_large = self._too_large(data, self._unread(values))
@@ -209,9 +224,8 @@ class ABCN2eModel(Stored, _RuleClassifier):
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
         """The model's features, computed from code where need be; an error rather than a guess."""
         features = self.domain.attributes
-        if len(features) == len(data.domain.attributes) and all(
-            mine is theirs for mine, theirs in zip(features, data.domain.attributes, strict=True)
-        ):
+        # Equal variables will not do, since two patterns from data files may share a number.
+        if [*map(id, features)] == [*map(id, data.domain.attributes)]:
             return data
         lost = [each for each in features if each.compute_value is None and not _has(data, each)]
         if any(map(names.is_pattern, lost)):
@@ -223,11 +237,15 @@ class ABCN2eModel(Stored, _RuleClassifier):
             raise InputError(
                 f"The data has none of the model's features, such as '{lost[0].name}'."
             )
-        code = names.code_column(data, matcher.code) if (matcher := self._matcher()) else None
+        code = self._code_column(data)
         return data.transform(Domain(features, metas=[] if code is None else [code]))
 
     def _matcher(self) -> Matcher | None:
         return next(filter(None, map(matcher_of, self.domain.attributes)), None)
+
+    def _code_column(self, data: Table) -> Any:
+        matcher = self._matcher()
+        return matcher and names.code_column(data, matcher.code)
 
     def _unread(self, values: np.ndarray) -> np.ndarray:
         """The rows of programs that have no patterns, as they could not be outlined."""
@@ -236,7 +254,8 @@ class ABCN2eModel(Stored, _RuleClassifier):
 
     def _too_large(self, data: Table, unread: np.ndarray) -> np.ndarray:
         matcher = self._matcher() if len(unread) else None
-        if matcher is None or (code := names.code_column(data, matcher.code)) is None:
+        code = matcher and self._code_column(data)
+        if matcher is None or code is None:
             return unread[:0]
         codes = text_column(data, code).cells()[unread].tolist()
         return unread[Corpus.of(codes, language=matcher.language).too_large]
@@ -246,7 +265,7 @@ class ABCN2eModel(Stored, _RuleClassifier):
         if not usual.size:
             return ""
         # One exercise's programs vary too, and the fewer they are, the more their mean does.
-        least = 1 - max(0.3, 0.85 / np.sqrt(len(usual)))
+        least = 1 - max(_CLASS_SHORTFALL, _PROGRAM_SHORTFALL / np.sqrt(len(usual)))
         expected = np.mean(list(self.usual.values()))
         if usual.mean() >= least * expected:
             return ""
@@ -267,11 +286,7 @@ class ABCN2eModel(Stored, _RuleClassifier):
 
 
 def _with_conditions(fields: PlainData, name: str, make: Callable[..., tuple]) -> PlainData:
-    return fields | {name: [make(*condition) for condition in fields[name]]}
-
-
-def _plain(*fields: Any) -> tuple:
-    return fields
+    return fields | {name: [*map(make, fields[name])]}
 
 
 def _has(data: Table, variable: Any) -> bool:

@@ -7,7 +7,7 @@ from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES, Language, detect_language
-from orangecontrib.edm.core.programs.patterns.folds import FOLDS, grouped_folds
+from orangecontrib.edm.core.programs.patterns.mining import FOLDS, grouped_folds
 from orangecontrib.edm.core.programs.reading.columns import (
     CODE_HEADINGS,
     STUDENT_HEADINGS,
@@ -32,7 +32,8 @@ def as_programs(data: TableLike) -> Table:
     table = as_table(data)
     if table is data or table.domain.class_vars or find_column(table, *CODE_HEADINGS) is None:
         return table
-    if (verdict := find_column(table, VERDICT)) is None:
+    verdict = find_column(table, VERDICT)
+    if verdict is None:
         return table
     words = [verdict_word(text) for text in text_column(table, verdict).cells()]
     values = [INCORRECT, CORRECT, *sorted({*words} - {INCORRECT, CORRECT, ""})]
@@ -99,9 +100,8 @@ def table_language(
 ) -> Language:
     """The language that the code column is marked with or, failing that, seems to be in."""
     variable = require_code(table, code)
-    if marked := LANGUAGES.get(str(variable.attributes.get(LANGUAGE)).lower()):
-        return marked
-    return detect_language(text_column(table, variable).names, prefer)
+    marked = LANGUAGES.get(str(variable.attributes.get(LANGUAGE)).lower())
+    return marked or detect_language(text_column(table, variable).names, prefer)
 
 
 def program_names(table: Table) -> np.ndarray:
@@ -156,9 +156,8 @@ def fold_columns(
         by_student = grouped_folds(classes, fingerprints, students)
         if by_student.max() > 0:
             even = np.bincount(by_student).max() <= 3 * len(classes) / FOLDS
-            folds = (
-                {STUDENT_FOLD: by_student} | folds if even else folds | {STUDENT_FOLD: by_student}
-            )
+            strict = {STUDENT_FOLD: by_student}
+            folds = strict | folds if even else folds | strict
     columns = {}
     for name, column in folds.items():
         variable = DiscreteVariable(name, [str(fold + 1) for fold in range(column.max() + 1)])

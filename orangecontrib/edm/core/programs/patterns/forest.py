@@ -4,29 +4,83 @@ A chain of nodes is known by a 64-bit hash of its heads and fields, and a patter
 one or two chains. Saved models hold these keys, so the hashing must never change.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from orangecontrib.edm.core.programs.languages import LANGUAGES, Language
 from orangecontrib.edm.core.programs.languages.outline import (
     LITERAL,
     NAME,
     STATEMENT,
     Outline,
+    Source,
+    Span,
+    Unreadable,
     role,
+    split_head,
 )
-from orangecontrib.edm.core.programs.patterns.pattern import (
-    KINDS,
-    PATH,
-    SAME_VARIABLE,
-    SEQUENCE,
-    VALUE_PAIR,
-    Chain,
-    Pattern,
-)
+
+KINDS = ("path", "value pair", "same variable", "sequence")
+PATH, VALUE_PAIR, SAME_VARIABLE, SEQUENCE = KINDS
+
+#: Heads and fields by turns, from the top down: ``("BinOp[Sub]", "right", "Literal[32]")``.
+Chain = tuple[str, ...]
+
+
+@dataclass
+class Branch:
+    """A pattern's node, with the children that the pattern names and the fields that hold them."""
+
+    head: str
+    children: list[tuple[str, "Branch"]] = field(default_factory=list)
+
+    def s_expression(self) -> str:
+        inside = ""
+        for name, child in self.children:  # a comprehension would double the depth of the stack
+            inside += f" ({name} {child.s_expression()})"
+        return f"({self.head}{inside})" if inside else self.head
+
+
+class Pattern(NamedTuple):
+    """One chain of nodes, or two. Saved models hold the fields as a tuple, in this order."""
+
+    #: The hash under which `Forest` finds it.
+    key: int
+    kind: str
+    first: Chain
+    second: Chain = ()
+    #: How many nodes the two chains share at the top.
+    shared: int = 0
+    language: str = "python"
+
+    def trees(self) -> list[Branch]:
+        """One tree, or two for chains that share no node."""
+        first, second = _branches(self.first), _branches(self.second)
+        if not self.shared:
+            return first[:1] + second[:1]
+        first[self.shared - 1].children += second[self.shared - 1].children
+        return first[:1]
+
+    def s_expression(self) -> str:
+        trees = " ".join(tree.s_expression() for tree in self.trees())
+        return f"(same {trees})" if self.kind == SAME_VARIABLE else trees
+
+    def size(self) -> int:
+        return (len(self.first) + 1) // 2 + (len(self.second) + 1) // 2 - self.shared
+
+
+def _branches(chain: Chain) -> list[Branch]:
+    branches = [Branch(head) for head in chain[::2]]
+    for parent, name, child in zip(branches, chain[1::2], branches[1:], strict=False):
+        parent.children.append((name, child))
+    return branches
+
 
 VALUE_REACH = 12  # leaves
 VARIABLE_REACH = 50  # occurrences; without a limit, pairs grow quadratically
@@ -116,11 +170,10 @@ class Forest:
         return ordered[:-1][together], ordered[1:][together]
 
     def _chain(self, end: int, steps: int) -> Chain:
-        heads, fields, parent = self.heads, self.fields, self.parents.item
-        labels = [heads[end]]
-        for _ in range(steps):
-            labels += fields[end], heads[end := parent(end)]
-        return tuple(labels[::-1])
+        labels: list[str] = []
+        for node in self.upwards(end, steps):
+            labels += self.heads[node], self.fields[node]
+        return tuple(labels[-2::-1])  # the field above the top node is no part of it
 
     def _chains(self) -> tuple[np.ndarray, np.ndarray]:
         """The hash of the chain that takes k steps down to node n, at [k, n]; and nodes' depths."""
@@ -176,3 +229,59 @@ def _mix(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=10_000)
 def _label_hash(label: str) -> int:
     return int.from_bytes(blake2b(label.encode(), digest_size=8).digest(), "little")
+
+
+_COMPOUND = {
+    "If", "For", "ForEach", "While", "DoWhile", "Try", "TryStar", "ExceptHandler", "With",
+    "Match", "match_case", "FunctionDef", "ClassDef",
+}  # fmt: skip
+
+
+def source_ranges(
+    code: str, patterns: Sequence[Pattern], known_names: Collection[str] = ()
+) -> list[list[Span]]:
+    """For each pattern, the parts of the code that it names, at every place where it matches.
+
+    An expression or simple statement is taken whole; of a compound statement, only its keyword.
+    """
+    if not patterns:
+        return []
+    language = LANGUAGES[patterns[0].language]
+    try:
+        source = language.source(code, known_names)
+    except Unreadable:
+        return [[] for _ in patterns]
+    forest, marks = Forest([source.outline]), _marks(code, source, language)
+    matches = forest.matches()
+    result = []
+    for pattern in patterns:
+        mine = matches[matches["key"] == pattern.key]
+        ends = {
+            end
+            for side in (("first", "second") if pattern.second else ("first",))
+            for end in mine[[side, f"{side}_steps"]].tolist()
+        }
+        named = {node for end, steps in ends for node in forest.upwards(end, steps)}
+        # What goes unsaid in the pattern, such as the class around a method, goes unmarked too.
+        said = {n for n in named if source.outline.heads[n] not in language.notation.wrappers}
+        result.append(_outermost({marks[node] for node in said or named if node in marks}))
+    return result
+
+
+def _marks(code: str, source: Source, language: Language) -> dict[int, Span]:
+    """What to mark for each node that has a place."""
+    marks = {node: span for node, span in enumerate(source.spans) if span}
+    for node, (start, end, line) in marks.items():
+        if split_head(source.outline.heads[node].removeprefix("Async"))[0] in _COMPOUND:
+            word = language.block_word.search(code, start, end)
+            first, last = word.span() if word else (start, end)
+            marks[node] = Span(first, last, line + code.count("\n", start, first))
+    return marks
+
+
+def _outermost(spans: set[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for each in sorted(spans, key=lambda each: (each.start, -each.end)):
+        if not kept or each.end > kept[-1].end:
+            kept.append(each)
+    return kept

@@ -1,4 +1,4 @@
-"""Choosing the patterns that describe a set of programs, and finding them in others."""
+"""Choosing the patterns that describe programs, finding them in others, and making folds."""
 
 from bisect import bisect
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages.outline import split_head
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
-from orangecontrib.edm.core.programs.patterns.forest import Forest
-from orangecontrib.edm.core.programs.patterns.pattern import Pattern
+from orangecontrib.edm.core.programs.patterns.forest import Forest, Pattern
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 
@@ -60,8 +60,7 @@ def mine(
     kept = sorted(groups, key=lambda group: -balance[group[0]])[:max_patterns]
     kept.sort(key=lambda group: -support[group[0]])
 
-    forms = [[*map(found.pattern, group)] for group in kept]
-    forms = [sorted(each, key=_plainest_first) if each[1:] else each for each in forms]
+    forms = [sorted(map(found.pattern, group), key=_plainest_first) for group in kept]
     present = occurs[:, [group[0] for group in kept]].toarray()
     return Vocabulary(
         [each[0] for each in forms], [each[1:] for each in forms], present, len(groups) - len(kept)
@@ -101,7 +100,7 @@ class _Occurrences:
             cells = (forest.programs[matches["first"]].astype(np.int32), codes.astype(np.int32))
             blocks.append(sparse.csc_array((np.ones(len(codes), bool), cells)).tocsr())
         # Keeping every forest would take much memory, and few are needed again.
-        self.forests = {len(blocks) - 1: forest}
+        self.forests: dict[int, Forest] = {}
         self.starts = [0, *accumulate(map(len, self.examples))]
         codes, self.keys = pd.factorize(np.concatenate([each["key"] for each in self.examples]))
         self.seen_at = _last_places(codes, len(self.keys))
@@ -177,3 +176,36 @@ def _plainest_first(pattern: Pattern) -> tuple:
     size = pattern.size()
     named = {name for _, name in map(split_head, pattern.first[::2] + pattern.second[::2]) if name}
     return max(size, 3), -len(named), size == 1, size, pattern.first, pattern.second, pattern.key
+
+
+FOLDS = 5
+
+
+def grouped_folds(classes: np.ndarray, *labels: np.ndarray) -> np.ndarray:
+    """A fold for each row, such that rows which share any label ("" is none) share their fold.
+
+    Folds are as even in size and class as the groups allow. There are fewer than `FOLDS` only if
+    there are fewer groups.
+    """
+    groups = _linked(labels)
+    kinds = np.unique(np.nan_to_num(classes, nan=-1), return_inverse=True)[1]
+    sizes = np.zeros((groups.max() + 1, kinds.max() + 1))
+    np.add.at(sizes, (groups, kinds), 1)
+    filled, folds = np.zeros((FOLDS, sizes.shape[1])), np.zeros(len(sizes), int)
+    for turn, group in enumerate(np.argsort(-sizes.sum(axis=1), kind="stable").tolist()):
+        folds[group] = turn if turn < FOLDS else (filled @ sizes[group]).argmin()
+        filled[folds[group]] += sizes[group]
+    return folds[groups]
+
+
+def _linked(labels: tuple[np.ndarray, ...]) -> np.ndarray:
+    """Groups, numbered in the order of the first labels, so that row order does not matter."""
+    rows = np.arange(len(labels[0]))
+    leaders = []
+    for names in labels:
+        _, first, codes = np.unique(names.astype(str), return_index=True, return_inverse=True)
+        leaders.append(np.where(names == "", rows, first[codes]))
+    links = np.tile(rows, len(labels)), np.concatenate(leaders)
+    graph = sparse.csr_array((np.ones(len(links[0])), links), shape=(len(rows), len(rows)))
+    order = np.argsort(labels[0].astype(str), kind="stable")
+    return connected_components(graph[order][:, order], directed=False)[1][np.argsort(order)]

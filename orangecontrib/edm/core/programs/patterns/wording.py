@@ -1,19 +1,202 @@
-"""A pattern in words, as a phrase that can follow "has" or "lacks"."""
+"""A pattern as code with holes, such as ``print((? - 32) * ?)``, and in words.
+
+In code, ``?`` is any expression, ``…`` any statements or items, ``var`` any variable, and ``x`` one
+variable in both places.
+"""
+
+import re
+from collections import defaultdict
+from string import Formatter
 
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.languages.language import Notation
 from orangecontrib.edm.core.programs.languages.outline import BLOCKS, split_head
-from orangecontrib.edm.core.programs.patterns.holes import as_code, on_one_line
-from orangecontrib.edm.core.programs.patterns.pattern import SAME_VARIABLE, SEQUENCE, Chain, Pattern
+from orangecontrib.edm.core.programs.patterns.forest import (
+    SAME_VARIABLE,
+    SEQUENCE,
+    Branch,
+    Chain,
+    Pattern,
+)
+
+_BLOCK_WORDS = {"body": "", "cases": "", "handlers": "", "orelse": "else", "finalbody": "finally"}
+# A loose expression needs brackets where it is an operand of a tight one.
+_LOOSE = {"BinOp", "BoolOp", "Compare", "IfExp", "Lambda", "UnaryOp", "Assign", "AugAssign"}
+_TIGHT = {"BinOp", "UnaryOp", "Attribute", "Pointee", "Cast", "Step"}
+_INDENT = "    "
+# A literal or a name with nothing around it. A few single words are whole statements or mistakes.
+_BARE = re.compile(r"""(?!break|continue|pass|unde\w+_name)[-\w.]+|["'].*["']|\[]|\(\)|{}""")
+_PLAIN_LENGTH, _SCREEN_WIDTH = 30, 80  # characters
+_ANY_PATTERN, _TWO_PLACES, _ODD_PLACE, _BARE_VALUE = 0.5, 0.4, 0.6, 1.5
+
+#: The code of a node's children, by their fields.
+Parts = dict[str, list[str]]
+
+
+def as_code(pattern: Pattern) -> str:
+    """In the pattern's language, on as many lines as a program would have."""
+    writer = _CodeWriter(
+        LANGUAGES[pattern.language].notation,
+        variable="x" if pattern.kind == SAME_VARIABLE else "var",
+        gap="\n" if pattern.kind == SEQUENCE else "\n…\n",
+    )
+    first, *rest = [
+        f"?[{writer.write(tree)}]" if tree.head == "Slice" else writer.write(tree)
+        for tree in pattern.trees()
+    ]
+    return f"{on_one_line(first)}  ⋯  {on_one_line(rest[0])}" if rest else first
+
+
+def on_one_line(code: str) -> str:
+    *lines, last = [line.lstrip(" ") for line in code.split("\n")]
+    ended = (
+        line if line == "}" or line.endswith((":", "{", ";", "… }")) else f"{line};"
+        for line in lines
+    )
+    return " ".join([*ended, last])
+
+
+def obscurity(line: str) -> float:
+    """How hard it is to tell what a program does from a pattern, shown as this line of code.
+
+    A plain feature has 0, ``int(input(?))`` has 0.5 and the bare literal ``0`` has 1.5. The figures
+    were set by reading rules, and only choose between rules that are nearly as accurate.
+    """
+    if _BARE.fullmatch(line):
+        return _BARE_VALUE
+    excess = max(len(line) - _PLAIN_LENGTH, 0) / _SCREEN_WIDTH
+    in_two_places, in_odd_place = "⋯" in line, "? ‹" in line
+    return _ANY_PATTERN + _TWO_PLACES * in_two_places + _ODD_PLACE * in_odd_place + min(excess, 0.5)
+
+
+class _CodeWriter:
+    def __init__(self, notation: Notation, variable: str, gap: str) -> None:
+        self.notation, self.variable, self.gap = notation, variable, gap
+
+    def write(self, branch: Branch) -> str:
+        notation = self.notation
+        kind, qualifier = split_head(branch.head.removeprefix("Async"))
+        if kind in ("VAR", "Literal", "Name"):
+            return qualifier or self.variable
+        parts: Parts = defaultdict(list)
+        for field, child in branch.children:
+            text = self.write(child)
+            parts[field].append(f"({text})" if _needs_brackets(branch, field, child) else text)
+        if kind == "Call":
+            return self._call(qualifier, parts)
+        if kind in ("Compare", "BoolOp", "Slice"):
+            return self._joined(kind, qualifier, parts)
+        if kind == "Module" or (kind in notation.wrappers and list(parts) == ["body"]):
+            return self._block(parts["body"])
+        if kind not in notation.templates:
+            return f"{kind}({_arguments(parts)})"
+        header = self._filled(kind, qualifier, parts)
+        if branch.head == "Expr" and not any(
+            child.head.startswith(notation.effects) for _, child in branch.children
+        ):
+            return f"{header} ‹on its own line›"
+        return self._with_blocks(header, parts) if header.endswith(notation.opens) else header
+
+    def _call(self, qualifier: str, parts: Parts) -> str:
+        callee = f"?{qualifier}" if qualifier[:1] in ("", ".") else qualifier
+        callee, arguments = parts.pop("func", [callee])[0], _arguments(parts)
+        takes_more = qualifier.endswith(self.notation.formatters) and "%" in arguments
+        return f"{callee}({arguments}{', …' if takes_more and len(parts) == 1 else ''})"
+
+    def _joined(self, kind: str, qualifier: str, parts: Parts) -> str:
+        """Nodes whose number of operands varies."""
+        if kind == "Slice":
+            fields = ("lower", "upper", "step") if "step" in parts else ("lower", "upper")
+            return ":".join(parts.get(field, "?")[0] for field in fields)
+        signs = [self.notation.sign(operator) for operator in qualifier.split(",")]
+        known = parts["values"] or (parts["left"] or ["?"]) + parts["comparators"]
+        first, *rest = known + ["?"] * (len(signs) + 1 - len(known))
+        return first + "".join(f" {each} {text}" for each, text in zip(signs, rest, strict=False))
+
+    def _filled(self, kind: str, qualifier: str, parts: Parts) -> str:
+        """The template, with any field that it has no place for noted at the end."""
+        template, opens = self.notation.templates[kind], self.notation.opens
+        if callable(template):
+            template = template(qualifier, parts)
+        slots = [name for _, name, _, _ in Formatter().parse(template) if name]
+        placed = {*slots, "name", *_BLOCK_WORDS}
+        unplaced = {field: texts for field, texts in parts.items() if field not in placed}
+        filling = {}
+        for slot in slots:
+            if slot == "q":
+                filling[slot] = qualifier or ", ".join(parts.get("name", "?"))
+            elif slot == "sign":
+                filling[slot] = self.notation.sign(qualifier)
+            elif slot == "args":
+                filling[slot], unplaced = _arguments(unplaced) if unplaced else "…", {}
+            elif slot in parts:
+                filling[slot] = ", ".join(parts[slot])
+            else:
+                filling[slot] = "for …" if slot == "generators" else "?"
+        text = template.format_map(filling)
+        for field, texts in unplaced.items():
+            listed = ", ".join(texts)
+            extra = f" if {listed}" if field == "ifs" else f" ‹{field}: {listed}›"
+            ending = opens if text.endswith(opens) else ""
+            text = text.removesuffix(opens) + extra + ending
+        return text
+
+    def _with_blocks(self, header: str, parts: Parts) -> str:
+        notation = self.notation
+        has_body = "body" in parts or "cases" in parts
+        lines = [] if has_body else [f"{header} … {notation.closes}".strip()]
+        for field, word in _BLOCK_WORDS.items():
+            statements = parts.get(field)
+            if not statements:
+                continue
+            block = self._block(statements)
+            if field == "orelse" and _is_if([header]) and _is_if(statements):
+                lines.append(notation.else_if + block.removeprefix("if"))
+            elif field == "handlers":
+                lines.append(block)
+            else:
+                lines.append(word + notation.opens if word else header)
+                lines.append(_INDENT + block.replace("\n", f"\n{_INDENT}"))
+                lines += filter(None, [notation.closes])
+        return "\n".join(lines)
+
+    def _block(self, statements: list[str]) -> str:
+        ends = self.notation.ends
+        return self.gap.join(
+            text if text.endswith((ends, "\n}", "… }")) or text[0] == "#" else text + ends
+            for text in statements
+        )
+
+
+def _needs_brackets(parent: Branch, field: str, child: Branch) -> bool:
+    (kind, qualifier), inner = split_head(parent.head), split_head(child.head)[0]
+    if kind == "Compare":
+        return inner in ("Assign", "BoolOp", "Compare", "IfExp")
+    if kind == "BoolOp":
+        return inner in ("Assign", "IfExp") or (qualifier, child.head) == ("And", "BoolOp[Or]")
+    return inner in _LOOSE and (kind in _TIGHT or (kind, field) == ("Subscript", "value"))
+
+
+def _is_if(statements: list[str]) -> bool:
+    return len(statements) == 1 and statements[0].startswith("if ")
+
+
+def _arguments(parts: Parts) -> str:
+    placed = {int(name[4:]): texts[0] for name, texts in parts.items() if name.startswith("args")}
+    others = [text for name, texts in parts.items() if name[:4] != "args" for text in texts]
+    if others and not placed:
+        return ", ".join(["…", *others])
+    return ", ".join([placed.get(i, "?") for i in range(max(placed, default=0) + 1)] + others)
+
 
 _THINGS = {
-    **{"VAR": "a variable", "UNBOUND": "an undefined name", "Literal": "the value {q}"},
-    **{"Name": "the name {q}", "For": "a for loop", "While": "a while loop", "If": "an if"},
-    **{"Assign": "an assignment", "AugAssign": "an update with {sign}=", "Return": "a return"},
-    **{"Expr": "a call or value on its own line", "FunctionDef": "a function {q}"},
-    **{"Import": "an import", "ImportFrom": "an import", "ExceptHandler": "an except"},
-    **{"Delete": "a del", "Assert": "an assert", "ClassDef": "a class", "Call": "a call"},
-}
+    "VAR": "a variable", "UNBOUND": "an undefined name", "Literal": "the value {q}",
+    "Name": "the name {q}", "For": "a for loop", "While": "a while loop", "If": "an if",
+    "Assign": "an assignment", "AugAssign": "an update with {sign}=", "Return": "a return",
+    "Expr": "a call or value on its own line", "FunctionDef": "a function {q}",
+    "Import": "an import", "ImportFrom": "an import", "ExceptHandler": "an except",
+    "Delete": "a del", "Assert": "an assert", "ClassDef": "a class", "Call": "a call",
+}  # fmt: skip
 # What a node does, by its parent's type and the field; "" stands for any other field.
 _ROLES = {
     "Assign": {"targets": "assigned to", "value": "copied to a variable"},
@@ -64,11 +247,9 @@ _ORDINALS = {"args0": "the first", "args1": "the second", "args2": "the third"}
 
 
 def in_words(pattern: Pattern) -> str:
-    words, first, second = (
-        _Words(LANGUAGES[pattern.language].notation),
-        pattern.first,
-        pattern.second,
-    )
+    """A phrase that can follow "has" or "lacks"."""
+    words = _PhraseWriter(LANGUAGES[pattern.language].notation)
+    first, second = pattern.first, pattern.second
     if pattern.kind == SEQUENCE:
         one, other = words.thing(first[-1]), words.thing(second[-1])
         if first[1] != second[1]:
@@ -80,7 +261,7 @@ def in_words(pattern: Pattern) -> str:
     return _tidy(words.phrase(pattern), words.place(first))
 
 
-class _Words:
+class _PhraseWriter:
     def __init__(self, notation: Notation) -> None:
         self.notation = notation
 
@@ -103,11 +284,8 @@ class _Words:
     def thing(self, head: str) -> str:
         kind, qualifier = split_head(head)
         if kind == "Expr" and qualifier:
-            return (
-                f"a step with {qualifier}"
-                if qualifier in ("++", "--")
-                else f"a call of {qualifier}"
-            )
+            is_step = qualifier in ("++", "--")
+            return f"a step with {qualifier}" if is_step else f"a call of {qualifier}"
         words = self.notation.things.get(kind) or _THINGS.get(kind, f"a {kind.lower()}")
         return words.format(q=qualifier, sign=self.notation.sign(qualifier)).strip()
 
