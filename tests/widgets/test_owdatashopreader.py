@@ -92,7 +92,7 @@ class TestDataShopReader(WidgetTest):
         assert "Input" not in self.data().domain
         assert column(self.tick("Input"), "Input") == ["my words", "more words"]
         assert "KC (<b>)" not in self.tick("KC (<b>)", Qt.Unchecked).domain
-        simulate.combobox_activate_item(self.widget.samples, "Two")
+        simulate.combobox_activate_item(self.widget.controls.sample, "Two")
         assert column(self.data(), "Input") == ["other words"]
         self.widget.picker.choose(typed(self.folder, STEPS, "other.txt"))
         assert len(self.data()) == 4
@@ -109,7 +109,7 @@ class TestDataShopReader(WidgetTest):
         rows = [f"a|{day}|p|s{day}|HINT|x" for day in ("3/3/24", "1/2/24", "2/1/24")]
         header = "Anon Student Id|Time|Problem Name|Step Name|Outcome|KC (M)"
         assert self.open("\n".join([header, *rows])) is None
-        simulate.combobox_activate_item(self.widget.dates, "Day first (31/1)")
+        simulate.combobox_activate_item(self.widget.controls.day_first, "Day first (31/1)")
         assert column(self.data(), "Step Name") == ["s2/1/24", "s1/2/24", "s3/3/24"]
 
     def test_an_encoding_is_asked_for_and_does_not_outlive_its_file(self):
@@ -119,7 +119,7 @@ class TestDataShopReader(WidgetTest):
         self.widget.picker.choose(self.folder / "ru.txt")
         self.data()
         assert "encoding" in str(self.widget.Warning.caution)
-        simulate.combobox_activate_item(self.widget.encodings, "Cyrillic")
+        simulate.combobox_activate_item(self.widget.controls.encoding, "Cyrillic")
         assert column(self.data(), "Anon Student Id") == ["Лариса"]
         assert not self.widget.Warning.active
         assert "Лариса" not in str(self.widget.settingsHandler.pack_data(self.widget))

@@ -1,12 +1,13 @@
 from ast import literal_eval
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import openpyxl
 from AnyQt.QtCore import QEvent, Qt
 from AnyQt.QtGui import QFocusEvent
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QApplication
+from AnyQt.QtWidgets import QApplication, QFileDialog
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
@@ -68,9 +69,9 @@ class TestStepLog(WidgetTest):
     def test_the_headline_asks_for_skills_until_there_is_one(self):
         self.widget.picker.choose(typed(self.folder, BOOK))
         self.data()
-        assert "type one beside each question" in self.widget.summary.text()
+        assert "type one beside each question" in self.widget.finding.text()
         self.type_in("Q1", "Skills", "add")
-        assert "type one" not in self.widget.summary.text()
+        assert "type one" not in self.widget.finding.text()
 
     def test_each_message_leads_to_the_next_choice(self):
         self.widget.picker.choose(typed(self.folder, LOG))
@@ -118,7 +119,7 @@ class TestStepLog(WidgetTest):
         book.save(self.folder / "book.xlsx")
         self.widget.picker.choose(self.folder / "book.xlsx")
         assert column(self.data(), "KC (skill)") == ["Autumn", "Spring"]
-        simulate.combobox_activate_item(self.widget.worksheets, "Spring")
+        simulate.combobox_activate_item(self.widget.controls.worksheet, "Spring")
         assert column(self.data(), "KC (skill)") == ["Spring"]
         assert not self.widget.Warning.active
 
@@ -196,7 +197,10 @@ class TestStepLog(WidgetTest):
         editor.skills.setText("=ratio")
         editor.buttons["Set"].click()
         assert {*column(self.data(), "KC (Skills)")} == {"=ratio"}
-        self.widget.save_skills(self.folder / "skills.csv")
+        chosen = (str(self.folder / "skills"), "")
+        with patch.object(QFileDialog, "getSaveFileName", return_value=chosen):
+            editor.buttons["Save…"].click()
+        self.process_events(self.widget.Information.saved.is_shown)
         assert "Q1, =ratio" in (self.folder / "skills.csv").read_text(encoding="utf-8")
         editor.buttons["Reset"].click()
         assert {*column(self.data(), "KC (Skills)")} == {"all questions"}

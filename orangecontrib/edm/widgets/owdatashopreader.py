@@ -1,10 +1,8 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from AnyQt.QtWidgets import QAbstractItemView, QFormLayout
+from AnyQt.QtWidgets import QAbstractItemView
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Msg
 
@@ -15,9 +13,10 @@ from orangecontrib.edm.api.steps import kc_heading
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, add_form, expert_box
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
+from orangecontrib.edm.widgets.parts.controls import CheckList
+from orangecontrib.edm.widgets.parts.logs.reader import LogReader
+from orangecontrib.edm.widgets.parts.options import choice_option, saved, switch_option
+from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HINT = (
     "Choose or drop a student-step or transaction export from DataShop, or tick "
@@ -33,13 +32,15 @@ TOOLTIPS = {
 
 @dataclass(frozen=True)
 class Request:
+    """All that decides what is read from the files, whichever KC model is then chosen."""
+
     path: str
     kc_files: list[str]
     options: DataShopOptions
 
 
 @dataclass(frozen=True)
-class Result:
+class ExportResult:
     request: Request
     export: LoadedExport
     models: Table
@@ -49,8 +50,12 @@ class Result:
 
 
 def read(
-    request: Request, last: Result | None, kc_model: str, left_out: list[str], progress: Progress
-) -> Result:
+    request: Request,
+    last: ExportResult | None,
+    kc_model: str,
+    left_out: list[str],
+    progress: Progress,
+) -> ExportResult:
     """A fault in one KC model still gives the list of models, so that another can be chosen."""
     if last is not None and last.request == request:
         export, models = last.export, last.models
@@ -61,7 +66,7 @@ def read(
         models, progress = export.model_table(), part_of(progress, 0.8, 1)
     if kc_model not in export.log.models:
         kc_model = export.default_model()
-    result = Result(request, export, models, kc_model)
+    result = ExportResult(request, export, models, kc_model)
     others = [name for name in export.log.models if name not in left_out]
     try:
         return replace(result, reading=make_reading(export.log, kc_model, others, progress))
@@ -75,58 +80,51 @@ class OWDataShopReader(LogReader):
     icon = "icons/datashop-reader.svg"
     priority = 10
     keywords = "datashop, export, transactions, student-step, kdd cup, kc model, tutor log, open"
+    window_size = (980, 640)
     sample_name = TUTOR_SAMPLE
 
     class Warning(LogReader.Warning):
         other_model = Msg("There is no skill model '{}' any more, so '{}' is used.")
 
-    kc_model = Setting("", schema_only=True)
-    kc_file = Setting({}, schema_only=True)
-    second_kc_file = Setting({}, schema_only=True)
-    sample = Setting(None, schema_only=True)
-    recount = Setting(False, schema_only=True)
-    left_out_models = Setting([], schema_only=True)
-    keep_columns = Setting([], schema_only=True)
+    kc_model = saved("")
+    kc_file = saved({})
+    second_kc_file = saved({})
+    sample = choice_option(None, "Sample", "Samples may share rows, so one is read.")
+    recount = switch_option(
+        False,
+        "Recount tries",
+        "Count each student's tries (opportunities) at each skill, not the export's.",
+    )
+    left_out_models = saved([])
+    keep_columns = saved([])
 
     def __init__(self) -> None:
-        super().__init__(HINT, TOOLTIPS)
-        self.result: Result | None = None
+        super().__init__()
+        self.result: ExportResult | None = None
         self._is_new_file = False
-        box = gui.vBox(self.controlArea, "Skill model file (optional)")
+
+        box = self.option_box("Skill model file (optional)")
         box.setToolTip("A KC model file, from DataShop or from KC Model Editor.")
-        prompts = {"kc_file": "More models", "second_kc_file": "Add another file"}
         self.kc_pickers = [
-            FilePicker(
-                self, name, file_types=FILE_TYPES, prompt=prompt, optional=True, takes_drops=False
-            )
-            for name, prompt in prompts.items()
+            self.extra_picker("kc_file", "More models"),
+            self.extra_picker("second_kc_file", "Add another file"),
         ]
         for picker in self.kc_pickers:
             picker.changed.connect(self._kc_file_chosen)
-            box.layout().addWidget(picker)
-
-        self.form = add_form(self, "Reading")
-        self.samples = Choice("Samples may share rows, so one is read.", self.setter("sample"))
-        self.form.addRow("Sample:", self.samples)
-        self.form.addRow("Dates:", self.dates)
-        experts = expert_box(self.controlArea)
-        form = QFormLayout()
-        gui.widgetBox(experts, orientation=form)
-        form.addRow("Encoding:", self.encodings)
-        tooltip = "Count each student's tries (opportunities) at each skill, not the export's."
-        gui.checkBox(
-            experts, self, "recount", "Recount tries", callback=self.restart, tooltip=tooltip
-        )
+            box.add_row(picker)
+        self.reading_box = self.option_box("Reading", "sample", "day_first")
         self.extras = CheckList(
-            "The other skill models, for comparing, and further columns. Columns such as Input or "
-            "Class can hold students' own words, or people's names.",
+            "The other skill models, for comparing, and further columns. Columns such as "
+            "Feedback Text or Class can hold students' own words, or people's names.",
             self._extras_ticked,
         )
-        gui.vBox(experts, "Also keep").layout().addWidget(self.extras)
-        gui.rubber(self.controlArea)
+        self.expert_options("encoding", "recount").add_row(self.extras, "Also keep")
+
+        self.view = TableView(TOOLTIPS)
         self.view.setSelectionMode(QAbstractItemView.SingleSelection)
         self.view.rows_selected.connect(self._model_clicked)
-        self.show_row(self.form, self.samples, False)
+        self.set_main_area(HINT, self.view, self.notes)
+        self.reading_box.show_row(self.controls.sample, False)
         self.restart()
 
     def forget_file(self) -> None:
@@ -141,16 +139,16 @@ class OWDataShopReader(LogReader):
     def restart(self) -> None:
         kc_files = [picker.path for picker in self.kc_pickers if picker.path]
         self.kc_pickers[1].setVisible(bool(kc_files))
-        if not self.path():
+        if not self.paths():
             self.clear()
             return
         options = DataShopOptions(
             self.sample, list(self.keep_columns), self.day_first, self.recount, self.encoding
         )
-        request = Request(self.path(), kc_files, options)
+        request = Request(self.paths()[0], kc_files, options)
         self.run(partial(read, request, self.result, self.kc_model, list(self.left_out_models)))
 
-    def show_result(self, result: Result | None) -> None:
+    def show_result(self, result: ExportResult | None) -> None:
         last, self.result = self.result, result
         self.Warning.other_model.clear()
         self.content.show_content(result is not None)
@@ -165,38 +163,34 @@ class OWDataShopReader(LogReader):
         export = result.export
         if last is None or last.models is not result.models:
             self.view.set_table(result.models)
-        self.view.select_rows([list(export.log.models).index(self.kc_model)])
+        self.view.select_rows([self._models().index(self.kc_model)])
         self.view.scrollTo(self.view.selectedIndexes()[0])
         if export.samples:
-            self.samples.offer({name: name for name in sorted(export.samples)}, export.samples[0])
-        self.show_row(self.form, self.samples, len(export.samples) > 1)
-        others = self._other_models()
+            self.controls.sample.offer(sorted(export.samples), export.samples[0])
+        self.reading_box.show_row(self.controls.sample, len(export.samples) > 1)
+        others = {kc_heading(name): name for name in self._models() if name != self.kc_model}
         kept = [heading for heading, name in others.items() if name not in self.left_out_models]
         self.extras.offer([*others, *export.export.optional_columns()], kept + self.keep_columns)
         self.show_reading(result.reading, result.error)
 
-    def send_report(self) -> None:
-        super().send_report()
-        if self.result is not None:
-            self.report_raw("Skill models", self.view.as_html())
+    def report_result(self) -> None:
+        super().report_result()
+        self.report_view("Skill models", self.view)
 
-    def _other_models(self) -> dict[str, str]:
-        names = self.result.export.log.models if self.result else ()
-        return {kc_heading(name): name for name in names if name != self.kc_model}
+    def _models(self) -> list[str]:
+        return [*self.result.export.log.models] if self.result else []
 
     def _model_clicked(self, rows: list[int]) -> None:
-        if (
-            rows
-            and self.result
-            and (name := [*self.result.export.log.models][rows[0]]) != self.kc_model
-        ):
-            self.setter("kc_model")(name)
+        if rows and self._models()[rows[0]] != self.kc_model:
+            self.kc_model = self._models()[rows[0]]
+            self.restart()
 
     def _extras_ticked(self, ticked: list[str]) -> None:
-        models = self.result.export.log.models if self.result else ()
-        listed = {kc_heading(name): name for name in models if self.extras.lists(kc_heading(name))}
-        self.left_out_models = [name for heading, name in listed.items() if heading not in ticked]
-        self.setter("keep_columns")([heading for heading in ticked if heading not in listed])
+        models = {kc_heading(name): name for name in self._models()}
+        unticked = [heading for heading in models if heading not in ticked]
+        self.left_out_models = [models[each] for each in unticked if self.extras.lists(each)]
+        self.keep_columns = [heading for heading in ticked if heading not in models]
+        self.restart()
 
     def _kc_file_chosen(self) -> None:
         # A new file's model is what its user wants to see; on reading again, the choice stands.

@@ -3,13 +3,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QTabWidget, QWidget
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
-from Orange.widgets.widget import Input, Msg
+from Orange.widgets.widget import Input
 
 from orangecontrib.edm.api import steps
 from orangecontrib.edm.api.logs.step_log_form import (
@@ -18,16 +14,15 @@ from orangecontrib.edm.api.logs.step_log_form import (
     SavedForm,
     attempt_reading,
 )
-from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
 from orangecontrib.edm.core.tables.marks import UnknownFullMarks
-from orangecontrib.edm.widgets.parts.controls import Choice
-from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
-from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.logs.choices_form import ChoicesForm
 from orangecontrib.edm.widgets.parts.logs.question_grid import QuestionEditor
-from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES, LogReader
+from orangecontrib.edm.widgets.parts.logs.reader import LogReader
+from orangecontrib.edm.widgets.parts.options import choice_option, saved
+from orangecontrib.edm.widgets.parts.style import tabs_of
+from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HINT = (
     "Choose or drop your gradebook, a quiz exported from Moodle, Canvas, Forms or the like, or any "
@@ -49,56 +44,41 @@ class OWStepLog(LogReader):
         "assistments, skills, q-matrix, recount, opportunities"
     )
     takes_several_files = True
+    window_size = (1080, 640)
 
     class Inputs:
         data = Input("Data", Table, default=True)
         q_matrix = Input("Q-matrix", Table)
 
-    class Error(LogReader.Error):
-        not_saved = Msg("{}")
-
-    sample_name = Setting("simulated_gradebook.csv", schema_only=True)
-    q_matrix_file = Setting({}, schema_only=True)
-    worksheet = Setting(None, schema_only=True)
-    chosen = Setting({}, schema_only=True)  # the fields of `StepLogChoices` that the user has set
-    question_edits = Setting({}, schema_only=True)  # see core/logs/marks/grid.py
-    judged_prints = Setting([], schema_only=True)
+    sample_name = saved("simulated_gradebook.csv")
+    q_matrix_file = saved({})
+    worksheet = choice_option(None, "Sheet", "All the quizzes, or one sheet.")
+    chosen = saved({})  # the fields of `StepLogChoices` that the user has set
+    question_edits = saved({})  # see core/logs/marks/grid.py
+    judged_prints = saved([])
 
     def __init__(self) -> None:
-        super().__init__(HINT, {steps.SCORE: "The mark as a share of the full mark."})
+        super().__init__()
         self.data: Table | None = None
         self.q_matrix: Table | None = None
         self.found = ReadingAttempt()
-        self.q_picker = FilePicker(
-            self,
-            "q_matrix_file",
-            file_types=FILE_TYPES,
-            prompt="Skills sheet (optional)",
-            optional=True,
-            takes_drops=False,
-        )
+        self.q_picker = self.extra_picker("q_matrix_file", "Skills sheet (optional)")
         self.q_picker.changed.connect(self.restart)
-        self.source_box.layout().addWidget(self.q_picker)
-        self.worksheets = Choice("All the quizzes, or one sheet.", self._worksheet_chosen)
-        self.form = ChoicesForm(self, self.choose, self.worksheets)
-        gui.rubber(self.controlArea)
+        self.source_box.add_row(self.q_picker)
+        self.source_box.add("worksheet", on_change=self._worksheet_chosen)
+        self.form = ChoicesForm(self, self.choose)
         # The control area does not widen when hidden rows appear.
-        self.source_box.setMinimumWidth(self.form.marks.parentWidget().sizeHint().width() + 20)
-        self._show_form()
-        self.restart()
+        self.source_box.setMinimumWidth(self.form.marks.sizeHint().width() + 20)
 
-    def sizeHint(self) -> QSize:
-        return QSize(1080, 640)
-
-    def results_view(self) -> QWidget:
         self.questions = QuestionEditor()
         self.questions.edited.connect(self._edit_questions)
         self.questions.reset.connect(self._reset_questions)
-        self.questions.save.connect(self._ask_to_save)
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.questions, "Questions")
-        self.tabs.addTab(self.view, "Answers")
-        return self.tabs
+        self.questions.save.connect(self._save_skills)
+        self.view = TableView({steps.SCORE: "The mark as a share of the full mark."})
+        self.tabs = tabs_of({"Questions": self.questions, "Answers": self.view})
+        self.set_main_area(HINT, self.tabs, self.notes)
+        self._show_form()
+        self.restart()
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -116,7 +96,8 @@ class OWStepLog(LogReader):
         if name in ABOUT_MARKS:
             self.judged_prints = self.found.prints
         kept = {key: old for key, old in self.chosen.items() if key not in void}
-        self.setter("chosen")(kept | {name: value})
+        self.chosen = kept | {name: value}
+        self.restart()
 
     def forget_file(self) -> None:
         """The questions' edits stay, as they are kept for each quiz apart."""
@@ -126,7 +107,6 @@ class OWStepLog(LogReader):
         for control in (self.picker, self.controls.use_sample):
             control.setEnabled(self.data is None)
         self.q_picker.setEnabled(self.q_matrix is None)
-        self.Error.not_saved.clear()
         if self.data is None and not self.paths():
             self.clear()
             return
@@ -155,32 +135,20 @@ class OWStepLog(LogReader):
             self.tabs.setTabEnabled(0, found.questions is not None)
             self.tabs.setTabEnabled(1, reading is not None)
         if reading and found.questions and not any(found.questions.skills):
-            self.summary.setText(reading.summary() + SKILLS_ADVICE)
+            self.finding.setText(reading.summary() + SKILLS_ADVICE)
         if error and found.questions is None:
             self.content.show_error(error)
         elif error:
-            self.summary.setText(
+            self.finding.setText(
                 error + FULL_MARK_ADVICE * isinstance(found.error, UnknownFullMarks)
             )
             self.notes.setPlainText(f"Recognised as: {found.platform}." if found.platform else "")
 
-    def save_skills(self, path: str | Path) -> None:
-        if (grid := self.found.questions) is not None:
-            self.Error.not_saved.clear()
-            try:
-                write_skills_sheet(path, grid.items[grid.used], grid.skills[grid.used])
-            except InputError as error:
-                self.Error.not_saved(str(error))
-
-    def send_report(self) -> None:
-        if self.reading is not None:
-            self.report_text(self.form.chosen_columns())
-        super().send_report()
-
     def _show_form(self) -> None:
         sheets = self.found.worksheets
         options = {"All quizzes": None} | {name: name for name in sheets}
-        self.worksheets.offer(options, self.worksheet if self.worksheet in sheets else None)
+        self.controls.worksheet.offer(options, self.worksheet if self.worksheet in sheets else None)
+        self.source_box.show_row(self.controls.worksheet, len(sheets) > 1)
         has_q_matrix = self.q_matrix is not None or bool(self.q_picker.path)
         self.form.show(self.found, has_q_matrix=has_q_matrix)
 
@@ -189,30 +157,36 @@ class OWStepLog(LogReader):
             self.question_edits = self.found.edits
         # Version 0.1.0 stored the ticked columns. Which were unticked shows only once the file is
         # read, so this part of the migration cannot be in `migrate_settings`.
-        if "questions" in self.chosen and (grid := self.found.questions) is not None:
+        grid = self.found.questions
+        if "questions" in self.chosen and grid is not None:
             rows = np.flatnonzero(grid.used != (grid.doubts == ""))
             used = grid.used[rows].tolist()
             self.question_edits = grid.edited(self.question_edits, rows, "used", used)
             self.chosen = {key: old for key, old in self.chosen.items() if key != "questions"}
 
     def _edit_questions(self, places: list[int], field: str, values: list[Any]) -> None:
-        if (grid := self.found.questions) is not None:
-            self.setter("question_edits")(grid.edited(self.question_edits, places, field, values))
+        grid = self.questions.model.grid
+        self.question_edits = grid.edited(self.question_edits, places, field, values)
+        self.restart()
 
     def _reset_questions(self) -> None:
-        if (grid := self.found.questions) is not None:
-            self.setter("question_edits")(grid.forgotten(self.question_edits))
+        self.question_edits = self.questions.model.grid.forgotten(self.question_edits)
+        self.restart()
 
-    def _ask_to_save(self) -> None:
+    def _save_skills(self) -> None:
+        grid = self.questions.model.grid
+        items, skills = grid.items[grid.used], grid.skills[grid.used]
         in_use = self.q_picker.path
-        name = Path(in_use or "skills").stem + ".csv"
-        path = ask_where_to_save(self, "Save Skills Sheet", name, in_use or self.picker.path)
-        if path:
-            self.save_skills(path)
+        self.save_file(
+            "Save Skills Sheet",
+            Path(in_use or "skills").stem + ".csv",
+            lambda path, _progress: write_skills_sheet(path, items, skills),
+            beside=in_use or self.picker.path,
+        )
 
-    def _worksheet_chosen(self, name: object) -> None:
+    def _worksheet_chosen(self) -> None:
         self.chosen = {}
-        self.setter("worksheet")(name)
+        self.restart()
 
 
 if __name__ == "__main__":

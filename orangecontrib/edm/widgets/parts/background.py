@@ -116,9 +116,11 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         for name in outputs:
             getattr(self.Outputs, name).send(None if result is None else getattr(result, name))
 
-    def save_file(self, title: str, name: str, write: Callable[[Path, Progress], Any]) -> None:
+    def save_file(
+        self, title: str, name: str, write: Callable[[Path, Progress], Any], beside: str = ""
+    ) -> None:
         """Ask where to save, write the file in the background, and say how that went."""
-        path = ask_where_to_save(self, title, name)
+        path = ask_where_to_save(self, title, name, beside)
         if path is None:
             return
 

@@ -16,6 +16,32 @@ from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
+DATES = {"As the file shows": None, "Month first (1/31)": False, "Day first (31/1)": True}
+_WESTERN = "cp1252"
+ENCODINGS = {
+    "Automatic": None,
+    "Western": _WESTERN,
+    "Central European": "cp1250",
+    "Cyrillic": "cp1251",
+    "Greek": "cp1253",
+    "Turkish": "cp1254",
+    "Hebrew": "cp1255",
+    "Arabic": "cp1256",
+    "Baltic": "cp1257",
+    "Vietnamese": "cp1258",
+    "Thai": "cp874",
+    "Japanese": "cp932",
+    "Korean": "cp949",
+    "Simplified Chinese": "gb18030",
+    "Traditional Chinese": "cp950",
+    "Western, old Mac": "mac_roman",
+}
+ENCODING_TOOLTIP = (
+    "For files, and names in a zip, that are not in Unicode. Automatic reads them as this "
+    "computer writes them on Windows, and as Western elsewhere. If letters look wrong, "
+    "choose the language of the computer that saved the file."
+)
+
 
 def add_name_box(widget: OWWidget, usual_name: str) -> None:
     """The box in which a learner widget's `learner_name` setting is typed."""
@@ -103,3 +129,20 @@ class CheckList(QListWidget):
     def ticked(self) -> list[str]:
         items = map(self.item, range(self.count()))
         return [item.text() for item in items if item.checkState() == Qt.Checked]
+
+
+def keep_western_default(settings: dict, *file_settings: str) -> None:
+    """Migrate a workflow of 0.2.0 or before, when Automatic meant Western on every computer."""
+    if any(map(settings.get, file_settings)) and not settings.get("encoding"):
+        settings["encoding"] = _WESTERN
+
+
+class EncodingChoice(Choice):
+    """Gives `on_change` the name of a codec, or None for the usual encodings."""
+
+    def __init__(self, encoding: str | None, on_change: Callable[[object], None]) -> None:
+        super().__init__(ENCODING_TOOLTIP, on_change)
+        self.show_encoding(encoding)
+
+    def show_encoding(self, encoding: str | None) -> None:
+        self.offer(ENCODINGS, encoding)

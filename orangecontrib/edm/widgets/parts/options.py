@@ -28,7 +28,7 @@ from AnyQt.QtWidgets import (
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import OWWidget
 
-from orangecontrib.edm.widgets.parts.controls import Choice
+from orangecontrib.edm.widgets.parts.controls import DATES, ENCODING_TOOLTIP, ENCODINGS, Choice
 
 
 def saved(default: Any, **description: Any) -> Any:
@@ -85,6 +85,16 @@ def choice_option(
     return saved(default, label=label, tooltip=tooltip, make=make)
 
 
+def dates_option() -> Any:
+    """A reader's `day_first`."""
+    return choice_option(None, "Dates", "How to read a date such as 01/02/2024.", DATES)
+
+
+def encoding_option() -> Any:
+    """A reader's `encoding`: the name of a codec, or None."""
+    return choice_option(None, "Encoding", ENCODING_TOOLTIP, ENCODINGS)
+
+
 class OptionBox(QGroupBox):
     """A titled box with a control on each row."""
 
@@ -107,8 +117,10 @@ class OptionBox(QGroupBox):
             self.form.addRow(control)
 
     def show_row(self, control: QWidget, shown: bool) -> None:
-        for part in filter(None, (control, self.form.labelForField(control))):
-            part.setVisible(shown)
+        control.setVisible(shown)
+        label = self.form.labelForField(control)
+        if label is not None:
+            label.setVisible(shown)
 
     def report_lines(self) -> list[tuple[str, str]]:
         """What the controls say, but for those that are hidden or disabled, as they do nothing."""

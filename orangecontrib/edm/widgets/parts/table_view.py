@@ -159,16 +159,10 @@ class _Model(AbstractSortTableModel):
 
     def text(self, row: int, column: int) -> str:
         variable = self.variables[column]
-        place = self.table.domain.index(variable)
-        features = len(self.table.domain.attributes)
-        if place < 0:
-            value = self.table.metas[row, -1 - place]
-        elif place < features:
-            value = self.table.X[row, place]
-        else:
-            value = np.atleast_1d(self.table.Y[row])[place - features]
+        value = self.table[int(row), variable]
         if variable.is_string:
-            return str(value)
+            return str(value.value)
+        value = float(value)
         if np.isnan(value):
             return ""
         if np.isinf(value):
@@ -184,8 +178,8 @@ class _Model(AbstractSortTableModel):
             return self.text(self.mapToSourceRows(index.row()), index.column())
         if role == Qt.CheckStateRole and self.ticked is not None and index.column() == 0:
             return Qt.Checked if self.mapToSourceRows(index.row()) in self.ticked else Qt.Unchecked
-        if role == Qt.ToolTipRole and (text := self.data(index)):
-            return plain_tooltip(text)
+        if role == Qt.ToolTipRole and self.data(index):
+            return plain_tooltip(self.data(index))
         return self._alignment(index.column()) if role == Qt.TextAlignmentRole else None
 
     def flags(self, index: QModelIndex) -> Any:

@@ -5,27 +5,27 @@ from functools import partial
 from typing import Any
 
 from AnyQt.QtCore import QSignalBlocker
-from AnyQt.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
-from Orange.widgets import gui
+from AnyQt.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QLineEdit, QWidget
 
 from orangecontrib.edm.api.logs.step_log_form import ReadingAttempt
 from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, several
 from orangecontrib.edm.core.tables.marks import parse_pass_mark
 from orangecontrib.edm.core.tables.times import UnclearDates
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, add_form, expert_box
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.logs.reader import LogReader
+from orangecontrib.edm.widgets.parts.options import OptionBox
 
 LAYOUTS = {"A row for each answer": LOG, "A column for each question": GRADEBOOK}
 SEPARATORS = {"Guess": None, "One skill a cell": "", **{s: s for s in ";,|+/_"}, "Space": " "}
 BLANKS = {"Ask if unclear": None, "No answer": False, "A wrong answer": True}
 UNITS = {"% of the full mark": True, "marks": False}
 COLUMNS = {
-    "student": ("Student:", "The column that says who answered."),
-    "item": ("Question:", "The column that names the question (item)."),
-    "kc": ("Skill:", "The column that names the skill (KC), or skills, that the answer needed."),
-    "outcome": ("Outcome:", "The column that says whether the answer was right, or its mark."),
-    "order": ("Order:", "A time or number that puts each student's rows in the order of practice."),
-    "attempt": ("Try:", "The column that numbers the tries at a question. Only the first counts."),
+    "student": ("Student", "The column that says who answered."),
+    "item": ("Question", "The column that names the question (item)."),
+    "kc": ("Skill", "The column that names the skill (KC), or skills, that the answer needed."),
+    "outcome": ("Outcome", "The column that says whether the answer was right, or its mark."),
+    "order": ("Order", "A time or number that puts each student's rows in the order of practice."),
+    "attempt": ("Try", "The column that numbers the tries at a question. Only the first counts."),
 }
 MOST_LISTED = 200
 USUAL_SHARE = 75
@@ -34,38 +34,37 @@ USUAL_SHARE = 75
 class ChoicesForm:
     """Fills a reader's control area. `choose` gets a field of `StepLogChoices` and its value."""
 
-    def __init__(
-        self, reader: LogReader, choose: Callable[[str, Any], None], worksheets: Choice
-    ) -> None:
-        self.fields: dict[str, Any] = {"worksheet": worksheets, "day_first": reader.dates}
-        self._reader, self._choose = reader, choose
-        self._forms: dict[str, QFormLayout] = {}
+    def __init__(self, reader: LogReader, choose: Callable[[str, Any], None]) -> None:
+        self.fields: dict[str, Any] = {}
+        self._choose = choose
 
-        self._form = self.columns = add_form(reader, "Columns")
-        self._add_row("worksheet", "Sheet:")
-        self._add(Choice, "layout", "Layout:", "How the table holds the answers.")
+        box = self.columns = reader.option_box("Columns")
+        self._add(box, Choice, "layout", "Layout", "How the table holds the answers.")
         for name, (label, tooltip) in COLUMNS.items():
-            self._add(Choice, name, label, tooltip)
-        self._add_row("day_first", "Dates:")
+            self._add(box, Choice, name, label, tooltip)
+        box.add("day_first")
+        self.fields["day_first"] = reader.controls.day_first
 
-        self._form = self.marks = add_form(reader, "Marks")
-        self._add(CheckList, "correct", "Correct:", "Tick the values that mean a right answer.")
+        box = self.marks = reader.option_box("Marks")
+        self._add(box, CheckList, "correct", "Correct", "Tick the values that mean a right answer.")
         self._add_pass_mark()
         absent = self.fields["absent"] = QLineEdit(placeholderText="abs, A, -, excused")
         absent.setToolTip("Further values that mean no answer, with commas between them.")
         absent.editingFinished.connect(self._absent_typed)
-        self._add_row("absent", "Absent:")
-        self._add(Choice, "blank_is_wrong", "Blanks:", "What an empty cell means.")
+        box.add_row(absent, "Absent")
+        self._add(box, Choice, "blank_is_wrong", "Blanks", "What an empty cell means.")
 
-        self._form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        gui.widgetBox(expert_box(reader.controlArea), orientation=self._form)
-        self._add(Choice, "kc_separator", "Split skills at:", "What parts the skills in one cell.")
-        self._add(CheckList, "keep_columns", "Also keep:", "Further columns, such as the class.")
-        merge = self.fields["merge"] = QCheckBox("An answer's rows for its skills")
+        box = reader.expert_options("encoding")
+        self._add(
+            box, Choice, "kc_separator", "Split skills at", "What parts the skills in a cell."
+        )
+        self._add(
+            box, CheckList, "keep_columns", "Also keep", "Further columns, such as the class."
+        )
+        merge = self.fields["merge"] = QCheckBox("Merge an answer's rows for its skills")
         merge.setToolTip("Left apart, such rows give away each other's outcome.")
         merge.clicked.connect(partial(choose, "merge"))
-        self._add_row("merge", "Merge:")
-        self._form.addRow("Encoding:", reader.encodings)
+        box.add_row(merge)
 
     def show(self, found: ReadingAttempt, *, has_q_matrix: bool) -> None:
         choices, fields = found.choices, self.fields
@@ -94,7 +93,6 @@ class ChoicesForm:
         is_log = choices.layout == LOG
         is_own = is_log or choices.layout == GRADEBOOK
         shown = dict.fromkeys(("outcome", "item", "attempt", "merge"), is_log) | {
-            "worksheet": len(found.worksheets) > 1,
             "layout": choices.layout is not None,
             "student": is_own,
             "kc": is_log and not has_q_matrix,
@@ -107,21 +105,13 @@ class ChoicesForm:
             "keep_columns": is_own and bool(spare),
         }
         for name, is_shown in shown.items():
-            self._reader.show_row(self._forms[name], fields[name], is_shown)
-        self.columns.parentWidget().setVisible(shown["layout"] or shown["worksheet"])
-        self.marks.parentWidget().setVisible(found.questions is not None)
+            fields[name].parent().show_row(fields[name], is_shown)
+        self.columns.setVisible(shown["layout"])
+        self.marks.setVisible(found.questions is not None)
 
-    def chosen_columns(self) -> list[tuple[str, str]]:
-        shown = [(label[:-1], self.fields[name]) for name, (label, _) in COLUMNS.items()]
-        return [(label, combo.currentText()) for label, combo in shown if not combo.isHidden()]
-
-    def _add(self, kind: type, name: str, label: str, tooltip: str) -> None:
+    def _add(self, box: OptionBox, kind: type, name: str, label: str, tooltip: str) -> None:
         self.fields[name] = kind(tooltip, partial(self._choose, name))
-        self._add_row(name, label)
-
-    def _add_row(self, name: str, label: str) -> None:
-        self._forms[name] = self._form
-        self._form.addRow(label, self.fields[name])
+        box.add_row(self.fields[name], label)
 
     def _add_pass_mark(self) -> None:
         self.has_pass_mark = QCheckBox("Pass mark:")
@@ -139,7 +129,7 @@ class ChoicesForm:
         row.layout().setContentsMargins(0, 0, 0, 0)
         row.layout().addWidget(self.pass_mark)
         row.layout().addWidget(self.unit, 1)
-        self._form.addRow(self.has_pass_mark, row)
+        self.marks.form.addRow(self.has_pass_mark, row)
 
     def _show_pass_mark(self, pass_mark: float | str | None) -> None:
         self.has_pass_mark.setChecked(pass_mark is not None)
@@ -156,6 +146,7 @@ class ChoicesForm:
         self._choose("pass_mark", mark if self.has_pass_mark.isChecked() else None)
 
     def _absent_typed(self) -> None:
-        if (line := self.fields["absent"]).isModified():
+        line = self.fields["absent"]
+        if line.isModified():
             line.setModified(False)
             self._choose("absent", [*filter(None, map(str.strip, line.text().split(",")))])

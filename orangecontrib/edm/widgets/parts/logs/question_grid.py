@@ -101,7 +101,8 @@ class QuestionEditor(QWidget):
         cells = {*self.model.grid.skills} if self.model.grid else ()
         skills = {skill.strip() for cell in cells for skill in cell.split(";")} - {""}
         # Replacing the list would interrupt a completion that is being offered.
-        if (listed := sorted(skills, key=str.casefold)) != self.known_skills.stringList():
+        listed = sorted(skills, key=str.casefold)
+        if listed != self.known_skills.stringList():
             self.known_skills.setStringList(listed)
 
     def _set_skills(self) -> None:
@@ -111,7 +112,8 @@ class QuestionEditor(QWidget):
             self.skills.clear()
 
     def _take_highest(self) -> None:
-        if (grid := self.model.grid) is not None:
+        grid = self.model.grid
+        if grid is not None:
             highest, places = grid.highest[self.model.places], self.model.places
             lacking = np.flatnonzero((grid.used & np.isnan(grid.full_marks))[places]).tolist()
             rows = [row for row in self.selected_rows() or lacking if highest[row] > 0]
@@ -224,8 +226,8 @@ class _Model(QAbstractTableModel):
             if column == SKILLS and not is_used and grid.doubts[place]:
                 return f"Not used: {grid.doubts[place]}"
             return self._text(place, column) or ("?" if column == FULL_MARK and is_used else "")
-        if role == Qt.ToolTipRole and column in (QUESTION, SKILLS) and (text := self.data(index)):
-            return plain_tooltip(text)
+        if role == Qt.ToolTipRole and column in (QUESTION, SKILLS) and self.data(index):
+            return plain_tooltip(self.data(index))
         if role == Qt.CheckStateRole and column == QUESTION:
             return Qt.Checked if is_used else Qt.Unchecked
         if role == Qt.ForegroundRole and not is_used:
