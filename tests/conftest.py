@@ -1,7 +1,10 @@
 import os
+import sys
 import tempfile
 
 import pytest
+from AnyQt.QtGui import QFont
+from AnyQt.QtWidgets import QApplication
 from hypothesis import settings
 
 from tests.benchmarks.harness import SHARED_DATA
@@ -11,6 +14,10 @@ _scratch = tempfile.TemporaryDirectory()
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 for _name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
     os.environ[_name] = _scratch.name
+if sys.platform == "win32":
+    # With no display, Qt finds no fonts on Windows, and does not ask it for the usual size.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
+    QApplication.setFont(QFont("Segoe UI", 9))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").rglob("*.md"))]
-RELEASED = "dd19c0b"  # 0.1.0
+RELEASED = "4396b4c"  # 0.2.0
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -32,20 +33,18 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+RELEASED_SCRIPTING = """a-paper beliefs feedback kc-models learning-rates mastery programs
+school-files student-models tutor-logs"""
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        *(
-            f"doc/scripting/{name}.md"
-            for name in ("beliefs", "kc-models", "programs", "student-models", "tutor-logs")
-        ),
-    ],
+    "page", ["README.md", *(f"doc/scripting/{name}.md" for name in RELEASED_SCRIPTING.split())]
 )
 def test_the_released_manuals_scripts_still_run(page, tmp_path, monkeypatch, capsys):
-    shown = subprocess.run(["git", "-C", ROOT, "show", f"{RELEASED}:{page}"], capture_output=True)
-    if shown.returncode:
+    command = ["git", "-C", ROOT, "show", f"{RELEASED}:{page}"]
+    shown = shutil.which("git") and subprocess.run(command, capture_output=True)
+    if not shown or shown.returncode:
         pytest.skip("the released manual is read from git's history, which is not here")
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(EXAMPLE.findall(shown.stdout.decode())), page, "exec"), {})

@@ -14,7 +14,11 @@ class TestProgramReader(WidgetTest):
     def setUp(self):
         self.widget = self.create_widget(OWProgramReader)
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        files = {"a/correct/1.py": "x = 1", "a/wrong/<b>.py": "print 1", "b/wrong/1.py": "y = 2"}
+        files = {
+            "a/correct/1.py": "x = 1",
+            "a/wrong/&lt;b&gt;.py": "print 1",
+            "b/wrong/1.py": "y = 2",
+        }
         for name, code in files.items():
             (self.folder / name).parent.mkdir(parents=True)
             (self.folder / name).write_text(code)

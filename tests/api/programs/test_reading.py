@@ -1,5 +1,6 @@
 import csv
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
@@ -204,12 +205,20 @@ def test_bad_programs_are_listed_and_stop_nothing(tmp_path, store):
     assert reasons["wrong/old.py"].startswith("Line 2") and "limit" in reasons["wrong/huge.py"]
 
 
-def test_programs_are_not_run_and_links_are_not_followed(tmp_path):
+def test_programs_are_not_run(tmp_path):
     programs = folder(tmp_path / "work", {"a.py": f"open({str(tmp_path / 'ran')!r}, 'w')"})
-    (programs / "b.py").symlink_to(folder(tmp_path, {"own.py": B}) / "own.py")
+    assert len(read_programs(programs)) == 1
+    assert not (tmp_path / "ran").exists()
+
+
+def test_links_are_not_followed(tmp_path):
+    programs = folder(tmp_path / "work", {"a.py": A})
+    with suppress(OSError):
+        (programs / "b.py").symlink_to(folder(tmp_path, {"own.py": B}) / "own.py")
+    if not (programs / "b.py").is_symlink():
+        pytest.skip("Wine makes no links, nor does Windows for an ordinary user")
     with pytest.warns(ProgramWarning, match="b.py"):
         assert len(read_programs(programs)) == 1
-    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize(
