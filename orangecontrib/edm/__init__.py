@@ -36,7 +36,7 @@ from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.api.students.afm import AFMLearner, AFMModel, AFMSlipLearner
 from orangecontrib.edm.api.students.calibration import calibration_figure
 from orangecontrib.edm.api.students.comparison import compare_student_models
-from orangecontrib.edm.api.students.curves import learning_curves
+from orangecontrib.edm.api.students.curves import learning_curve_figure, learning_curves
 from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model
 from orangecontrib.edm.api.students.kc_models.factors import factor_columns
 from orangecontrib.edm.api.students.kc_models.files import write_kc_model
@@ -51,7 +51,6 @@ from orangecontrib.edm.api.students.mastery_report import (
     write_student_sheets,
 )
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
-from orangecontrib.edm.api.students.pictures import learning_curve_figure
 from orangecontrib.edm.api.students.questions import check_questions, question_table
 from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
 from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner

@@ -21,11 +21,10 @@ from orangecontrib.edm.api.programs.autograder import feedback_on_files
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.students.afm import AFMLearner, AFMSlipLearner
 from orangecontrib.edm.api.students.comparison import compare_student_models
-from orangecontrib.edm.api.students.curves import trace_curves
+from orangecontrib.edm.api.students.curves import save_curve_pictures, trace_curves
 from orangecontrib.edm.api.students.mastery import trace_mastery
 from orangecontrib.edm.api.students.mastery_report import write_class_report
 from orangecontrib.edm.api.students.model import StudentModel
-from orangecontrib.edm.api.students.pictures import save_curve_pictures
 from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
 from orangecontrib.edm.api.tables import columns_in_order, text_column
 from orangecontrib.edm.core.errors import InputError

@@ -89,7 +89,7 @@ class TestEditor(Mishaps, WidgetTest):
         assert not self.bench.apply.isEnabled()
         assert self.kcs() - before == {"add fractions * like denominators"}
         assert "(-" in self.widget.figures.values["BIC"]
-        assert {*self.bench.plot.curve.group} == {0, 1}
+        assert len(self.bench.plot.plots[0].legend.items) == 3  # two skills, and AFM
         self.widget.undo_button.click()
         assert self.kcs() == before and not self.widget.undo_button.isEnabled()
         self.widget.redo_button.click()

@@ -52,7 +52,7 @@ class TestCompareModels(WidgetTest):
         simulate.combobox_activate_item(self.widget.controls.judge_by, "Later Steps")
         names = ["majority", "AFM", "Tracer", "Constant baseline"]
         assert list(self.result().get_column("Learner")) == names
-        assert [label.text for _, label in self.widget.plot.legend.items] == names
+        assert [label.text for _, label in self.widget.plot.plots[0].legend.items] == names
         assert self.widget.headline.text().startswith("By Later Steps on 6")
         assert "held-out ones: Tracer. " in self.widget.who_sees.text()
         self.widget.resize(self.widget.sizeHint())

@@ -10,7 +10,7 @@ from orangewidget.tests.utils import simulate
 from orangecontrib.edm import AFMLearner, sample_path
 from orangecontrib.edm.api.logs.datashop import datashop_reading
 from orangecontrib.edm.widgets.owlearningcurves import OWLearningCurves
-from orangecontrib.edm.widgets.parts.students.curve_style import on_two_lines
+from orangecontrib.edm.widgets.parts.plot import on_two_lines
 from tests.step_tables import typed_table
 
 
@@ -39,8 +39,9 @@ class TestLearningCurves(WidgetTest):
     def click_point(self, point, modifier=Qt.NoModifier):
         plot = self.widget.plot
         plot.grab()  # lays the plot out
-        place = QPointF(plot.curve.opportunity[point], plot.curve.error[point])
-        position = plot.mapFromScene(plot.errors.vb.mapViewToScene(place))
+        curve = self.widget.result.curves.of(self.widget.result.kc)
+        place = QPointF(curve.opportunity[point], curve.error[point])
+        position = plot.mapFromScene(plot.plots[0].vb.mapViewToScene(place))
         QTest.mouseClick(plot.viewport(), Qt.LeftButton, modifier, position)
         self.wait_until_finished()
 
@@ -60,7 +61,7 @@ class TestLearningCurves(WidgetTest):
 
     def test_cut_off_and_split(self):
         self.widget.controls.last_opportunity.setValue(5)
-        simulate.combobox_activate_item(self.widget.split_box, "Condition")
+        simulate.combobox_activate_item(self.widget.controls.split_by, "Condition")
         self.wait_until_finished()
         curves = self.get_output("Curves")
         assert curves.get_column("Opportunity").max() == 5
@@ -85,10 +86,10 @@ class TestLearningCurves(WidgetTest):
         self.send_signal(self.widget.Inputs.models, None, 1)
         self.send_signal("Data", typed_table(rows))
         self.wait_until_finished()
-        assert round(self.widget.plot.errors.viewRange()[0][1] - 0.5) == 4
+        assert round(self.widget.plot.plots[0].viewRange()[0][1] - 0.5) == 4
         assert self.get_output("Curves").get_column("Opportunity").max() == 50
         self.widget.controls.shows_tail.click()
-        assert round(self.widget.plot.errors.viewRange()[0][1] - 0.5) == 50
+        assert round(self.widget.plot.plots[0].viewRange()[0][1] - 0.5) == 50
 
     def test_titles_break_between_words(self):
         metrics, name = self.widget.fontMetrics(), "Geometry*Subtract*textbookDecompose-by-addition"
@@ -100,9 +101,9 @@ class TestLearningCurves(WidgetTest):
         self.send_signal(
             "Data", typed_table([(name, "a", y) for name in ("Ann", "Bo") for y in (0, 1)])
         )
-        simulate.combobox_activate_item(self.widget.split_box, "Anon Student Id")
+        simulate.combobox_activate_item(self.widget.controls.split_by, "Anon Student Id")
         self.wait_until_finished()
-        self.widget.plot.points_selected.emit([0])
+        self.widget.plot.keys_selected.emit([0])
         assert self.selected("Anon Student Id") == {("Ann",)}
         assert "Ann" not in repr(self.widget.settingsHandler.pack_data(self.widget))
 
@@ -117,6 +118,6 @@ class TestLearningCurves(WidgetTest):
         self.send_signal("Data", typed_table([("p", "<i>x", 0), ("p", "<i>x", 1)]))
         self.wait_until_finished()
         self.click_thumbnail("<i>x")
-        assert self.widget.plot.errors.titleLabel.item.toPlainText() == "<i>x (too little data)"
+        assert self.widget.plot.plots[0].titleLabel.item.toPlainText() == "<i>x (too little data)"
         self.widget.create_report_html()
         assert "&lt;i&gt;x" in self.widget.report_html

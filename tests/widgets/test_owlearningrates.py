@@ -28,14 +28,14 @@ class TestLearningRates(WidgetTest):
         np.testing.assert_array_equal(
             self.get_output("Student Parameters").X, expected.student_table().X
         )
-        assert len(self.widget.plot.legend.items) == 2
+        assert len(self.widget.plot.plots[0].legend.items) == 2
         simulate.combobox_activate_item(self.widget.reference_box, "b")
         assert self.terms()[-1] == "Slope: a"
         assert "simulated0" not in repr(self.widget.settingsHandler.pack_data(self.widget))
         simulate.combobox_activate_item(self.widget.by_box, "(no groups)")
         assert self.terms() == ["Intercept", "Slope"]
         self.send_signal("Data", None)
-        assert self.terms() is None and not self.widget.plot.legend.items
+        assert self.terms() is None and not self.widget.plot.plots[0].legend.items
 
     def test_choices_made_for_other_data_do_not_spoil_this(self):
         settings = {"by": "Condition", "reference": "gone"}

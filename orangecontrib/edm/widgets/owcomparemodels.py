@@ -12,6 +12,7 @@ from Orange.widgets.widget import Input, MultiInput, Output
 
 from orangecontrib.edm import AFMLearner, AFMSlipLearner, read_datashop, sample_path
 from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
+from orangecontrib.edm.api.students.calibration import CALIBRATION_TIP, calibration_chart
 from orangecontrib.edm.api.students.comparison import JUDGES, Comparison, cross_validate
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
@@ -20,7 +21,7 @@ from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.students.calibration_plot import CalibrationPlot
+from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED, HEADINGS
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
@@ -97,7 +98,7 @@ class OWCompareModels(BackgroundWidget):
         self.headline, self.who_sees = Finding(), plain_label()
         self.who_sees.setMargin(4)
         self.verdict_view, self.view = (TableView(EXPLANATIONS, headings=HEADINGS) for _ in "12")
-        self.plot, self.tabs = CalibrationPlot(), QTabWidget()
+        self.plot, self.tabs = ChartView(CALIBRATION_TIP), QTabWidget()
         self.tabs.addTab(self.verdict_view, "Verdict")
         self.tabs.addTab(self.plot, "Calibration")
         self.tabs.addTab(self.view, "All Scores")
@@ -165,7 +166,7 @@ class OWCompareModels(BackgroundWidget):
         verdict = "Verdict", judge, *GAPS, "AUC", "Calibration Error"
         self.verdict_view.set_table(table, ("Learner", second, *verdict))
         self.view.set_table(table, ("Learner", second, *JUDGES, "Log Loss", "AIC", "BIC"))
-        self.plot.set_comparison(table)
+        self.plot.show_chart(None if table is None else calibration_chart(table))
         self.Outputs.comparison.send(table)
 
     def send_report(self) -> None:

@@ -12,7 +12,7 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
-from orangecontrib.edm.api.students.kc_models.history import describe_move
+from orangecontrib.edm.api.students.kc_models.history import describe_move, path_chart
 from orangecontrib.edm.api.students.kc_models.search import ONE_KC, SearchResult, active_model
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.students.kc_models.candidates import CRITERIA, KCMove
@@ -21,7 +21,7 @@ from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_box
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.kc_models.path_plot import PathPlot
+from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip
 from orangecontrib.edm.widgets.parts.table_view import TableView
@@ -92,7 +92,8 @@ class OWKCModelSearch(BackgroundWidget):
 
         self.finding, self.verdict = Finding(), plain_label()
         self.verdict.setMargin(4)
-        self.plot, self.view = PathPlot(), TableView(EXPLANATIONS, headings={"KCs": "Skills"})
+        self.plot = ChartView("Lower is better. A dot is a split, and a triangle a merge.")
+        self.view = TableView(EXPLANATIONS, headings={"KCs": "Skills"})
         self.view.rows_selected.connect(self._enable_striking)
         splitter = QSplitter(Qt.Vertical)
         splitter.addWidget(self.plot)
@@ -220,7 +221,7 @@ class OWKCModelSearch(BackgroundWidget):
         self.verdict.setText("Stop keeps the best model so far.")
         self.view.set_table(None)
         self._enable_striking()
-        self.plot.line.clear()
+        self.plot.show_chart(None)
         self.content.show_content(True)
 
     def show_result(self, result: SearchResult | None) -> None:
@@ -250,7 +251,7 @@ class OWKCModelSearch(BackgroundWidget):
             self.report_paragraph(escape(f"Struck out: {describe_move(KCMove(**move))}"))
 
     def _show_path(self, history: Table) -> None:
-        self.plot.set_path(history, self.criterion)
+        self.plot.show_chart(path_chart(history, self.criterion))
         self.view.set_table(history, SHOWN)
 
     def _note_move(self, stop: Event, history: Table) -> None:

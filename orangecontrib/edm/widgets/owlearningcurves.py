@@ -1,13 +1,10 @@
 from functools import partial
-from html import escape
 from typing import NamedTuple
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QComboBox, QSplitter
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QSplitter
 from Orange.base import Model
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, MultiInput, Output
 from orangewidget.utils.saveplot import save_plot
@@ -16,14 +13,23 @@ from orangecontrib.edm import AFMLearner, read_datashop, sample_path
 from orangecontrib.edm.api.students.curves import Curves, split_columns, trace_curves
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.students.curve_grid import MEANINGS, CurveGrid
-from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.options import (
+    choice_option,
+    number_option,
+    saved,
+    switch_option,
+)
+from orangecontrib.edm.widgets.parts.plot import ChartView
+from orangecontrib.edm.widgets.parts.students.curve_grid import CurveGrid
+from orangecontrib.edm.widgets.parts.style import plain_label, push_button
+
+HINT = (
+    "Connect answers from the Step Log or DataShop Reader widget. "
+    "Connect models, such as AFM Learner's, to draw their curves too."
+)
 
 
-class Result(NamedTuple):
+class CurveSelection(NamedTuple):
     curves: Curves
     table: Table
     kc: int
@@ -31,7 +37,9 @@ class Result(NamedTuple):
     selection: Table | None
 
 
-def select(data: Table, curves: Curves, table: Table, name: str, labels: list[list]) -> Result:
+def select(
+    data: Table, curves: Curves, table: Table, name: str, labels: list[list]
+) -> CurveSelection:
     """Find a selection that is kept by names, so that it outlives changes to the data."""
     kc = curves.number(name)
     if name and kc < 0:
@@ -41,7 +49,7 @@ def select(data: Table, curves: Curves, table: Table, name: str, labels: list[li
     if kc >= 0 or points:
         selection = data[curves.rows_of(kc, points or None)]
         selection.attributes = data.attributes | {"selected KCs": [name] if kc >= 0 else []}
-    return Result(curves, table, kc, points, selection)
+    return CurveSelection(curves, table, kc, points, selection)
 
 
 class OWLearningCurves(BackgroundWidget):
@@ -51,6 +59,7 @@ class OWLearningCurves(BackgroundWidget):
     priority = 50
     keywords = "learning curve, error rate, opportunity, datashop, plot, progress, practice"
     graph_name = "plot"
+    window_size = (1280, 640)
 
     class Inputs:
         data = Input("Data", Table)
@@ -60,91 +69,59 @@ class OWLearningCurves(BackgroundWidget):
         selection = Output("Selected Steps", Table, default=True)
         curves = Output("Curves", Table, dynamic=False)
 
-    last_opportunity = Setting(0, schema_only=True)
-    shows_tail = Setting(False, schema_only=True)
-    split_by = Setting("", schema_only=True)
-    selected_kc = Setting("", schema_only=True)
-    selected_points = Setting([], schema_only=True)  # [group, opportunity] pairs
+    last_opportunity = number_option(
+        0,
+        "Last try",
+        "Leave out later tries (opportunities), from the output too.",
+        0,
+        99_999,
+        specialValueText="No limit",
+    )
+    shows_tail = switch_option(
+        False,
+        "Tries that few reached",
+        "Otherwise a curve ends at its last try with 10 students, or with half of a smaller group.",
+    )
+    split_by = choice_option("", "Split by", "Draw a curve for each value of a column.")
+    selected_kc = saved("")
+    selected_points = saved([])  # [group, opportunity] pairs
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.models: list[Model | None] = []
-        self.result: Result | None = None
+        self.result: CurveSelection | None = None
         self._is_current = False
         self._labels = self.selected_points
 
-        box = gui.vBox(self.controlArea, "Last try")
-        gui.spin(
-            box,
-            self,
-            "last_opportunity",
-            0,
-            99_999,
-            specialValueText="No limit",
-            keyboardTracking=False,
-            tooltip="Leave out later tries (opportunities), from the output too.",
-            callback=self.restart,
-        )
-        gui.checkBox(
-            box,
-            self,
-            "shows_tail",
-            "Draw tries that\nfew students reached",
-            tooltip="Otherwise a curve ends at its last try with 10 students, or with half of a "
-            "smaller group.",
-            callback=lambda: self.show_result(self.result),
-        )
-        self.split_box = QComboBox(toolTip="Draw a curve for each value of a column.")
-        self.split_box.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
-        self.split_box.activated.connect(self._split_chosen)
-        gui.vBox(self.controlArea, "Split by").layout().addWidget(self.split_box)
+        box = self.option_box("Curves", "split_by", "last_opportunity")
+        box.add("shows_tail", on_change=lambda: self.show_result(self.result))
         tip = plain_label(
             "Click a small curve to enlarge it and send its answers on. Click or drag over points "
             "to send only theirs.\n\nHollow points have few students."
         )
-        tip.setFixedWidth(150)
-        self.controlArea.layout().addWidget(tip)
-        gui.rubber(self.controlArea)
-
-        self.plot, self.grid = CurvePlot(), CurveGrid()
-        self.plot.points_selected.connect(self._points_chosen)
-        self.grid.kc_chosen.connect(self._kc_chosen)
-        self.save_grid_button = gui.button(
-            self.controlArea,
-            self,
+        tip.setFixedWidth(200)
+        self.save_grid_button = push_button(
             "Save Grid Image…",
-            autoDefault=False,
-            tooltip="Save all the small curves as one picture.",
-            callback=lambda: save_plot(self.grid.scene(), self.graph_writers),
+            "Save all the small curves as one picture.",
+            lambda: save_plot(self.grid.scene(), self.graph_writers),
         )
+        self.controlArea.layout().addWidget(tip)
+        self.controlArea.layout().addWidget(self.save_grid_button)
+
+        self.plot, self.grid = ChartView(selectable=True), CurveGrid()
+        self.plot.keys_selected.connect(self._points_chosen)
+        self.grid.kc_chosen.connect(self._kc_chosen)
         splitter = QSplitter(Qt.Horizontal)
         splitter.addWidget(self.plot)
         splitter.addWidget(self.grid)
-        splitter.setSizes([600, 480])
-        self.finding, results = Finding(), gui.vBox(None)
-        results.layout().addWidget(self.finding)
-        results.layout().addWidget(splitter, stretch=1)
-        self.content = ContentOrHint(
-            results,
-            "Connect answers from the Step Log or DataShop Reader widget. "
-            "Connect models, such as AFM Learner's, to draw their curves too.",
-        )
-        self.mainArea.layout().addWidget(self.content)
-        self.set_data(None)
-        self.clear()
-
-    def sizeHint(self) -> QSize:
-        return QSize(1280, 640)
+        splitter.setSizes([560, 480])
+        self.set_main_area(HINT, splitter)
+        self.restart()
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data = data
-        self.split_box.clear()
-        self.split_box.addItem("(nothing)", "")
-        for name in [] if data is None else split_columns(data):
-            self.split_box.addItem(name, name)
-        self.split_box.setCurrentIndex(max(self.split_box.findData(self.split_by), 0))
 
     @Inputs.models
     def set_model(self, index: int, model: Model | None) -> None:
@@ -161,6 +138,9 @@ class OWLearningCurves(BackgroundWidget):
     def restart(self) -> None:
         self._is_current = False
         data, chosen = self.data, (self.selected_kc, self._labels)
+        columns = [] if data is None else split_columns(data)
+        split_by = self.split_by if self.split_by in columns else ""
+        self.controls.split_by.offer({"(nothing)": ""} | {name: name for name in columns}, split_by)
         if data is None:
             self.clear()
             return
@@ -169,16 +149,16 @@ class OWLearningCurves(BackgroundWidget):
             data,
             [model for model in self.models if model is not None],
             last_opportunity=self.last_opportunity,
-            split_by=self.split_box.currentData(),
+            split_by=split_by,
         )
 
-        def trace_and_select(progress: Progress) -> Result:
+        def trace_and_select(progress: Progress) -> CurveSelection:
             curves = trace(progress=progress)
             return select(data, curves, curves.table(), *chosen)
 
         self.run(trace_and_select)
 
-    def show_result(self, result: Result | None) -> None:
+    def show_result(self, result: CurveSelection | None) -> None:
         before, self.result, self._is_current = self.result, result, result is not None
         curves = result.curves if result else None
         if before is None or curves is not before.curves:
@@ -188,36 +168,23 @@ class OWLearningCurves(BackgroundWidget):
         self.content.show_content(result is not None)
         self.finding.setText(curves.finding() if curves else "")
         self.save_grid_button.setEnabled(result is not None)
-        self.Outputs.selection.send(result.selection if result else None)
+        self.send_from(result, "selection")
         if result is None:
-            self.plot.set_curve(None)
+            self.plot.show_chart(None)
             return
-        curves, kc = result.curves, result.kc
-        self.plot.shows_tail = self.shows_tail
-        self.plot.set_curve(curves.of(kc), curves.title(kc), curves.models, curves.group_names)
+        tries = result.curves.of(result.kc).opportunity
+        last = int(tries.max(initial=1)) if self.shows_tail else None
+        self.plot.show_chart(result.curves.chart(result.kc, last))
         self.plot.select(result.points)
-        self.grid.choose(kc)
+        self.grid.choose(result.kc)
 
-    def send_report(self) -> None:
-        if self.result is None:
-            return
-        curves = self.result.curves
-        self.report_paragraph(escape(curves.finding()))
-        self.report_plot()
-        self.report_items(
-            {
-                "Last try": self.last_opportunity or "no limit",
-                "Split by": escape(self.split_box.currentText()),
-            }
-        )
-        names = {name: ", ".join(curves.kcs[curves.categories == name]) for name in MEANINGS}
-        self.report_items(
-            "Skills by category", {key: escape(kcs) for key, kcs in names.items() if kcs}
-        )
-
-    def _split_chosen(self) -> None:
-        self.split_by = self.split_box.currentData()
-        self.restart()
+    def report_result(self) -> None:
+        if self.result is not None:
+            curves = self.result.curves
+            self.report_plot()
+            self.report_lines(
+                (category, ", ".join(curves.kcs[kcs])) for category, _, kcs in curves.by_category()
+            )
 
     def _kc_chosen(self, kc: int) -> None:
         if self.result is not None:
@@ -230,7 +197,7 @@ class OWLearningCurves(BackgroundWidget):
             name = curves.kcs[kc] if kc >= 0 else ""
             self._select(self.result, name, [labels[point] for point in points])
 
-    def _select(self, shown: Result, name: str, labels: list[list]) -> None:
+    def _select(self, shown: CurveSelection, name: str, labels: list[list]) -> None:
         self.selected_kc, self._labels, data = name, labels, self.data
         # A saved workflow must not hold the name of a student.
         self.selected_points = [] if shown.curves.singles_out_students else labels

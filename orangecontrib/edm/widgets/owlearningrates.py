@@ -12,8 +12,8 @@ from Orange.widgets.widget import Msg, Output
 from orangecontrib.edm import IAFMLearner, read_step_log, sample_path
 from orangecontrib.edm.api.students.learning_rates.groups import group_columns, usual_group_column
 from orangecontrib.edm.widgets.parts.controls import Choice
+from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.students.learner_widget import SKILLS, LearnerWidget, Result
-from orangecontrib.edm.widgets.parts.students.rate_plot import RatePlot
 from orangecontrib.edm.widgets.parts.style import plain_label
 
 STUDENTS, GROUPS, EFFECTS, SPREAD = "Students", "Groups", "Effects", "Spread"
@@ -68,7 +68,10 @@ class OWLearningRates(LearnerWidget):
     data = None
 
     def __init__(self) -> None:
-        self.plot, self.explanation = RatePlot(), plain_label()
+        self.plot = ChartView(
+            "Bands and bars are 95% intervals. Point at a dot to see whose it is."
+        )
+        self.explanation = plain_label()
         super().__init__()
         self.explanation.setMargin(4)
         self.finding.parent().layout().insertWidget(1, self.explanation)
@@ -140,7 +143,7 @@ class OWLearningRates(LearnerWidget):
         super().show_result(result)
         model: Any = self.model
         self.explanation.setText(" ".join(model.explanation()) if model else "")
-        self.plot.set_rates(model.rates if model else None)
+        self.plot.show_chart(model.chart() if model else None)
         tables, outputs = result.tables if result else {}, self.Outputs
         outputs.students.send(tables.get(STUDENTS))
         outputs.groups.send(tables.get(GROUPS))

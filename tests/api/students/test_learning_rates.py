@@ -249,5 +249,7 @@ def test_the_figure_shows_each_group_and_student_and_saves():
     figure = IAFMLearner("Condition")(regrouped(STUDENT % 2, ("$a_$", "b"))).figure()
     curves, starts, _ = figure.axes
     assert len(curves.get_legend().get_texts()) == 2
-    assert len(starts.collections[1].get_offsets()) == 60
-    figure.savefig(io.BytesIO(), format="pdf")
+    assert sum(len(dots.get_offsets()) for dots in starts.collections) == 60
+    figure.savefig(pdf := io.BytesIO(), format="pdf")
+    assert b"/Type3" not in pdf.getvalue() and b"/FontFile2" in pdf.getvalue()
+    assert figure._repr_png_().startswith(b"\x89PNG")  # so that it shows in a notebook

@@ -2,16 +2,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-import pyqtgraph as pg
 import pytest
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QWidget
 
 from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.reports.charts import Axis, Chart, Dots, Panel
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.dialogs import start_folder
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.plot import Plot, PlotGrid, show_percent
+from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.table_view import TableView
 from tests.workflows.driver import TUTORIALS, application
 
@@ -22,16 +22,15 @@ def _application():
 
 
 def test_plots_are_saved_with_their_labels_and_without_bitmaps(tmp_path):
-    single, grid = Plot("Tries", "Right"), PlotGrid()
-    for view, plot in (single, single.getPlotItem()), (grid, grid.add_plot(0, 0, "Tries")):
-        show_percent(plot)
-        plot.addItem(pg.ScatterPlotItem([1, 2], [0.2, 0.9]))
-        view.grab()
-        for writer in BackgroundWidget.graph_writers:
-            writer.write(str(path := tmp_path / f"plot{writer.EXTENSIONS[0]}"), view)
-            assert path.stat().st_size > 1000
-        drawing = (tmp_path / "plot.svg").read_text()
-        assert "Tries" in drawing and "<image" not in drawing
+    view = ChartView()
+    dots = Dots([1, 2], [0.2, 0.9])
+    view.show_chart(Chart([Panel([dots], Axis("Tries"), Axis("Right", percent=True))]))
+    view.grab()
+    for writer in BackgroundWidget.graph_writers:
+        writer.write(str(path := tmp_path / f"plot{writer.EXTENSIONS[0]}"), view)
+        assert path.stat().st_size > 1000
+    drawing = (tmp_path / "plot.svg").read_text()
+    assert "Tries" in drawing and "<image" not in drawing
 
 
 def test_sorting_keeps_the_selection_and_leaves_missing_values_last():

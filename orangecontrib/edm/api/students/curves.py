@@ -1,8 +1,9 @@
 """Learning curves of a step table, with the curves that models predict."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from Orange.base import Model
@@ -15,22 +16,24 @@ from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.model import chances_of_success
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.students.curves import (
-    GOOD,
-    LOW_AND_FLAT,
-    NO_LEARNING,
-    STILL_HIGH,
-    TOO_LITTLE,
-    Points,
-    categorize,
-    curve_points,
-)
+from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
 from orangecontrib.edm.core.students.models.afm.fit import fit_afm
 from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.charts import Chart
+from orangecontrib.edm.reports.students.curves import (
+    MEANINGS,
+    curve_chart,
+    curves_finding,
+    save_curve_charts,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 ALL_KCS = "(all KCs)"
 MOST_GROUPS = len(COLORS)
@@ -46,8 +49,44 @@ def learning_curves(
     """A row for each point of each KC's curve, after those of the curve for "(all KCs)".
 
     Each model adds a column of predicted error rates, under its name.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> curves = learning_curves(steps, AFMLearner()(steps), last_opportunity=5)
+    >>> int(curves.get_column("Opportunity").max())
+    5
     """
     return trace_curves(steps, models, last_opportunity=last_opportunity, split_by=split_by).table()
+
+
+def learning_curve_figure(
+    steps: TableLike,
+    models: Sequence[Model] | Model | None = (),
+    kc: str = ALL_KCS,
+    *,
+    last_opportunity: int | None = None,
+    split_by: str | None = None,
+) -> "Figure":
+    """A matplotlib figure of one KC's curve, or of all KCs together, with the models' curves.
+
+    Unless `last_opportunity` is given, it ends where too few students are left.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> learning_curve_figure(steps, kc="simplify", split_by="Condition").savefig("simplify.pdf")
+    """
+    curves = trace_curves(steps, models, last_opportunity=last_opportunity, split_by=split_by)
+    if kc != ALL_KCS and curves.number(kc) < 0:
+        raise InputError(f"The data has no skill '{kc}'. One that it has is '{curves.kcs[0]}'.")
+    return curves.chart(curves.number(kc), last_opportunity).figure()
+
+
+def save_curve_pictures(curves: "Curves", folder: PathLike, *, replace: bool = False) -> list[Path]:
+    """Write a PNG file of the curve of all KCs, and one for each KC."""
+    charts = [curves.chart(kc) for kc in range(-1, len(curves.kcs))]
+    return save_curve_charts(charts, [*curves.kcs], folder, replace)
 
 
 def split_columns(data: Table) -> list[str]:
@@ -90,27 +129,24 @@ class Curves:
         return "All skills" if kc < 0 else f"{self.kcs[kc]} ({self.categories[kc].lower()})"
 
     def finding(self) -> str:
-        """What was found, in a sentence."""
-        count, skills = Counter(self.categories), counted(len(self.kcs), "skill")
-        if count[TOO_LITTLE] == len(self.kcs):
-            return f"There are too few students or tries to judge the curves of {skills}."
-        parts = {
-            "errors fall with practice on {}": count[GOOD],
-            "they stay low on {}": count[LOW_AND_FLAT],
-            "they do not fall on {}": count[NO_LEARNING],
-            "they fall but stay high on {}": count[STILL_HIGH],
-            "there is too little data on {}": count[TOO_LITTLE],
-        }
-        found = "; ".join(part.format(f"{size:,}") for part, size in parts.items() if size)
-        return f"Of {skills}, {found if count[GOOD] else found.replace('they', 'errors', 1)}."
+        return curves_finding(self.categories)
+
+    def chart(self, kc: int, last: int | None = None) -> Chart:
+        return curve_chart(self.of(kc), self.title(kc), self.models, self.group_names, last)
+
+    def by_category(self) -> list[tuple[str, str, np.ndarray]]:
+        """Each category that some KCs have, with its meaning and their numbers."""
+        return [
+            (category, meaning, np.flatnonzero(self.categories == category))
+            for category, meaning in MEANINGS.items()
+            if category in self.categories
+        ]
 
     @property
     def singles_out_students(self) -> bool:
         """Whether some group is one student, so that its name may be theirs."""
         pooled = self.of(-1)
-        return self.groups is not None and len({*pooled.group[pooled.students > 1]}) < len(
-            self.groups.names
-        )
+        return len({*pooled.group[pooled.students > 1]}) < len(self.group_names)
 
     def labels(self, kc: int) -> list[list]:
         """The group's name and the opportunity, for each point of a curve."""
@@ -120,7 +156,7 @@ class Curves:
 
     def of(self, kc: int) -> Points:
         own = slice(*np.searchsorted(self.points.kc, [kc, kc + 1]))
-        return Points(*(getattr(self.points, field.name)[..., own] for field in fields(Points)))
+        return self.points.take(own)
 
     @property
     def group_names(self) -> list[str]:
@@ -206,12 +242,11 @@ def trace_curves(
 
     unsplit = points(None, pooled=False)
     parts = points(groups, pooled=True), unsplit if groups is None else points(groups, pooled=False)
-    joined = (np.hstack([getattr(part, field.name) for part in parts]) for field in fields(Points))
     return Curves(
         steps=steps,
         rows=rows,
         groups=groups,
-        points=Points(*joined),
+        points=Points(*map(np.hstack, zip(*parts, strict=True))),
         categories=categorize(unsplit, slopes),
         models=get_unique_names_duplicates([model.name for model in models]),
         notes=[note for note in notes if note],

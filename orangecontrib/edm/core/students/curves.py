@@ -1,7 +1,7 @@
 """Learning curves: the error rate at each opportunity, and DataShop's categories of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,7 @@ LOW_ERROR, HIGH_ERROR, FLAT_SLOPE = 0.2, 0.4, 0.001
 Z_95 = 1.959964
 
 
-@dataclass(frozen=True)
-class Points:
+class Points(NamedTuple):
     """The points of some curves, sorted by KC, group and opportunity. KC -1 is all together."""
 
     kc: np.ndarray
@@ -34,6 +33,9 @@ class Points:
     low: np.ndarray
     high: np.ndarray
     predicted: np.ndarray  # (models, points): error rates
+
+    def take(self, points: np.ndarray | slice) -> "Points":
+        return Points(*(values[..., points] for values in self))
 
     def is_firm(self) -> np.ndarray:
         """Which points of one curve have 10 students or, in a small group, half of its most."""

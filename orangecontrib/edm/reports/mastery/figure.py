@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from orangecontrib.edm.api.students.figures import as_text, new_figure
 from orangecontrib.edm.core.students.mastery.advice import student_order
 from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
 from orangecontrib.edm.reports.mastery.wording import KEY, cell_label
@@ -18,6 +17,7 @@ LONGEST_NAME = 30
 
 
 def heat_map_figure(state: Knowledge) -> "Figure":
+    from orangecontrib.edm.reports.figures import as_text, new_figure
     from orangecontrib.edm.reports.pdf import Fonts  # slow to import
 
     order, evidence = student_order(state), state.evidence

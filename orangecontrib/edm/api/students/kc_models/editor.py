@@ -1,7 +1,7 @@
 """Editing a step table's active KC model, and seeing what each edit does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ from orangecontrib.edm.core.tables.coded import positions
 from orangecontrib.edm.core.tables.groups import Groups, same_text
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.charts import Chart
+from orangecontrib.edm.reports.students.curves import curve_chart
 
 EDITED = "Edited"
 NO_KC_LABEL = "(no skill)"
@@ -152,9 +154,13 @@ class EditResult:
         """The learning curves of some KCs, each being the group of its place among them."""
         group = np.full(len(self.kcs), -1)
         group[self._numbers(kcs)] = np.arange(len(kcs))
-        points = replace(self.points, group=group[self.points.kc])
-        own = points.group >= 0
-        return Points(*(getattr(points, field.name)[..., own] for field in fields(Points)))
+        points = self.points._replace(group=group[self.points.kc])
+        return points.take(points.group >= 0)
+
+    def chart(self, *kcs: str) -> Chart:
+        """Their curves with AFM's, in a colour each if they are several."""
+        title, groups = (kcs[0], ()) if len(kcs) == 1 else ("", kcs)
+        return curve_chart(self.curves(*kcs), title, ["AFM"], groups)
 
     def kcs_of(self, selection: Table) -> list[str]:
         """The KCs meant by some steps, such as those selected in Learning Curves.
@@ -213,7 +219,7 @@ class KCEditor:
         steps, chances = here.steps, here.fit.predict(here.steps)
         fitted = steps.only_usable()
         points = curve_points(fitted, [chances[steps.usable()]])
-        points = replace(points, kc=np.searchsorted(steps.kcs.names, fitted.kcs.names)[points.kc])
+        points = points._replace(kc=np.searchsorted(steps.kcs.names, fitted.kcs.names)[points.kc])
         found = misfits(steps, chances, self.items)
         kcs = [*steps.kcs.names, *([] if steps.kcs.counts.all() else [NO_KC])]
         progress(0.9)

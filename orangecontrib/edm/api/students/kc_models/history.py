@@ -10,6 +10,7 @@ from orangecontrib.edm.core.students.kc_models.candidates import Criteria, KCMov
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.held_out import Gain
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.charts import Axis, Chart, Dots, Line, Panel
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,16 @@ class SearchPath:
             "Description": [f"Start from {self.start}", *words],
         }
         return make_table("Search History", columns)
+
+
+def path_chart(history: Table, criterion: str) -> Chart:
+    """The criterion after each move. A dot is a split, a square the start, a triangle a merge."""
+    moves, kinds, scores = map(history.get_column, ("Move", "Kind", criterion))
+    dots = [
+        Dots(moves[kinds == kind], scores[kinds == kind], symbol=symbol, size=9)
+        for symbol, kind in enumerate(("split", "start", "merge"))
+    ]
+    return Chart([Panel([Line(moves, scores), *dots], Axis("Move", whole=True), Axis(criterion))])
 
 
 def describe_move(move: KCMove, target: str = "") -> str:

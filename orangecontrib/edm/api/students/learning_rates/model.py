@@ -8,7 +8,7 @@ from Orange.data import Domain, Table
 from orangecontrib.edm.api.steps import find_column, practice_order
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
 from orangecontrib.edm.api.students.learner import StudentLearner
-from orangecontrib.edm.api.students.learning_rates import figure, tables, wording
+from orangecontrib.edm.api.students.learning_rates import tables, wording
 from orangecontrib.edm.api.students.learning_rates.groups import groups_to_compare, read_groups
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.core.errors import InputError
@@ -28,6 +28,8 @@ from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.charts import Chart
+from orangecontrib.edm.reports.students.rates import rate_chart
 from orangecontrib.edm.stored import PlainData
 
 if TYPE_CHECKING:
@@ -87,7 +89,10 @@ class IAFMModel(StudentModel):
 
     def figure(self) -> "Figure":
         """Each group's typical curve, and each student's start and rate, for matplotlib."""
-        return figure.rate_figure(self.rates)
+        return self.chart().figure()
+
+    def chart(self) -> Chart:
+        return rate_chart(self.rates)
 
     def finding(self) -> str:
         return wording.finding(self.rates)

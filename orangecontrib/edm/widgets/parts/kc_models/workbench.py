@@ -19,7 +19,7 @@ from orangecontrib.edm.api.students.curves import MOST_GROUPS
 from orangecontrib.edm.api.students.kc_models.editor import EditResult, Suggestion, suggestion_table
 from orangecontrib.edm.core.students.kc_models.edits import KCEdit
 from orangecontrib.edm.core.students.kc_models.moves import NO_KC, unused_name
-from orangecontrib.edm.widgets.parts.students.curve_plot import CurvePlot
+from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.style import push_button
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -57,7 +57,7 @@ class Workbench(QSplitter):
         self.kc_view = _NarrowView("KC", OF_KCS)
         self.step_view = _NarrowView("Step", OF_STEPS, percents=["Error", "Predicted"])
         self.suggestion_view = _NarrowView("By", OF_SUGGESTIONS)
-        self.plot = CurvePlot(selectable=False)
+        self.plot = ChartView()
         self.kc_view.rows_selected.connect(self._rows_chosen)
         self.step_view.rows_selected.connect(self._enable_buttons)
         self.step_view.setTextElideMode(Qt.ElideLeft)  # a step's own name comes last
@@ -131,12 +131,7 @@ class Workbench(QSplitter):
         self._steps = result and result.step_table(*self.kcs)
         columns = ["Step", *OF_STEPS, *(["KC"] if len(self.kcs) > 1 else [])]
         self.step_view.set_table(self._steps, columns)
-        curves = result.curves(*drawn) if result else None
-        if len(drawn) == 1:
-            self.plot.set_curve(curves, drawn[0], ["AFM"])
-        else:
-            self.plot.set_curve(curves, "", ["AFM"], drawn)
-        self.plot.scene().prepareForPaint()  # or else the first drawing asks for a second
+        self.plot.show_chart(result.chart(*drawn) if result else None)
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:

@@ -3,24 +3,15 @@
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-from AnyQt.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from AnyQt.QtCore import QEvent, QRectF, Qt, Signal
 from AnyQt.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QToolTip
 
 from orangecontrib.edm.api.students.curves import Curves
-from orangecontrib.edm.core.students import curves as categories
-from orangecontrib.edm.widgets.parts.students.curve_style import faded, on_two_lines, series
+from orangecontrib.edm.widgets.parts.plot import draw_lines, on_two_lines
 from orangecontrib.edm.widgets.parts.style import color, plain_tooltip, text_color
 
 WIDTH, HEIGHT, HEADING = 150, 112, 28
-MEANINGS = {
-    categories.NO_LEARNING: "errors do not fall with practice",
-    categories.STILL_HIGH: "40% or more errors at the end",
-    categories.LOW_AND_FLAT: "under 20% errors throughout",
-    categories.GOOD: "errors fall with practice",
-    categories.TOO_LITTLE: "under 3 points with 10 students",
-}
 
 
 class CurveGrid(QGraphicsView):
@@ -103,21 +94,7 @@ class CurveGrid(QGraphicsView):
         )
         painter.drawText(inner, Qt.AlignLeft, "\n".join(lines))
         inner.setTop(inner.top() + 2 * self.fontMetrics().height())
-
-        curve = curves.of(kc)
-        last = curve.firm_end()
-        span = max(last - 1, 1)
-        x = inner.left() + inner.width() * (curve.opportunity - 1) / span
-        for each in series(curve, curves.groups is not None, self, width=1.5):
-            points = each.points[curve.opportunity[each.points] <= last]
-            points = points[:: len(points) // WIDTH + 1]
-            pens = [QPen(faded(each.color, 170)), *each.pens]
-            for pen, errors in zip(pens, [curve.error, *curve.predicted], strict=True):
-                y = inner.bottom() - inner.height() * errors[points]
-                painter.setPen(pen)
-                painter.drawPath(pg.arrayToQPath(x[points], y, connect="finite"))
-                if len(points) == 1 and np.isfinite(y[0]):
-                    painter.drawEllipse(QPointF(x[points[0]], y[0]), 1.5, 1.5)
+        draw_lines(painter, curves.chart(kc).panels[0], inner, text_color(self))
 
     def _lay_out(self) -> None:
         across, top = max(1, self.viewport().width() // WIDTH), 0
@@ -143,9 +120,8 @@ class CurveGrid(QGraphicsView):
 def _sections(curves: Curves) -> list[tuple[str, np.ndarray]]:
     """Headings with their KCs, those that need attention first."""
     sections = [("", np.array([-1]))]
-    for category, meaning in MEANINGS.items():
-        if len(kcs := np.flatnonzero(curves.categories == category)):
-            sections.append((f"{category} ({len(kcs):,}): {meaning}", kcs))
+    for category, meaning, kcs in curves.by_category():
+        sections.append((f"{category} ({len(kcs):,}): {meaning}", kcs))
     return sections
 
 
