@@ -52,5 +52,5 @@ class TestQuestionCheck(WidgetTest):
 
     def test_a_click_on_a_dot_selects_its_row(self):
         self.items_sent(TERM)
-        self.widget.plot.question_clicked.emit(30)
-        assert self.widget.view.selected_rows() == [30] and len(self.widget.plot.ring.data) == 1
+        self.widget.plot.keys_selected.emit([30])
+        assert self.widget.view.selected_rows() == [30] and list(self.widget.plot.selected) == [30]

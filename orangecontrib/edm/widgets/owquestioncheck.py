@@ -1,26 +1,20 @@
 from functools import partial
-from html import escape
 from typing import NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QSplitter
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import read_step_log, sample_path
+from orangecontrib.edm.api import Progress, counted, listed
 from orangecontrib.edm.api.students.questions import QuestionCheck, check_questions
-from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.students.question_plot import QuestionPlot
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.options import saved
+from orangecontrib.edm.widgets.parts.plot import ChartView
+from orangecontrib.edm.widgets.parts.style import plain_label, push_button
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 EXPLANATIONS = {
@@ -68,6 +62,7 @@ class OWQuestionCheck(BackgroundWidget):
         "discrimination, reliability, alpha"
     )
     graph_name = "plot"
+    window_size = (1320, 600)
 
     class Inputs:
         data = Input("Data", Table)
@@ -80,7 +75,7 @@ class OWQuestionCheck(BackgroundWidget):
         other_answers = Msg("Ticked before, but used again since the answers have changed: {}")
 
     #: The ticked questions, with their signatures, since next week's quiz may have a "Q3" too.
-    ticks: dict[str, str] = Setting({}, schema_only=True)
+    ticks: dict[str, str] = saved({})
 
     def __init__(self) -> None:
         super().__init__()
@@ -88,33 +83,23 @@ class OWQuestionCheck(BackgroundWidget):
         self.result: Result | None = None
         self.known: QuestionCheck | None = None  # of the present data
 
-        box = gui.vBox(self.controlArea, "Left Out")
         self.left_out_label = plain_label(HOW_TO_TICK)
         self.left_out_label.setFixedWidth(150)
-        box.layout().addWidget(self.left_out_label)
-        tip = "Clear every tick."
-        gui.button(box, self, "Use All", lambda: self.tick([]), toolTip=tip, autoDefault=False)
-        gui.rubber(self.controlArea)
+        box = self.option_box("Left Out")
+        box.add_row(self.left_out_label)
+        box.add_row(push_button("Use All", "Clear every tick.", lambda: self.tick([])))
 
         self.view = TableView(EXPLANATIONS, headings={"Item": "Question"}, percents=["Difficulty"])
         self.view.set_ticks([])
         self.view.ticks_changed.connect(self.tick)
-        self.plot = QuestionPlot()
-        self.view.rows_selected.connect(self.plot.ring_questions)
-        self.plot.question_clicked.connect(self._show_question)
+        self.plot = ChartView(selectable=True)
+        self.view.rows_selected.connect(self.plot.select)
+        self.plot.keys_selected.connect(self._show_questions)
         splitter = QSplitter(Qt.Horizontal)
         splitter.addWidget(self.view)
         splitter.addWidget(self.plot)
         splitter.setSizes([730, 400])
-        self.finding, results = Finding(), gui.vBox(None)
-        results.layout().addWidget(self.finding)
-        results.layout().addWidget(splitter, 1)
-        hint = "Connect answers from the Step Log or DataShop Reader widget."
-        self.content = ContentOrHint(results, hint)
-        self.mainArea.layout().addWidget(self.content)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1320, 600)
+        self.set_main_area("Connect answers from the Step Log or DataShop Reader widget.", splitter)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -147,7 +132,7 @@ class OWQuestionCheck(BackgroundWidget):
         if is_new:  # otherwise the table stays scrolled to where the user is ticking
             self.Outputs.questions.send(result and result.questions)
             self.view.set_table(result and result.flagged_first, list(EXPLANATIONS))
-            self.plot.show_questions(result and result.flagged_first)
+            self.plot.show_chart(result and result.check.chart())
         if result is None:
             return
         names, left_out = result.flagged_first.get_column("Item"), set(result.left_out)
@@ -157,18 +142,16 @@ class OWQuestionCheck(BackgroundWidget):
         omitted = f" Left out: {counted(len(left_out), 'question')}." if left_out else ""
         self.finding.setText(result.check.summary() + omitted)
 
-    def send_report(self) -> None:
-        if self.result is None:
-            return
-        self.report_paragraph(escape(" ".join([self.finding.text(), *self.result.check.notes])))
-        if self.result.left_out:
-            self.report_paragraph("Left out", escape(", ".join(self.result.left_out)))
+    def report_result(self) -> None:
+        if self.result and self.result.left_out:
+            self.report_lines([("Left out", ", ".join(self.result.left_out))])
         self.report_plot()
-        self.report_raw("Questions", self.view.as_html())
+        self.report_view("Questions", self.view)
 
-    def _show_question(self, row: int) -> None:
-        self.view.select_rows([row])
-        self.view.scrollTo(self.view.selectedIndexes()[0])
+    def _show_questions(self, rows: list[int]) -> None:
+        self.view.select_rows(rows)
+        if rows:
+            self.view.scrollTo(self.view.selectedIndexes()[0])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
-from orangecontrib.edm.api.students.questions import describe_miskeyed, kc_lists
+from orangecontrib.edm.api.students.questions import kc_lists
 from orangecontrib.edm.api.students.tracing import TracerLearner
 from orangecontrib.edm.api.tables import make_table, object_array, whole_number
 from orangecontrib.edm.core.errors import InputError
@@ -50,6 +50,7 @@ from orangecontrib.edm.reports.mastery.wording import (
     describe,
     describe_advice,
 )
+from orangecontrib.edm.reports.questions import describe_miskeyed
 
 # The widget takes these from here.
 __all__ = [

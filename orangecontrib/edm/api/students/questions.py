@@ -15,16 +15,12 @@ from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.step_log import QUIZ
 from orangecontrib.edm.core.students import questions
-from orangecontrib.edm.core.students.questions import FEWEST_TO_JUDGE, QuestionStatistics
+from orangecontrib.edm.core.students.questions import FEWEST_TO_JUDGE, FLAGS, QuestionStatistics
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.tables.coded import positions
 from orangecontrib.edm.core.words import counted
-
-RELIABILITY_WORDS = (
-    (0.8, "steady enough to tell students apart"),
-    (0.6, "only a rough guide to each student"),
-    (-np.inf, "too much a matter of chance to tell students apart"),
-)
+from orangecontrib.edm.reports.charts import Chart
+from orangecontrib.edm.reports.questions import question_chart, summary
 
 
 def question_table(steps: TableLike) -> Table:
@@ -32,6 +28,13 @@ def question_table(steps: TableLike) -> Table:
 
     `attributes["reliability"]` is that of all the questions together. With a "Quiz" column,
     `attributes["reliability_by_quiz"]` has each quiz's own.
+
+    Examples
+    --------
+    >>> steps = read_step_log(sample_path("simulated_term.xlsx"))
+    >>> questions = to_frame(question_table(steps))
+    >>> list(questions["Item"][questions["Flag"] == "may be miskeyed"])
+    ['Quiz 5 Q3']
     """
     return check_questions(steps).table()
 
@@ -45,17 +48,15 @@ class QuestionCheck:
     notes: list[str]
 
     def table(self, *, flagged_first: bool = False) -> Table:
-        found, flags = self.statistics, self.statistics.flags()
+        found = self.statistics
         assert self.steps.items is not None
         example = np.zeros(len(found.names), dtype=np.intp)
         example[self.steps.items.codes] = np.arange(len(self.steps))
-        flag = np.select(list(flags.values()), range(len(flags)), len(flags))
-        rows = np.argsort(flag, kind="stable") if flagged_first else np.arange(len(flag))
-        rows = rows[found.names[rows] != ""]
+        rows = self._order(flagged_first)
         notes = np.array(["", "too few students to judge"], dtype=object)
         columns = {
             "Item": found.names,
-            "Flag": np.array([*flags, ""], dtype=object)[flag],
+            "Flag": found.flags(),
             "Students": found.students,
             ContinuousVariable("Mean Score", 2): found.mean_score,
             ContinuousVariable("Difficulty", 2): found.difficulty,
@@ -71,24 +72,18 @@ class QuestionCheck:
         return table
 
     def summary(self) -> str:
-        found = self.statistics
-        asked = counted((found.names != "").sum(), "question")
-        flagged = sum(np.count_nonzero(each) for each in found.flags().values())
-        if found.students.max() < FEWEST_TO_JUDGE:
-            return f"No question can be judged: each needs answers from {FEWEST_TO_JUDGE} students."
-        sentences = [
-            describe_miskeyed(found.names[found.miskeyed]),
-            f"{flagged:,} of {asked} {'is' if flagged == 1 else 'are'} flagged."
-            if flagged
-            else f"Nothing is flagged among {asked}.",
-        ]
-        if not np.isnan(found.reliability):
-            verdict = next(text for least, text in RELIABILITY_WORDS if found.reliability >= least)
-            reliability = f"reliability {max(found.reliability, 0):.2f}"
-            if len(each := [max(value, 0) for value in self.reliability_by_quiz.values()]) > 1:
-                reliability += f"; single quizzes {min(each):.2f} to {max(each):.2f}"
-            sentences.append(f"Marks on all the questions together are {verdict} ({reliability}).")
-        return " ".join(filter(None, sentences))
+        return summary(self.statistics, self.reliability_by_quiz)
+
+    def chart(self) -> Chart:
+        """Its dots' keys are the rows of the table that has the flagged questions first."""
+        return question_chart(self.statistics, self._order(flagged_first=True))
+
+    def _order(self, flagged_first: bool) -> np.ndarray:
+        named = np.flatnonzero(self.statistics.names != "")
+        if not flagged_first:
+            return named
+        gravity = positions(self.statistics.flags()[named], np.array([*FLAGS, ""]))
+        return named[np.argsort(gravity, kind="stable")]
 
     def without(self, items: list[str]) -> Table:
         """The steps without these questions, and with their opportunities counted again."""
@@ -114,7 +109,15 @@ class QuestionCheck:
 
 
 def check_questions(steps: TableLike) -> QuestionCheck:
-    """As `question_table`, with a summary, and the steps without some of the questions."""
+    """As `question_table`, with a summary, and the steps without some of the questions.
+
+    Examples
+    --------
+    >>> check = check_questions(read_step_log(sample_path("simulated_term.xlsx")))
+    >>> print(check.summary())
+    Check the answer key of 'Quiz 5 Q3'...
+    >>> kept = check.without(["Quiz 5 Q3"])
+    """
     data = as_step_table(steps)
     require_column(data.domain, "item")
     coded = coded_steps(data, history=True)
@@ -128,14 +131,6 @@ def check_questions(steps: TableLike) -> QuestionCheck:
     if QUIZ in data.domain:
         by_quiz = questions.reliability_by_quiz(coded, rows, text_column(data, QUIZ))
     return QuestionCheck(data, coded, questions.question_statistics(coded, rows), by_quiz, notes)
-
-
-def describe_miskeyed(names: np.ndarray) -> str:
-    """Empty if there are no names."""
-    if not len(names):
-        return ""
-    quoted = listed((f"'{name[:58]}'" for name in names), 3)
-    return f"Check the answer key of {quoted}: stronger students did worse there."
 
 
 def kc_lists(steps: Steps, rows: np.ndarray) -> np.ndarray:

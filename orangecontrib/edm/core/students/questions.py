@@ -9,6 +9,7 @@ from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, stable_order
 from orangecontrib.edm.core.tables.groups import Groups, are_distinct, first_rows
 
+FLAGS = ("may be miskeyed", "too hard", "too easy", "does not tell pupils apart")
 FEWEST_TO_CORRELATE = 5  # students
 FEWEST_TO_JUDGE = 8  # students
 EASY_SCORE, HARD_SCORE = 0.9, 0.2
@@ -42,19 +43,15 @@ class QuestionStatistics:
     miskeyed: np.ndarray
     reliability: float
 
-    def flags(self) -> dict[str, np.ndarray]:
-        """Which questions have each fault. A question has at most one."""
-        judged = (self.students >= FEWEST_TO_JUDGE) & ~self.miskeyed
+    def flags(self) -> np.ndarray:
+        """Each question's first fault among `FLAGS`, or the empty text."""
+        judged = self.students >= FEWEST_TO_JUDGE
         ease = np.round(1 - self.difficulty, 2)
         easy, hard = ease > EASY_SCORE, ease < HARD_SCORE
         # In a small class a sound question often looks weak by chance, so its interval must agree.
         weak = (self.discrimination < LOW_DISCRIMINATION) & (self.high < GOOD_DISCRIMINATION)
-        return {
-            "may be miskeyed": self.miskeyed,
-            "too hard": judged & hard,
-            "too easy": judged & easy,
-            "does not tell pupils apart": judged & weak & ~easy & ~hard,
-        }
+        faults = [self.miskeyed, judged & hard, judged & easy, judged & weak]
+        return np.select(faults, FLAGS, "").astype(object)
 
 
 def first_answers(steps: Steps) -> np.ndarray:
