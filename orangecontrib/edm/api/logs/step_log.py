@@ -22,7 +22,6 @@ from orangecontrib.edm.core.logs.marks.choices import (
     LOG,
     STEP_TABLE,
     StepLogChoices,
-    several,
 )
 from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS
 from orangecontrib.edm.core.logs.marks.judging import judge, make_log, select
@@ -33,6 +32,7 @@ from orangecontrib.edm.core.logs.marks.sources import SourceFile, open_files, pl
 from orangecontrib.edm.core.logs.marks.transposed import with_students_in_rows
 from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.headings import several
 
 Source: TypeAlias = PathLike | Sequence[PathLike] | TableLike
 SkillsSheet: TypeAlias = PathLike | TableLike

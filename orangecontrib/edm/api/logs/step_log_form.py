@@ -19,14 +19,14 @@ from orangecontrib.edm.api.logs.step_table import Reading
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.marks import grid
 from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers
-from orangecontrib.edm.core.logs.marks.choices import LOG, STEP_TABLE, StepLogChoices, several
-from orangecontrib.edm.core.logs.marks.headings import distinct
+from orangecontrib.edm.core.logs.marks.choices import LOG, STEP_TABLE, StepLogChoices
 from orangecontrib.edm.core.logs.marks.judging import Selection, judge, make_log, select
 from orangecontrib.edm.core.logs.marks.plan import fitted
 from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
 from orangecontrib.edm.core.logs.marks.sources import SourceFile
 from orangecontrib.edm.core.logs.marks.values import NUMBER, kinds_of
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.headings import distinct, several
 from orangecontrib.edm.core.tables.marks import Grades, UnfitChoice
 from orangecontrib.edm.core.tables.outcomes import CORRECT, meaning
 

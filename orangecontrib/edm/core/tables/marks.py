@@ -5,7 +5,7 @@ only full marks are correct unless a pass mark says otherwise.
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.tables.cells import as_numbers, parse_numbers
+from orangecontrib.edm.core.tables.cells import Cells, as_numbers, parse_numbers
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, meaning, plain_word
 from orangecontrib.edm.core.tables.sheet import listed
@@ -33,11 +33,12 @@ _FULL_MARK_LABEL = re.compile(
 _STATED_IN_HEADING = re.compile(
     rf"(?i)(?:[(\[]\s*(?:/|out of|sur|von|sobre|max\.?:?)\s*({NUMBER})\s*(?:{_UNIT})?\s*[)\]]"
     rf"|[(\[]\s*({NUMBER})\s*{_UNIT}\s*[)\]]|[-–:,] ({NUMBER}) (?:marks?|pts?|points?)"
-    rf"|(?:\s/|\bout of|\smax\.?:?\s)\s*({NUMBER})"
+    rf"|(?:\s/|(?<=Grade)/|\bout of|\smax\.?:?\s)\s*({NUMBER})"
     rf"|<.*MaxPoints:({NUMBER}).*>|\[Total Pts: ({NUMBER})(?: Score)?\].*)$"
 )
 _WRITTEN_MARK = rf"(?i)^(?P<points>[-−]?{NUMBER}) ?(?:%|(?:/|of|out of) ?(?P<full>{NUMBER}))$"
 _ROUNDING = 1e-9
+_ROWS_UNDER_HEADER = 3  # Canvas puts the full marks in one of these
 
 
 class UnknownFullMarks(InputError):
@@ -70,6 +71,40 @@ def full_mark_in_heading(heading: str) -> float:
     """The full mark in a heading such as "Q1 (2 pts)" or "Q. 1 /2.00"; NaN if it states none."""
     match = _STATED_IN_HEADING.search(heading[-200:])
     return float(next(filter(None, match.groups())).replace(",", ".")) if match else np.nan
+
+
+def full_marks_row(cells: Cells) -> int | None:
+    """The row, such as "Points Possible", that holds full marks and is no student's."""
+    for row in range(min(_ROWS_UNDER_HEADER, len(cells))):
+        if any(is_full_mark_label(cells.cell(row, column)) for column in cells.columns):
+            return row
+    return None
+
+
+def states_full_marks_of(heading: str, of_marks: str) -> bool:
+    """Whether a heading is such as "Q1 max" or "Q1 - Max Points" beside "Q1"."""
+    stem = re.sub(r"(?i)\W*\b(earned|score|marks?|points)\W*$", "", of_marks[:2000]) or of_marks
+    rest = heading.removeprefix(stem).strip(" -_:()")
+    return heading.startswith(stem) and (rest.casefold() == "max" or is_full_mark_label(rest))
+
+
+def full_mark_column(headings: Sequence[str], column: int) -> int | None:
+    """The column named after this one as its full marks, or else the nearest such as "Out of"."""
+    others = sorted({*range(len(headings))} - {column}, key=lambda c: (c < column, abs(c - column)))
+    named = (other for other in others if states_full_marks_of(headings[other], headings[column]))
+    plain = (other for other in others if is_full_mark_label(headings[other]))
+    return next(named, next(plain, None))
+
+
+def stated_full_marks(cells: Cells, column: int) -> np.ndarray:
+    """Each row's full mark in a column: from a row, its heading or another column; else NaN."""
+    row, other = full_marks_row(cells), full_mark_column(cells.headings, column)
+    stated = np.nan if row is None else read_marks([cells.cell(row, column)])[0][0]
+    if np.isnan(stated):
+        stated = full_mark_in_heading(cells.headings[column])
+    if np.isnan(stated) and other is not None:
+        return cells.numbers(other, strict=False)
+    return np.full(len(cells), stated)
 
 
 def read_marks(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:

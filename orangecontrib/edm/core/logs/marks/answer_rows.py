@@ -7,12 +7,7 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import kc_columns
 from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
-from orangecontrib.edm.core.logs.marks.headings import (
-    SCORES,
-    distinct,
-    may_name_full_marks,
-    names_summary_row,
-)
+from orangecontrib.edm.core.logs.marks.headings import may_name_full_marks
 from orangecontrib.edm.core.logs.marks.order import without_unordered
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import (
@@ -29,6 +24,7 @@ from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, recoded
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import SCORES, distinct, names_summary_row
 from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label, verdicts
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import meaning

@@ -9,7 +9,6 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.marks.answer_rows import read_answer_rows
 from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, StepLogChoices
 from orangecontrib.edm.core.logs.marks.gradebook import read_gradebook
-from orangecontrib.edm.core.logs.marks.headings import distinct
 from orangecontrib.edm.core.logs.marks.order import Order, further_tries, read_order
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import Column, Quiz, end_to_end
@@ -20,6 +19,7 @@ from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, same_text
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import distinct
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.tables.spelling import one_spelling

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from orangecontrib.edm.core.tables.headings import several
+
 LOG, GRADEBOOK, STEP_TABLE = "log", "gradebook", "steps"
 COLUMN_ROLES = ("student", "kc", "outcome", "item", "order", "attempt", "questions")
 
@@ -39,7 +41,3 @@ class StepLogChoices:
         """Every column that is named."""
         roles = (*COLUMN_ROLES, "keep_columns")
         return [heading for role in roles for heading in several(getattr(self, role))]
-
-
-def several(headings: str | Collection[str] | None) -> list[str]:
-    return [headings] if headings and isinstance(headings, str) else list(headings or ())

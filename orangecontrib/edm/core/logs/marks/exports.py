@@ -7,11 +7,11 @@ from unicodedata import normalize
 
 import numpy as np
 
-from orangecontrib.edm.core.logs.marks.headings import distinct
 from orangecontrib.edm.core.logs.marks.platforms import OWN_TABLE, PLATFORMS, Platform
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
+from orangecontrib.edm.core.tables.headings import distinct
 
 LONGEST_NAME = 80
 _LONGEST_HEADING = 2000

@@ -9,12 +9,7 @@ import pyarrow as pa
 
 from orangecontrib.edm.core.logs.marks.doubts import EMPTY, doubts
 from orangecontrib.edm.core.logs.marks.exports import final_marks, named_by_wording
-from orangecontrib.edm.core.logs.marks.headings import (
-    QUIZZES,
-    may_name_full_marks,
-    names_skill_row,
-    names_summary_row,
-)
+from orangecontrib.edm.core.logs.marks.headings import may_name_full_marks, names_skill_row
 from orangecontrib.edm.core.logs.marks.order import is_unordered
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.question_columns import (
@@ -40,6 +35,7 @@ from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, recoded, same_text
+from orangecontrib.edm.core.tables.headings import QUIZZES, names_summary_row
 from orangecontrib.edm.core.tables.marks import is_full_mark_label, read_marks
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import listed

@@ -19,8 +19,8 @@ import pandas as pd
 
 from orangecontrib.edm.core.logs.marks.answers import Answers
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.headings import distinct
 from orangecontrib.edm.core.logs.marks.judging import Selection
+from orangecontrib.edm.core.tables.headings import distinct
 from orangecontrib.edm.core.tables.marks import Grades, read_marks, verdicts
 from orangecontrib.edm.core.tables.sheet import listed
 

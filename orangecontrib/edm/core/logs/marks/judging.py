@@ -8,7 +8,7 @@ import numpy as np
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
 from orangecontrib.edm.core.logs.marks.answers import Answers
-from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, StepLogChoices, several
+from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, StepLogChoices
 from orangecontrib.edm.core.logs.marks.doubts import NO_FULL_MARK, NO_POINTS, NOT_MARKS
 from orangecontrib.edm.core.logs.marks.headings import is_question_label
 from orangecontrib.edm.core.logs.marks.values import absences
@@ -17,6 +17,7 @@ from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import coded_numbers, same_text, starts_run
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import several
 from orangecontrib.edm.core.tables.marks import Grades, grade, parse_pass_mark
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT

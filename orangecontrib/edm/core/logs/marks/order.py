@@ -8,16 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.marks.headings import (
-    QUIZZES,
-    USUAL_HEADINGS,
-    may_say_when_answered,
-)
+from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS, may_say_when_answered
 from orangecontrib.edm.core.logs.marks.platforms import Platform
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT, Cells, as_numbers, parse_numbers
 from orangecontrib.edm.core.tables.groups import Groups, starts_run
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import QUIZZES
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import NO_ANSWER
 from orangecontrib.edm.core.tables.sheet import Sheet, listed

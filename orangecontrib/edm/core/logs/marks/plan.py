@@ -9,23 +9,12 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import kc_columns, own_models
-from orangecontrib.edm.core.logs.marks.choices import (
-    COLUMN_ROLES,
-    GRADEBOOK,
-    LOG,
-    StepLogChoices,
-    several,
-)
+from orangecontrib.edm.core.logs.marks.choices import COLUMN_ROLES, GRADEBOOK, LOG, StepLogChoices
 from orangecontrib.edm.core.logs.marks.exports import mark_columns, recognise
 from orangecontrib.edm.core.logs.marks.headings import (
-    GROUPS,
     ITEM_PARTS,
     NAMING_HEADINGS,
-    QUIZZES,
-    SCORES,
     USUAL_HEADINGS,
-    column_of,
-    distinct,
     is_question_label,
     is_skill_heading,
     may_be_topic,
@@ -44,6 +33,14 @@ from orangecontrib.edm.core.logs.marks.values import holds_marks
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import (
+    GROUPS,
+    QUIZZES,
+    SCORES,
+    column_of,
+    distinct,
+    several,
+)
 from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import CORRECT, meaning

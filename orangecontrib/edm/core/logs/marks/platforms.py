@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, replace
 
 from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG
-from orangecontrib.edm.core.logs.marks.headings import EMAILS
+from orangecontrib.edm.core.tables.headings import EMAILS
 from orangecontrib.edm.core.tables.marks import NUMBER
 
 _FULL = rf"(?P<full>{NUMBER})"

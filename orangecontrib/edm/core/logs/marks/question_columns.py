@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from orangecontrib.edm.core.logs.marks.exports import mark_columns, short_name
-from orangecontrib.edm.core.logs.marks.headings import NAMING_HEADINGS, distinct
+from orangecontrib.edm.core.logs.marks.headings import NAMING_HEADINGS
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.quiz import row_columns
 from orangecontrib.edm.core.tables import marks as written
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import distinct
 from orangecontrib.edm.core.tables.sheet import Sheet
 
 _BARE_FULL_MARK = re.compile(rf"(.*\S)\s*(?:[(\[]({written.NUMBER})[)\]]|/({written.NUMBER}))")

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from orangecontrib.edm.core.logs.datashop.export import condition_columns, read_conditions
-from orangecontrib.edm.core.logs.marks.choices import several
 from orangecontrib.edm.core.logs.marks.plan import Plan
 from orangecontrib.edm.core.logs.marks.students import refuse_rounded_ids, tidy_ids
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded, same_text
+from orangecontrib.edm.core.tables.headings import several
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import listed
 

@@ -10,17 +10,13 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.datashop.kc_file import look_up
 from orangecontrib.edm.core.logs.kc_model import unite_columns
-from orangecontrib.edm.core.logs.marks.headings import (
-    QUIZZES,
-    USUAL_HEADINGS,
-    is_skill_heading,
-    names_summary_row,
-)
+from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS, is_skill_heading
 from orangecontrib.edm.core.students.kcs import SEPARATOR, split_kcs
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import QUIZZES, names_summary_row
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import (
     CORRECT,

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input, written_files
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.headings import distinct
 from orangecontrib.edm.core.logs.marks.plan import KNOWN_HEADINGS, Plan, fitted, make_plan
 from orangecontrib.edm.core.logs.marks.platforms import PLATFORMS
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import distinct
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheets
 from orangecontrib.edm.core.tables.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 

@@ -7,9 +7,7 @@ import numpy as np
 
 from orangecontrib.edm.core.logs.marks.exports import mark_columns
 from orangecontrib.edm.core.logs.marks.headings import (
-    FULL_NAMES,
     NAME_PARTS,
-    STUDENT_NUMBERS,
     USUAL_HEADINGS,
     is_question_label,
     names_no_question,
@@ -18,15 +16,17 @@ from orangecontrib.edm.core.logs.marks.platforms import Platform
 from orangecontrib.edm.core.tables.cells import Cells, as_numbers
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
+from orangecontrib.edm.core.tables.headings import (
+    FULL_NAMES,
+    STUDENT_NUMBERS,
+    count_named,
+    names_nobody,
+)
 from orangecontrib.edm.core.tables.marks import read_marks
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT, meaning
 from orangecontrib.edm.core.tables.sheet import Sheet
 from orangecontrib.edm.core.tables.times import are_times
 
-_NOBODY = {
-    "", "-", "na", "n/a", "anonymous", "anonym", "anonyme", "anónimo", "anônima", "anonimo",
-    "anoniem",
-}  # fmt: skip
 _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+\d\d", re.I)
 _NAME_QUESTIONS = (
     r"\b(first|given) ?name|forename|vorname|prénom",
@@ -101,11 +101,6 @@ def asks_about_student(question: str) -> bool:
     return bool(is_personal and re.search(pattern, question, re.I))
 
 
-def count_named(texts: Coded) -> int:
-    """How many of the distinct texts name somebody, as "anonymous" does not."""
-    return sum(name.casefold() not in _NOBODY for name in texts.names)
-
-
 def is_roster(sample: Cells, columns: Sequence[int]) -> bool:
     """Whether the columns name nearly every row differently."""
     names = joined([*map(sample.text, columns)], " ".join).names
@@ -127,7 +122,9 @@ def refuse_rounded_ids(cells: Cells, column: int, students: Coded) -> None:
 def tidy_ids(ids: Coded) -> Coded:
     """Without Brightspace's # before each, and without those that name nobody."""
     texts = (name.removeprefix("#").casefold() for name in ids.names)
-    return recoded(ids.codes, ("" if t in _NOBODY or _ROUNDED.fullmatch(t) else t for t in texts))
+    return recoded(
+        ids.codes, ("" if names_nobody(t) or _ROUNDED.fullmatch(t) else t for t in texts)
+    )
 
 
 def told_apart(names: Coded, ids: Coded, kinds: np.ndarray) -> Coded:

@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.marks.choices import LOG, StepLogChoices, several
+from orangecontrib.edm.core.logs.marks.choices import LOG, StepLogChoices
 from orangecontrib.edm.core.logs.marks.headings import (
     NAMING_HEADINGS,
     USUAL_HEADINGS,
     is_question_label,
     names_no_question,
     names_skill_row,
-    names_summary_row,
 )
 from orangecontrib.edm.core.logs.marks.values import holds_marks
 from orangecontrib.edm.core.tables.body import Block
+from orangecontrib.edm.core.tables.headings import names_summary_row, several
 from orangecontrib.edm.core.tables.marks import is_full_mark_label
 from orangecontrib.edm.core.tables.sheet import Sheet
 
