@@ -31,14 +31,13 @@ from orangecontrib.edm.api.programs.sharing import shareable_columns
 from orangecontrib.edm.api.tables import make_table, side_by_side, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, reading_as
-from orangecontrib.edm.core.logs.marks.choices import several
-from orangecontrib.edm.core.logs.marks.headings import NAME_PARTS, distinct
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.folds import deal_groups
 from orangecontrib.edm.core.tables import pseudonyms
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
+from orangecontrib.edm.core.tables.headings import FIRST_NAMES, LAST_NAMES, distinct, several
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 from orangecontrib.edm.core.tables.times import read_times
@@ -207,7 +206,7 @@ def _read_key(key: Key) -> dict[str, dict[str, str]]:
 def _students(table: Table, coded: Sequence[str]) -> Coded:
     """Each row's student: by the first column, with the other part of a name if that is one."""
     sheet = Sheet("", [*coded], lambda _columns: iter(()))
-    firsts, lasts = (sheet.find_all(*headings) for headings in NAME_PARTS)
+    firsts, lasts = (sheet.find_all(*headings) for headings in (FIRST_NAMES, LAST_NAMES))
     parts = next(([a, b] for a in firsts for b in lasts if a != b and 0 in (a, b)), [0])
     texts = [text_column(table, coded[part]) for part in parts]
     students = joined(texts, lambda names: " ".join(filter(None, map(str.strip, names))))

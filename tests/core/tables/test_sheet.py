@@ -221,7 +221,7 @@ def test_long_columns_are_converted_in_batches(monkeypatch):
 
 
 def test_too_many_rows(monkeypatch):
-    monkeypatch.setattr("orangecontrib.edm.core.tables.body.MAX_ROWS", 5)
+    monkeypatch.setattr("orangecontrib.edm.core.tables.sheet.MAX_ROWS", 5)
     with pytest.raises(InputError, match="over 5 rows"):
         read("a,b\n1,2" + "\n" * 9)
 

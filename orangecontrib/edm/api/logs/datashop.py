@@ -22,9 +22,9 @@ from orangecontrib.edm.core.logs.datashop.kc_file import KCFile, apply_kc_files,
 from orangecontrib.edm.core.logs.datashop.rollup import roll_up
 from orangecontrib.edm.core.logs.datashop.step_export import read_steps
 from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs
-from orangecontrib.edm.core.logs.marks.choices import several
 from orangecontrib.edm.core.logs.step_log import StepLog, named_model
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.tables.headings import several
 from orangecontrib.edm.core.tables.sheet import listed
 
 KCFiles = PathLike | Sequence[PathLike] | None

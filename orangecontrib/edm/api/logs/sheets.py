@@ -8,9 +8,8 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.tables import columns_in_order, text_column
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.tables.body import Block
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
+from orangecontrib.edm.core.tables.sheet import Block, Sheet, open_sheet
 
 _ROWS_AT_A_TIME = 50_000
 

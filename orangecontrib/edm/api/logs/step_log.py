@@ -92,6 +92,12 @@ def read_step_log(
     keep_columns : further columns to keep as text; by default Class, Group, Treatment and Arm.
     worksheet : the one sheet of a workbook, or file in a zip, to read.
     encoding : the code page of text that is not Unicode, such as "cp1251".
+
+    Examples
+    --------
+    >>> steps = read_step_log(sample_path("simulated_gradebook.csv"))
+    >>> steps.domain.class_var.values
+    ('incorrect', 'correct')
     """
     choices = StepLogChoices(
         layout=layout,
@@ -128,6 +134,12 @@ def step_log_reading(
     """As `read_step_log`, with the skipped rows and the reader's notes.
 
     A step table, given with no columns chosen, has its opportunities recounted.
+
+    Examples
+    --------
+    >>> reading = step_log_reading(sample_path("simulated_gradebook.csv"))
+    >>> reading.students
+    56
     """
     source, choices = as_table(source), choices or StepLogChoices()
     if is_for_recounting(source, choices, q_matrix):
@@ -143,7 +155,15 @@ def step_log_reading(
 
 
 def write_q_matrix(data: TableLike, path: PathLike) -> None:
-    """Save each question's skills, in the active skill model, as a CSV file for `q_matrix`."""
+    """Save each question's skills, in the active skill model, as a CSV file for `q_matrix`.
+
+    Examples
+    --------
+    >>> path = sample_path("simulated_gradebook.csv")
+    >>> write_q_matrix(read_step_log(path), "skills.csv")
+    >>> "KC (Q-matrix)" in read_step_log(path, q_matrix="skills.csv").domain
+    True
+    """
     table = steps.as_step_table(as_table(data))
     items = text_column(table, steps.require_column(table.domain, "item"))
     kcs = text_column(table, steps.kc_columns(table.domain)[0])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -19,17 +18,10 @@ class Coded:
     @classmethod
     def of(cls, cells: np.ndarray) -> Coded:
         """Code an array of texts, naming them in order of first appearance."""
-        cells = np.asarray(cells, dtype=object)
-        # Rows share their strings, and addresses are ten times quicker to hash than text.
-        # Arrow hashes them several times quicker than pandas does.
-        addresses = pa.array(np.frombuffer(cells.tobytes(), dtype=np.intp)).dictionary_encode()
-        by_address = addresses.indices.to_numpy().astype(np.intp)
-        example = np.empty(len(addresses.dictionary), dtype=np.intp)
-        example[by_address] = np.arange(len(cells))
-        distinct = cells[example]
+        codes, distinct = pd.factorize(np.asarray(cells, dtype=object), use_na_sentinel=False)
         distinct[pd.isna(distinct)] = ""
         by_text, names = pd.factorize(distinct)
-        return cls(by_text[by_address], names)
+        return cls(by_text[codes], names)
 
     def __len__(self) -> int:
         return len(self.codes)

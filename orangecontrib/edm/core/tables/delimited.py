@@ -1,13 +1,17 @@
-"""Splitting lines into cells: by Arrow where all rows have one length, and else by `csv`.
+"""Splitting delimited text into columns.
+
+Arrow does all the splitting, a block of lines at a time. It needs rows of one length with proper
+quotes, so any other block is first mended, row by row, with the `csv` module.
 
 Neither library reads quotes as DataShop means them. It wraps no cell, so one may start with a
 quote that never closes, and the rows after it would vanish into that cell. Such a quote is text.
 """
 
 import csv
+import io
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -35,8 +39,8 @@ def take_rows(
 
     def texts() -> Iterator[str]:
         while lines:
-            spanned.append(line := lines.popleft())
-            yield line.decode()
+            spanned.append(lines.popleft())
+            yield spanned[-1].decode()
 
     while lines:
         try:
@@ -85,15 +89,27 @@ def split_columns(
     return [], b""
 
 
+def split_mended(
+    rows: Iterable[list[str]], width: int, columns: Sequence[int]
+) -> list[pa.DictionaryArray]:
+    """As `split_columns`, for rows from `take_rows`, which are filled up or cut to `width`."""
+    mended = io.StringIO()
+    writer = csv.writer(mended, quoting=csv.QUOTE_ALL)
+    writer.writerows((row + [""] * width)[:width] for row in rows)
+    texts = _arrow_columns(",", width, columns, True, mended.getvalue().encode(), are_lines=False)
+    return [*map(_coded, texts)] if columns else []
+
+
 def _arrow_columns(
     separator: str, width: int, columns: Sequence[int], quoting: bool, block: bytes, are_lines: bool
 ) -> list[pa.Array]:
     names = [*map(str, columns)]
+    size = _CACHED_BYTES if are_lines else len(block) + 1  # no cell may straddle two of its blocks
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(
-                column_names=[*map(str, range(width))], block_size=_CACHED_BYTES, use_threads=False
+                column_names=[*map(str, range(width))], block_size=size, use_threads=False
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,

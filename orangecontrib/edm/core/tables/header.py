@@ -24,37 +24,38 @@ def heading_key(heading: str) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableTop:
     """The first rows as one separator splits them, and the header's index and known headings."""
 
     separator: str
-    top: Rows
+    rows: Rows
     header: int
     matches: int
 
     def merit(self) -> tuple[int, float, bool, int]:
-        width = len(self.top[self.header])
-        widths = [len(row) for row in self.top if any(row)]
+        width = len(self.rows[self.header])
+        widths = [len(row) for row in self.rows if any(row)]
         alike = widths.count(width) / len(widths) if width > 1 else 0
         # Commas also turn up within names and numbers, so they lose a tie.
         return self.matches, alike, (self.separator != ",") == (alike > 0), width
 
 
-def find_layout(part: Part, known: Collection[str]) -> Layout | None:
-    """The layout that best answers to the `known` keys; None if the table is empty.
+def find_top(part: Part, known: Collection[str]) -> TableTop | None:
+    """The splitting that best answers to the `known` keys; None if the table is empty.
 
     `csv.Sniffer` will not do: a title above the header, or a decimal comma, misleads it.
     """
     start = next(part.blocks(), [b""])[0][:TOP_BYTES].decode(errors="ignore").encode()
-    lines, layouts = start.splitlines(keepends=True), []
+    lines, tops = start.splitlines(keepends=True), []
     separators = [x for x in part.separators if x == "," or x.encode() in start]
     for separator in sorted(separators, key=lambda x: x.encode() not in b"".join(lines[:1])):
-        if not (top := _top(take_rows(deque(lines), separator, quoting=separator != "\t"))):
+        top = _top(take_rows(deque(lines), separator, quoting=separator != "\t"))
+        if not top:
             return None
-        layouts.append(Layout(separator, top, *_find_header(top, known)))
-        if layouts[-1].matches > 3:  # no other separator can do better
+        tops.append(TableTop(separator, top, *_find_header(top, known)))
+        if tops[-1].matches > 3:  # no other separator can do better
             break
-    return max(layouts, key=Layout.merit)
+    return max(tops, key=TableTop.merit)
 
 
 def _top(rows: Iterable[list[str]]) -> Rows:
@@ -84,7 +85,7 @@ def _find_header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
 
     first_full = next(index for index, row in enumerate(filled) if any(row) and is_full(row))
     cells = {cell for row in rows for cell in row if len(cell) <= _LONGEST_KNOWN} if known else ()
-    keys = {cell: key for cell in cells if (key := heading_key(cell)) in known}
+    keys = {cell: heading_key(cell) for cell in cells if heading_key(cell) in known}
     matches = [len({keys[cell] for cell in row if cell in keys}) for row in rows]
     best = matches.index(max(matches))
     # One known word can turn up in a title, or among the data.

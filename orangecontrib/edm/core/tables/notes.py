@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 
 
@@ -69,3 +72,28 @@ class ReadingNotes:
             raise InputError(
                 f"{cells.name} has no rows {rest}. Check the file, or export it again."
             )
+
+
+def usual_spellings(names: Iterable[str], what: str, account: ReadingNotes) -> dict[str, str]:
+    """For each name that an earlier one matches but for letter case, that earlier one."""
+    first: dict[str, str] = {}
+    spellings = {}
+    for name in names:
+        usual = first.setdefault(name.casefold(), name)
+        if usual != name and _looks_typed(name) and _looks_typed(usual):
+            spellings[name] = usual
+    if spellings:
+        account.notes.append(
+            f"{what} that differ only in letter case count as one: {listed(spellings)}."
+        )
+    return spellings
+
+
+def one_spelling(names: Coded, what: str, account: ReadingNotes) -> Coded:
+    spellings = usual_spellings(names.names, what, account)
+    return recoded(names.codes, (spellings.get(name) or name for name in names.names))
+
+
+def _looks_typed(name: str) -> bool:
+    """Identifiers that a program made, such as aXb7 and AxB7, do differ by letter case."""
+    return all(word[1:] in (word[1:].lower(), word[1:].upper()) for word in name.split())

@@ -12,27 +12,41 @@ A column is known by its place in `sheet.headings`, so headings may repeat.
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import accumulate, chain, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.tables.body import Block, Body
 from orangecontrib.edm.core.tables.cells import Cells, in_one, tidy
-from orangecontrib.edm.core.tables.header import Rows, find_layout, heading_key
-from orangecontrib.edm.core.tables.sources import parts
-from orangecontrib.edm.core.tables.text import Decoder
+from orangecontrib.edm.core.tables.delimited import split_columns, split_mended, take_rows
+from orangecontrib.edm.core.tables.header import (
+    TOP_BYTES,
+    Rows,
+    find_top,
+    heading_key,
+    last_header_row,
+)
+from orangecontrib.edm.core.tables.sources import Part, parts
+from orangecontrib.edm.core.tables.text import MAX_LINE_BYTES, Decoder
 
 MAX_COLUMNS = 16_384
 MAX_PARTS = 200
+MAX_ROWS = 50_000_000
 _ROWS_IN_SAMPLE = 1000
+
+# Some rows: their numbers, the chosen columns, and the fraction of the table read so far.
+Block = tuple[np.ndarray, list[pa.DictionaryArray], float]
 
 
 @dataclass(frozen=True)
@@ -129,6 +143,74 @@ class Sheet:
         return replace(self, blocks=first_blocks).read()
 
 
+@dataclass(frozen=True)
+class Body:
+    """Called with some columns, gives their cells. Empty rows are left out."""
+
+    name: str
+    part: Part
+    separator: str
+    top: Rows
+    holds_code: bool
+    header_row: int = 0
+    headed: int = 0  # how many cells the header has
+
+    def __call__(self, columns: Sequence[int]) -> Iterator[Block]:
+        done = self.header_row and last_header_row(self.top, self.header_row - 1) + 1
+        width = mode([len(row) for row in self.top[done:] if any(row)] or [self.headed])
+        blocks, separator = self.part.blocks(), self.separator
+        first, fraction = next(blocks)
+        # Only tab-separated text comes from DataShop, which never wraps its header in quotes.
+        quoting = separator != "\t" or self.holds_code or first.startswith(b'"')
+        end = first.rfind(b"\n", 0, TOP_BYTES) + 1 or len(first)
+        lines = deque(first[:end].splitlines(keepends=True))
+        deque(islice(take_rows(lines, separator, quoting=quoting), done), maxlen=0)
+        first, rest = b"".join([*lines, memoryview(first)[end:]]), b""
+
+        wanted = [*columns, *range(self.headed, width)]
+        for block, read in chain([(first, fraction)], blocks, [(b"", 1.0)]):
+            is_end, block = not block or len(rest) > MAX_LINE_BYTES, rest + block
+            arrays, rest = split_columns(block, separator, width, wanted, quoting=quoting)
+            chosen, unheaded = arrays[: len(columns)], arrays[len(columns) :]
+            if chosen and not is_end and _is_regular(chosen, unheaded):
+                count = len(chosen[0])
+                yield np.arange(done + 1, done + count + 1), chosen, read
+            else:
+                lines = deque(block.splitlines(keepends=True))
+                rows = [*take_rows(lines, separator, quoting=quoting, is_end=is_end)]
+                count, rest = len(rows), b"".join(lines)
+                filled = self._filled(rows, done)
+                if filled:
+                    chosen = split_mended(filled.values(), self.headed, columns)
+                    yield np.array([*filled]), chosen, read
+            done += count
+            if done > MAX_ROWS:
+                raise InputError(f"{self.name} has over {MAX_ROWS:,} rows. Split it into parts.")
+
+    def _filled(self, rows: list[list[str]], done: int) -> dict[int, list[str]]:
+        """By number, the rows that hold anything. None may hold more than the header does."""
+        filled = {number: row for number, row in enumerate(rows, done + 1) if "".join(row).strip()}
+        for number, row in filled.items():
+            if "".join(row[self.headed :]).strip():
+                raise InputError(
+                    f"{self.name}, row {number}: it has {len(row)} cells, but the header has "
+                    f"{self.headed}. Give every column a heading, and put quotes around any cell "
+                    f"that holds the separator ({self.separator!r})."
+                )
+        return filled
+
+
+def _is_regular(chosen: list[pa.DictionaryArray], unheaded: list[pa.DictionaryArray]) -> bool:
+    """Whether no row can be empty, and none has text beyond the header."""
+
+    def is_blank(array: pa.DictionaryArray) -> np.ndarray:
+        return np.asarray(pc.equal(pc.utf8_trim_whitespace(array.dictionary), ""))[array.indices]
+
+    blanks = map(is_blank, sorted(chosen, key=lambda array: len(array.dictionary)))
+    has_no_empty_row = any(not so_far.any() for so_far in accumulate(blanks, np.logical_and))
+    return has_no_empty_row and all(is_blank(array).all() for array in unheaded)
+
+
 def open_sheet(source: PathLike | bytes, known: Iterable[str] = (), **options: Any) -> Sheet:
     """Of the tables that `open_sheets` gives, the one with the most `known` headings."""
     sheets = open_sheets(source, known, **options)
@@ -174,10 +256,11 @@ def open_sheets(
     keys, sheets = {*map(heading_key, known)}, []
     for part in found:
         label = f"{name} ({part.title})" if len(found) > 1 or worksheet else name
-        if layout := find_layout(part, keys):
-            body = Body(label, part, layout.separator, layout.top, holds_code)
-            sheet = Sheet(label, [], body, top=layout.top, title=part.title, matches=layout.matches)
-            sheets.append(replace(sheet, decoder=decoder).with_header(layout.header + 1))
+        top = find_top(part, keys)
+        if top:
+            body = Body(label, part, top.separator, top.rows, holds_code)
+            sheet = Sheet(label, [], body, top=top.rows, title=part.title, matches=top.matches)
+            sheets.append(replace(sheet, decoder=decoder).with_header(top.header + 1))
     if not sheets:
         raise InputError(f"{name} is empty. Export or save it again.")
     return sheets

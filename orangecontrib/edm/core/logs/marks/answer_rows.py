@@ -26,10 +26,9 @@ from orangecontrib.edm.core.tables.groups import Groups, recoded
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.headings import SCORES, distinct, names_summary_row
 from orangecontrib.edm.core.tables.marks import full_mark_in_heading, is_full_mark_label, verdicts
-from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.notes import ReadingNotes, one_spelling
 from orangecontrib.edm.core.tables.outcomes import meaning
 from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.core.tables.spelling import one_spelling
 
 _LAST_ROWS = 5
 _VERDICT_WORDS = ("correct", "right", "success", "first attempt")

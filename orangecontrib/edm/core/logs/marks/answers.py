@@ -20,9 +20,8 @@ from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, same_text
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.headings import distinct
-from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.notes import ReadingNotes, one_spelling
 from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.core.tables.spelling import one_spelling
 from orangecontrib.edm.core.words import counted
 
 

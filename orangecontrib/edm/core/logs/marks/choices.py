@@ -14,6 +14,12 @@ class StepLogChoices:
     """See `read_step_log`. None asks for a guess; an empty text says there is no such column.
 
     `used` says, by question, whether to use it, in place of the guess.
+
+    Examples
+    --------
+    >>> choices = StepLogChoices(pass_mark="50%")
+    >>> step_log_reading(sample_path("simulated_gradebook.csv"), choices).students
+    56
     """
 
     layout: str | None = None

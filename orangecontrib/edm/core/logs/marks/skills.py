@@ -17,7 +17,7 @@ from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.headings import QUIZZES, names_summary_row
-from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.notes import ReadingNotes, usual_spellings
 from orangecontrib.edm.core.tables.outcomes import (
     CORRECT,
     INCORRECT,
@@ -26,7 +26,6 @@ from orangecontrib.edm.core.tables.outcomes import (
     no_answers,
 )
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
-from orangecontrib.edm.core.tables.spelling import usual_spellings
 from orangecontrib.edm.core.tables.writing import write_csv
 
 _NO_SKILL = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "-", "?")

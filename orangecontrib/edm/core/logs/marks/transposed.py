@@ -16,10 +16,9 @@ from orangecontrib.edm.core.logs.marks.headings import (
     names_skill_row,
 )
 from orangecontrib.edm.core.logs.marks.values import holds_marks
-from orangecontrib.edm.core.tables.body import Block
 from orangecontrib.edm.core.tables.headings import names_summary_row, several
 from orangecontrib.edm.core.tables.marks import is_full_mark_label
-from orangecontrib.edm.core.tables.sheet import Sheet
+from orangecontrib.edm.core.tables.sheet import Block, Sheet
 
 _STUDENT = "Student"
 
