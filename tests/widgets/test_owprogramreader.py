@@ -30,7 +30,7 @@ class TestProgramReader(WidgetTest):
     def type(self, setting, text):
         field = getattr(self.widget.controls, setting)
         field.setText(text)
-        field.returnPressed.emit()
+        field.editingFinished.emit()
 
     def test_it_offers_exercises_and_lists_what_does_not_parse(self):
         self.widget.picker.choose(self.folder)
@@ -38,7 +38,7 @@ class TestProgramReader(WidgetTest):
         assert self.widget.Warning.problems.is_shown()
         self.widget.create_report_html()
         assert "&lt;b&gt;.py" in self.widget.report_html
-        self.widget.exercises.activated.emit(1)
+        self.widget.controls.exercise.activated.emit(1)
         assert self.output("Data").get_column("Code").tolist() == ["y = 2"]
         assert self.output("Unparsed Programs") is None and not self.widget.Warning.active
         assert self.widget.code.text.toPlainText() == "y = 2"
@@ -54,7 +54,9 @@ class TestProgramReader(WidgetTest):
         self.output("Data")
         model = self.widget.view.model()
         assert [each.name for each in model.variables] == ["Student", "Verdict", "Lines"]
-        self.widget.exercises.activated.emit(self.widget.exercises.findText("All as one"))
+        self.widget.controls.exercise.activated.emit(
+            self.widget.controls.exercise.findText("All as one")
+        )
         self.output("Data")
         assert [each.name for each in model.variables][:2] == ["Student", "Exercise"]
 
@@ -72,7 +74,7 @@ class TestProgramReader(WidgetTest):
         assert self.output("Data").Y.tolist() == [1, 0] and not self.widget.grades_picker.path
 
     def test_a_lost_folder_leaves_a_message_and_no_data(self):
-        self.widget.samples.activated.emit(2)
+        self.widget.controls.sample.activated.emit(2)
         assert "max_abs" in self.output("Data").get_column("Code")[0]
         self.widget.picker.choose(self.folder / "gone")
         assert self.output("Data") is None
@@ -82,11 +84,11 @@ class TestProgramReader(WidgetTest):
         files = handed_in(LAYOUTS["Moodle"], sum_dot_c="int a = {};", sort_dot_c="int b = {};")
         self.widget.picker.choose(zipped(self.folder, files))
         assert self.output("Data").get_column("Code")[0] == "int b = 0;\nint a = 0;"
-        assert self.widget.summary.text().startswith("3 C programs by 3 students")
-        simulate.combobox_activate_item(self.widget.exercises, "sum (3)")
+        assert self.widget.finding.text().startswith("3 C programs by 3 students")
+        simulate.combobox_activate_item(self.widget.controls.exercise, "sum (3)")
         assert self.output("Data").get_column("Code")[0] == "int a = 0;"
         assert "Doe" not in str(self.widget.settingsHandler.pack_data(self.widget))
-        simulate.combobox_activate_item(self.widget.languages, "Python")
+        simulate.combobox_activate_item(self.widget.controls.language, "Python")
         assert len(self.output("Unparsed Programs")) == 3
 
     def test_folders_taken_for_exercises_are_not_stored_unasked(self):

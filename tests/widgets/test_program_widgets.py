@@ -63,7 +63,7 @@ class TestPatternExtractor(ProgramWidgetTest):
 
     def test_settings_made_for_one_language_do_not_spoil_another_and_hold_no_code(self):
         self.send("Data", program_table(None, answer=self.programs.get_column("Code")))
-        self.widget.columns.activated.emit(1)
+        self.widget.controls.code_column.activated.emit(1)
         assert self.output("Patterns") and "distinct Python programs" in self.widget.finding.text()
         stored = self.widget.settingsHandler.pack_data(self.widget)
         assert stored["code_column"] == "answer" and "input(" not in repr(stored)

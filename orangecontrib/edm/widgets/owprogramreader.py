@@ -1,53 +1,50 @@
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import Any
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QAbstractItemView, QFormLayout, QSplitter
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QAbstractItemView, QSizePolicy, QSplitter
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Msg, Output
 
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.reading import (
+    ALL_EXERCISES,
+    LANGUAGES,
     PROGRAM_SAMPLES,
+    PROGRAM_SUFFIXES,
+    ProgramOptions,
     ProgramReading,
     program_reading,
     unparsed_programs,
 )
 from orangecontrib.edm.api.samples import sample_path
-from orangecontrib.edm.core.programs.languages import LANGUAGES
-from orangecontrib.edm.core.programs.reading.submissions import ALL_EXERCISES, ProgramOptions
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import Choice, add_form, expert_box
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice, keep_western_default
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.options import (
+    choice_option,
+    saved,
+    text_option,
+)
 from orangecontrib.edm.widgets.parts.programs.code_view import CodeView
 from orangecontrib.edm.widgets.parts.style import plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HINT = (
-    "Choose or drop a folder or zip of Python, C or Java programs, as Moodle, Canvas, Gradescope "
+    "Choose or drop a folder or zip of programs, as Moodle, Canvas, Gradescope "
     "or GitHub Classroom gives it; a spreadsheet with a Code column; or a ProgSnap2 data set. Or "
     "pick a model-written sample.\n\nVerdicts come from a sheet of grades, or from subfolders such "
     "as correct and wrong. Programs are never run."
 )
 TABLE_TYPES = "*.csv *.tsv *.txt *.xlsx *.xls *.ods *.gz"
+SAMPLES = {"None": "", **{name: name for name in PROGRAM_SAMPLES}}
+LANGUAGE_NAMES = {"Automatic": None, **{each.title: name for name, each in LANGUAGES.items()}}
 TOOLTIPS = {
     names.ATTEMPT: "Which of the student's attempts at the exercise this is.",
     names.VERDICT: "Programs with no verdict can be diagnosed, but not learned from.",
     names.PARSE_ERROR: "Where and why the program cannot be understood.",
-}
-TEXT_OPTIONS = {
-    "verdict_column": ("Verdict column:", "The heading of the column of verdicts or marks."),
-    "pass_mark": ("Pass mark:", "The least mark that is correct, such as 8 or 75%."),
-    "correct_values": ("Correct values:", "The verdicts that mean correct, such as: A, B"),
-    "code_column": ("Code column:", "In a spreadsheet, the heading of the column of programs."),
 }
 
 
@@ -60,6 +57,7 @@ class OWProgramReader(BackgroundWidget):
         "programs, code, python, java, c, jupyter, notebook, submissions, homework, moodle, "
         "canvas, gradescope, github classroom, blackboard, folder, zip, progsnap2, grades, open"
     )
+    window_size = (1340, 560)
 
     class Outputs:
         data = Output("Data", Table, default=True)
@@ -70,17 +68,32 @@ class OWProgramReader(BackgroundWidget):
         other_exercise = Msg("There is no exercise '{}' any more, so '{}' is read.")
 
     settings_version = 3
-    file = Setting({}, schema_only=True)
-    grades_file = Setting({}, schema_only=True)
-    sample = Setting("", schema_only=True)
-    exercise = Setting("", schema_only=True)
-    code_column = Setting("", schema_only=True)
-    verdict_column = Setting("", schema_only=True)
-    correct_values = Setting("", schema_only=True)
-    pass_mark = Setting("", schema_only=True)
-    language = Setting(None, schema_only=True)
-    encoding = Setting(None, schema_only=True)
-    day_first = Setting(None, schema_only=True)
+    file = saved({})
+    grades_file = saved({})
+    sample = choice_option("", "Sample", "Model-written programs to try the widgets on.", SAMPLES)
+    exercise = choice_option("", "Exercise", "Rules are learned for one exercise.")
+    verdict_column = text_option(
+        "", "Verdict column", "The heading of the column of verdicts or marks.", "Automatic"
+    )
+    pass_mark = text_option(
+        "", "Pass mark", "The least mark that is correct, such as 8 or 75%.", "Full marks"
+    )
+    correct_values = text_option(
+        "", "Correct values", "The verdicts that mean correct, such as: A, B", "Automatic"
+    )
+    language = choice_option(
+        None,
+        "Language",
+        "By default the files' suffixes tell, or else the code itself.",
+        LANGUAGE_NAMES,
+    )
+    code_column = text_option(
+        "", "Code column", "In a spreadsheet, the heading of the column of programs.", "Automatic"
+    )
+    encoding = saved(None)
+    day_first = choice_option(
+        None, "Dates", "How to read a date such as 01/02/2024, which puts attempts in order.", DATES
+    )
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
@@ -94,10 +107,12 @@ class OWProgramReader(BackgroundWidget):
         self.reading: ProgramReading | None = None
         self._add_source()
         self._add_verdicts()
-        self._add_expert_settings()
-        gui.rubber(self.controlArea)
+        self.encodings = EncodingChoice(self.encoding, self._encoding_chosen)
+        self.expert_options("language", "code_column", "day_first").add_row(
+            self.encodings, "Encoding"
+        )
 
-        self.summary, self.notes = Finding(), plain_label()
+        self.notes = plain_label()
         self.view = TableView(TOOLTIPS)
         self.view.setSelectionMode(QAbstractItemView.SingleSelection)
         self.view.rows_selected.connect(self._show_program)
@@ -106,34 +121,23 @@ class OWProgramReader(BackgroundWidget):
         splitter.addWidget(self.view)
         splitter.addWidget(self.code)
         splitter.setSizes([510, 440])
-        content = gui.vBox(None)
-        content.layout().addWidget(self.summary)
-        content.layout().addWidget(splitter, 1)
-        content.layout().addWidget(self.notes)
-        self.content = ContentOrHint(content, HINT)
-        self.mainArea.layout().addWidget(self.content)
+        splitter.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Expanding)
+        self.set_main_area(HINT, splitter, self.notes)
         self._path_read, self._grades_read = self.picker.path, self.grades_picker.path
         self.restart()
 
-    def sizeHint(self) -> QSize:
-        return QSize(1340, 560)
-
     def _add_source(self) -> None:
-        form = add_form(self, "Programs")
-        types = f"Programs (*.zip *.py *.ipynb *.c *.java {TABLE_TYPES})"
-        prompt = "Choose or drop"
-        self.picker = FilePicker(self, "file", file_types=types, prompt=prompt, folders=True)
-        self.picker.changed.connect(self._file_chosen)
-        self.samples = Choice("Model-written programs to try the widgets on.", self._sample_chosen)
-        self.exercises = Choice(
-            "Rules are learned for one exercise.", partial(self._set, "exercise")
+        types = f"Programs (*.zip *{' *'.join(PROGRAM_SUFFIXES)} {TABLE_TYPES})"
+        self.picker = FilePicker(
+            self, "file", file_types=types, prompt="Choose or drop", folders=True
         )
-        form.addRow(self.picker)
-        form.addRow("Sample:", self.samples)
-        form.addRow("Exercise:", self.exercises)
+        self.picker.changed.connect(self._file_chosen)
+        box = self.option_box("Programs")
+        box.add_row(self.picker)
+        box.add("sample", on_change=self._sample_chosen)
+        box.add("exercise")
 
     def _add_verdicts(self) -> None:
-        form = add_form(self, "Which are correct (optional)")
         self.grades_picker = FilePicker(
             self,
             "grades_file",
@@ -143,37 +147,12 @@ class OWProgramReader(BackgroundWidget):
             takes_drops=False,
         )
         self.grades_picker.changed.connect(self._grades_chosen)
-        form.addRow(self.grades_picker)
-        self._add_fields(form, "verdict_column", "pass_mark", "correct_values")
-
-    def _add_expert_settings(self) -> None:
-        form = QFormLayout()
-        gui.widgetBox(expert_box(self.controlArea), orientation=form)
-        tooltip = "By default the files' suffixes tell, or else the code itself."
-        self.languages = Choice(tooltip, partial(self._set, "language"))
-        self.encodings = EncodingChoice(self.encoding, partial(self._set, "encoding"))
-        tooltip = "How to read a date such as 01/02/2024, which puts attempts in order."
-        self.dates = Choice(tooltip, partial(self._set, "day_first"))
-        form.addRow("Language:", self.languages)
-        self._add_fields(form, "code_column")
-        form.addRow("Encoding:", self.encodings)
-        form.addRow("Dates:", self.dates)
-
-    def _add_fields(self, form: QFormLayout, *settings: str) -> None:
-        for setting in settings:
-            label, tooltip = TEXT_OPTIONS[setting]
-            prompt = "Full marks" if setting == "pass_mark" else "Automatic"
-            edit = gui.lineEdit(
-                None, self, setting, callback=self.restart, tooltip=tooltip, placeholderText=prompt
-            )
-            form.addRow(label, edit)
+        box = self.option_box("Which are correct (optional)")
+        box.add_row(self.grades_picker)
+        box.add("verdict_column", "pass_mark", "correct_values")
 
     def restart(self) -> None:
-        self.samples.offer({"None": "", **{name: name for name in PROGRAM_SAMPLES}}, self.sample)
-        languages = {each.title: name for name, each in LANGUAGES.items()}
-        self.languages.offer({"Automatic": None, **languages}, self.language)
         self.encodings.show_encoding(self.encoding)
-        self.dates.offer(DATES, self.day_first)
         if self.sample in PROGRAM_SAMPLES:
             path = sample_path(PROGRAM_SAMPLES[self.sample])
             self.run(partial(program_reading, path, ProgramOptions(self.exercise or None)))
@@ -205,7 +184,7 @@ class OWProgramReader(BackgroundWidget):
             data, unparsed = reading.data, unparsed_programs(reading.data)
             self.view.set_table(data, _shown_columns(data, unparsed))
             self.view.selectRow(0)
-            self.summary.setText(reading.summary())
+            self.finding.setText(reading.summary())
             self.notes.setText("\n".join(self._account(reading)))
             self.Warning.problems("\n".join(reading.warnings), shown=bool(reading.warnings))
             self._offer_exercises(reading)
@@ -213,10 +192,10 @@ class OWProgramReader(BackgroundWidget):
         self.Outputs.unparsed.send(unparsed or None)
 
     def send_report(self) -> None:
-        if (reading := self.reading) is not None:
-            items = [("Source", reading.data.name), ("Read", reading.summary())]
-            items += [("Note", note) for note in self._account(reading)]
-            self.report_items([(label, escape(text)) for label, text in items])
+        reading = self.reading
+        if reading is not None:
+            self.report_lines([("Source", reading.data.name), ("Read", reading.summary())])
+            self.report_lines(("Note", note) for note in self._account(reading))
 
     def _account(self, reading: ProgramReading) -> list[str]:
         origin = ["These programs are model-written: no student wrote them."] * bool(self.sample)
@@ -232,8 +211,8 @@ class OWProgramReader(BackgroundWidget):
         else:
             options = {reading.exercise or "The only one": reading.exercise}
         is_offered = reading.exercise in options.values()
-        self.exercises.offer(options, reading.exercise if is_offered else "")
-        self.exercises.setEnabled(len(options) > 1)
+        self.controls.exercise.offer(options, reading.exercise if is_offered else "")
+        self.controls.exercise.setEnabled(len(options) > 1)
         # Only a choice is stored, since a folder taken for an exercise may bear a student's name.
         if self.exercise not in ("", reading.exercise):
             self.Warning.other_exercise(self.exercise, reading.exercise or "everything")
@@ -253,9 +232,11 @@ class OWProgramReader(BackgroundWidget):
             self.exercise = self.code_column = self.grades_picker.path = self._grades_read = ""
             self.verdict_column = self.correct_values = self.pass_mark = ""
             self.language = self.encoding = self.day_first = None
-            self.exercises.offer({}, None)
+            self.controls.exercise.offer({}, None)
             self.grades_picker.remember()
-        self._sample_chosen("")
+        if self.sample:
+            self.sample = self.exercise = ""
+        self.restart()
 
     def _grades_chosen(self) -> None:
         before, self._grades_read = self._grades_read, self.grades_picker.path
@@ -263,13 +244,12 @@ class OWProgramReader(BackgroundWidget):
             self.verdict_column = self.correct_values = self.pass_mark = ""
         self.restart()
 
-    def _sample_chosen(self, sample: object) -> None:
-        if sample != self.sample:
-            self.exercise = ""
-        self._set("sample", sample)
+    def _sample_chosen(self) -> None:
+        self.exercise = ""
+        self.restart()
 
-    def _set(self, setting: str, value: object) -> None:
-        setattr(self, setting, value)
+    def _encoding_chosen(self, encoding: object) -> None:
+        self.encoding = encoding
         self.restart()
 
 

@@ -1,25 +1,17 @@
 from functools import partial
-from html import escape
 
-from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QHeaderView
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Output
 
-from orangecontrib.edm.api.programs.learner import ABCN2eLearner
+from orangecontrib.edm.api.programs.learner import MAX_CONDITIONS, ABCN2eLearner, Limits
 from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
-from orangecontrib.edm.core.rules.search import MAX_CONDITIONS, Limits
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import add_name_box, expert_box
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.programs.controls import add_number, add_switch
+from orangecontrib.edm.widgets.parts.options import number_option, switch_option, text_option
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HINT = (
@@ -36,46 +28,9 @@ TOOLTIPS = {
     "Patterns": "The rule as code, in which ? is anything. The Code Rule Viewer shows examples.",
     "Stricter Form Of": "A rule that covers all that this one does.",
 }
-# Settings, named as the learner's parameters are: label, range and step, tooltip.
-NUMBERS = {
-    "min_accuracy": (
-        "Accuracy above:",
-        (0, 0.999, 0.01),
-        "On the training data. On new programs, rules are right less often.",
-    ),
-    "significance": (
-        "Significance:",
-        (0.001, 1, 0.01),
-        "Each condition must improve the rule at this level. Smaller is stricter.",
-    ),
-    "max_conditions": (
-        "Most conditions:",
-        (1, MAX_CONDITIONS, 1),
-        "Short rules are easier to read.",
-    ),
-    "min_covered": (
-        "Least programs:",
-        (1, 10_000, 1),
-        "How many distinct programs (or rows) a rule must cover.",
-    ),
-    "permutations": (
-        "Shuffles:",
-        (0, 10_000, 50),
-        "How often to shuffle the verdicts, to see which rules luck can give. With 0 there is no "
-        "such check, and even noise gives rules.",
-    ),
-}
-EXPERT = ("significance", "permutations")
-SWITCHES = {
-    "extreme_value_correction": (
-        "Extreme value correction",
-        "Rank rules as the method's authors do, allowing for how many were tried.",
-    ),
-    "weigh_uncovered": (
-        "Weigh all features if no rule applies",
-        "Predicts better than the majority does. It changes no rule.",
-    ),
-}
+# These settings are named as the learner's parameters are.
+LIMITS = ("min_accuracy", "max_conditions", "min_covered")
+EXPERT = ("significance", "permutations", "extreme_value_correction", "weigh_uncovered")
 
 
 def shown_columns(rules: Table) -> list[str]:
@@ -110,6 +65,7 @@ class OWRuleLearner(BackgroundWidget):
     keywords = (
         "abcn2, cn2, rules, arguments, mistakes, bugs, misconceptions, programs, python, java, c"
     )
+    window_size = (1240, 480)
 
     class Inputs:
         data = Input("Data", Table)
@@ -121,14 +77,60 @@ class OWRuleLearner(BackgroundWidget):
         model = Output("Model", ABCN2eModel, dynamic=False)
         rules = Output("Rules", Table)
 
-    learner_name = Setting("", schema_only=True)
-    min_accuracy = Setting(Limits.min_accuracy, schema_only=True)
-    significance = Setting(Limits.significance, schema_only=True)
-    max_conditions = Setting(Limits.max_conditions, schema_only=True)
-    min_covered = Setting(Limits.min_covered, schema_only=True)
-    permutations = Setting(100, schema_only=True)
-    extreme_value_correction = Setting(False, schema_only=True)
-    weigh_uncovered = Setting(True, schema_only=True)
+    learner_name = text_option(
+        "", "", "The model goes by this name in other widgets.", prompt=ABCN2eLearner.name
+    )
+    min_accuracy = number_option(
+        Limits.min_accuracy,
+        "Accuracy above",
+        "On the training data. On new programs, rules are right less often.",
+        0,
+        0.999,
+        decimals=3,
+        singleStep=0.01,
+    )
+    significance = number_option(
+        Limits.significance,
+        "Significance",
+        "Each condition must improve the rule at this level. Smaller is stricter.",
+        0.001,
+        1,
+        decimals=3,
+        singleStep=0.01,
+    )
+    max_conditions = number_option(
+        Limits.max_conditions,
+        "Most conditions",
+        "Short rules are easier to read.",
+        1,
+        MAX_CONDITIONS,
+    )
+    min_covered = number_option(
+        Limits.min_covered,
+        "Least programs",
+        "How many distinct programs (or rows) a rule must cover.",
+        1,
+        10_000,
+    )
+    permutations = number_option(
+        100,
+        "Shuffles",
+        "How often to shuffle the verdicts, to see which rules luck can give. With 0 there is no "
+        "such check, and even noise gives rules.",
+        0,
+        10_000,
+        singleStep=50,
+    )
+    extreme_value_correction = switch_option(
+        False,
+        "Extreme value correction",
+        "Rank rules as the method's authors do, allowing for how many were tried.",
+    )
+    weigh_uncovered = switch_option(
+        True,
+        "Weigh all features if no rule applies",
+        "Predicts better than the majority does. It changes no rule.",
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -136,23 +138,12 @@ class OWRuleLearner(BackgroundWidget):
         self.preprocessor: Preprocess | None = None
         self.earlier: ABCN2eModel | None = None
         self.model: ABCN2eModel | None = None
-        add_name_box(self, ABCN2eLearner.name)
-        box = gui.vBox(self.controlArea, "Rules")
-        expert = expert_box(self.controlArea)
-        for setting, number in NUMBERS.items():
-            add_number(expert if setting in EXPERT else box, self, setting, *number)
-        for setting, switch in SWITCHES.items():
-            add_switch(expert, self, setting, *switch)
-        gui.rubber(self.controlArea)
+        self.option_box("Name", "learner_name")
+        self.option_box("Rules", *LIMITS)
+        self.expert_options(*EXPERT)
         self.view = RulesView()
-        self.content = ContentOrHint(self.view, HINT)
-        self.finding = Finding()
-        self.mainArea.layout().addWidget(self.finding)
-        self.mainArea.layout().addWidget(self.content)
+        self.set_main_area(HINT, self.view)
         self.restart()
-
-    def sizeHint(self) -> QSize:
-        return QSize(1240, 480)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -167,7 +158,7 @@ class OWRuleLearner(BackgroundWidget):
         self.earlier = model
 
     def restart(self) -> None:
-        options = {setting: getattr(self, setting) for setting in (*NUMBERS, *SWITCHES)}
+        options = {setting: getattr(self, setting) for setting in LIMITS + EXPERT}
         learner = ABCN2eLearner(self.preprocessor, earlier=self.earlier, **options)
         learner.name = self.learner_name.strip() or learner.name
         self.Outputs.learner.send(learner)
@@ -189,14 +180,10 @@ class OWRuleLearner(BackgroundWidget):
         self.Outputs.rules.send(rules)
 
     def send_report(self) -> None:
-        numbers = {label[:-1]: f"{getattr(self, name):g}" for name, (label, *_) in NUMBERS.items()}
-        switches = {
-            label: "yes" if getattr(self, name) else "no" for name, (label, _) in SWITCHES.items()
-        }
-        self.report_items(numbers | switches)
-        if self.model is not None:
-            self.report_paragraph(escape(" ".join([self.model.summary(), *self.model.notes])))
-            self.report_raw("Rules", self.view.as_html())
+        self.report_options()
+        if self.model is not None:  # with no rules, the notes are the result
+            self.report_sentences(self.model.summary(), *self.model.notes)
+            self.report_view("Rules", self.view)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from orangecontrib.edm import InputError, ProgramWarning, read_program_sample, read_programs
 from orangecontrib.edm.api.programs.table import table_language, texts, verdicts
-from orangecontrib.edm.core.programs.reading.notebooks import notebook_code
+from orangecontrib.edm.core.programs.reading.texts import notebook_code
 from tests.api.programs.test_reading import either, folder, zipped
 
 RIGHT, WRONG = "correct", "incorrect"

@@ -7,7 +7,7 @@ import pytest
 
 from orangecontrib.edm import ProgramWarning, read_programs
 from orangecontrib.edm.api.programs.table import texts
-from orangecontrib.edm.core.programs.reading.notebooks import notebook_code
+from orangecontrib.edm.core.programs.reading.texts import notebook_code
 from tests.api.programs.test_downloads import LAYOUTS, WHO, handed_in, notebook
 from tests.api.programs.test_reading import folder, zipped
 

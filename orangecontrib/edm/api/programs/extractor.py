@@ -16,6 +16,7 @@ from orangecontrib.edm.api.programs.pattern_columns import (
     matcher_of,
     pattern_forms,
 )
+from orangecontrib.edm.api.programs.reading import unparsed_programs
 from orangecontrib.edm.api.tables import make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES
@@ -137,14 +138,6 @@ def _metas(data: Table, matcher: Matcher, matched: Matched) -> dict[Variable, np
     return metas
 
 
-def describe_patterns(data: Table) -> str:
-    """What an extractor found, in one sentence."""
-    distinct = len({*names.texts(data, names.DUPLICATE_GROUP)} - {""})
-    language = pattern_forms(data.domain.attributes[0])[0].language
-    programs = counted(distinct, f"distinct {LANGUAGES[language].title} program")
-    return f"Found {counted(len(data.domain.attributes), 'pattern')} in {programs}."
-
-
 def pattern_table(data: TableLike) -> Table:
     """A row for each pattern of an extractor's output, with the distinct programs that have it.
 
@@ -206,3 +199,27 @@ def pattern_ranges(variables: Iterable[Variable], code: str) -> list[list[Span]]
     forms = [pattern_forms(variable) for variable in variables]
     found = iter(source_ranges(code, [each[0] for each in forms if each], known_names))
     return [next(found) if each else [] for each in forms]
+
+
+class Extraction:
+    """All that the widget shows of an extractor's work on a table."""
+
+    def __init__(self, extractor: ASTPatternExtractor, data: Table, progress: Progress) -> None:
+        self.data = extractor(data, part_of(progress, 0, 0.9))
+        self.patterns = pattern_table(self.data)
+        self.unparsed = unparsed_programs(self.data, extractor.code) or None
+        self._names = names.program_names(self.data)
+        self._codes = names.texts(data, names.require_code(data, extractor.code).name)
+
+    def summary(self) -> str:
+        distinct = len({*names.texts(self.data, names.DUPLICATE_GROUP)} - {""})
+        language = pattern_forms(self.data.domain.attributes[0])[0].language
+        programs = counted(distinct, f"distinct {LANGUAGES[language].title} program")
+        return f"Found {counted(len(self.patterns), 'pattern')} in {programs}."
+
+    def example(self, pattern: int) -> tuple[str, str, list[list[Span]]]:
+        """A title, the shortest program that has the pattern, and where it has it."""
+        variable = self.data.domain.attributes[pattern]
+        row = min(np.flatnonzero(self.data.X[:, pattern] == 1), key=lambda x: len(self._codes[x]))
+        code = self._codes[row]
+        return f"{variable.name} in {self._names[row]}", code, pattern_ranges([variable], code)

@@ -24,6 +24,7 @@ from orangecontrib.edm.core.programs.reading.columns import (
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.recipe import LearnedRules, Recipe
+from orangecontrib.edm.core.rules.search import MAX_CONDITIONS as MAX_CONDITIONS
 from orangecontrib.edm.core.rules.search import Limits
 from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
 from orangecontrib.edm.core.tables.sheet import listed

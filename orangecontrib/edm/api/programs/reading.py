@@ -21,6 +21,8 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.tables import make_table, text_column, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.programs.languages import LANGUAGES as LANGUAGES
+from orangecontrib.edm.core.programs.languages import PROGRAM_SUFFIXES as PROGRAM_SUFFIXES
 from orangecontrib.edm.core.programs.languages import Language, detect_language, language_named
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.reading.source import read_source

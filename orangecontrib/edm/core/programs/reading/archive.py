@@ -14,15 +14,13 @@ from typing import IO
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import WRITTEN_LIST, note_input, written_files
-from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
-from orangecontrib.edm.core.programs.reading.notebooks import notebook_code
+from orangecontrib.edm.core.programs.reading.texts import program_text
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
 from orangecontrib.edm.core.tables.sources import explained
 from orangecontrib.edm.core.tables.text import Decoder
 
 MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
-MAX_NOTEBOOK_BYTES = 50 << 20
 
 _ROOTED = re.compile(r"/|[A-Za-z]:")
 # An editor's project folder often holds a whole Python installation, which no student wrote.
@@ -57,13 +55,7 @@ class Archive:
         return [name for name in self.files if name.lower().endswith(suffixes)]
 
     def code(self, name: str) -> str:
-        """A program's text. Of one that is too long, only enough to show that it is."""
-        if name.lower().endswith(".ipynb"):
-            return notebook_code(self.content(name, MAX_NOTEBOOK_BYTES))[: MAX_CHARACTERS + 1]
-        content = self.content(name, 4 * (MAX_CHARACTERS + 2))
-        # What is not text is listed among the programs that do not parse.
-        utf8 = b"".join(self._decoder.utf8_blocks(io.BytesIO(content), "replace"))
-        return utf8.decode()[: MAX_CHARACTERS + 1]
+        return program_text(name, partial(self.content, name), self._decoder)
 
     def sheet(self, name: str, known: Iterable[str]) -> Sheet:
         file = self.files[name]

@@ -9,31 +9,44 @@ from posixpath import basename, dirname
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.programs.languages import (
+    HEADER_SUFFIXES,
+    PROGRAM_SUFFIXES,
+    Language,
+    language_of_file,
+)
 from orangecontrib.edm.core.programs.reading import files, gradescope
 from orangecontrib.edm.core.programs.reading.archive import Archive
-from orangecontrib.edm.core.programs.reading.attempts import ranks_by_student
-from orangecontrib.edm.core.programs.reading.downloads import HandIn, Platform, recognise
-from orangecontrib.edm.core.programs.reading.folders import Place, places_of
 from orangecontrib.edm.core.programs.reading.grades import apply_grades
+from orangecontrib.edm.core.programs.reading.paths import (
+    CoursePlatform,
+    HandIn,
+    Place,
+    places_of,
+    recognise,
+)
 from orangecontrib.edm.core.programs.reading.submissions import (
     ExerciseChoice,
     ProgramOptions,
     Submissions,
+    ranks_by_student,
     same_exercise,
 )
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.sheet import listed
 
+# These are archives, programs in languages that are not read, and programs saved as documents.
 _MAY_HOLD_CODE = re.compile(
-    r"\.(zip|rar|7z|tar|t?gz|jar|pyw|py3|cpp|cc|(py|c|java)\.\w+)$", re.IGNORECASE
+    r"(?i)\.(zip|rar|7z|tar|t?gz|jar|pyw|py3|cpp|cc)$"
+    rf"|({'|'.join(map(re.escape, PROGRAM_SUFFIXES))})\.\w+$"
 )
 
 
 def open_students_zips(archive: Archive) -> None:
     """Where there is a zip from each student, look inside."""
-    if zips := archive.ending_in(".zip"):
-        has_programs = archive.ending_in(*files.PROGRAM_SUFFIXES)
+    zips = archive.ending_in(".zip")
+    if zips:
+        has_programs = archive.ending_in(*PROGRAM_SUFFIXES)
         archive.open_inner_zips(recognise(archive.name, zips)[1] if has_programs else zips)
 
 
@@ -45,7 +58,7 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
         progress(min(code.cache_info().currsize / len(archive.files), 1))
         return archive.code(path)
 
-    every = archive.ending_in(*files.PROGRAM_SUFFIXES, files.HEADER_SUFFIX)
+    every = archive.ending_in(*PROGRAM_SUFFIXES, *HEADER_SUFFIXES)
     platform, handed_in = recognise(archive.name, every)
     supplied = files.supplied_files([*handed_in] or every, handed_in, code)
     language, paths = _one_language([p for p in handed_in or every if p not in supplied], options)
@@ -90,7 +103,7 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
 
 def _one_language(paths: list[str], options: ProgramOptions) -> tuple[Language | None, list[str]]:
     """The language chosen, or that of most files, and the files to read in it."""
-    languages = [*map(files.language_of, paths)]
+    languages = [*map(language_of_file, paths)]
     counts = Counter(languages)
     language = options.language or max(counts, key=counts.__getitem__, default=None)
     kept = [path for path, its in zip(paths, languages, strict=True) if its is language]
@@ -100,7 +113,7 @@ def _one_language(paths: list[str], options: ProgramOptions) -> tuple[Language |
 def _submitted(
     paths: list[str],
     handed_in: dict[str, HandIn],
-    platform: Platform,
+    platform: CoursePlatform,
     options: ProgramOptions,
     code: files.Code,
 ) -> tuple[list[list[str]], dict[str, int]]:
@@ -111,7 +124,7 @@ def _submitted(
     named = defaultdict(list)
     for path in paths:
         submissions[handed_in[path].submission][path] = name = files.stem(handed_in[path].file)
-        if not path.lower().endswith(files.HEADER_SUFFIX):
+        if not files.is_header(path):
             named[name].append([path])
     named_alike = {name: each for name, each in named.items() if 2 * len(each) > len(submissions)}
     parts = {name: len(each) for name, each in named_alike.items() if len(named_alike) > 1}
@@ -125,7 +138,7 @@ def _submitted(
     return programs, parts
 
 
-def _platform_places(handed_in: list[HandIn], platform: Platform) -> list[Place]:
+def _platform_places(handed_in: list[HandIn], platform: CoursePlatform) -> list[Place]:
     """Folders above the submissions may still name verdicts, or several exercises."""
     places = places_of([f"{dirname(each.submission)}/file".lstrip("/") for each in handed_in])
     for place, each in zip(places, handed_in, strict=True):
@@ -139,7 +152,7 @@ def _platform_places(handed_in: list[HandIn], platform: Platform) -> list[Place]
 
 def _identify(
     found: Submissions, archive: Archive, handed_in: list[HandIn]
-) -> list[gradescope.Record | None]:
+) -> list[gradescope.GradescopeRecord | None]:
     """Note what a sheet of grades may call each program, and return Gradescope's records."""
     known = gradescope.read_records(archive, {each.submission for each in handed_in})
     records = [known.get(each.submission) for each in handed_in]
@@ -167,20 +180,22 @@ def _tell_unread(
     if supplied:
         found.notes.append(f"Tests, copies and starter files are not read: {_kinds(supplied)}.")
     unread = [name for name in archive.files if name not in used and name not in supplied]
-    programs = {*archive.ending_in(*files.PROGRAM_SUFFIXES)}
-    others = [name for name in unread if name not in programs]
-    if (left := [name for name in unread if name in programs]) and not found.parts:
+    programs = {*archive.ending_in(*PROGRAM_SUFFIXES)}
+    left = [name for name in unread if name in programs]
+    others = {name for name in unread if not name.endswith(gradescope.METADATA)} - programs
+    packed = sorted(filter(_MAY_HOLD_CODE.search, others))
+    others.difference_update(packed)
+    if left and not found.parts:
         found.warnings.append(
             f"These are in another language, or in no student's submission, and are not read: "
             f"{listed(left, most=4)}. Choose the language, or the folder that holds them."
         )
-    if packed := [*filter(_MAY_HOLD_CODE.search, others)]:
+    if packed:
         found.warnings.append(
             f"These may hold programs, but are not read: {listed(packed, most=4)}. Unpack them, "
-            f"or save them as one of: {listed(files.PROGRAM_SUFFIXES)}."
+            f"or save them as one of: {listed(PROGRAM_SUFFIXES)}."
         )
-    others = [name for name in others if not name.endswith(gradescope.METADATA)]
-    if others := [name for name in others if not _MAY_HOLD_CODE.search(name)]:
+    if others:
         found.notes.append(f"Not programs, so not read: {_kinds(others)}.")
     found.warnings += archive.warnings
     if archive.links:

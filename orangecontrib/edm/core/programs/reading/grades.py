@@ -6,10 +6,22 @@ from posixpath import dirname
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.reading import columns
+from orangecontrib.edm.core.programs.languages import (
+    PROGRAM_SUFFIXES,
+)
 from orangecontrib.edm.core.programs.reading.archive import Archive
-from orangecontrib.edm.core.programs.reading.files import PROGRAM_SUFFIXES
-from orangecontrib.edm.core.programs.reading.gradescope import METADATA, Record
+from orangecontrib.edm.core.programs.reading.columns import (
+    EXERCISE_HEADINGS,
+    HEADINGS,
+    STUDENT_HEADINGS,
+    read_column,
+    read_verdicts,
+    texts_under,
+    verdict_column,
+    with_whole_names,
+)
+from orangecontrib.edm.core.programs.reading.files import folders_above
+from orangecontrib.edm.core.programs.reading.gradescope import METADATA, GradescopeRecord
 from orangecontrib.edm.core.programs.reading.naming import naming_column
 from orangecontrib.edm.core.programs.reading.submissions import (
     ALL_EXERCISES,
@@ -17,15 +29,9 @@ from orangecontrib.edm.core.programs.reading.submissions import (
     Submissions,
     same_exercise,
 )
-from orangecontrib.edm.core.programs.reading.verdicts import (
-    full_marks_row,
-    read_column,
-    read_verdicts,
-    verdict_column,
-)
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.marks import UnknownFullMarks
+from orangecontrib.edm.core.tables.marks import UnknownFullMarks, full_marks_row
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import no_answers
 from orangecontrib.edm.core.tables.sheet import Sheet, listed, open_sheet
@@ -36,19 +42,23 @@ _GRADE_WORDS = ("grade", "mark", "verdict", "score", "result")
 
 
 def apply_grades(
-    found: Submissions, archive: Archive, options: ProgramOptions, records: list[Record | None]
+    found: Submissions,
+    archive: Archive,
+    options: ProgramOptions,
+    records: list[GradescopeRecord | None],
 ) -> str | None:
     """Use the sheet given or, where folders gave no verdicts, the archive's own, or the records.
 
     Returns the name of the archive's sheet that was used, if any.
     """
     if options.grades:
-        sheet = open_sheet(options.grades, columns.HEADINGS, encoding=options.encoding)
+        sheet = open_sheet(options.grades, HEADINGS, encoding=options.encoding)
         _apply(found, sheet, options)
         return None
     tables, has_verdicts = _tables_for(found, archive), not np.isnan(found.verdicts).all()
     if has_verdicts and not options.verdict:
-        if unused := [*filter(_called_grades, tables)]:
+        unused = [*filter(_called_grades, tables)]
+        if unused:
             found.warnings.append(
                 f"Verdicts are from the folders' names, not from {listed(unused, most=4)}. To use "
                 "that instead, choose it as the sheet of grades."
@@ -72,7 +82,7 @@ def apply_grades(
 
 
 def _apply_records(
-    found: Submissions, records: list[Record | None], options: ProgramOptions
+    found: Submissions, records: list[GradescopeRecord | None], options: ProgramOptions
 ) -> None:
     scores = Coded.of(np.array([record.score if record else "" for record in records], object))
     full_marks = np.array([record.full_mark if record else np.nan for record in records])
@@ -90,14 +100,9 @@ def _apply_records(
 
 def _tables_for(found: Submissions, archive: Archive) -> list[str]:
     """The topmost tables, but for those in another exercise's folder or in one student's."""
-    if not (candidates := archive.ending_in(*TABLE_SUFFIXES)):
-        return []
-    with_programs = {""}
-    for name in archive.ending_in(*PROGRAM_SUFFIXES):
-        while (name := dirname(name)) not in with_programs:
-            with_programs.add(name)
+    with_programs = folders_above(archive.ending_in(*PROGRAM_SUFFIXES))
     tables = []
-    for name in candidates:
+    for name in archive.ending_in(*TABLE_SUFFIXES):
         if found.platform is not None and found.platform.match(name):
             continue
         home = dirname(name)
@@ -119,9 +124,9 @@ def _grade_sheets(
     """Other tables, readable or not, may be data for the programs."""
     for name in names:
         try:
-            sheet = archive.sheet(name, columns.HEADINGS)
+            sheet = archive.sheet(name, HEADINGS)
             if not _called_grades(name):
-                sheet, cells = columns.with_whole_names(sheet, sheet.read())
+                sheet, cells = with_whole_names(sheet, sheet.read())
                 verdict = _verdict_column(found, sheet, cells, options)
                 naming_column(found, sheet, cells, np.arange(len(cells)), verdict)
         except InputError:
@@ -142,7 +147,7 @@ def _verdict_column(found: Submissions, sheet: Sheet, cells: Cells, options: Pro
 
 
 def _apply(found: Submissions, sheet: Sheet, options: ProgramOptions) -> None:
-    sheet, cells = columns.with_whole_names(sheet, sheet.read())
+    sheet, cells = with_whole_names(sheet, sheet.read())
     verdict = _verdict_column(found, sheet, cells, options)
     rows = _rows_of_exercise(found, sheet, cells)
     if len(cells) and not len(rows):
@@ -152,14 +157,15 @@ def _apply(found: Submissions, sheet: Sheet, options: ProgramOptions) -> None:
     is_matched = np.array([*map(bool, fitting)], dtype=bool)
     is_graded = ~no_answers(cells.text(verdict))
     # Canvas has rows such as "Points Possible" and "Manual Posting" above its students.
-    if (last_label := full_marks_row(cells)) is not None:
+    last_label = full_marks_row(cells)
+    if last_label is not None:
         is_graded[: last_label + 1] = False
     unmatched = [f"row {cells.rows[row]}" for row in rows[~is_matched] if is_graded[row]]
     rows = rows[is_matched]
     verdicts, source = read_column(sheet, cells, verdict, rows, options)
     extras = {
-        "Student": columns.texts_under(sheet, cells, *columns.STUDENT_HEADINGS),
-        "Arguments": columns.texts_under(sheet, cells, "Arguments"),
+        "Student": texts_under(sheet, cells, *STUDENT_HEADINGS),
+        "Arguments": texts_under(sheet, cells, "Arguments"),
     }
     found.extras["Arguments"] = np.full(len(found.names), "", object)
     graded: dict[int, float] = {}
@@ -183,14 +189,15 @@ def _apply(found: Submissions, sheet: Sheet, options: ProgramOptions) -> None:
 
 
 def _warn_of_ungraded(found: Submissions, source: str) -> None:
-    if len(ungraded := np.flatnonzero(np.isnan(found.verdicts))):
+    ungraded = np.flatnonzero(np.isnan(found.verdicts))
+    if len(ungraded):
         which = listed((found.names[program] for program in ungraded), most=4)
         found.warnings.append(f"{source} gives no verdict for {which}.")
 
 
 def _rows_of_exercise(found: Submissions, sheet: Sheet, cells: Cells) -> np.ndarray:
     """All rows, unless the sheet calls exercises as the folders do."""
-    choice, texts = found.choice, columns.texts_under(sheet, cells, *columns.EXERCISE_HEADINGS)
+    choice, texts = found.choice, texts_under(sheet, cells, *EXERCISE_HEADINGS)
     named = {text.casefold() for text in texts} - {""}
     # nbgrader's sheet grades "ps1", of which the exercise "ps1/problem1" is a notebook.
     labels = {x: x if x.casefold() in named else x.partition("/")[0] for x in choice.sizes}

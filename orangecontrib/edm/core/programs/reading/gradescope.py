@@ -17,7 +17,7 @@ _DOCUMENT_MARK = re.compile(rb"^(?:---|\.\.\.)[ \r]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Record:
+class GradescopeRecord:
     """`names` are all that a sheet of grades may call the students. `score` may be empty."""
 
     student: str
@@ -26,16 +26,17 @@ class Record:
     full_mark: float
 
 
-def read_records(archive: Archive, submissions: set[str]) -> dict[str, Record]:
+def read_records(archive: Archive, submissions: set[str]) -> dict[str, GradescopeRecord]:
     """The record of each of these folders that has one."""
-    records: dict[str, Record] = {}
+    records: dict[str, GradescopeRecord] = {}
     for folder in {*map(dirname, submissions)}:
-        if (name := join(folder, METADATA)) in archive.files:
+        name = join(folder, METADATA)
+        if name in archive.files:
             records |= {join(folder, key): each for key, each in _read(archive, name).items()}
     return records
 
 
-def _read(archive: Archive, name: str) -> dict[str, Record]:
+def _read(archive: Archive, name: str) -> dict[str, GradescopeRecord]:
     import yaml
 
     try:
@@ -54,10 +55,12 @@ def _full_mark(entry: dict[str, Any]) -> float:
     return float(np.nansum(as_numbers(np.array([x.get("max_score") for x in tests], object))))
 
 
-def _record(entry: dict[str, Any], full_mark: float) -> Record:
+def _record(entry: dict[str, Any], full_mark: float) -> GradescopeRecord:
     people = entry.get(":submitters") or []
     names = [str(person.get(key, "")) for person in people for key in (":name", ":sid", ":email")]
     # The autograder's own score comes first: the total may include marks given by hand.
     score = (entry.get(":results") or {}).get("score") or entry.get(":score", "")
     is_scored = entry.get(":status", "processed") == "processed"
-    return Record(", ".join(names[::3]), names, str(score) if is_scored else "", full_mark)
+    return GradescopeRecord(
+        ", ".join(names[::3]), names, str(score) if is_scored else "", full_mark
+    )

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.languages import PROGRAM_SUFFIXES
 from orangecontrib.edm.core.programs.reading.columns import NAME_HEADINGS, STUDENT_HEADINGS
-from orangecontrib.edm.core.programs.reading.files import PROGRAM_SUFFIXES
 from orangecontrib.edm.core.programs.reading.submissions import Submissions
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.outcomes import plain_word

@@ -7,26 +7,30 @@ import numpy as np
 import pandas as pd
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.reading.archive import Archive
-from orangecontrib.edm.core.programs.reading.attempts import (
-    ATTEMPT_HEADINGS,
-    ORDER_HEADINGS,
-    ranks_by_student,
-    read_attempts,
-)
-from orangecontrib.edm.core.programs.reading.columns import VERDICT_HEADINGS, texts_under
-from orangecontrib.edm.core.programs.reading.files import (
-    HEADER_SUFFIX,
+from orangecontrib.edm.core.programs.languages import (
+    HEADER_SUFFIXES,
     PROGRAM_SUFFIXES,
+    language_of_file,
+)
+from orangecontrib.edm.core.programs.reading.archive import Archive
+from orangecontrib.edm.core.programs.reading.columns import (
+    PASSED_HEADINGS,
+    read_column,
+    texts_under,
+)
+from orangecontrib.edm.core.programs.reading.files import (
     is_test,
     joined,
 )
 from orangecontrib.edm.core.programs.reading.submissions import (
+    ATTEMPT_HEADINGS,
+    ORDER_HEADINGS,
     ExerciseChoice,
     ProgramOptions,
     Submissions,
+    ranks_by_student,
+    read_attempts,
 )
-from orangecontrib.edm.core.programs.reading.verdicts import read_column
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.tables.marks import is_full_mark_label
 from orangecontrib.edm.core.tables.sheet import Sheet
@@ -43,7 +47,7 @@ _COLUMNS = {
     "result": ("ExecutionResult",),
 }
 _INLINE_CODE = ("X-CodeState", "X-Code", "Code")
-_VERDICTS = ("Score", *(x + name for name in VERDICT_HEADINGS[:5] for x in ("", "X-")), "X-Score")
+_VERDICTS = ("Score", *(x + name for name in PASSED_HEADINGS for x in ("", "X-")), "X-Score")
 HEADINGS = ["Score", *(name for names in _COLUMNS.values() for name in names), *_INLINE_CODE]
 _TEST_RESULTS = {"success": 1.0, "testfailed": 0.0, "error": 0.0, "timeout": 0.0}
 
@@ -73,7 +77,8 @@ def read_progsnap(
     events["row"] = cells.rows
     events["state"] = cells.text(source, verbatim=inline is not None).cells()
     events["verdict"], notes = np.nan, []
-    if judged := [column for column in judged if not cells.text(column).is_blank().all()]:
+    judged = [column for column in judged if not cells.text(column).is_blank().all()]
+    if judged:
         events["verdict"], _ = read_column(sheet, cells, judged[0], np.arange(len(cells)), options)
         notes.append(f"Verdicts are from the column '{sheet.headings[judged[0]]}'.")
     else:
@@ -104,8 +109,8 @@ def read_progsnap(
         found.attempts = ranks_by_student(
             extras["Student"], choice, programs["row"].to_numpy(float)
         )
-    if lost := codes.count(""):
-        found.warnings.append(f"No code was found for {lost:,} of the events.")
+    if "" in codes:
+        found.warnings.append(f"No code was found for {codes.count(''):,} of the events.")
     return found
 
 
@@ -186,7 +191,7 @@ def _joined(sections: dict[str, str]) -> tuple[str, str]:
     own = [
         (name, text)
         for name, text in sections.items()
-        if name.lower().endswith((*PROGRAM_SUFFIXES, HEADER_SUFFIX)) and not is_test(name, text)
+        if language_of_file(name) and not is_test(name, text)
     ]
     return joined(own or sections.items())
 
@@ -194,7 +199,7 @@ def _joined(sections: dict[str, str]) -> tuple[str, str]:
 def _files_by_folder(archive: Archive) -> dict[str, list[str]]:
     """The programs under each folder in CodeStates, by its path there."""
     files = defaultdict(list)
-    for name in archive.ending_in(*PROGRAM_SUFFIXES, HEADER_SUFFIX):
+    for name in archive.ending_in(*PROGRAM_SUFFIXES, *HEADER_SUFFIXES):
         *folders, file = re.split(r"(?i)(?:^|/)codestates/", name)[-1].split("/")
         folders = folders or [file.rpartition(".")[0]]  # a state may be a single file
         for end in range(1, len(folders) + 1):

@@ -1,15 +1,22 @@
-"""What a reader is asked for, and what it gives."""
+"""What a reader is asked for and what it gives, and the order of each student's attempts."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
+from orangecontrib.edm.core.tables.headings import ATTEMPTS, ORDERS
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import Language
-from orangecontrib.edm.core.programs.reading.downloads import Platform
+from orangecontrib.edm.core.programs.reading.paths import CoursePlatform
+from orangecontrib.edm.core.tables.cells import Cells
+from orangecontrib.edm.core.tables.groups import Groups
+from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.sheet import Sheet
+from orangecontrib.edm.core.tables.times import UnclearDates, are_times, read_times
 
 ALL_EXERCISES = "*"
 NO_EXERCISE = "(none)"
@@ -95,7 +102,7 @@ class Submissions:
     language: Language | None = None
     #: Each program's place among its student's attempts, from 1, or NaN.
     attempts: np.ndarray | None = None
-    platform: Platform | None = None
+    platform: CoursePlatform | None = None
     #: For each program, what else the platform's sheet of grades may call it.
     aliases: list[list[str]] = field(default_factory=list)
     #: The files that most submissions have and that can be read alone, and how many there are.
@@ -104,3 +111,59 @@ class Submissions:
 
 def same_exercise(name: str, wanted: object) -> bool:
     return wanted is not None and name.casefold() == str(wanted).strip().casefold()
+
+
+ATTEMPT_HEADINGS = (*ATTEMPTS, "Submission Number")
+# A column called Time may hold how long a program ran. If it holds times, it is found anyway.
+ORDER_HEADINGS = (
+    "Order", "Server Timestamp", "Server Time", "Client Timestamp", "Submission Time",
+    *(heading for heading in ORDERS if heading != "time"),
+)  # fmt: skip
+_TEXTS_TRIED = 50
+
+
+def ranks_by_student(
+    students: np.ndarray, choice: ExerciseChoice, order: np.ndarray
+) -> np.ndarray | None:
+    """Each program's place, from 1, among its student's. None if that is known of none."""
+    order = np.where(students == "", np.nan, order)
+    if np.isnan(order).all():
+        return None
+    return pd.Series(order).groupby([students, choice.labels]).rank(method="first").to_numpy()
+
+
+def read_attempts(
+    found: Submissions, sheet: Sheet, cells: Cells, rows: np.ndarray, options: ProgramOptions
+) -> None:
+    """Number the programs in these rows by a column of attempts, or else of numbers or times."""
+    column = sheet.find(*ATTEMPT_HEADINGS)
+    if column is not None:
+        found.attempts = cells.numbers(column, strict=False)[rows]
+        if not np.isnan(found.attempts).all():
+            return
+    students = found.extras["Student"]
+    tries = Groups.by(*(pd.factorize(texts)[0] for texts in (students, found.choice.labels)))
+    if not students.any() or tries.count == len(rows):
+        return
+    is_chosen = np.zeros(len(cells), dtype=bool)
+    is_chosen[rows] = True
+    cells, named = cells.where(is_chosen), sheet.find_all(*ORDER_HEADINGS)
+    for column in dict.fromkeys([*named, *cells.columns]):
+        texts = [text for text in cells.text(column).names[:_TEXTS_TRIED] if text]
+        if len(texts) > 1 and max(map(len, texts)) < 60 and are_times(texts).all():
+            notes = ReadingNotes()
+            try:
+                (order,) = read_times(cells, [column], tries.codes, options.day_first, notes)
+            except UnclearDates:
+                raise
+            except InputError as error:
+                found.warnings.append(f"The order of attempts is unknown. {error}")
+                return
+            found.notes += notes.notes
+        elif column in named and not np.isnan(cells.numbers(column, strict=False)).all():
+            order = cells.numbers(column, strict=False)
+        else:
+            continue
+        found.attempts = ranks_by_student(students, found.choice, order)
+        found.notes.append(f"Each student's attempts are ordered by '{sheet.headings[column]}'.")
+        return

@@ -1,10 +1,26 @@
-"""The program in a Jupyter notebook."""
+"""The program in one file or Jupyter notebook. The command uses this, so it imports little."""
 
+import io
 import json
 import re
+from collections.abc import Callable
+from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import note_input
+from orangecontrib.edm.core.programs.languages import (
+    Language,
+    language_of_file,
+)
+from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
+from orangecontrib.edm.core.tables.text import Decoder
+
+NOTEBOOK_SUFFIX = ".ipynb"
+MAX_NOTEBOOK_BYTES = 50 << 20
+
+_LONGEST_CHARACTER = 4  # bytes
 # A cell such as %%bash is in another language; these three hold Python.
 _FOREIGN_CELL = re.compile(r"\s*%%(?!time|capture|writefile)")
 _COMMAND = re.compile(
@@ -16,6 +32,33 @@ _COMMAND = re.compile(
 _DEFINED = re.compile(
     r"^(?:import|from \S+ import) (\([^)]*|.*)|^(?:def|class) (\w+)|^(\w[\w ,]*)[:=]", re.MULTILINE
 )
+
+
+def read_program_file(path: Path, language: Language) -> str:
+    """The code in one file, which must be in the language if its name tells."""
+    theirs = language_of_file(path.name) or language
+    if theirs is not language:
+        raise InputError(f"{path.name} is in {theirs.title}, but the kit is for {language.title}.")
+    note_input(path)
+    try:
+        with path.open("rb") as stream:
+            return program_text(path.name, stream.read, Decoder())
+    except OSError:
+        raise InputError(f"There is no file {path}. Give each program's own file.") from None
+
+
+def program_text(name: str, read: Callable[[int], bytes], decoder: Decoder) -> str:
+    """A program's text. Of one that is too long, only enough to show that it is.
+
+    `read` gives the file's first so many bytes.
+    """
+    if name.lower().endswith(NOTEBOOK_SUFFIX):
+        text = notebook_code(read(MAX_NOTEBOOK_BYTES))
+    else:
+        content = read(_LONGEST_CHARACTER * (MAX_CHARACTERS + 2))
+        # What is not text is listed among the programs that do not parse.
+        text = b"".join(decoder.utf8_blocks(io.BytesIO(content), "replace")).decode()
+    return text[: MAX_CHARACTERS + 1]
 
 
 def notebook_code(content: bytes) -> str:
