@@ -275,3 +275,10 @@ def test_the_samples_are_what_their_generator_makes_and_tests(exercise):
     read = sorted(zip(data.get_column("Code"), data.Y == 1, strict=True))
     assert read == sorted(generate(*EXERCISES[exercise], seed=0))
     assert 0.3 < np.mean(data.Y) < 0.7
+
+
+@pytest.mark.parametrize("heading", ["Pupil", "Learner", "Schüler", "Roll No"])
+def test_students_are_known_by_the_headings_of_every_reader(tmp_path, heading):
+    rows = f"{heading},Code,Passed\nAnn,f(1),no\nAnn,f(2),yes\nBo,f(3),yes\n"
+    data = read_programs(folder(tmp_path, {"p.csv": rows}))
+    assert data.get_column("Student").tolist() == ["Ann", "Ann", "Bo"]

@@ -1,5 +1,6 @@
 """What a reader is asked for and what it gives, and the order of each student's attempts."""
 
+from typing import TYPE_CHECKING
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -11,12 +12,14 @@ from orangecontrib.edm.core.tables.headings import ATTEMPTS, ORDERS
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import Language
-from orangecontrib.edm.core.programs.reading.paths import CoursePlatform
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet
 from orangecontrib.edm.core.tables.times import UnclearDates, are_times, read_times
+
+if TYPE_CHECKING:
+    from orangecontrib.edm.core.programs.reading.paths import CoursePlatform
 
 ALL_EXERCISES = "*"
 NO_EXERCISE = "(none)"
@@ -102,7 +105,7 @@ class Submissions:
     language: Language | None = None
     #: Each program's place among its student's attempts, from 1, or NaN.
     attempts: np.ndarray | None = None
-    platform: CoursePlatform | None = None
+    platform: "CoursePlatform | None" = None
     #: For each program, what else the platform's sheet of grades may call it.
     aliases: list[list[str]] = field(default_factory=list)
     #: The files that most submissions have and that can be read alone, and how many there are.
