@@ -6,6 +6,14 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.reading.submissions import ProgramOptions
+from orangecontrib.edm.core.tables import marks
+from orangecontrib.edm.core.tables.cells import Cells, as_numbers
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import recoded
+from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.headings import (
     EMAILS,
     QUESTIONS,
@@ -15,14 +23,6 @@ from orangecontrib.edm.core.tables.headings import (
     VERDICTS,
     name_parts,
 )
-
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.reading.submissions import ProgramOptions
-from orangecontrib.edm.core.tables import marks
-from orangecontrib.edm.core.tables.cells import Cells, as_numbers
-from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import recoded
-from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT, meaning, no_answers
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 

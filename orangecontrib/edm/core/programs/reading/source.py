@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from orangecontrib.edm.core.tables.headings import names_summary_row
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
@@ -25,6 +24,7 @@ from orangecontrib.edm.core.programs.reading.submissions import (
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.headings import names_summary_row
 from orangecontrib.edm.core.tables.marks import is_full_mark_label
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet, listed, open_sheet

@@ -1,19 +1,19 @@
 """What a reader is asked for and what it gives, and the order of each student's attempts."""
 
-from typing import TYPE_CHECKING
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from orangecontrib.edm.core.tables.headings import ATTEMPTS, ORDERS
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import Language
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.groups import Groups
+from orangecontrib.edm.core.tables.headings import ATTEMPTS, ORDERS
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet
 from orangecontrib.edm.core.tables.times import UnclearDates, are_times, read_times
