@@ -37,7 +37,7 @@ class TestProgramReader(WidgetTest):
         assert len(self.output("Data")) == 2 and len(self.output("Unparsed Programs")) == 1
         assert self.widget.Warning.problems.is_shown()
         self.widget.create_report_html()
-        assert "&lt;b&gt;.py" in self.widget.report_html
+        assert "&amp;lt;b&amp;gt;.py" in self.widget.report_html
         self.widget.controls.exercise.activated.emit(1)
         assert self.output("Data").get_column("Code").tolist() == ["y = 2"]
         assert self.output("Unparsed Programs") is None and not self.widget.Warning.active

@@ -14,7 +14,6 @@ from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, Rule
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
-from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading.columns import (
     CODE_HEADINGS,
@@ -191,7 +190,7 @@ def _is_raw(data: Table) -> bool:
     if code is None:
         return False
     only_code = all(each is code or each.name == names.LINES for each in features)
-    return only_code and code_likeness(text_column(data, code).names) > 0
+    return only_code and names.holds_code(data, code)
 
 
 def _rules(

@@ -9,7 +9,7 @@ from Orange.data import Table
 from orangecontrib.edm.api.programs import table as columns
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
-from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS, code_likeness
+from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS
 from orangecontrib.edm.core.programs.sharing import CodeCleaner
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
@@ -25,12 +25,12 @@ def shareable_columns(
     `students` says who wrote each row, and `names` are whatever else the students are called.
     """
     code = columns.find_column(table, *CODE_HEADINGS)
-    if code is None or code.is_continuous:
+    if code is None or code.is_continuous or not columns.holds_code(table, code):
         return {}
-    texts = text_column(table, code)
-    if columns.LANGUAGE not in code.attributes and not code_likeness(texts.names):
-        return {}  # a column called Code may as well hold the codes of courses
-    language, codes = columns.table_language(table, code.name), texts.cells().tolist()
+    language, codes = (
+        columns.table_language(table, code.name),
+        text_column(table, code).cells().tolist(),
+    )
     cleaner = CodeCleaner(language, codes, [*students], names, part_of(progress, 0, 0.4))
     cleaned = np.array(cleaner.codes(codes, part_of(progress, 0.4, 0.9)), object)
     shareable = {code.name: cleaned}

@@ -82,6 +82,11 @@ def code_column(table: Table, name: str | None = None) -> Variable | None:
     )
 
 
+def holds_code(table: Table, variable: Variable) -> bool:
+    """A column called Code may as well hold the codes of courses."""
+    return LANGUAGE in variable.attributes or code_likeness(text_column(table, variable).names) > 0
+
+
 def require_code(table: Table, name: str | None = None) -> Variable:
     variable = code_column(table, name)
     if variable is None:
