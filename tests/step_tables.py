@@ -6,9 +6,9 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from orangecontrib.edm.api import steps as names
 from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities, opportunity_cells
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
+from tests.simulated_steps import simulate_steps
 
 
 def typed_steps(rows):

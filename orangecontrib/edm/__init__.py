@@ -35,13 +35,12 @@ from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.api.students.afm import AFMLearner, AFMModel, AFMSlipLearner
 from orangecontrib.edm.api.students.calibration import calibration_figure
-from orangecontrib.edm.api.students.comparison import compare_student_models
+from orangecontrib.edm.api.students.comparison import ProbabilityRMSE, compare_student_models
 from orangecontrib.edm.api.students.curves import learning_curve_figure, learning_curves
 from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model
 from orangecontrib.edm.api.students.kc_models.factors import factor_columns
 from orangecontrib.edm.api.students.kc_models.files import write_kc_model
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
-from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.learning_rates.model import IAFMLearner, IAFMModel
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.students.mastery_report import (
@@ -50,9 +49,8 @@ from orangecontrib.edm.api.students.mastery_report import (
     write_class_report,
     write_student_sheets,
 )
-from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
+from orangecontrib.edm.api.students.model import StudentLearner, StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import check_questions, question_table
-from orangecontrib.edm.api.students.scoring import ProbabilityRMSE
 from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
@@ -60,7 +58,7 @@ from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.students.kc_models.candidates import KCMove
 from orangecontrib.edm.core.students.kc_models.edits import KCEdit
-from orangecontrib.edm.core.students.models.afm.estimators import (
+from orangecontrib.edm.core.students.models.estimators import (
     BoundedLogisticRegression,
     BoxLogisticRegression,
 )

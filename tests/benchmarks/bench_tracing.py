@@ -14,8 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 from orangecontrib import edm
 from orangecontrib.edm.api.students.coding import coded_steps
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
-from orangecontrib.edm.core.students.models.tracer import model as tracer
+from orangecontrib.edm.core.students.models import tracer
 from orangecontrib.edm.core.students.validation import calibration
 from tests.benchmarks.harness import (
     SHARED_DATA,
@@ -30,6 +29,7 @@ from tests.benchmarks.harness import (
     timing,
     widget_cost,
 )
+from tests.simulated_steps import simulate_steps
 from tests.step_tables import ordered, simulated_table
 from tests.tracing_peers import best_lr_features, fit_best_lr, real_log
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities, opportunity_cells
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
+from tests.simulated_steps import simulate_steps
 
 ROWS_AT_A_TIME = 200_000
 

@@ -5,7 +5,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import BKTLearner, PFALearner, TracerLearner, read_datashop, sample_path
-from orangecontrib.edm.api.students.learner import StudentLearner
+from orangecontrib.edm.api.students.model import StudentLearner
 from orangecontrib.edm.widgets.parts.controls import expert_box
 from orangecontrib.edm.widgets.parts.students.learner_widget import LearnerWidget
 from orangecontrib.edm.widgets.parts.style import plain_label

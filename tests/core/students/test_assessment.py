@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from orangecontrib.edm.core.students.models.afm import curvature, design
-from orangecontrib.edm.core.students.models.afm.assessment import assess
-from orangecontrib.edm.core.students.models.afm.fit import AFM, AFM_WITH_SLIPS, Problem
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
+from orangecontrib.edm.core.students.models import afm_design, newton
+from orangecontrib.edm.core.students.models.afm import AFM, AFMOptions, AFMProblem
+from orangecontrib.edm.core.students.models.afm_assessment import assess
 from tests import peers
+from tests.simulated_steps import simulate_steps
 from tests.step_tables import typed_steps
 
 
 def assessed(steps, options=AFM):
-    problem = Problem(steps, options)
+    problem = AFMProblem(steps, options)
     solution = problem.solve()
     return problem.fit(solution), assess(problem, solution)
 
@@ -26,7 +26,7 @@ def test_errors_equal_those_of_the_full_inverse():
     assert_allclose(assessment.errors, np.sqrt(np.linalg.inv(information).diagonal()), rtol=5e-3)
 
 
-@pytest.mark.parametrize("options", [AFM, AFM_WITH_SLIPS])
+@pytest.mark.parametrize("options", [AFM, AFMOptions(slips=True)])
 def test_true_values_are_recovered_and_intervals_cover_them(options):
     covered, misses = [], []
     for seed in range(100):
@@ -70,7 +70,7 @@ OUTCOMES = {
     ],
 )
 def test_notes(monkeypatch, largest_dense, kc, note, has_intercept, has_slope):
-    for module in design, curvature:
+    for module in afm_design, newton:
         monkeypatch.setattr(module, "LARGEST_DENSE_SYSTEM", largest_dense)
     rows = [
         (student, cell, outcome)

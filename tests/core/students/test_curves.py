@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 
 from orangecontrib.edm.core.students.curves import categorize, curve_points
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
+from tests.simulated_steps import simulate_steps
 from tests.step_tables import typed_steps
 
 

@@ -8,11 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from orangecontrib.edm import BoundedLogisticRegression, BoxLogisticRegression, InputError
-from orangecontrib.edm.core.students.models.afm import matrix_design
-from orangecontrib.edm.core.students.models.afm.design import StepDesign
-from orangecontrib.edm.core.students.models.afm.fit import AFM_WITH_SLIPS, fit_afm
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
+from orangecontrib.edm.core.students.models import estimators
+from orangecontrib.edm.core.students.models.afm import AFMOptions, fit_afm
 from tests import peers
+from tests.simulated_steps import simulate_steps
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -49,7 +48,7 @@ def test_bounds_and_penalties_equal_scipys_optimum(seed):
     ("dense", "most_pairs"), [(True, 0), (False, 0), (False, 100), (False, 10**6)]
 )
 def test_they_give_afm_and_afm_with_slips_on_those_designs(monkeypatch, dense, most_pairs):
-    monkeypatch.setattr(matrix_design, "MOST_PAIRS", most_pairs)
+    monkeypatch.setattr(estimators, "MOST_PAIRS", most_pairs)
     steps = simulate_steps(students=50, kcs=4, steps_each=60, slips=True).steps
     features, needs = peers.sparse_design(steps)
     both = sparse.hstack([features, needs])
@@ -64,7 +63,7 @@ def test_they_give_afm_and_afm_with_slips_on_those_designs(monkeypatch, dense, m
     slips = BoundedLogisticRegression(
         l2=[*l2, 1, 1, 1, 1], bounds=bounds + [(None, None)] * 4, slip_columns=slice(-4, None)
     ).fit(both, steps.correct)
-    expected = fit_afm(steps, AFM_WITH_SLIPS)
+    expected = fit_afm(steps, options=AFMOptions(slips=True))
     assert_allclose([*slips.coef_[0], *slips.slip_intercept_], expected.weights, atol=1e-3)
     assert_allclose(slips.predict_proba(both)[:, 1], expected.predict(steps), atol=1e-4)
 
@@ -92,8 +91,10 @@ def test_repeated_and_unsorted_sparse_entries_are_added_and_left_as_they_were():
     assert_allclose(messy.data, halves)
 
 
-def test_walking_first_ends_at_an_optimum_as_good_as_scipys():
+def test_slips_on_steps_with_many_kcs_end_at_an_optimum_as_good_as_scipys():
     steps = simulate_steps(students=60, kcs=14, steps_each=60, most_kcs_a_step=24, slips=True).steps
-    assert StepDesign(steps).newton_is_dear()
-    ours, theirs = fit_afm(steps, AFM_WITH_SLIPS), peers.lbfgsb_slip(steps, fit_afm(steps).weights)
+    ours, theirs = (
+        fit_afm(steps, options=AFMOptions(slips=True)),
+        peers.lbfgsb_slip(steps, fit_afm(steps).weights),
+    )
     assert ours.converged and ours.objective <= theirs.fun + 0.01

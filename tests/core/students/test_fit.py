@@ -6,16 +6,15 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from orangecontrib.edm import InputError
-from orangecontrib.edm.core.students.models.afm import design
-from orangecontrib.edm.core.students.models.afm.fit import (
+from orangecontrib.edm.core.students.models import afm_design as design
+from orangecontrib.edm.core.students.models.afm import (
     AFM,
-    AFM_WITH_SLIPS,
     AFMOptions,
-    Problem,
+    AFMProblem,
     fit_afm,
 )
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from tests import peers
+from tests.simulated_steps import simulate_steps
 from tests.step_tables import typed_steps
 
 messy_logs = st.lists(
@@ -34,9 +33,9 @@ def whole(curvature):
     return np.block([[np.diag(students), cross.T], [cross, rest]])
 
 
-@pytest.mark.parametrize("options", [AFM, AFM_WITH_SLIPS])
+@pytest.mark.parametrize("options", [AFM, AFMOptions(slips=True)])
 def test_derivatives_equal_finite_differences(options):
-    problem = Problem(simulated(students=4, steps_each=15, most_kcs_a_step=3), options)
+    problem = AFMProblem(simulated(students=4, steps_each=15, most_kcs_a_step=3), options)
     size = 4 + (16 if options.slips else 10)
     weights, evaluate = np.random.default_rng(0).normal(0, 0.3, size), problem.design.evaluate
     pairs = [
@@ -46,7 +45,7 @@ def test_derivatives_equal_finite_differences(options):
     here = evaluate(weights)
     assert_allclose(here.gradient, [(a.loss - b.loss) / 2e-5 for a, b in pairs], atol=1e-5)
     second = [(a.gradient - b.gradient) / 2e-5 for a, b in pairs]
-    assert_allclose(whole(here.curvature), second, atol=1e-4)
+    assert_allclose(whole(here.curvature()), second, atol=1e-4)
 
 
 @pytest.mark.parametrize("most_kcs_a_step", [1, 3])
@@ -62,7 +61,7 @@ def test_afm_equals_scipys_optimum(most_kcs_a_step):
 @pytest.mark.parametrize("seed", range(4))
 def test_slips_fit_no_worse_than_scipy(seed):
     steps = simulated(slips=True, most_kcs_a_step=1 + seed % 2, seed=seed)
-    fit = fit_afm(steps, AFM_WITH_SLIPS)
+    fit = fit_afm(steps, options=AFMOptions(slips=True))
     assert fit.converged
     assert fit.objective <= peers.lbfgsb_slip(steps, fit_afm(steps).weights).fun + 1e-4
     chance = fit.predict(steps)
@@ -73,7 +72,7 @@ def test_slips_fit_no_worse_than_scipy(seed):
 @given(messy_logs)
 def test_any_small_log_converges_within_bounds_to_the_optimum(rows):
     steps = typed_steps(rows)
-    plain, with_slips = fit_afm(steps), fit_afm(steps, AFM_WITH_SLIPS)
+    plain, with_slips = fit_afm(steps), fit_afm(steps, options=AFMOptions(slips=True))
     assert plain.objective <= peers.lbfgsb_afm(steps).fun + 1e-3
     assert with_slips.objective <= plain.objective + 1e-3
     for fit in plain, with_slips:
@@ -87,19 +86,19 @@ def test_forgetting_gives_a_slope_of_exactly_zero():
     assert fit_afm(steps).blocks().slope[0] == 0
 
 
-@pytest.mark.parametrize("options", [AFM, AFM_WITH_SLIPS])
+@pytest.mark.parametrize("options", [AFM, AFMOptions(slips=True)])
 @pytest.mark.parametrize("limit", ["LARGEST_DENSE_SYSTEM", "LARGEST_DENSE_CROSS", "BLOCK_ENTRIES"])
 def test_paths_for_large_data_give_the_same_fit(monkeypatch, options, limit):
     steps = simulated(most_kcs_a_step=2, slips=True, students=100)
-    expected = fit_afm(steps, options)
+    expected = fit_afm(steps, options=options)
     monkeypatch.setattr(design, limit, 200 if limit == "BLOCK_ENTRIES" else 1)
-    assert_allclose(fit_afm(steps, options).weights, expected.weights, atol=2e-3)
+    assert_allclose(fit_afm(steps, options=options).weights, expected.weights, atol=2e-3)
 
 
 def test_row_order_changes_nothing():
     steps = simulated(slips=True)
     shuffled = steps.take(np.random.default_rng(0).permutation(len(steps)))
-    first, second = (fit_afm(each, AFM_WITH_SLIPS) for each in (steps, shuffled))
+    first, second = (fit_afm(each, options=AFMOptions(slips=True)) for each in (steps, shuffled))
     assert_allclose(first.predict(steps), second.predict(steps), atol=1e-6)
 
 
@@ -114,7 +113,7 @@ def test_unseen_students_and_kcs_are_average_without_kcs_that_ran_away():
 
 def test_progress_rises_and_cancels():
     reported = []
-    fit_afm(simulated(), AFM_WITH_SLIPS, reported.append)
+    fit_afm(simulated(), None, reported.append, AFMOptions(slips=True))
     assert reported == sorted(reported)
     assert 0 < reported[-1] <= 1
     with pytest.raises(ZeroDivisionError):

@@ -13,8 +13,8 @@ from orangecontrib.edm.core.students.kc_models.log import PracticeLog
 from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
 from orangecontrib.edm.core.students.kc_models.partial_refit import PartialRefit
 from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
 from orangecontrib.edm.core.tables.coded import Coded
+from tests.simulated_steps import simulate_steps
 
 
 def line_design(steps, kcs):

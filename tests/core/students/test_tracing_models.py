@@ -14,11 +14,11 @@ from sklearn.metrics import roc_auc_score
 
 from orangecontrib.edm.core.students import history
 from orangecontrib.edm.core.students.models import pfa
-from orangecontrib.edm.core.students.models.afm.fit import fit_afm
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
-from orangecontrib.edm.core.students.models.bkt.fit import BKTOptions, fit_bkt
-from orangecontrib.edm.core.students.models.tracer.model import fit_tracer
+from orangecontrib.edm.core.students.models.afm import fit_afm
+from orangecontrib.edm.core.students.models.bkt import BKTOptions, fit_bkt
+from orangecontrib.edm.core.students.models.tracer import fit_tracer
 from orangecontrib.edm.core.tables.coded import Coded
+from tests.simulated_steps import simulate_steps
 from tests.step_tables import typed_steps
 from tests.tracing_peers import bkt_students
 

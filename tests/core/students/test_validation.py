@@ -14,7 +14,7 @@ from orangecontrib.edm.core.students.folds import (
     STRATIFIED,
     deal_folds,
 )
-from orangecontrib.edm.core.students.models.afm.simulate import simulate_steps
+from tests.simulated_steps import simulate_steps
 
 steps, items, _, truth = simulate_steps(students=30, kcs=4, steps_each=30)
 

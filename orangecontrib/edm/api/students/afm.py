@@ -6,23 +6,28 @@ import numpy as np
 from Orange.data import Domain, Table
 from scipy.special import expit
 
-from orangecontrib.edm.api.students.learner import StudentLearner
-from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.curves import Z_95
-from orangecontrib.edm.core.students.models.afm.assessment import Assessment, assess
-from orangecontrib.edm.core.students.models.afm.fit import AFMOptions, Problem, fit_afm_to
-from orangecontrib.edm.core.students.models.afm.model import Fit
+from orangecontrib.edm.core.students.models.afm import AFMFit, AFMOptions, AFMProblem, fit_afm
+from orangecontrib.edm.core.students.models.afm_assessment import Assessment, assess
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData
 
 
 class AFMModel(StudentModel):
-    """A fitted AFM or AFM+S, with standard errors. `objective` includes the penalties."""
+    """A fitted AFM or AFM+S, with standard errors. `objective` includes the penalties.
 
-    stored_kind, fit_type = "afm", Fit
+    Examples
+    --------
+    >>> model = AFMLearner()(read_datashop(sample_path(), "Textbook"))
+    >>> "Slope SE" in model.kc_table().domain, "Intercept SE" in model.student_table().domain
+    (True, True)
+    """
+
+    stored_kind, fit_type = "afm", AFMFit
 
     def __init__(self, domain: Domain, *, assessment: Assessment, **common: Any) -> None:
         super().__init__(domain, **common)
@@ -133,27 +138,31 @@ class AFMLearner(StudentLearner):
     Parameters
     ----------
     student_penalty : how strongly student intercepts are drawn towards zero.
+
+    Examples
+    --------
+    >>> AFMLearner()(read_datashop(sample_path(), "Textbook"))
+    <AFM on Textbook>
     """
 
-    __returns__ = AFMModel
+    name, __returns__ = "AFM", AFMModel
 
     def __init__(self, student_penalty: float = 1.0) -> None:
         super().__init__()
-        self.name = "AFM"
         self.student_penalty = student_penalty
 
     @property
     def options(self) -> AFMOptions:
-        return AFMOptions(student_penalty=self.student_penalty)
+        return AFMOptions(self.student_penalty)
 
     def fit_steps(
         self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
-    ) -> Fit:
-        return fit_afm_to(steps, train, progress, self.options)
+    ) -> AFMFit:
+        return fit_afm(steps, train, progress, self.options)
 
     def fit_storage(self, data: Table, progress: Progress = no_progress) -> StudentModel:
         # As `fit_steps`, with the standard errors that folds can do without.
-        problem = Problem(self.read_steps(data), self.options, progress)
+        problem = AFMProblem(self.read_steps(data), self.options, progress)
         solution = problem.solve()
         return self.make_model(data, problem.fit(solution), assessment=assess(problem, solution))
 
@@ -167,20 +176,22 @@ class AFMSlipLearner(AFMLearner):
     slip_penalty : how strongly each KC's slip is drawn towards the overall one.
     all_starts : try all four starting points. That takes up to four times as long, and may find a
         better fit, above all on logs of over 50,000 steps.
+
+    Examples
+    --------
+    >>> model = AFMSlipLearner()(read_datashop(sample_path(), "Textbook"))
+    >>> "Slip (prob)" in model.kc_table().domain
+    True
     """
+
+    name = "AFM+S"
 
     def __init__(
         self, student_penalty: float = 1.0, slip_penalty: float = 1.0, all_starts: bool = False
     ) -> None:
         super().__init__(student_penalty)
-        self.name = "AFM+S"
         self.slip_penalty, self.all_starts = slip_penalty, all_starts
 
     @property
     def options(self) -> AFMOptions:
-        return AFMOptions(
-            slips=True,
-            student_penalty=self.student_penalty,
-            slip_penalty=self.slip_penalty,
-            all_starts=self.all_starts,
-        )
+        return AFMOptions(self.student_penalty, True, self.slip_penalty, self.all_starts)

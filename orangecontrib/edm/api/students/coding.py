@@ -50,6 +50,7 @@ def _answers(data: Table) -> tuple[np.ndarray, np.ndarray | None]:
         correct = np.floor(scores)
     else:
         correct = columns.read_outcomes(data)
-    if scores is None or not (is_part := (scores > 0) & (scores < 1) & ~np.isnan(correct)).any():
+    if scores is None:
         return correct, None
-    return correct, np.where(is_part, scores, correct)
+    is_part = (scores > 0) & (scores < 1) & ~np.isnan(correct)
+    return correct, np.where(is_part, scores, correct) if is_part.any() else None

@@ -1,19 +1,28 @@
 """Comparing learners and KC models on the same steps and folds."""
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import ContinuousVariable, Table
+from Orange.data import ContinuousVariable, Domain, Table
 from Orange.data.util import get_unique_names_duplicates
+from Orange.evaluation import Results
+from Orange.evaluation.scoring import ClassificationScore
 
 from orangecontrib.edm.api.frames import TableLike
-from orangecontrib.edm.api.steps import active_kc_model, as_step_table, practice_order
+from orangecontrib.edm.api.steps import (
+    OUTCOME_VALUES,
+    active_kc_model,
+    as_step_table,
+    practice_order,
+    use_kc_model,
+)
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
-from orangecontrib.edm.api.students.contenders import Contender, sees_own_answers
+from orangecontrib.edm.api.students.model import StudentLearner, chances_of_success
 from orangecontrib.edm.api.tables import Column, make_table
 from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
@@ -33,6 +42,31 @@ from orangecontrib.edm.core.words import counted
 
 BASELINE = "Constant baseline"
 JUDGES = (*SCHEMES, LATER_STEPS)
+
+
+class ProbabilityRMSE(ClassificationScore):
+    """The root mean squared difference between the outcome, 0 or 1, and its predicted chance.
+
+    Test and Score lists it, as it does every score that has been imported.
+
+    Examples
+    --------
+    >>> from Orange.evaluation import TestOnTrainingData
+    >>> results = TestOnTrainingData()(read_datashop(sample_path(), "Textbook"), [AFMLearner()])
+    >>> bool(ProbabilityRMSE(results)[0] < 0.5)
+    True
+    """
+
+    name = "RMSE"
+    long_name = "Root mean square error of the chance of being correct"
+    priority = 15
+
+    @staticmethod
+    def is_compatible(domain: Domain) -> bool:
+        return domain.has_discrete_class and {*domain.class_var.values} == {*OUTCOME_VALUES}
+
+    def compute_score(self, results: Results) -> np.ndarray:
+        return np.sqrt(((results.probabilities[:, :, 1] - results.actual) ** 2).mean(axis=1))
 
 
 def compare_student_models(
@@ -57,6 +91,13 @@ def compare_student_models(
     ----------
     baseline : add a last row that always predicts the share correct in training.
     later_steps : add the validation "Later Steps", on the last third of each student's steps.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> scores = compare_student_models(steps, [AFMLearner()], baseline=True)
+    >>> list(scores.get_column("Verdict"))
+    ['best', 'clearly worse']
     """
     later_steps |= judge_by == LATER_STEPS
     options = {"baseline": baseline, "later_steps": later_steps}
@@ -136,7 +177,7 @@ class Comparison:
         is_ambiguous = self.learners.count(learner) > 1
         return f"{learner} with {kc_model}" if is_ambiguous else learner
 
-    def _headline(self, judge_by: str, size: int, gaps: validation.Gaps) -> str:
+    def _headline(self, judge_by: str, size: int, gaps: validation.GapsToBest) -> str:
         opening, others = f"By {judge_by} on {counted(size, 'answer')}", len(self.learners) - 1
         if not others:
             return f"{opening}."
@@ -184,7 +225,7 @@ def cross_validate(
     fold_of, notes = _deal(data, versions, shared, folds, seed, later_steps)
 
     contenders = [
-        Contender(learner, data, name, steps, shared)
+        _Contender(learner, data, name, steps, shared)
         for name, steps in zip(kc_models, versions, strict=True)
         for learner in learners
     ]
@@ -206,7 +247,7 @@ def cross_validate(
     return Comparison(
         learners=names[: len(learners)] * len(kc_models) + names[len(learners) :],
         kc_models=[model for model in kc_models for _ in learners] + [""] * baseline,
-        see_answers=[sees_own_answers(each.learner) for each in contenders] + [False] * baseline,
+        see_answers=[_sees_own_answers(each.learner) for each in contenders] + [False] * baseline,
         steps=versions[0].where(shared),
         schemes=JUDGES if later_steps else SCHEMES,
         folds={scheme: fold[shared] for scheme, fold in fold_of.items()},
@@ -248,6 +289,67 @@ def _deal(
         except InputError as error:
             notes.append(f"There is no validation on later steps. {error}")
     return fold_of, notes
+
+
+class _Contender:
+    """A learner under one KC model, on the steps that all the KC models share.
+
+    `plain` is the data as `coded_steps` gives it under the KC model, with no history.
+    """
+
+    def __init__(
+        self, learner: Learner, data: Table, kc_model: str, plain: Steps, shared: np.ndarray
+    ) -> None:
+        self.learner, self.shared = learner, shared
+        # Text is coded once for all folds, unless the learner has its own way with a table.
+        self.steps: Steps | None = plain
+        if not _fits_coded_steps(learner):
+            self.steps, self.data = None, use_kc_model(data[shared], kc_model)
+        elif learner.uses_own_answers or type(learner).read_steps is not StudentLearner.read_steps:
+            self.steps = learner.read_steps(data, kc_model)
+
+    def criteria(self, progress: Progress) -> tuple[float, float]:
+        """AIC and BIC on all the shared steps, where the model has them."""
+        if not isinstance(self.learner, StudentLearner):
+            return np.nan, np.nan
+        if self.steps is None:
+            fit: object = deepcopy(self.learner)(self.data)
+        else:
+            fit = self.learner.fit_steps(self.steps, self.shared, progress)
+        return getattr(fit, "aic", np.nan), getattr(fit, "bic", np.nan)
+
+    def predict(self, scheme: str, held_out: np.ndarray, progress: Progress) -> np.ndarray:
+        progress(0)
+        try:
+            if self.steps is not None:
+                fitter = self.learner.fit_steps
+                return validation.predict_held_out(
+                    fitter, self.steps, held_out, progress, among=self.shared
+                )
+            held_out = held_out[self.shared]
+            model = deepcopy(self.learner)(self.data[~held_out])
+            return chances_of_success(model, self.data[held_out])[0]
+        except ValueError as error:
+            raise InputError(
+                f"{self.learner.name} could not be fitted in a fold of {scheme}. {error}"
+            ) from error
+
+
+def _sees_own_answers(learner: Learner) -> bool:
+    """Whether its predictions for a held-out student follow that student's earlier answers."""
+    # Orange's Calibrated Learner and the like hold the learner that they wrap.
+    inner = getattr(learner, "base_learner", None)
+    return _sees_own_answers(inner) if inner else getattr(learner, "uses_own_answers", False)
+
+
+def _fits_coded_steps(learner: Learner) -> bool:
+    """False for Orange's learners, and for a subclass of ours that changes how it fits a table."""
+    for kind in type(learner).__mro__:
+        if "fit_steps" in vars(kind):
+            return True
+        if vars(kind).keys() & {"__call__", "fit_storage"}:
+            break
+    return False
 
 
 def _four_places(name: str) -> ContinuousVariable:

@@ -20,7 +20,7 @@ from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
-from orangecontrib.edm.core.students.models.afm.fit import fit_afm
+from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.words import counted

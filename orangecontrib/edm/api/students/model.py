@@ -1,17 +1,26 @@
-"""Any fitted student model as an Orange model."""
+"""Any student model as an Orange learner, and as the Orange model that the learner returns."""
 
 import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from Orange.base import Model
+from Orange.base import Learner, Model
 from Orange.data import Domain, Table
 
-from orangecontrib.edm.api.steps import READER_HINT, active_kc_model, as_step_table, kc_model_names
+from orangecontrib.edm.api.steps import (
+    READER_HINT,
+    active_kc_model,
+    as_step_table,
+    kc_columns,
+    kc_model_names,
+    outcome_variable,
+    require_column,
+)
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.tables import make_table, with_metas
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.models.interface import StudentFit
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.words import counted
@@ -19,7 +28,13 @@ from orangecontrib.edm.stored import PlainData, Stored
 
 
 class UnseenWarning(UserWarning):
-    """Predictions were made without having seen some students, KCs or earlier answers."""
+    """Predictions were made without having seen some students, KCs or earlier answers.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("ignore", UnseenWarning)
+    """
 
 
 class StudentModel(Stored, Model):
@@ -32,6 +47,15 @@ class StudentModel(Stored, Model):
     kc_model : the name of the KC model that it was fitted to.
     log_likelihood, aic, bic, converged : the log likelihood is without any penalties.
     kc_notes, doubtful_kcs : for each of `fit.kcs`, any remark, and whether its values say little.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> model = PFALearner()(steps)
+    >>> model(steps, model.Probs).shape == (len(steps), 2)
+    True
+    >>> model.kc_table().name
+    'KC Parameters'
     """
 
     fit_type: ClassVar[type[StudentFit]]
@@ -117,9 +141,9 @@ class StudentModel(Stored, Model):
         return unseen and f"{self.name} has not seen {unseen}, and takes each to be average."
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
-        return super().__call__(
-            as_step_table(data) if isinstance(data, pd.DataFrame) else data, ret
-        )
+        if isinstance(data, pd.DataFrame):
+            data = as_step_table(data)
+        return super().__call__(data, ret)
 
     def data_to_model_domain(self, data: Table, *_args: Any, **_options: Any) -> Table:
         # Converting would turn a missing or renamed column into blanks, without a word.
@@ -135,6 +159,66 @@ class StudentModel(Stored, Model):
 
     def predict(self, _features: np.ndarray) -> np.ndarray:
         raise InputError(f"{self.name} predicts step tables, not bare features. {READER_HINT}")
+
+
+class StudentLearner(Learner):
+    """Fits a step table's active KC model.
+
+    A subclass gives its `name`, `fit_steps`, and the class of its model as `__returns__`.
+
+    Examples
+    --------
+    >>> isinstance(AFMLearner(), StudentLearner), AFMLearner().uses_own_answers
+    (True, False)
+    """
+
+    __returns__: ClassVar[type[StudentModel]]
+
+    def __init__(self) -> None:
+        # Orange's learners take preprocessors, which would have no effect on a student model.
+        super().__init__()
+
+    @property
+    def uses_own_answers(self) -> bool:
+        return self.__returns__.fit_type.uses_own_answers
+
+    def fit_steps(
+        self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
+    ) -> StudentFit:
+        """Fit the steps in the mask, or all. The others still count as a student's history."""
+        raise NotImplementedError
+
+    def read_steps(self, data: Table, kc_model: str | None = None) -> Steps:
+        return coded_steps(data, kc_model, history=self.uses_own_answers)
+
+    def fit_storage(self, data: Table, progress: Progress = no_progress) -> StudentModel:
+        return self.make_model(data, self.fit_steps(self.read_steps(data), None, progress))
+
+    def make_model(self, data: Table, fit: StudentFit, **more: object) -> StudentModel:
+        kc_model, left_out = active_kc_model(data.domain), len(data) - fit.steps
+        return self.__returns__(
+            data.domain, name=self.name, kc_model=kc_model, fit=fit, left_out=left_out, **more
+        )
+
+    def __call__(self, data: Table, progress_callback: Progress | None = None) -> StudentModel:
+        # Orange's own call would not pass the callback on, and would keep the rows in the model.
+        data = as_step_table(data)
+        reason = self.incompatibility_reason(data.domain)
+        if reason:
+            raise InputError(reason)
+        # A user's subclass may override `fit_storage` as Orange declares it, with no callback.
+        if progress_callback is None:
+            return self.fit_storage(data)
+        return self.fit_storage(data, progress_callback)
+
+    def incompatibility_reason(self, domain: Domain) -> str | None:
+        try:
+            require_column(domain, "student")
+            outcome_variable(domain)
+            kc_columns(domain)
+        except InputError as error:
+            return str(error)
+        return None
 
 
 def chances_of_success(model: Model, data: Table) -> tuple[np.ndarray, list[str]]:

@@ -4,15 +4,13 @@ import numpy as np
 from Orange.data import Table
 
 from orangecontrib.edm.api.steps import STUDENT_FOLD
-from orangecontrib.edm.api.students.learner import StudentLearner
-from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.gaps import missing_tries, with_history
-from orangecontrib.edm.core.students.models.bkt.fit import BKTOptions, fit_bkt
-from orangecontrib.edm.core.students.models.bkt.model import BKTFit
+from orangecontrib.edm.core.students.history import missing_tries, with_history
+from orangecontrib.edm.core.students.models.bkt import BKTFit, BKTOptions, fit_bkt
 from orangecontrib.edm.core.students.models.pfa import PFAFit, fit_pfa
-from orangecontrib.edm.core.students.models.tracer.model import TracerFit, fit_tracer
+from orangecontrib.edm.core.students.models.tracer import TracerFit, fit_tracer
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.words import counted
 
@@ -33,7 +31,8 @@ class TracingModel(StudentModel):
     def chances(self, data: Table) -> tuple[np.ndarray, list[str]]:
         steps = whole = self.steps_of(data)
         missing = missing_tries(steps)
-        if self.fitted_steps is not None and not np.array_equal(ids := self.fitted_ids, data.ids):
+        if self.fitted_steps is not None and not np.array_equal(self.fitted_ids, data.ids):
+            ids = self.fitted_ids
             # First tries show no gap, yet Tracer needs the answers on other skills before them.
             same_table = bool(((ids.min() <= data.ids) & (data.ids <= ids.max())).any())
             if same_table or (missing > 0).any():
@@ -77,18 +76,14 @@ class TracerLearner(TracingLearner):
     """Tracer: logistic regression on how much better or worse than expected a student has done.
 
     It weighs recent answers most: overall, on the step's KCs and on its item. It has no settings.
+
+    Examples
+    --------
+    >>> TracerLearner()(read_datashop(sample_path(), "Textbook"))
+    <Tracer on Textbook>
     """
 
-    __returns__ = TracerModel
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.name = "Tracer"
-
-    def fit_steps(
-        self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
-    ) -> TracerFit:
-        return fit_tracer(steps, train, progress)
+    name, __returns__, fit_steps = "Tracer", TracerModel, staticmethod(fit_tracer)
 
 
 class BKTModel(TracingModel):
@@ -111,6 +106,12 @@ class BKTLearner(TracingLearner):
     ----------
     forgets : whether a KC that is known may be forgotten.
     max_guess, max_slip : upper bounds. With both at 1, the fit is plain maximum likelihood.
+
+    Examples
+    --------
+    >>> model = BKTLearner(max_guess=0.3)(read_datashop(sample_path(), "Textbook"))
+    >>> bool(model.kc_table().get_column("Guess").max() <= 0.3)
+    True
     """
 
     __returns__ = BKTModel
@@ -143,15 +144,12 @@ class PFAModel(TracingModel):
 
 
 class PFALearner(TracingLearner):
-    """Performance Factors Analysis: logistic regression on earlier successes and failures by KC."""
+    """Performance Factors Analysis: logistic regression on earlier successes and failures by KC.
 
-    __returns__ = PFAModel
+    Examples
+    --------
+    >>> PFALearner()(read_datashop(sample_path(), "Textbook"))
+    <PFA on Textbook>
+    """
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.name = "PFA"
-
-    def fit_steps(
-        self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
-    ) -> PFAFit:
-        return fit_pfa(steps, train, progress)
+    name, __returns__, fit_steps = "PFA", PFAModel, staticmethod(fit_pfa)

@@ -1,16 +1,16 @@
-"""Each student's earlier answers, overall or on one KC or item, summed without loops."""
+"""Each student's earlier answers: summing them without loops, and finding missing ones."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
-from orangecontrib.edm.core.students.kcs import StepKCs
+from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.coded import Coded, stable_order
-from orangecontrib.edm.core.tables.groups import starts_run
+from orangecontrib.edm.core.tables.coded import Coded, positions, stable_order
+from orangecontrib.edm.core.tables.groups import Groups, starts_run
 
 BLOCK_STEPS = 30_000  # few enough for a block's arrays to stay in the processor's cache
 
@@ -91,16 +91,13 @@ def item_runs(steps: Steps) -> Runs:
 
 
 def _runs_by(keys: np.ndarray, by_student: np.ndarray, rows: np.ndarray, students: Coded) -> Runs:
-    # NumPy sorts 16-bit keys in linear time, so larger ones are sorted by halves.
-    order = by_student[stable_order(keys[by_student].astype(np.uint16))]
-    if keys.max(initial=0) >= 2**16:
-        order = order[stable_order(keys[order] >> 16)]
+    order = by_student[stable_order(keys[by_student])]
     student = students.codes[rows[order]]
     return Runs(order, starts_run(keys[order], student) | (students.names == "")[student])
 
 
 @dataclass(frozen=True)
-class Block:
+class StudentBlock:
     """Some whole students in the order of practice, and where they stand in the whole log.
 
     `steps` keeps the whole log's codes, but for students: its own are `students` of the log's.
@@ -112,7 +109,7 @@ class Block:
     students: np.ndarray
 
 
-def blocks(steps: Steps) -> Iterator[Block]:
+def blocks(steps: Steps) -> Iterator[StudentBlock]:
     """The log a few students at a time, so that time and memory stay in proportion to it."""
     kcs, items, sequence = steps.kcs, steps.items, steps.sequence
     ends = np.cumsum(np.bincount(steps.students.codes))
@@ -129,4 +126,58 @@ def blocks(steps: Steps) -> Iterator[Block]:
             items=None if items is None else Coded(items.codes[rows], items.names),
             marks=None if steps.marks is None else steps.marks[rows],
         )
-        yield Block(block, rows, entries, students)
+        yield StudentBlock(block, rows, entries, students)
+
+
+def missing_tries(steps: Steps) -> np.ndarray:
+    """For each entry, how many more earlier tries its opportunity counts than the steps hold."""
+    return steps.opportunities - count_opportunities(steps.students.codes, steps.kcs, steps.order)
+
+
+def with_history(steps: Steps, source: Steps, *, same_table: bool) -> Steps:
+    """The steps, followed by those others of their students that `source` has.
+
+    If the two are not known to be parts of the `same_table`, their opportunities must show that
+    they number the order alike. Otherwise a step's own answer, or a later one, could pass for an
+    earlier one, and so the steps are returned alone.
+    """
+    if steps.order is None or source.order is None:
+        return steps
+    student = positions(source.students.names, steps.students.names)[source.students.codes]
+    rows = np.flatnonzero(student >= 0)
+    same = Groups.by(
+        np.concatenate([steps.students.codes, student[rows]]),
+        np.concatenate([steps.order, source.order[rows]]),
+    )
+    rows = rows[same.first[same.codes[len(steps) :]] >= len(steps)]
+    if not len(rows):
+        return steps
+    whole = _joined(steps, source.take(rows))
+    # Wherever a student's tries on a KC pass from one log to the other, their count must rise.
+    runs = kc_runs(whole)
+    crosses = np.diff(runs.order >= len(steps.opportunities)) & ~runs.is_first[1:]
+    rises = np.diff(whole.opportunities[runs.order])[crosses] > 0
+    return whole if (same_table or len(rises)) and rises.all() else steps
+
+
+def _joined(first: Steps, second: Steps) -> Steps:
+    def both(name: str, of: tuple = (first, second)) -> np.ndarray:
+        return np.concatenate([getattr(each, name) for each in of])
+
+    def coded(one: Coded | StepKCs, other: Coded | StepKCs) -> Coded:
+        names, places = np.unique(both("names", (one, other)), return_inverse=True)
+        codes = places[one.codes], places[len(one.names) :][other.codes]
+        return Coded(np.concatenate(codes), names)
+
+    kcs = coded(first.kcs, second.kcs)
+    cells = np.concatenate([first.kcs.cell, second.kcs.cell + np.intp(first.kcs.cell.max()) + 1])
+    return replace(
+        first,
+        students=coded(first.students, second.students),
+        kcs=StepKCs(kcs.names, cells, both("counts", (first.kcs, second.kcs)), kcs.codes),
+        items=coded(first.items_or_blanks, second.items_or_blanks),
+        opportunities=both("opportunities"),
+        correct=both("correct"),
+        order=both("order"),
+        marks=both("score"),
+    )

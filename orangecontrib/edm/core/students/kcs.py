@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.coded import Coded, stable_order
+from orangecontrib.edm.core.tables.groups import starts_run
 from orangecontrib.edm.core.words import counted
 
 SEPARATOR = "~~"
@@ -61,6 +62,13 @@ class StepKCs:
         """For each entry, its step."""
         return np.repeat(np.arange(len(self.counts), dtype=np.int32), self.counts)
 
+    def sum_by_step(self, by_entry: np.ndarray) -> np.ndarray:
+        return np.bincount(self.steps, by_entry, len(self.counts))
+
+    def mean_by_step(self, by_entry: np.ndarray) -> np.ndarray:
+        """Zero for a step with no KC."""
+        return self.sum_by_step(by_entry) / np.maximum(self.counts, 1)
+
     @cached_property
     def _ends(self) -> np.ndarray | None:
         """Where each step's entries end; None if every step has one."""
@@ -92,9 +100,7 @@ def count_opportunities(
     entries = kcs.entries_of(in_practice_order(students, order))
     entries = entries[stable_order(kcs.codes[entries])]
 
-    kc, student = kcs.codes[entries], students[kcs.steps[entries]]
-    is_first = np.ones(len(entries), dtype=bool)
-    is_first[1:] = (kc[1:] != kc[:-1]) | (student[1:] != student[:-1])
+    is_first = starts_run(kcs.codes[entries], students[kcs.steps[entries]])
     place = np.arange(len(entries), dtype=np.int32)
     opportunities = np.empty(len(entries), dtype=np.int32)
     opportunities[entries] = place - np.maximum.accumulate(place * is_first) + 1

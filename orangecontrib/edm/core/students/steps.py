@@ -75,6 +75,7 @@ class Steps:
     def practised(self, kcs: np.ndarray) -> np.ndarray:
         """Students by the named KCs: the highest opportunity, which counts filtered rows too."""
         tries = np.zeros((len(self.students.names), len(kcs) + 1), dtype=self.opportunities.dtype)
+        # A KC that is not named has the position -1, and so lands in the spare last column.
         kc = positions(self.kcs.names, kcs)[self.kcs.codes] % tries.shape[1]
         cell = self.students.codes[self.kcs.steps].astype(np.intp) * tries.shape[1] + kc
         np.maximum.at(tries.ravel(), cell, self.opportunities)
@@ -86,15 +87,13 @@ def training_mask(steps: Steps, train: np.ndarray | None = None) -> np.ndarray:
     if not len(steps):
         raise InputError("The data has no rows. Check the file, or the filter before this widget.")
     usable = steps.usable() if train is None else steps.usable() & train
-    if not (count := np.count_nonzero(usable)):
+    if not usable.any():
         missing = (
             "a known outcome" if np.isnan(steps.correct).all() else "both a student and a skill"
         )
         raise InputError(f"No answer has {missing}, so there is nothing to fit.")
-    if steps.marks is None and (right := np.count_nonzero(usable & (steps.correct == 1))) in (
-        0,
-        count,
-    ):
+    right = np.count_nonzero(usable & (steps.correct == 1))
+    if steps.marks is None and right in (0, np.count_nonzero(usable)):
         outcome = "correct" if right else "incorrect"
         raise InputError(
             f"The data has one outcome only: every answer is {outcome}. A model needs both correct "

@@ -51,9 +51,9 @@ def predict_held_out(
 ) -> np.ndarray:
     """The usual `Predictor`. It fits the other steps, or those of them that are in `among`."""
     fit = fitter(steps, ~held_out if among is None else among & ~held_out, progress)
-    return (
-        fit.predict(steps)[held_out] if fit.uses_own_answers else fit.predict(steps.where(held_out))
-    )
+    if fit.uses_own_answers:
+        return fit.predict(steps)[held_out]
+    return fit.predict(steps.where(held_out))
 
 
 def predict_constant(
@@ -103,13 +103,12 @@ class Calibration(NamedTuple):
 def calibration(correct: np.ndarray, predicted: np.ndarray) -> Calibration:
     tenth = np.minimum(10 * predicted, 9).astype(np.intp)
     counts = np.bincount(tenth)
-    means = (
-        np.bincount(tenth, each)[counts > 0] / counts[counts > 0] for each in (predicted, correct)
-    )
-    return Calibration._make([*means, counts[counts > 0]])
+    used = counts > 0
+    means = (np.bincount(tenth, each)[used] / counts[used] for each in (predicted, correct))
+    return Calibration._make([*means, counts[used]])
 
 
-class Gaps(NamedTuple):
+class GapsToBest(NamedTuple):
     """How far each model's RMSE is behind that of the best one, with a 95% interval."""
 
     best: int
@@ -119,11 +118,13 @@ class Gaps(NamedTuple):
     share_behind: np.ndarray
 
 
-def gaps_to_best(steps: Steps, predicted: list[np.ndarray], fold: np.ndarray, seed: int) -> Gaps:
+def gaps_to_best(
+    steps: Steps, predicted: list[np.ndarray], fold: np.ndarray, seed: int
+) -> GapsToBest:
     """Resample whole students, whose steps are not independent of one another."""
     scores = np.array([rmse(steps.correct, chances, fold) for chances in predicted])
     if len(scores) == 1:
-        return Gaps(0, *np.zeros((4, 1)))
+        return GapsToBest(0, *np.zeros((4, 1)))
     best = int(scores.argmin())
     shape = len(steps.students.names), fold.max() + 1
     cell = np.ravel_multi_index((steps.students.codes, fold), shape)
@@ -139,4 +140,4 @@ def gaps_to_best(steps: Steps, predicted: list[np.ndarray], fold: np.ndarray, se
     errors = np.nanmean(np.sqrt(resampled[:, 1:] / counts), axis=2)
     behind = errors - errors[:, [best]]
     low, high = np.quantile(behind, [0.025, 0.975], axis=0)
-    return Gaps(best, scores - scores[best], low, high, (behind > 0).mean(axis=0))
+    return GapsToBest(best, scores - scores[best], low, high, (behind > 0).mean(axis=0))

@@ -7,10 +7,9 @@ from Orange.data import Domain, Table
 
 from orangecontrib.edm.api.steps import find_column, practice_order
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
-from orangecontrib.edm.api.students.learner import StudentLearner
 from orangecontrib.edm.api.students.learning_rates import tables, wording
 from orangecontrib.edm.api.students.learning_rates.groups import groups_to_compare, read_groups
-from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.models.iafm.fit import Fitting

@@ -7,7 +7,7 @@ import numpy as np
 
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
-from orangecontrib.edm.core.students.models.afm.model import Fit
+from orangecontrib.edm.core.students.models.afm import AFMFit
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups
 
@@ -57,7 +57,7 @@ class Criteria(NamedTuple):
     bic: float
 
     @classmethod
-    def of(cls, fit: Fit) -> Self:
+    def of(cls, fit: AFMFit) -> Self:
         return cls(len(fit.kcs), fit.aic, fit.bic)
 
 
@@ -85,14 +85,14 @@ class Penalties(NamedTuple):
     merge: float
 
     @classmethod
-    def of(cls, criterion: str, start: Fit) -> Self:
+    def of(cls, criterion: str, start: AFMFit) -> Self:
         """BIC alone would merge skills that are merely of like difficulty. So in a search from
         a model that tells skills apart, no merge is made that the data clearly speak against.
         """
         per_kc = 2 * (np.log(start.steps) if criterion == "BIC" else 2)  # for its two parameters
         return cls(per_kc, per_kc if len(start.kcs) == 1 else min(per_kc, CLEAR_LOSS))
 
-    def gain(self, before: Fit, after: Fit) -> float:
+    def gain(self, before: AFMFit, after: AFMFit) -> float:
         added = len(after.kcs) - len(before.kcs)
         penalty = self.split if added > 0 else self.merge
         return 2 * (after.log_likelihood - before.log_likelihood) - added * penalty

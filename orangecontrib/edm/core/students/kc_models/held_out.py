@@ -16,7 +16,7 @@ from orangecontrib.edm.core.students.kc_models.candidates import SearchOptions, 
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import PracticeLog
 from orangecontrib.edm.core.students.kc_models.search import Search
-from orangecontrib.edm.core.students.models.afm.fit import fit_afm_to
+from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.validation import (
     gaps_to_best,
     held_out_chances,
@@ -69,7 +69,7 @@ def held_out_gains(
     fold = fold_of_student[log.students.codes]
 
     predictors = [partial(_by_search, log, factors, rivals[0], options)]
-    predictors += [partial(predict_held_out, fit_afm_to, log.under(cells)) for cells in rivals]
+    predictors += [partial(predict_held_out, fit_afm, log.under(cells)) for cells in rivals]
     try:
         found, *others = held_out_chances(predictors, fold, progress)
     except InputError:  # the students who are left have one outcome only

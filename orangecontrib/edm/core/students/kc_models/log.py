@@ -9,8 +9,7 @@ import numpy as np
 
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities
-from orangecontrib.edm.core.students.models.afm.fit import AFM, Problem
-from orangecontrib.edm.core.students.models.afm.model import Fit
+from orangecontrib.edm.core.students.models.afm import AFM, AFMFit, AFMProblem
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, positions
 
@@ -20,7 +19,7 @@ class FittedKCModel(NamedTuple):
 
     cells: Coded
     steps: Steps
-    fit: Fit
+    fit: AFMFit
 
 
 @dataclass(frozen=True)
@@ -46,16 +45,16 @@ class PracticeLog:
         return Steps(self.students, kcs, opportunities, self.correct)
 
     def fit(
-        self, cells: Coded, near: Fit | None = None, progress: Progress = no_progress
+        self, cells: Coded, near: AFMFit | None = None, progress: Progress = no_progress
     ) -> FittedKCModel:
         """Fit AFM, starting from what a fit to a similar KC model knows."""
         steps = self.under(cells)
-        problem = Problem(steps, AFM, progress)
+        problem = AFMProblem(steps, AFM, progress)
         start = None if near is None else _warm_start(problem, near)
         return FittedKCModel(cells, steps, problem.fit(problem.solve(start)))
 
 
-def _warm_start(problem: Problem, near: Fit) -> np.ndarray:
+def _warm_start(problem: AFMProblem, near: AFMFit) -> np.ndarray:
     start, students = problem.guess(), problem.steps.students.names
     start[: len(students)] = near.abilities(students)
     kcs = problem.steps.kcs.names

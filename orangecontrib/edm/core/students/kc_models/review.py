@@ -16,7 +16,7 @@ from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel, PracticeLog
 from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
 from orangecontrib.edm.core.students.kc_models.search import Search
-from orangecontrib.edm.core.students.models.afm.fit import fit_afm, fit_afm_to
+from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.students.validation import held_out_chances, predict_held_out, rmse
 from orangecontrib.edm.core.tables.coded import Coded
@@ -43,7 +43,7 @@ class Scorer:
         if fit.steps > len(steps):
             fit = fit_afm(steps, progress=lambda _: progress(0))
         try:
-            afm = partial(predict_held_out, fit_afm_to, steps)
+            afm = partial(predict_held_out, fit_afm, steps)
             (chances,) = held_out_chances([afm], self.fold, progress)
         except InputError:  # there are too few items, or a fold has one outcome only
             return Scores(len(fit.kcs), fit.aic, fit.bic, np.nan)

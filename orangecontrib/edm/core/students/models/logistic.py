@@ -2,24 +2,31 @@
 
     log odds = shared weights · a step's features + Σ over its entries of KC weights · their inputs
 
-Targets may be shares between 0 and 1. L-BFGS runs on parameters that are whitened by the curvature
-at its start, which leaves it about ten passes over the data. That curvature is cheap to factor,
-since the KCs' blocks are taken to be independent of one another and are eliminated.
+PFA and Tracer are both of this form. Targets may be shares between 0 and 1.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 
-from orangecontrib.edm.core.blas import one_blas_thread
-from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.progress import Progress, no_progress, rising
 from orangecontrib.edm.core.students.kcs import StepKCs
+from orangecontrib.edm.core.students.models.newton import (
+    Evaluation,
+    Inverse,
+    Parameters,
+    logistic_terms,
+    minimize,
+    sigmoids,
+)
 
-ROUNDS, PASSES_A_ROUND = 12, 25  # each round starts from the curvature where the last one ended
-TOLERANCE = 1e-4  # of the whitened gradient, for each root of the number of steps
+# Both are in log likelihood for each step. A curvature costs about ten passes over the data, so it
+# is made anew only far from the optimum. Single precision allows no finer tolerance.
+NEAR, TOLERANCE = 0.05, 1e-7
+MARGIN = 1e-4  # of the diagonal; it keeps the curvature positive in spite of single precision
 
 
 class Batch:
@@ -41,7 +48,7 @@ class Batch:
             features, targets, counts = features.compress(train, 1), targets[train], counts[train]
             inputs, codes = inputs.compress(train[kcs.steps], 1), codes[train[kcs.steps]]
         self.features, self.targets = features.astype(np.float32), targets.astype(np.float32)
-        self.counts, self.width = counts, width
+        self.counts, self.codes = counts, codes
         columns = (width * codes.astype(np.int32))[:, None] + np.arange(width, dtype=np.int32)
         row_starts = np.concatenate([[0], width * np.cumsum(counts)]).astype(np.int32)
         self.by_kc = sparse.csr_array(
@@ -49,100 +56,98 @@ class Batch:
             shape=(len(targets), width * len(kcs.names)),
         )
 
-    @property
-    def codes(self) -> np.ndarray:
-        """The KC of each entry."""
-        return self.by_kc.indices[:: self.width] // self.width
-
     def log_odds(self, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
         by_kc = self.by_kc @ own.astype(np.float32).ravel()
-        return (shared.astype(np.float32) @ self.features + by_kc).astype(float).clip(-50, 50)
+        return (shared.astype(np.float32) @ self.features + by_kc).astype(float)
 
 
-class Prior(NamedTuple):
-    """Shared weights are drawn towards `mean`, and each KC's towards zero."""
+class WeightPrior(NamedTuple):
+    """Shared weights are drawn towards `mean`, and each KC's towards zero.
+
+    The search for the shared weights begins at `start`.
+    """
 
     mean: np.ndarray
+    start: np.ndarray
     shared_spread: np.ndarray
     kc_spread: np.ndarray
 
 
-class Weights(NamedTuple):
+class LogisticWeights(NamedTuple):
+    """`own` is (KCs, weights of a KC). `summary` has the fields that every `StudentFit` has."""
+
     shared: np.ndarray
-    own: np.ndarray  # (KCs, weights of a KC)
-    log_likelihood: float
-    iterations: int
-    converged: bool
+    own: np.ndarray
+    is_seen: np.ndarray
+    summary: dict[str, Any]
 
 
-@one_blas_thread()
 def fit_logistic(
-    batches: Sequence[Batch], prior: Prior, progress: Progress = no_progress
-) -> Weights:
-    size, width = len(prior.mean), len(prior.kc_spread)
-    kcs = batches[0].by_kc.shape[1] // width
-    centre = np.concatenate([prior.mean, np.zeros(kcs * width)])
-    ridge = np.concatenate([prior.shared_spread, np.tile(prior.kc_spread, kcs)]) ** -2.0
-    tolerance = TOLERANCE * sum(len(batch.targets) for batch in batches) ** 0.5
-    weights, passes = centre, 0
+    batches: Sequence[Batch], kcs: np.ndarray, prior: WeightPrior, progress: Progress = no_progress
+) -> LogisticWeights:
+    """The optimiser works on the weights' departures from the prior's means."""
+    size, progress = len(prior.mean), rising(progress)
+    ridge = np.concatenate([prior.shared_spread, np.tile(prior.kc_spread, len(kcs))]) ** -2.0
 
-    def objective(whitened: np.ndarray, start: np.ndarray, root: np.ndarray) -> tuple:
-        nonlocal passes
-        passes += 1
-        here = start + root @ whitened
-        gradient = ridge * (here - centre)
-        loss = gradient @ (here - centre) / 2
+    def split(departures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return prior.mean + departures[:size], departures[size:].reshape(len(kcs), -1)
+
+    def evaluate(departures: np.ndarray) -> Evaluation:
+        loss, gradient, weights = 0.0, np.zeros(len(ridge)), split(departures)
         for batch in batches:
-            progress(passes / (passes + 8))
-            log_odds = batch.log_odds(here[:size], here[size:])
-            against = 1 + np.exp(-log_odds)
-            loss += np.log(against).sum() + log_odds.sum() - batch.targets @ log_odds
-            errors = (1 / against - batch.targets).astype(np.float32)
+            progress(0)
+            terms = logistic_terms(batch.targets, batch.log_odds(*weights))
+            errors = terms.z.astype(np.float32)
+            loss += terms.loss
             gradient[:size] += batch.features @ errors
             gradient[size:] += errors @ batch.by_kc
-        return loss, root.T @ gradient
+        return Evaluation(loss, gradient, lambda: _inverse(batches, *weights, ridge, progress))
 
-    for _ in range(ROUNDS):
-        root = _inverse_root(batches, weights, ridge, lambda: progress(passes / (passes + 8)))
-        options = {"gtol": tolerance, "ftol": 0, "maxfun": PASSES_A_ROUND}
-        found = optimize.minimize(
-            objective, 0 * weights, (weights, root), "L-BFGS-B", jac=True, options=options
-        )
-        weights = weights + root @ found.x
-        # Single precision may stop the line search just short of the tolerance.
-        if converged := bool(np.abs(found.jac).max() < 3 * tolerance):
-            break
-    log_likelihood = float(ridge @ (weights - centre) ** 2 / 2 - found.fun)
-    own = weights[size:].reshape(kcs, width)
-    return Weights(weights[:size], own, log_likelihood, passes, converged)
+    steps = sum(len(batch.targets) for batch in batches)
+    limits = {"near": NEAR * steps, "tolerance": TOLERANCE * steps}
+    start = np.append(prior.start - prior.mean, np.zeros(len(ridge) - size))
+    found = minimize(evaluate, start, Parameters(ridge), progress, **limits)
+    is_seen = sum(np.bincount(batch.codes, minlength=len(kcs)) for batch in batches) > 0
+    summary = {
+        "kcs": kcs[is_seen],
+        "steps": steps,
+        "log_likelihood": float(ridge @ found.weights**2 / 2 - found.objective),
+        "iterations": found.iterations,
+        "converged": found.converged,
+    }
+    return LogisticWeights(*split(found.weights), is_seen, summary)
 
 
-def _inverse_root(
-    batches: Sequence[Batch], weights: np.ndarray, ridge: np.ndarray, poll: Callable[[], None]
-) -> sparse.csr_array:
-    """R such that R @ R.T is about the inverse of the objective's curvature."""
-    size, width = len(batches[0].features), batches[0].width
-    kcs = (len(weights) - size) // width
-    shared, cross = np.diag(ridge[:size]), np.zeros((kcs * width, size))
-    own = ridge[size:].reshape(kcs, width, 1) * np.eye(width)
+def _inverse(
+    batches: Sequence[Batch],
+    shared: np.ndarray,
+    own: np.ndarray,
+    ridge: np.ndarray,
+    progress: Progress,
+) -> Inverse:
+    """A curvature that is quick to solve, since it takes the KCs' blocks to be independent."""
+    size, (kcs, width) = len(shared), own.shape
+    between, cross = np.diag(ridge[:size]), np.zeros((own.size, size))
+    blocks = ridge[size:].reshape(kcs, width, 1) * np.eye(width)
     for batch in batches:
-        poll()
-        chance = 1 / (1 + np.exp(-batch.log_odds(weights[:size], weights[size:])))
-        variance = (chance * (1 - chance)).astype(np.float32)
+        progress(0)
+        variance = np.multiply(*sigmoids(batch.log_odds(shared, own))).astype(np.float32)
         weighted = batch.features * variance
-        shared += weighted @ batch.features.T
+        between += weighted @ batch.features.T
         cross += batch.by_kc.T @ weighted.T
         # A step with m KCs counts m times for each, which bounds what the left-out blocks add.
-        by_entry, codes = (variance * batch.counts).repeat(batch.counts), batch.codes
+        by_entry = (variance * batch.counts).repeat(batch.counts)
         inputs = batch.by_kc.data.reshape(-1, width).T
         for a, b in combinations_with_replacement(range(width), 2):
-            own[:, b, a] += np.bincount(codes, by_entry * inputs[a] * inputs[b], kcs)
-    # The margin keeps both factors positive in spite of single precision.
-    own *= 1 + 1e-4 * np.eye(width)
-    shared *= 1 + 1e-4 * np.eye(size)
-    blocks = np.linalg.inv(np.linalg.cholesky(own)).swapaxes(1, 2)
-    kc_root = sparse.bsr_array((blocks, np.arange(kcs), np.arange(kcs + 1)))
-    linked = kc_root.T @ cross
-    root = np.linalg.inv(np.linalg.cholesky(shared - linked.T @ linked)).T
-    parts = [[sparse.coo_array(root), None], [sparse.coo_array(-kc_root @ linked @ root), kc_root]]
-    return sparse.block_array(parts, format="csr")
+            blocks[:, a, b] += np.bincount(batch.codes, by_entry * inputs[a] * inputs[b], kcs)
+            blocks[:, b, a] = blocks[:, a, b]
+    inverses = np.linalg.inv(blocks * (1 + MARGIN * np.eye(width)))
+    by_kc = sparse.bsr_array((inverses, np.arange(kcs), np.arange(kcs + 1)))
+    linked = by_kc @ cross
+    reduced = between * (1 + MARGIN * np.eye(size)) - cross.T @ linked
+
+    def solve(vector: np.ndarray) -> np.ndarray:
+        common = np.linalg.solve(reduced, vector[:size] - vector[size:] @ linked)
+        return np.concatenate([common, by_kc @ vector[size:] - linked @ common])
+
+    return Inverse(solve)

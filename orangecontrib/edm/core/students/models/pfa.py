@@ -15,14 +15,15 @@ from scipy.special import expit
 
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.history import blocks, kc_runs
-from orangecontrib.edm.core.students.models.logistic import Batch, Prior, fit_logistic
-from orangecontrib.edm.core.students.models.tracing import TracingFit, by_name, by_pair
+from orangecontrib.edm.core.students.models.interface import TracingFit, by_name, by_pair
+from orangecontrib.edm.core.students.models.logistic import Batch, WeightPrior, fit_logistic
 from orangecontrib.edm.core.students.steps import Steps, training_mask
 
 # A success is expected to bode better than a failure. One short quiz cannot show that, and with
 # no such expectation it may rank a class backwards.
-PRIOR = Prior(
+PRIOR = WeightPrior(
     mean=np.array([0, 0.2, -0.2]),
+    start=np.zeros(3),  # at the mean, long runs of answers would give chances of almost 0 or 1
     shared_spread=np.array([3, 0.1, 0.1]),
     kc_spread=np.array([1, 0.2, 0.2]),
 )
@@ -40,7 +41,7 @@ class PFAFit(TracingFit):
         return self.weights.size
 
     def expected_scores(self, steps: Steps) -> np.ndarray:
-        return expit(np.bincount(steps.kcs.steps, self._log_odds(steps), len(steps)))
+        return expit(steps.kcs.sum_by_step(self._log_odds(steps)))
 
     def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
         """For a step that needs the KC alone."""
@@ -77,21 +78,11 @@ def fit_pfa(
     train, batches = training_mask(steps, train), []
     for block in blocks(steps):
         progress(0)
-        if (fitted := train[block.rows]).any():
-            kcs, inputs = block.steps.kcs, _inputs(block.steps)
-            sums = np.array([np.bincount(kcs.steps, each, len(fitted)) for each in inputs])
-            batches.append(Batch(sums, inputs, kcs, block.steps.score, fitted))
-    weights = fit_logistic(batches, PRIOR, progress)
-    seen = np.bincount(steps.kcs.codes, train[steps.kcs.steps], len(weights.own)) > 0
-    fit = PFAFit(
-        kcs=steps.kcs.names[seen],
-        steps=int(train.sum()),
-        log_likelihood=weights.log_likelihood,
-        iterations=weights.iterations,
-        converged=weights.converged,
-        weights=weights.shared + weights.own[seen],
-        shared=weights.shared,
-    )
+        kcs, inputs = block.steps.kcs, _inputs(block.steps)
+        sums = np.array([kcs.sum_by_step(each) for each in inputs])
+        batches.append(Batch(sums, inputs, kcs, block.steps.score, train[block.rows]))
+    shared, own, is_seen, summary = fit_logistic(batches, steps.kcs.names, PRIOR, progress)
+    fit = PFAFit(**summary, weights=shared + own[is_seen], shared=shared)
     return fit.linked_to_outcomes(steps, train)
 
 

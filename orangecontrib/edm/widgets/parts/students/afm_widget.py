@@ -9,7 +9,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Output
 
-from orangecontrib.edm.core.students.models.afm.fit import SMALLEST_PENALTY
+from orangecontrib.edm.core.students.models.afm import SMALLEST_PENALTY
 from orangecontrib.edm.widgets.parts.controls import expert_box
 from orangecontrib.edm.widgets.parts.students.learner_widget import SKILLS, LearnerWidget, Result
 

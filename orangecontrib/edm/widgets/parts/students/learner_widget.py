@@ -15,8 +15,7 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.edm.api.steps import as_step_table
-from orangecontrib.edm.api.students.learner import StudentLearner
-from orangecontrib.edm.api.students.model import StudentModel
+from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget

@@ -1,9 +1,9 @@
 """Steps arranged so that AFM's loss and derivatives take a few passes over dense arrays.
 
-Steps that list the same KCs form a run, and share their parameters. Sums are taken along each
+Steps that list the same KCs form a run, and share their weights. Sums are taken along each
 run, and only those sums are scattered into the gradient and curvature.
 
-Parameters stand in one vector: students, KC intercepts, KC slopes and, with slips, the KC slips
+Weights stand in one vector: students, KC intercepts, KC slopes and, with slips, the KC slips
 and then the overall slip.
 """
 
@@ -14,25 +14,51 @@ import numpy as np
 from scipy import sparse
 
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.models.afm.curvature import (
+from orangecontrib.edm.core.students.models.newton import (
     LARGEST_DENSE_CROSS,
     LARGEST_DENSE_SYSTEM,
     Curvature,
+    Evaluation,
     Matrix,
+    Terms,
+    logistic_terms,
+    sigmoids,
 )
-from orangecontrib.edm.core.students.models.afm.likelihoods import Terms, logistic_terms, slip_terms
-from orangecontrib.edm.core.students.models.afm.solver import Evaluation
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import stable_order
 from orangecontrib.edm.core.tables.groups import starts_run
 
 # In multiplications. Past both of these, conjugate gradients are quicker than factoring.
 SMALL_WORK, DENSE_WORK_PER_ENTRY = 2e9, 10_000
-MANY_KCS_A_STEP = 6
 BLOCK_ENTRIES = 32_768  # small enough for a block's arrays to stay in the processor's cache
 
 
-class Block(NamedTuple):
+def slip_terms(correct: np.ndarray, z: np.ndarray, u: np.ndarray, *, expected: bool) -> Terms:
+    """For P(correct) = sigmoid(z) sigmoid(u): the chance of knowing, and of not slipping.
+
+    The loss is not convex. With `expected`, second derivatives are averaged over both outcomes
+    (Fisher's information), which is never negative.
+    """
+    knows, lacks = sigmoids(z)
+    careful, slips = sigmoids(u)
+    right = knows * careful
+    wrong = lacks + knows * slips  # 1 - right, without cancellation
+    odds = right / wrong
+    missed = 1 - correct
+    loss = -np.log(correct * right + missed * wrong).sum()
+    missed_odds = missed * odds
+    by_log_right = missed_odds - correct
+    by_z, by_u = by_log_right * lacks, by_log_right * slips
+    weight = odds if expected else missed_odds / wrong
+    weight_z = weight * lacks
+    zz, zu, uu = weight_z * lacks, weight_z * slips, weight * slips * slips
+    if not expected:
+        zz -= by_z * knows
+        uu -= by_u * careful
+    return Terms(loss, by_z, zz, by_u, zu, uu)
+
+
+class _RunBlock(NamedTuple):
     """Steps with the same number of KCs, in runs."""
 
     students: np.ndarray  # (steps,)
@@ -57,7 +83,8 @@ class Block(NamedTuple):
         products = np.empty((len(by_input), len(by_input), len(self.starts)))
         for i, weighted in enumerate(by_input):
             products[i, 0] = products[0, i] = self.total(weighted)
-            if shared := min(i, len(self.practice)):
+            shared = min(i, len(self.practice))
+            if shared:
                 sums = self.total(weighted * self.practice[:shared])
                 products[i, 1 : shared + 1] = products[1 : shared + 1, i] = sums
         if uu is not None:
@@ -70,53 +97,28 @@ class StepDesign:
         """`progress` is told 0 at every block, so that a long pass can be cancelled."""
         self.students, self.kcs = len(steps.students.names), len(steps.kcs.names)
         self.entries, self.progress = len(steps.kcs.codes), progress
-        self.blocks = []
-        for block in _blocks(steps):
-            progress(0)
-            self.blocks.append(block)
-
-    def newton_is_dear(self) -> bool:
-        """Whether, with slips, the curvature costs many times what the gradient does."""
-        steps = sum(len(block.correct) for block in self.blocks)
-        return self.entries > MANY_KCS_A_STEP * steps or 3 * self.kcs >= LARGEST_DENSE_SYSTEM
+        self.blocks = list(_blocks(steps, progress))
 
     def is_dense(self, size: int) -> bool:
-        """Whether the curvature of `size` KC parameters is best kept, and solved, dense."""
+        """Whether the curvature of `size` KC weights is best kept, and solved, dense."""
         work = size**2 * (self.students + size)
         fits = size <= LARGEST_DENSE_SYSTEM and size * self.students <= LARGEST_DENSE_CROSS
         return fits and work <= max(SMALL_WORK, DENSE_WORK_PER_ENTRY * self.entries)
 
-    def evaluate(self, weights: np.ndarray, *, expected: bool = False) -> Evaluation:
-        """Weights that go on past the slopes make the model AFM+S."""
-        students, size = self.students, len(weights) - self.students
-        loss, gradient, own = 0.0, np.zeros(len(weights)), np.zeros(students)
-        dense = self.is_dense(size)
-        between, cross = _Sums(size, size, dense=dense), _Sums(size, students, dense=dense)
-        for block, terms, index, inputs in self._visit(weights, gradient, expected):
-            loss += terms.loss
-            by_input = block.weigh(terms.zz, terms.zu)
-            np.add.at(own, block.students, terms.zz)
-            for places, source in zip(block.spread(index * students), inputs, strict=True):
-                cross.add(places + block.students, by_input[source])
-            products = block.products(by_input, terms.uu)
-            between.add(index[:, None] * size + index, products.take(inputs, 0).take(inputs, 1))
-        return Evaluation(loss, gradient, Curvature(own, cross.matrix(), between.matrix()))
+    def evaluate(
+        self, weights: np.ndarray, *, expected: bool = False, curved: bool = True
+    ) -> Evaluation:
+        """Weights that go on past the slopes make the model AFM+S.
 
-    def gradient(self, weights: np.ndarray) -> np.ndarray:
-        gradient = np.zeros(len(weights))
-        for _ in self._visit(weights, gradient, expected=True):
-            pass
-        return gradient
-
-    def _visit(
-        self, weights: np.ndarray, gradient: np.ndarray, expected: bool
-    ) -> Iterator[tuple[Block, Terms, np.ndarray, list[int]]]:
-        """Add each block to `gradient`, and give its terms, its runs' parameters and their inputs.
-
-        A parameter multiplies one input: 1, a KC's practice, or the 1 inside the slip.
+        Each weight multiplies one of a step's inputs: 1, a KC's practice, or the 1 inside the slip.
+        Unless it is `curved`, the evaluation leaves the curvature at zero, in half the time.
         """
         students, kcs = self.students, self.kcs
         ability, rest = weights[:students], weights[students:]
+        size = len(rest)
+        loss, gradient, own = 0.0, np.zeros(len(weights)), np.zeros(students)
+        dense = self.is_dense(size)
+        between, cross = _Sums(size, size, dense=dense), _Sums(size, students, dense=dense)
         for block in self.blocks:
             self.progress(0)
             width, runs = block.kcs.shape
@@ -125,20 +127,33 @@ class StepDesign:
             z += block.spread(rest[intercepts].sum(axis=0))
             for learned in block.spread(rest[slopes]) * block.practice:
                 z += learned
-            parameters, inputs = [intercepts, slopes], [0] * width + [*range(1, width + 1)]
-            if len(rest) > 2 * kcs:
+            # `index` has a row of places in `rest` for each of a run's weights, and `inputs` says
+            # which input each row multiplies.
+            index = np.concatenate([intercepts, slopes])
+            inputs = [0] * width + [*range(1, width + 1)]
+            if size > 2 * kcs:
                 slips = np.vstack([block.kcs + 2 * kcs, np.full(runs, 3 * kcs)])
-                parameters.append(slips)
+                index = np.concatenate([index, slips])
                 inputs += [width + 1] * (width + 1)
                 u = block.spread(rest[slips].sum(axis=0))
                 terms = slip_terms(block.correct, z, u, expected=expected)
             else:
                 terms = logistic_terms(block.correct, z)
-            index = np.concatenate(parameters)
+            loss += terms.loss
+
             sums = np.array([block.total(values) for values in block.weigh(terms.z, terms.u)])
             np.add.at(gradient, block.students, terms.z)
             np.add.at(gradient, students + index.ravel(), sums.take(inputs, 0).ravel())
-            yield block, terms, index, inputs
+            if not curved:
+                continue
+
+            by_input = block.weigh(terms.zz, terms.zu)
+            np.add.at(own, block.students, terms.zz)
+            for places, source in zip(block.spread(index * students), inputs, strict=True):
+                cross.add(places + block.students, by_input[source])
+            products = block.products(by_input, terms.uu)
+            between.add(index[:, None] * size + index, products.take(inputs, 0).take(inputs, 1))
+        return Evaluation(loss, gradient, lambda: Curvature(own, cross.matrix(), between.matrix()))
 
 
 class _Sums:
@@ -162,7 +177,7 @@ class _Sums:
         return sparse.csr_array((values, np.divmod(places, self._shape[1])), shape=self._shape)
 
 
-def _blocks(steps: Steps) -> Iterator[Block]:
+def _blocks(steps: Steps, progress: Progress) -> Iterator[_RunBlock]:
     kcs = steps.kcs
     first_entry = np.cumsum(kcs.counts) - kcs.counts
     for width in np.flatnonzero(np.bincount(kcs.counts)):
@@ -170,10 +185,11 @@ def _blocks(steps: Steps) -> Iterator[Block]:
         alike = alike[stable_order(kcs.cell[alike])]
         length = BLOCK_ENTRIES // width + 1
         for start in range(0, len(alike), length):
+            progress(0)
             rows = alike[start : start + length]
             entries = first_entry[rows] + np.arange(width)[:, None]
             starts = np.flatnonzero(starts_run(kcs.cell[rows]))
-            yield Block(
+            yield _RunBlock(
                 students=steps.students.codes[rows].astype(np.intp),
                 correct=steps.correct[rows],
                 practice=steps.opportunities[entries] - 1.0,

@@ -1,4 +1,4 @@
-"""How likely an average student is to get a step right: what a student's answer is judged against.
+"""How likely an average student is to get a step right: what Tracer judges an answer against.
 
 A step's log odds have three parts. The first is from the mean score on its set of KCs, shrunk
 towards those KCs' means, and theirs towards the overall mean. The second is an offset for the
@@ -13,16 +13,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import logit
 
-from orangecontrib.edm.core.students.folds import deal_groups
-from orangecontrib.edm.core.students.history import student_runs
+from orangecontrib.edm.core.students.history import Runs, student_runs
 from orangecontrib.edm.core.students.kcs import StepKCs
-from orangecontrib.edm.core.students.models.tracing import by_name
+from orangecontrib.edm.core.students.models.interface import by_name
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import starts_run
 
 SET, TRANSITION, ITEM = range(3)  # the rows of `parts`
 FOLDS = 8
+MOST_EXTREME_MEAN = 0.995  # keeps the log odds of a mean score finite
 PRIOR_STEPS = 10  # a mean is shrunk as if this many more steps had scored the mean above it
 STUDENT_RIDGE, TRANSITION_RIDGE, ITEM_RIDGE = 1.0, 5.0, 1.0
 
@@ -61,10 +63,7 @@ def fit_difficulty(steps: Steps, train: np.ndarray) -> tuple[Difficulty, np.ndar
     """
     sets, students, items = _Sets(steps.kcs), steps.students, steps.items_or_blanks
     weight, score = train.astype(float), np.where(train, steps.score, 0)
-    trained = np.bincount(students.codes, weight, len(students.names)) > 0
-    fold = np.full(len(trained), FOLDS)
-    fold[trained] = deal_groups(Coded.of(students.names[trained]), folds=FOLDS)
-    fold = fold[students.codes]
+    fold = _folds(steps, train)[students.codes]
 
     def without_each_fold(groups: Coded, *values: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each step's cell in tables of sums by group, whose last row leaves no fold out."""
@@ -81,10 +80,9 @@ def fit_difficulty(steps: Steps, train: np.ndarray) -> tuple[Difficulty, np.ndar
     fitted = [overall, steps.kcs.names, kc_means[-1], sets.keys[seen], means[-1, seen]]
 
     log_odds = _logit(means[-1])[sets.codes]
-    pull, variance = (
-        np.bincount(students.codes, x) for x in _newton_terms(score, weight, log_odds)
-    )
-    log_odds += (pull / (variance + STUDENT_RIDGE))[students.codes]
+    pull, variance = _newton_terms(score, weight, log_odds)
+    precision = np.bincount(students.codes, variance) + STUDENT_RIDGE
+    log_odds += (np.bincount(students.codes, pull) / precision)[students.codes]
     practice = _centred_practice(steps, sets.codes, weight)
     pull, variance = _newton_terms(score, weight, log_odds)
     log_odds += practice * (pull @ practice) / (variance @ practice**2 + 1)
@@ -108,11 +106,25 @@ def fit_difficulty(steps: Steps, train: np.ndarray) -> tuple[Difficulty, np.ndar
     return Difficulty._make([*fitted, *by_transition, *by_item]), parts
 
 
+def _folds(steps: Steps, train: np.ndarray) -> np.ndarray:
+    """The fold of each student, or `FOLDS` for one with no training step.
+
+    Students are dealt in the order of a number made from their scores, and not by name or row, so
+    that anonymising or sorting the log changes nothing.
+    """
+    rows = steps.sequence[train[steps.sequence]]
+    students = steps.students.codes[rows]
+    place = Runs(rows, starts_run(students)).place
+    marks = np.bincount(students, (1 + steps.score[rows]) * np.sqrt(place + 2))
+    in_turn = np.argsort(marks, kind="stable")[np.count_nonzero(marks == 0) :]
+    fold = np.full(len(steps.students.names), FOLDS)
+    fold[in_turn] = np.arange(len(in_turn)) % FOLDS
+    return fold
+
+
 def _centred_practice(steps: Steps, sets: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Each step's mean log opportunity, less the mean of that over the steps of its set."""
-    kcs = steps.kcs
-    total = np.bincount(kcs.steps, np.log(steps.opportunities), len(steps))
-    practice = total / np.maximum(kcs.counts, 1)
+    practice = steps.kcs.mean_by_step(np.log(steps.opportunities))
     means = np.bincount(sets, weight * practice) / np.maximum(np.bincount(sets, weight), 1)
     return practice - means[sets]
 
@@ -126,6 +138,7 @@ class _Sets:
     """The distinct sets of KCs that steps need, with keys that depend on the KCs' names alone."""
 
     def __init__(self, kcs: StepKCs) -> None:
+        # Only one example of each cell is looked at. A set's key is the sum of its KCs' hashes.
         example = np.full(kcs.cell.max(initial=0) + 1, -1)
         example[kcs.cell] = np.arange(len(kcs.cell))
         rows = example[example >= 0]
@@ -161,5 +174,4 @@ def _shrunk(scores: np.ndarray, counts: np.ndarray, towards: np.ndarray | float)
 
 
 def _logit(means: np.ndarray) -> np.ndarray:
-    means = means.clip(0.005, 0.995)
-    return np.log(means / (1 - means))
+    return logit(means.clip(1 - MOST_EXTREME_MEAN, MOST_EXTREME_MEAN))

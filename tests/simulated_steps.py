@@ -1,11 +1,11 @@
-"""Simulated students who follow AFM or AFM+S exactly, for samples, tests and benchmarks."""
+"""Simulated students who follow AFM or AFM+S exactly, for tests and benchmarks."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from orangecontrib.edm.core.students.kcs import SEPARATOR, StepKCs, count_opportunities
-from orangecontrib.edm.core.students.models.afm.model import Fit
+from orangecontrib.edm.core.students.models.afm import AFMFit
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
 
@@ -14,7 +14,7 @@ class Simulation(NamedTuple):
     steps: Steps
     items: Coded
     kc_cells: Coded
-    truth: Fit
+    truth: AFMFit
 
 
 def simulate_steps(
@@ -48,7 +48,7 @@ def simulate_steps(
     ]
     if slips:
         weights += [random.normal(0, 0.5, kcs), np.array([2.5])]
-    truth = Fit(
+    truth = AFMFit(
         students=who.names,
         kcs=names,
         weights=np.concatenate(weights),

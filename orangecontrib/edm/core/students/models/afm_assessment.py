@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 from orangecontrib.edm.core.blas import one_blas_thread
-from orangecontrib.edm.core.students.models.afm.curvature import Reduced, jitter
-from orangecontrib.edm.core.students.models.afm.fit import Problem
-from orangecontrib.edm.core.students.models.afm.model import Fit
-from orangecontrib.edm.core.students.models.afm.solver import Solution
-from orangecontrib.edm.core.students.models.afm.variances import bias, inverse_root, variances
+from orangecontrib.edm.core.students.models.afm import AFMFit, AFMProblem
+from orangecontrib.edm.core.students.models.afm_design import StepDesign
+from orangecontrib.edm.core.students.models.newton import Matrix, ReducedSystem, Solution, jitter
 
-# The solver leaves a value with no finite optimum where its standard error is some hundreds.
+# The optimiser leaves a value with no finite optimum where its standard error is some hundreds.
 LARGEST_ERROR = 50
 # Jitter alone stops the variance of values that cannot be told apart, at 1e10 times their own.
 LARGEST_INFLATION = 1e7
+STUDENTS_AT_ONCE = 4096  # bounds the memory that the students' variances take
+MOST_TWINS_NAMED = 3
 
 CANNOT_BE_TOLD = "cannot be told from"
 _AT_BOUND = "slope at its bound of 0: no sign of learning"
@@ -39,23 +40,22 @@ class Assessment:
 
 
 @one_blas_thread()
-def assess(problem: Problem, solution: Solution) -> Assessment:
+def assess(problem: AFMProblem, solution: Solution) -> Assessment:
     fit, design, steps = problem.fit(solution), problem.design, problem.steps
-    curvature = solution.curvature
-    if fit.has_slips:
-        curvature = design.evaluate(fit.weights, expected=True).curvature
+    last = design.evaluate(fit.weights, expected=True) if fit.has_slips else solution.last
+    curvature, penalty = last.curvature(), problem.parameters.penalty
     # A slope at its bound counts as free, so that its interval says how far from zero it may be.
-    system = Reduced(curvature.densified(), problem.parameters.penalty[: len(fit.weights)])
-    variance = variances(system, design.kcs)
+    system = ReducedSystem(curvature.densified(), penalty)
+    variance = _variances(system, design.kcs)
     errors = np.sqrt(variance)
-    unclear = (errors > LARGEST_ERROR) & (problem.parameters.penalty[: len(errors)] == 0)
+    unclear = (errors > LARGEST_ERROR) & (penalty == 0)
     unclear[design.students :] |= variance[design.students :] * system.diagonal > LARGEST_INFLATION
 
     estimates = fit.weights.copy()
     notes = [""] * design.kcs
     exact = system.dense is not None
     if unclear.any() or not exact:
-        twins = _twins(problem)
+        twins = _twins(design)
         if not exact:  # variances taken KC by KC cannot show twins
             fit.blocks(unclear).intercept[list(twins)] = True
             fit.blocks(unclear).slope[list(twins)] = True
@@ -64,7 +64,7 @@ def assess(problem: Problem, solution: Solution) -> Assessment:
         notes[kc] = "; ".join(filter(None, [notes[kc], _AT_BOUND]))
     # AFM's own bias shows only where very many students each have few steps.
     if fit.has_slips or design.students**2 > 10 * fit.steps:
-        off_by = bias(design.gradient, fit.weights, system)
+        off_by = _bias(design, fit.weights, system)
         fit.blocks(off_by).slip[:] = 0  # the overall slip takes the bias that they share
         errors = np.hypot(errors, off_by)
     errors[unclear | np.isnan(estimates)] = np.nan
@@ -84,9 +84,61 @@ def assess(problem: Problem, solution: Solution) -> Assessment:
     )
 
 
+def _variances(system: ReducedSystem, kcs: int) -> np.ndarray:
+    """The diagonal of the inverse curvature. If the system is not dense, KC by KC."""
+    if system.dense is None:
+        return np.concatenate([1 / system.students, _variances_by_kc(system, kcs)])
+    root = _inverse_root(system.dense)
+    students = 1 / system.students
+    for start in range(0, len(students), STUDENTS_AT_ONCE):
+        some = slice(start, start + STUDENTS_AT_ONCE)
+        spread = root @ system.cross[:, some]
+        students[some] += np.einsum("ij,ij->j", spread, spread) * students[some] ** 2
+    return np.concatenate([students, np.einsum("ij,ij->j", root, root)])
+
+
+def _variances_by_kc(system: ReducedSystem, kcs: int) -> np.ndarray:
+    """From each KC's own square of the reduced system, over its intercept, slope and any slip."""
+    kinds = 2 if len(system.extra) == 2 * kcs else 3
+    own = [slice(kind * kcs, (kind + 1) * kcs) for kind in range(kinds)]
+    matrix: Matrix = system.rest + sparse.diags_array(system.extra)
+    blocks = np.empty((kcs, kinds, kinds))
+    for a, b in np.ndindex(kinds, kinds):
+        through_students = (system.cross[own[a]] * system.cross[own[b]]) @ (1 / system.students)
+        blocks[:, a, b] = matrix[own[a], own[b]].diagonal() - through_students
+    by_kc = np.linalg.inv(blocks).diagonal(axis1=1, axis2=2).T.ravel()
+    return np.abs(np.concatenate([by_kc, 1 / system.diagonal[len(by_kc) :]]))
+
+
+def _bias(design: StepDesign, weights: np.ndarray, system: ReducedSystem) -> np.ndarray:
+    """About how far each weight is off because abilities were fitted, not averaged over.
+
+    Fitted abilities soak up some of the slips, and more students do not cure that. This is one
+    Newton step on the loss averaged over abilities one standard error above and below the fit.
+    """
+    nudge = np.zeros(len(weights))
+    nudge[: design.students] = system.students**-0.5
+    above, below, here = (
+        design.evaluate(weights + side * nudge, expected=True, curved=False).gradient
+        for side in (1, -1, 0)
+    )
+    pull = (above + below) / 2 - here
+    reduced = system.reduce(pull)
+    return system.with_students(system.solve(reduced, np.arange(len(reduced))), pull)
+
+
+def _inverse_root(matrix: np.ndarray) -> np.ndarray:
+    """R such that R.T @ R is the inverse of a matrix that is positive, but for rounding."""
+    factor, not_positive = lapack.dpotrf(matrix, lower=True)
+    if not not_positive:
+        return lapack.dtrtri(factor, lower=True)[0]
+    values, vectors = np.linalg.eigh(matrix)
+    return (vectors / np.sqrt(np.maximum(values, jitter(values)))).T
+
+
 def _explain(
-    problem: Problem,
-    fit: Fit,
+    problem: AFMProblem,
+    fit: AFMFit,
     unclear: np.ndarray,
     twins: dict[int, np.ndarray],
     estimates: np.ndarray,
@@ -100,8 +152,9 @@ def _explain(
     for kc in np.flatnonzero(doubtful):
         if kc in twins and not ran_away[kc]:
             names = [str(name) for name in fit.kcs[twins[kc]]]
-            more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-            notes[kc] = f"{CANNOT_BE_TOLD} {', '.join(names[:3])}{more}: only their sum counts"
+            listed, unnamed = ", ".join(names[:MOST_TWINS_NAMED]), len(names) - MOST_TWINS_NAMED
+            more = f" and {unnamed} more" if unnamed > 0 else ""
+            notes[kc] = f"{CANNOT_BE_TOLD} {listed}{more}: only their sum counts"
             if reasons[kc] != _NEVER_TWICE:
                 continue
         elif is_unclear.intercept[kc]:
@@ -115,11 +168,12 @@ def _explain(
         shown.slope[kc] = np.nan
 
 
-def _reasons(problem: Problem, doubtful: np.ndarray) -> np.ndarray:
+def _reasons(problem: AFMProblem, doubtful: np.ndarray) -> np.ndarray:
     """For each doubtful KC, what in its outcomes leaves a value open, if anything does."""
     steps = problem.steps
     entries = np.flatnonzero(doubtful[steps.kcs.codes])
     where = steps.correct[steps.kcs.steps[entries]].astype(np.intp), steps.kcs.codes[entries]
+    # Row 0 has the first and last opportunity with a wrong answer, and row 1 with a right one.
     first, last = np.full((2, len(doubtful)), np.inf), np.zeros((2, len(doubtful)))
     np.minimum.at(first, where, steps.opportunities[entries])
     np.maximum.at(last, where, steps.opportunities[entries])
@@ -133,14 +187,14 @@ def _reasons(problem: Problem, doubtful: np.ndarray) -> np.ndarray:
     return np.select(list(cases.values()), list(cases), "")
 
 
-def _twins(problem: Problem) -> dict[int, np.ndarray]:
+def _twins(design: StepDesign) -> dict[int, np.ndarray]:
     """For each KC that no outcomes could tell from other KCs, those KCs."""
-    design = problem.design
-    overlap = design.evaluate(np.zeros(design.students + 2 * design.kcs)).curvature.densified().rest
+    at_zero = design.evaluate(np.zeros(design.students + 2 * design.kcs))
+    overlap = at_zero.curvature().densified().rest
     if sparse.issparse(overlap):
         return _identical(overlap[: design.kcs, : design.kcs].tocoo())
     own = overlap.diagonal()
-    root = inverse_root(overlap + np.diag(jitter(own))) * np.sqrt(own)
+    root = _inverse_root(overlap + np.diag(jitter(own))) * np.sqrt(own)
     tied = np.flatnonzero(np.einsum("ij,ij->j", root, root) > LARGEST_INFLATION)
     linked = np.abs(root[:, tied].T @ root[:, tied]) > LARGEST_INFLATION
     return _others(*(tied[side] % design.kcs for side in linked.nonzero()))

@@ -1,5 +1,6 @@
-"""AFM's likelihoods and solver as scikit-learn classifiers, for models of one's own."""
+"""AFM's likelihoods and optimiser as scikit-learn classifiers, for models of one's own."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +12,20 @@ from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.students.models.afm.curvature import Matrix
-from orangecontrib.edm.core.students.models.afm.matrix_design import MatrixDesign
-from orangecontrib.edm.core.students.models.afm.solver import Parameters, minimize
-from orangecontrib.edm.core.students.models.afm.starts import minimize_with_slips
+from orangecontrib.edm.core.progress import no_progress
+from orangecontrib.edm.core.students.models.afm import minimize_with_slips
+from orangecontrib.edm.core.students.models.afm_design import slip_terms
+from orangecontrib.edm.core.students.models.newton import (
+    Curvature,
+    Evaluation,
+    Matrix,
+    Parameters,
+    Terms,
+    logistic_terms,
+    minimize,
+)
 
+MOST_PAIRS = 20_000_000  # of values that share a row, which take 16 bytes each
 # Orange's installers hold scikit-learn 1.5, in which this function is still a method.
 validate_data = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
 
@@ -38,6 +48,12 @@ class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
     coef_ : shape (1, columns).
     intercept_ : shape (1,).
     objective_, converged_, n_iter_ : how the fit ended.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]], [1, 1, 0, 0]
+    >>> BoxLogisticRegression(bounds=(0, None)).fit(X, y).coef_
+    array([[0.]])
     """
 
     def __init__(self, l2: Any = 1.0, bounds: Any = None, fit_intercept: bool = True) -> None:
@@ -53,31 +69,33 @@ class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
                 f"Only binary classification is supported, and y has {count} class(es)."
             )
 
-        count, slip = X.shape[1], self._slip_columns()
-        known = np.setdiff1d(np.arange(count), slip if slip is not None else [])
-        penalty, lower, upper = self._limits(count)
         if sparse.issparse(X):
             X = sparse.csr_array(X, copy=not X.has_canonical_format)
             X.sum_duplicates()
-        free = (penalty == 0) & np.isneginf(lower) & np.isposinf(upper)
+        # The index `count`, past the last column, stands for an intercept.
+        count, slip = X.shape[1], self._slip_columns()
+        known = np.setdiff1d(np.arange(count), slip if slip is not None else [])
+        penalty, lower, upper = self._limits(count)
+        unbounded = np.isneginf(lower) & np.isposinf(upper)
+        free = unbounded & (penalty == 0)
         if self.fit_intercept and not _spans_constant(X[:, known[free[known]]]):
             known = np.append(known, count)
         columns = known if slip is None else np.concatenate([known, slip, [count]])
         scale = np.append(_typical_sizes(X), 1)
-        parameters = Parameters(penalty[columns], lower[columns], upper[columns], scale[columns])
+        parameters = Parameters(penalty, lower, upper, scale).take(columns)
 
-        eliminable = (penalty > 0) & np.isneginf(lower) & np.isposinf(upper)
-        design = MatrixDesign(
+        like_students = np.cumprod((unbounded & ~free)[known]).sum()
+        design = _MatrixDesign(
             _columns(X, known),
             None if slip is None else _columns(X, columns[len(known) :]),
             (y == self.classes_[1]).astype(float),
-            eliminable=min(int(np.cumprod(eliminable[known]).sum()), len(known) - 1),
+            eliminable=min(int(like_students), len(known) - 1),
         )
         guess = np.zeros(len(known)).clip(lower[known], upper[known])
         if slip is None:
             solution = minimize(design.evaluate, guess, parameters)
         else:
-            solution = minimize_with_slips(design.evaluate, guess, parameters, rows=len(y))
+            solution = minimize_with_slips(design.evaluate, guess, parameters, no_progress, len(y))
             self.slip_intercept_ = solution.weights[-1:]
 
         weights = np.zeros(count + 1)
@@ -143,6 +161,13 @@ class BoundedLogisticRegression(BoxLogisticRegression):
     slip_columns : the columns that set the ceiling, as indices, a slice or a mask. They take no
         part in the first factor: repeat a column to use it in both. With None, one ceiling holds
         for all rows.
+
+    Examples
+    --------
+    >>> X, y = [[-2], [-1], [1], [2], [3], [4]] * 10, [0, 0, 1, 1, 0, 1] * 10
+    >>> model = BoundedLogisticRegression().fit(X, y)
+    >>> bool(model.predict_proba([[100]])[0, 1] < 0.9)
+    True
     """
 
     def __init__(
@@ -163,13 +188,81 @@ class BoundedLogisticRegression(BoxLogisticRegression):
             raise InputError(f"slip_columns must be among X's {len(columns)} columns.") from None
 
 
+class _MatrixDesign:
+    """The loss and its derivatives for any features, dense or in canonical CSR form.
+
+    Weights are those of `features` and then, in a model with slips, those of `slip_features`.
+    Leading columns that never share a row, as students' do, are eliminated from the curvature, as
+    far as they are `eliminable`.
+    """
+
+    def __init__(
+        self, features: Matrix, slip_features: Matrix, outcome: np.ndarray, eliminable: int
+    ) -> None:
+        self.features, self.slip_features, self.outcome = features, slip_features, outcome
+        self.eliminated = 0
+        if sparse.issparse(features):
+            second_in_row = features.indptr[:-1][np.diff(features.indptr) > 1] + 1
+            self.eliminated = int(features.indices[second_in_row].min(initial=eliminable))
+
+    def evaluate(self, weights: np.ndarray) -> Evaluation:
+        known, slip = self.features, self.slip_features
+        z = known @ weights[: known.shape[1]]
+        if len(weights) == known.shape[1]:
+            terms = logistic_terms(self.outcome, z)
+            gradient = terms.z @ known
+        else:
+            terms = slip_terms(self.outcome, z, slip @ weights[known.shape[1] :], expected=False)
+            gradient = np.concatenate([terms.z @ known, terms.u @ slip])
+        return Evaluation(terms.loss, gradient, lambda: self._curvature(terms))
+
+    def _curvature(self, terms: Terms) -> Curvature:
+        known, slip, first = self.features, self.slip_features, self.eliminated
+        if terms.u is None and self._pairs is not None:
+            sums = (self._pairs @ terms.zz).reshape(-1, known.shape[1])
+            lower = sums[1:, first:]
+            return Curvature(sums[0, :first], sums[1:, :first], lower + np.tril(lower, -1).T)
+        second = (known[:, first:].T * terms.zz) @ known
+        if terms.u is not None:
+            mixed = (slip.T * terms.zu) @ known
+            blocks = [[second, mixed[:, first:].T], [mixed, (slip.T * terms.uu) @ slip]]
+            second = sparse.block_array(blocks) if sparse.issparse(known) else np.block(blocks)
+        second = second.tocsr() if sparse.issparse(second) else second
+        students = terms.zz @ known[:, :first] ** 2
+        return Curvature(students, second[:, :first], second[:, first:]).densified()
+
+    @cached_property
+    def _pairs(self) -> sparse.coo_array | None:
+        """The product of each pair of values in a sparse row, or None if there are too many.
+
+        Listing them once makes every later curvature a plain sum, which is several times quicker.
+        The result takes the rows' second derivatives to a flattened array. Its first line is the
+        eliminated columns' diagonal, and its other lines are the lower triangle below that.
+        """
+        matrix = self.features
+        if not sparse.issparse(matrix):
+            return None
+        rows, columns = matrix.shape
+        widths = np.diff(matrix.indptr).astype(np.int64)
+        cells = (1 + columns - self.eliminated) * columns
+        if max(widths @ (widths + 1) // 2, cells) > MOST_PAIRS:
+            return None
+        parts = []
+        for width in np.flatnonzero(np.bincount(widths)):
+            alike = np.flatnonzero(widths == width).astype(np.int32)
+            entries = matrix.indptr[alike] + np.arange(width)[:, None]
+            column, value = matrix.indices[entries], matrix.data[entries]
+            line = np.maximum(column - self.eliminated + 1, 0) * columns
+            later, earlier = np.tril_indices(width)
+            products, places = value[later] * value[earlier], line[later] + column[earlier]
+            parts.append((products.ravel(), places.ravel(), np.tile(alike, len(later))))
+        products, places, sources = map(np.concatenate, zip(*parts, strict=True))
+        return sparse.coo_array((products, (places, sources)), shape=(cells, rows))
+
+
 def _typical_sizes(X: Matrix) -> np.ndarray:
     """The root mean square of each column's values other than zero."""
-    if not sparse.issparse(X):
-        return np.sqrt((X * X).sum(axis=0) / np.maximum((X != 0).sum(axis=0), 1))
-    columns = X.indices.astype(np.intp)
-    squares, used = (np.bincount(columns, each, X.shape[1]) for each in (X.data**2, X.data != 0))
-    return np.sqrt(squares / np.maximum(used, 1))
+    return np.sqrt((X**2).sum(axis=0) / np.maximum((X != 0).sum(axis=0), 1))
 
 
 def _columns(X: Matrix, chosen: np.ndarray) -> Matrix:
@@ -179,10 +272,9 @@ def _columns(X: Matrix, chosen: np.ndarray) -> Matrix:
     if len(real) == len(chosen):
         return X
     ones = np.ones((X.shape[0], 1))
-    if not sparse.issparse(X):
-        return np.hstack([X, ones])
-    ends = np.arange(len(ones) + 1)
-    return sparse.hstack([X, sparse.csr_array((ones[:, 0], 0 * ends[1:], ends))])
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(ones)])
+    return np.hstack([X, ones])
 
 
 def _spans_constant(X: Matrix) -> bool:

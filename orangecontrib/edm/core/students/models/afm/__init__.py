@@ -1,1 +1,0 @@
-"""The Additive Factors Model, with and without slips."""

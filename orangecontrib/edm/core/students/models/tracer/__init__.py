@@ -1,1 +1,0 @@
-"""Tracer, our own knowledge tracing model."""
