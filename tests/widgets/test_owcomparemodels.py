@@ -37,7 +37,7 @@ class TestCompareModels(WidgetTest):
             later_steps=True,
         )
         np.testing.assert_array_equal(self.result().X, expected.X)
-        assert "AFM with Textbook predicts best" in self.widget.headline.text()
+        assert "AFM with Textbook predicts best" in self.widget.finding.text()
 
     def test_sorting_puts_blanks_last(self):
         self.result()
@@ -53,7 +53,7 @@ class TestCompareModels(WidgetTest):
         names = ["majority", "AFM", "Tracer", "Constant baseline"]
         assert list(self.result().get_column("Learner")) == names
         assert [label.text for _, label in self.widget.plot.plots[0].legend.items] == names
-        assert self.widget.headline.text().startswith("By Later Steps on 6")
+        assert self.widget.finding.text().startswith("By Later Steps on 6")
         assert "held-out ones: Tracer. " in self.widget.who_sees.text()
         self.widget.resize(self.widget.sizeHint())
         self.widget.show()

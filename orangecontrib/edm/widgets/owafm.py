@@ -1,7 +1,7 @@
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import AFMLearner, read_datashop, sample_path
-from orangecontrib.edm.widgets.parts.students.afm_widget import AFMWidget
+from orangecontrib.edm.widgets.parts.students.learner_widget import AFMWidget
 
 
 class OWAFM(AFMWidget):
@@ -12,6 +12,9 @@ class OWAFM(AFMWidget):
     icon = "icons/afm.svg"
     priority = 30
     keywords = "afm, additive factors model, student model, knowledge component"
+
+    def add_options(self) -> None:
+        self.expert_options("student_penalty")
 
     def create_learner(self) -> AFMLearner:
         return AFMLearner(self.student_penalty)

@@ -1,10 +1,8 @@
-from AnyQt.QtWidgets import QWidget
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import AFMSlipLearner, read_datashop, sample_path
-from orangecontrib.edm.widgets.parts.students.afm_widget import AFMWidget
+from orangecontrib.edm.widgets.parts.options import switch_option
+from orangecontrib.edm.widgets.parts.students.learner_widget import AFMWidget, penalty_option
 
 
 class OWAFMSlip(AFMWidget):
@@ -16,31 +14,20 @@ class OWAFMSlip(AFMWidget):
 
     shown = tuple(name for name in AFMWidget.shown if "95%" not in name)  # room for the slips
 
-    slip_penalty = Setting(1.0, schema_only=True)
-    all_starts = Setting(False, schema_only=True)
+    slip_penalty = penalty_option(
+        "Slip penalty", "How strongly each skill's slips are drawn towards the overall rate."
+    )
+    all_starts = switch_option(
+        False,
+        "Search more widely",
+        "Try all four starting points. It is slower, and may find a better fit.",
+    )
+
+    def add_options(self) -> None:
+        self.expert_options("student_penalty", "slip_penalty", "all_starts")
 
     def create_learner(self) -> AFMSlipLearner:
         return AFMSlipLearner(self.student_penalty, self.slip_penalty, self.all_starts)
-
-    def options(self) -> dict[str, str]:
-        return super().options() | {"Slip penalty": f"{self.slip_penalty:g}"}
-
-    def add_options(self, box: QWidget) -> None:
-        super().add_options(box)
-        self.add_penalty(
-            "slip_penalty",
-            "Slip penalty:",
-            "How strongly each skill's slips are drawn towards the overall rate. "
-            "Published results use 1.",
-        )
-        gui.checkBox(
-            self.expert_box,
-            self,
-            "all_starts",
-            "Search more widely",
-            tooltip="Try all four starting points. It is slower, and may find a better fit.",
-            callback=self.restart,
-        )
 
 
 if __name__ == "__main__":

@@ -1,29 +1,21 @@
 from functools import partial
-from html import escape
 
-from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QTabWidget
 from Orange.base import Learner
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, MultiInput, Output
 
 from orangecontrib.edm import AFMLearner, AFMSlipLearner, read_datashop, sample_path
+from orangecontrib.edm.api import InputError, Progress
 from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
 from orangecontrib.edm.api.students.calibration import CALIBRATION_TIP, calibration_chart
-from orangecontrib.edm.api.students.comparison import JUDGES, Comparison, cross_validate
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.students.folds import BY_ITEM
+from orangecontrib.edm.api.students.comparison import BY_ITEM, JUDGES, Comparison, cross_validate
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import CheckList, expert_box
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.controls import CheckList
+from orangecontrib.edm.widgets.parts.options import choice_option, number_option, saved
 from orangecontrib.edm.widgets.parts.plot import ChartView
-from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED, HEADINGS
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.students.learner_widget import CRITERIA_EXPLAINED, HEADINGS
+from orangecontrib.edm.widgets.parts.style import plain_label, tabs_of
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 EXPLANATIONS = {
@@ -54,6 +46,7 @@ class OWCompareModels(BackgroundWidget):
     priority = 60
     keywords = "cross validation, rmse, auc, aic, bic, kc model, evaluate, calibration, baseline"
     graph_name = "plot"
+    window_size = (1340, 540)
 
     class Inputs:
         data = Input("Data", Table)
@@ -62,10 +55,12 @@ class OWCompareModels(BackgroundWidget):
     class Outputs:
         comparison = Output("Comparison", Table, dynamic=False)
 
-    kc_models = Setting([], schema_only=True)
-    folds = Setting(3, schema_only=True)
-    seed = Setting(0, schema_only=True)
-    judge_by = Setting(BY_ITEM, schema_only=True)
+    kc_models = saved([])
+    folds = number_option(3, "Folds", "Each of these parts is held out in turn.", 2, 20)
+    seed = number_option(0, "Seed", "Another seed deals other folds.", 0, 9999)
+    judge_by = choice_option(
+        BY_ITEM, "", "What is held out for the verdict, AUC, log loss and calibration.", JUDGES
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -76,45 +71,27 @@ class OWCompareModels(BackgroundWidget):
         self.model_list = CheckList(
             "Each learner is tried with each ticked skill model (KC model).", self._models_ticked
         )
-        gui.vBox(self.controlArea, "Skill models").layout().addWidget(self.model_list)
-        gui.comboBox(
-            self.controlArea,
-            self,
-            "judge_by",
-            box="Judge by",
-            items=JUDGES,
-            sendSelectedValue=True,
-            tooltip="What is held out for the verdict, AUC, log loss and calibration.",
-            callback=self._judge_again,
-        )
+        self.option_box("Skill models").add_row(self.model_list)
         self.about_judge = plain_label()
-        self.controls.judge_by.box.layout().addWidget(self.about_judge)
-        box = expert_box(self.controlArea)
-        spin = partial(gui.spin, box, self, callback=self.restart, keyboardTracking=False)
-        spin("folds", 2, 20, label="Folds:", tooltip="Each of these parts is held out in turn.")
-        spin("seed", 0, 9999, label="Seed:", tooltip="Another seed deals other folds.")
-        gui.rubber(self.controlArea)
+        judge_box = self.option_box("Judge by", "judge_by", on_change=self._judge_again)
+        judge_box.add_row(self.about_judge)
+        self.expert_options("folds", "seed")
 
-        self.headline, self.who_sees = Finding(), plain_label()
+        self.who_sees = plain_label()
         self.who_sees.setMargin(4)
-        self.verdict_view, self.view = (TableView(EXPLANATIONS, headings=HEADINGS) for _ in "12")
-        self.plot, self.tabs = ChartView(CALIBRATION_TIP), QTabWidget()
-        self.tabs.addTab(self.verdict_view, "Verdict")
-        self.tabs.addTab(self.plot, "Calibration")
-        self.tabs.addTab(self.view, "All Scores")
-        results = gui.vBox(None)
-        for part in self.headline, self.who_sees, self.tabs:
-            results.layout().addWidget(part)
-        self.content = ContentOrHint(
-            results,
+        self.verdict_view = TableView(EXPLANATIONS, headings=HEADINGS)
+        self.view = TableView(EXPLANATIONS, headings=HEADINGS)
+        self.plot = ChartView(CALIBRATION_TIP)
+        self.tabs = tabs_of(
+            {"Verdict": self.verdict_view, "Calibration": self.plot, "All Scores": self.view}
+        )
+        self.set_main_area(
             "Connect answers from the Step Log or DataShop Reader widget, and one or more "
             "learners, such as Knowledge Tracing.",
+            self.who_sees,
+            self.tabs,
         )
-        self.mainArea.layout().addWidget(self.content)
         self.clear()
-
-    def sizeHint(self) -> QSize:
-        return QSize(1340, 540)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -159,7 +136,7 @@ class OWCompareModels(BackgroundWidget):
         found = {} if table is None else table.attributes
         judge = found.get("judged by", self.judge_by)
         self.about_judge.setText(EXPLANATIONS[judge])
-        self.headline.setText(found.get("headline", ""))
+        self.finding.setText(found.get("headline", ""))
         self.who_sees.setText(found.get("who sees answers", ""))
         # Each view has room for one of these two columns; the sentence above says who sees.
         second = "KC Model" if len(self.model_list.ticked()) > 1 else "Sees Earlier Answers"
@@ -169,14 +146,11 @@ class OWCompareModels(BackgroundWidget):
         self.plot.show_chart(None if table is None else calibration_chart(table))
         self.Outputs.comparison.send(table)
 
-    def send_report(self) -> None:
-        self.report_items({"Folds": str(self.folds), "Seed": str(self.seed)})
-        if self.comparison is not None:
-            sentences = self.headline.text(), self.who_sees.text(), *self.comparison.notes
-            self.report_paragraph(escape(" ".join(sentences)))
-            self.report_raw(self.verdict_view.as_html())
-            self.report_raw(self.view.as_html())
-            self.report_plot()
+    def report_result(self) -> None:
+        self.report_sentences(self.who_sees.text())
+        self.report_view("Verdict", self.verdict_view)
+        self.report_view("All Scores", self.view)
+        self.report_plot()
 
     def _active_model(self) -> list[str]:
         try:

@@ -32,7 +32,7 @@ from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.kc_models.editor_jobs import State, save, suggest
 from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
-from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.students.learner_widget import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
 HEADINGS = {"KCs": "Skills", "Item RMSE": "Error"}

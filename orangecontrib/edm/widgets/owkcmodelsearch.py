@@ -22,7 +22,7 @@ from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_b
 from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.plot import ChartView
-from orangecontrib.edm.widgets.parts.students.explanations import CRITERIA_EXPLAINED
+from orangecontrib.edm.widgets.parts.students.learner_widget import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip
 from orangecontrib.edm.widgets.parts.table_view import TableView
 

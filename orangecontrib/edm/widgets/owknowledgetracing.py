@@ -1,20 +1,27 @@
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QWidget
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
 from orangecontrib.edm import BKTLearner, PFALearner, TracerLearner, read_datashop, sample_path
 from orangecontrib.edm.api.students.model import StudentLearner
-from orangecontrib.edm.widgets.parts.controls import expert_box
+from orangecontrib.edm.widgets.parts.options import choice_option, number_option, switch_option
 from orangecontrib.edm.widgets.parts.students.learner_widget import LearnerWidget
 from orangecontrib.edm.widgets.parts.style import plain_label
 
+#: For each model's name: its learner, and a sentence about it.
 MODELS = {
-    "Tracer": "Weighs each student's latest answers most, and allows for hard questions.",
-    "BKT": "Bayesian Knowledge Tracing: a skill is either known or not, with guesses and slips.",
-    "PFA": "Performance Factors Analysis: counts right and wrong answers on each skill.",
+    "Tracer": (
+        TracerLearner,
+        "Weighs each student's latest answers most, and allows for hard questions.",
+    ),
+    "BKT": (
+        BKTLearner,
+        "Bayesian Knowledge Tracing: a skill is either known or not, with guesses and slips.",
+    ),
+    "PFA": (
+        PFALearner,
+        "Performance Factors Analysis: counts right and wrong answers on each skill.",
+    ),
 }
+ABOUT_BOUNDS = "Above 0.5, a right answer may count as a sign of not knowing."
 CHANCES = {
     "Mean Score": "The share of the marks that students got on this skill.",
     "First Try": "The mean chance that the model gave students at their first try of this skill.",
@@ -39,67 +46,35 @@ class OWKnowledgeTracing(LearnerWidget):
     keywords = "knowledge tracing, tracer, bkt, pfa, bayesian, student model, predict, progress"
 
     explanations = CHANCES | {
-        "Intercept (logit)": "The level before any practice, in log odds. Zero is an even chance.",
         "Success": "What each right answer adds to the log odds.",
         "Failure": "What each wrong answer adds to the log odds.",
     }
     percents = tuple(CHANCES)
 
-    method = Setting("Tracer", schema_only=True)
-    forgets = Setting(False, schema_only=True)
-    max_guess = Setting(0.5, schema_only=True)
-    max_slip = Setting(0.5, schema_only=True)
+    method = choice_option(
+        "Tracer",
+        "",
+        "Compare Student Models shows which predicts your students best.",
+        list(MODELS),
+    )
+    forgets = switch_option(
+        False, "Students may forget", "Fit a chance of forgetting a known skill at each try."
+    )
+    max_guess = number_option(0.5, "Largest guess", ABOUT_BOUNDS, 0.01, 1)
+    max_slip = number_option(0.5, "Largest slip", ABOUT_BOUNDS, 0.01, 1)
 
     def create_learner(self) -> StudentLearner:
         if self.method == "BKT":
             return BKTLearner(self.forgets, self.max_guess, self.max_slip)
-        return PFALearner() if self.method == "PFA" else TracerLearner()
+        return MODELS[self.method][0]()
 
-    def add_options(self, box: QWidget) -> None:
-        box = gui.vBox(box, "Model")
-        gui.comboBox(
-            box,
-            self,
-            "method",
-            items=list(MODELS),
-            sendSelectedValue=True,
-            tooltip="Compare Student Models shows which predicts your students best.",
-            callback=self.restart,
-        )
+    def add_options(self) -> None:
         self.about = plain_label()
-        box.layout().addWidget(self.about)
-        self.bkt_box = gui.vBox(box)
-        gui.checkBox(
-            self.bkt_box,
-            self,
-            "forgets",
-            "Students may forget",
-            tooltip="Fit a chance of forgetting a known skill at each try.",
-            callback=self.restart,
-        )
-        bounds = expert_box(self.bkt_box)
-        for kind in "guess", "slip":
-            gui.doubleSpin(
-                bounds,
-                self,
-                f"max_{kind}",
-                0.01,
-                1,
-                step=0.05,
-                decimals=2,
-                label=f"Largest {kind}:",
-                tooltip="Above 0.5, a right answer may count as a sign of not knowing.",
-                alignment=Qt.AlignRight,
-                keyboardTracking=False,
-                callback=self.restart,
-            )
-
-    def options(self) -> dict[str, str]:
-        bounds = {"Largest guess": f"{self.max_guess:g}", "Largest slip": f"{self.max_slip:g}"}
-        return {"Model": self.create_learner().name} | (bounds if self.method == "BKT" else {})
+        self.option_box("Model", "method").add_row(self.about)
+        self.bkt_box = self.option_box("BKT", "forgets", "max_guess", "max_slip")
 
     def restart(self) -> None:
-        self.about.setText(MODELS[self.method])
+        self.about.setText(MODELS[self.method][1])
         self.bkt_box.setVisible(self.method == "BKT")
         super().restart()
 

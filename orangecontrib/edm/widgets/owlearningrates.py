@@ -1,22 +1,21 @@
-from html import escape
 from typing import Any
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QWidget
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Msg, Output
 
 from orangecontrib.edm import IAFMLearner, read_step_log, sample_path
 from orangecontrib.edm.api.students.learning_rates.groups import group_columns, usual_group_column
 from orangecontrib.edm.widgets.parts.controls import Choice
+from orangecontrib.edm.widgets.parts.options import number_option, saved
 from orangecontrib.edm.widgets.parts.plot import ChartView
-from orangecontrib.edm.widgets.parts.students.learner_widget import SKILLS, LearnerWidget, Result
+from orangecontrib.edm.widgets.parts.students.learner_widget import (
+    SKILLS,
+    STUDENTS,
+    FitResult,
+    LearnerWidget,
+)
 from orangecontrib.edm.widgets.parts.style import plain_label
-
-STUDENTS, GROUPS, EFFECTS, SPREAD = "Students", "Groups", "Effects", "Spread"
 
 
 class OWLearningRates(LearnerWidget):
@@ -29,6 +28,7 @@ class OWLearningRates(LearnerWidget):
         "groups, progress, growth"
     )
     graph_name = "plot"
+    window_size = (1340, 620)
 
     class Outputs(LearnerWidget.Outputs):
         students = Output("Student Parameters", Table, dynamic=False)
@@ -57,11 +57,23 @@ class OWLearningRates(LearnerWidget):
         },
     }
     percents = "Start", "Start Low", "Start High"
-    table_titles = STUDENTS, SKILLS, GROUPS, EFFECTS, SPREAD
+    tables = {
+        STUDENTS: ("student_table", "students"),
+        SKILLS: ("kc_table", "kcs"),
+        "Groups": ("group_table", "groups"),
+        "Effects": ("effect_table", "effects"),
+        "Spread": ("spread_table", "spread"),
+    }
 
-    by = Setting(None, schema_only=True)  # None for a column such as Condition; "" for no groups
-    reference = Setting("", schema_only=True)
-    target_percent = Setting(80, schema_only=True)
+    by = saved(None)  # None for a column such as Condition; "" for no groups
+    reference = saved("")
+    target_percent = number_option(
+        80,
+        "To reach (% correct)",
+        "The chance of a right answer at which a skill counts as learned.",
+        1,
+        99,
+    )
 
     # The base class asks for a learner before there are controls or data.
     columns: dict[str, list[str]] = {}
@@ -78,32 +90,16 @@ class OWLearningRates(LearnerWidget):
         self.tabs.insertTab(0, self.plot, "Plot")
         self.tabs.setCurrentIndex(0)
 
-    def sizeHint(self) -> QSize:
-        return QSize(1340, 620)
-
-    def add_options(self, box: QWidget) -> None:
-        groups = gui.vBox(box, "Compare groups")
+    def add_options(self) -> None:
+        groups = self.option_box("Compare groups")
         self.by_box = Choice("A column such as Condition or Class.", self._by_chosen)
         self.reference_box = Choice(
             "The others are compared with this one.", self._reference_chosen
         )
-        for label, choice in ("By:", self.by_box), ("Against:", self.reference_box):
-            row = gui.hBox(groups)
+        for label, choice in ("By", self.by_box), ("Against", self.reference_box):
             choice.setMinimumContentsLength(19)
-            gui.widgetLabel(row, label, labelWidth=60)
-            row.layout().addWidget(choice, 1)
-        gui.spin(
-            gui.vBox(box, "Tries needed"),
-            self,
-            "target_percent",
-            1,
-            99,
-            label="To reach (% correct):",
-            alignment=Qt.AlignRight,
-            keyboardTracking=False,
-            tooltip="The chance of a right answer at which a skill counts as learned.",
-            callback=self.restart,
-        )
+            groups.add_row(choice, label)
+        self.option_box("Tries needed", "target_percent")
 
     def handleNewSignals(self) -> None:
         self.columns = {} if self.data is None else group_columns(self.data)
@@ -128,35 +124,15 @@ class OWLearningRates(LearnerWidget):
         self.Warning.no_groups(self.by, shown=bool(self.by) and learner.by is None)
         super().restart()
 
-    def options(self) -> dict[str, str]:
-        return {"Groups": self.by_box.currentText(), "Target": f"{self.target_percent}% correct"}
-
-    def tables(self, model: Any) -> dict[str, Table]:
-        return super().tables(model) | {
-            STUDENTS: model.student_table(),
-            GROUPS: model.group_table(),
-            EFFECTS: model.effect_table(),
-            SPREAD: model.spread_table(),
-        }
-
-    def show_result(self, result: Result | None) -> None:
+    def show_result(self, result: FitResult | None) -> None:
         super().show_result(result)
         model: Any = self.model
         self.explanation.setText(" ".join(model.explanation()) if model else "")
         self.plot.show_chart(model.chart() if model else None)
-        tables, outputs = result.tables if result else {}, self.Outputs
-        outputs.students.send(tables.get(STUDENTS))
-        outputs.groups.send(tables.get(GROUPS))
-        outputs.effects.send(tables.get(EFFECTS))
-        outputs.spread.send(tables.get(SPREAD))
 
-    def send_report(self) -> None:
-        super().send_report()
-        if self.model is not None:
-            self.report_paragraph(escape(self.explanation.text()))
-            self.report_plot()
-            for title in GROUPS, EFFECTS, SPREAD:
-                self.report_raw(title, self.views[title].as_html())
+    def report_result(self) -> None:
+        self.report_sentences(self.explanation.text())
+        super().report_result()
 
     def _by_chosen(self, column: object) -> None:
         self.by, self.reference = column, ""

@@ -10,11 +10,19 @@ from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.curves import Z_95
-from orangecontrib.edm.core.students.models.afm import AFMFit, AFMOptions, AFMProblem, fit_afm
+from orangecontrib.edm.core.students.models.afm import (
+    SMALLEST_PENALTY,
+    AFMFit,
+    AFMOptions,
+    AFMProblem,
+    fit_afm,
+)
 from orangecontrib.edm.core.students.models.afm_assessment import Assessment, assess
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData
+
+PENALTY_RANGE = SMALLEST_PENALTY, 1000  # what the widgets offer
 
 
 class AFMModel(StudentModel):
