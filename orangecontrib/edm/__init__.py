@@ -37,11 +37,10 @@ from orangecontrib.edm.api.students.afm import AFMLearner, AFMModel, AFMSlipLear
 from orangecontrib.edm.api.students.calibration import calibration_figure
 from orangecontrib.edm.api.students.comparison import ProbabilityRMSE, compare_student_models
 from orangecontrib.edm.api.students.curves import learning_curve_figure, learning_curves
-from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model
-from orangecontrib.edm.api.students.kc_models.factors import factor_columns
-from orangecontrib.edm.api.students.kc_models.files import write_kc_model
+from orangecontrib.edm.api.students.iafm import IAFMLearner, IAFMModel
+from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model, write_kc_model
+from orangecontrib.edm.api.students.kc_models.ordered_table import factor_columns
 from orangecontrib.edm.api.students.kc_models.search import search_kc_model
-from orangecontrib.edm.api.students.learning_rates.model import IAFMLearner, IAFMModel
 from orangecontrib.edm.api.students.mastery import mastery, trace_mastery
 from orangecontrib.edm.api.students.mastery_report import (
     MissingFontWarning,

@@ -12,11 +12,14 @@ from scipy.special import log_expit
 
 from orangecontrib import edm
 from orangecontrib.edm.api.students.coding import coded_steps
-from orangecontrib.edm.api.students.kc_models.factors import column_names, read_factors
-from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable
+from orangecontrib.edm.api.students.kc_models.ordered_table import (
+    OrderedTable,
+    column_names,
+    read_factors,
+)
 from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.students.kc_models.candidates import Penalties
-from orangecontrib.edm.core.students.kc_models.moves import move_steps
+from orangecontrib.edm.core.students.kc_models.edits import move_steps
 from orangecontrib.edm.core.students.kc_models.screening import FEWEST_STEPS
 from orangecontrib.edm.core.tables.groups import same_text
 from tests import peers

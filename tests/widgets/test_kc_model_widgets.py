@@ -166,7 +166,7 @@ class TestEditor(Mishaps, WidgetTest):
                 self.widget.picker.choose(Path(folder, "lost.txt"))
                 self.widget.save_button.click()
             assert self.result() is not None and path.read_text() == written
-        assert "lost.txt" in str(self.widget.Error.refused)
+        assert "lost.txt" in str(self.widget.Warning.not_saved)
 
 
 class TestSearch(Mishaps, WidgetTest):
@@ -178,14 +178,14 @@ class TestSearch(Mishaps, WidgetTest):
         self.widget = self.create_widget(OWKCModelSearch)
         self.send_signal("Data", STEPS)
         found = self.result()
-        assert self.widget.start_box.currentText() == "Textbook"
+        assert self.widget.controls.start_model.currentText() == "Textbook"
         assert not self.widget.Warning.active
         pairs = {*zip(*map(found.get_column, ("KC (Search BIC)", "KC (Textbook)")), strict=True)}
         assert len(pairs) == len(dict(pairs))
 
     def test_choices_give_the_scripts_result(self):
         self.send_signal("Data", STEPS)
-        simulate.combobox_activate_item(self.widget.start_box, "Textbook")
+        simulate.combobox_activate_item(self.widget.controls.start_model, "Textbook")
         self.widget.controls.held_out.click()
         self.result()
         (item,) = self.widget.factor_list.findItems("KC (Features)", Qt.MatchExactly)

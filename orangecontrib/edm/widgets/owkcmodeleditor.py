@@ -1,46 +1,57 @@
 from functools import partial
-from html import escape
 from math import isnan
+from pathlib import Path
+from typing import NamedTuple
 
-from AnyQt.QtCore import QSize, Qt, QTimer
+from AnyQt.QtCore import Qt, QTimer
 from AnyQt.QtGui import QKeySequence
 from AnyQt.QtWidgets import QListWidget, QListWidgetItem
 from Orange.data import Table
 from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
-from orangecontrib.edm import KCEdit, KCEditor, datashop_reading, sample_path
+from orangecontrib.edm import KCEditor, datashop_reading, sample_path, write_kc_model
+from orangecontrib.edm.api import InputError, Progress, part_of
 from orangecontrib.edm.api.steps import STEP
 from orangecontrib.edm.api.students.curves import MOST_GROUPS
+from orangecontrib.edm.api.students.kc_models import KCEdit, checked_name
 from orangecontrib.edm.api.students.kc_models.editor import (
     EDITED,
     SCORE_DECIMALS,
     EditResult,
+    SuggestedSplit,
 )
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.core.students.kc_models.edits import checked_name
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import expert_box
+from orangecontrib.edm.widgets.parts.controls import add_folded
 from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.kc_models.editor_jobs import State, save, suggest
-from orangecontrib.edm.widgets.parts.kc_models.workbench import Workbench
 from orangecontrib.edm.widgets.parts.logs.reader import FILE_TYPES
+from orangecontrib.edm.widgets.parts.options import saved, text_option
+from orangecontrib.edm.widgets.parts.students.kc_workbench import Workbench
 from orangecontrib.edm.widgets.parts.students.learner_widget import CRITERIA_EXPLAINED
-from orangecontrib.edm.widgets.parts.style import plain_tooltip
+from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button
 
+HINT = (
+    "Connect answers from the Step Log or DataShop Reader widget. Connect its Skipped Rows too, to "
+    "give a skill to questions that have none."
+)
 HEADINGS = {"KCs": "Skills", "Item RMSE": "Error"}
 EXPLANATIONS = {
     "Skills": "How many skills (KCs) the model has.",
     **CRITERIA_EXPLAINED,
     "Error": "Item RMSE: the error on questions that the model has not seen. Lower is better.",
 }
+
+
+class EditorState(NamedTuple):
+    """A job's result. Looking for suggestions is a job of its own, so that edits show sooner."""
+
+    editor: KCEditor
+    result: EditResult
+    suggestions: list[SuggestedSplit] | None = None
+    selected: list[str] | None = None  # the KCs of a selection that has just come in
 
 
 class OWKCModelEditor(BackgroundWidget):
@@ -50,6 +61,7 @@ class OWKCModelEditor(BackgroundWidget):
     priority = 70
     keywords = "skill model, topics, skills sheet, q-matrix, split, merge, rename, datashop, export"
     graph_name = "workbench.plot"
+    window_size = (1340, 640)
 
     class Inputs:
         data = Input("Data", Table, default=True)
@@ -66,16 +78,18 @@ class OWKCModelEditor(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         other_data = Msg("Some edits were made for other data. Check them, or press Clear.")
 
-    edits = Setting([], schema_only=True)  # the fields of each KCEdit, by name
-    model_name = Setting(EDITED, schema_only=True)
-    selected_kcs = Setting([], schema_only=True)
-    template = Setting({}, schema_only=True)
+    edits = saved([])  # the fields of each KCEdit, by name
+    model_name = text_option(
+        EDITED, "Name", "What other widgets, and DataShop, will call the edited model.", EDITED
+    )
+    selected_kcs = saved([])
+    template = saved({})
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.skipped: Table | None = None
-        self.state: State | None = None
+        self.state: EditorState | None = None
         self._editor: KCEditor | None = None
         self._new_selection: Table | None = None
         self._undone: list[dict] = []
@@ -88,15 +102,7 @@ class OWKCModelEditor(BackgroundWidget):
         self.workbench = Workbench()
         self.workbench.edited.connect(self.add_edit)
         self.workbench.kcs_chosen.connect(partial(setattr, self, "selected_kcs"))
-        self.finding, results = Finding(), gui.vBox(None)
-        results.layout().addWidget(self.finding)
-        results.layout().addWidget(self.workbench, 1)
-        self.content = ContentOrHint(
-            results,
-            "Connect answers from the Step Log or DataShop Reader widget. Connect its Skipped Rows "
-            "too, to give a skill to questions that have none.",
-        )
-        self.mainArea.layout().addWidget(self.content)
+        self.set_main_area(HINT, self.workbench)
         self.restart()
 
     def _add_edit_list(self) -> None:
@@ -115,35 +121,19 @@ class OWKCModelEditor(BackgroundWidget):
         self.redo_button.setShortcut(QKeySequence(QKeySequence.Redo))
 
     def _add_saving(self) -> None:
-        box = gui.vBox(self.controlArea, "New skill model")
-        gui.lineEdit(
-            box,
-            self,
-            "model_name",
-            label="Name:",
-            orientation=Qt.Horizontal,
-            placeholderText=EDITED,
-            tooltip="What other widgets, and DataShop, will call the edited model.",
-            callback=self.restart,
-        )
-        export = expert_box(box, "For DataShop")
-        gui.label(export, self, "Its KC model export, for Step IDs:")
-        self.picker = FilePicker(
-            self, "template", file_types=FILE_TYPES, prompt="None", optional=True
-        )
-        self.picker.setMaximumWidth(240)
-        export.layout().addWidget(self.picker)
-        self.save_button = gui.button(
-            box,
-            self,
+        box = self.option_box("New skill model", "model_name")
+        self.save_button = push_button(
             "Save Skill Model…",
+            "Write a skills sheet for Step Log, or a KC model file for DataShop's data.",
             self._ask_where_to_save,
-            autoDefault=False,
-            tooltip="Write a skills sheet for Step Log, or a KC model file for DataShop's data.",
         )
-
-    def sizeHint(self) -> QSize:
-        return QSize(1340, 640)
+        box.add_row(self.save_button)
+        prompt = "Its export, for Step IDs"
+        self.picker = FilePicker(
+            self, "template", file_types=FILE_TYPES, prompt=prompt, optional=True
+        )
+        self.picker.setMaximumWidth(260)
+        add_folded(self.controlArea, self.picker, "For DataShop")
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -175,10 +165,12 @@ class OWKCModelEditor(BackgroundWidget):
         data, skipped, kept, selection = self.data, self.skipped, self._editor, self._new_selection
         edits, name = [KCEdit(**edit) for edit in self.edits], self.model_name.strip() or EDITED
 
-        def apply_edits(progress: Progress) -> State:
+        def apply_edits(progress: Progress) -> EditorState:
             editor = kept or KCEditor(data, skipped, part_of(progress, 0, 0.5))
             result = editor.apply(edits, name, part_of(progress, 0 if kept else 0.5, 1))
-            return State(editor, result, selected=result.kcs_of(selection) if selection else None)
+            return EditorState(
+                editor, result, selected=result.kcs_of(selection) if selection else None
+            )
 
         self.workbench.wait()
         self.save_button.setEnabled(False)
@@ -193,20 +185,21 @@ class OWKCModelEditor(BackgroundWidget):
         self.edits, self._undone = [*self.edits, edit._asdict()], []
         self._show_edit(edit)
 
-    def save_to(self, path: str) -> None:
-        if self.state is not None and self.workbench.is_current:
-            self.Error.refused.clear()
-            self.run(partial(save, self.state, path, self.picker.path))
+    def save_to(self, path: str | Path) -> None:
+        if self.state is None or not self.workbench.is_current:
+            return
+        write = partial(write_kc_model, self.state.result.data, path, self.picker.path or None)
+        self.Information.saved.clear()
+        self.Warning.not_saved.clear()
+        self.saver.run(lambda _: ". ".join([Path(path).name, *write()]).removesuffix("."))
 
-    def show_result(self, state: State | None) -> None:
+    def show_result(self, state: EditorState | None) -> None:
         before, self.state = self.state, state and state._replace(selected=None)
         self._editor, result = (state.editor, state.result) if state else (None, None)
         if state and state.selected is not None:
             self._new_selection = None
             self.selected_kcs = state.selected[:MOST_GROUPS] or self.selected_kcs
-        self.show_notes([state.saved, *state.result.notes] if state else [])
-        if state and state.not_saved:
-            self.Error.refused(state.not_saved)
+        self.show_notes(result.notes if result else [])
         if before is None or result is not before.result:
             self._show_model(result)
         elif state and state.selected:
@@ -222,21 +215,19 @@ class OWKCModelEditor(BackgroundWidget):
         self.suggest_soon.stop()
         super().onDeleteWidget()
 
-    def send_report(self) -> None:
-        if self.state is None:
-            return
-        result = self.state.result
-        names = {"Skill model": escape(result.kc_model), "Made from": escape(result.base_model)}
-        self.report_items(names | self.figures.values)
-        lines = "".join(f"<li>{escape(edit.description)}</li>" for edit in result.applied)
-        self.report_raw("Edits", f"<ol>{lines}</ol>" if lines else "None")
-        self.report_paragraph(escape(" ".join([result.finding(), *result.notes])))
-        self.report_raw("Skills", self.workbench.kc_view.as_html())
+    def report_result(self) -> None:
+        if self.state is not None:
+            result = self.state.result
+            self.report_lines([("Made from", result.base_model), *self.figures.values.items()])
+            edits = enumerate(result.applied, 1)
+            self.report_lines((f"Edit {number}", edit.description) for number, edit in edits)
+            self.report_view("Skills", self.workbench.kc_view)
 
     def _suggest(self) -> None:
         state = self.state
         if state and state.suggestions is None and self.workbench.is_current and self.task is None:
-            self.run(partial(suggest, state))
+            suggest = partial(state.editor.suggest, state.result)
+            self.run(lambda progress: state._replace(suggestions=suggest(progress)))
 
     def _show_model(self, result: EditResult | None) -> None:
         self.content.show_content(result is not None)
@@ -274,7 +265,7 @@ class OWKCModelEditor(BackgroundWidget):
         is_sheet = self.data is not None and STEP not in self.data.domain
         path = ask_where_to_save(self, "Save", "skills.csv" if is_sheet else "kc_model.txt")
         if path:
-            self.save_to(str(path))
+            self.save_to(path)
 
 
 def _scores(result: EditResult) -> dict[str, str]:

@@ -1,31 +1,40 @@
 from functools import partial
-from html import escape
 from threading import Event
 
-from AnyQt.QtCore import QSize, Qt, QTimer, Signal
+from AnyQt.QtCore import Qt, QTimer, Signal
 from AnyQt.QtWidgets import QSplitter, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
+from orangecontrib.edm.api import Progress, counted
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
-from orangecontrib.edm.api.students.kc_models.history import describe_move, path_chart
-from orangecontrib.edm.api.students.kc_models.search import ONE_KC, SearchResult, active_model
-from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.students.kc_models.candidates import CRITERIA, KCMove
-from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.api.students.kc_models import CRITERIA, KCMove, describe_move
+from orangecontrib.edm.api.students.kc_models.search import (
+    ONE_KC,
+    SearchResult,
+    active_model,
+    history_chart,
+)
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, expert_box
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.controls import CheckList
+from orangecontrib.edm.widgets.parts.options import (
+    choice_option,
+    number_option,
+    saved,
+    switch_option,
+)
 from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.students.learner_widget import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
+HINT = (
+    "Connect answers from the Step Log or DataShop Reader widget. Skills can be split by their "
+    "questions, and by any other skill models that they have."
+)
 EXPLANATIONS = {
     "KCs": "How many skills (KCs) the model has after the move.",
     **CRITERIA_EXPLAINED,
@@ -41,6 +50,7 @@ class OWKCModelSearch(BackgroundWidget):
     priority = 80
     keywords = "find skills, skill model, topics, split, merge, lfa, learning factors analysis"
     graph_name = "plot"
+    window_size = (1340, 600)
     settings_version = 2
 
     class Inputs:
@@ -54,13 +64,34 @@ class OWKCModelSearch(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         no_start = Msg("The data has no skill model '{}', so the search starts from {}.")
 
-    criterion = Setting("BIC", schema_only=True)
-    start_model = Setting(None, schema_only=True)  # None for the active model; "" for one KC
-    left_out = Setting([], schema_only=True)
-    max_moves = Setting(0, schema_only=True)
-    held_out = Setting(True, schema_only=True)
-    merge_any = Setting(False, schema_only=True)
-    struck_out = Setting([], schema_only=True)  # the fields of each KCMove, by name
+    # None stands for the active model, and "" for one KC.
+    start_model = choice_option(None, "", "The skill model (KC model) to improve.")
+    left_out = saved([])
+    merge_any = switch_option(
+        False,
+        "Also skills that start apart",
+        "Different skills of like difficulty may then be joined, so read each merge.",
+    )
+    criterion = choice_option(
+        "BIC",
+        "Judge by",
+        "BIC makes a move only on strong evidence. AIC makes more, some by chance.",
+        CRITERIA,
+    )
+    max_moves = number_option(
+        0,
+        "Most moves",
+        "End the search after this many splits and merges.",
+        0,
+        9999,
+        specialValueText="No limit",
+    )
+    held_out = switch_option(
+        True,
+        "Check on held-out students",
+        "Search again without some students, and see if the gain holds for them.",
+    )
+    struck_out = saved([])  # the fields of each KCMove, by name
 
     # From the search's thread. Each comes with that search's stop flag, to tell it from the next.
     factors_found = Signal(object, object)
@@ -77,20 +108,19 @@ class OWKCModelSearch(BackgroundWidget):
         self.factors_found.connect(self._offer_factors)
         self.moved.connect(self._note_move)
 
-        self.start_box = Choice("The skill model (KC model) to improve.", self._start_chosen)
-        gui.vBox(self.controlArea, "Start from").layout().addWidget(self.start_box)
+        self.option_box("Start from", "start_model")
         self.factor_list = CheckList(
             "A skill may be split by any skill of a ticked model, or any value of a ticked column.",
             self._factors_ticked,
         )
-        gui.vBox(self.controlArea, "Split by").layout().addWidget(self.factor_list)
-        self._add_options()
-        gui.rubber(self.controlArea)
+        self.option_box("Split by").add_row(self.factor_list)
+        self.option_box("Merge", "merge_any")
+        self.expert_options("criterion", "max_moves", "held_out")
         self.cancel_button.setToolTip("Stop and keep the best model so far, or search again.")
         self.cancel_button.clicked.disconnect()
         self.cancel_button.clicked.connect(self._stop_or_restart)
 
-        self.finding, self.verdict = Finding(), plain_label()
+        self.verdict = plain_label()
         self.verdict.setMargin(4)
         self.plot = ChartView("Lower is better. A dot is a split, and a triangle a merge.")
         self.view = TableView(EXPLANATIONS, headings={"KCs": "Skills"})
@@ -99,60 +129,13 @@ class OWKCModelSearch(BackgroundWidget):
         splitter.addWidget(self.plot)
         splitter.addWidget(self.view)
         splitter.setSizes([200, 320])
+        buttons = gui.hBox(None)
+        self._add_striking(buttons)
         results = gui.vBox(None)
-        results.layout().addWidget(self.finding)
-        results.layout().addWidget(self.verdict)
         results.layout().addWidget(splitter, 1)
-        self._add_striking(gui.hBox(results))
-        self.content = ContentOrHint(
-            results,
-            "Connect answers from the Step Log or DataShop Reader widget. Skills can be split by "
-            "their questions, and by any other skill models that they have.",
-        )
-        self.mainArea.layout().addWidget(self.content)
+        results.layout().addWidget(buttons)
+        self.set_main_area(HINT, self.verdict, results)
         self.restart()
-
-    def _add_options(self) -> None:
-        gui.checkBox(
-            gui.vBox(self.controlArea, "Merge"),
-            self,
-            "merge_any",
-            "Also skills that start apart",
-            tooltip="Different skills of like difficulty may then be joined, so read each merge.",
-            callback=self.restart,
-        )
-        box = expert_box(self.controlArea)
-        gui.comboBox(
-            box,
-            self,
-            "criterion",
-            label="Judge by:",
-            orientation=Qt.Horizontal,
-            items=CRITERIA,
-            sendSelectedValue=True,
-            tooltip="BIC makes a move only on strong evidence. AIC makes more, some by chance.",
-            callback=self.restart,
-        )
-        gui.spin(
-            box,
-            self,
-            "max_moves",
-            0,
-            9999,
-            label="Most moves:",
-            specialValueText="No limit",
-            keyboardTracking=False,
-            tooltip="End the search after this many splits and merges.",
-            callback=self.restart,
-        )
-        gui.checkBox(
-            box,
-            self,
-            "held_out",
-            "Check on held-out students",
-            tooltip="Search again without some students, and see if the gain holds for them.",
-            callback=self.restart,
-        )
 
     def _add_striking(self, row: QWidget) -> None:
         button = partial(gui.button, row, self, autoDefault=False)
@@ -170,9 +153,6 @@ class OWKCModelSearch(BackgroundWidget):
         if (version or 0) < 2:
             settings["merge_any"] = True  # so that a saved workflow keeps its result
 
-    def sizeHint(self) -> QSize:
-        return QSize(1340, 600)
-
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data = data
@@ -185,7 +165,9 @@ class OWKCModelSearch(BackgroundWidget):
         start = self.start_model if self.start_model in ("", *models) else None
         if start is None:
             start = active if active in models else ""
-        self.start_box.offer({"(one skill)": ""} | {model: model for model in models}, start)
+        self.controls.start_model.offer(
+            {"(one skill)": ""} | {model: model for model in models}, start
+        )
         is_gone = bool(models) and self.start_model not in (None, start)
         self.Warning.no_start(self.start_model, f"'{start}'" if start else ONE_KC, shown=is_gone)
         struck_out = [KCMove(**move) for move in self.struck_out]
@@ -235,23 +217,16 @@ class OWKCModelSearch(BackgroundWidget):
             self.finding.setText(result.finding)
             self.verdict.setText(result.verdict)
             self._enable_striking()
-        self.Outputs.data.send(result and result.data)
-        self.Outputs.history.send(result and result.history)
-        self.Outputs.held_out.send(result and result.held_out)
+        self.send_from(result, "data", "history", "held_out")
 
-    def send_report(self) -> None:
-        if self.result is None:
-            return
-        self.report_items({"Split by": escape(", ".join(self.factor_list.ticked()))})
-        result = self.result
-        for text in result.finding, result.verdict, *result.notes:
-            self.report_paragraph(escape(text))
-        self.report_raw(self.view.as_html())
-        for move in self.struck_out:
-            self.report_paragraph(escape(f"Struck out: {describe_move(KCMove(**move))}"))
+    def report_result(self) -> None:
+        self.report_sentences(self.verdict.text())
+        struck = [("Struck out", describe_move(KCMove(**move))) for move in self.struck_out]
+        self.report_lines([("Split by", ", ".join(self.factor_list.ticked())), *struck])
+        self.report_view("Moves", self.view)
 
     def _show_path(self, history: Table) -> None:
-        self.plot.show_chart(path_chart(history, self.criterion))
+        self.plot.show_chart(history_chart(history, self.criterion))
         self.view.set_table(history, SHOWN)
 
     def _note_move(self, stop: Event, history: Table) -> None:
@@ -296,10 +271,6 @@ class OWKCModelSearch(BackgroundWidget):
         self.restore_button.setEnabled(bool(moves))
         self.struck_label.setText(f"{counted(len(moves), 'move')} struck out" if moves else "")
         self.struck_label.setToolTip(plain_tooltip("\n".join(map(describe_move, moves))))
-
-    def _start_chosen(self, model: object) -> None:
-        self.start_model = model
-        self.restart()
 
     def _stop_or_restart(self) -> None:
         if self.task is None:

@@ -5,7 +5,7 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Msg, Output
 
 from orangecontrib.edm import IAFMLearner, read_step_log, sample_path
-from orangecontrib.edm.api.students.learning_rates.groups import group_columns, usual_group_column
+from orangecontrib.edm.api.students.groups import group_columns, usual_group_column
 from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.options import number_option, saved
 from orangecontrib.edm.widgets.parts.plot import ChartView

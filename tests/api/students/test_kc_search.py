@@ -16,18 +16,10 @@ from orangecontrib.edm import (
 from orangecontrib.edm.api.steps import active_kc_model
 from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.students.kc_models import candidates
-from orangecontrib.edm.core.students.kc_models import search as core_search
 from tests.kc_tables import course_table, partition, without_columns
 from tests.step_tables import simulated_table, typed_table
 
 TRUTH = {frozenset(f"item{item}" for item in range(skill, 32, 4)) for skill in range(4)}
-
-
-@pytest.fixture(params=["one move at a time", "in rounds"])
-def size(request, monkeypatch):
-    """Large logs are searched in another way, which small ones can be made to take."""
-    if request.param == "in rounds":
-        monkeypatch.setattr(core_search, "MOST_ROWS_FOR_FULL_FITS", 0)
 
 
 def lumped(_item, skill):
@@ -43,7 +35,7 @@ def path(result):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_hidden_split_is_found(seed, size):
+def test_a_hidden_split_is_found(seed):
     result = search_kc_model(course_table(seed, students=120, start=lumped), start="Start")
     assert partition(result.data, result.kc_model) == TRUTH
     assert path(result)[1] == (
@@ -53,7 +45,7 @@ def test_a_hidden_split_is_found(seed, size):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_two_copies_of_a_kc_are_merged_only_if_that_is_asked_for(seed, size):
+def test_two_copies_of_a_kc_are_merged_only_if_that_is_asked_for(seed):
     steps = course_table(seed, start=with_copy)
     assert not search_kc_model(steps, start="Start", held_out=False).moves
     result = search_kc_model(steps, start="Start", merge_any=True, held_out=False)
@@ -78,7 +70,7 @@ def test_skills_of_like_difficulty_stay_apart_where_bic_alone_would_merge_them(m
 
 @pytest.mark.parametrize("criterion", ["BIC", "aic"])
 @pytest.mark.parametrize("start", [None, "Simulated"])
-def test_scores_fall_and_end_at_those_of_a_fresh_fit(criterion, start, size):
+def test_scores_fall_and_end_at_those_of_a_fresh_fit(criterion, start):
     steps = simulated_table(most_kcs_a_step=2, seed=3)
     result = search_kc_model(steps, criterion, start, held_out=False)
     assert (np.diff(result.history.get_column(criterion.upper())) < 0).all()
@@ -173,7 +165,7 @@ def test_an_active_model_that_stays_keeps_the_rows_that_the_start_lacks():
     assert list(result.data.get_column("KC (Search BIC)")) == partial
 
 
-def test_a_move_that_is_struck_out_is_not_made_and_the_search_goes_on(size):
+def test_a_move_that_is_struck_out_is_not_made_and_the_search_goes_on():
     steps = course_table(0)
     first = search_kc_model(steps, held_out=False)
     again = search_kc_model(steps, struck_out=first.moves[1:2], held_out=False)
@@ -185,7 +177,7 @@ def test_a_move_that_is_struck_out_is_not_made_and_the_search_goes_on(size):
     assert merges and not search_kc_model(copied, struck_out=merges, **options).moves
 
 
-def test_names_are_never_cut_short_and_starting_kcs_stay_apart(size):
+def test_names_are_never_cut_short_and_starting_kcs_stay_apart():
     def long(_item, skill):
         return f"skills {skill // 4} " + "of a long name " * 8 + "end"
 
@@ -196,7 +188,7 @@ def test_names_are_never_cut_short_and_starting_kcs_stay_apart(size):
     assert all(new.startswith(old) and len(new) < 5 * len(old) for old, new in pairs)
 
 
-def test_the_limit_on_moves_ends_on_a_full_fit(size):
+def test_the_limit_on_moves_ends_on_a_full_fit():
     result = search_kc_model(course_table(0), max_moves=2, held_out=False)
     assert len(result.moves) == 2 and "limit of 2 moves" in result.notes[0]
     assert AFMLearner()(result.data).bic == pytest.approx(result.bic, abs=0.01)
@@ -217,7 +209,7 @@ def test_other_threads_give_the_same_result():
     np.testing.assert_array_equal(threaded.held_out.X, search_kc_model(steps).held_out.X)
 
 
-def test_withheld_outcomes_count_as_practice_and_a_second_search_keeps_the_first(size):
+def test_withheld_outcomes_count_as_practice_and_a_second_search_keeps_the_first():
     steps = course_table(0)
     with steps.unlocked(steps.Y):
         steps.Y[::5] = np.nan

@@ -8,7 +8,7 @@ from Orange.data import DiscreteVariable
 from scipy.special import expit, logit
 
 from orangecontrib.edm import IAFMLearner, InputError, compare_student_models, mastery, to_frame
-from orangecontrib.edm.api.students.learning_rates.groups import group_columns
+from orangecontrib.edm.api.students.groups import group_columns
 from orangecontrib.edm.api.tables import with_metas
 from tests.experiments import experiment
 from tests.kc_tables import course_table, without_columns

@@ -19,7 +19,7 @@ from tests.simulated_steps import simulate_steps
 
 def small_problem(seed):
     steps = simulate_steps(students=6, kcs=3, steps_each=12, most_kcs_a_step=2, seed=seed).steps
-    made = design.Design(steps)
+    made = design.EffectDesign(steps)
     return steps, Laplace(
         made, np.array([np.ones(len(steps)), made.practice]), steps.correct, no_progress
     )

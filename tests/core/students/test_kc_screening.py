@@ -8,11 +8,11 @@ from scipy.optimize import lsq_linear
 
 from orangecontrib.edm.core.students.kc_models import screening
 from orangecontrib.edm.core.students.kc_models.candidates import Candidate, Penalties
+from orangecontrib.edm.core.students.kc_models.edits import move_steps, unused_name
 from orangecontrib.edm.core.students.kc_models.factors import FactorColumn, Factors
 from orangecontrib.edm.core.students.kc_models.log import PracticeLog
-from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
-from orangecontrib.edm.core.students.kc_models.partial_refit import PartialRefit
 from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
+from orangecontrib.edm.core.students.kc_models.search import PartialRefit
 from orangecontrib.edm.core.tables.coded import Coded
 from tests.simulated_steps import simulate_steps
 
@@ -42,17 +42,13 @@ def one_newton_step(log, here, old_kcs, cells, new_kcs):
 def test_estimates_are_one_newton_step_on_the_recounted_model(seed, width):
     log, factors, here = fitted_log(seed, width)
     estimator, names = GainEstimator(here), list(here.steps.kcs.names)
-    kc, other = names[seed % 3], names[(seed + 1) % 3]
+    kc = names[seed % 3]
 
     chosen, gains = estimator.splits(seed % 3, factors)
     assert len(chosen) >= 3
     for factor, gain in zip(chosen[:2], gains, strict=False):
         cells = move_steps(here.cells, [kc], "new", factors.rows_with(factor))
         assert gain == pytest.approx(one_newton_step(log, here, [kc], cells, [kc, "new"]), abs=1e-4)
-    merged = move_steps(here.cells, [kc, other], "new")
-    expected = one_newton_step(log, here, [kc, other], merged, ["new"])
-    assert estimator.merges(seed % 3)[names.index(other)] == pytest.approx(expected, abs=1e-4)
-    np.testing.assert_allclose(estimator.merges(0, first=1), estimator.merges(0)[1:])
 
 
 def fitted_log(seed, width):
@@ -64,11 +60,15 @@ def fitted_log(seed, width):
     return log, Factors.of([FactorColumn("item", made.items)], len(log)), log.fit(made.kc_cells)
 
 
-def test_rough_merges_are_exact_for_stretches_of_one_step(monkeypatch):
+def test_merges_are_exact_for_stretches_of_one_step(monkeypatch):
     monkeypatch.setattr(screening, "STRETCH", 1)
     monkeypatch.setattr(screening, "CELLS_AT_ONCE", 1000)
-    estimator = GainEstimator(fitted_log(0, 1)[2])
-    np.testing.assert_allclose(estimator.rough_merges(np.arange(3))[0, 1:], estimator.merges(0)[1:])
+    log, _, here = fitted_log(0, 1)
+    first, *others = here.steps.kcs.names
+    for other, gain in zip(others, GainEstimator(here).merges(np.arange(3))[0, 1:], strict=True):
+        merged = move_steps(here.cells, [first, other], "new")
+        expected = one_newton_step(log, here, [first, other], merged, ["new"])
+        assert gain == pytest.approx(expected, abs=1e-4)
 
 
 @given(seed=st.integers(0, 10_000), width=st.integers(1, 3))

@@ -1,45 +1,59 @@
-"""Editing a step table's active KC model, and seeing what each edit does."""
+"""Editing a step table's active KC model, seeing what each edit does, and writing it to a file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from Orange.data import ContinuousVariable, Table
 
+from orangecontrib.edm.api import steps as columns
 from orangecontrib.edm.api.frames import TableLike, as_table
-from orangecontrib.edm.api.steps import active_kc_model, as_step_table, use_kc_model
-from orangecontrib.edm.api.students.kc_models.factors import factor_columns, read_factors
-from orangecontrib.edm.api.students.kc_models.history import describe_factor
-from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable, step_names
-from orangecontrib.edm.api.students.kc_models.without_kc import with_skipped_steps
-from orangecontrib.edm.api.tables import Columns, make_table
+from orangecontrib.edm.api.logs.step_table import NO_KC as LACKS_A_KC
+from orangecontrib.edm.api.logs.step_table import REASON
+from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns, use_kc_model
+from orangecontrib.edm.api.students.kc_models.ordered_table import (
+    OrderedTable,
+    factor_columns,
+    places_of,
+    read_factors,
+    step_names,
+)
+from orangecontrib.edm.api.tables import Columns, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.files import PathLike, note_input
+from orangecontrib.edm.core.logs.datashop.kc_file import read_kc_file, varied_note, write_kc_file
+from orangecontrib.edm.core.logs.kc_model import unite_rows
+from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
+from orangecontrib.edm.core.students.folds import deal_groups
 from orangecontrib.edm.core.students.kc_models.candidates import Move
-from orangecontrib.edm.core.students.kc_models.edits import Applied, KCEdit, apply_edits
+from orangecontrib.edm.core.students.kc_models.edits import NO_KC, Applied, KCEdit, apply_edits
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
-from orangecontrib.edm.core.students.kc_models.moves import NO_KC
 from orangecontrib.edm.core.students.kc_models.review import (
+    KCScores,
     Misfits,
     Scorer,
-    Scores,
     misfits,
     promising_splits,
 )
-from orangecontrib.edm.core.tables.coded import positions
+from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import Groups, same_text
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Chart
 from orangecontrib.edm.reports.students.curves import curve_chart
+from orangecontrib.edm.reports.students.kc_models import (
+    describe_edits,
+    describe_factor,
+    describe_misfit,
+)
 
 EDITED = "Edited"
 NO_KC_LABEL = "(no skill)"
-CLEAR_MISFIT = 3  # standard deviations
-SMALLEST_CHANGE = 0.001  # in RMSE
-SCORE_DECIMALS = {"KCs": 0, "AIC": 1, "BIC": 1, "Item RMSE": 4}  # in the order of `Scores`
+SCORE_DECIMALS = {"KCs": 0, "AIC": 1, "BIC": 1, "Item RMSE": 4}  # in the order of `KCScores`
 
 
 def edit_kc_model(
@@ -52,11 +66,18 @@ def edit_kc_model(
     """Apply edits to the active KC model, recount opportunities and refit AFM.
 
     `skipped` takes a reader's skipped rows, so that steps with no KC can be given one.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> edited = edit_kc_model(steps, [KCEdit(["simplify", "compare fractions"], "equivalence")])
+    >>> edited.before.kcs, edited.after.kcs
+    (9, 8)
     """
     return KCEditor(steps, skipped).apply(edits, name)
 
 
-class Suggestion(NamedTuple):
+class SuggestedSplit(NamedTuple):
     """A split, and by how much it would change the criteria."""
 
     edit: KCEdit
@@ -65,7 +86,7 @@ class Suggestion(NamedTuple):
     bic: float
 
 
-def suggestion_table(found: Sequence[Suggestion]) -> Table:
+def suggestion_table(found: Sequence[SuggestedSplit]) -> Table:
     columns: Columns = {
         ContinuousVariable("BIC Change", 1): [each.bic for each in found],
         "Split": np.array([each.edit.kcs[0] for each in found], dtype=object),
@@ -90,8 +111,8 @@ class EditResult:
     data: Table
     kc_model: str
     base_model: str
-    before: Scores
-    after: Scores
+    before: KCScores
+    after: KCScores
     applied: list[Applied]
     notes: list[str]
     kcs: list[str]
@@ -111,25 +132,13 @@ class EditResult:
 
     def finding(self) -> str:
         """What the edits did or, with none, where to begin."""
-        if not self.applied:
-            if len(self.step_names) == 1:
-                return "The data does not tell questions apart, so skills cannot be split."
-            if (worst := np.nan_to_num(self.kc_table.get_column("Misfit")).max()) < CLEAR_MISFIT:
-                return f"No question of '{self.base_model}' clearly misfits its skill."
-            return (
-                f"'{self.worst_kc()}' fits worst: one of its questions is {worst:.1f} standard "
-                "deviations from what the skill predicts."
-            )
-        edits = f"After {counted(len(self.applied), 'edit')}"
-        before, after = self.before.item_rmse, self.after.item_rmse
-        if np.isnan(after):
-            return f"{edits}, there are too few questions to test the model on new ones."
-        change = "better than" if after < before else "worse than"
-        change = "about as well as" if abs(after - before) < SMALLEST_CHANGE else change
-        return (
-            f"{edits}, the model predicts new questions {change} '{self.base_model}' "
-            f"(error {after:.4f} against {before:.4f})."
-        )
+        if self.applied:
+            errors = self.before.item_rmse, self.after.item_rmse
+            return describe_edits(len(self.applied), self.base_model, *errors)
+        if len(self.step_names) == 1:
+            return "The data does not tell questions apart, so skills cannot be split."
+        worst = np.nan_to_num(self.kc_table.get_column("Misfit")).max()
+        return describe_misfit(self.base_model, self.worst_kc(), worst)
 
     def worst_kc(self) -> str:
         """The KC of the step that fits worst."""
@@ -168,7 +177,8 @@ class EditResult:
         Where the selection names its KCs, those and the KCs that edits have made of them.
         """
         named = [kc for kc in selection.attributes.get("selected KCs", ()) if kc in self.kcs]
-        if (steps := step_names(selection)) is None:
+        steps = step_names(selection)
+        if steps is None:
             return named
         chosen = positions(self.step_names, steps.names)[self.misfits.item] >= 0
         counts = np.bincount(self.misfits.kc[chosen] % len(self.kcs))
@@ -178,13 +188,23 @@ class EditResult:
         return [*dict.fromkeys([*named, *(kc for kc in found if kc in self.new_kcs)])]
 
     def _numbers(self, kcs: Sequence[str]) -> list[int]:
-        if absent := [kc for kc in kcs if kc not in self.kcs]:
+        absent = [kc for kc in kcs if kc not in self.kcs]
+        if absent:
             raise InputError(f"There is no KC '{absent[0]}'. The KCs are: {listed(self.kcs)}.")
         return [-1 if kc == NO_KC else self.kcs.index(kc) for kc in kcs]
 
 
 class KCEditor:
-    """Holds what one set of edits shares with the next, so that trying another is quick."""
+    """Holds what one set of edits shares with the next, so that trying another is quick.
+
+    Examples
+    --------
+    >>> editor = KCEditor(read_datashop(sample_path(), "Textbook"))
+    >>> best = editor.suggest(editor.apply([]))[0]
+    >>> edited = editor.apply([best.edit])
+    >>> edited.after.aic < edited.before.aic
+    True
+    """
 
     def __init__(
         self, steps: TableLike, skipped: TableLike | None = None, progress: Progress = no_progress
@@ -240,12 +260,12 @@ class KCEditor:
             fitted=here,
         )
 
-    def suggest(self, result: EditResult, progress: Progress = no_progress) -> list[Suggestion]:
+    def suggest(self, result: EditResult, progress: Progress = no_progress) -> list[SuggestedSplit]:
         """The most promising splits of a result's KCs, best first. Each one lowers AIC."""
         splits = promising_splits(self.ordered.log, self.factors, result.fitted, rising(progress))
         return [self._suggestion(split, result.fitted) for split in splits]
 
-    def _suggestion(self, split: Move, here: FittedKCModel) -> Suggestion:
+    def _suggestion(self, split: Move, here: FittedKCModel) -> SuggestedSplit:
         (kc,), factor = split.candidate
         assert factor is not None
         kcs = here.steps.kcs
@@ -253,13 +273,15 @@ class KCEditor:
         steps = self.items.take(rows[self.factors.rows_with(factor)[rows]]).names
         changes = split.after.aic - here.fit.aic, split.after.bic - here.fit.bic
         edit = KCEdit([kc], split.target, sorted(steps))
-        return Suggestion(edit, describe_factor(split.candidate.named(self.factors)), *changes)
+        return SuggestedSplit(edit, describe_factor(split.candidate.named(self.factors)), *changes)
 
     def _notes(self, here: FittedKCModel, applied: list[Applied]) -> list[str]:
         notes = [self.recount_note] if self.recount_note else []
-        if partly := sum(edit.missing > 0 for edit in applied):
+        partly = sum(edit.missing > 0 for edit in applied)
+        if partly:
             notes.append(f"This data lacks skills or questions named in {counted(partly, 'edit')}.")
-        if added := here.fit.steps - self.first.fit.steps:
+        added = here.fit.steps - self.first.fit.steps
+        if added:
             notes.append(
                 f"The scores leave out {counted(added, 'answer')} that had no skill, so that both "
                 "models are judged on the same answers."
@@ -279,3 +301,92 @@ def _kc_table(kcs: list[str], here: FittedKCModel, points: Points, found: Misfit
         "Curve": np.append(categorize(points, slopes), "")[: len(kcs)],
     }
     return make_table("KCs", columns)
+
+
+def with_skipped_steps(steps: Table, skipped: Table) -> Table:
+    """The steps, and then those of the skipped rows that lack a KC and are of the same students."""
+    student, order = (columns.require_column(steps.domain, role) for role in ("student", "order"))
+    kc = columns.kc_columns(steps.domain)[0]
+    if not all(name in skipped.domain for name in (REASON, student.name, order.name, kc.name)):
+        raise InputError(
+            "The answers without a skill must be the Skipped Rows of the reader that read the data."
+        )
+    ours, theirs = text_column(steps, student), text_column(skipped, student)
+    wanted = (text_column(skipped, REASON).cells() == LACKS_A_KC) & text_column(
+        skipped, kc
+    ).is_blank()
+    wanted &= (positions(theirs.names, ours.names) >= 0)[theirs.codes]
+    # An editor before this one may have brought some of them back already.
+    wanted &= ~pd.Index(skipped.get_column(order)).isin(steps.get_column(order))
+    if not wanted.any():
+        return steps
+    joined = Table.concatenate([steps, skipped[wanted].transform(steps.domain)])
+    joined.name, joined.attributes = steps.name, dict(steps.attributes)
+    _fill_folds(joined, columns.STUDENT_FOLD, "student", len(steps))
+    _fill_folds(joined, columns.ITEM_FOLD, "item", len(steps))
+    return joined
+
+
+def _fill_folds(table: Table, name: str, role: str, first_new: int) -> None:
+    """Test and Score drops a row with no fold, so new rows get that of their student or item."""
+    column = columns.find_column(table.domain, role)
+    if column is None or name not in table.domain or table.domain[name] not in table.domain.metas:
+        return
+    variable, groups = table.domain[name], text_column(table, column)
+    folds = deal_groups(groups, folds=len(variable.values)).astype(float)
+    folds[groups.codes[:first_new]] = table.get_column(variable)[:first_new]
+    with table.unlocked(table.metas):
+        place = table.domain.metas.index(variable)
+        table.metas[first_new:, place] = folds[groups.codes[first_new:]]
+
+
+def write_kc_model(
+    steps: TableLike,
+    path: PathLike,
+    template: PathLike | None = None,
+    *,
+    kc_model: str | None = None,
+    name: str | None = None,
+) -> list[str]:
+    """Write the active or named KC model as a KC model file, and return any notes on it.
+
+    Steps without DataShop's problem and step names, as from `read_step_log`, are written as a
+    skills sheet, which that function reads as its `q_matrix`.
+
+    Parameters
+    ----------
+    template : a KC model export of the same data set, from DataShop. Only it has the Step IDs that
+        DataShop needs for an import. Without it, the file is for `read_datashop` alone.
+    name : what the file calls the model, if not by its name in the table.
+
+    Examples
+    --------
+    >>> write_kc_model(read_datashop(sample_path(), "Textbook"), "textbook.txt")
+    []
+    """
+    steps = as_step_table(steps)
+    model = active_kc_model(steps.domain) if kc_model is None else kc_model
+    cells = text_column(steps, kc_columns(steps.domain, model)[0])
+    if not len(steps):
+        raise InputError("The data has no rows, so there is no skill model to write.")
+    places = places_of(steps)
+    if template is None and (places.problem is None or places.step is None):
+        return _write_sheet(path, step_names(steps), cells)
+    export = None if template is None else read_kc_file(template)
+    if template is not None:
+        # Unlike a model that we wrote, DataShop's export holds others, which saving would lose.
+        note_input(template)
+    return write_kc_file(path, name or model, places, cells, export)
+
+
+def _write_sheet(path: PathLike, items: Coded | None, cells: Coded) -> list[str]:
+    if items is None or items.is_blank().all():
+        raise InputError(
+            "The data does not name its questions, so their skills cannot be written. Choose a "
+            "column of questions in the Step Log widget."
+        )
+    questions = Groups.by(items.codes)
+    write_skills_sheet(
+        path, items.take(questions.first).cells(), unite_rows(questions, cells).cells()
+    )
+    return ["It is a skills sheet, for the Step Log widget.", *varied_note(questions, cells)]

@@ -1,9 +1,10 @@
 """Learning Factors Analysis on a step table."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from Orange.data import Domain, Table
+import numpy as np
+from Orange.data import ContinuousVariable, Domain, Table
 
 from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.steps import (
@@ -13,13 +14,13 @@ from orangecontrib.edm.api.steps import (
     kc_heading,
     use_kc_model,
 )
-from orangecontrib.edm.api.students.kc_models import history
-from orangecontrib.edm.api.students.kc_models.factors import (
+from orangecontrib.edm.api.students.kc_models.ordered_table import (
+    OrderedTable,
     column_names,
     factor_columns,
     read_factors,
 )
-from orangecontrib.edm.api.students.kc_models.ordered_table import OrderedTable
+from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.kc_models.candidates import (
@@ -27,14 +28,22 @@ from orangecontrib.edm.core.students.kc_models.candidates import (
     GENERAL,
     Criteria,
     KCMove,
+    Move,
     SearchOptions,
     replay,
 )
 from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.held_out import held_out_gains
+from orangecontrib.edm.core.students.kc_models.held_out import Gain, held_out_gains
 from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.tables.groups import same_text
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.charts import Chart
+from orangecontrib.edm.reports.students.kc_models import (
+    describe_found,
+    describe_gains,
+    describe_move,
+    path_chart,
+)
 
 ONE_KC = "one skill"
 
@@ -102,8 +111,16 @@ def search_kc_model(
     name : of the model found; by default "Search BIC" or "Search AIC".
     stop : asked often. Once it is true, the search ends with the best model so far.
     on_move : given the history so far, after each move.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> found = search_kc_model(steps, start="Textbook")
+    >>> found.kc_model, found.is_active
+    ('Search BIC', True)
     """
-    if (criterion := str(criterion).upper()) not in CRITERIA:
+    criterion = str(criterion).upper()
+    if criterion not in CRITERIA:
         raise InputError(f"Cannot search by '{criterion}'. Choose {' or '.join(CRITERIA)}.")
     if max_moves is not None and max_moves < 0:
         raise InputError(f"The most moves to make is {max_moves}, and must be 0 or more.")
@@ -120,9 +137,7 @@ def search_kc_model(
     cells = same_text(GENERAL, len(log)) if start is None else ordered.kc_cells(start)
     first = log.fit(cells, progress=part_of(progress, 0, 0.03))
     found = _factors(ordered, factors, [*column_names(steps, leave_out), kc_heading(start or "")])
-    path = history.SearchPath(
-        found, ONE_KC if start is None else f"'{start}'", Criteria.of(first.fit)
-    )
+    path = SearchPath(found, ONE_KC if start is None else f"'{start}'", Criteria.of(first.fit))
     active = active_model(steps.domain)
     if active is not None and ordered.kc_cells(active).is_blank().all():
         active = None
@@ -143,7 +158,7 @@ def search_kc_model(
             stage = part_of(watch, half_way, 1)
             again = options if path.moves else options._replace(max_moves=0)
             gains = held_out_gains(log, found, [*rivals.values()], again, seed=seed, progress=stage)
-            verdict = history.describe_gains(labels, gains)
+            verdict = describe_gains(labels, gains)
     except _Stopped:
         stopped, verdict = True, f"Stopped early, with the best model so far. {verdict}"
 
@@ -152,7 +167,8 @@ def search_kc_model(
     gain, is_cut_short = gains[-1] if gains else None, stopped or max_moves == 0
     is_active = active is None or gain is None or not gain.is_loss
     notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
-    if left_out := len(steps) - len(log):
+    left_out = len(steps) - len(log)
+    if left_out:
         notes.append(
             f"The search leaves out {counted(left_out, 'answer')} with no skill in '{start}'."
         )
@@ -172,8 +188,8 @@ def search_kc_model(
         is_active=is_active,
         moves=path.named_moves(),
         history=path.table(),
-        held_out=history.gain_table([*rivals], gains) if gains else None,
-        finding=history.describe_result(path, labels[-1], gain, is_cut_short=is_cut_short),
+        held_out=gain_table([*rivals], gains) if gains else None,
+        finding=path.finding(labels[-1], gain, is_cut_short=is_cut_short),
         verdict=verdict,
         kc_model=name,
         aic=last.aic,
@@ -195,3 +211,63 @@ def active_model(domain: Domain) -> str | None:
     except InputError:
         return None
     return active_kc_model(domain)
+
+
+@dataclass(frozen=True)
+class SearchPath:
+    factors: Factors
+    start: str
+    first: Criteria
+    moves: list[Move] = field(default_factory=list)
+
+    def criteria(self) -> list[Criteria]:
+        return [self.first, *(move.after for move in self.moves)]
+
+    def named_moves(self) -> list[KCMove]:
+        return [move.candidate.named(self.factors) for move in self.moves]
+
+    def finding(self, rival: str, gain: Gain | None, *, is_cut_short: bool) -> str:
+        if self.moves or (gain is not None and gain.is_loss):
+            return describe_found(self.criteria()[-1].kcs, rival, gain)
+        if is_cut_short:
+            return (
+                f"The search was ended before its first move, so the model is still {self.start}."
+            )
+        return f"No split or merge improves on {self.start}."
+
+    def table(self) -> Table:
+        targets = [move.target for move in self.moves]
+        kcs, aic, bic = zip(*self.criteria(), strict=True)
+        words = [*map(describe_move, self.named_moves(), targets)]
+        kinds = ["merge" if move.candidate.factor is None else "split" for move in self.moves]
+        columns: Columns = {
+            "Move": np.arange(len(kcs)),
+            "Kind": ["start", *kinds],
+            "KCs": kcs,
+            ContinuousVariable("AIC", 1): aic,
+            ContinuousVariable("BIC", 1): bic,
+            "Description": [f"Start from {self.start}", *words],
+        }
+        return make_table("Search History", columns)
+
+
+def history_chart(history: Table, criterion: str) -> Chart:
+    return path_chart(history.get_column("Kind"), history.get_column(criterion), criterion)
+
+
+def gain_table(rivals: list[str], gains: list[Gain]) -> Table:
+    rival, found, low, high, students = np.array(gains).T
+    errors = {
+        "Its RMSE": rival,
+        "Search RMSE": found,
+        "Gain": rival - found,
+        "Gain 95% Low": low,
+        "Gain 95% High": high,
+    }
+    columns = {
+        "Compared With": rivals,
+        **{ContinuousVariable(name, 4): values for name, values in errors.items()},
+        "Students": students.astype(int),
+        "Verdict": [gain.verdict for gain in gains],
+    }
+    return make_table("Held-out Gain", columns)

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from orangecontrib.edm.core.students.kc_models.edits import move_steps, unused_name
 from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.moves import move_steps, unused_name
 from orangecontrib.edm.core.students.models.afm import AFMFit
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups
@@ -19,7 +19,16 @@ MOST_NAME_PARTS = 4  # names that join every KC and factor of their past would d
 
 
 class KCMove(NamedTuple):
-    """A merge of two KCs, or a split of one by the `value` of a `column`. It holds only names."""
+    """A merge of two KCs, or a split of one by the `value` of a `column`. It holds only names.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> never = KCMove(["simplify", "compare fractions"])
+    >>> found = search_kc_model(steps, start="Textbook", struck_out=[never], held_out=False)
+    >>> never in found.moves
+    False
+    """
 
     kcs: Sequence[str]
     column: str | None = None
@@ -91,11 +100,6 @@ class Penalties(NamedTuple):
         """
         per_kc = 2 * (np.log(start.steps) if criterion == "BIC" else 2)  # for its two parameters
         return cls(per_kc, per_kc if len(start.kcs) == 1 else min(per_kc, CLEAR_LOSS))
-
-    def gain(self, before: AFMFit, after: AFMFit) -> float:
-        added = len(after.kcs) - len(before.kcs)
-        penalty = self.split if added > 0 else self.merge
-        return 2 * (after.log_likelihood - before.log_likelihood) - added * penalty
 
 
 class Lineage:

@@ -1,17 +1,22 @@
-"""Edits to a KC model. They name KCs and steps, so they also apply to a later export."""
+"""Edits to a KC model. They name KCs and steps, so they also apply to a later export.
 
-from collections.abc import Sequence
+Every edit moves some steps from their KCs to another. A split moves some of a KC's steps to a new
+KC, a merge moves all the steps of several KCs, and a renaming moves all the steps of one.
+"""
+
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.students.kc_models.moves import NO_KC, move_steps
-from orangecontrib.edm.core.students.kcs import SEPARATOR, StepKCs
+from orangecontrib.edm.core.students.kcs import SEPARATOR, StepKCs, split_kcs
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
+
+NO_KC = ""  # as a source, it stands for the steps that have no KC
 
 
 class KCEdit(NamedTuple):
@@ -19,6 +24,13 @@ class KCEdit(NamedTuple):
 
     That is a split, a merge, a renaming or a move, depending on whether `to` is new. The KC ""
     holds the steps that have none.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> edited = edit_kc_model(steps, [KCEdit(["simplify"], "cancel down")])
+    >>> edited.applied[0].description
+    "Rename 'simplify' to 'cancel down'"
     """
 
     kcs: Sequence[str]
@@ -91,3 +103,29 @@ def _describe(edit: KCEdit, target_exists: bool) -> str:
     if len(edit.kcs) > 1 or target_exists:
         return f"Merge {kcs} into '{edit.to}'"
     return f"Rename {kcs} to '{edit.to}'"
+
+
+def move_steps(
+    cells: Coded, sources: Collection[str], target: str, chosen: np.ndarray | None = None
+) -> Coded:
+    """The KC cells with `target` in place of `sources`, in the rows of the mask or in all."""
+
+    def moved(cell: str) -> str:
+        if not any(source in cell for source in sources):
+            return cell
+        kcs = split_kcs(cell) or [NO_KC]
+        return SEPARATOR.join(dict.fromkeys(target if kc in sources else kc for kc in kcs))
+
+    both = Coded.of(np.array([*cells.names, *map(moved, cells.names)], dtype=object))
+    shift = len(cells.names) * (1 if chosen is None else chosen)
+    return both.take(cells.codes.astype(np.intp) + shift)
+
+
+def unused_name(wanted: str, taken: Collection[str]) -> str:
+    """A name for a KC, as near to `wanted` as is allowed."""
+    wanted = " ".join(wanted.replace("~", "-").split())
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted} ({number})"
+    return name

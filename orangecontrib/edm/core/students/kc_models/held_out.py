@@ -41,6 +41,12 @@ class Gain(NamedTuple):
     def is_loss(self) -> bool:
         return self.found > self.rival + 1e-6  # two fits of one model differ by less
 
+    @property
+    def verdict(self) -> str:
+        if self.low > 0:
+            return "better"
+        return "worse" if self.high < 0 else "not clearly better"
+
 
 def held_out_gains(
     log: PracticeLog,
@@ -76,7 +82,8 @@ def held_out_gains(
         return []
     gains = []
     for rival in others:
-        if not (judged := usable & ~np.isnan(rival)).any():
+        judged = usable & ~np.isnan(rival)
+        if not judged.any():
             return []
         some, chances = steps.where(judged), [found[judged], rival[judged]]
         gaps = gaps_to_best(some, chances, fold[judged], seed)

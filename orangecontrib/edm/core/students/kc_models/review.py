@@ -11,11 +11,16 @@ import pandas as pd
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.folds import BY_ITEM, deal_folds
-from orangecontrib.edm.core.students.kc_models.candidates import Candidate, Move, SearchOptions
+from orangecontrib.edm.core.students.kc_models.candidates import (
+    Candidate,
+    Criteria,
+    Lineage,
+    Move,
+    SearchOptions,
+)
 from orangecontrib.edm.core.students.kc_models.factors import Factors
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel, PracticeLog
 from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
-from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.students.validation import held_out_chances, predict_held_out, rmse
@@ -24,7 +29,7 @@ from orangecontrib.edm.core.tables.coded import Coded
 SUGGESTIONS, SUGGESTIONS_A_KC = 4, 2
 
 
-class Scores(NamedTuple):
+class KCScores(NamedTuple):
     kcs: int
     aic: float
     bic: float
@@ -38,7 +43,7 @@ class Scorer:
         self.is_scored = first.usable()
         self.steps = replace(first, items=items).where(self.is_scored)
 
-    def scores(self, fitted: FittedKCModel, progress: Progress = no_progress) -> Scores:
+    def scores(self, fitted: FittedKCModel, progress: Progress = no_progress) -> KCScores:
         steps, fit = fitted.steps.where(self.is_scored), fitted.fit
         if fit.steps > len(steps):
             fit = fit_afm(steps, progress=lambda _: progress(0))
@@ -46,8 +51,8 @@ class Scorer:
             afm = partial(predict_held_out, fit_afm, steps)
             (chances,) = held_out_chances([afm], self.fold, progress)
         except InputError:  # there are too few items, or a fold has one outcome only
-            return Scores(len(fit.kcs), fit.aic, fit.bic, np.nan)
-        return Scores(len(fit.kcs), fit.aic, fit.bic, rmse(steps.correct, chances, self.fold))
+            return KCScores(len(fit.kcs), fit.aic, fit.bic, np.nan)
+        return KCScores(len(fit.kcs), fit.aic, fit.bic, rmse(steps.correct, chances, self.fold))
 
     @cached_property
     def fold(self) -> np.ndarray:
@@ -94,11 +99,10 @@ def promising_splits(
         chosen, estimates = estimator.splits(kc, factors)
         for index in np.argsort(-estimates)[:SUGGESTIONS_A_KC]:
             gains[Candidate((name,), int(chosen[index]))] = estimates[index]
-    shortlist = heapq.nlargest(SUGGESTIONS, gains, key=gains.__getitem__)
-    moves = (
-        move
-        for move, _ in Search(log, factors, here, SearchOptions(), progress).fit_each(shortlist)
-    )
-    return sorted(
-        (move for move in moves if move.after.aic < here.fit.aic), key=lambda m: m.after.aic
-    )
+    lineage, moves = Lineage(estimator.names, factors, SearchOptions()), []
+    for split in heapq.nlargest(SUGGESTIONS, gains, key=gains.__getitem__):
+        target = lineage.target(split, {*estimator.names})
+        there = log.fit(split.apply(here.cells, factors, target), here.fit, lambda _: progress(0))
+        if there.fit.aic < here.fit.aic:
+            moves.append(Move(split, target, Criteria.of(there.fit)))
+    return sorted(moves, key=lambda move: move.after.aic)

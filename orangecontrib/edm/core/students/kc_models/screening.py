@@ -9,8 +9,8 @@ new line and its gain follow from five sums over its steps:
 where t is the recounted practice, w = p (1 - p), and q = outcome - p + w * (the old line).
 
 A step that leaves or joins a KC changes t by one on all of that student's later steps in the KC.
-Running totals give that change in the sums at once. So a split costs only the steps that have the
-factor, and one pass over the log gives a KC's merges with all the others.
+Running totals give that change in the sums at once, so a split costs only the steps that have the
+factor. One pass over the log gives the merges of all pairs, roughly.
 """
 
 import numpy as np
@@ -34,8 +34,8 @@ class GainEstimator:
 
     Attributes
     ----------
-    rows, students, practice, line, weight, residual, working : a value for each entry, by KC and
-        then by row. `line` is the KC's part of the log odds, `weight` is w and `working` is q.
+    rows, students, practice, weight, working : a value for each entry, by KC and then by row.
+        `weight` is w and `working` is q.
     bounds : where each KC's entries start.
     present : for each KC, what its present line adds to the expanded log likelihood.
     """
@@ -54,16 +54,14 @@ class GainEstimator:
         kc, self.rows = kcs.codes[by_kc], kcs.steps[by_kc].astype(np.intp)
         self.bounds = np.searchsorted(kc, np.arange(len(kcs.names) + 1))
         self.practice = steps.opportunities[by_kc].astype(np.intp) - 1
-        self.line = intercept[kc] + slope[kc] * self.practice
+        line = intercept[kc] + slope[kc] * self.practice
         ability = fit.abilities(steps.students.names)[students]
-        chance = expit(ability + np.bincount(self.rows, self.line, len(steps)))
+        chance = expit(ability + np.bincount(self.rows, line, len(steps)))
         usable = steps.usable()
         self.weight = (usable * chance * (1 - chance))[self.rows]
-        self.residual = np.where(usable, steps.correct - chance, 0)[self.rows]
-        self.working = self.residual + self.weight * self.line
-        self.present = np.add.reduceat(
-            (self.residual + self.working) * self.line / 2, self.bounds[:-1]
-        )
+        residual = np.where(usable, steps.correct - chance, 0)[self.rows]
+        self.working = residual + self.weight * line
+        self.present = np.add.reduceat((residual + self.working) * line / 2, self.bounds[:-1])
         self.students = students[self.rows]
         self.row_students = students
 
@@ -75,7 +73,9 @@ class GainEstimator:
             return chosen, np.empty(0)
         weight, working, practice = self.weight[own], self.working[own], self.practice[own]
         whole = _moments(weight, working, practice).sum(axis=1, keepdims=True)
-        totals, students = self._running_totals(own), self.students[own]
+        students = self.students[own]
+        totals = np.zeros((3, len(weight) + 1))
+        np.cumsum([weight, weight * practice, working], axis=1, out=totals[:, 1:])
         later = totals[:, np.searchsorted(students, students, "right")] - totals[:, 1:]
         kinds, gains = factors.kinds[self.rows[own]], []
         for some in np.split(chosen, np.flatnonzero(np.diff(sizes.cumsum() // PAIRS_AT_ONCE)) + 1):
@@ -88,39 +88,12 @@ class GainEstimator:
             its_weight, its_working = weight[steps], working[steps]
             inside = _moments(its_weight, its_working, rank)
             leaving = _moments(its_weight, its_working, practice[steps] - rank)
-            leaving -= _recount(later.take(steps, axis=1), rank, -1)
+            leaving -= _recount(later.take(steps, axis=1), rank)
             gain = _best_line(np.add.reduceat(inside, starts, axis=1))
             gains.append(gain + _best_line(whole - np.add.reduceat(leaving, starts, axis=1)))
         return chosen, np.concatenate(gains) - self.present[kc]
 
-    def merges(self, kc: int, first: int = 0) -> np.ndarray:
-        """The gain, mostly a loss, from merging the KC with each KC from `first` on."""
-        own, rest = slice(*self.bounds[kc : kc + 2]), slice(self.bounds[first], None)
-        rows, students, weight = self.rows[rest], self.students[rest], self.weight[rest]
-        # Where each entry, and its student's steps, fall among the KC's own steps.
-        passed = np.bincount(self.rows[own] + 1, minlength=len(self.row_students) + 1).cumsum()
-        before, through = passed[rows], passed[rows + 1]
-        edges = np.searchsorted(self.students[own], np.arange(self.students.max() + 2))
-        joins = before == through  # a step that has both KCs is in the KC already
-        joined = joins.cumsum() - joins
-        rank = joined - joined[np.arange(len(rows)) - self.practice[rest]]
-
-        totals = self._running_totals(own)
-        later = totals.take(edges[students + 1], axis=1) - totals.take(through, axis=1)
-        weighted_line = weight * self.line[rest]
-        working = joins * self.residual[rest] + weighted_line
-        added = _moments(joins * weight, working, before - edges[students] + rank)
-        added += _recount(later * joins, rank, 1)
-        overlap = ~joins * weighted_line * self.line[own].take(before, mode="clip")
-
-        starts = self.bounds[first:-1] - self.bounds[first]
-        whole = _moments(self.weight[own], self.working[own], self.practice[own]).sum(axis=1)
-        merged = _best_line(whole[:, None] + np.add.reduceat(added, starts, axis=1))
-        gains = merged - self.present[kc] - self.present[first:] - np.add.reduceat(overlap, starts)
-        possible = self.is_fitted & self.is_fitted[kc] & (np.arange(len(self.names)) != kc)
-        return np.where(possible[first:], gains, -np.inf)
-
-    def rough_merges(self, kcs: np.ndarray) -> np.ndarray:
+    def merges(self, kcs: np.ndarray) -> np.ndarray:
         """The gain from merging each pair of the KCs, in one pass and a few products.
 
         A student's steps are taken in stretches, within which another KC's practice counts as at
@@ -155,30 +128,21 @@ class GainEstimator:
         present = self.present[kcs]
         return _best_line(sums + sums.swapaxes(1, 2)) - present - present[:, None]
 
-    def _running_totals(self, own: slice) -> np.ndarray:
-        """Of w, w t and q, from zero."""
-        weight = self.weight[own]
-        totals = np.zeros((3, len(weight) + 1))
-        np.cumsum(
-            [weight, weight * self.practice[own], self.working[own]], axis=1, out=totals[:, 1:]
-        )
-        return totals
-
 
 def _moments(weight: np.ndarray, working: np.ndarray, practice: np.ndarray) -> np.ndarray:
     weighted = weight * practice
     return np.array([weight, weighted, weighted * practice, working, working * practice])
 
 
-def _recount(later: np.ndarray, rank: np.ndarray, change: int) -> np.ndarray:
-    """What a step adds to the sums by changing the practice of the later ones by 1 or -1.
+def _recount(later: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """What a step adds to the sums by leaving, which takes one from the practice of later ones.
 
     `rank` is how many of the student's steps have done so before it.
     """
     weight, weighted, working = later
     added = np.zeros((5, len(rank)))
-    added[1], added[4] = change * weight, change * working
-    added[2] = 2 * change * weighted + (2 * rank + 1) * weight
+    added[1], added[4] = -weight, -working
+    added[2] = (2 * rank + 1) * weight - 2 * weighted
     return added
 
 

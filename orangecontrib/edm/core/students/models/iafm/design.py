@@ -19,7 +19,7 @@ MOST_STUDENTS_TIMES_KCS = 5_000_000
 MOST_PRODUCTS = 100_000_000  # of two inputs of a step; a step with one KC has 12
 
 
-class Design:
+class EffectDesign:
     """Z, the matrix that turns effects into log odds, and the products of its columns.
 
     Practice is measured in `unit` opportunities, so that slopes and intercepts are of like size.
@@ -45,7 +45,7 @@ class Design:
         self.products_transposed = [each.T for each in self.products]
 
 
-class Posterior(NamedTuple):
+class EffectPosterior(NamedTuple):
     """What the effects' conditional covariance, C, gives.
 
     Attributes
@@ -61,13 +61,13 @@ class Posterior(NamedTuple):
     leverages: np.ndarray
 
 
-class Curvature:
+class EffectCurvature:
     """H = L'Z'WZL + I, the curvature in the standardised effects u, where effects = L u.
 
     `roots` has the 2 x 2 block of L for students, and that for KCs. Either may be singular.
     """
 
-    def __init__(self, design: Design, weights: np.ndarray, roots: np.ndarray) -> None:
+    def __init__(self, design: EffectDesign, weights: np.ndarray, roots: np.ndarray) -> None:
         self.design, self.weights, self.roots = design, weights, roots
         own, cross, between = (each @ weights for each in design.products_transposed)
         size, (student_root, kc_root) = 2 * design.kcs, roots
@@ -104,7 +104,7 @@ class Curvature:
         pull = self.times_root(self.design.z_transposed @ by_step, transposed=True)
         return self.design.z @ self.times_root(self.solve(pull))
 
-    def posterior(self) -> Posterior:
+    def posterior(self) -> EffectPosterior:
         student_root, kc_root = self.roots
         shape = self.design.students, 2, -1
         of_kcs = _sandwich(kc_root, self.kc_inverse)
@@ -118,7 +118,7 @@ class Curvature:
         kept = np.eye(2) - self.own @ given_kcs
         student_precisions = kept @ (self.own - from_kcs @ kept.swapaxes(1, 2))
         kc_precisions = self.reduced - self.reduced @ of_kcs @ self.reduced
-        return Posterior(
+        return EffectPosterior(
             np.concatenate([of_students, _diagonal_blocks(of_kcs)]),
             np.concatenate([student_precisions, _diagonal_blocks(kc_precisions)]),
             leverages,
@@ -134,7 +134,8 @@ def _refuse_too_large(steps: Steps) -> None:
             f"students and {kcs:,} skills. Choose a coarser skill model, or fewer students."
         )
     widths = steps.kcs.counts.astype(np.int64)
-    if (products := 4 * (1 + widths + widths**2).sum()) > MOST_PRODUCTS:
+    products = 4 * (1 + widths + widths**2).sum()
+    if products > MOST_PRODUCTS:
         raise InputError(
             f"Learning rates can be fitted to about {MOST_PRODUCTS / products:.0%} of these "
             f"{len(steps):,} answers. Keep fewer students, with Select Rows."

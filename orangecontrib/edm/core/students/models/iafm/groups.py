@@ -78,7 +78,8 @@ def check_comparable(steps: GroupedSteps, column: str, order: Callable[[], np.nd
         )
     students, group_of_entry = steps.students.codes[kcs.steps], groups.codes[kcs.steps]
     practice = Groups.by(students, kcs.codes)
-    if (is_mixed := practice.varies(group_of_entry)).any():
+    is_mixed = practice.varies(group_of_entry)
+    if is_mixed.any():
         count = len(np.unique(students[practice.first[is_mixed]]))
         raise InputError(
             f"'{column}' changes while a skill is being practised, for "
@@ -87,12 +88,14 @@ def check_comparable(steps: GroupedSteps, column: str, order: Callable[[], np.nd
         )
     is_met = np.zeros((len(groups.names), len(kcs.names)), dtype=bool)
     is_met[group_of_entry, kcs.codes] = True
-    if not (shares_a_kc := (is_met & is_met[0]).any(axis=1)).all():
+    shares_a_kc = (is_met & is_met[0]).any(axis=1)
+    if not shares_a_kc.all():
         raise InputError(
             f"'{groups.names[0]}' and '{groups.names[shares_a_kc.argmin()]}' have no skill in "
             f"common, so the effect of '{column}' cannot be told from the skills' own difficulty."
         )
-    if (crosses := memberships(steps).sum(axis=1) > 1).sum() > len(crosses) / 2:
+    crosses = memberships(steps).sum(axis=1) > 1
+    if crosses.mean() > 0.5:
         rows = in_practice_order(steps.students.codes, order())
         rows = rows[crosses[steps.students.codes[rows]]]
         first_groups = groups.codes[rows[Groups.by(steps.students.codes[rows]).first]]

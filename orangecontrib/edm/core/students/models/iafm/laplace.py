@@ -16,18 +16,27 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.students.models.iafm.design import Curvature, Design, Posterior
+from orangecontrib.edm.core.students.models.iafm.design import (
+    EffectCurvature,
+    EffectDesign,
+    EffectPosterior,
+)
+from orangecontrib.edm.core.students.models.newton import (
+    Evaluation,
+    Inverse,
+    Parameters,
+    logistic_terms,
+    minimize,
+)
 
 ROOTS, FIXED = slice(6), slice(6, None)
 LOWER = [0, 1, 1], [0, 0, 1]  # the rows and columns of a root's parameters
-MOST_NEWTON_STEPS = 100
-MODE_TOLERANCE = 1e-10  # of the squared length of a Newton step, measured by the curvature
-WORTH_NEW_CURVATURE = 0.01  # the old one serves while each step is this much less than the last
-LARGEST_LOG_ODDS = 500  # keeps exp finite
+# These two are in log likelihood. The mode must be exact enough for finite differences.
+MODE_TOLERANCE, NEAR_THE_MODE = 1e-8, 10
 RIDGE = 1e-6  # keeps a fixed effect finite where practice separates right answers from wrong
 
 
-class Point(NamedTuple):
+class LaplacePoint(NamedTuple):
     """The loss at some parameters, and all that was found on the way.
 
     `by_covariance` is the gradient in the students' covariance matrix, and in the KCs'.
@@ -40,8 +49,8 @@ class Point(NamedTuple):
     effects: np.ndarray
     log_odds: np.ndarray
     residuals: np.ndarray
-    curvature: Curvature
-    posterior: Posterior
+    curvature: EffectCurvature
+    posterior: EffectPosterior
 
 
 def roots_of(parameters: np.ndarray) -> np.ndarray:
@@ -54,24 +63,24 @@ class Laplace:
     """`inputs` has a row for each fixed effect, and a column for each step."""
 
     def __init__(
-        self, design: Design, inputs: np.ndarray, correct: np.ndarray, progress: Progress
+        self, design: EffectDesign, inputs: np.ndarray, correct: np.ndarray, progress: Progress
     ) -> None:
         self.design, self.inputs, self.progress = design, inputs, progress
-        self.signs = 2 * correct - 1
+        self.correct = correct
 
-    def at(self, parameters: np.ndarray, near: Point | None = None) -> Point:
+    def at(self, parameters: np.ndarray, near: LaplacePoint | None = None) -> LaplacePoint:
         """The search for the effects starts from a point that is `near`."""
         design, roots, fixed = self.design, roots_of(parameters), parameters[FIXED]
         standardised, log_odds = self._mode(roots, fixed @ self.inputs, near)
-        loss, residuals, weights = self._terms(log_odds)
-        curvature = Curvature(design, weights, roots)
+        terms = logistic_terms(self.correct, log_odds)
+        residuals, weights = -terms.z, terms.zz
+        curvature = EffectCurvature(design, weights, roots)
         posterior = curvature.posterior()
-        loss += (
-            standardised @ standardised + curvature.log_determinant + RIDGE * fixed @ fixed
-        ) / 2
+        squares = standardised @ standardised + RIDGE * fixed @ fixed
+        loss = terms.loss + (squares + curvature.log_determinant) / 2
 
         # The determinant depends on the log odds through the weights, and the effects move too.
-        by_log_odds = weights * (residuals - self.signs / 2) * posterior.leverages
+        by_log_odds = weights * (residuals - self.correct + 0.5) * posterior.leverages
         by_log_odds -= weights * curvature.absorbed(by_log_odds)
         scores = (design.z_transposed @ residuals).reshape(-1, 2)
         shifts = (design.z_transposed @ by_log_odds).reshape(-1, 2)
@@ -80,7 +89,7 @@ class Laplace:
         by_covariance = (by_covariance + by_covariance.swapaxes(1, 2)) / 2
         by_roots = (2 * by_covariance @ roots)[:, *LOWER]
         by_fixed = self.inputs @ (by_log_odds - residuals) + RIDGE * fixed
-        return Point(
+        return LaplacePoint(
             parameters,
             loss,
             np.append(by_roots, by_fixed),
@@ -92,12 +101,12 @@ class Laplace:
             posterior,
         )
 
-    def adjusted_inputs(self, point: Point) -> np.ndarray:
+    def adjusted_inputs(self, point: LaplacePoint) -> np.ndarray:
         """The part of each fixed effect's input that the random effects cannot stand in for."""
         curvature = point.curvature
         return self.inputs - [curvature.absorbed(curvature.weights * each) for each in self.inputs]
 
-    def expected_hessian(self, point: Point) -> np.ndarray:
+    def expected_hessian(self, point: LaplacePoint) -> np.ndarray:
         """A positive definite stand-in for the Hessian, from Fisher's information."""
         units = np.zeros((3, 2, 2))
         units[range(3), *LOWER] = 1
@@ -114,42 +123,35 @@ class Laplace:
         return block_diag(*blocks) + RIDGE * np.eye(len(point.parameters))
 
     def _mode(
-        self, roots: np.ndarray, offsets: np.ndarray, near: Point | None
+        self, roots: np.ndarray, offsets: np.ndarray, near: LaplacePoint | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest standardised effects, and their log odds, by Newton's method."""
-        z, z_transposed = self.design.z, self.design.z_transposed
+        design = self.design
         log_odds = offsets if near is None else near.log_odds
-        _, residuals, weights = self._terms(log_odds)
-        curvature = Curvature(self.design, weights, roots)
-        pull = z_transposed @ (residuals + weights * (log_odds - offsets))
-        step = curvature.solve(curvature.times_root(pull, transposed=True))
-        here, lowest, last_length = 0 * step, np.inf, np.inf
-        for _ in range(MOST_NEWTON_STEPS):
-            self.progress(0)
-            there = here + step
-            log_odds = offsets + z @ curvature.times_root(there)
-            loss, residuals, weights = self._terms(log_odds)
-            loss += there @ there / 2
-            if loss > lowest + 1e-7:
-                step /= 2
-                continue
-            here, lowest = there, loss
-            pull = curvature.times_root(z_transposed @ residuals, transposed=True) - here
-            step = curvature.solve(pull)
-            if step @ pull > max(WORTH_NEW_CURVATURE * last_length, MODE_TOLERANCE):
-                curvature = Curvature(self.design, weights, roots)
-                step = curvature.solve(pull)
-            if (last_length := step @ pull) < MODE_TOLERANCE:
-                here = here + step
-                break
-        return here, offsets + z @ curvature.times_root(here)
+        terms = logistic_terms(self.correct, log_odds)
+        first = EffectCurvature(design, terms.zz, roots)
+        # The first step is taken from the log odds, since other roots give other effects.
+        pull = design.z_transposed @ (terms.zz * (log_odds - offsets) - terms.z)
+        start = first.solve(first.times_root(pull, transposed=True))
 
-    def _terms(self, log_odds: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The outcomes' negative log likelihood, and each step's residual and weight."""
-        odds_against = np.exp(np.minimum(-self.signs * log_odds, LARGEST_LOG_ODDS))
-        observed = 1 / (1 + odds_against)
-        missed = odds_against * observed
-        return -np.log(observed).sum(), self.signs * missed, observed * missed
+        def evaluate(standardised: np.ndarray) -> Evaluation:
+            self.progress(0)
+            terms = logistic_terms(
+                self.correct, offsets + design.z @ first.times_root(standardised)
+            )
+            gradient = first.times_root(design.z_transposed @ terms.z, transposed=True)
+
+            def curvature() -> Inverse:
+                is_first = standardised is start and near is not None
+                return Inverse(
+                    (first if is_first else EffectCurvature(design, terms.zz, roots)).solve
+                )
+
+            return Evaluation(terms.loss, gradient, curvature)
+
+        standard = Parameters(penalty=1)
+        mode = minimize(evaluate, start, standard, tolerance=MODE_TOLERANCE, near=NEAR_THE_MODE)
+        return mode.weights, offsets + design.z @ first.times_root(mode.weights)
 
 
 def information(precisions: np.ndarray, changes: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from orangecontrib.edm.core.students.models.iafm.groups import groups_of
-from orangecontrib.edm.core.students.models.interface import StudentFit, as_prediction
+from orangecontrib.edm.core.students.models.interface import StudentFit, as_prediction, by_name
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import positions
 
@@ -74,9 +74,11 @@ class IAFMFit(StudentFit):
     def predict(self, steps: Steps) -> np.ndarray:
         kcs, earlier = steps.kcs, steps.opportunities - 1
         intercept, slope = self._step_lines(steps).T
-        own_intercept, own_slope = _named(self.kc_effects, self.kcs, kcs.names).T[:, kcs.codes]
+        own_intercept, own_slope = by_name(self.kc_effects, self.kcs, kcs.names, 0.0).T[
+            :, kcs.codes
+        ]
         by_entry = own_intercept + (slope[kcs.steps] + own_slope) * earlier
-        return as_prediction(expit(intercept + np.bincount(kcs.steps, by_entry, len(steps))), steps)
+        return as_prediction(expit(intercept + kcs.sum_by_step(by_entry)), steps)
 
     def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
         """For a step that needs the KC alone, in the group in which it was practised."""
@@ -84,13 +86,13 @@ class IAFMFit(StudentFit):
         kc = positions(steps.kcs.names, kcs)[steps.kcs.codes]
         rows = steps.kcs.steps[kc >= 0]
         lines[steps.students.codes[rows], kc[kc >= 0]] = self._step_lines(steps)[rows]
-        lines += _named(self.kc_effects, self.kcs, kcs)
+        lines += by_name(self.kc_effects, self.kcs, kcs, 0.0)
         return expit(lines[..., 0] + lines[..., 1] * steps.practised(kcs))
 
     def trace(self, steps: Steps) -> np.ndarray:
         kcs = steps.kcs
         lines = self._step_lines(steps)[kcs.steps]
-        lines += _named(self.kc_effects, self.kcs, kcs.names)[kcs.codes]
+        lines += by_name(self.kc_effects, self.kcs, kcs.names, 0.0)[kcs.codes]
         return expit(lines[:, 0] + lines[:, 1] * (steps.opportunities - 1))
 
     def kc_parameters(self) -> dict[str, np.ndarray]:
@@ -103,13 +105,13 @@ class IAFMFit(StudentFit):
     def _usual_lines(self, students: np.ndarray) -> np.ndarray:
         """The named students' lines. One who was not seen is typical, over all groups."""
         typical = self.typical_line
-        return typical + _named(self.student_lines - typical, self.students, students)
+        return typical + by_name(self.student_lines - typical, self.students, students, 0.0)
 
     def _step_lines(self, steps: Steps) -> np.ndarray:
         """Each step's student's line in the step's group, if that is a group of the fit."""
         students, groups = steps.students, groups_of(steps)
         group = positions(groups.names, self.groups)[groups.codes]
-        own = _named(self.student_effects, self.students, students.names)[students.codes]
+        own = by_name(self.student_effects, self.students, students.names, 0.0)[students.codes]
         usual = self._usual_lines(students.names)[students.codes]
         return np.where(group[:, None] >= 0, self.group_lines[group] + own, usual)
 
@@ -123,8 +125,3 @@ def line_contrasts(groups: int) -> np.ndarray:
 
 def group_shares(memberships: np.ndarray) -> np.ndarray:
     return memberships / memberships.sum(axis=1, keepdims=True)
-
-
-def _named(effects: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The effects of the wanted names, with zeros for those that are not known."""
-    return np.vstack([effects, np.zeros(2)])[positions(wanted, known)]

@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from Orange.data import Domain, Table
+from Orange.data import ContinuousVariable, Domain, Table
+from scipy.special import expit
 
 from orangecontrib.edm.api.steps import find_column, practice_order
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
-from orangecontrib.edm.api.students.learning_rates import tables, wording
-from orangecontrib.edm.api.students.learning_rates.groups import groups_to_compare, read_groups
+from orangecontrib.edm.api.students.groups import groups_to_compare, read_groups
 from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
+from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.models.iafm.fit import Fitting
@@ -21,18 +22,19 @@ from orangecontrib.edm.core.students.models.iafm.groups import (
     groups_of,
 )
 from orangecontrib.edm.core.students.models.iafm.model import IAFMFit
-from orangecontrib.edm.core.students.models.iafm.rates import LearningRates, Practice
+from orangecontrib.edm.core.students.models.iafm.rates import LearningRates, Lines, Practice
 from orangecontrib.edm.core.students.models.iafm.uncertainty import Uncertainty, uncertainty_of
 from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Chart
-from orangecontrib.edm.reports.students.rates import rate_chart
+from orangecontrib.edm.reports.students.rates import explanation, finding, rate_chart
 from orangecontrib.edm.stored import PlainData
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+SHARE, RATE, TRIES = 2, 3, 1  # decimals
 
 
 class IAFMModel(StudentModel):
@@ -40,6 +42,13 @@ class IAFMModel(StudentModel):
 
     A *start* is the chance of a right answer at the first try of a typical skill. A *rate* is what
     each try adds to the log odds. All intervals are of 95%.
+
+    Examples
+    --------
+    >>> model = IAFMLearner("Condition")(read_step_log(sample_path("simulated_experiment.csv.gz")))
+    >>> len(model.group_table()), len(model.effect_table())
+    (2, 4)
+    >>> model.figure().savefig("rates.pdf")
     """
 
     stored_kind = "iafm"
@@ -70,21 +79,77 @@ class IAFMModel(StudentModel):
 
     def effect_table(self) -> Table:
         """The intercept and the slope; then each further group's difference in each."""
-        return tables.effect_table(self.rates)
+        rates = self.rates
+        fit, uncertainty = rates.fit, rates.uncertainty
+        first, *others = fit.groups
+        terms = ["Intercept", "Slope"]
+        meanings = [f"{what} of {first}, on a new skill like these" for what in ("start", "rate")]
+        for group in others:
+            terms += [f"Intercept: {group}", f"Slope: {group}"]
+            meanings += [f"{what} of {group} minus that of {first}" for what in ("start", "rate")]
+        estimates, margins = fit.fixed.ravel(), uncertainty.margins.ravel()
+        figures = {
+            "Estimate": estimates,
+            "SE": uncertainty.errors.ravel(),
+            "95% Low": estimates - margins,
+            "95% High": estimates + margins,
+            "p": uncertainty.p_values.ravel(),
+        }
+        return make_table("Effects", {"Term": terms, **_numbers(figures, 4), "Meaning": meanings})
 
     def group_table(self) -> Table:
         """Each group's typical start and rate, and the tries that it needs to reach the target."""
-        return tables.group_table(self.rates)
+        rates = self.rates
+        lines, fewest, most = rates.groups(), *rates.tries_intervals()
+        columns: Columns = {
+            "Group": rates.fit.groups,
+            "Students": rates.fit.group_sizes,
+            **_line_columns(lines, rates.target),
+            **_numbers({"Tries Low": fewest, "Tries High": most}, TRIES),
+        }
+        return make_table("Groups", columns)
 
     def spread_table(self) -> Table:
         """How much students, and skills, really differ: standard deviations and correlations."""
-        return tables.spread_table(self.rates)
+        rates = self.rates
+        low, high = rates.uncertainty.deviation_limits.reshape(2, -1)
+        figures = {"SD": rates.fit.deviations.ravel(), "95% Low": low, "95% High": high}
+        columns: Columns = {
+            "Among": ["students", "students", "skills", "skills"],
+            "Term": ["Intercept", "Slope"] * 2,
+            **_numbers(figures, 4),
+            ContinuousVariable("Correlation", 2): rates.correlations().repeat(2),
+        }
+        return make_table("Spread", columns)
 
     def student_table(self) -> Table:
-        return tables.student_table(self.rates)
+        rates = self.rates
+        fit = rates.fit
+        groups = [", ".join(fit.groups[is_member]) for is_member in fit.memberships]
+        starts, speeds = rates.standing_out().T
+        standings = zip(
+            np.array(["", "starts higher", "starts lower"], dtype=object)[starts],
+            np.array(["", "learns faster", "learns slower"], dtype=object)[speeds],
+            strict=True,
+        )
+        columns: Columns = {
+            "Student": fit.students,
+            **({"Group": groups} if len(fit.groups) > 1 else {}),
+            "Stands Out": [", ".join(filter(None, both)) for both in standings],
+            "Answers": rates.practice.student_steps,
+            **_line_columns(rates.students(), rates.target),
+        }
+        return make_table("Student Parameters", columns)
 
     def kc_table(self) -> Table:
-        return tables.kc_table(self.rates)
+        rates = self.rates
+        lines = rates.kcs()
+        columns: Columns = {
+            "KC": rates.fit.kcs,
+            "Answers": rates.practice.kc_steps,
+            **_line_columns(lines, rates.target),
+        }
+        return make_table("KC Parameters", columns)
 
     def figure(self) -> "Figure":
         """Each group's typical curve, and each student's start and rate, for matplotlib."""
@@ -94,11 +159,11 @@ class IAFMModel(StudentModel):
         return rate_chart(self.rates)
 
     def finding(self) -> str:
-        return wording.finding(self.rates)
+        return finding(self.rates)
 
     def explanation(self) -> list[str]:
         """The sentences that follow the `finding`: how much students differ, and any caution."""
-        return wording.explanation(self.rates)
+        return explanation(self.rates)
 
     def summary(self) -> dict[str, str]:
         return {"Students": f"{len(self.fit.students):,}"} | super().summary()
@@ -120,7 +185,8 @@ class IAFMModel(StudentModel):
 
     def describe_unseen(self, steps: Steps) -> str:
         sentences = [super().describe_unseen(steps)]
-        if new := sorted({*groups_of(steps).names} - {*self.fit.groups, EVERYONE}):
+        new = sorted({*groups_of(steps).names} - {*self.fit.groups, EVERYONE})
+        if new:
             sentences.append(
                 f"{self.name} has no effect for {listed(map(repr, new))} in '{self.by}'."
             )
@@ -136,6 +202,12 @@ class IAFMLearner(StudentLearner):
     reference : the group with which the others are compared. By default the column's first
         category or, of text, the first in the alphabet.
     target : the chance of a right answer for which the tries needed are given.
+
+    Examples
+    --------
+    >>> steps = read_step_log(sample_path("simulated_experiment.csv.gz"))
+    >>> "faster" in IAFMLearner(by="Condition")(steps).finding()
+    True
     """
 
     __returns__ = IAFMModel
@@ -180,3 +252,18 @@ def _scores(data: Table) -> np.ndarray:
     if column is None or not column.is_continuous:
         return np.zeros(len(data))
     return data.get_column(column).astype(float)
+
+
+def _line_columns(lines: Lines, target: float) -> dict[ContinuousVariable, np.ndarray]:
+    starts, slopes = np.stack([lines.values, lines.low, lines.high]).transpose(2, 0, 1)
+    return {
+        **_numbers(
+            dict(zip(("Start", "Start Low", "Start High"), expit(starts), strict=True)), SHARE
+        ),
+        **_numbers(dict(zip(("Rate", "Rate Low", "Rate High"), slopes, strict=True)), RATE),
+        **_numbers({"Tries Needed": lines.tries_needed(target)}, TRIES),
+    }
+
+
+def _numbers(columns: dict[str, np.ndarray], decimals: int) -> dict[ContinuousVariable, np.ndarray]:
+    return {ContinuousVariable(name, decimals): values for name, values in columns.items()}

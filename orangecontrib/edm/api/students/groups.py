@@ -8,7 +8,7 @@ from Orange.data import Table
 from Orange.misc.collections import natural_sorted
 
 from orangecontrib.edm.api import steps as columns
-from orangecontrib.edm.api.students.kc_models.factors import is_bookkeeping
+from orangecontrib.edm.api.students.kc_models.ordered_table import is_bookkeeping
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.students.models.iafm.groups import MOST_GROUPS
@@ -26,7 +26,8 @@ def group_columns(steps: Table) -> dict[str, list[str]]:
 
     A column with a value for each student holds their names, and is left out.
     """
-    if (student := columns.find_column(steps.domain, "student")) is None:
+    student = columns.find_column(steps.domain, "student")
+    if student is None:
         return {}
     rows = np.random.default_rng(0).choice(len(steps), min(len(steps), SAMPLED_ROWS), replace=False)
     sample, found = steps[np.sort(rows)], {}

@@ -16,9 +16,12 @@ from AnyQt.QtWidgets import (
 from Orange.data import Table
 
 from orangecontrib.edm.api.students.curves import MOST_GROUPS
-from orangecontrib.edm.api.students.kc_models.editor import EditResult, Suggestion, suggestion_table
-from orangecontrib.edm.core.students.kc_models.edits import KCEdit
-from orangecontrib.edm.core.students.kc_models.moves import NO_KC, unused_name
+from orangecontrib.edm.api.students.kc_models import NO_KC, KCEdit, unused_name
+from orangecontrib.edm.api.students.kc_models.editor import (
+    EditResult,
+    SuggestedSplit,
+    suggestion_table,
+)
 from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.style import push_button
 from orangecontrib.edm.widgets.parts.table_view import TableView
@@ -50,7 +53,7 @@ class Workbench(QSplitter):
         super().__init__()
         self.result: EditResult | None = None
         self.kcs: list[str] = []
-        self.suggestions: list[Suggestion] = []
+        self.suggestions: list[SuggestedSplit] = []
         self._steps: Table | None = None
         self.is_current = False
 
@@ -96,7 +99,7 @@ class Workbench(QSplitter):
         self.kc_view.set_table(result and result.kc_table, [*OF_KCS])
         self.choose(kcs)
 
-    def set_suggestions(self, suggestions: list[Suggestion] | None) -> None:
+    def set_suggestions(self, suggestions: list[SuggestedSplit] | None) -> None:
         """None while they are being looked for."""
         self.suggestions = suggestions or []
         table = suggestion_table(suggestions) if suggestions else None

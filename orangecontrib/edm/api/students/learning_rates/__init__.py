@@ -1,1 +1,0 @@
-"""iAFM as an Orange learner, and its results as tables, sentences and figures."""

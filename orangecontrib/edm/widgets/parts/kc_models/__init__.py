@@ -1,1 +1,0 @@
-"""Pieces of the widgets that edit and search for KC models."""
