@@ -141,7 +141,8 @@ def test_only_what_is_known_to_be_safe_goes_out():
     table.name, table.attributes["origin"] = "Hogarth school", "/home/quill"
     table.domain["Fractions"].attributes["set by"] = "Quill"
     result = anonymise(table)
-    assert {"Roll No", "Birthday"} <= {*result.dropped} and result.grouped == ["Tutor"]
+    assert (result.dropped, result.grouped) == (["Birthday"], ["Tutor"])
+    assert {*result.coded} == {"Name", "ID number", "Roll No"}
     assert "Birthday" in result.summary() and "Tutor" in result.summary()
     assert not re.search(rb"(?i)quill|vane|hogarth|X771|Fox", pickle.dumps(result.data))
     assert column(result.data, "Tutor") == ["G2", "G1"] * 3

@@ -160,11 +160,12 @@ class TestEditor(Mishaps, WidgetTest):
             path = Path(folder, "model.txt")
             with patch.object(QFileDialog, "getSaveFileName", return_value=(str(path), "")):
                 self.widget.save_button.click()
-                self.result()
+                self.process_events(until=self.widget.Information.saved.is_shown)
                 written = path.read_text()
                 assert "KC (Edited)" in written
                 self.widget.picker.choose(Path(folder, "lost.txt"))
                 self.widget.save_button.click()
+                self.process_events(until=self.widget.Warning.not_saved.is_shown)
             assert self.result() is not None and path.read_text() == written
         assert "lost.txt" in str(self.widget.Warning.not_saved)
 

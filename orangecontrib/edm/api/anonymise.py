@@ -23,12 +23,17 @@ from Orange.data import (
 )
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.column_plan import ROW_NUMBERS, Fate, naming_columns, plan_columns
-from orangecontrib.edm.api.frames import TableLike, as_table
+from orangecontrib.edm.api.column_plan import (
+    ROW_NUMBERS,
+    Fate,
+    is_usual_heading,
+    naming_columns,
+    plan_columns,
+)
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.programs import table as programs
 from orangecontrib.edm.api.programs.sharing import shareable_columns
-from orangecontrib.edm.api.tables import make_table, side_by_side, text_column
+from orangecontrib.edm.api.tables import TableLike, as_table, make_table, side_by_side, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.logs.step_log import ranks
@@ -37,7 +42,11 @@ from orangecontrib.edm.core.students.folds import deal_groups
 from orangecontrib.edm.core.tables import pseudonyms
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded
-from orangecontrib.edm.core.tables.headings import FIRST_NAMES, LAST_NAMES, distinct, several
+from orangecontrib.edm.core.tables.headings import (
+    distinct,
+    name_parts,
+    several,
+)
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 from orangecontrib.edm.core.tables.times import read_times
@@ -48,7 +57,6 @@ Key: TypeAlias = PathLike | TableLike
 Cells: TypeAlias = Coded | np.ndarray  # texts, or the values that Orange holds
 
 _FIRST_MOMENT = 946_684_800  # 1 January 2000, in seconds since 1970
-_OUR_HEADINGS = (*ROW_NUMBERS, steps.ITEM, steps.SCORE, programs.PROGRAM, programs.CODE)
 _SOMEONE = "someone"
 _SAFE_ATTRIBUTES = (steps.ROLE, programs.LANGUAGE)
 
@@ -92,6 +100,10 @@ class Anonymised:
             "Kept as you asked, so read before sharing": self.kept,
         }
         return " ".join(f"{what}: {listed(names)}." for what, names in columns.items() if names)
+
+    def changed(self) -> list[str]:
+        """The columns that would go out differently if they were kept."""
+        return [*self.dropped, *self.grouped, *self.shifted, *self.cleaned]
 
     def codes(self) -> dict[str, str]:
         """Each student's code, by name."""
@@ -147,8 +159,10 @@ def anonymise(
     table = as_table(data)
     if not isinstance(table, Table):
         raise InputError(f"A table is needed, not a {type(table).__name__}. Read the file first.")
-    coded = naming_columns(table) if columns is None else several(columns)
-    _check_columns(table, coded, several(keep))
+    kept, coded = several(keep), several(columns)
+    if columns is None:
+        coded = [name for name in naming_columns(table) if name not in kept]
+    _check_columns(table, coded, kept)
     groups = {} if key is None else _read_key(key)
     given = groups.pop("", {})
     students = _students(table, coded)
@@ -159,7 +173,7 @@ def anonymise(
     naming = (name for name in coded if name != programs.PROGRAM)
     names = [name for column in naming for name in text_column(table, column).names if name]
     safe_code = shareable_columns(table, students.cells(), names, part_of(progress, 0, 0.5))
-    fates = plan_columns(table, codes, coded, several(keep), safe_code)
+    fates = plan_columns(table, codes, coded, kept, safe_code)
     rewriter = _Rewriter(table, fates, codes, everyone, groups, safe_code)
     cells = {}
     for index, variable in enumerate(fates):
@@ -205,10 +219,8 @@ def _read_key(key: Key) -> dict[str, dict[str, str]]:
 
 def _students(table: Table, coded: Sequence[str]) -> Coded:
     """Each row's student: by the first column, with the other part of a name if that is one."""
-    sheet = Sheet("", [*coded], lambda _columns: iter(()))
-    firsts, lasts = (sheet.find_all(*headings) for headings in (FIRST_NAMES, LAST_NAMES))
-    parts = next(([a, b] for a in firsts for b in lasts if a != b and 0 in (a, b)), [0])
-    texts = [text_column(table, coded[part]) for part in parts]
+    parts = name_parts(Sheet("", [*coded], lambda _columns: iter(())))
+    texts = [text_column(table, coded[part]) for part in (parts if 0 in parts else [0])]
     students = joined(texts, lambda names: " ".join(filter(None, map(str.strip, names))))
     if programs.PROGRAM in coded[1:] and "" in students.names:
         # A file's name may be all that says whose it is.
@@ -267,10 +279,9 @@ class _Rewriter:
         """A column may be named after a student, as when they rate one another."""
         headings = []
         for variable in variables:
-            fate = self.fates[variable]
-            finder = self.in_kept if fate is Fate.KEPT else self.in_content
-            is_ours = pseudonyms.is_naming_heading(variable.name) or variable.name in _OUR_HEADINGS
-            headings.append(variable.name if is_ours else finder.replace(variable.name))
+            finder = self.in_kept if self.fates[variable] is Fate.KEPT else self.in_content
+            name = variable.name
+            headings.append(name if is_usual_heading(name) else finder.replace(name))
         return distinct(headings)
 
     def _safe_texts(self, variable: Variable, texts: Coded) -> Coded:
@@ -292,7 +303,7 @@ class _Rewriter:
             return recoded(np.arange(len(texts)), names)
         filled = {*texts.names} - {""}
         names_others = len(filled & self.everyone.keys()) > len(filled) / 2
-        if names_others and not pseudonyms.is_naming_heading(variable.name):
+        if names_others and not is_usual_heading(variable.name):
             others = (name and self.everyone.get(name, _SOMEONE) for name in texts.names)
             return recoded(texts.codes, others)
         blank = len(self.codes.names)

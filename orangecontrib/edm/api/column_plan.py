@@ -9,19 +9,13 @@ import pandas as pd
 from Orange.data import Table, Variable
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.logs.step_log import step_log_reading
 from orangecontrib.edm.api.programs import table as programs
-from orangecontrib.edm.api.tables import columns_in_order, text_column
+from orangecontrib.edm.api.tables import TableLike, as_table, columns_in_order, text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.marks.headings import NAMING_HEADINGS, USUAL_HEADINGS
-from orangecontrib.edm.core.logs.marks.students import count_named
-from orangecontrib.edm.core.programs.reading.columns import (
-    CODE_HEADINGS,
-    EXERCISE_HEADINGS,
-    VERDICT_HEADINGS,
-)
-from orangecontrib.edm.core.tables import pseudonyms
+from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, TIMES
+from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS
+from orangecontrib.edm.core.tables import headings, pseudonyms
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.header import heading_key
 
@@ -41,25 +35,24 @@ class Fate(Enum):
 
 
 ROW_NUMBERS = ("Row", "File Row", steps.ORDER)
+_NAMING = (
+    *headings.STUDENTS, *headings.FIRST_NAMES, *headings.LAST_NAMES, "Your Name", "Author", "Login",
+    *headings.STUDENT_NUMBERS,
+)  # fmt: skip
 _HEADINGS = {
-    Fate.TIME: (
-        *USUAL_HEADINGS["order"], "Step Start Time", "First Transaction Time",
-        "Correct Transaction Time", "Step End Time", "Problem Start Time",
-    ),
+    Fate.TIME: (*headings.ORDERS, *TIMES, "Problem Start Time"),
     Fate.CONTENT: (
-        *USUAL_HEADINGS["kc"], *USUAL_HEADINGS["item"], *USUAL_HEADINGS["outcome"],
-        *USUAL_HEADINGS["attempt"], *EXERCISE_HEADINGS, *VERDICT_HEADINGS, steps.HIERARCHY,
-        "Quiz", "Episode", "Belief",
+        *headings.SKILLS, *headings.QUESTIONS, *headings.VERDICTS, *headings.SCORES,
+        *headings.ATTEMPTS, steps.HIERARCHY, "Quiz", "Episode", "Belief",
     ),
     Fate.UNCHANGED: (
-        *ROW_NUMBERS, steps.OUTCOME, steps.PRACTICE, steps.STUDENT_FOLD, steps.ITEM_FOLD,
-        "Problem View", "Incorrects", "Hints", "Corrects", "Transactions", "Duration (sec)",
-        "Step Duration (sec)", "Correct Step Duration (sec)", "Error Step Duration (sec)",
-        programs.LINES, programs.PROGRAM_FOLD, "State", "Action", "Played Game",
+        *ROW_NUMBERS, *COUNTS, *DURATIONS, steps.OUTCOME, steps.PRACTICE, steps.STUDENT_FOLD,
+        steps.ITEM_FOLD, "Problem View", "Transactions", "Duration (sec)", programs.LINES,
+        programs.PROGRAM_FOLD, "State", "Action", "Played Game",
     ),
-    Fate.GROUP: ("Condition", "Class", "Group", "Treatment", "Arm", programs.DUPLICATE_GROUP),
+    Fate.GROUP: (*headings.GROUPS, "Condition", programs.DUPLICATE_GROUP),
+    Fate.ANSWER: headings.ANSWERS,
     Fate.DROPPED: ("Arguments",),  # A teacher's reasons quote programs.
-    Fate.ANSWER: ("Answer",),
 }  # fmt: skip
 _BY_HEADING = {heading_key(name): fate for fate, names in _HEADINGS.items() for name in names}
 _BY_PREFIX = {
@@ -91,18 +84,22 @@ def naming_columns(data: TableLike) -> list[str]:
     """The columns whose role or heading says that they name students. The student's is first."""
     table = as_table(data)
     variables = [each for each in columns_in_order(table) if _role(each) not in _BY_ROLE]
-    usual = [*NAMING_HEADINGS, programs.PROGRAM] if _has_code(table) else NAMING_HEADINGS
+    usual = [*_NAMING, programs.PROGRAM] if _has_code(table) else _NAMING
     by_key = {heading_key(each.name): each for each in reversed(variables)}
     found = [each for each in variables if _role(each) == "student"]
     found += [by_key[key] for key in map(heading_key, usual) if key in by_key]
-    found += [each for each in variables if pseudonyms.is_naming_heading(each.name)]
 
     def is_empty(variable: Variable) -> bool:
-        return not count_named(text_column(table, variable))
+        return not headings.count_named(text_column(table, variable))
 
     if found and is_empty(found[0]):  # A form that asks for no address says "anonymous".
         found.sort(key=lambda each: (is_empty(each), each.is_continuous))
     return [*dict.fromkeys(variable.name for variable in found)]
+
+
+def is_usual_heading(heading: str) -> bool:
+    """Whether it is one that readers know, and so cannot be a student's name."""
+    return heading_key(heading) in (*_BY_HEADING, *map(heading_key, (*_NAMING, *CODE_HEADINGS)))
 
 
 def plan_columns(

@@ -10,8 +10,8 @@ from Orange.widgets.widget import Input, MultiInput, Output
 from orangewidget.utils.saveplot import save_plot
 
 from orangecontrib.edm import AFMLearner, read_datashop, sample_path
+from orangecontrib.edm.api import Progress
 from orangecontrib.edm.api.students.curves import Curves, split_columns, trace_curves
-from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.options import (
     choice_option,

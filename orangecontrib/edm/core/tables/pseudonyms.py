@@ -22,23 +22,11 @@ _WORD = re.compile(r"[^\W_]+")
 _EMAIL = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[A-Za-z]{2,12}\b"
 )
-_NAMING_HEADING = re.compile(
-    r"((anon|sis|org|defined|github|student|pupil|learner|user|participant|subject|player|roster"
-    r"|candidate|parent|guardian|full|first|last|given|family|middle|nick|preferred|your) ?)*"
-    r"(name|surname|forename|e ?-?mail( address)?|login( id)?|username|id|sid|identifier|number"
-    r"|phone|date of birth|dob|student|pupil|learner|user|participant|player|author"
-    r"|vorname|nachname|prénom|nom|nombre|apellidos?)"
-)
 # Numbers, signs and single letters, with too few digits together or in all for an ID or a date.
 _SHORT_ANSWER = re.compile(r"(?!.*[^\W\d]{2}|.*\d{5}|.*\d+[-./]\d+[-./]\d).{0,9}")
 _SHORTEST_WORD, _SHORTEST_NUMBER = 3, 5  # Shorter ones turn up in text by chance.
 _SMALLEST_GROUP = 3  # A value that fewer students share, such as a birthday, points to them.
 _MOST_GROUPS = 30  # A column with more values than this measures something.
-
-
-def is_naming_heading(heading: str) -> bool:
-    words = " ".join(heading[:80].casefold().replace("_", " ").split())
-    return words != "number" and _NAMING_HEADING.fullmatch(words) is not None
 
 
 def students_with(texts: Coded, students: Coded) -> np.ndarray:

@@ -362,7 +362,7 @@ def write_kc_model(
     Examples
     --------
     >>> write_kc_model(read_datashop(sample_path(), "Textbook"), "textbook.txt")
-    []
+    ['DataShop cannot import it: give your KC model export for the Step IDs.']
     """
     steps = as_step_table(steps)
     model = active_kc_model(steps.domain) if kc_model is None else kc_model

@@ -152,6 +152,7 @@ def search_kc_model(
             path.moves.append(move)
             if on_move:
                 on_move(path.table())
+            watch(0)
         if not path.moves and len(rivals) == 1:
             verdict = f"The search made no move, so the model is still {path.start}."
         elif held_out:
@@ -162,7 +163,10 @@ def search_kc_model(
     except _Stopped:
         stopped, verdict = True, f"Stopped early, with the best model so far. {verdict}"
 
-    cells, last = replay(cells, found, path.moves), path.criteria()[-1]
+    cells = replay(cells, found, path.moves)
+    if stopped and path.moves:  # Within a round, scores are those of a partial refit.
+        path.moves[-1] = path.moves[-1]._replace(after=Criteria.of(log.fit(cells, first.fit).fit))
+    last = path.criteria()[-1]
     data = ordered.with_model(name, cells, log.under(cells))
     gain, is_cut_short = gains[-1] if gains else None, stopped or max_moves == 0
     is_active = active is None or gain is None or not gain.is_loss
