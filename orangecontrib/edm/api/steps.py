@@ -11,7 +11,7 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from orangecontrib.edm.api.tables import TableLike, as_table, text_column, with_metas
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.datashop.export import own_models
+from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS, STUDENT, own_models
 from orangecontrib.edm.core.logs.step_log import ANSWER, CLASS, QUESTION_TEXT, QUIZ, TIME
 from orangecontrib.edm.core.students.kcs import StepKCs, is_out_of_order, parse_opportunities
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
@@ -20,10 +20,7 @@ from orangecontrib.edm.core.tables.coded import Coded
 OUTCOME = "First Attempt"
 OUTCOME_VALUES = ("incorrect", "correct")
 PRACTICE = "Earlier Opportunities"  # the one feature: the mean over the step's active KCs
-STUDENT = "Anon Student Id"
-HIERARCHY = "Problem Hierarchy"
-PROBLEM = "Problem Name"
-STEP = "Step Name"
+HIERARCHY, PROBLEM, STEP = PLACE_HEADINGS
 ITEM = "Item"
 ORDER = "Practice Order"
 STUDENT_FOLD = "Student Fold"
