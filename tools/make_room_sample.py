@@ -3,8 +3,8 @@
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from orangecontrib.edm import builtin_task
-from orangecontrib.edm.api.frames import to_frame
 from orangecontrib.edm.api.samples import SAMPLES
+from orangecontrib.edm.api.tables import to_frame
 from orangecontrib.edm.core.beliefs.tasks.log import GAME
 
 task = builtin_task("spaceship", code="otter")

@@ -10,11 +10,13 @@ from orangecontrib.edm.api.beliefs.logs import (
 from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
 from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task, read_task
-from orangecontrib.edm.api.frames import as_table, to_frame
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
-from orangecontrib.edm.api.logs.recount import recount_opportunities
 from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading, write_q_matrix
-from orangecontrib.edm.api.logs.step_table import ReadingWarning, SkippedRowsWarning
+from orangecontrib.edm.api.logs.step_table import (
+    ReadingWarning,
+    SkippedRowsWarning,
+    recount_opportunities,
+)
 from orangecontrib.edm.api.programs.course import CourseFeedback, course_feedback
 from orangecontrib.edm.api.programs.extractor import (
     ASTPatternExtractor,
@@ -51,6 +53,7 @@ from orangecontrib.edm.api.students.mastery_report import (
 from orangecontrib.edm.api.students.model import StudentLearner, StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import check_questions, question_table
 from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
+from orangecontrib.edm.api.tables import as_table, to_frame
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions

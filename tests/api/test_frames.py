@@ -6,8 +6,7 @@ from Orange.data import Table
 from pandas.testing import assert_frame_equal
 
 from orangecontrib import edm
-from orangecontrib.edm.api.frames import as_table, to_frame
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.tables import as_table, make_table, to_frame
 
 
 def test_a_result_keeps_its_names_and_order():

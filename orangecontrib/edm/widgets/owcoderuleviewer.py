@@ -23,12 +23,10 @@ from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.core.programs.feedback.digests import digest
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
 from orangecontrib.edm.widgets.parts.programs.rule_list import HEADINGS, RuleList, rules_under
 from orangecontrib.edm.widgets.parts.programs.side_by_side import SideBySide, program_list, split
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.style import ContentOrHint, Finding, plain_label
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HINT = (

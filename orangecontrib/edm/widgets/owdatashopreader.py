@@ -6,13 +6,12 @@ from Orange.data import Table
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Msg
 
+from orangecontrib.edm import DataShopOptions
+from orangecontrib.edm.api import InputError, Progress, part_of
 from orangecontrib.edm.api.logs.datashop import LoadedExport, load_export
 from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.samples import TUTOR_SAMPLE
 from orangecontrib.edm.api.steps import kc_heading
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
-from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.widgets.parts.controls import CheckList
 from orangecontrib.edm.widgets.parts.logs.reader import LogReader
 from orangecontrib.edm.widgets.parts.options import choice_option, saved, switch_option

@@ -22,13 +22,12 @@ from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import Choice, expert_box
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
-from orangecontrib.edm.widgets.parts.finding import Finding
 from orangecontrib.edm.widgets.parts.programs.advice_view import AdviceView
 from orangecontrib.edm.widgets.parts.programs.handout_buttons import HandoutButtons
 from orangecontrib.edm.widgets.parts.programs.mistake_list import MistakeList
 from orangecontrib.edm.widgets.parts.programs.side_by_side import program_list, split
+from orangecontrib.edm.widgets.parts.style import ContentOrHint, Finding
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HINT = "Connect the Data from the Program Reader: one exercise's programs, or a whole course's."

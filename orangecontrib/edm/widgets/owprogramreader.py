@@ -21,7 +21,7 @@ from orangecontrib.edm.api.programs.reading import (
 )
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.encodings import DATES, EncodingChoice, keep_western_default
+from orangecontrib.edm.widgets.parts.controls import DATES, EncodingChoice, keep_western_default
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.options import (
     choice_option,

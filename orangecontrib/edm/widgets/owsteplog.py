@@ -8,15 +8,13 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input
 
 from orangecontrib.edm.api import steps
+from orangecontrib.edm.api.logs import StepLogChoices, UnknownFullMarks, write_skills_sheet
 from orangecontrib.edm.api.logs.step_log_form import (
     ABOUT_MARKS,
     ReadingAttempt,
     SavedForm,
     attempt_reading,
 )
-from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
-from orangecontrib.edm.core.tables.marks import UnknownFullMarks
 from orangecontrib.edm.widgets.parts.logs.choices_form import ChoicesForm
 from orangecontrib.edm.widgets.parts.logs.question_grid import QuestionEditor
 from orangecontrib.edm.widgets.parts.logs.reader import LogReader

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from orangecontrib.edm import InputError, builtin_task, infer_beliefs, read_task
-from orangecontrib.edm.api.frames import to_frame
+from orangecontrib.edm.api.tables import to_frame
 from tests.belief_tasks import TASK, WORKED, log_of, write_sheets
 
 pytestmark = pytest.mark.filterwarnings("ignore::orangecontrib.edm.BeliefWarning")

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from orangecontrib.edm import read_programs
-from orangecontrib.edm.api.frames import as_table
 from orangecontrib.edm.api.programs.sharing import shareable_columns
 from orangecontrib.edm.api.programs.table import table_language, texts
+from orangecontrib.edm.api.tables import as_table
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import Domain
 
 from orangecontrib import edm
-from orangecontrib.edm.api.frames import to_frame
+from orangecontrib.edm.api.tables import to_frame
 from tests.step_tables import ordered, simulated_table, typed_table
 
 LEARNERS = [

@@ -21,7 +21,7 @@ from orangecontrib.edm import (
     sample_path,
     search_kc_model,
 )
-from orangecontrib.edm.api.frames import to_frame
+from orangecontrib.edm.api.tables import to_frame
 from tests.logs import typed
 
 

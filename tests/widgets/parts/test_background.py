@@ -7,7 +7,7 @@ from AnyQt.QtWidgets import QApplication, QWidget
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
+from orangecontrib.edm.widgets.parts.style import ContentOrHint
 
 
 class Shower(BackgroundWidget):

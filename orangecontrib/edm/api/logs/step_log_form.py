@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from Orange.data import Table
 
-from orangecontrib.edm.api.logs.recount import is_step_table, recounted_reading
 from orangecontrib.edm.api.logs.step_log import (
     SkillsSheet,
     Source,
@@ -15,7 +14,7 @@ from orangecontrib.edm.api.logs.step_log import (
     open_source,
     plan_source,
 )
-from orangecontrib.edm.api.logs.step_table import Reading
+from orangecontrib.edm.api.logs.step_table import Reading, is_step_table, recounted_reading
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.marks import grid
 from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers

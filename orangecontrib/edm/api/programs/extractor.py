@@ -7,7 +7,6 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variabl
 from Orange.data.util import get_unique_names
 from Orange.preprocess.preprocess import Preprocess
 
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.pattern_columns import (
     Matched,
@@ -17,7 +16,7 @@ from orangecontrib.edm.api.programs.pattern_columns import (
     pattern_forms,
 )
 from orangecontrib.edm.api.programs.reading import unparsed_programs
-from orangecontrib.edm.api.tables import make_table, text_column
+from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.languages.outline import Span

@@ -7,13 +7,13 @@ import numpy as np
 from Orange.base import Learner
 from Orange.data import Domain, Table, Variable
 
-from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import ARGUMENTS, Examples, read_arguments
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
 from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, Rule
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
+from orangecontrib.edm.api.tables import TableLike
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading.columns import (
     CODE_HEADINGS,

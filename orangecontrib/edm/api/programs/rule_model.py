@@ -10,14 +10,13 @@ from Orange.classification.rules import _RuleClassifier  # all that the CN2 Rule
 from Orange.data import Domain, Instance, Table
 from Orange.data.util import assure_array_dense
 
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import condition_text
 from orangecontrib.edm.api.programs.pattern_columns import Matcher, matcher_of
 from orangecontrib.edm.api.programs.reading import ProgramWarning
 from orangecontrib.edm.api.programs.reference import plain_reference
 from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, ModelFeatures, Rule
-from orangecontrib.edm.api.tables import make_table, text_column
+from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.rules.condition import Condition, evaluate

@@ -13,7 +13,6 @@ from Orange.data.util import get_unique_names_duplicates
 from Orange.evaluation import Results
 from Orange.evaluation.scoring import ClassificationScore
 
-from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.steps import (
     OUTCOME_VALUES,
     active_kc_model,
@@ -23,7 +22,7 @@ from orangecontrib.edm.api.steps import (
 )
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
 from orangecontrib.edm.api.students.model import StudentLearner, chances_of_success
-from orangecontrib.edm.api.tables import Column, make_table
+from orangecontrib.edm.api.tables import Column, TableLike, make_table
 from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.parallel import run_all

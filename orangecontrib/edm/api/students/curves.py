@@ -10,11 +10,10 @@ from Orange.base import Model
 from Orange.data import Table
 from Orange.data.util import get_unique_names_duplicates
 
-from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.steps import ITEM_FOLD, STUDENT_FOLD, as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.model import chances_of_success
-from orangecontrib.edm.api.tables import make_table, text_column
+from orangecontrib.edm.api.tables import TableLike, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.palette import COLORS

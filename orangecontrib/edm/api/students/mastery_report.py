@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from Orange.data import Table
 
-from orangecontrib.edm.api.frames import TableLike, to_frame
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.mastery import Mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
+from orangecontrib.edm.api.tables import TableLike, to_frame
 from orangecontrib.edm.core.files import PathLike, holds_set, replacing_set
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.writing import write_workbook

@@ -14,8 +14,7 @@ from Orange.widgets.utils.concurrent import ConcurrentMixin, ConcurrentWidgetMix
 from Orange.widgets.widget import Msg, OWWidget
 from orangewidget.io import PdfFormat, PngFormat, SvgFormat
 
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.api import InputError, Progress
 from orangecontrib.edm.widgets.parts.controls import add_folded
 from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker

@@ -5,14 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import (
     QComboBox,
-    QFormLayout,
     QListWidget,
     QListWidgetItem,
     QToolButton,
     QWidget,
 )
 from Orange.widgets import gui
-from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
@@ -41,27 +39,6 @@ ENCODING_TOOLTIP = (
     "computer writes them on Windows, and as Western elsewhere. If letters look wrong, "
     "choose the language of the computer that saved the file."
 )
-
-
-def add_name_box(widget: OWWidget, usual_name: str) -> None:
-    """The box in which a learner widget's `learner_name` setting is typed."""
-    gui.lineEdit(
-        widget.controlArea,
-        widget,
-        "learner_name",
-        box="Name",
-        orientation=Qt.Horizontal,
-        placeholderText=usual_name,
-        tooltip="The model goes by this name in other widgets.",
-        callback=widget.restart,
-    )
-
-
-def add_form(widget: OWWidget, title: str) -> QFormLayout:
-    """A titled box of labelled controls, in the widget's control area."""
-    form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-    gui.widgetBox(widget.controlArea, title, orientation=form)
-    return form
 
 
 def expert_box(parent: QWidget, title: str = "Expert settings") -> QWidget:

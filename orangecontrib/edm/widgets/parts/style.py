@@ -7,7 +7,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QColor, QFont, QPalette
 from AnyQt.QtWidgets import QLabel, QPushButton, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
-from orangecontrib.edm.core.palette import COLORS
+from orangecontrib.edm.api import COLORS
 
 LINE_STYLES = (Qt.SolidLine, Qt.DashLine, Qt.DotLine, Qt.DashDotLine)
 

@@ -9,7 +9,6 @@ import pandas as pd
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api import steps as columns
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.logs.step_table import NO_KC as LACKS_A_KC
 from orangecontrib.edm.api.logs.step_table import REASON
 from orangecontrib.edm.api.steps import active_kc_model, as_step_table, kc_columns, use_kc_model
@@ -20,7 +19,7 @@ from orangecontrib.edm.api.students.kc_models.ordered_table import (
     read_factors,
     step_names,
 )
-from orangecontrib.edm.api.tables import Columns, make_table, text_column
+from orangecontrib.edm.api.tables import Columns, TableLike, as_table, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input
 from orangecontrib.edm.core.logs.datashop.kc_file import read_kc_file, varied_note, write_kc_file

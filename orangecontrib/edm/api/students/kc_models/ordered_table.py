@@ -11,9 +11,8 @@ import pandas as pd
 from Orange.data import Table, Variable
 
 from orangecontrib.edm.api import steps as columns
-from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.students.coding import coded_items
-from orangecontrib.edm.api.tables import text_column
+from orangecontrib.edm.api.tables import TableLike, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, PLACE_HEADINGS, TIMES
 from orangecontrib.edm.core.logs.step_log import Places

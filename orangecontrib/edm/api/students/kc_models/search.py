@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, Table
 
-from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.steps import (
     active_kc_model,
     as_step_table,
@@ -20,7 +19,7 @@ from orangecontrib.edm.api.students.kc_models.ordered_table import (
     factor_columns,
     read_factors,
 )
-from orangecontrib.edm.api.tables import Columns, make_table
+from orangecontrib.edm.api.tables import Columns, TableLike, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.kc_models.candidates import (

@@ -7,10 +7,15 @@ from typing import Any
 from AnyQt.QtCore import QSignalBlocker
 from AnyQt.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QLineEdit, QWidget
 
+from orangecontrib.edm.api.logs import (
+    GRADEBOOK,
+    LOG,
+    STEP_TABLE,
+    UnclearDates,
+    parse_pass_mark,
+    several,
+)
 from orangecontrib.edm.api.logs.step_log_form import ReadingAttempt
-from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, several
-from orangecontrib.edm.core.tables.marks import parse_pass_mark
-from orangecontrib.edm.core.tables.times import UnclearDates
 from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
 from orangecontrib.edm.widgets.parts.logs.reader import LogReader
 from orangecontrib.edm.widgets.parts.options import OptionBox

@@ -19,8 +19,7 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
-from orangecontrib.edm.core.logs.marks.grid import QuestionGrid
-from orangecontrib.edm.core.tables.cells import as_numbers
+from orangecontrib.edm.api.logs import QuestionGrid, as_numbers
 from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button, text_color
 
 HEADINGS = {

@@ -13,13 +13,13 @@ from orangecontrib.edm.core.files import holds_set
 from orangecontrib.edm.core.programs.feedback.handouts import FEEDBACK_PAGES
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.widgets.parts.background import SideJob
 from orangecontrib.edm.widgets.parts.dialogs import (
     ask_for_folder,
     ask_to_replace,
     ask_where_to_save,
     start_folder,
 )
-from orangecontrib.edm.widgets.parts.side_job import SideJob
 from orangecontrib.edm.widgets.parts.style import plain_label
 
 PAGES, PRINTOUT, COMMENTS, WORKSHEET, LECTURE, KIT = (
