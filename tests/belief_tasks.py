@@ -7,7 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from orangecontrib.edm import MDPTask, Play
-from orangecontrib.edm.api.beliefs.logs import log_table
+from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.beliefs.tasks.log import LOG_COLUMNS
 from orangecontrib.edm.core.beliefs.tasks.rows import Row, SheetRows
 
 TASK = """state,action,next,probability,reward,ends
@@ -43,7 +44,7 @@ def log_of(episodes):
         for number, (student, states, actions) in enumerate(episodes)
         for step, (state, action) in enumerate(itertools.zip_longest(states, actions, fillvalue=""))
     ]
-    return log_table("Log", *zip(*rows, strict=True))
+    return make_table("Log", dict(zip(LOG_COLUMNS, zip(*rows, strict=True), strict=True)))
 
 
 def random_presses(task, students, episodes, actions, seed):

@@ -9,6 +9,7 @@ from AnyQt.QtGui import QDropEvent
 from AnyQt.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
+from Orange.widgets.tests.utils import simulate
 
 from orangecontrib.edm import Play, builtin_task, infer_beliefs, read_action_log, read_task
 from orangecontrib.edm.widgets.owmdpbeliefinference import OWMDPBeliefInference
@@ -25,6 +26,13 @@ class Helpers:
         self.wait_until_finished(widget, timeout=60_000)
         return self.get_output(name, widget)
 
+    def pick(self, option, label):
+        simulate.combobox_activate_item(self.widget.fields[option], label)
+
+    def enter(self, option, text):
+        self.widget.fields[option].setText(text)
+        self.widget.fields[option].editingFinished.emit()
+
     def finish(self, job):
         self.process_events(lambda: job.task is None, timeout=60_000)
 
@@ -39,8 +47,8 @@ class TestTask(Helpers, WidgetTest):
         self.widget = self.create_widget(OWMDPTask)
 
     def choose(self, task, log):
-        self.widget.task_box.setCurrentText(task)
-        self.widget.log_box.setCurrentText(log)
+        self.pick("task", task)
+        self.pick("log", log)
         self.wait_until_finished(timeout=60_000)
 
     def test_the_cursor_stays_in_the_name_while_a_new_game_is_made(self):
@@ -55,20 +63,20 @@ class TestTask(Helpers, WidgetTest):
         chosen = (str(self.folder / name), "")
         with patch.object(QFileDialog, "getSaveFileName", return_value=chosen):
             button.click()
-        self.finish(self.widget.saving)
+        self.finish(self.widget.saver)
 
     def test_it_simulates_as_a_script_does_and_keeps_its_settings(self):
         self.choose("Microbe", "Simulate a class")
-        self.widget.task_forms["microbe"].controls["most"].setValue(4)
+        self.widget.fields["most"].setValue(4)
         task = self.output("Task")
-        self.widget.simulation_form.controls["students"].setValue(7)
+        self.widget.fields["students"].setValue(7)
         expected = builtin_task("microbe", most=4).simulate(7).metas.tolist()
         assert self.output("Log").metas.tolist() == expected
         assert self.output("Task") is task
         assert len(self.output("Known Beliefs")) == len(self.output("Simulated Students")) == 7
         assert self.output("Log", self.reopened()).metas.tolist() == expected
 
-        self.widget.task_forms["microbe"].controls["most"].setValue(1)
+        self.widget.fields["most"].setValue(1)
         assert self.output("Task") is self.output("Log") is None
         assert "at most 1" in str(self.widget.Error.failed)
         assert (
@@ -111,7 +119,7 @@ class TestTask(Helpers, WidgetTest):
         assert len(self.output("Log", self.create_widget(OWMDPTask, stored_settings=old))) == 1
 
     def test_the_experiment_logs_plans_and_stated_beliefs(self):
-        self.widget.play_form.controls["experiment"].setCurrentIndex(1)
+        self.pick("experiment", "Explore, then plan a flight")
         self.choose("Spaceship", "Play")
         panel = self.widget.panel
         panel.buttons["button 3"].click()
@@ -138,7 +146,7 @@ class TestTask(Helpers, WidgetTest):
         )
 
     def test_a_room_plays_saves_and_pools(self):
-        self.widget.code_form.set("code", "otter")
+        self.enter("code", "otter")
         self.choose("Spaceship", "Play")
         panel = self.widget.panel
         for file in "a.xlsx", "b.xlsx":
@@ -154,7 +162,7 @@ class TestTask(Helpers, WidgetTest):
         assert "kept apart" in str(self.widget.Warning.notes)
         assert len(self.output("Log", reopened := self.reopened())) == 2
         assert "Sam" not in str(reopened.settingsHandler.pack_data(reopened))
-        self.widget.code_form.set("code", "")
+        self.enter("code", "")
         assert self.output("Log", self.widget) is None
         assert "code otter" in str(self.widget.Error.failed)
 
@@ -185,21 +193,21 @@ class TestTask(Helpers, WidgetTest):
         panel = self.widget.panel
         assert panel.goal.text().startswith("Get x on its own")
         wrong = "add 3" if "+" in panel.state.text() else "subtract 3"
-        while not self.widget.play.is_over:
+        while not panel.play.is_over:
             assert not panel.feedback_button.isEnabled()
             panel.buttons[wrong].click()
         for control, is_over in (panel.feedback_button, False), (panel.finish_button, True):
             control.click()
-            self.finish(panel.feedback.job)
-            assert f"you chose '{wrong}' as if" in panel.feedback.text.toPlainText()
-            assert panel.feedback.bars.marks_truth == is_over
+            self.finish(panel.job)
+            assert f"you chose '{wrong}' as if" in panel.told.toPlainText()
+            assert panel.bars.bars[0].beliefs[0].is_marked_true == is_over
             assert self.output("Log").attributes["still playing"] != is_over
         panel.next_button.click()
         assert panel.feedback.isHidden()
 
     def test_the_inference_gives_no_answer_away_until_finish(self):
-        self.widget.task_forms["spaceship"].controls["buttons"].setValue(4)
-        self.widget.code_form.set("code", "otter")
+        self.widget.fields["buttons"].setValue(4)
+        self.enter("code", "otter")
         self.choose("Spaceship", "Play")
         inference = self.create_widget(OWMDPBeliefInference)
         panel = self.widget.panel
@@ -210,7 +218,7 @@ class TestTask(Helpers, WidgetTest):
             self.output("Students", inference)
             assert inference.heat_map.isHidden() == is_secret
             assert ("press Finish" in inference.panel.feedback.toPlainText()) == is_secret
-            orders = {tuple(name for name, _, _ in bar) for bar in inference.panel.bars.segments}
+            orders = {tuple(each.name for each in bar.beliefs) for bar in inference.panel.bars.bars}
             assert orders == {("down", "left", "random", "right", "up")}
 
     def test_playing_and_its_inference_fit_side_by_side(self):
@@ -220,7 +228,7 @@ class TestTask(Helpers, WidgetTest):
         inference = self.create_widget(OWMDPBeliefInference)
         self.send_signals([("Task", task), ("Log", log)], widget=inference)
         self.output("Students", inference)
-        assert not inference.panel.bars.marks_truth
+        assert not any(each.is_marked_true for each in inference.panel.bars.bars[0].beliefs)
         for window in self.widget, inference:
             window.resize(675, 660)
             window.show()
@@ -281,20 +289,18 @@ class TestInference(Helpers, WidgetTest):
         self.send_signals([("Task", self.task), ("Log", self.simulated.log)])
 
     def test_settings_give_what_a_script_gives(self):
-        controls = self.widget.form.controls | self.widget.expert_form.controls
-        controls["change"].setCurrentText("are fixed")
-        controls["backup"].setCurrentText("ignored")
-        controls["class_prior"].setCurrentIndex(1)
-        controls["discount"].setValue(0.8)
-        controls["betas"].setText("1 2")
-        controls["betas"].editingFinished.emit()
+        self.pick("change", "are fixed")
+        self.pick("backup", "ignored")
+        self.pick("class_prior", "the class's")
+        self.widget.fields["discount"].setValue(0.8)
+        self.enter("betas", "1 2")
         expected = infer_beliefs(
             self.task, self.simulated.log, 0.8, "max", [1, 2], True, change=0, warn=False
         )
         assert pytest.approx(expected.belief_table().X) == self.output("Beliefs").X
         assert self.widget.Information.unusual.is_shown()
         assert self.reopened().options == self.widget.options
-        controls["per_episode"].setCurrentIndex(1)
+        self.pick("per_episode", "each episode")
         assert len(self.output("Students")) == 72
 
     def test_the_selected_student_is_shown_and_kept(self):
@@ -305,7 +311,7 @@ class TestInference(Helpers, WidgetTest):
         self.output("Students")
         self.finish(self.widget.panel.job)
         assert set(self.widget.panel.detail.beliefs.get_column("Student")) == {"simulated 05"}
-        assert len(self.widget.panel.plot.listDataItems()) == 2
+        assert len(self.widget.panel.plot.chart.panels[0].marks) == 2
         self.widget.grab()
         assert "simulated" not in str(self.widget.settingsHandler.pack_data(self.widget))
 
@@ -320,10 +326,10 @@ class TestInference(Helpers, WidgetTest):
         self.widget.grab()
         picture = panel.bars.viewport().grab().toImage()
         row = panel.bars.visualItemRect(panel.bars.item(0))
-        fills = {color(number).name() for _, _, number in panel.bars.segments[0]}
-        across = [picture.pixelColor(x, row.bottom() - 7).name() for x in range(picture.width())]
+        fills = {color(each.color).name() for each in panel.bars.bars[0].beliefs}
+        across = [picture.pixelColor(x, row.bottom() - 6).name() for x in range(picture.width())]
         assert sum(each in fills for each in across) > 130
-        assert panel.plot.getPlotItem().size().width() <= panel.plot.width()
+        assert panel.plot.scene().itemsBoundingRect().width() <= panel.plot.width() + 2
         assert heat_map.horizontalHeader().length() <= heat_map.viewport().width()
 
         task = builtin_task("microbe")

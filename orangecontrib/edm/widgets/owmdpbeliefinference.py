@@ -1,33 +1,74 @@
-from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QSplitter, QTabWidget
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QSplitter
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
-from orangecontrib.edm.api.beliefs.agreement import Agreement
+from orangecontrib.edm.api import InputError, Progress
 from orangecontrib.edm.api.beliefs.play import LATEST_PLAYER, MID_GAME, STILL_PLAYING
-from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
+from orangecontrib.edm.api.beliefs.result import (
+    Agreement,
+    BeliefResult,
+    infer_beliefs,
+)
 from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task
-from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.beliefs.controls import Form, fill_half_of_screen
+from orangecontrib.edm.widgets.parts.beliefs import add_options, chosen, fill_half_of_screen
 from orangecontrib.edm.widgets.parts.beliefs.misconception_map import MisconceptionMap
-from orangecontrib.edm.widgets.parts.beliefs.plots import CalibrationPlot
 from orangecontrib.edm.widgets.parts.beliefs.student_panel import StudentPanel
-from orangecontrib.edm.widgets.parts.controls import expert_box
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
 from orangecontrib.edm.widgets.parts.figures import Figures
-from orangecontrib.edm.widgets.parts.finding import Finding
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.widgets.parts.options import (
+    choice_option,
+    number_option,
+    saved,
+    text_option,
+)
+from orangecontrib.edm.widgets.parts.plot import ChartView
+from orangecontrib.edm.widgets.parts.style import ContentOrHint, plain_label, tabs_of
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
+MODEL_OPTIONS = {
+    "change": choice_option(
+        None,
+        "Beliefs",
+        "People learn while they play. The published model takes beliefs to be fixed.",
+        {"may change": None, "are fixed": 0},
+    ),
+    "per_episode": choice_option(
+        False,
+        "Infer for",
+        "Use all of a student's episodes together, or take each alone.",
+        {"each student": False, "each episode": True},
+    ),
+}
+EXPERT_OPTIONS = {
+    "class_prior": choice_option(
+        False,
+        "Prior",
+        "Learning the prior lets what is common in the class inform each student's result.",
+        {"the task's": False, "the class's": True},
+    ),
+    "discount": number_option(
+        0.95, "Patience", "What a reward one step later is worth to a student (the discount).", 0, 1
+    ),
+    "backup": choice_option(
+        "noisy",
+        "Later slips",
+        "Whether students allow for their own later slips (the noisy backup), or expect to make "
+        "none (the max backup).",
+        {"allowed for": "noisy", "ignored": "max"},
+    ),
+    "betas": text_option(
+        "",
+        "Sureness",
+        "How surely a student may choose what seems best (the betas), from 0 (at random) upward. "
+        "List the values to try, such as 0.5 1 2, or leave it empty.",
+        prompt="automatic",
+    ),
+}
 MEANINGS = {
     "Flagged": "Students who acted on a misconception and hold it now, at 75% or more.",
     "Corrected": "Students who held a misconception, and put it right during play.",
@@ -49,7 +90,10 @@ COMMON_COLUMNS = (
     *("No Evidence", "Cost", "Settling Start"),
 )
 FEEDBACK_COLUMNS = ("Student", "Rank", "Topic", "Belief", "Feedback")
-USUAL_OPTIONS = {"class_prior": False, "discount": 0.95, "backup": "noisy", "betas": ""}
+HINT = (
+    "Connect both the Task and the Log output of an MDP Task widget. Each takes a link of its "
+    "own. In Play, make a move."
+)
 LEGEND = (
     "A cell is the chance that a student holds a misconception now.\n\nearlier: held, then "
     "corrected\navoided: never played, so not settled\nblank: the log says nothing\n\n"
@@ -57,7 +101,7 @@ LEGEND = (
 )
 
 
-class Result(NamedTuple):
+class InferredTables(NamedTuple):
     inferred: BeliefResult
     students: Table
     beliefs: Table
@@ -69,7 +113,7 @@ class Result(NamedTuple):
 
 def infer(
     task: MDPTask, log: Table, known: Table | None, options: dict[str, Any], progress: Progress
-) -> Result:
+) -> InferredTables:
     inferred = infer_beliefs(task, log, **options, warn=False, progress=progress)
     agreement, notes = None, list(inferred.notes)
     if known is not None:
@@ -79,7 +123,7 @@ def infer(
         except InputError as error:
             notes.insert(0, f"The known beliefs are not compared. {error}")
     tables = inferred.student_table(), inferred.belief_table(), inferred.misconception_table()
-    return Result(inferred, *tables, inferred.feedback_table(), agreement, notes)
+    return InferredTables(inferred, *tables, inferred.feedback_table(), agreement, notes)
 
 
 class OWMDPBeliefInference(BackgroundWidget):
@@ -92,6 +136,7 @@ class OWMDPBeliefInference(BackgroundWidget):
         "feedback, hints"
     )
     graph_name = "picture"
+    window_size = (1280, 660)
 
     class Inputs:
         task = Input("Task", MDPTask)
@@ -114,16 +159,27 @@ class OWMDPBeliefInference(BackgroundWidget):
         )
 
     settings_version = 2
-    options = Setting({"per_episode": False, **USUAL_OPTIONS}, schema_only=True)
+    options = saved({})
 
     def __init__(self) -> None:
         super().__init__()
         self.mdp_task: MDPTask | None = None
         self.log: Table | None = None
         self.known: Table | None = None
-        self.result: Result | None = None
-        self._selected = ""  # not a setting, since a workflow holds no student's name
-        self._add_controls()
+        self.result: InferredTables | None = None
+        self._selected = ""  # This is not a setting, since a workflow holds no student's name.
+
+        self.fields = add_options(
+            self.option_box("Model"), MODEL_OPTIONS, self.options, self.restart
+        )
+        self.fields |= add_options(
+            self.expert_options(), EXPERT_OPTIONS, self.options, self.restart
+        )
+        self.figures = Figures(MEANINGS)
+        self.option_box("Class").add_row(self.figures)
+        legend = plain_label(LEGEND)
+        legend.setFixedWidth(220)
+        self.controlArea.layout().addWidget(legend)
 
         self.heat_map, self.panel = MisconceptionMap(), StudentPanel()
         self.heat_map.rows_selected.connect(self._student_chosen)
@@ -136,10 +192,12 @@ class OWMDPBeliefInference(BackgroundWidget):
             for _ in range(3)
         )
         self.feedback_view.setWordWrap(True)
-        self.feedback_view.verticalHeader().setDefaultSectionSize(
-            3 * self.fontMetrics().height() + 8
+        three_lines = 3 * self.fontMetrics().height() + 8
+        self.feedback_view.verticalHeader().setDefaultSectionSize(three_lines)
+        self.calibration = ChartView(
+            "Dots on the diagonal mean that the probabilities can be taken at face value. "
+            "Larger dots stand for more comparisons."
         )
-        self.calibration = CalibrationPlot()
         agreement = QSplitter(Qt.Horizontal)
         agreement.addWidget(self.agreement_view)
         agreement.addWidget(self.calibration)
@@ -147,24 +205,19 @@ class OWMDPBeliefInference(BackgroundWidget):
         self.agreement_page = ContentOrHint(
             agreement, "Connect stated or true beliefs to Known Beliefs, to check the inference."
         )
-        self.tabs = QTabWidget()
-        self.tabs.addTab(students, "Students")
-        self.tabs.addTab(self.feedback_view, "Feedback")
-        self.tabs.addTab(self.common_view, "How common")
-        self.tabs.addTab(self.agreement_page, "Agreement")
-        self.tabs.currentChanged.connect(lambda _tab: self._fill_tables())
-        self.content = ContentOrHint(self.tabs, "")
-        self.finding = Finding()
-        self.mainArea.layout().addWidget(self.finding)
-        self.mainArea.layout().addWidget(self.content, 1)
-        self.restart()
+        self.tabs = tabs_of(
+            {
+                "Students": students,
+                "Feedback": self.feedback_view,
+                "How common": self.common_view,
+                "Agreement": self.agreement_page,
+            }
+        )
+        self.set_main_area(HINT, self.tabs)
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], _version: int) -> None:
         settings.pop("selected_student", None)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1280, 660)
 
     def setVisible(self, visible: bool) -> None:
         # Without a log, it may be waiting for a player's first move.
@@ -175,63 +228,11 @@ class OWMDPBeliefInference(BackgroundWidget):
     @property
     def picture(self) -> Any:
         """What Save Image saves."""
-        if (
-            self.tabs.currentWidget() is self.agreement_page
-            and self.result
-            and self.result.agreement
-        ):
+        if self.tabs.currentWidget() is self.agreement_page and self.agreement_page.has_content():
             return self.calibration
         if self.tabs.currentIndex() == 0 and self.panel.tabs.currentWidget() is self.panel.plot:
             return self.panel.plot
         return self.heat_map.picture
-
-    def _add_controls(self) -> None:
-        self.form = Form(self.options, self.restart)
-        self.form.choice(
-            "change",
-            "Beliefs",
-            "People learn while they play. The published model takes beliefs to be fixed.",
-            {"may change": None, "are fixed": 0},
-        )
-        self.form.choice(
-            "per_episode",
-            "Infer for",
-            "Use all of a student's episodes together, or take each alone.",
-            {"each student": False, "each episode": True},
-        )
-        self.form.setFixedWidth(200)
-        gui.vBox(self.controlArea, "Model").layout().addWidget(self.form)
-        self.expert_form = form = Form(self.options, self.restart)
-        form.choice(
-            "class_prior",
-            "Prior",
-            "Learning the prior lets what is common in the class inform each student's result.",
-            {"the task's": False, "the class's": True},
-        )
-        tooltip = "What a reward one step later is worth to a student (the discount)."
-        form.number("discount", "Patience", tooltip, 0, 1)
-        form.choice(
-            "backup",
-            "Later slips",
-            "Whether students allow for their own later slips (the noisy backup), or expect to "
-            "make none (the max backup).",
-            {"allowed for": "noisy", "ignored": "max"},
-        )
-        form.text(
-            "betas",
-            "Sureness",
-            "How surely a student may choose what seems best (the betas), from 0 (at random) "
-            "upward. List the values to try, such as 0.5 1 2, or leave it empty.",
-            "automatic",
-        )
-        form.setFixedWidth(200)
-        expert_box(self.controlArea).layout().addWidget(form)
-        self.figures = Figures(MEANINGS)
-        gui.vBox(self.controlArea, "Class").layout().addWidget(self.figures)
-        legend = plain_label(LEGEND)
-        legend.setFixedWidth(200)
-        self.controlArea.layout().addWidget(legend)
-        gui.rubber(self.controlArea)
 
     @Inputs.task
     def set_task(self, task: MDPTask | None) -> None:
@@ -247,51 +248,41 @@ class OWMDPBeliefInference(BackgroundWidget):
 
     def restart(self) -> None:
         task, log, known = self.mdp_task, self.log, self.known
-        needs = "both the Task and the Log output" if log is None else "the Task output"
-        self.content.hint.setText(
-            f"Connect {needs} of an MDP Task widget. Each takes a link of its own."
-            if task is None
-            else "Connect the Log output of MDP Task too, by a second link. In Play, make a move."
-            if log is None
-            else ""
-        )
         if task is None or log is None:
             self.clear()
             return
-        self.Information.unusual(shown=not USUAL_OPTIONS.items() <= self.options.items())
-        options = self.options | {"betas": self.options["betas"] or None}
+        is_usual = chosen(EXPERT_OPTIONS, self.options) == chosen(EXPERT_OPTIONS, {})
+        self.Information.unusual(shown=not is_usual)
+        options = chosen(MODEL_OPTIONS | EXPERT_OPTIONS, self.options)
+        options["betas"] = options["betas"].strip() or None
         self.run(lambda progress: infer(task, log, known, options, progress))
 
-    def show_result(self, result: Result | None) -> None:
-        self.result, agreement = result, result.agreement if result else None
-        self.Outputs.students.send(result.students if result else None)
-        self.Outputs.beliefs.send(result.beliefs if result else None)
-        self.Outputs.misconceptions.send(result.misconceptions if result else None)
-        self.Outputs.feedback.send(result.feedback if result else None)
+    def show_result(self, result: InferredTables | None) -> None:
+        self.result = result
+        agreement = result.agreement if result else None
+        self.send_from(result, "students", "beliefs", "misconceptions", "feedback")
         self.Outputs.agreement.send(agreement.table if agreement else None)
-        notes = result.notes if result else []
-        self.Warning.notes("\n".join(notes), shown=bool(notes))
+        notes = "\n".join(result.notes if result else [])
+        self.Warning.notes(notes, shown=bool(notes))
         self.content.show_content(result is not None)
-        self.figures.set_values(_figures(result) if result else {})
-        self.finding.setText(result.inferred.finding() if result else "")
-        self._fill_tables()
         self.agreement_page.show_content(agreement is not None)
-        if agreement:
-            self.calibration.show_calibration(agreement.calibration)
+        self.panel.clear()
         if result is None:
+            self.figures.set_values({})
             self.heat_map.clear()
-            self.panel.clear()
-        else:
-            self._show_students(result.inferred)
-
-    def _fill_tables(self, *, even_if_hidden: bool = False) -> None:
-        """Sizing their columns would slow each move in Play, so they wait until they are seen."""
-        result = self.result if even_if_hidden or self.tabs.currentIndex() else None
-        self.common_view.set_table(result.misconceptions if result else None, COMMON_COLUMNS)
-        self.feedback_view.set_table(result.feedback if result else None, FEEDBACK_COLUMNS)
-        self.agreement_view.set_table(
-            result.agreement.table if result and result.agreement else None
-        )
+            return
+        figures = result.inferred.figures()
+        if agreement:
+            figures["Agreement"] = f"{agreement.agreement:.1%}"
+            figures["Confidence"] = f"{agreement.confidence:.1%}"
+            figures["Calibration Error"] = f"{agreement.calibration_error:.3f}"
+            self.agreement_view.set_table(agreement.table)
+            self.calibration.show_chart(agreement.chart)
+        self.figures.set_values(figures)
+        self.finding.setText(result.inferred.finding())
+        self.common_view.set_table(result.misconceptions, COMMON_COLUMNS)
+        self.feedback_view.set_table(result.feedback, FEEDBACK_COLUMNS)
+        self._show_students(result.inferred)
 
     def _show_students(self, inferred: BeliefResult) -> None:
         self.heat_map.show_result(inferred)
@@ -300,8 +291,8 @@ class OWMDPBeliefInference(BackgroundWidget):
         # Someone who is playing wants to watch their own beliefs.
         students = inferred.inference.evidence.students
         playing = np.flatnonzero(students == self._of_play(LATEST_PLAYER))
-        chosen = np.flatnonzero(inferred.names == self._selected)
-        self.heat_map.selectRow(int([*playing[-1:], *chosen, 0][0]))
+        selected = np.flatnonzero(inferred.names == self._selected)
+        self.heat_map.selectRow(int([*playing[-1:], *selected, 0][0]))
 
     def _student_chosen(self, rows: list[int]) -> None:
         if self.result is not None and rows:
@@ -316,55 +307,25 @@ class OWMDPBeliefInference(BackgroundWidget):
     def _of_play(self, attribute: str) -> Any:
         return None if self.log is None else self.log.attributes.get(attribute)
 
-    def send_report(self) -> None:
-        if self.result is None:
-            return
-        self._fill_tables(even_if_hidden=True)
+    def report_result(self) -> None:
+        assert self.result is not None
         inferred = self.result.inferred
         betas = ", ".join(f"{beta:g}" for beta in inferred.betas)
-        settings = self.form.shown_values() | self.expert_form.shown_values() | {"Sureness": betas}
-        model = {"Task": escape(inferred.task.title), **settings}
-        self.report_paragraph(escape(self.finding.text()))
-        self.report_items("Model", model)
-        self.report_items("Class", self.figures.values)
-        for note in self.result.notes:
-            self.report_paragraph(escape(note))
-        self.report_raw("How common each misconception is", self.common_view.as_html())
-        self.report_raw("Feedback", self.feedback_view.as_html())
+        self.report_lines(
+            {"Task": inferred.task.title, "Betas": betas, **self.figures.values}.items()
+        )
+        self.report_sentences(*self.result.notes)
+        self.report_view("How common each misconception is", self.common_view)
+        self.report_view("Feedback", self.feedback_view)
         if self.result.agreement:
-            self.report_raw("Agreement with known beliefs", self.agreement_view.as_html())
-        self.report_paragraph("Selected student", escape(self.panel.summary.text()))
-        self.report_paragraph(escape(self.panel.feedback.toPlainText()))
+            self.report_view("Agreement with known beliefs", self.agreement_view)
+        self.report_sentences(self.panel.summary.text(), self.panel.feedback.toPlainText())
 
     def onDeleteWidget(self) -> None:
         self.panel.job.shutdown()
         super().onDeleteWidget()
 
 
-def _figures(result: Result) -> dict[str, str]:
-    inference, agreement = result.inferred.inference, result.agreement
-    students = inference.evidence.students
-    marked = {
-        "Flagged": inference.is_flagged,
-        "Corrected": inference.is_corrected,
-        "Avoided": inference.is_avoided,
-    }
-    figures = {"Students": f"{len(set(students)):,}"}
-    figures |= {
-        name: f"{len(set(students[cells.any(axis=1)])):,}" for name, cells in marked.items()
-    }
-    if inference.changes:
-        figures["Chance of Change"] = f"{result.inferred.change:.0%}"
-    if agreement:
-        figures["Agreement"] = f"{agreement.agreement:.1%}"
-        figures["Confidence"] = f"{agreement.confidence:.1%}"
-        figures["Calibration Error"] = f"{agreement.calibration_error:.3f}"
-    return figures
-
-
 if __name__ == "__main__":
     spaceship = builtin_task("spaceship")
-    simulated = spaceship.simulate_class(30)
-    WidgetPreview(OWMDPBeliefInference).run(
-        set_task=spaceship, set_log=simulated.log, set_known=simulated.beliefs
-    )
+    WidgetPreview(OWMDPBeliefInference).run(set_task=spaceship, set_log=spaceship.simulate(30))

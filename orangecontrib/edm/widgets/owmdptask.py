@@ -1,44 +1,106 @@
 from functools import partial
-from html import escape
 from pathlib import Path
 from secrets import token_hex
 from typing import Any, NamedTuple
 
-from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QInputDialog, QMessageBox, QTabWidget
+from AnyQt.QtGui import QDropEvent
+from AnyQt.QtWidgets import QInputDialog, QMessageBox
 from Orange.data import Table
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
-from orangecontrib.edm.api.beliefs.logs import action_log_reading
-from orangecontrib.edm.api.beliefs.play import MID_GAME, STILL_PLAYING, Play
+from orangecontrib.edm.api import Progress, counted, part_of
+from orangecontrib.edm.api.beliefs.logs import action_log_reading, draft_task
+from orangecontrib.edm.api.beliefs.play import MID_GAME, STILL_PLAYING, UNNAMED, Phase, Play
 from orangecontrib.edm.api.beliefs.task import (
+    BUILTINS,
     OWN_SHEETS,
     MDPTask,
+    Spaceship,
     TaskPreview,
+    builtin_task,
+    read_task,
 )
-from orangecontrib.edm.core.beliefs.play.game import UNNAMED, Phase
-from orangecontrib.edm.core.beliefs.tasks.builtin.spaceship import Spaceship
-from orangecontrib.edm.core.progress import Progress, part_of
-from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.widgets.parts.beliefs.controls import fill_half_of_screen
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.beliefs import add_options, chosen, fill_half_of_screen
 from orangecontrib.edm.widgets.parts.beliefs.play_panel import PlayPanel
 from orangecontrib.edm.widgets.parts.beliefs.preview_page import ContentOrMistakes, PreviewPage
-from orangecontrib.edm.widgets.parts.beliefs.task_controls import TaskControls
-from orangecontrib.edm.widgets.parts.empty_state import ContentOrHint
-from orangecontrib.edm.widgets.parts.encodings import keep_western_default
-from orangecontrib.edm.widgets.parts.finding import Finding
+from orangecontrib.edm.widgets.parts.controls import keep_western_default
+from orangecontrib.edm.widgets.parts.file_picker import FilePicker
+from orangecontrib.edm.widgets.parts.options import (
+    choice_option,
+    encoding_option,
+    number_option,
+    saved,
+    text_option,
+)
+from orangecontrib.edm.widgets.parts.style import ContentOrHint, column_of, push_button, tabs_of
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
+BOX_WIDTH = 290  # pixels, whichever controls are shown
+SHEETS = "Tables (*.xlsx *.xls *.ods *.csv *.tsv *.txt *.gz *.zip)"
 NO_SHEETS = (
     "Choose a workbook with a Task and a Beliefs sheet, a file for each, or connect them as "
     "tables. To write your own, press Save Template and edit the equation-solving task."
 )
+TASK = choice_option(
+    Spaceship.name,
+    "",
+    "The game that students play.",
+    {name.title(): name for name in BUILTINS} | {"My own sheets": OWN_SHEETS},
+)
+CODE = text_option(
+    "",
+    "Game code",
+    "Any word shuffles the buttons, in the same way for everyone who types it.",
+    prompt="from your leader",
+)
+LOG = choice_option(
+    "simulate",
+    "",
+    "Where the students' actions come from.",
+    {"Simulate a class": "simulate", "Play": "play", "Read files": "file"},
+)
+EXPERIMENT = choice_option(
+    False,
+    "",
+    "In the published experiment, people explored freely, then typed whole flights in advance. "
+    "Only those plans are logged.",
+    {"See every move": False, "Explore, then plan a flight": True},
+)
+SHARES = {"none": 0} | {f"{share:.0%}": share for share in (0.25, 0.5, 0.75, 1.0)}
+SIMULATION = {
+    "students": number_option(30, "Students", "How many students to simulate.", 1, 100_000),
+    "episodes": number_option(6, "Episodes", "How many times each student plays.", 1, 100),
+    "planned": choice_option(
+        False,
+        "They",
+        "Whether students see where each action took them before they choose the next.",
+        {"see every move": False, "plan in advance": True},
+    ),
+    "correct": choice_option(
+        None,
+        "Beliefs",
+        "How often a student holds the correct belief about a topic.",
+        {"drawn from the prior": None} | {f"{p:.0%} correct": p for p in (0.5, 0.7, 0.9, 1.0)},
+    ),
+    "learners": choice_option(
+        0,
+        "Learners",
+        "The share of students who put all their beliefs right halfway through their episodes.",
+        SHARES,
+    ),
+    "betas": choice_option(
+        None,
+        "Sureness",
+        "How surely students choose what they think is best (beta).",
+        {"mixed": None, "0, at random": 0} | {str(b): b for b in (0.25, 0.5, 1, 2, 4, 8)},
+    ),
+    "seed": number_option(0, "Seed", "Another number gives another class.", 0, 999_999),
+}
 
 
-class Result(NamedTuple):
+class TaskWithLog(NamedTuple):
     task: MDPTask
     preview: TaskPreview
     log: Table | None = None
@@ -47,7 +109,7 @@ class Result(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class OWMDPTask(TaskControls):
+class OWMDPTask(BackgroundWidget):
     name = "MDP Task"
     description = "Choose or describe a game, then simulate a class, play it or read a log of it."
     icon = "icons/mdp-task.svg"
@@ -57,6 +119,7 @@ class OWMDPTask(TaskControls):
         "action log, pool logs, misconception"
     )
     graph_name = "preview.diagram"
+    window_size = (1120, 640)
 
     class Inputs:
         task_sheet = Input("Task Sheet", Table)
@@ -68,35 +131,125 @@ class OWMDPTask(TaskControls):
         beliefs = Output("Known Beliefs", Table, dynamic=False)
         students = Output("Simulated Students", Table, dynamic=False)
 
-    class Warning(TaskControls.Warning):
+    class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
         left_out = Msg("Left out, as the sheets no longer allow their moves: {} played earlier.")
 
     settings_version = 3
-    played = Setting({}, schema_only=True)  # episodes, by the task that they were played in
+    choices = saved(
+        {"task": Spaceship.name, "log": "simulate", "player": UNNAMED, "experiment": False}
+    )
+    task_settings = saved({})  # by built-in task
+    simulation = saved({})
+    task_file = saved({})
+    beliefs_file = saved({})
+    log_file = saved({})
+    encoding = encoding_option()
+    played = saved({})  # episodes, by the task that they were played in
 
     def __init__(self) -> None:
         super().__init__()
-        self.result: Result | None = None
-        self.play: Play | None = None
-        self._player = self.choices["player"]  # the setting names only someone who has played
-        self.save_button.clicked.connect(self._save_task)
-        self.save_all_button.clicked.connect(self._save_all_play)
-        self.clear_button.clicked.connect(self._clear_play)
+        self.task_sheet: Table | None = None
+        self.beliefs_sheet: Table | None = None
+        self.result: TaskWithLog | None = None
+        # This is kept while only the log changes, since a task holds on to its solution.
+        self._loaded: TaskWithLog | None = None
+        self._player = self.choices["player"]  # The setting names only someone who has played.
+        self.setAcceptDrops(True)
+        self.fields: dict[str, Any] = {}
+        # Each control that is not always shown, with the task or the source of logs that it is for.
+        self._shown_for: dict[Any, tuple[str, ...]] = {}
+        self._add_task_box()
+        self._add_log_box()
+        self.expert_options().add("encoding", on_change=self._reload)
 
         self.panel, self.log_view, self.preview = PlayPanel(), TableView(), PreviewPage()
         self.panel.recorded.connect(self._send_play)
-        self.panel.save_button.clicked.connect(self._save_play)
+        self.panel.save_asked.connect(self._save_play)
         self.log_page = ContentOrHint(self.log_view, "There is no log yet. Play, or choose a file.")
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.panel, "Play")
-        self.tabs.addTab(self.log_page, "Log")
-        self.tabs.addTab(self.preview, "Preview")
-        self.content = ContentOrMistakes(self.tabs, "")
-        self.finding = Finding()
-        self.mainArea.layout().addWidget(self.finding)
-        self.mainArea.layout().addWidget(self.content, 1)
-        self._reload()
+        self.tabs = tabs_of({"Play": self.panel, "Log": self.log_page, "Preview": self.preview})
+        self.content = ContentOrMistakes(column_of(self.finding, self.tabs), "")
+        self.mainArea.layout().addWidget(self.content)
+        self.controlArea.layout().addStretch(1)
+        self.restart()
+
+    def _add_task_box(self) -> None:
+        self._box = self.option_box("Task")
+        self._box.setFixedWidth(BOX_WIDTH)
+        self._add_options({"task": TASK}, self.choices, self._reload)
+        self.task_picker = self._add_picker("task_file", "Task sheet or workbook", OWN_SHEETS)
+        self.beliefs_picker = self._add_picker(
+            "beliefs_file", "Beliefs sheet", OWN_SHEETS, optional=True
+        )
+        self._task_path = self.task_picker.path
+        self.task_picker.changed.connect(self._task_file_chosen)
+        self.beliefs_picker.changed.connect(self._reload)
+        for name, kind in BUILTINS.items():
+            options = {key: number_option(*about) for key, about in kind.numbers().items()}
+            if options:
+                self._add_options(
+                    options, self.task_settings.setdefault(name, {}), self._reload, name
+                )
+        self._add_options({"code": CODE}, self.choices, self._reload, Spaceship.name)
+        tooltip = "Save an equation-solving task as a workbook, to edit into your own."
+        self.template_button = self._add_button(
+            "Save Template…", tooltip, self._save_template, OWN_SHEETS
+        )
+        tooltip = "Save the task as a workbook, to read or to make your own task from."
+        self.save_button = self._add_button("Save as Sheets…", tooltip, self._save_task)
+
+    def _add_log_box(self) -> None:
+        self._box = self.option_box("Log")
+        self._box.setFixedWidth(BOX_WIDTH)
+        self._add_options({"log": LOG}, self.choices, self.restart)
+        self._add_options(SIMULATION, self.simulation, self.restart, "simulate")
+        self._add_options(
+            {"experiment": EXPERIMENT}, self.choices, self.restart, "play", Spaceship.name
+        )
+        self.log_picker = self._add_picker("log_file", "Logs", "file", folders=True, several=True)
+        self._log_paths = self.log_picker.paths
+        self.log_picker.changed.connect(self._logs_chosen)
+        tooltip = "Count what followed each action, and save that as a Task sheet to finish."
+        self.draft_button = self._add_button(
+            "Draft a Task Sheet…", tooltip, self._save_draft, "file"
+        )
+        tooltip = "Save the play of all who used this computer in one file, for the leader."
+        self.save_all_button = self._add_button(
+            "Save Everyone's Logs…", tooltip, self._save_all_play, "play"
+        )
+        tooltip = "Delete all that was played here, which is otherwise saved with the workflow."
+        self.clear_button = self._add_button("Clear Log…", tooltip, self._clear_play)
+
+    def _add_options(self, options: Any, values: Any, changed: Any, *shown_for: str) -> None:
+        controls = add_options(self._box, options, values, changed)
+        self.fields |= controls
+        self._shown_for |= dict.fromkeys(controls.values(), shown_for)
+
+    def _add_picker(self, setting: str, prompt: str, shown_for: str, **options: bool) -> FilePicker:
+        picker = FilePicker(
+            self, setting, file_types=SHEETS, prompt=prompt, takes_drops=False, **options
+        )
+        self._box.add_row(picker)
+        self._shown_for[picker] = (shown_for,)
+        return picker
+
+    def _add_button(self, text: str, tooltip: str, action: Any, *shown_for: str) -> Any:
+        button = push_button(text, tooltip, action)
+        self._box.add_row(button)
+        self._shown_for[button] = shown_for
+        return button
+
+    def _show_controls(self) -> None:
+        name, source = self.choices["task"], self.choices["log"]
+        self.fields["task"].show_value(name)
+        self.fields["log"].show_value(source)
+        for control, needed in self._shown_for.items():
+            control.parent().show_row(control, {name, source}.issuperset(needed))
+        self.save_button.setVisible(source != "play")  # The sheets would give the answers away.
+        self.clear_button.setVisible(source == "play" or any(self.played.values()))
+        self.task_picker.setEnabled(self.task_sheet is None)
+        self.beliefs_picker.setEnabled(self.beliefs_sheet is None)
+        self.draft_button.setEnabled(bool(self.log_picker.path))
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
@@ -106,9 +259,6 @@ class OWMDPTask(TaskControls):
                 played.setdefault(OWN_SHEETS, []).extend(played.pop(key))
         if version < 3:
             keep_western_default(settings, "task_file", "beliefs_file", "log_file")
-
-    def sizeHint(self) -> QSize:
-        return QSize(1120, 640)
 
     def setVisible(self, visible: bool) -> None:
         if visible and self.choices["log"] == "play":
@@ -124,82 +274,134 @@ class OWMDPTask(TaskControls):
         self.beliefs_sheet = sheet
 
     def handleNewSignals(self) -> None:
-        if self.task_sheet is None and self.beliefs_sheet is None:
-            self._reload()
+        if self.task_sheet is not None or self.beliefs_sheet is not None:
+            self.choices["task"] = OWN_SHEETS
+        self._reload()
+
+    def dragEnterEvent(self, event: QDropEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Several files or a folder are logs, as is one file while logs are being asked for."""
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        wants_logs = self.choices["log"] == "file" and self.choices["task"] != OWN_SHEETS
+        if wants_logs or len(paths) > 1 or Path(paths[0]).is_dir():
+            self.log_picker.choose(*paths)
         else:
-            self._use_own_sheets()
+            self.task_picker.choose(*paths)
+
+    def _task_file_chosen(self) -> None:
+        if self._task_path not in ("", self.task_picker.path):
+            # The last task's beliefs would silently stand in for those of the new workbook.
+            self.beliefs_picker.path = ""
+            self.beliefs_picker.remember()
+            self.encoding = None
+        self._task_path = self.task_picker.path
+        self.choices["task"] = OWN_SHEETS
+        self._reload()
+
+    def _logs_chosen(self) -> None:
+        if self._log_paths and self._log_paths != self.log_picker.paths:
+            self.encoding = None
+        self._log_paths = self.log_picker.paths
+        self.choices["log"] = "file"
+        self.restart()
+
+    def _reload(self) -> None:
+        self._loaded = None
+        self.restart()
 
     def restart(self) -> None:
-        self.saving.clear_messages()
-        self.Warning.left_out.clear()
+        self.Information.saved.clear()
+        self.Warning.clear()
         self._show_controls()
-        self.clear_button.setVisible(self.choices["log"] == "play" or any(self.played.values()))
-        # A move made now would be sent with a task that is being replaced.
-        self.panel.pause()
-        load, source, paths = self._loader(), self.choices["log"], self.log_picker.paths
-        self.content.hint.setText("" if load else NO_SHEETS)
-        if load is None:
+        self.panel.pause(True)  # A move made now would be sent with a task that is being replaced.
+        name, source, paths = self.choices["task"], self.choices["log"], self.log_picker.paths
+        loaded, encoding, options = self._loaded, self.encoding, chosen(SIMULATION, self.simulation)
+        settings = dict(self.task_settings.get(name, {}))
+        if name == Spaceship.name:
+            settings["code"] = self.choices.get("code", "")
+        task_sheet = _table_or_path(self.task_sheet, self.task_picker)
+        beliefs_sheet = _table_or_path(self.beliefs_sheet, self.beliefs_picker)
+        lacks_sheets = name == OWN_SHEETS and task_sheet is None
+        self.content.hint.setText(NO_SHEETS if lacks_sheets else "")
+        if lacks_sheets:
             self.clear()
             return
-        options, encoding = dict(self.simulation), self.encoding
 
-        def job(progress: Progress) -> Result:
-            task = load(progress)
-            preview = task.preview(part_of(progress, 0, 0))
+        def job(progress: Progress) -> TaskWithLog:
+            if loaded:
+                task = loaded.task
+            elif name == OWN_SHEETS:
+                task = read_task(
+                    task_sheet, beliefs_sheet, encoding=encoding, warn=False, progress=progress
+                )
+            else:
+                task = builtin_task(name, **settings)
+            preview = loaded.preview if loaded else task.preview(part_of(progress, 0, 0))
             if source == "simulate":
-                return Result(task, preview, *task.simulate_class(**options, progress=progress))
+                return TaskWithLog(
+                    task, preview, *task.simulate_class(**options, progress=progress)
+                )
             if source == "file" and paths:
-                read = action_log_reading(paths, task, encoding=encoding, progress=progress)
-                return Result(task, preview, read.log, read.stated_beliefs, None, tuple(read.notes))
-            return Result(task, preview)
+                log, stated, notes = action_log_reading(
+                    paths, task, encoding=encoding, progress=progress
+                )
+                return TaskWithLog(task, preview, log, stated, notes=tuple(notes))
+            return TaskWithLog(task, preview)
 
         self.run(job)
 
-    def show_result(self, result: Result | None) -> None:
-        before, self.result, self.play = self.result, result, None
-        task = self._loaded = result.task if result else None
-        is_new = task is not (before.task if before else None)
+    def show_result(self, result: TaskWithLog | None) -> None:
+        is_new = not (result and self._loaded)
+        self.result = self._loaded = result
         if is_new:
-            self.Outputs.task.send(task)
-            self.preview.show_preview(result.preview if result else None)
-        notes = [*result.task.core.notes, *result.notes] if result else []
-        if result and not result.task.builtin:
-            notes += result.preview.notes
+            self.send_from(result, "task")
+        self.send_from(result, "students")
+        self.content.show_content(result is not None)
+        self.save_button.setEnabled(result is not None)
+        self.save_all_button.hide()
+        if result is None:
+            self._send_log(None, None)
+            return
+        task, is_played = result.task, self.choices["log"] == "play"
+        if is_new:
+            self.preview.show_preview(result.preview)
+        notes = [*task.core.notes, *result.notes, *([] if task.builtin else result.preview.notes)]
         self.Warning.notes("\n".join(notes), shown=bool(notes))
-        self.content.show_content(task is not None)
-        self.save_button.setEnabled(task is not None)
-        self.Outputs.students.send(result.students if result else None)
-        is_played = self.choices["log"] == "play"
         self.tabs.setTabVisible(0, is_played)
-        self.tabs.setTabVisible(2, not is_played)  # it would give the answers away
-        is_written = is_new and task is not None and not task.builtin
-        self.tabs.setCurrentIndex(0 if is_played else 2 if is_written else 1)
-        self.finding.setText("" if is_played or not result else _finding(result))
-        if task is not None and is_played:
+        self.tabs.setTabVisible(2, not is_played)  # Preview would give the answers away.
+        self.finding.setText("" if is_played else _finding(result))
+        if is_played:
             self._start_play(task)
         else:
-            self._send_log(*((result.log, result.beliefs) if result else (None, None)))
+            self.tabs.setCurrentWidget(
+                self.preview if is_new and not task.builtin else self.log_page
+            )
+            self._send_log(result.log, result.beliefs)
 
     def _start_play(self, task: MDPTask) -> None:
-        self.play = Play(task, self.played.setdefault(task.fingerprint, []))
-        self.play.change_player(self._player)
-        left_out = len(self.play.episodes) - len(self.play.numbered_episodes())
+        play = Play(task, self.played.setdefault(task.fingerprint, []))
+        play.change_player(self._player)
+        left_out = sum(not play.is_possible(episode) for episode in play.episodes)
         self.Warning.left_out(counted(left_out, "episode"), shown=bool(left_out))
         if self.choices["experiment"] and isinstance(task.builtin, Spaceship):
-            self.play.start(Phase.EXPLORE)
-        self.panel.set_play(self.play)
-        self.panel.resume()
-        self._send_play()
+            play.start(Phase.EXPLORE)
+        self.tabs.setCurrentWidget(self.panel)
+        self.panel.pause(False)
+        self.panel.set_play(play)
 
     def _send_play(self) -> None:
-        if (play := self.play) is None:
-            return
+        play, is_playing = self.panel.play, not self.panel.has_finished
         self._player, log = play.player, play.log()
         self.choices["player"] = play.player if play.player in play.players else UNNAMED
         self.save_all_button.setVisible(bool(play.players - {play.player}))
         if log is not None:
-            log.attributes[STILL_PLAYING] = not self.panel.has_finished
-            log.attributes[MID_GAME] = self.panel.has_moved and not self.panel.has_finished
+            log.attributes |= {
+                STILL_PLAYING: is_playing,
+                MID_GAME: is_playing and self.panel.has_moved,
+            }
         self._send_log(log, play.stated_beliefs())
 
     def _send_log(self, log: Table | None, beliefs: Table | None) -> None:
@@ -217,54 +419,51 @@ class OWMDPTask(TaskControls):
             self.restart()
 
     def _save_play(self) -> None:
-        if self.play and self.play.player == UNNAMED:
+        play = self.panel.play
+        if play.player == UNNAMED:
             name, is_given = QInputDialog.getText(self, self.name, "Your name, for the log:")
             if not is_given or not name.strip():
                 return
-            self.play.claim_unnamed_play(" ".join(name.split()))
-            self.panel.set_play(self.play)
-            self._send_play()
-        if self.play:
-            # Not the player's name: namesakes would overwrite each other, and the workflow that
-            # pools the logs keeps their file names.
-            self.saving.save(f"log {token_hex(3)}", self.play.save)
+            play.claim_unnamed_play(" ".join(name.split()))
+            self.panel.show_player()
+        # The file is not named after the player: namesakes would overwrite each other, and the
+        # workflow that pools the logs keeps their file names.
+        self._save(f"log {token_hex(3)}", play.save)
 
     def _save_all_play(self) -> None:
-        if self.play:
-            self.saving.save(f"logs {token_hex(3)}", partial(self.play.save, everyone=True))
+        self._save(f"logs {token_hex(3)}", partial(self.panel.play.save, everyone=True))
 
     def _save_task(self) -> None:
-        if self.result is not None:
-            name = self.choices["task"]
-            self.saving.save("task" if name == OWN_SHEETS else name, self.result.task.save)
+        if self.result:
+            self._save(self.choices["task"].replace(OWN_SHEETS, "task"), self.result.task.save)
 
-    def send_report(self) -> None:
-        if self.result is None:
-            return
-        task = self.result.task
-        items = {
-            "Name": escape(task.name),
-            "Size": task.size,
-            "Game code": escape(getattr(task.builtin, "code", "")),
-        }
-        for each in task.builtin.numbers() if task.builtin else ():
-            items[each.metadata["label"]] = str(getattr(task.builtin, each.name))
-        self.report_items("Task", items)
-        items = {"Source": self.log_box.currentText()}
-        if self.choices["log"] == "simulate":
-            items |= self.simulation_form.shown_values()
-        elif self.choices["log"] == "file":
-            items["Files"] = escape(listed(Path(path).name for path in self.log_picker.paths))
-        self.report_items("Log", items | {"Actions": str(self.log_view.model().rowCount())})
-        self.report_raw("Possible misconceptions", self.preview.table.as_html())
+    def _save_template(self) -> None:
+        self._save("my task", builtin_task("equations").save)
+
+    def _save_draft(self) -> None:
+        self._save("draft task", partial(draft_task, self.log_picker.paths))
+
+    def _save(self, name: str, write: Any) -> None:
+        self.save_file(
+            "Save", f"{name}.xlsx", lambda path, progress: write(path, progress=progress)
+        )
+
+    def report_result(self) -> None:
+        if self.choices["log"] == "file":
+            self.report_lines(("File", Path(path).name) for path in self.log_picker.paths)
+        self.report_view("Possible misconceptions", self.preview.table)
 
     def onDeleteWidget(self) -> None:
-        self.saving.shutdown()
-        self.panel.feedback.job.shutdown()
+        self.panel.job.shutdown()
         super().onDeleteWidget()
 
 
-def _finding(result: Result) -> str:
+def _table_or_path(table: Table | None, picker: FilePicker) -> Any:
+    """A connected table takes the place of a chosen file."""
+    return (picker.path or None) if table is None else table
+
+
+def _finding(result: TaskWithLog) -> str:
     finding = f"{result.task.title}: {result.task.size}."
     if result.log is not None:
         students = counted(len(set(result.log.get_column("Student"))), "student")

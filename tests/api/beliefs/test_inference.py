@@ -13,10 +13,10 @@ from orangecontrib.edm import (
     read_action_log,
     read_task,
 )
-from orangecontrib.edm.api.beliefs.logs import known_table
-from orangecontrib.edm.core.beliefs.inference.verdicts import topic_remarks
+from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.tasks.rows import SheetRows
+from orangecontrib.edm.reports.beliefs import topic_remarks
 from tests.belief_tasks import (
     BELIEFS,
     LOG,
@@ -39,6 +39,10 @@ def spaceship():
 def worked(folder, options=WORKED, **sheets):
     task, beliefs, log = write_sheets(folder, **sheets)
     return infer_beliefs(read_task(task, beliefs), read_action_log(log), **options)
+
+
+def known_table(name, students, topics, beliefs):
+    return make_table(name, {"Student": students, "Topic": topics, "Belief": beliefs})
 
 
 def rows(table, *columns):
@@ -184,7 +188,7 @@ def test_beliefs_that_predict_the_same_are_named_and_keep_their_priors(tmp_path,
     task, beliefs = small.description
     doubled = MDPTask("Twins", SheetRows(task, [*beliefs, beliefs[1]._replace(belief="east")]))
     result = infer_beliefs(doubled, small.simulate(3))
-    assert result.inference.engine.solution.hypotheses.worlds == 35
+    assert result.inference.solution.hypotheses.worlds == 35
     assert "'right' and 'east' (button 1)" in result.notes[0]
     assert result.probabilities[:, 1] == pytest.approx(result.probabilities[:, 5])
 

@@ -5,8 +5,8 @@ import pytest
 
 from orangecontrib.edm import builtin_task, infer_beliefs
 from orangecontrib.edm.core.beliefs.inference import change
-from orangecontrib.edm.core.beliefs.inference.marginals import marginals
-from orangecontrib.edm.core.beliefs.inference.weighing import Priors
+from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
+from orangecontrib.edm.core.beliefs.inference.weighing import QUICK, Weigher
 from orangecontrib.edm.core.progress import no_progress
 from tests.belief_tasks import RandomTask, log_of
 from tests.core.beliefs.test_exactness import BETAS, DISCOUNT, BruteForce
@@ -99,8 +99,8 @@ def test_single_precision_matches_the_exact_sum(simulated, betas):
     task = builtin_task("spaceship", buttons=5, reach=2)
     log = task.simulate(**{"students": 8} | simulated)
     exact = infer_beliefs(task, log, betas=betas, change=0, warn=False).inference
-    priors = Priors(exact.engine.solution, task.core.prior)
-    quick = marginals(exact.engine, priors, exact.evidence.choices, no_progress)
+    weigher = Weigher(PlanLikelihoods(exact.solution), exact.evidence, QUICK, aimless=not betas)
+    quick = weigher.marginals(weigher.priors(exact.prior, 8), exact.evidence.choices, no_progress)
     assert quick.beliefs == pytest.approx(exact.probabilities, abs=1e-4)
     assert quick.log_evidence == pytest.approx(exact.log_evidence, rel=1e-5)
     assert quick.log_random == pytest.approx(exact.log_random)

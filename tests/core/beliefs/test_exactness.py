@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from orangecontrib.edm import builtin_task, infer_beliefs
 from orangecontrib.edm.api.beliefs.logs import open_logs
 from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
-from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
+from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
 from orangecontrib.edm.core.beliefs.inference.results import Inference
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.planning.solution import Solution
@@ -84,7 +84,7 @@ def test_the_class_prior_is_the_plain_em():
     described, brute, episodes = possible_case(4, 4, 3, "noisy")
     task = described.task()
     result = infer_beliefs(task, log_of(episodes), DISCOUNT, "noisy", BETAS, True, warn=False)
-    assert result.inference.engine.solution.hypotheses.buttons
+    assert result.inference.solution.hypotheses.buttons
     assert result.inference.evidence.choices.has_plans.any()
     likelihoods = [brute.likelihood(episodes, name).sum(axis=1) for name in result.names]
     held = task.core.firsts + np.array(described.hypotheses())
@@ -125,8 +125,8 @@ def test_the_spaceship_is_the_same_without_the_shortcut(simulated, betas):
         Solution(task.core, Planner(), np.array(betas), shortcut=shortcut)
         for shortcut in (True, False)
     )
-    quick, plain = (Inference(PosteriorEngine(solution), evidence) for solution in solutions)
-    assert [each.engine.solution.hypotheses.worlds for each in (quick, plain)] == [70, 625]
+    quick, plain = (Inference(PlanLikelihoods(solution), evidence) for solution in solutions)
+    assert [each.solution.hypotheses.worlds for each in (quick, plain)] == [70, 625]
     assert quick.probabilities == pytest.approx(plain.probabilities, abs=1e-5)
     assert quick.log_evidence == pytest.approx(plain.log_evidence, rel=1e-7)
     assert quick.map_ties.tolist() == plain.map_ties.tolist()

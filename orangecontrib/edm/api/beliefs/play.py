@@ -1,16 +1,17 @@
 """Playing a task, with the record of play as tables."""
 
-from itertools import zip_longest
-
 from Orange.data import Table
 
 from orangecontrib.edm.api.beliefs.logs import log_table, stated_table
 from orangecontrib.edm.api.beliefs.task import MDPTask
-from orangecontrib.edm.core.beliefs.play.game import Episode, Game
-from orangecontrib.edm.core.beliefs.play.room import saved_columns
-from orangecontrib.edm.core.beliefs.tasks.workbook import write_workbook
+from orangecontrib.edm.core.beliefs.play.game import UNNAMED as UNNAMED
+from orangecontrib.edm.core.beliefs.play.game import Game, PlayedEpisode
+from orangecontrib.edm.core.beliefs.play.game import Phase as Phase
+from orangecontrib.edm.core.beliefs.tasks.log import GAME
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.tables.writing import write_workbook
 
 # Among a played log's attributes: who moved last, and whether they have yet to finish playing.
 LATEST_PLAYER, STILL_PLAYING = "latest player", "still playing"
@@ -18,10 +19,25 @@ MID_GAME = "mid-game"  # whether they are at it now, and must not be shown the a
 
 
 class Play(Game):
-    """Play a task with `start`, `press` and, for plans, `carry_out`."""
+    """Play a task with `start`, `press` and, for plans, `carry_out`.
+
+    Parameters
+    ----------
+    task : from `builtin_task` or `read_task`.
+    episodes : the `episodes` of earlier play, which this adds to.
+    seed : decides the starts, and the outcomes of chance.
+
+    Examples
+    --------
+    >>> play = Play(builtin_task("negative numbers"), seed=0)
+    >>> play.give_name("Ada")
+    >>> play.press("+1")
+    >>> play.log().get_column("Student").tolist()
+    ['Ada']
+    """
 
     def __init__(
-        self, task: MDPTask, episodes: list[Episode] | None = None, *, seed: int | None = None
+        self, task: MDPTask, episodes: list[PlayedEpisode] | None = None, *, seed: int | None = None
     ) -> None:
         self.mdp_task = task
         record = [] if episodes is None else episodes
@@ -29,28 +45,16 @@ class Play(Game):
 
     def log(self, player: str | None = None) -> Table | None:
         """What everyone or one player has played, or None if nothing has been."""
-        rows = [
-            (episode["player"], number, step, state, action)
-            for number, episode in self.numbered_episodes(player)
-            for step, (state, action) in enumerate(
-                zip_longest(episode["states"], episode["actions"], fillvalue=""), 1
-            )
-        ]
-        if not rows:
+        record = self.record(player)
+        if record.empty:
             return None
-        table = log_table("Played log", *zip(*rows, strict=True))
-        table.attributes[LATEST_PLAYER] = rows[-1][0]
+        table = log_table("Played log", record)
+        table.attributes[LATEST_PLAYER] = record["Student"].iloc[-1]
         return table
 
     def stated_beliefs(self) -> Table | None:
         """What players said they believed in each episode, or None if they said nothing."""
-        return stated_table(
-            [
-                (episode["player"], topic, belief, number)
-                for number, episode in self.numbered_episodes()
-                for topic, belief in episode["beliefs"].items()
-            ]
-        )
+        return stated_table(self.record())
 
     def save(
         self, path: PathLike, *, everyone: bool = False, progress: Progress = no_progress
@@ -59,6 +63,8 @@ class Play(Game):
 
         `read_action_log` pools such files, and counts play that is in two of them once.
         """
-        episodes = self.numbered_episodes(None if everyone else self.player)
-        columns = saved_columns(episodes, self.mdp_task.stamp)
-        write_workbook(path, {"Log": columns}, progress)
+        record = self.record(None if everyone else self.player)
+        if record.empty:
+            raise InputError("Nothing has been played yet, so there is no log to save.")
+        record[GAME] = self.mdp_task.stamp
+        write_workbook(path, {"Log": record.to_dict("list")}, ["Step"], progress)

@@ -2,60 +2,47 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from Orange.data import Table
 
-from orangecontrib.edm.api.beliefs.logs import (
-    Source,
-    give_warnings,
-    known_table,
-    log_table,
-    sheet_table,
-)
-from orangecontrib.edm.api.frames import as_table
+from orangecontrib.edm.api.beliefs.logs import Source, give_warnings, sheet_table
 from orangecontrib.edm.api.logs.sheets import as_sheet
-from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.beliefs.inference.notes import notes_on_solution
-from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
-from orangecontrib.edm.core.beliefs.planning.betas import Betas, choose_betas
+from orangecontrib.edm.api.tables import as_table, make_table
+from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
 from orangecontrib.edm.core.beliefs.planning.hypotheses import Hypotheses
-from orangecontrib.edm.core.beliefs.planning.policies import Planner
-from orangecontrib.edm.core.beliefs.planning.preview import Preview
+from orangecontrib.edm.core.beliefs.planning.policies import Betas, Planner, choose_betas
 from orangecontrib.edm.core.beliefs.planning.single_beliefs import SingleBeliefs
 from orangecontrib.edm.core.beliefs.planning.solution import Solution
-from orangecontrib.edm.core.beliefs.play.room import game_stamp
-from orangecontrib.edm.core.beliefs.play.simulation import simulate
+from orangecontrib.edm.core.beliefs.play.simulation import Simulator
 from orangecontrib.edm.core.beliefs.tasks.belief_sheet import build_task
-from orangecontrib.edm.core.beliefs.tasks.builtin.base import Builtin
-from orangecontrib.edm.core.beliefs.tasks.builtin.choice import choose_builtin
-from orangecontrib.edm.core.beliefs.tasks.headings import choose_sheets
-from orangecontrib.edm.core.beliefs.tasks.labels import texts
-from orangecontrib.edm.core.beliefs.tasks.mistakes import Mistakes
-from orangecontrib.edm.core.beliefs.tasks.options import checked
+from orangecontrib.edm.core.beliefs.tasks.builtin import BUILTINS as BUILTINS
+from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin, choose_builtin
+from orangecontrib.edm.core.beliefs.tasks.builtin import Spaceship as Spaceship
 from orangecontrib.edm.core.beliefs.tasks.rows import (
     BELIEF_COLUMNS,
+    NUMBER_COLUMNS,
     TASK_COLUMNS,
     SheetRows,
-    as_columns,
-    read_belief_rows,
-    read_task_rows,
+    read_sheets,
 )
-from orangecontrib.edm.core.beliefs.tasks.workbook import write_workbook
-from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.beliefs.tasks.task import texts
 from orangecontrib.edm.core.files import PathLike, reading_as
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheets
-from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.core.tables.writing import write_workbook
+from orangecontrib.edm.reports import beliefs as wording
+from orangecontrib.edm.reports.beliefs import StateCard as StateCard
 
 OWN_SHEETS = "own sheets"
 USUAL_LONGEST_EPISODE = 50
 USUAL_LONGEST_PLAN = 20
 
 
-class Simulation(NamedTuple):
+class SimulatedClass(NamedTuple):
     log: Table
     beliefs: Table  # "Student", "Topic", "Belief"
     students: Table  # "Student", "True Beta", "True Misconceptions", "Simulated Test Score"
@@ -64,38 +51,48 @@ class Simulation(NamedTuple):
 class TaskPreview(NamedTuple):
     table: Table  # a row for each misconception
     notes: list[str]  # on beliefs that no play could tell apart
-    core: Preview
+    singles: SingleBeliefs
+
+    def cards(self, row: int | None = None) -> dict[int, StateCard]:
+        """The task as it is, or as a student sees it who holds the misconception in that row."""
+        wrong = np.flatnonzero(self.singles.task.is_misconception)
+        return wording.state_cards(self.singles, 0 if row is None else wrong[row])
 
 
 class MDPTask:
     """A task, and the beliefs that students may hold about it.
 
-    It keeps its latest solution, so that inferring from a further log is quick.
+    `builtin_task` and `read_task` make one. It keeps its latest solution, so that inferring from
+    a further log is quick.
+
+    Examples
+    --------
+    >>> task = builtin_task("equations")
+    >>> task.preview().table.get_column("Topic").tolist()
+    ['constant', 'coefficient', 'dividing']
+    >>> len(task.simulate_class(students=10).students)
+    10
     """
 
-    def __init__(self, name: str, description: SheetRows, builtin: Builtin | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        description: SheetRows,
+        builtin: Builtin | None = None,
+        notes: Iterable[str] = (),
+    ) -> None:
         self.name, self.description, self.builtin = name, description, builtin
-        self.core = build_task(description)
+        self.core = build_task(description, notes)
+        self.size = wording.task_size(self.core)
         # One beta beside the baseline needs the least room; inference checks its own needs.
         Hypotheses(self.core).check_size(betas=2)
-        self._latest: tuple[Any, PosteriorEngine, list[str]] | None = None
-        self._preview: TaskPreview | None = None
+        self._latest: tuple[Any, PlanLikelihoods, list[str]] | None = None
 
     def __repr__(self) -> str:
         return f"<MDPTask {self.name}: {self.size}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_latest": None, "_preview": None}
-
-    @property
-    def size(self) -> str:
-        core = self.core
-        states, actions = (
-            counted((~core.is_imagined).sum(), "state"),
-            counted(len(core.actions), "action"),
-        )
-        beliefs = counted(core.is_misconception.sum(), "misconception")
-        return f"{states}, {actions}, and {beliefs} in {counted(len(core.topics), 'topic')}"
+        return vars(self) | {"_latest": None}
 
     @property
     def title(self) -> str:
@@ -104,7 +101,7 @@ class MDPTask:
     @property
     def stamp(self) -> str:
         """What marks a saved log as one of this game."""
-        return game_stamp(self.title, self.core.checksum)
+        return f"{self.title} #{self.core.checksum}"
 
     @property
     def fingerprint(self) -> str:
@@ -119,46 +116,41 @@ class MDPTask:
             return USUAL_LONGEST_PLAN if planned else USUAL_LONGEST_EPISODE
         return self.builtin.longest_plan if planned else self.builtin.longest_episode
 
+    def short_names(self) -> np.ndarray:
+        """Beliefs' names where room is scarce."""
+        return wording.short_names(self.core)
+
     def task_sheet(self) -> Table:
-        return sheet_table("Task", as_columns(self.description.task, TASK_COLUMNS))
+        """What really happens, in the form that `read_task` reads."""
+        return sheet_table("Task", self.description.columns()["Task"])
 
     def beliefs_sheet(self) -> Table:
-        return sheet_table("Beliefs", as_columns(self.description.beliefs, BELIEF_COLUMNS))
-
-    def preview(self, progress: Progress = no_progress) -> TaskPreview:
-        """What a student with each misconception would choose, and which no play could show."""
-        if self._preview is None:
-            betas, _ = choose_betas(self.core, Planner().discount, None)
-            found = Preview(SingleBeliefs(self.core, Planner(), betas, progress))
-            wrong, names = np.flatnonzero(self.core.is_misconception), self.belief_columns()
-            states = found.clearest_states[wrong]
-            columns = {
-                "Topic": names["Topic"][wrong],
-                "Belief": names["Belief"][wrong],
-                "Clearest At": texts(self.core.states)[states],
-                "Would Choose": texts(map(found.choice, wrong, states)),
-                "Right Choice": texts(map(found.choice, 0 * wrong, states)),
-                "Cost": found.singles.costs(self.longest())[wrong],
-                "Prior": self.core.prior[wrong],
-                "Hint": texts(self.core.hints)[wrong],
-            }
-            self._preview = TaskPreview(make_table("Preview", columns), found.warnings(), found)
-        return self._preview
-
-    def belief_columns(self) -> dict[Any, np.ndarray]:
-        """The names of all beliefs, as the first columns of a table."""
-        core = self.core
-        return {
-            "Topic": texts(topic.name for topic in core.topics)[core.topic_of],
-            "Belief": core.belief_names,
-            "Correct": texts(["yes", "no"])[core.is_misconception.astype(int)],
-        }
+        """What students may believe, in the form that `read_task` reads."""
+        return sheet_table("Beliefs", self.description.columns()["Beliefs"])
 
     def save(self, path: PathLike, *, progress: Progress = no_progress) -> None:
         """Write both sheets to an .xlsx workbook, which `read_task` reads."""
-        task, beliefs = self.description
-        sheets = as_columns(task, TASK_COLUMNS), as_columns(beliefs, BELIEF_COLUMNS)
-        write_workbook(path, dict(zip(("Task", "Beliefs"), sheets, strict=True)), progress, "task")
+        write_workbook(path, self.description.columns(), NUMBER_COLUMNS, progress, kind="task")
+
+    def preview(self, progress: Progress = no_progress) -> TaskPreview:
+        """What a student with each misconception would choose, and which no play could show."""
+        core = self.core
+        betas, _ = choose_betas(core, Planner().discount, None)
+        singles = SingleBeliefs(core, Planner(), betas, progress)
+        wrong = np.flatnonzero(core.is_misconception)
+        states = singles.clearest_among(singles.reachable)[wrong]
+        choice = partial(wording.likely_choice, singles)
+        columns = {
+            "Topic": core.topic_names[wrong],
+            "Belief": core.belief_names[wrong],
+            "Clearest At": texts(core.states)[states],
+            "Would Choose": texts(map(choice, wrong, states)),
+            "Right Choice": texts(map(choice, 0 * wrong, states)),
+            "Cost": singles.costs(self.longest())[wrong],
+            "Prior": core.prior[wrong],
+            "Hint": texts(core.hints)[wrong],
+        }
+        return TaskPreview(make_table("Preview", columns), wording.notes_on_task(singles), singles)
 
     def simulate(
         self, students: int = 100, episodes: int = 6, seed: int = 0, **options: Any
@@ -181,7 +173,7 @@ class MDPTask:
         discount: float = 0.95,
         backup: str = "noisy",
         progress: Progress = no_progress,
-    ) -> Simulation:
+    ) -> SimulatedClass:
         """A simulated class: its log, its true beliefs, and test scores that depend on them.
 
         Parameters
@@ -194,78 +186,56 @@ class MDPTask:
         learn_after : after how many episodes they do; by default, half of them.
         longest : the number of actions at which an episode stops.
         """
-        core, planner = self.core, Planner(discount, backup)
-        students = checked("students", students, 1, whole=True)
-        episodes = checked("episodes", episodes, 1, whole=True)
+        core = self.core
         longest = self.longest(planned=planned) if longest is None else longest
-        learn_after = episodes // 2 if learn_after is None else learn_after
-        if learners := checked("learners", learners, 0, 1):
-            if episodes < 2:
-                raise InputError("Students learn between episodes. Simulate at least two.")
-            learn_after = checked("learn_after", learn_after, 1, episodes - 1, whole=True)
+        drawn = Simulator(core, Planner(discount, backup), seed, longest, planned=planned)
         grid, _ = choose_betas(core, discount, betas)
-        drawn = simulate(
-            core,
-            planner,
-            students=students,
-            episodes=episodes,
-            longest=checked("longest", longest, 1, whole=True),
-            betas=grid[1:] if betas is None else grid,
-            planned=planned,
-            correct=correct,
-            learners=learners,
-            learn_after=learn_after,
-            seed=checked("seed", seed, 0, whole=True),
-            progress=progress,
-        )
+        drawn.draw_class(students, episodes, grid[1:] if betas is None else grid, correct)
+        students, episodes = len(drawn.betas), drawn.episodes
+        learn_after = episodes // 2 if learn_after is None else learn_after
+        student, episode, step, state, action = drawn.play(learners, learn_after, progress).T
         names = texts(f"simulated {i:0{len(str(students))}}" for i in range(1, students + 1))
         numbers = texts(map(str, range(1, episodes + 1)))
-        student, episode, step, state, action = drawn.steps.T
-        log = log_table(
-            "Simulated log",
-            names[student],
-            numbers[episode],
-            step + 1,
-            texts([*core.states, ""])[state],
-            texts(core.actions)[action],
-        )
+        log = {
+            "Student": names[student],
+            "Episode": numbers[episode],
+            "Step": step + 1,
+            "State": texts([*core.states, ""])[state],
+            "Action": texts(core.actions)[action],
+        }
+        facts = {
+            "Student": names,
+            "Simulated Test Score": drawn.test_scores(),
+            "True Beta": drawn.betas,
+            "True Misconceptions": (drawn.last_beliefs > 0).sum(axis=1),
+        }
         held = drawn.last_beliefs[:, None]  # by (student, episode, topic)
         if learners:
             is_early = np.arange(episodes)[:, None] < learn_after
             held = np.where(is_early, drawn.first_beliefs[:, None], held)
-        student, episode, _ = np.indices(held.shape).reshape(3, -1)
-        held, columns = (held + core.firsts).ravel(), self.belief_columns()
-        beliefs = known_table(
-            "Simulated beliefs",
-            names[student],
-            columns["Topic"][held],
-            columns["Belief"][held],
-            numbers[episode] if learners else None,
-        )
-        facts: dict[Any, np.ndarray] = {
-            "Student": names,
-            "Simulated Test Score": drawn.scores,
-            "True Beta": drawn.betas,
-            "True Misconceptions": (drawn.last_beliefs > 0).sum(axis=1),
-        }
-        if learners:
             facts["True Corrections"] = (drawn.first_beliefs != drawn.last_beliefs).sum(axis=1)
-        return Simulation(log, beliefs, make_table("Simulated students", facts))
+        student, episode, _ = np.indices(held.shape).reshape(3, -1)
+        held = (held + core.firsts).ravel()
+        beliefs = {"Student": names[student]} | ({"Episode": numbers[episode]} if learners else {})
+        beliefs |= {"Topic": core.topic_names[held], "Belief": core.belief_names[held]}
+        return SimulatedClass(
+            make_table("Simulated log", log),
+            make_table("Simulated beliefs", beliefs),
+            make_table("Simulated students", facts),
+        )
 
     def solved(
         self, planner: Planner, betas: Betas, progress: Progress
-    ) -> tuple[PosteriorEngine, list[str]]:
-        """The solution for these settings, and notes on it."""
-        key, latest = (planner, None if betas is None else np.ravel(betas).tolist()), self._latest
+    ) -> tuple[PlanLikelihoods, list[str]]:
+        """The solution for these settings, with the plans that it remembers, and notes on it."""
+        key = planner, np.ravel(np.array(betas)).tolist()
+        latest = self._latest
         if latest is None or latest[0] != key:
             grid, notes = choose_betas(self.core, planner.discount, betas)
-            latest = self._latest = None  # frees its memory first
-            solution = Solution(self.core, planner, grid, aimless=betas is None, progress=progress)
-            latest = self._latest = (
-                key,
-                PosteriorEngine(solution),
-                notes + notes_on_solution(solution),
-            )
+            latest = self._latest = None  # This frees its memory first.
+            solution = Solution(self.core, planner, grid, progress=progress)
+            notes += wording.notes_on_solution(solution)
+            latest = self._latest = key, PlanLikelihoods(solution), notes
         return latest[1:]
 
 
@@ -276,6 +246,11 @@ def builtin_task(name: str = "spaceship", **settings: float | str) -> MDPTask:
     - "microbe": most=5, mitochondria=3, chloroplasts=2, price=0.5
     - "negative numbers": target=4, limit=10
     - "equations": none; its sheets are a template for your own
+
+    Examples
+    --------
+    >>> builtin_task("microbe", most=3)
+    <MDPTask Microbe: 17 states, 3 actions, and 15 misconceptions in 1 topic>
     """
     builtin = choose_builtin(name, settings)
     return MDPTask(builtin.name.title(), builtin.describe(), builtin)
@@ -289,21 +264,27 @@ def read_task(
     warn: bool = True,
     progress: Progress = no_progress,
 ) -> MDPTask:
-    """Read a task from two files or tables, or from one workbook that holds both sheets."""
-    task, beliefs = choose_sheets(
-        _sheets(task_sheet, encoding),
-        None if beliefs_sheet is None else _sheets(beliefs_sheet, encoding),
-    )
-    mistakes, rows = Mistakes(), []
-    for done, (read, sheet) in enumerate([(read_task_rows, task), (read_belief_rows, beliefs)]):
-        try:
-            rows.append(read(sheet, part_of(progress, done / 2, (done + 1) / 2)))
-        except InputError as error:
-            mistakes.add(error)
-    mistakes.refuse_any()
-    result = MDPTask(task.name, SheetRows(*rows))
-    garbled = dict.fromkeys(task.encoding_warnings() + beliefs.encoding_warnings())
-    result.core = replace(result.core, notes=(*result.core.notes, *garbled))
+    """Read a task from two files or tables, or from one workbook that holds both sheets.
+
+    Parameters
+    ----------
+    task_sheet : what really happens, with a row for each outcome of each action in each state.
+    beliefs_sheet : what students may think happens instead.
+    encoding : the code page of text that is not Unicode, such as "cp1251".
+    warn : give what there is to know about the sheets as warnings.
+
+    Examples
+    --------
+    >>> builtin_task("equations").save("mine.xlsx")
+    >>> read_task("mine.xlsx").size
+    '6 states, 4 actions, and 3 misconceptions in 3 topics'
+    """
+    first = _sheets(task_sheet, encoding)
+    second = None if beliefs_sheet is None else _sheets(beliefs_sheet, encoding)
+    description = read_sheets(first, second, progress)
+    # The sheets of one file know of the same garbled names.
+    garbled = first[0].encoding_warnings() + (second[0].encoding_warnings() if second else [])
+    result = MDPTask(description.task[0].sheet, description, notes=garbled)
     if warn:
         give_warnings(result.core.notes)
     return result
@@ -311,6 +292,7 @@ def read_task(
 
 @reading_as("task")
 def _sheets(source: Source, encoding: str | None) -> list[Sheet]:
-    if isinstance(table := as_table(source), Table):
+    table = as_table(source)
+    if isinstance(table, Table):
         return [as_sheet(table)]
     return open_sheets(source, TASK_COLUMNS + BELIEF_COLUMNS, encoding=encoding)

@@ -1,15 +1,13 @@
 """How well inferred beliefs agree with stated or true ones."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from orangecontrib.edm.core.beliefs.inference.results import Inference
-from orangecontrib.edm.core.beliefs.tasks.belief_sheet import CORRECT
-from orangecontrib.edm.core.beliefs.tasks.headings import find_columns
-from orangecontrib.edm.core.beliefs.tasks.names import Names, loosely
+from orangecontrib.edm.core.beliefs.tasks.names import Names, find_columns, loosely
+from orangecontrib.edm.core.beliefs.tasks.task import CORRECT
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.tables.sheet import Sheet
 from orangecontrib.edm.core.words import counted
@@ -18,51 +16,41 @@ KNOWN_COLUMNS = ("student", "episode", "topic", "belief")
 BINS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """An entry for each (unit, topic) whose belief is known.
+def calibration(compared: pd.DataFrame) -> pd.DataFrame:
+    """For each tenth of confidence that occurs: mean confidence, share right and entries."""
+    tenths = np.minimum(compared["Confidence"] * BINS + 1e-9, BINS - 1).astype(int)
+    bins = compared.groupby(tenths)
+    return bins[["Confidence", "Agreement"]].mean().assign(Compared=bins.size())
 
-    `right` is 1 if the most probable belief is the known one, and 1/k if it is one of k tied.
+
+def summary(compared: pd.DataFrame) -> dict[str, Any]:
+    bins = calibration(compared)
+    gaps = (bins["Confidence"] - bins["Agreement"]).abs()
+    return {
+        "Compared": len(compared),
+        "Agreement": compared["Agreement"].mean(),
+        "Confidence": compared["Confidence"].mean(),
+        "Calibration Error": np.average(gaps, weights=bins["Compared"]),
+    }
+
+
+def compare(inference: Inference, sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each (unit, topic) whose belief is known, and notes on the sheet's other rows.
+
+    Agreement is 1 if the most probable belief is the known one, and 1/k if it is one of k tied.
     """
-
-    topics: np.ndarray
-    right: np.ndarray
-    confidence: np.ndarray
-    tried: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.topics)
-
-    def where(self, kept: np.ndarray) -> Comparison:
-        return Comparison(*(column[kept] for column in vars(self).values()))
-
-    def calibration(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each tenth of confidence that occurs: entries, mean confidence and share right."""
-        tenths = np.minimum(self.confidence * BINS + 1e-9, BINS - 1).astype(int)
-        _, bins = np.unique(tenths, return_inverse=True)
-        sizes = np.bincount(bins)
-        return (
-            sizes,
-            np.bincount(bins, self.confidence) / sizes,
-            np.bincount(bins, self.right) / sizes,
-        )
-
-    def calibration_error(self) -> float:
-        sizes, confidence, right = self.calibration()
-        return float(sizes @ np.abs(confidence - right) / len(self))
-
-
-def compare(inference: Inference, sheet: Sheet) -> tuple[Comparison, list[str]]:
-    """The comparison, and notes on the rows that took no part in it."""
     known, notes = _read_known(inference, sheet)
     units, topics = np.nonzero(known >= 0)
     if not len(units):
         raise InputError(f"{sheet.name} has no belief of any student in the log. Check the names.")
     beliefs = inference.task.firsts[topics] + known[units, topics]
-    right = inference.is_leading[units, beliefs] / inference.leaders[units, topics]
-    confidence = inference.confidence[units, topics]
-    tried = inference.times_tried[units, topics] > 0
-    return Comparison(topics, right, confidence, tried), notes
+    columns = {
+        "Topic": topics,
+        "Agreement": inference.is_leading[units, beliefs] / inference.leaders[units, topics],
+        "Confidence": inference.confidence[units, topics],
+        "Pressed": inference.times_tried[units, topics] > 0,
+    }
+    return pd.DataFrame(columns), notes
 
 
 def _read_known(inference: Inference, sheet: Sheet) -> tuple[np.ndarray, list[str]]:

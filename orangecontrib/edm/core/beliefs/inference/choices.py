@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from orangecontrib.edm.core.beliefs.inference.plans import reach
-from orangecontrib.edm.core.beliefs.tasks.log import ActionLog, Plan
+from orangecontrib.edm.core.beliefs.tasks.log import ActionLog
 from orangecontrib.edm.core.beliefs.tasks.names import Names
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.tables.coded import Coded
@@ -16,40 +16,48 @@ from orangecontrib.edm.core.tables.coded import Coded
 LONGEST_PLAN = 100
 
 
-@dataclass(frozen=True, eq=False)
-class Choices:
-    """What each unit chose. Column `action * live states + state` counts choices in seen states."""
+class TypedPlan(NamedTuple):
+    """Actions typed in advance."""
 
+    start: int
+    actions: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class UnitChoices:
+    """What each unit chose.
+
+    `counts` has the choices made in seen states. Its columns are cells, which are numbered
+    `action * live states + state`.
+    """
+
+    task: Task
     counts: sparse.csr_array
-    plans: list[tuple[Plan, ...]]
+    plans: list[tuple[TypedPlan, ...]]
 
     def __len__(self) -> int:
         return len(self.plans)
+
+    def __getitem__(self, units: np.ndarray) -> UnitChoices:
+        return UnitChoices(self.task, self.counts[units], [self.plans[unit] for unit in units])
 
     @property
     def has_plans(self) -> np.ndarray:
         return np.array([*map(bool, self.plans)], dtype=bool)
 
-    def followed_by(self, other: Choices) -> Choices:
-        return Choices(sparse.vstack([self.counts, other.counts], "csr"), self.plans + other.plans)
-
-    def marked(self, marks: sparse.csr_array, states: int) -> np.ndarray:
-        """By (unit, column of `marks`): whether any choice was made whose row has a mark.
+    def marked(self, marks: sparse.csr_array) -> np.ndarray:
+        """By (unit, column of `marks`): whether any choice was made whose cell has a mark.
 
         The states of a plan are not known, so its actions count in every state.
         """
-        found = (self.counts @ marks).toarray() > 0
-        if len(planners := np.flatnonzero(self.has_plans)):
-            by_action = np.zeros((marks.shape[0] // states, marks.shape[1]), dtype=bool)
-            cells, columns = marks.nonzero()
-            by_action[cells // states, columns] = True
-            for unit in planners:
-                actions = [action for plan in self.plans[unit] for action in plan.actions]
-                found[unit] |= by_action[actions].any(axis=0)
-        return found
-
-    def __getitem__(self, units: np.ndarray) -> Choices:
-        return Choices(self.counts[units], [self.plans[unit] for unit in units])
+        planned = np.zeros((len(self), len(self.task.actions)))
+        for unit, plans in enumerate(self.plans):
+            for plan in plans:
+                planned[unit, plan.actions] = 1
+        by_action = np.zeros((len(self.task.actions), marks.shape[1]))
+        cells, columns = marks.nonzero()
+        by_action[cells // self.task.live_states, columns] = 1
+        return self.counts @ marks + planned @ by_action > 0
 
 
 class CheckedLog:
@@ -59,32 +67,36 @@ class CheckedLog:
         self.task, self.log, self.per_episode = task, log, per_episode
         self.states = _numbered(log, log.state, Names("state", task.states))
         self.actions = _numbered(log, log.action, Names("action", task.actions))
-        self.is_seen = ~log.is_planned & (self.actions >= 0)
         self._refuse_unavailable()
+        self.is_seen = ~log.is_planned & (self.actions >= 0)
+        self.cells = self.actions * task.live_states + self.states  # of the rows that are seen
         opens = log.opens_episode if per_episode else log.opens_student
         self.bounds = np.append(np.flatnonzero(opens), len(log))
         self.unit_of = np.cumsum(opens) - 1
         self.students = log.student.cells()[opens]
         self.episodes = log.episode.cells()[opens]
 
-        ends = np.append(np.flatnonzero(log.opens_episode), len(log))
-        planned = np.flatnonzero(log.is_planned[ends[:-1]])
-        starts, ends = ends[planned], ends[planned + 1]
-        ends -= self.actions[ends - 1] < 0
-        self._plans, self._plan_ends = tuple(map(self._plan, starts, ends)), ends - 1
+        in_plans = np.flatnonzero(log.is_planned & (self.actions >= 0))
+        plan_rows = np.split(in_plans, np.flatnonzero(log.opens_episode[in_plans]))[1:]
+        self._plans = tuple(map(self._plan, plan_rows))
+        self._plan_ends = [rows[-1] for rows in plan_rows]
         self.choices = self.between(self.bounds[:-1], self.bounds[1:])
 
-    def between(self, starts: np.ndarray, ends: np.ndarray) -> Choices:
+    def between(self, starts: np.ndarray, ends: np.ndarray) -> UnitChoices:
         """The choices in each range of rows. A plan belongs to the range with its last row."""
+        # Ranges overlap, so rows are counted once, in the pieces between all their ends.
         cuts, places = np.unique([starts, ends], return_inverse=True)
         first, last = places.reshape(2, -1)
         seen = cuts[0] + np.flatnonzero(self.is_seen[cuts[0] : cuts[-1]])
-        pieces = self._counts(np.searchsorted(cuts, seen, "right") - 1, seen, len(cuts))
+        piece_of = np.searchsorted(cuts, seen, "right") - 1
+        shape = len(cuts), self.task.true_moves.size
+        pieces = sparse.csr_array((np.ones(len(seen)), (piece_of, self.cells[seen])), shape)
         bounds = np.append(0, np.cumsum(last - first))
         columns = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], last - first)
         chosen = sparse.csr_array((np.ones(len(columns)), columns, bounds), (len(first), len(cuts)))
         spans = np.searchsorted(self._plan_ends, [starts, ends]).T.tolist()
-        return Choices(chosen @ pieces, [self._plans[start:end] for start, end in spans])
+        plans = [self._plans[start:end] for start, end in spans]
+        return UnitChoices(self.task, chosen @ pieces, plans)
 
     def moments(self, unit: int, most: int) -> tuple[np.ndarray, np.ndarray]:
         """The last row of each of a unit's actions or whole plans, and its place among them.
@@ -98,58 +110,49 @@ class CheckedLog:
 
     def times_chosen(self) -> np.ndarray:
         """By (unit, action), plans included."""
-        acted, size = self.actions >= 0, len(self.task.actions)
-        cells = self.unit_of[acted] * size + self.actions[acted]
-        return np.bincount(cells, minlength=len(self.students) * size).reshape(-1, size)
-
-    def _counts(self, units: np.ndarray, rows: np.ndarray, size: int) -> sparse.csr_array:
-        cells = self.actions[rows] * self.task.live_states + self.states[rows]
-        shape = size, self.task.true_moves.size
-        return sparse.csr_array((np.ones(len(rows)), (units, cells)), shape=shape)
+        acted = self.actions >= 0
+        times = np.zeros((len(self.students), len(self.task.actions)), dtype=int)
+        np.add.at(times, (self.unit_of[acted], self.actions[acted]), 1)
+        return times
 
     def _refuse_unavailable(self) -> None:
-        task = self.task
-        for row in np.flatnonzero((self.states >= 0) & task.is_imagined[self.states])[:1]:
-            raise self.log.error(
-                row,
-                f"'{task.states[self.states[row]]}' is only in the Beliefs sheet, so nobody can "
-                "have been there. If they can, give it rows in the Task sheet.",
-            )
-        rows = np.flatnonzero((self.states >= 0) & (self.actions >= 0))
-        moves = np.pad(task.true_moves, ((0, 0), (0, 1)), constant_values=UNAVAILABLE)
-        states = np.minimum(self.states[rows], task.live_states)
-        for row in rows[moves[self.actions[rows], states] == UNAVAILABLE][:1]:
-            state, action = task.states[self.states[row]], task.actions[self.actions[row]]
-            if self.states[row] >= task.live_states:
-                raise self.log.error(
-                    row,
-                    f"'{state}' is an end state, where no action can be taken. The state must be "
-                    "the one before the action.",
-                )
-            raise self.log.error(
-                row,
-                f"'{action}' is unavailable in state '{state}'. Correct the log, or give it a row "
-                "in the Task sheet.",
-            )
+        task, states = self.task, self.states
+        is_choice = (states >= 0) & (self.actions >= 0)
+        has_ended = states >= task.live_states
+        moves = task.true_moves[self.actions, np.where(has_ended, 0, states)]
+        faults = {
+            "'{state}' is only in the Beliefs sheet, so nobody can have been there. If they can, "
+            "give it rows in the Task sheet.": (states >= 0) & task.is_imagined[states],
+            "'{state}' is an end state, where no action can be taken. The state must be the one "
+            "before the action.": is_choice & has_ended,
+            "'{action}' is unavailable in state '{state}'. Correct the log, or give it a row in "
+            "the Task sheet.": is_choice & (moves == UNAVAILABLE),
+        }
+        for problem, wrong in faults.items():
+            if wrong.any():
+                row = wrong.argmax()
+                state, action = task.states[states[row]], task.actions[self.actions[row]]
+                raise self.log.error(row, problem.format(state=state, action=action))
 
-    def _plan(self, start: int, end: int) -> Plan:
-        if end - start > LONGEST_PLAN:
+    def _plan(self, rows: np.ndarray) -> TypedPlan:
+        if len(rows) > LONGEST_PLAN:
             raise self.log.error(
-                start,
-                f"only this step of its episode has a state, which makes a plan of {end - start:,} "
+                rows[0],
+                f"only this step of its episode has a state, which makes a plan of {len(rows):,} "
                 f"actions. The limit is {LONGEST_PLAN}. If the student saw the states, add them.",
             )
-        task = self.task
-        states: tuple[int, ...] = (int(self.states[start]),)
-        for row in range(start, end):
-            moves, states = reach(task, int(self.actions[row]), states)
-            if (moves == UNAVAILABLE).all():
+        plan = TypedPlan(int(self.states[rows[0]]), tuple(self.actions[rows].tolist()))
+        states = [plan.start]
+        for row, action in zip(rows, plan.actions, strict=True):
+            moves = self.task.possible_moves(action, states)
+            if moves <= {UNAVAILABLE}:
                 raise self.log.error(
                     row,
-                    f"under no belief can the plan get to '{task.actions[self.actions[row]]}': the "
+                    f"under no belief can the plan get to '{self.task.actions[action]}': the "
                     "episode has ended by then, or the action is unavailable. Correct the log.",
                 )
-        return Plan(int(self.states[start]), tuple(self.actions[start:end].tolist()))
+            states = self.task.live_after(moves)
+        return plan
 
 
 def _numbered(log: ActionLog, column: Coded, names: Names) -> np.ndarray:

@@ -1,40 +1,49 @@
-"""From a solved task and a log to what each student believes."""
+"""From a solved task and a log to the probability of each student's beliefs."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy.special import logsumexp
 
-from orangecontrib.edm.core.beliefs.inference.change import Changes, gap_rows
-from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
-from orangecontrib.edm.core.beliefs.inference.class_prior import learn_prior
-from orangecontrib.edm.core.beliefs.inference.map_search import MapSearch
-from orangecontrib.edm.core.beliefs.inference.marginals import marginals
-from orangecontrib.edm.core.beliefs.inference.next_start import most_telling_start
-from orangecontrib.edm.core.beliefs.inference.posterior import PosteriorEngine
-from orangecontrib.edm.core.beliefs.inference.weighing import Priors
-from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO
+from orangecontrib.edm.core.beliefs.inference.change import BeliefChanges, gap_rows
+from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog, UnitChoices
+from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
+from orangecontrib.edm.core.beliefs.inference.summaries import HypothesisSearch, most_telling_start
+from orangecontrib.edm.core.beliefs.inference.weighing import (
+    EXACT,
+    LOWEST_LOG,
+    QUICK,
+    UnitPosteriors,
+    UnitPriors,
+    Weigher,
+)
+from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO, log_of
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
-LIKELY = 0.75  # a misconception is flagged at this probability,
-CLEAR_FACTOR = 3  # if the log has also multiplied its odds by this much
+# The verdicts' thresholds are conventions, which the manual states.
+LIKELY = 0.75  # A misconception is flagged at this probability,
+CLEAR_FACTOR = 3  # if the log has also multiplied its odds by this much.
 LIKELY_CORRECTED = 0.6
 NO_FACTOR = 1.02
-TIED_BELIEFS = 1e-4  # beliefs that differ by less than this share of themselves are tied
-MOST_MOMENTS = 500
+TIED_BELIEFS = 1e-4  # Beliefs that differ by less than this share of themselves are tied.
 INFORMATIVE_BITS = 1e-3
 
+MOST_RESULTS = 20_000_000  # students or episodes, times beliefs
+MOST_MOMENTS = 500
+MOST_HISTORY_PARTS = 1000
+MOST_KEPT = 250_000_000  # units with plans, times hypotheses
+PRIOR_SETTLED = 0.002
+MOST_PRIOR_ROUNDS = 200
 
-@dataclass(frozen=True, eq=False)
-class History:
-    """A unit's posterior by (moment, belief): the prior, then after each of the log's `rows`."""
 
-    rows: np.ndarray
-    order: np.ndarray  # how many actions or plans have been seen by each of those rows
-    probabilities: np.ndarray
+def refuse_too_many_results(evidence: CheckedLog, change: float | None) -> None:
+    parts = len(evidence.students) + (0 if change == 0 else len(gap_rows(evidence)))
+    if parts * len(evidence.task.prior) > MOST_RESULTS:
+        raise InputError(
+            f"{parts:,} students or episodes, times {len(evidence.task.prior):,} "
+            f"beliefs, is over the limit of {MOST_RESULTS:,} results. Split the log."
+        )
 
 
 class Inference:
@@ -42,68 +51,93 @@ class Inference:
 
     def __init__(
         self,
-        engine: PosteriorEngine,
+        plans: PlanLikelihoods,
         evidence: CheckedLog,
         *,
         class_prior: bool = False,
         change: float | None = 0,
+        aimless: bool = False,
         progress: Progress = no_progress,
     ) -> None:
         """`change` is the chance that a student's beliefs change, or None to estimate it."""
-        self.engine, self.evidence, self.task = engine, evidence, evidence.task
-        self.singles = engine.solution.singles
+        self.solution, self.singles = plans.solution, plans.solution.singles
+        self.evidence, self.task = evidence, evidence.task
+        # A change makes many parts of each log, so those are weighed in single precision.
+        may_change = change != 0 and len(gap_rows(evidence))
+        is_quick = may_change and self.solution.hypotheses.buttons
+        self._weigher = weigher = Weigher(
+            plans, evidence, QUICK if is_quick else EXACT, aimless=aimless
+        )
         self.prior = self.task.prior
         if class_prior:
-            self.prior = learn_prior(engine, evidence.choices, part_of(progress, 0, 0.6))
+            self.prior = _learn_prior(weigher, evidence.choices, part_of(progress, 0, 0.6))
             progress = part_of(progress, 0.6, 1)
-        # The choices that were most probably made with the present beliefs, and the priors then.
+
+        # The present beliefs most probably date from this row, and had these priors there.
         self.present_from = evidence.bounds[:-1]
-        self._choices, self._priors = evidence.choices, Priors(engine.solution, self.prior)
-        self.changes: Changes | None = None
-        if change != 0 and len(gap_rows(evidence)):
-            self.changes = Changes(engine, evidence, self.prior, change, part_of(progress, 0, 0.7))
-            progress = part_of(progress, 0.7, 1)
-            self.present_from, self._priors = self.changes.likeliest
-            self._choices = evidence.between(self.present_from, evidence.bounds[1:])
-        self._weigh(progress)
-        self.corrected = np.zeros(self.probabilities.shape)
-        self.corrected_from = np.zeros(self.probabilities.shape, dtype=int)
-        self._is_shown = np.zeros(self.probabilities.shape, dtype=bool)
-        if self.changes:
-            self._allow_for(self.changes)
-        self._refuse_impossible()
+        self._priors = weigher.priors(self.prior, len(evidence.students))
+        self.corrected = np.zeros_like(self._priors.beliefs)
+        self.corrected_from = np.zeros_like(self.corrected, dtype=int)
+        self._is_shown = np.zeros_like(self.corrected, dtype=bool)
+        self.changes = None
+        if may_change:
+            stage, progress = part_of(progress, 0, 0.7), part_of(progress, 0.7, 1)
+            self.changes = BeliefChanges(weigher, evidence, self.prior, change, stage)
+            self.present_from, self._priors = self.changes.likeliest()
+            units, found = self.changes.units, self.changes.corrections()
+            self.corrected[units], self.corrected_from[units], self._is_shown[units] = found
+        self._choices = evidence.between(self.present_from, evidence.bounds[1:])
 
-    def _weigh(self, progress: Progress) -> None:
-        size = len(self._choices)
-        self.probabilities = np.empty((size, len(self.prior)))
-        self.in_map = np.empty(self.probabilities.shape, dtype=bool)
-        self.map_probability, self.map_ties = np.empty(size), np.empty(size, dtype=int)
-        self.beta_probabilities = np.empty((size, len(self.engine.solution.betas)))
-        self.log_evidence, self.log_random = np.empty(size), np.empty(size)
-        self.next_start, self.next_bits = np.empty(size, dtype=int), np.empty(size)
-        for units, posterior in self.engine.posteriors(self._priors, self._choices, progress):
-            self.probabilities[units] = posterior.probabilities
-            self.beta_probabilities[units] = posterior.betas
-            self.log_evidence[units] = posterior.log_evidence
-            self.log_random[units] = posterior.log_random
-            search = MapSearch(posterior)
-            for place, unit in enumerate(units):
-                found = search.highest(place)
-                self.map_probability[unit], self.map_ties[unit], self.in_map[unit] = found
-            self.next_start[units], self.next_bits[units] = most_telling_start(posterior)
+        size = len(evidence.students)
+        self.in_map = np.empty_like(self._is_shown)
+        self.map_probability, self.next_bits = np.empty((2, size))
+        self.map_ties, self.next_start = np.empty((2, size), dtype=int)
+        present = weigher.marginals(self._priors, self._choices, progress, self._summarise)
+        now = self.changes.now if self.changes else present
+        self.log_evidence, self.log_random, self.probabilities, self.beta_probabilities = now
+        for unit in np.flatnonzero(self.log_evidence < LOG_ZERO / 2):
+            raise evidence.log.error(
+                evidence.bounds[unit],
+                f"no set of beliefs can explain all the plans of '{evidence.students[unit]}'. "
+                "Check them, infer per episode, or add smaller betas.",
+            )
 
-    def _allow_for(self, changes: Changes) -> None:
-        units = changes.units
-        self.probabilities[units] = changes.unit_beliefs
-        self.beta_probabilities[units] = changes.unit_betas
-        self.log_evidence[units] = changes.unit_log_evidence
-        self.log_random[units] = changes.unit_log_random
-        found = changes.unit_corrections()
-        self.corrected[units], self.corrected_from[units], self._is_shown[units] = found
+    def _summarise(self, units: np.ndarray, posterior: UnitPosteriors) -> None:
+        search = HypothesisSearch(posterior, self._weigher.precision.tie)
+        for place, unit in enumerate(units):
+            found = search.highest(place)
+            self.map_probability[unit], self.map_ties[unit], self.in_map[unit] = found
+        self.next_start[units], self.next_bits[units] = most_telling_start(posterior)
+
+    def top_hypotheses(
+        self, unit: int, count: int, progress: Progress = no_progress
+    ) -> list[tuple[float, np.ndarray]]:
+        units = np.array([unit])
+        weighed = self._weigher.posteriors(self._priors.take(units), self._choices[units], progress)
+        *_, (_, posterior) = weighed
+        return HypothesisSearch(posterior, self._weigher.precision.tie).top(0, count)
+
+    def history(self, unit: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Some of a unit's rows, how many actions or plans each has seen, and the posterior.
+
+        The posterior is by (moment, belief): the prior, and then after each of the rows.
+        """
+        evidence, changes = self.evidence, self.changes
+        gaps = np.sum(changes.unit_of == unit) if changes else 0
+        # A moment is weighed whole, and from each gap before it, which is half of them on average.
+        rows, order = evidence.moments(
+            unit, min(MOST_MOMENTS, 2 * MOST_HISTORY_PARTS // (2 + gaps))
+        )
+        so_far = evidence.between(np.full(len(rows), evidence.bounds[unit]), rows + 1)
+        priors = self._weigher.priors(self.prior, len(rows))
+        found = self._weigher.marginals(priors, so_far, part_of(progress, 0, 0.3))
+        if changes:
+            found = changes.history(unit, rows, found, part_of(progress, 0.3, 1))
+        return rows, order, np.vstack([self.prior, found.beliefs])
 
     @property
     def mean_beta(self) -> np.ndarray:
-        return self.beta_probabilities @ self.engine.solution.betas
+        return self.beta_probabilities @ self.solution.betas
 
     @cached_property
     def fit(self) -> np.ndarray:
@@ -126,29 +160,37 @@ class Inference:
     @cached_property
     def is_untold(self) -> np.ndarray:
         """Whether the log says nothing at all, as against things that cancel out."""
-        return self.is_unmoved & ~self._chose(self.singles.tells)
+        return self.is_unmoved & ~self.evidence.choices.marked(self.singles.tells)
 
     @cached_property
-    def is_played(self) -> np.ndarray:
+    def _is_played(self) -> np.ndarray:
         """Whether the student ever made a choice that the belief is about."""
-        return self._chose(self.singles.changes)
+        return self.evidence.choices.marked(self.singles.changes)
+
+    @cached_property
+    def _is_suspected(self) -> np.ndarray:
+        return self.task.is_misconception & (self.fit > 0)[:, None]
+
+    @cached_property
+    def _is_favoured(self) -> np.ndarray:
+        """Misconceptions that the log has raised to the lead of their topic."""
+        return self.is_leading & (self.factors > NO_FACTOR) & self._is_suspected
 
     @cached_property
     def is_flagged(self) -> np.ndarray:
         supported = (self.probabilities >= LIKELY) & (self.factors >= CLEAR_FACTOR)
-        return supported & self._is_suspected & self.is_played
+        return supported & self._is_suspected & self._is_played
 
     @cached_property
     def is_in_doubt(self) -> np.ndarray:
         """Misconceptions that were acted on and lead their topic, but fall short of a flag."""
-        supported = self.is_leading & (self.factors > NO_FACTOR) & ~self.is_flagged
-        return supported & self._is_suspected & self.is_played
+        return self._is_favoured & self._is_played & ~self.is_flagged
 
     @cached_property
     def is_avoided(self) -> np.ndarray:
         """Misconceptions that the log supports only because their action was not chosen."""
-        supported = (self.factors >= CLEAR_FACTOR) | (self.is_leading & (self.factors > NO_FACTOR))
-        return supported & self._is_suspected & ~self.is_played
+        is_clear = (self.factors >= CLEAR_FACTOR) & self._is_suspected
+        return (is_clear | self._is_favoured) & ~self._is_played
 
     @cached_property
     def is_corrected(self) -> np.ndarray:
@@ -156,16 +198,9 @@ class Inference:
         return (self.corrected >= LIKELY_CORRECTED) & self._is_shown & self._is_suspected
 
     @cached_property
-    def _is_suspected(self) -> np.ndarray:
-        return self.task.is_misconception & (self.fit > 0)[:, None]
-
-    def _chose(self, marks: sparse.csr_array) -> np.ndarray:
-        return self.evidence.choices.marked(marks, self.task.live_states)
-
-    @cached_property
     def confidence(self) -> np.ndarray:
         """By (unit, topic): the probability of the most probable belief."""
-        return np.maximum.reduceat(self.probabilities, self.task.firsts, axis=1)
+        return self.task.by_topic(np.maximum, self.probabilities)
 
     @cached_property
     def is_leading(self) -> np.ndarray:
@@ -175,7 +210,7 @@ class Inference:
     @cached_property
     def leaders(self) -> np.ndarray:
         """By (unit, topic): how many beliefs are tied for the lead."""
-        return np.add.reduceat(self.is_leading.astype(int), self.task.firsts, axis=1)
+        return self.task.by_topic(np.add, self.is_leading.astype(int))
 
     @cached_property
     def times_tried(self) -> np.ndarray:
@@ -183,31 +218,110 @@ class Inference:
         chosen = self.evidence.times_chosen()
         return np.column_stack([chosen[:, np.unique(t.actions)].sum(1) for t in self.task.topics])
 
-    def history(self, unit: int, progress: Progress = no_progress) -> History:
-        evidence, changes = self.evidence, self.changes
-        if changes and unit in changes.units:
-            rows, order = evidence.moments(unit, min(MOST_MOMENTS, changes.most_moments(unit)))
-            after = changes.history(unit, rows, progress)
-        else:
-            rows, order = evidence.moments(unit, MOST_MOMENTS)
-            so_far = evidence.between(np.full(len(rows), evidence.bounds[unit]), rows + 1)
-            priors = Priors(self.engine.solution, self.prior)
-            after = marginals(self.engine, priors, so_far, progress).beliefs
-        return History(rows, order, np.vstack([self.prior, after]))
+    def students_with(self, marked: np.ndarray) -> int:
+        """How many students have any of the marks, in any of their units."""
+        return len(set(self.evidence.students[marked.any(axis=1)]))
 
-    def top_hypotheses(
-        self, unit: int, count: int, progress: Progress = no_progress
-    ) -> list[tuple[float, np.ndarray]]:
-        units = np.array([unit])
-        *_, (_, posterior) = self.engine.posteriors(
-            self._priors[units], self._choices[units], progress
+    def leading_codes(self, topic: int, codes: np.ndarray, avoided: int) -> np.ndarray:
+        """For each unit, the code of its leading belief, or the code for one that is only avoided.
+
+        It is NaN where the log has moved nothing, fits no better than chance, or ties unlike codes.
+        """
+        span = self.task.spans[topic]
+        is_told = ~self.is_unmoved[:, span].all(axis=1) & (self.fit > 0)
+        leading = self.is_leading[:, span] & is_told[:, None]
+        codes = np.where(self.is_avoided[:, span], avoided, codes)
+        lowest = np.where(leading, codes, np.inf).min(axis=1)
+        highest = np.where(leading, codes, -1).max(axis=1)
+        return np.where(lowest == highest, lowest, np.nan)
+
+    @cached_property
+    def states_in_mind(self) -> np.ndarray:
+        """Each row's state. Within a plan, it is where the likeliest beliefs most probably lead."""
+        task, evidence = self.task, self.evidence
+        states = evidence.states.copy()
+        for unit in np.flatnonzero(self.is_flagged.any(axis=1) & evidence.choices.has_plans):
+            held = [self.probabilities[unit, span].argmax() for span in task.spans]
+            moves = task.believed_moves(np.array([held]))[0]
+            for row in range(*evidence.bounds[unit : unit + 2]):
+                if states[row] < 0 <= states[row - 1]:
+                    following = task.likeliest_next[
+                        moves[evidence.actions[row - 1], states[row - 1]]
+                    ]
+                    states[row] = following if following < task.live_states else -1
+        return states
+
+    def telling_rows(self) -> np.ndarray:
+        """By (unit, belief): the row whose choice the flagged belief explains best, or -1.
+
+        A choice made since the student's beliefs last changed is preferred.
+        """
+        task, evidence, states = self.task, self.evidence, self.states_in_mind
+        rows = np.flatnonzero((states >= 0) & (evidence.actions >= 0))
+        cells = evidence.actions[rows] * task.live_states + states[rows]
+        places, beliefs = self.singles.changes[cells].nonzero()
+        kept = self.is_flagged[evidence.unit_of[rows[places]], beliefs]
+        rows, beliefs = rows[places[kept]], beliefs[kept]
+        units, actions, states = evidence.unit_of[rows], evidence.actions[rows], states[rows]
+        log_policy = self.singles.log_policy
+        gains = log_policy[actions, states, beliefs] - log_policy[actions, states, 0]
+        is_recent = rows >= self.present_from[units]
+        # A move that really goes nowhere, as at the edge of a board, shows less of what it does.
+        moves_on = task.likeliest_next[task.true_moves[actions, states]] != states
+        best_first = np.lexsort((rows, gains.round(6), moves_on, is_recent, gains > 0))[::-1]
+        pairs = units * len(self.prior) + beliefs
+        pairs, firsts = np.unique(pairs[best_first], return_index=True)
+        found = np.full(self.probabilities.shape, -1)
+        found.put(pairs, rows[best_first[firsts]])
+        return found
+
+
+def _learn_prior(weigher: Weigher, choices: UnitChoices, progress: Progress) -> np.ndarray:
+    """Repeat prior = (sum of posteriors + 1 / beliefs of the topic) / (units + 1)."""
+    task = choices.task
+    seen = choices[np.flatnonzero(~choices.has_plans)]
+    planners = choices[np.flatnonzero(choices.has_plans)]
+    setup = 0.8 * len(planners) / len(choices)
+    likelihoods = _planners_likelihoods(weigher, planners, part_of(progress, 0, setup))
+    nothing = UnitChoices(task, 0 * choices.counts[:1], [()])
+    even = 1 / np.bincount(task.topic_of)[task.topic_of]
+    prior = task.prior
+    for done in range(MOST_PRIOR_ROUNDS):
+        # The number of rounds is not known, so each takes a share of what is left.
+        stage = part_of(progress, *(1 - (1 - setup) * 0.85 ** np.array([done, done + 1])))
+        total = weigher.marginals(weigher.priors(prior, len(seen)), seen, stage).beliefs.sum(axis=0)
+        priors = UnitPriors(prior[None], np.ones((1, 1)))
+        log_priors = weigher.listed(priors.beliefs, nothing, no_progress) if likelihoods else []
+        for own in likelihoods:
+            stage(1)
+            listed = [first[:, :1] + each for first, each in zip(log_priors, own, strict=True)]
+            total += weigher.from_listed(priors, listed).marginals.beliefs[0]
+        before, prior = prior, (total + even) / (len(choices) + 1)
+        if np.abs(prior - before).max() < PRIOR_SETTLED:
+            break
+    return prior
+
+
+def _planners_likelihoods(
+    weigher: Weigher, choices: UnitChoices, progress: Progress
+) -> list[list[np.ndarray]]:
+    """Each hypothesis's log likelihood with beta summed out: too slow to redo every round."""
+    solution = weigher.solution
+    fitting = MOST_KEPT * len(solution.betas) // weigher.plans.cells
+    if len(choices) > max(fitting, 1):
+        raise InputError(
+            f"With plans typed in advance, this task's prior can be learned from {fitting:,} "
+            f"students or episodes at most, and there are {len(choices):,}. Use the sheet's prior."
         )
-        return MapSearch(posterior).top(0, count)
-
-    def _refuse_impossible(self) -> None:
-        for unit in np.flatnonzero(self.log_evidence < LOG_ZERO / 2)[:1]:
-            raise self.evidence.log.error(
-                self.evidence.bounds[unit],
-                f"no set of beliefs can explain all the plans of '{self.evidence.students[unit]}'. "
-                "Check them, infer per episode, or add smaller betas.",
-            )
+    # A weight of 1 for every effect and every other belief leaves just the likelihood.
+    effects = solution.hypotheses.belief_effects
+    flat = 1 / np.maximum(effects @ effects.sum(axis=0), 1)
+    log_betas = log_of(solution.beta_weights)[:, None]
+    kept = []
+    for unit in range(len(choices)):
+        stage = part_of(progress, unit / len(choices), (unit + 1) / len(choices))
+        listed = weigher.listed(flat[None], choices[np.array([unit])], stage)
+        summed = [logsumexp(each + log_betas, axis=1, keepdims=True) for each in listed]
+        highest = max(each.max() for each in summed)
+        kept.append([np.maximum(each - highest, LOWEST_LOG).astype(np.float32) for each in summed])
+    return kept

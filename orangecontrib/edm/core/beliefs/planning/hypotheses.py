@@ -10,70 +10,124 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from orangecontrib.edm.core.beliefs.planning.arrangements import Arrangements
 from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.core.errors import InputError
 
 MOST_POLICY_CELLS = 100_000_000
 MOST_ARRANGEMENTS = 500_000
-MOST_TOPICS = 64  # no shortcut brings more than this within the limits
+MOST_TOPICS = 64  # No shortcut brings more than this within the limits.
 HOW_TO_SHRINK = "Remove topics or beliefs, or split the Beliefs sheet and run each part alone"
 
 
-@dataclass(frozen=True, eq=False)
-class Family:
-    """Worlds whose effects have the same numbers of copies, and so the same arrangements.
+class Arrangements:
+    """All ways to give each button a slot, so that slot i goes to `copies[i]` buttons.
 
-    A world's slots are its effects, then the actions that are not buttons.
+    A world has a slot for each effect that occurs in it.
     """
 
-    arrangements: Arrangements
-    effects: np.ndarray  # by (world, slot)
-    beliefs: np.ndarray  # by (world, topic); 0 for the topics of buttons
+    def __init__(self, copies: tuple[int, ...]) -> None:
+        self.copies = copies
+        self.buttons = sum(copies)
+        self.count = math.factorial(self.buttons) // math.prod(map(math.factorial, copies))
 
-    def __len__(self) -> int:
-        return len(self.effects)
+    def branch(self, partial: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """Give one more button a slot, in every way that the partial arrangements allow.
+
+        Returns, for each slot, the rows that have room for it, and those rows with it appended.
+        """
+        parents = [
+            np.flatnonzero((partial == slot).sum(axis=1) < copies)
+            for slot, copies in enumerate(self.copies)
+        ]
+        slots = np.repeat(np.arange(len(parents), dtype=np.int8), [*map(len, parents)])
+        return parents, np.column_stack([partial[np.concatenate(parents)], slots])
+
+    @cached_property
+    def partials(self) -> list[np.ndarray]:
+        """For each k from 0, the slots of the first k buttons by (arrangement, button)."""
+        partials = [np.empty((1, 0), dtype=np.int8)]
+        for _ in range(self.buttons):
+            partials.append(self.branch(partials[-1])[1])
+        return partials
+
+    @cached_property
+    def indicator(self) -> sparse.csr_array:
+        """A row for each arrangement, with a 1 at each (slot, button) that it holds."""
+        columns = self.partials[-1].astype(np.int32) * self.buttons + range(self.buttons)
+        return ones_at(columns, len(self.copies) * self.buttons)
+
+    def weigh(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Sum the products of `weights[slot, button, column]`, listing no arrangement.
+
+        Returns the sum, and the part of it in which each button has each slot. It is a
+        forward-backward pass over the buttons, whose state is how often each slot is taken.
+        """
+        before = self.forward(weights, np.add)
+        after = {self.copies: np.ones_like(before[self.copies])}
+        parts = np.zeros_like(weights)
+        for source, target, slot, button in reversed(self._edges):
+            onward = after[target] * weights[slot, button]
+            part = parts[slot, button]
+            part += onward * before[source]
+            if source in after:
+                onward += after[source]
+            after[source] = onward
+        return before[self.copies], parts
+
+    def forward(self, weights: np.ndarray, combine: np.ufunc) -> dict[tuple[int, ...], np.ndarray]:
+        """By how often each slot is taken: the sum, or maximum, of the products that lead there."""
+        reached = {(0,) * len(self.copies): np.ones(weights.shape[2], weights.dtype)}
+        for source, target, slot, button in self._edges:
+            product = reached[source] * weights[slot, button]
+            if target in reached:
+                combine(product, reached[target], out=product)
+            reached[target] = product
+        return reached
+
+    @cached_property
+    def _edges(self) -> list[tuple[tuple[int, ...], tuple[int, ...], int, int]]:
+        """How often each slot is taken before and after a button takes one, the slot and button."""
+        fillings = itertools.product(*(range(copies + 1) for copies in self.copies))
+        return [
+            (taken, (*taken[:slot], count + 1, *taken[slot + 1 :]), slot, sum(taken))
+            for taken in fillings
+            for slot, count in enumerate(taken)
+            if count < self.copies[slot]
+        ]
 
 
 class Hypotheses:
-    """All hypotheses of a task. `effect_of[button]` gives the effect of each of its beliefs."""
+    """All hypotheses of a task. `effect_moves` is by (effect, state)."""
 
     def __init__(self, task: Task, *, shortcut: bool = True) -> None:
         self.task = task
         effects = _shared_effects(task) if shortcut and len(task.topics) <= MOST_TOPICS else {}
-        self.button_topics = list(effects)
         self.buttons = [int(task.topics[topic].actions[0]) for topic in effects]
         self.other_topics = [topic for topic in range(len(task.topics)) if topic not in effects]
         self.other_actions = [a for a in range(len(task.actions)) if a not in self.buttons]
-        distinct = {e: i for i, e in enumerate(dict.fromkeys(itertools.chain(*effects.values())))}
-        self.effect_moves = np.array([*distinct], dtype=np.int32).reshape(-1, task.live_states)
-        self.effect_of = [np.array([*map(distinct.get, each)]) for each in effects.values()]
-        self.other_sizes = [len(task.topics[topic].beliefs) for topic in self.other_topics]
-        self.worlds = _multisets(len(effects), len(distinct)) * math.prod(self.other_sizes)
-
-    @cached_property
-    def belief_effects(self) -> sparse.csr_array:
-        """By (belief, button and effect): 1 where a belief gives that button that effect."""
-        size, spans = len(self.effect_moves), self.task.spans
-        table = sparse.lil_array((len(self.task.prior), len(self.buttons) * size))
-        for button, topic in enumerate(self.button_topics):
-            table[np.r_[spans[topic]], button * size + self.effect_of[button]] = 1
-        return table.tocsr()
+        distinct = list(dict.fromkeys(itertools.chain(*effects.values())))
+        self.effect_moves = np.array(distinct, dtype=np.int32).reshape(-1, task.live_states)
+        self._other_sizes = [len(task.topics[topic].beliefs) for topic in self.other_topics]
+        self.worlds = _multisets(len(effects), len(distinct)) * math.prod(self._other_sizes)
+        # By (belief, button and effect), this has a 1 where a belief gives that button that effect.
+        table = sparse.lil_array((len(task.prior), len(effects) * len(distinct)))
+        for button, (topic, by_belief) in enumerate(effects.items()):
+            for belief, effect in enumerate(by_belief, task.firsts[topic]):
+                table[belief, button * len(distinct) + distinct.index(effect)] = 1
+        self.belief_effects = table.tocsr()
 
     def check_size(self, betas: int) -> None:
         task, buttons, effects = self.task, len(self.buttons), len(self.effect_moves)
         slots = min(buttons, effects) + len(self.other_actions)
-        cells = self.worlds * betas * slots * task.live_states
+        fitting = MOST_POLICY_CELLS // (betas * slots * task.live_states)
         size = f"The task is too large: its {len(task.topics):,} topics make"
         size += f" {count_in_words(task.hypotheses)} hypotheses"
-        if cells > MOST_POLICY_CELLS:
-            fitting = MOST_POLICY_CELLS // (betas * slots * task.live_states)
+        if self.worlds > fitting:
             raise InputError(
                 f"{size}, which need {count_in_words(self.worlds)} solutions. With "
                 f"{task.live_states:,} states, {len(task.actions):,} actions and {betas} betas, "
@@ -86,31 +140,29 @@ class Hypotheses:
                 f"{MOST_ARRANGEMENTS:,} ways to hand out one set of effects. {HOW_TO_SHRINK}."
             )
 
-    def families(self) -> list[Family]:
+    def effects_by_copies(self) -> dict[tuple[int, ...], list[list[int]]]:
+        """Each multiset of effects, filed under how many copies it has of each."""
         by_copies = defaultdict(list)
         all_effects = range(len(self.effect_moves))
         for multiset in itertools.combinations_with_replacement(all_effects, len(self.buttons)):
-            counted = Counter(multiset).most_common()
-            by_copies[tuple(count for _, count in counted)].append([e for e, _ in counted])
-        others = np.zeros((math.prod(self.other_sizes), len(self.task.topics)), dtype=np.int32)
-        rest = np.arange(len(others))
-        for topic, size in zip(self.other_topics, self.other_sizes, strict=True):
-            rest, others[:, topic] = np.divmod(rest, size)
-        families = [
-            Family(
-                Arrangements(copies),
-                np.repeat(np.array(effects, dtype=int), len(others), axis=0),
-                np.tile(others, (len(effects), 1)),
-            )
-            for copies, effects in by_copies.items()
-        ]
-        # Once the largest are weighed, more of the rest are seen to be negligible.
-        return sorted(families, key=lambda family: -family.arrangements.count)
+            counted = dict(Counter(multiset).most_common())
+            by_copies[tuple(counted.values())].append(list(counted))
+        return by_copies
 
-    def moves(self, family: Family) -> np.ndarray:
-        """Moves by (world, slot, state)."""
-        others = self.task.believed_moves(family.beliefs)[:, self.other_actions]
-        return np.concatenate([self.effect_moves[family.effects], others], axis=1)
+    def other_beliefs(self) -> np.ndarray:
+        """Each choice of beliefs that are not about buttons, by (choice, topic)."""
+        beliefs = np.zeros((math.prod(self._other_sizes), len(self.task.topics)), dtype=np.int32)
+        rest = np.arange(len(beliefs))
+        for topic, size in zip(self.other_topics, self._other_sizes, strict=True):
+            rest, beliefs[:, topic] = np.divmod(rest, size)
+        return beliefs
+
+
+def ones_at(columns: np.ndarray, width: int) -> sparse.csr_array:
+    """A matrix whose rows have a 1 in each of their `columns`."""
+    rows, per_row = columns.shape
+    layout = np.ones(columns.size), columns.ravel(), np.arange(rows + 1) * per_row
+    return sparse.csr_array(layout, shape=(rows, width))
 
 
 def count_in_words(count: int) -> str:
@@ -134,6 +186,7 @@ def _shared_effects(task: Task) -> dict[int, list[tuple[int, ...]]]:
     offered = {topic: frozenset(moves) for topic, moves in effects.items()}
 
     def saving(topics: list[int]) -> float:
+        """The log of how many times fewer solutions these topics need as buttons."""
         pool = frozenset().union(*(offered[topic] for topic in topics))
         listed = sum(math.log(len(effects[topic])) for topic in topics)
         return listed - math.log(_multisets(len(topics), len(pool)))

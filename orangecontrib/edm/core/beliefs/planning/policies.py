@@ -10,26 +10,48 @@ states. The noisy equations can have several solutions; ours is the one reached 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 from scipy import sparse
 
-from orangecontrib.edm.core.beliefs.planning.threads import map_parts
-from orangecontrib.edm.core.beliefs.tasks.options import checked
+from orangecontrib.edm.core.beliefs.tasks.names import checked
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
+from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.parallel import MOST_THREADS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 
-BACKUPS = ("noisy", "max")
-LOG_ZERO = -1e100  # unlike infinity, it can be subtracted from itself and multiplied by 0
+LOG_ZERO = -1e100  # Unlike infinity, it can be subtracted from itself and multiplied by 0.
 TOLERANCE = 1e-8
+
+# These were chosen by timing the built-in tasks and mazes. They do not change the solution.
 NEAR = 0.01  # how close beta V must be to its limit before sweeps are skipped
 FEWEST_SKIPPED_SWEEPS = 2
 ROUNDS = 10
 SWEEPS_PER_CHECK = 4
-BATCH_CELLS = 100_000  # a batch of this size stays in the processor's cache
+STILL_MOVING = 0.6  # Settled columns are set aside once no more than this share is left.
+BATCH_CELLS = 100_000  # A batch of this size stays in the processor's cache.
 BATCHES_FOR_THREADS = 8
+
+USUAL_BETAS = (0, 0.25, 0.5, 1, 2, 4, 8)
+USUAL_COSTS = (0.1, 10)  # The usual betas suit mistakes that cost this much.
+USEFUL_LOG_ODDS = (0.05, 20)  # against a typical mistake: from nearly random to nearly certain
+MOST_BETAS = 100
+
+Betas = Sequence[float] | float | str | None
+
+
+def map_parts(work: Callable[..., Any], parts: Sequence[Any], *, heavy: bool) -> list[Any]:
+    """Share array work among the cores, if it is `heavy`. Light work would only queue."""
+    if not heavy or len(parts) < 2:
+        return list(map(work, parts))
+    with one_blas_thread(), ThreadPoolExecutor(min(cpu_count(), MOST_THREADS)) as pool:
+        return list(pool.map(work, parts))
 
 
 def log_of(values: np.ndarray) -> np.ndarray:
@@ -46,7 +68,7 @@ class Planner:
 
     def __post_init__(self) -> None:
         checked("discount", self.discount, 0, 1)
-        if self.backup not in BACKUPS:
+        if self.backup not in ("noisy", "max"):
             raise InputError(f"The backup must be 'noisy' or 'max', not '{self.backup}'.")
 
     def log_policies(
@@ -66,29 +88,30 @@ class Planner:
         count, actions, states = moves.shape
         copies = np.ones(actions) if copies is None else copies
         result = np.empty((actions, states, len(betas), count))
+        is_noisy = self.backup == "noisy"
+        positive = betas[betas > 0]
         # The max backup's values do not depend on beta, so one solution serves them all.
-        solved = betas[betas > 0] if self.backup == "noisy" else np.ones(1)
+        solved = positive if is_noisy else np.ones(1)
         size = max(16, BATCH_CELLS // (actions * states * max(1, len(solved))))
         lookahead = _lookahead(task, self.discount)
         progress = rising(progress)
 
         def solve_batch(start: int) -> int:
             batch = np.ascontiguousarray(moves[start : start + size].transpose(1, 2, 0))
-            stage = part_of(progress, start / count, min(1, (start + size) / count))
-            backup = _Backup(
-                lookahead, np.tile(batch, len(solved)), copies if self.backup == "noisy" else None
-            )
-            scores, failed = self._solve(task, backup, solved.repeat(batch.shape[-1]), stage)
+            width = batch.shape[2]
+            stage = part_of(progress, start / count, (start + width) / count)
+            backup = _Backup(lookahead, np.tile(batch, len(solved)), copies if is_noisy else None)
+            scores, unsettled = self._solve(task, backup, solved.repeat(width), stage)
             scores -= scores.max(axis=0)
             by_beta = iter(np.split(scores, max(1, len(solved)), axis=-1))
             for place, beta in enumerate(betas):
                 if beta == 0:
                     own = np.where(batch == UNAVAILABLE, LOG_ZERO, 0.0)
                 else:
-                    own = next(by_beta) if self.backup == "noisy" else beta * scores
-                total = np.log(np.tensordot(copies, np.exp(own), 1))
-                np.subtract(own, total, out=result[:, :, place, start : start + size])
-            return failed
+                    own = next(by_beta) if is_noisy else beta * scores
+                log_total = np.log(np.tensordot(copies, np.exp(own), 1))
+                result[:, :, place, start : start + width] = own - log_total
+            return unsettled
 
         starts = range(0, count, size)
         return result, sum(map_parts(solve_batch, starts, heavy=len(starts) >= BATCHES_FOR_THREADS))
@@ -105,8 +128,10 @@ class Planner:
         tolerance = TOLERANCE * np.clip(1, largest / 1000, largest) * betas
         going = np.arange(len(betas))
         values = np.vstack([np.zeros(result.shape[1:]), betas])
-        stride, earlier = np.ones(len(betas)), np.full(len(betas), np.inf)
-        patience, change = self._patience(), np.empty(0)
+        stride = np.ones(len(betas))
+        earlier = np.full(len(betas), np.inf)  # the size of the change a round ago
+        patience = self._patience()
+        change = np.empty(0)
         for check in range(1, ROUNDS * patience + 1):
             progress(1 - len(going) / len(betas))
             for _ in range(SWEEPS_PER_CHECK):
@@ -119,10 +144,11 @@ class Planner:
             if check % patience == 0:
                 # Values that swing about instead of settling are calmed by shorter steps.
                 reverses = (change * before).sum(axis=0) < 0
-                stride[going[reverses | (size > 0.9 * earlier[going])]] /= 4
+                stalls = size > 0.9 * earlier[going]
+                stride[going[reverses | stalls]] /= 4
                 earlier[going] = size
             moving = size >= tolerance[going]
-            if moving.mean() <= 0.6 or check == ROUNDS * patience:
+            if moving.mean() <= STILL_MOVING or check == ROUNDS * patience:
                 result[..., going] = backup.scores(values)
                 going, values = going[moving], values.compress(moving, axis=1)
                 if not len(going):
@@ -189,3 +215,58 @@ class _Backup:
             regrets *= weights
             best += ((self._copies @ regrets) / (self._copies @ weights)).reshape(best.shape)
         return best
+
+
+def choose_betas(task: Task, discount: float, betas: Betas) -> tuple[np.ndarray, list[str]]:
+    """The betas given, or ones that suit the rewards, and what the user should know of them.
+
+    Beta is per unit of reward, so the usual ones are scaled by a power of ten if need be.
+    """
+    cost = _cost_of_a_mistake(task, discount)
+    unit = 1 if USUAL_COSTS[0] <= cost <= USUAL_COSTS[1] else 10.0 ** round(np.log10(cost))
+    suited = np.array(USUAL_BETAS) / unit
+    situation = f"A typical mistake in this task costs {cost:.3g}"
+    listed = ", ".join(f"{beta:g}" for beta in suited)
+    if betas is None:
+        note = f"{situation}, so the betas used are {listed} (Sureness)."
+        return suited, [] if unit == 1 else [note]
+    given = _read_betas(betas)
+    log_odds = given[given > 0] * cost
+    lowest, highest = USEFUL_LOG_ODDS
+    is_unsuited = len(log_odds) and (log_odds.max() < lowest or log_odds.min() > highest)
+    note = f"{situation}, which the betas given under Sureness do not suit. Try {listed}."
+    return given, [note] if is_unsuited else []
+
+
+def _cost_of_a_mistake(task: Task, discount: float) -> float:
+    """The median value lost by choosing a worse action than the best, in the true task."""
+    # With no discount, values may grow without end, and would then say nothing of the scale.
+    for planner in Planner(discount, "max"), Planner(backup="max"):
+        log_policy, unsettled = planner.log_policies(task, task.true_moves[None], np.ones(1))
+        if not unsettled:
+            break
+    lost = (log_policy.max(axis=0) - log_policy)[..., 0, 0][task.true_moves != UNAVAILABLE]
+    lost = lost[lost > 1e-6 * np.abs(task.rewards).max()]
+    return float(np.median(lost)) if len(lost) else 1.0
+
+
+def _read_betas(betas: Betas) -> np.ndarray:
+    try:
+        given = np.array(_split(betas) if isinstance(betas, str) else betas, dtype=float).ravel()
+    except (ValueError, TypeError):
+        given = np.empty(0)
+    if not 0 < len(given) <= MOST_BETAS or not ((given >= 0) & (given < 1e12)).all():
+        raise InputError(
+            f"Give 1 to {MOST_BETAS} betas, each 0 or more, with spaces between them: 0.5 1 2."
+        )
+    return given
+
+
+def _split(typed: str) -> list[str]:
+    """A comma between digits is a decimal comma, unless the text has decimal points."""
+    if "." in typed:
+        return typed.replace(",", " ").replace(";", " ").split()
+    parts = [part.strip(",") for part in typed.replace(";", " ").split()]
+    if len(parts) == 1 and "," in parts[0] and not parts[0].startswith("0,"):
+        return []  # 1,5 could be one number or two
+    return [part.replace(",", ".") for part in parts]

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from enum import Enum
+from itertools import zip_longest
 from secrets import token_hex
 from typing import NotRequired, TypedDict
+from zlib import crc32
 
 import numpy as np
+import pandas as pd
 
 from orangecontrib.edm.core.beliefs.play.simulation import Dice
+from orangecontrib.edm.core.beliefs.tasks.log import PLAYER_KEY, STATED
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.errors import InputError
 
@@ -15,6 +19,17 @@ UNNAMED = "Me"
 
 
 class Phase(Enum):
+    """How an episode is played: move by move, as unlogged exploring, or as a plan typed ahead.
+
+    Examples
+    --------
+    >>> play = Play(builtin_task("negative numbers"))
+    >>> play.start(Phase.EXPLORE)
+    >>> play.press("+1")
+    >>> play.log() is None
+    True
+    """
+
     PLAY = "play"  # each action is logged with the state in which it was chosen
     EXPLORE = "explore"  # nothing is logged: an explorer is not making for the goal
     PLAN = "plan"  # actions are collected unseen, then carried out and logged together
@@ -25,7 +40,7 @@ class Phase(Enum):
         return {Phase.EXPLORE: Phase.PLAN, Phase.PLAN: Phase.EXPLORE}.get(self, self)
 
 
-class Episode(TypedDict):
+class PlayedEpisode(TypedDict):
     """Plain values, so that a workflow can keep them. A plan has only its first state."""
 
     player: str
@@ -39,7 +54,7 @@ class Game:
     """Adds to `episodes`. `beliefs` holds what the player now says they believe, by topic."""
 
     def __init__(
-        self, task: Task, episodes: list[Episode], *, longest: int, seed: int | None = None
+        self, task: Task, episodes: list[PlayedEpisode], *, longest: int, seed: int | None = None
     ) -> None:
         self.task, self.episodes, self.longest = task, episodes, longest
         possible = np.argwhere(task.true_moves != UNAVAILABLE).tolist()
@@ -56,27 +71,36 @@ class Game:
         self.trail = [int(self._random.choice(self.task.starts))]
         self.rewards: list[float] = []
         self.plan: list[str] = []
-        self._episode: Episode | None = None
+        self._episode: PlayedEpisode | None = None
 
-    def numbered_episodes(self, player: str | None = None) -> list[tuple[str, Episode]]:
-        """Everyone's or one player's episodes, each with its number among that player's.
+    def record(self, player: str | None = None) -> pd.DataFrame:
+        """Everyone's or one player's log. What they said they believed is on each first step.
 
-        Those that are impossible in this version of the task are left out.
+        Episodes that are impossible in this version of the task are left out.
         """
         played: Counter[str] = Counter()
-        numbered = []
-        for episode in filter(self._is_possible, self.episodes):
-            played[episode["player"]] += 1
-            if player in (None, episode["player"]):
-                numbered.append((str(played[episode["player"]]), episode))
-        return numbered
+        keys: dict[str, str] = {}
+        rows = []
+        for episode in filter(self.is_possible, self.episodes):
+            name, states, actions = episode["player"], episode["states"], episode["actions"]
+            if player not in (None, name):
+                continue
+            played[name] += 1
+            # Play that came with a workflow has no key, and is alike for all who were given it.
+            key = episode.get("key") or f"{crc32(repr([states, actions]).encode()):08x}"
+            stated = {STATED + topic: belief for topic, belief in episode["beliefs"].items()}
+            for step, (state, action) in enumerate(zip_longest(states, actions, fillvalue=""), 1):
+                row = {"Student": name, "Episode": str(played[name]), "Step": step, "State": state}
+                row |= {"Action": action, PLAYER_KEY: keys.setdefault(name, key)}
+                rows.append(row | stated if step == 1 else row)
+        return pd.DataFrame(rows).fillna("")
 
     @property
     def players(self) -> set[str]:
-        """Everyone who has made a move."""
-        return {episode["player"] for episode in self.episodes}
+        """Everyone who has made a move in this version of the task."""
+        return {episode["player"] for episode in filter(self.is_possible, self.episodes)}
 
-    def _is_possible(self, episode: Episode) -> bool:
+    def is_possible(self, episode: PlayedEpisode) -> bool:
         choices = zip(episode["states"], episode["actions"], strict=False)
         return self._choices.issuperset(choices) and {*episode["actions"]} <= {*self.task.actions}
 
@@ -163,7 +187,7 @@ class Game:
 
     def _log(self, states: list[str], actions: list[str]) -> None:
         if self._episode is None:
-            self._episode = Episode(
+            self._episode = PlayedEpisode(
                 player=self.player,
                 states=[],
                 actions=[],

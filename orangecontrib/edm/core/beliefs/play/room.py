@@ -1,156 +1,164 @@
-"""Pooling the logs that a room of players saved, one file each."""
+"""Pooling the logs that a room of players saved, from files, folders and zips."""
 
+import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import pairwise, zip_longest
-from zlib import crc32
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice, pairwise
+from pathlib import Path, PurePath
 
 import numpy as np
+import pandas as pd
 
-from orangecontrib.edm.core.beliefs.play.game import Episode
 from orangecontrib.edm.core.beliefs.tasks.log import (
     FILE_NAME,
     FILE_ROW,
     GAME,
     LOG_COLUMNS,
     PLAYER_KEY,
-    STATED,
     ActionLog,
+    read_log,
 )
-from orangecontrib.edm.core.beliefs.tasks.names import loosely
+from orangecontrib.edm.core.beliefs.tasks.names import has_columns, loosely
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.files import PathLike, note_input
+from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.core.tables.headings import STUDENTS
+from orangecontrib.edm.core.tables.sheet import listed, open_sheets
+from orangecontrib.edm.core.tables.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, explained
+from orangecontrib.edm.core.tables.text import Decoder
 
-Columns = dict[str, np.ndarray]
+SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".gz", ".zip")
+MOST_FILES = 2000
+MOST_UNPACKED_MB = 500
 
 
-def saved_columns(episodes: list[tuple[str, Episode]], stamp: str) -> dict[str, list[str]]:
-    """Numbered episodes as a log's columns. Stated beliefs stand on an episode's first row."""
-    if not episodes:
-        raise InputError("Nothing has been played yet, so there is no log to save.")
-    rows: list[dict[str, str]] = []
-    keys: dict[str, str] = {}
-    for number, episode in episodes:
-        key = keys.setdefault(episode["player"], episode.get("key") or _key_from_moves(episode))
-        stated = {STATED + topic: belief for topic, belief in episode["beliefs"].items()}
-        steps = zip_longest(episode["states"], episode["actions"], fillvalue="")
-        for step, (state, action) in enumerate(steps, 1):
-            row = dict(
-                zip(LOG_COLUMNS, (episode["player"], number, str(step), state, action), strict=True)
+def read_logs(
+    paths: Sequence[PathLike], encoding: str | None, progress: Progress
+) -> tuple[list[ActionLog], list[str]]:
+    """The logs in these files and folders, and a note on the files that hold none."""
+    names = Decoder(encoding)
+    files = [*islice(_files(paths, names), MOST_FILES + 1)]
+    if len(files) > MOST_FILES:
+        raise InputError(
+            f"There are over {MOST_FILES:,} files. Choose a folder with just the logs."
+        )
+    logs, others, notes = [], [], names.warnings("The zip")
+    for done, (name, content) in enumerate(files):
+        stage = part_of(progress, done / len(files), (done + 1) / len(files))
+        sheets = open_sheets(content, (*LOG_COLUMNS, *STUDENTS), name=name, encoding=encoding)
+        fitting = [sheet for sheet in sheets if has_columns(sheet, "student", "state", "action")]
+        if len(files) == 1 and not fitting:  # reading it will name the column that it lacks
+            fitting = [max(sheets, key=lambda sheet: sheet.matches)]
+        logs += [read_log(sheet, stage) for sheet in fitting]
+        notes += [warning for sheet in fitting[:1] for warning in sheet.encoding_warnings()]
+        others += [] if fitting else [name]
+    if not logs:
+        raise InputError(
+            f"There is no log in {listed([Path(path).name for path in paths], 5)}. A log is a "
+            "table with the columns student, state and action."
+        )
+    note = f"Left out, for lack of the columns student, state and action: {listed(others, 5)}."
+    return logs, notes + ([note] if others else [])
+
+
+def _files(paths: Sequence[PathLike], decoder: Decoder) -> Iterator[tuple[str, Path | bytes]]:
+    """Each file with its name. That includes its subfolder, since many may be called log.xlsx."""
+    names: dict[Path, str] = {}
+    for path in (Path(path).expanduser() for path in paths):
+        if path.is_dir():
+            found = sorted(file for file in path.rglob("*") if _is_table(file) and file.is_file())
+            names |= {file: file.relative_to(path).as_posix() for file in found}
+        else:
+            names[path] = path.name
+    for file, name in names.items():
+        yield from (
+            _unpacked(file, name, decoder) if file.suffix.lower() == ".zip" else [(name, file)]
+        )
+
+
+def _unpacked(path: Path, name: str, decoder: Decoder) -> Iterator[tuple[str, bytes]]:
+    note_input(path)
+    with explained(name), zipfile.ZipFile(path) as archive:
+        members = [each for each in archive.infolist() if _is_table(PurePath(each.filename))]
+        if sum(each.file_size for each in members) > MOST_UNPACKED_MB << 20:
+            raise InputError(
+                f"{name} holds over {MOST_UNPACKED_MB} MB. Unpack it, and choose the folder."
             )
-            rows.append(row | {GAME: stamp, PLAYER_KEY: key} | (stated if step == 1 else {}))
-    headings = dict.fromkeys(heading for row in rows for heading in row)
-    return {heading: [row.get(heading, "") for row in rows] for heading in headings}
+        for member in members:
+            yield f"{name}/{decoder.member_name(member)}", archive.read(member)
 
 
-def _key_from_moves(episode: Episode) -> str:
-    """For play that came with a workflow, and so is in the log of everyone who was given it."""
-    return f"{crc32(repr([episode['states'], episode['actions']]).encode()):08x}"
-
-
-def game_stamp(title: str, checksum: str) -> str:
-    """What a saved log says about its game."""
-    return f"{title} #{checksum}"
+def _is_table(file: PurePath) -> bool:
+    """Hidden files and Excel's locks are not."""
+    return file.suffix.lower() in SUFFIXES and not file.name.startswith((".", "~$"))
 
 
 def refuse_other_games(logs: Iterable[ActionLog], expected: str | None) -> None:
-    """Every log that names its game must name that of `expected`, or else that of most logs."""
+    """Every log that names its game must name that of `expected`, or else that of most logs.
+
+    A game's stamp is its title, then " #" and the checksum of its task.
+    """
     played_in = defaultdict(list)
     for log in logs:
         for stamp in filter(None, log.extras[GAME].names if GAME in log.extras else ()):
             played_in[stamp].append(log.name)
     usual = expected or max(played_in, key=lambda stamp: len(played_in[stamp]), default="")
-    others = [
-        f"Played in {_title(stamp, usual)}: {listed(names, 3)}"
-        for stamp, names in played_in.items()
-        if not _is_same_game(stamp, usual)
-    ]
+    usual_title, _, usual_checksum = usual.rpartition(" #")
+    others = []
+    for stamp, names in played_in.items():
+        title, _, checksum = stamp.rpartition(" #")
+        # Sheets may be renamed and their rewards mended, but a built-in task's settings, which
+        # follow its name after a comma, must agree.
+        has_same_name = title.partition(",")[0] == usual_title.partition(",")[0]
+        if title == usual_title and checksum != usual_checksum:
+            game = "an earlier version, whose actions led elsewhere"
+        elif title != usual_title and (has_same_name or checksum != usual_checksum):
+            game = f"'{title or stamp}'"
+        else:
+            continue
+        others.append(f"Played in {game}: {listed(names, 3)}")
     if others:
         raise InputError(
-            f"Some logs are of another game than '{usual.rpartition(' #')[0]}'. "
-            f"{'. '.join(others[:5])}. Choose the task, settings and game code that were played, "
-            "or take these logs out."
+            f"Some logs are of another game than '{usual_title}'. {'. '.join(others[:5])}. Choose "
+            "the task, settings and game code that were played, or take these logs out."
         )
 
 
-def _is_same_game(stamp: str, other: str) -> bool:
-    """Sheets may be renamed and their rewards mended; a built-in task's settings must agree."""
-    (title, _, checksum), (other_title, _, other_sum) = (
-        stamp.rpartition(" #"),
-        other.rpartition(" #"),
-    )
-    is_same_kind = title.partition(",")[0] == other_title.partition(",")[0]
-    return checksum == other_sum and (title == other_title or not is_same_kind)
-
-
-def _title(stamp: str, usual: str) -> str:
-    title = stamp.rpartition(" #")[0] or stamp
-    is_edited = title == usual.rpartition(" #")[0]
-    return "an earlier version, whose actions led elsewhere" if is_edited else f"'{title}'"
-
-
-def pool(logs: Sequence[ActionLog]) -> tuple[Columns, list[str]]:
+def pool(logs: Sequence[ActionLog]) -> tuple[pd.DataFrame, list[str]]:
     """The logs as one table, and notes on players whose name is in several of them."""
-    parts = [_columns(log, named=len(logs) > 1) for log in logs]
-    if len(parts) == 1:
-        return parts[0], []
-    saves_by_name: dict[str, list[tuple[int, slice]]] = defaultdict(list)  # a log, and its rows
-    for index, (log, part) in enumerate(zip(logs, parts, strict=True)):
-        bounds = [*np.flatnonzero(log.opens_student).tolist(), len(log)]
-        for rows in map(slice, bounds, bounds[1:]):
-            saves_by_name[loosely(part["Student"][rows.start])].append((index, rows))
+    if len(logs) == 1:
+        return _frame(logs[0], {}), []
+    table = pd.concat([_frame(log, {FILE_NAME: log.name}) for log in logs]).fillna("")
+    students, files = table["Student"].to_numpy(copy=True), table[FILE_NAME].to_numpy()
+    moves = table.reindex(columns=[PLAYER_KEY, "State", "Action"], fill_value="").to_numpy()
+    # A save is the rows of one player in one file.
+    starts = np.flatnonzero(np.concatenate([log.opens_student for log in logs]))
+    saves_by_name = defaultdict(list)
+    for start, end in pairwise([*starts, len(table)]):
+        saves_by_name[loosely(students[start])].append(range(start, end))
 
-    kept, earlier, renamed = [np.ones(len(log), dtype=bool) for log in logs], [], []
-    for saves in saves_by_name.values():
-        repeats = _repeats([_keyed_moves(parts[index], rows) for index, rows in saves])
-        number = 0
-        for place, (index, rows) in enumerate(saves):
-            if place in repeats:
-                kept[index][rows] = False
-                earlier.append(logs[index].name)
-            elif len(saves) - len(repeats) > 1:
-                name, number = parts[index]["Student"][rows.start], number + 1
-                while loosely(f"{name} ({number})") in saves_by_name:
-                    number += 1
-                parts[index]["Student"][rows] = f"{name} ({number})"
-                renamed.append(f"{name} ({number}) in {logs[index].name}")
+    kept = np.ones(len(table), dtype=bool)
+    renamed = []
+    for name, saves in saves_by_name.items():
+        # Once saves are sorted by their moves, one that goes on from another follows it directly.
+        # Without a key nothing is a repeat, since namesakes may well make the same moves.
+        keyed = sorted((moves[rows].tolist(), rows[0], rows) for rows in saves if moves[rows[0], 0])
+        for (shorter, _, rows), (longer, _, _) in pairwise(keyed):
+            kept[rows] = shorter != longer[: len(shorter)]
+        namesakes = [rows for rows in saves if kept[rows[0]]]
+        numbers = (number for number in count(1) if f"{name} ({number})" not in saves_by_name)
+        for rows in namesakes if len(namesakes) > 1 else ():
+            students[rows] += f" ({next(numbers)})"
+            renamed.append(f"{students[rows[0]]} in {files[rows[0]]}")
     notes = {
         "Players with the same name in different files are kept apart": renamed,
-        "Play that another file also has is counted once, and left out of": earlier,
+        "Play that another file also has is counted once, and left out of": pd.unique(files[~kept]),
     }
-    headings = dict.fromkeys(heading for part in parts for heading in part)
-    pooled = {
-        heading: np.concatenate(
-            [
-                part[heading][rows] if heading in part else np.full(rows.sum(), "", dtype=object)
-                for part, rows in zip(parts, kept, strict=True)
-            ]
-        )
-        for heading in headings
-    }
-    return pooled, [
-        f"{note}: {listed(dict.fromkeys(names), 6)}." for note, names in notes.items() if names
-    ]
+    said = [f"{note}: {listed(names, 6)}." for note, names in notes.items() if len(names)]
+    return table.assign(Student=students)[kept], said
 
 
-def _keyed_moves(part: Columns, rows: slice) -> list[tuple[str, ...]]:
-    """Empty without a player's key, since namesakes may well make the same moves."""
-    if PLAYER_KEY not in part or not part[PLAYER_KEY][rows.start]:
-        return []
-    return [*zip(*(part[name][rows] for name in (PLAYER_KEY, "State", "Action")), strict=True)]
-
-
-def _repeats(saves: list[list[tuple[str, ...]]]) -> set[int]:
-    """The saves that another one begins with. Once sorted, such a one follows directly."""
-    order = sorted(range(len(saves)), key=saves.__getitem__)
-    return {
-        first
-        for first, second in pairwise(order)
-        if saves[first] and saves[first] == saves[second][: len(saves[first])]
-    }
-
-
-def _columns(log: ActionLog, *, named: bool) -> Columns:
+def _frame(log: ActionLog, more: dict[str, str]) -> pd.DataFrame:
     columns = {
         "Student": log.student.cells(),
         "Episode": log.episode.cells(),
@@ -159,16 +167,5 @@ def _columns(log: ActionLog, *, named: bool) -> Columns:
         "Action": log.action.cells(),
         FILE_ROW: log.rows,
     }
-    if named:
-        columns[FILE_NAME] = np.full(len(log), log.name, dtype=object)
-    return columns | {heading: column.cells() for heading, column in log.extras.items()}
-
-
-def stated_beliefs(pooled: Columns) -> list[tuple[str, str, str, str]]:
-    """The student, topic, belief and episode of each statement that Play saved with a log."""
-    return [
-        (pooled["Student"][row], heading.removeprefix(STATED), said[row], pooled["Episode"][row])
-        for heading, said in pooled.items()
-        if heading.startswith(STATED)
-        for row in np.flatnonzero(said != "")
-    ]
+    extras = {heading: column.cells() for heading, column in log.extras.items()}
+    return pd.DataFrame(columns | more | extras)

@@ -1,28 +1,18 @@
 """Simulated students, whose beliefs and noise are known."""
 
-from dataclasses import dataclass
-from functools import partial
-
 import numpy as np
 
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
-from orangecontrib.edm.core.beliefs.tasks.options import checked
+from orangecontrib.edm.core.beliefs.tasks.names import checked
 from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.progress import Progress, part_of
 
 MOST_ACTIONS = 20_000_000
 CELLS_AT_A_TIME = 1_000_000
+# The simulated test is made up: a student's chance on each item falls with their misconceptions.
 TEST_ITEMS = 20
-
-
-@dataclass(frozen=True, eq=False)
-class SimulatedClass:
-    first_beliefs: np.ndarray  # by (student, topic)
-    last_beliefs: np.ndarray
-    betas: np.ndarray
-    scores: np.ndarray  # percent
-    steps: np.ndarray  # rows of student, episode, step, state (-1 if not seen), action
+BEST_CHANCE, LOSS_IF_ALL_WRONG = 0.9, 0.5
 
 
 class Dice:
@@ -43,120 +33,120 @@ class Dice:
         return self._next[drawn], self._rewards[drawn]
 
 
-def simulate(
-    task: Task,
-    planner: Planner,
-    *,
-    students: int,
-    episodes: int,
-    longest: int,
-    betas: np.ndarray,
-    planned: bool,
-    correct: float | None,
-    learners: float,
-    learn_after: int,
-    seed: int,
-    progress: Progress = no_progress,
-) -> SimulatedClass:
-    """Each student draws a beta, and for each topic a belief from the prior.
+class Simulator:
+    """Those who see states act in the true task, and those who plan follow a path they imagine."""
 
-    With `correct`, that is the chance of the correct belief, and the others share the rest.
-    The share `learners` hold every correct belief after `learn_after` episodes.
-    Those who see states act in the true task; those who plan follow a path that they imagine.
-    """
-    if students * episodes * longest > MOST_ACTIONS:
-        raise InputError(
-            f"Simulate at most {MOST_ACTIONS:,} actions in all (students times episodes times "
-            f"{longest:,} steps)."
-        )
-    if correct is not None:
-        checked("correct", correct, 0, 1)
-    random = np.random.default_rng(seed)
-    beliefs = np.column_stack([_draw(t.prior, correct, students, random) for t in task.topics])
-    drawn_betas = random.choice(betas, students)
-    play = partial(_play, task, planner, longest, planned, random)
-    learns = np.zeros(students, dtype=bool)
-    if learners:
-        learns[random.permutation(students)[: round(learners * students)]] = True
-    steps = play(beliefs, drawn_betas, episodes, part_of(progress, 0, 1 - learners / 2))
-    if learns.any():
-        some, left = np.flatnonzero(learns), episodes - learn_after
-        later = play(
-            0 * beliefs[some], drawn_betas[some], left, part_of(progress, 1 - learners / 2, 1)
-        )
-        later[:, 0], later[:, 1] = some[later[:, 0]], later[:, 1] + learn_after
-        steps = np.vstack([steps[~learns[steps[:, 0]] | (steps[:, 1] < learn_after)], later])
-    last_beliefs = beliefs * ~learns[:, None]
-    ability = 0.9 - 0.5 * (last_beliefs > 0).mean(axis=1)
-    scores = 100 * random.binomial(TEST_ITEMS, ability) // TEST_ITEMS
-    steps = steps[np.lexsort(steps.T[2::-1])]
-    return SimulatedClass(beliefs, last_beliefs, drawn_betas, scores, steps)
+    def __init__(
+        self, task: Task, planner: Planner, seed: int, longest: int, *, planned: bool
+    ) -> None:
+        self._task, self._planner, self._planned = task, planner, planned
+        self._longest = checked("longest", longest, 1, whole=True)
+        self._random = np.random.default_rng(checked("seed", seed, 0, whole=True))
+        self._dice = Dice(task, self._random)
 
+    def draw_class(
+        self, students: int, episodes: int, betas: np.ndarray, correct: float | None
+    ) -> None:
+        """Give each student one of the `betas`, and for each topic a belief from the prior.
 
-def _play(
-    task: Task,
-    planner: Planner,
-    longest: int,
-    planned: bool,
-    random: np.random.Generator,
-    beliefs: np.ndarray,
-    betas: np.ndarray,
-    episodes: int,
-    progress: Progress,
-) -> np.ndarray:
-    """The steps of students who keep these beliefs and betas, in no order."""
-    dice, parts, students = Dice(task, random), [], len(betas)
-    size = max(1, CELLS_AT_A_TIME // task.true_moves.size)
-    for beta in np.unique(betas):
-        alike = np.flatnonzero(betas == beta)
-        for some in np.split(alike, range(size, len(alike), size)):
-            done = (np.sum(betas < beta) + np.searchsorted(alike, some[0])) / students
-            distinct, held = np.unique(beliefs[some], axis=0, return_inverse=True)
-            moves = task.believed_moves(distinct)
-            stage = part_of(progress, done, done + len(some) / students)
-            log_policy, _ = planner.log_policies(task, moves, np.array([beta]), progress=stage)
-            held = np.repeat(held.ravel(), episodes)
-            run, step, state, action = _run(
-                task, log_policy[:, :, 0], held, moves if planned else None, longest, dice, random
+        With `correct`, that is the chance of the correct belief, and the others share the rest.
+        """
+        students = checked("students", students, 1, whole=True)
+        self.episodes = checked("episodes", episodes, 1, whole=True)
+        if students * episodes * self._longest > MOST_ACTIONS:
+            raise InputError(
+                f"Simulate at most {MOST_ACTIONS:,} actions in all (students times episodes times "
+                f"{self._longest:,} steps)."
             )
-            state[planned & (step > 0)] = -1
-            parts.append(
-                np.column_stack([some[run // episodes], run % episodes, step, state, action])
+        drawn = []
+        for topic in self._task.topics:
+            prior = topic.prior
+            if correct is not None:
+                wrong = prior[1:] if prior[1:].any() else np.ones(len(prior) - 1)
+                correct = checked("correct", correct, 0, 1)
+                prior = np.append(correct, (1 - correct) * wrong / wrong.sum())
+            drawn.append(self._random.choice(len(prior), students, p=prior))
+        self.first_beliefs = np.column_stack(drawn)  # by (student, topic)
+        self.betas = self._random.choice(betas, students)
+
+    def play(self, learners: float, learn_after: int, progress: Progress) -> np.ndarray:
+        """Rows of student, episode, step, state (-1 if not seen) and action, in order.
+
+        The share `learners` hold every correct belief after `learn_after` episodes.
+        """
+        learns = self._choose("learners", learners)
+        if learners:
+            if self.episodes < 2:
+                raise InputError("Students learn between episodes. Simulate at least two.")
+            learn_after = checked("learn_after", learn_after, 1, self.episodes - 1, whole=True)
+        self.last_beliefs = self.first_beliefs * ~learns[:, None]
+        everyone, middle = np.arange(len(learns)), 1 - learners / 2
+        steps = self._steps(everyone, self.first_beliefs, 0, part_of(progress, 0, middle))
+        if learns.any():
+            stage = part_of(progress, middle, 1)
+            later = self._steps(everyone[learns], self.last_beliefs, learn_after, stage)
+            is_replaced = learns[steps[:, 0]] & (steps[:, 1] >= learn_after)
+            steps = np.vstack([steps[~is_replaced], later])
+        return steps[np.lexsort(steps.T[2::-1])]
+
+    def test_scores(self) -> np.ndarray:
+        """In percent, after play."""
+        chances = BEST_CHANCE - LOSS_IF_ALL_WRONG * (self.last_beliefs > 0).mean(axis=1)
+        return 100 * self._random.binomial(TEST_ITEMS, chances) // TEST_ITEMS
+
+    def _choose(self, name: str, share: float) -> np.ndarray:
+        """Marks this share of the students."""
+        chosen = np.zeros(len(self.betas), dtype=bool)
+        if checked(name, share, 0, 1):
+            chosen[self._random.permutation(len(chosen))[: round(share * len(chosen))]] = True
+        return chosen
+
+    def _steps(
+        self, students: np.ndarray, beliefs: np.ndarray, first_episode: int, progress: Progress
+    ) -> np.ndarray:
+        """The steps of these students from that episode on, in no order."""
+        size = max(1, CELLS_AT_A_TIME // self._task.true_moves.size)
+        groups = []
+        for beta in np.unique(self.betas[students]):
+            alike = students[self.betas[students] == beta]
+            groups += np.split(alike, range(size, len(alike), size))
+        parts = []
+        for done, group in enumerate(groups):
+            stage = part_of(progress, done / len(groups), (done + 1) / len(groups))
+            who, when = np.meshgrid(group, range(first_episode, self.episodes), indexing="ij")
+            parts += self._run(who.ravel(), when.ravel(), beliefs, stage)
+        return np.concatenate(parts)
+
+    def _run(
+        self, students: np.ndarray, episodes: np.ndarray, beliefs: np.ndarray, progress: Progress
+    ) -> list[np.ndarray]:
+        """Play these episodes, of students who have the same beta, side by side."""
+        task = self._task
+        distinct, held = np.unique(beliefs[students], axis=0, return_inverse=True)
+        believed = task.believed_moves(distinct)
+        beta = self.betas[students[:1]]
+        log_policy, _ = self._planner.log_policies(task, believed, beta, progress=progress)
+        held = held.ravel()
+        states = self._random.choice(task.starts, len(held))
+        taken = []
+        for step in range(self._longest):
+            chances = log_policy[:, states, 0, held]
+            actions = (chances + self._random.gumbel(size=chances.shape)).argmax(axis=0)
+            seen = -1 if self._planned and step else states
+            taken.append(
+                np.column_stack(np.broadcast_arrays(students, episodes, step, seen, actions))
             )
-    return np.concatenate(parts)
-
-
-def _draw(
-    prior: np.ndarray, correct: float | None, students: int, random: np.random.Generator
-) -> np.ndarray:
-    if correct is not None:
-        wrong = prior[1:] if prior[1:].any() else np.ones(len(prior) - 1)
-        prior = np.array([correct, *(1 - correct) * wrong / wrong.sum()])
-    return random.choice(len(prior), students, p=prior)
-
-
-def _run(
-    task: Task,
-    log_policy: np.ndarray,
-    held: np.ndarray,
-    imagined: np.ndarray | None,
-    longest: int,
-    dice: Dice,
-    random: np.random.Generator,
-) -> np.ndarray:
-    """Play an episode for each hypothesis in `held`. Returns rows for run, step, state, action."""
-    runs, states = np.arange(len(held)), random.choice(task.starts, len(held))
-    taken = []
-    for step in range(longest):
-        chances = log_policy[:, states, held[runs]]
-        actions = (chances + random.gumbel(size=chances.shape)).argmax(axis=0)
-        taken.append([runs, np.full(len(runs), step), states, actions])
-        if imagined is None:
-            states, _ = dice.roll(task.true_moves[actions, states])
-        else:
-            states, _ = dice.roll(imagined[held[runs], actions, states])
-        going = states < task.live_states
-        runs, states = runs[going], states[going]
-        if not len(runs):
-            break
-    return np.hstack(taken)
+            moves = (
+                believed[held, actions, states]
+                if self._planned
+                else task.true_moves[actions, states]
+            )
+            states, _ = self._dice.roll(moves)
+            going = states < task.live_states
+            students, episodes, held, states = (
+                students[going],
+                episodes[going],
+                held[going],
+                states[going],
+            )
+        return taken

@@ -1,35 +1,36 @@
 """From the rows of a Beliefs sheet, and the true task, to a whole task."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
 import numpy as np
 
-from orangecontrib.edm.core.beliefs.tasks.blank_rewards import RealRewards
-from orangecontrib.edm.core.beliefs.tasks.mistakes import Mistakes
 from orangecontrib.edm.core.beliefs.tasks.names import loosely
-from orangecontrib.edm.core.beliefs.tasks.rows import Row, SheetRows
-from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task, Topic
-from orangecontrib.edm.core.beliefs.tasks.task_sheet import ROUNDING, TaskSheet
+from orangecontrib.edm.core.beliefs.tasks.rows import Mistakes, Row, SheetRows
+from orangecontrib.edm.core.beliefs.tasks.task import CORRECT, UNAVAILABLE, Outcome, Task, Topic
+from orangecontrib.edm.core.beliefs.tasks.task_sheet import ROUNDING, TaskSheet, number_of
 
-CORRECT = "correct"
 EVERY_STATE = "*"
 MOST_CHANGES = 2_000_000
 
 Cell = tuple[int, int]  # action, state
 
 
-def build_task(description: SheetRows) -> Task:
+def build_task(description: SheetRows, notes: Iterable[str] = ()) -> Task:
     """The task, or one error that lists every mistake found in either sheet."""
     mistakes = Mistakes()
     for row in (*description.task, *description.beliefs):
         for problem in row.unreadable:
             mistakes.add(row.error(problem))
     truth = TaskSheet(*description, mistakes)
-    named = [row for row in description.beliefs if row.topic and row.belief]
+    named = []
     for row in description.beliefs:
-        if not row.topic or not row.belief:
+        if row.topic and row.belief:
+            named.append(row)
+        else:
             blank = "belief" if row.topic else "topic"
             mistakes.add(row.error(f"the {blank} is blank. Repeat it on each of its rows."))
     sheet = _BeliefsSheet(truth, named)
@@ -38,11 +39,11 @@ def build_task(description: SheetRows) -> Task:
     return Task(
         truth.states.names,
         truth.actions.names,
-        truth.moves.outcomes,
+        truth.outcomes,
         truth.true_moves,
         truth.starts,
         tuple(topics),
-        tuple(truth.notes),
+        (*truth.notes, *notes),
         truth.is_imagined,
         truth.instruction,
     )
@@ -62,14 +63,14 @@ class _BeliefsSheet:
         self._truth, self._mistakes = truth, truth.mistakes
         self._real_table = truth.table.copy()
         self._owners: dict[Cell, Row] = {}
-        if truth.is_imagined.any():
-            self._fill_imagined_states(rows)
+        self._fill_imagined_states(rows)
         self._note_unused_ends(rows)
 
     def topic(self, rows: list[Row]) -> Topic:
-        truth, beliefs = self._truth, _correct_first(_by(rows, lambda r: r.belief), self._mistakes)
-        changes: list[dict[Cell, int]] = []
-        claimed: dict[Cell, Row] = {}
+        truth = self._truth
+        beliefs = _correct_first(_by(rows, lambda row: row.belief), self._mistakes)
+        changes: list[dict[Cell, int]] = []  # for each belief, the moves that it replaces
+        claimed: dict[Cell, Row] = {}  # the first row about each cell that the topic changes
         for belief in beliefs:
             changes.append({})
             for cell, given in self._rows_by_cell(belief).items():
@@ -98,7 +99,8 @@ class _BeliefsSheet:
     ) -> None:
         truth, found = self._truth, {}
         for cell, row in claimed.items():
-            if (other := self._owners.setdefault(cell, row)) is not row:
+            other = self._owners.setdefault(cell, row)
+            if other is not row:
                 found[row] = (
                     f"the topics '{row.topic}' and '{other.topic}' (row {other.number}) both "
                     f"change {_described(truth, cell)}. Make them one topic, with a belief for "
@@ -133,8 +135,9 @@ class _BeliefsSheet:
 
     def _note_unused_ends(self, rows: list[Row]) -> None:
         truth = self._truth
-        for row in (row for row in rows if row.ends):
-            if (state := truth.states.find(row.next)) is not None and state < truth.table.shape[1]:
+        for row in rows:
+            state = truth.states.find(row.next) if row.ends else None
+            if state is not None and state < truth.table.shape[1]:
                 truth.notes.append(
                     f"{row.sheet}, row {row.number}: play goes on in '{row.next}', so 'ends' is "
                     "not used. If the student thinks it is over, lead to a state with a new name."
@@ -148,7 +151,7 @@ class _BeliefsSheet:
         particular: dict[Cell, list[Row]] = defaultdict(list)
         for row in filter(_is_about_a_move, rows):
             with self._mistakes.noted():
-                action = truth.find(truth.actions, row, row.action)
+                action = number_of(row.action, truth.actions, row)
                 if not row.state:
                     raise row.error(
                         f"the state is blank. Name one, or write {EVERY_STATE} for all."
@@ -156,11 +159,12 @@ class _BeliefsSheet:
                 if row.state == EVERY_STATE:
                     for state in np.flatnonzero(self._real_table[action] != UNAVAILABLE).tolist():
                         general[action, state].append(row)
-                elif truth.table[cell := (action, truth.live_state(row))] == UNAVAILABLE:
+                    continue
+                cell = action, truth.live_state(row)
+                if truth.table[cell] == UNAVAILABLE:
                     problem = "is unavailable: the Task sheet has no row."
                     raise row.error(f"{_described(truth, cell)} {problem}")
-                else:
-                    particular[cell].append(row)
+                particular[cell].append(row)
         return general | particular
 
     def _move(self, cell: Cell, rows: list[Row]) -> int:
@@ -169,14 +173,15 @@ class _BeliefsSheet:
         return _copied_move(self._truth, cell, rows)
 
     @cached_property
-    def _rewards(self) -> RealRewards:
-        return RealRewards(self._real_table, self._truth.moves.outcomes)
+    def _rewards(self) -> _RealRewards:
+        return _RealRewards(self._real_table, self._truth.outcomes)
 
     def _blank_reward(self, cell: Cell, row: Row, following: int) -> float:
-        real = self._truth.moves.outcomes[self._real_table[cell]]
+        real = self._truth.outcomes[self._real_table[cell]]
         rewards = sorted(self._rewards.possible(cell[0], following, real))
         if len(rewards) != 1:
-            options = f" It could be {' or '.join(f'{r:g}' for r in rewards[:5])}." * bool(rewards)
+            choices = " or ".join(f"{reward:g}" for reward in rewards[:5])
+            options = f" It could be {choices}." if rewards else ""
             raise row.error(
                 f"the reward is blank, and the Task sheet does not settle what reaching "
                 f"'{row.next}' brings.{options} Fill in what the student expects."
@@ -234,7 +239,7 @@ def _copied_move(truth: TaskSheet, cell: Cell, rows: list[Row]) -> int:
             "a row with 'acts like', or with a reward alone, stands for all outcomes of "
             f"{_described(truth, cell)}. Give it no 'next', no probability and no further rows."
         )
-    source = truth.find(truth.sources, row, row.acts_like) if row.acts_like else cell[0]
+    source = number_of(row.acts_like, truth.sources, row) if row.acts_like else cell[0]
     move = int(truth.table[source, cell[1]])
     if move == UNAVAILABLE:
         raise row.error(
@@ -243,8 +248,42 @@ def _copied_move(truth: TaskSheet, cell: Cell, rows: list[Row]) -> int:
         )
     if row.reward is None:
         return move
-    return truth.moves.number([(to, p, row.reward) for to, p, _ in truth.moves.outcomes[move]])
+    return truth.number([(to, p, row.reward) for to, p, _ in truth.outcomes[move]])
 
 
 def _described(truth: TaskSheet, cell: Cell) -> str:
     return f"'{truth.sources.names[cell[0]]}' in state '{truth.states.names[cell[1]]}'"
+
+
+class _RealRewards:
+    """The rewards of the Task sheet, from which a belief's blank rewards are filled in."""
+
+    def __init__(self, table: np.ndarray, outcomes: list[tuple[Outcome, ...]]) -> None:
+        self._live_states = table.shape[1]
+        self._by_next: dict[int, set[float]] = defaultdict(set)
+        self._by_action: list[list[float]] = [[] for _ in table]  # of the moves that do not end
+        self._of_ends: set[float] = set()
+        for (action, _), move in np.ndenumerate(table):
+            for following, _, reward in outcomes[move]:
+                self._by_next[following].add(reward)
+                if following < self._live_states:
+                    self._by_action[action].append(reward)
+                else:
+                    self._of_ends.add(reward)
+        self._prices = list(map(set, self._by_action))
+        self._of_steps = set().union(*self._prices)
+        self._actions_have_prices = max(map(len, self._prices)) <= 1
+
+    def possible(self, action: int, following: int, real: tuple[Outcome, ...]) -> set[float]:
+        """The rewards that the sheet suggests for the action leading there. One settles it.
+
+        `real` is what the action really does in the same state.
+        """
+        own = {reward for to, _, reward in real if to == following}
+        arriving = self._by_next[following]
+        if following >= self._live_states:
+            return own or arriving or self._of_ends
+        has_price = self._actions_have_prices and len(self._by_action[action]) > 1
+        if has_price and len(arriving) > 1:
+            return own or self._prices[action]
+        return own or arriving or self._prices[action] or self._of_steps

@@ -4,27 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from orangecontrib.edm.core.beliefs.tasks.headings import find_columns
+from orangecontrib.edm.core.beliefs.tasks.names import find_columns
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.headings import name_parts
 from orangecontrib.edm.core.tables.sheet import Sheet
 
 FILE_ROW, FILE_NAME = "File Row", "Log File"  # where a table's rows stood before they were read
 GAME, PLAYER_KEY, STATED = "Played Game", "Player Key", "Believes: "  # in the logs that Play saves
 LOG_COLUMNS = ("student", "episode", "step", "state", "action")
-
-
-class Plan(NamedTuple):
-    """Actions typed in advance."""
-
-    start: int
-    actions: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,47 +55,50 @@ class ActionLog:
 
     @cached_property
     def is_planned(self) -> np.ndarray:
+        return self.in_episode_with(self.state.is_blank())
+
+    def in_episode_with(self, marked: np.ndarray) -> np.ndarray:
+        """For each row, whether any row of its episode is marked."""
         episodes = np.cumsum(self.opens_episode) - 1
-        return (np.bincount(episodes, self.state.is_blank()) > 0)[episodes]
+        return (np.bincount(episodes, marked) > 0)[episodes]
 
 
 def read_log(sheet: Sheet, progress: Progress = no_progress) -> ActionLog:
     places = find_columns(sheet, LOG_COLUMNS, required=("student", "state", "action"))
-    student_at, state_at, action_at = places["student"], places["state"], places["action"]
-    episode_at, step_at, row_at = places.get("episode"), places.get("step"), sheet.find(FILE_ROW)
-    extras_at = {
-        heading: place
-        for place, heading in enumerate(sheet.headings)
-        if heading in (FILE_NAME, GAME, PLAYER_KEY) or heading.startswith(STATED)
-    }
-    cells = sheet.read(
-        [*places.values(), *extras_at.values(), *([] if row_at is None else [row_at])], progress
-    )
+    if places["student"] in name_parts(sheet):
+        raise InputError(
+            f"{sheet.name} has names in two columns. Join them in one, and head it 'student'."
+        )
+    for place, heading in enumerate(sheet.headings):
+        if heading in (FILE_ROW, FILE_NAME, GAME, PLAYER_KEY) or heading.startswith(STATED):
+            places[heading] = place
+    cells = sheet.read(places.values(), progress)
     if not len(cells):
         raise InputError(f"{sheet.name} has no actions in it.")
-    student = cells.text(student_at)
-    for place in (student_at, episode_at, step_at):
-        if place is not None and (blank := cells.text(place).is_blank()).any():
-            raise cells.error(int(blank.argmax()), place, "it is blank. Fill it in on every row.")
+    columns = {name: cells.text(place) for name, place in places.items()}
+    for name in "student", "episode", "step":
+        if name in columns and columns[name].is_blank().any():
+            row = int(columns[name].is_blank().argmax())
+            raise cells.error(row, places[name], "it is blank. Fill it in on every row.")
 
-    who = pd.factorize(student.codes)[0]
-    order = np.argsort(who, kind="stable")
-    steps = np.arange(len(cells)) if step_at is None else cells.numbers(step_at)
-    if episode_at is None:
-        restarts = np.diff(steps[order], prepend=0) <= 0
-        if step_at is None:
-            restarts = np.roll(cells.text(action_at).is_blank()[order], 1)
-        episode = _episodes_by_restart(who, restarts, order)
-    else:
-        episode = cells.text(episode_at)
-    order = np.lexsort((steps, _episode_ranks(episode, who), who))
-    # A table that was read from a file remembers where its rows stood in it.
-    rows = cells.rows if row_at is None else np.nan_to_num(cells.numbers(row_at)).astype(int)
-    texts = (student, episode, cells.text(state_at), cells.text(action_at))
-    student, episode, state, action = (text.take(order) for text in texts)
-    extras = {heading: cells.text(place).take(order) for heading, place in extras_at.items()}
+    who = pd.factorize(columns["student"].codes)[0]
+    has_steps = "step" in places
+    steps = cells.numbers(places["step"]) if has_steps else np.arange(len(cells))
+    if "episode" not in columns:
+        order = np.argsort(who, kind="stable")
+        step_falls = np.diff(steps[order], prepend=0) <= 0
+        follows_ending = np.roll(columns["action"].is_blank()[order], 1)
+        restarts = step_falls if has_steps else follows_ending
+        columns["episode"] = _episodes_by_restart(who, restarts, order)
+    order = np.lexsort((steps, _episode_ranks(columns["episode"], who), who))
+    rows = cells.rows
+    if FILE_ROW in places:
+        rows = np.nan_to_num(cells.numbers(places[FILE_ROW])).astype(int)
+    columns = {name: column.take(order) for name, column in columns.items()}
+    student, episode, state, action = map(columns.pop, ("student", "episode", "state", "action"))
+    extras = {name: column for name, column in columns.items() if name not in ("step", FILE_ROW)}
     log = ActionLog(sheet.name, rows[order], student, episode, steps[order], state, action, extras)
-    if step_at is None:
+    if not has_steps:
         log.step[:] = _count_within(log.opens_episode)
     _check(log)
     return log
@@ -140,16 +137,32 @@ def _check(log: ActionLog) -> None:
             "them, or number them apart.",
         )
     closes = np.append(opens[1:], True)
+    sees_later = log.in_episode_with(~no_state & ~opens & ~no_action)
     faults = {
         "an episode's first step needs a state. Fill it in.": opens & no_state,
         "the action is blank. Fill it in.": no_action & (no_state | opens | ~closes),
-    }
-    episodes = np.cumsum(opens) - 1
-    sees_later = (np.bincount(episodes, ~no_state & ~opens & ~no_action) > 0)[episodes]
-    faults[
         "the state is blank, though other steps of this episode have one. Give the state on every "
-        "step or, for a plan typed in advance, on the first step only."
-    ] = no_state & sees_later
+        "step or, for a plan typed in advance, on the first step only.": no_state & sees_later,
+    }
     for problem, wrong in faults.items():
         if wrong.any():
             raise log.error(wrong.argmax(), problem)
+
+
+def draft_columns(log: ActionLog) -> dict[str, list[Any]]:
+    """A Task sheet that counts what followed what. `next` is blank where the log never shows it."""
+    chosen = ~log.is_planned & ~log.action.is_blank()
+    if not chosen.any():
+        raise InputError(f"{log.name} has only plans. A draft needs the state at every step.")
+    states, closes = log.state.cells(), np.append(log.opens_episode[1:], True)
+    following = np.where(closes, "", np.roll(states, -1))
+    steps = pd.DataFrame({"state": states, "action": log.action.cells(), "next": following})[chosen]
+    table = steps.value_counts(sort=False).rename("count").reset_index()
+    table["seen"] = table["count"].where(table["next"] != "", 0)
+    totals = table.groupby(["state", "action"])["seen"].transform("sum")
+    table["probability"] = (table["seen"] / totals).fillna(1)
+    table["reward"], table["ends"] = None, ""
+    table["start"] = np.where(table["state"].isin(states[log.opens_episode]), "yes", "")
+    table = table[(table["seen"] > 0) | (totals == 0)]
+    order = ["state", "action", "next", "probability", "reward", "ends", "start", "count"]
+    return table[order].to_dict("list")

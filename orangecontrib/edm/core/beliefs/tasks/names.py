@@ -1,12 +1,33 @@
-"""Finding states, actions and beliefs by name, however a spreadsheet or a typist changed it."""
+"""Checking what people type: names, which a spreadsheet may have changed, headings and numbers."""
 
 import difflib
+import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from numbers import Real
+from typing import Any
 
-from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.tables.headings import STUDENTS
+from orangecontrib.edm.core.tables.sheet import Sheet, listed
+
+_NUMBERED = ("s", " id", " number", " no", " no.", " #")
+_OTHER_HEADINGS = {
+    "student": STUDENTS,
+    "episode": [f"episode{ending}" for ending in _NUMBERED],
+    "step": [f"step{ending}" for ending in _NUMBERED],
+    "next": ["next state"],
+    "probability": ["prob", "probabilities"],
+    "prior": ["priors", "prior probability"],
+    "reward": ["rewards"],
+    "ends": ["end"],
+    "start": ["starts"],
+    "hint": ["hints"],
+    "instruction": ["instructions"],
+}
+_NEARLY = 0.82  # By difflib's measure, this takes in a swap of two letters in 'reward'.
 
 
 def loosely(name: str) -> str:
@@ -45,18 +66,40 @@ class Names:
         return f"the task has no {self.kind} '{name[:60]}'. {advice}"
 
 
-def one_spelling(
-    names: Sequence[str], partners: Sequence[str], chances: Sequence[float]
-) -> dict[str, str]:
-    """The first spelling of each state or action of a Task sheet, ignoring letter case.
+def find_columns(sheet: Sheet, names: Iterable[str], required: Collection[str]) -> dict[str, int]:
+    """The place of each column that the sheet has.
 
-    Spellings stay apart, like the genotypes Aa and AA, if each has a whole move of its own with
-    the same partner (the action of a state, or the state of an action).
+    A missing column has a meaning, so a heading that is nearly a missing one's is refused.
     """
-    first: dict[str, str] = {}
-    spelling = {name: first.setdefault(loosely(name), name) for name in dict.fromkeys(names)}
-    totals: dict[tuple[str, str], float] = defaultdict(float)
-    for name, partner, chance in zip(names, partners, chances, strict=True):
-        totals[spelling[name], partner] += chance
-    apart = {name for (name, _), total in totals.items() if total > 1.5}
-    return {name: name if usual in apart else usual for name, usual in spelling.items()}
+    places, absent = {}, []
+    for name in names:
+        find = sheet.require if name in required else sheet.find
+        place = find(name, *_OTHER_HEADINGS.get(name, ()))
+        if place is None:
+            absent.append(name)
+        else:
+            places[name] = place
+    for place, heading in enumerate(sheet.headings):
+        # People add remarks to headings, as in 'reward (points)'.
+        bare = heading.partition("(")[0].strip().casefold()
+        close = difflib.get_close_matches(bare, absent, n=1, cutoff=_NEARLY)
+        if close and place not in places.values():
+            raise InputError(
+                f"{sheet.name} has a column '{heading}'. Name it '{close[0]}' if that is meant, "
+                "or else something less like it."
+            )
+    return places
+
+
+def has_columns(sheet: Sheet, *names: str) -> bool:
+    return all(sheet.find_all(name, *_OTHER_HEADINGS.get(name, ())) for name in names)
+
+
+def checked(name: str, value: Any, low: float, high: float = math.inf, whole: bool = False) -> Any:
+    """The value, if it is in the range: an int if it must be `whole`, and otherwise a float."""
+    number = float(value) if isinstance(value, Real) else math.nan
+    if not low <= number <= high or (whole and not number.is_integer()):
+        kind = "a whole number" if whole else "a number"
+        span = f"from {low} to {high}" if high < math.inf else f"of {low} or more"
+        raise InputError(f"'{name}' must be {kind} {span}, not {value!r}.")
+    return int(value) if whole else number

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
@@ -13,21 +15,14 @@ from scipy import sparse
 
 Outcome = tuple[int, float, float]  # next state, probability, reward
 UNAVAILABLE = 0  # the move that has no outcomes
+CORRECT = "correct"  # what a topic's right belief is called, unless the sheet names it
+_PART = re.compile(r"\s*([^=,;]+?)\s*=\s*([^=,;]+?)\s*(?:[,;]|$)")
+_LONGEST_WITH_PARTS = 200
 
 
-class Moves:
-    """Numbers the distinct moves of a task. A move is what one action does in one state."""
-
-    def __init__(self) -> None:
-        self.outcomes: list[tuple[Outcome, ...]] = [()]
-        self._numbers = {self.outcomes[UNAVAILABLE]: UNAVAILABLE}
-
-    def number(self, outcomes: list[Outcome]) -> int:
-        key = tuple(sorted(outcomes))
-        if key not in self._numbers:
-            self._numbers[key] = len(self.outcomes)
-            self.outcomes.append(key)
-        return self._numbers[key]
+def texts(names: Iterable[str]) -> np.ndarray:
+    """An array whose cells, when it is indexed, share their strings."""
+    return np.array(list(names), dtype=object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +39,12 @@ class Topic:
     states: np.ndarray
     moves: np.ndarray
     hints: tuple[str, ...]
+
+    def parts(self) -> dict[str, tuple[str, ...]]:
+        """For beliefs that are all named like 'width=2, height=3', each part's values."""
+        parsed = [dict(_PART.findall(belief[:_LONGEST_WITH_PARTS])) for belief in self.beliefs]
+        shared = [part for part in parsed[0] if all(part in parts for parts in parsed)]
+        return {part: tuple(parts[part] for parts in parsed) for part in shared}
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,11 +110,16 @@ class Task:
 
     @cached_property
     def belief_names(self) -> np.ndarray:
-        return np.array([name for topic in self.topics for name in topic.beliefs], dtype=object)
+        return texts(name for topic in self.topics for name in topic.beliefs)
 
     @cached_property
-    def belief_labels(self) -> list[str]:
-        return [f"{topic.name}: {belief}" for topic in self.topics for belief in topic.beliefs]
+    def belief_labels(self) -> np.ndarray:
+        return self.topic_names + ": " + self.belief_names
+
+    @cached_property
+    def topic_names(self) -> np.ndarray:
+        """The topic of each belief."""
+        return texts(topic.name for topic in self.topics)[self.topic_of]
 
     @cached_property
     def hints(self) -> list[str]:
@@ -144,6 +150,29 @@ class Task:
     def likeliest_next(self) -> np.ndarray:
         """The state that each move most probably leads to."""
         return np.array([max(move or [(-1, 0, 0)], key=itemgetter(1))[0] for move in self.outcomes])
+
+    def by_topic(self, combine: np.ufunc, by_belief: np.ndarray) -> np.ndarray:
+        """Combine the beliefs of each topic, which lie along the last axis."""
+        return combine.reduceat(by_belief, self.firsts, axis=-1)
+
+    @cached_property
+    def _believed(self) -> dict[tuple[int, int], list[int]]:
+        """By (action, state): the move under each belief of the topic that changes it."""
+        return {
+            (action, state): moves.tolist()
+            for topic in self.topics
+            for action, state, moves in zip(topic.actions, topic.states, topic.moves.T, strict=True)
+        }
+
+    def possible_moves(self, action: int, states: list[int]) -> set[int]:
+        """The moves that the action makes in any of these states, under any belief."""
+        believed = (self._believed.get((action, state), ()) for state in states)
+        return set(self.true_moves[action, states].tolist()).union(*believed)
+
+    def live_after(self, moves: Iterable[int]) -> list[int]:
+        """The states in which play can go on after any of these moves."""
+        following = {state for move in moves for state, _, _ in self.outcomes[move]}
+        return sorted(state for state in following if state < self.live_states)
 
     def believed_moves(self, beliefs: np.ndarray) -> np.ndarray:
         """Moves by (hypothesis, action, state), for beliefs by (hypothesis, topic)."""

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from orangecontrib.edm.core.beliefs.tasks.mistakes import Mistakes, RowError
-from orangecontrib.edm.core.beliefs.tasks.names import Names, loosely, one_spelling
-from orangecontrib.edm.core.beliefs.tasks.rows import Row
-from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Moves, Outcome
+from orangecontrib.edm.core.beliefs.tasks.names import Names, loosely
+from orangecontrib.edm.core.beliefs.tasks.rows import Mistakes, Row
+from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Outcome
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.words import counted
 
@@ -24,7 +24,8 @@ class TaskSheet:
 
     def __init__(self, rows: list[Row], beliefs: list[Row], mistakes: Mistakes) -> None:
         self._name, self.mistakes = rows[0].sheet, mistakes
-        self.moves = Moves()
+        self.outcomes: list[tuple[Outcome, ...]] = [()]  # of each distinct move
+        self._numbers = {self.outcomes[UNAVAILABLE]: UNAVAILABLE}
         self.notes: list[str] = []
         self.instruction = " ".join(dict.fromkeys(r.instruction for r in rows if r.instruction))
         rows = _respelt(_complete(rows, mistakes))
@@ -52,28 +53,28 @@ class TaskSheet:
             )
         self.table = np.full(shape, UNAVAILABLE, dtype=np.int32)
         self.true_moves = self.table[: len(actions)]
-        starts = self._fill(rows)
-        self.starts = np.array(sorted(starts) or [0])
+        self.starts = np.array(sorted(self._fill(rows)) or [0])
 
     def live_state(self, row: Row) -> int:
-        state = self.find(self.states, row, row.state)
+        state = number_of(row.state, self.states, row)
         if state >= self.table.shape[1]:
             raise row.error(f"'{row.state}' is an end state, where no action can be taken.")
         return state
 
-    def find(self, names: Names, row: Row, name: str) -> int:
-        index = names.find(name)
-        if index is None:
-            raise row.error(names.unknown(name))
-        return index
+    def number(self, outcomes: list[Outcome]) -> int:
+        """The number of the move with these outcomes. A move is what an action does in a state."""
+        key = tuple(sorted(outcomes))
+        if key not in self._numbers:
+            self._numbers[key] = len(self.outcomes)
+            self.outcomes.append(key)
+        return self._numbers[key]
 
     def move(self, rows: list[Row], blank_reward: Callable[[Row, int], float]) -> int:
         """The move whose outcomes are these rows. `blank_reward` takes a row and its next state.
 
         Rows with mistakes give a move that only stands in, so that checking can go on.
         """
-        chances = [1.0 if row.probability is None else row.probability for row in rows]
-        total = round(sum(chances), 12)
+        total = round(sum(row.chance for row in rows), 12)
         if abs(total - 1) > ROUNDING and not any(row.unreadable for row in rows):
             first, numbers = rows[0], ", ".join(str(row.number) for row in rows[:12])
             problem = (
@@ -82,15 +83,13 @@ class TaskSheet:
             )
             self.mistakes.add(first.error(problem))
         outcomes: list[Outcome] = []
-        for row, chance in zip(rows, chances, strict=True):
-            try:
+        for row in rows:
+            with self.mistakes.noted():
                 following = self._next_state(row)
-                if chance > 0:
+                if row.chance > 0:
                     reward = blank_reward(row, following) if row.reward is None else row.reward
-                    outcomes.append((following, chance / total, reward))
-            except RowError as error:
-                self.mistakes.add(error)
-        return self.moves.number(outcomes or [(0, 1.0, rows[0].reward or 0.0)])
+                    outcomes.append((following, row.chance / total, reward))
+        return self.number(outcomes or [(0, 1.0, rows[0].reward or 0.0)])
 
     def _next_state(self, row: Row) -> int:
         state = self.states.find(row.next)
@@ -109,7 +108,8 @@ class TaskSheet:
         return state
 
     def _without_rows_in(self, ends: dict[str, None], rows: list[Row]) -> list[Row]:
-        if unused := [row for row in rows if row.state in ends]:
+        unused = [row for row in rows if row.state in ends]
+        if unused:
             self.notes.append(
                 f"{self._name}: nothing happens in an end state, which leaves "
                 f"{counted(len(unused), 'row')} unused. The first is row "
@@ -121,16 +121,22 @@ class TaskSheet:
         """Number the moves, and return the states that are marked as starts."""
         grouped, starts = defaultdict(list), set()
         for row in rows:
-            try:
-                source = self.find(self.sources, row, row.action or row.effect)
-                grouped[source, state := self.live_state(row)].append(row)
+            with self.mistakes.noted():
+                source = number_of(row.action or row.effect, self.sources, row)
+                state = self.live_state(row)
+                grouped[source, state].append(row)
                 if row.start:
                     starts.add(state)
-            except RowError as error:
-                self.mistakes.add(error)
         for cell, outcomes in grouped.items():
             self.table[cell] = self.move(outcomes, lambda _row, _next: 0.0)
         return starts
+
+
+def number_of(name: str, names: Names, row: Row) -> int:
+    index = names.find(name)
+    if index is None:
+        raise row.error(names.unknown(name))
+    return index
 
 
 def _imagined(real: Names, beliefs: list[Row]) -> tuple[list[str], list[str]]:
@@ -177,9 +183,21 @@ def _complete(rows: list[Row], mistakes: Mistakes) -> list[Row]:
 
 
 def _respelt(rows: list[Row]) -> list[Row]:
-    chances = [1.0 if row.probability is None else row.probability for row in rows]
-    states = one_spelling([r.state for r in rows], [r.action or r.effect for r in rows], chances)
-    actions = one_spelling([r.action for r in rows], [states[r.state] for r in rows], chances)
-    if all(name == spelling for name, spelling in (*states.items(), *actions.items())):
-        return rows
-    return [row._replace(state=states[row.state], action=actions[row.action]) for row in rows]
+    """The rows with the first spelling of each state and action, ignoring letter case.
+
+    Spellings stay apart, like the genotypes Aa and AA, if each has a whole move of its own.
+    """
+    for field in "state", "action":
+        names = dict.fromkeys(getattr(row, field) for row in rows)
+        first: dict[str, str] = {}
+        usual: dict[str, Any] = {name: first.setdefault(loosely(name), name) for name in names}
+        if len(first) == len(names):
+            continue
+        respelt = [row._replace(**{field: usual[getattr(row, field)]}) for row in rows]
+        totals: dict[tuple[str, ...], float] = defaultdict(float)
+        for row in respelt:
+            totals[getattr(row, field), row.state, row.action, row.effect] += row.chance
+        apart = {name for (name, *_), total in totals.items() if total > 1.5}
+        pairs = zip(rows, respelt, strict=True)
+        rows = [old if getattr(new, field) in apart else new for old, new in pairs]
+    return rows

@@ -6,12 +6,6 @@ from AnyQt.QtGui import QPainter
 from AnyQt.QtWidgets import QHeaderView
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult
-from orangecontrib.edm.core.beliefs.inference.verdicts import (
-    corrected_episodes,
-    remarks,
-    settling_starts,
-)
-from orangecontrib.edm.core.beliefs.tasks.labels import short_names
 from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader
 from orangecontrib.edm.widgets.parts.style import text_color
 
@@ -22,7 +16,7 @@ class MisconceptionMap(HeatMap):
     def __init__(self) -> None:
         super().__init__()
         narrow = self.fontMetrics().horizontalAdvance("avoided") + 10
-        self._header = _Header(self)
+        self._header = _LevelHeader(self)
         self.setHorizontalHeader(self._header)
         self._header.setDefaultSectionSize(narrow)
         self.setSelectionMode(HeatMap.SingleSelection)
@@ -33,17 +27,18 @@ class MisconceptionMap(HeatMap):
         is_level = self._header.is_level = len(wrong) <= FEW_COLUMNS
         self.clear()  # or columns would keep the widths that they were stretched to
         self._header.setSectionResizeMode(QHeaderView.Stretch if is_level else QHeaderView.Fixed)
-        labels = result.labels if is_level or len(core.topics) > 1 else short_names(core)
+        labels = result.labels if is_level or len(core.topics) > 1 else result.task.short_names()
 
         def describe(unit: int, column: int) -> str:
-            belief = wrong[column]
-            evidence, note = (each[0, belief] for each in remarks(inference, np.array([unit])))
-            chance, prior = result.probabilities[unit, belief], inference.prior[belief]
-            if start := settling_starts(inference, np.array([unit]))[0, belief]:
+            row = result.belief_table([unit])[int(wrong[column])]
+            note = row["Note"].value
+            start, episode = row["Settling Start"].value, row["Corrected From"].value
+            if start:
                 note = f"Never played, so not flagged. To settle it, start them at {start}."
-            if episode := corrected_episodes(inference, np.array([unit]))[0, belief]:
+            if episode:
                 note = f"Held at first, and corrected from episode {episode} on."
-            return f"{chance:.1%}, from a prior of {prior:.1%}\nEvidence: {evidence}\n{note}"
+            chances = f"{row['Probability'].value:.1%}, from a prior of {row['Prior'].value:.1%}"
+            return f"{chances}\nEvidence: {row['Evidence']}\n{note}"
 
         def label(unit: int, column: int) -> str:
             if inference.is_avoided[unit, wrong[column]]:
@@ -57,7 +52,7 @@ class MisconceptionMap(HeatMap):
         self.set_values(shown, result.names, [labels[belief] for belief in wrong], describe, label)
 
 
-class _Header(UprightHeader):
+class _LevelHeader(UprightHeader):
     """Writes names level, and in full, when there are few of them."""
 
     is_level = False

@@ -1,74 +1,90 @@
 """Where a participant plays the task."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from AnyQt.QtGui import QPainter, QPen, QPolygonF
 from AnyQt.QtWidgets import (
     QComboBox,
     QGridLayout,
     QHBoxLayout,
     QLabel,
     QLineEdit,
-    QPushButton,
+    QPlainTextEdit,
     QScrollArea,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
 
-from orangecontrib.edm.api.beliefs.play import Play
-from orangecontrib.edm.core.beliefs.play.game import UNNAMED, Phase
-from orangecontrib.edm.core.beliefs.tasks.builtin.base import Builtin
-from orangecontrib.edm.core.beliefs.tasks.builtin.spaceship import Spaceship
-from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.widgets.parts.beliefs.feedback_pane import FeedbackPane
-from orangecontrib.edm.widgets.parts.beliefs.ship_grid import ShipGrid
-from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip, push_button
+from orangecontrib.edm.api import counted
+from orangecontrib.edm.api.beliefs.play import UNNAMED, Phase, Play
+from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
+from orangecontrib.edm.api.beliefs.task import Spaceship
+from orangecontrib.edm.widgets.parts.background import SideJob
+from orangecontrib.edm.widgets.parts.beliefs.student_panel import PosteriorBars
+from orangecontrib.edm.widgets.parts.style import (
+    color,
+    column_of,
+    plain_label,
+    plain_tooltip,
+    push_button,
+    text_color,
+)
 
 OWN_GOAL = "Choose actions so as to earn as much reward as you can."
+NEXT_TEXTS = {Phase.PLAY: "New Episode", Phase.PLAN: "Plan a Flight", Phase.EXPLORE: "Explore"}
 SHIP_BUTTONS_IN_A_ROW = 5
 LETTERS_IN_A_ROW = 48
-MOST_BUTTONS = 120
+MOST_IN_A_ROW, MOST_ROWS_IN_VIEW, MOST_BUTTONS = 6, 5, 120
+SHIP = ((0, -0.42), (0.32, 0.36), (0, 0.18), (-0.32, 0.36))  # its corners, in squares
 
 
 class PlayPanel(QWidget):
+    """It is shown only once `set_play` has given it a game."""
+
     recorded = Signal()
+    save_asked = Signal()
+    play: Play
 
     def __init__(self) -> None:
         super().__init__()
-        self.play: Play | None = None
-        self._builtin: Builtin | None = None
-        self.buttons: dict[str, QPushButton] = {}
+        self.has_finished = self.has_moved = False
+        self._ship: Spaceship | None = None
+        self.buttons: dict[str, QWidget] = {}
         self.menus: dict[str, QComboBox] = {}
+        self.name = QLineEdit(placeholderText="Type your name first", maxLength=60)
+        self.name.setToolTip("Your moves are logged under this name. A new name adds a player.")
+        self.name.editingFinished.connect(lambda: self.give_name(self.name.text()))
+        tooltip = "Save what you played, and nobody else's play, to hand in."
+        self.save_button = push_button("Save Log…", tooltip, self.save_asked.emit)
         self.goal, self.state, self.status = plain_label(), plain_label(), plain_label()
         self.state.setAlignment(Qt.AlignCenter)
         self.state.setStyleSheet("font-size: 28pt")
         self.state.setToolTip("The state that you are in.")
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.grid = ShipGrid()
+        self.told, self.bars = QPlainTextEdit(readOnly=True), PosteriorBars()
+        self.feedback = column_of(self.told, self.bars)
+        self.job = SideJob(self._show_feedback, self.told.setPlainText)
         self._keys = QScrollArea(widgetResizable=True, frameShape=QScrollArea.NoFrame)
         self.undo_button = push_button("Undo", "Take the last press off the plan.", self._undo)
         self.next_button = push_button("", "Go on, from a new starting place.", self._go_on)
-        self.name = QLineEdit(placeholderText="Type your name first", maxLength=60)
-        self.name.setToolTip("Your moves are logged under this name. A new name adds a player.")
-        self.name.editingFinished.connect(lambda: self.give_name(self.name.text()))
-        self.save_button = QPushButton("Save Log…", autoDefault=False)
-        self.save_button.setToolTip("Save what you played, and nobody else's play, to hand in.")
-        self.feedback = FeedbackPane()
         tooltip = "At the end of an episode: see what your moves say that you believe."
-        self.feedback_button = push_button("Feedback", tooltip, self._show_feedback)
+        self.feedback_button = push_button("Feedback", tooltip, self._ask_for_feedback)
         tooltip = "Stop playing, and see your beliefs with the true ones marked."
         self.finish_button = push_button("Finish", tooltip, self._finish)
-        self.has_finished = self.has_moved = self._was_naming = False
-        self.setLayout(QVBoxLayout())
-        self.layout().setContentsMargins(2, 6, 2, 4)
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(2, 6, 2, 4)
         self._add_row(QLabel("Player:"), self.name, self.save_button)
-        self.layout().addWidget(self.goal)
+        layout.addWidget(self.goal)
         for board in self.grid, self.state, self.feedback:
-            self.layout().addWidget(board, 1)
-        self.layout().addWidget(self.status)
-        self.layout().addWidget(self._keys)
+            layout.addWidget(board, 1)
+        layout.addWidget(self.status)
+        layout.addWidget(self._keys)
         self._add_row(self.undo_button, self.next_button, self.feedback_button, self.finish_button)
-        self._show_board(True)
 
     def _add_row(self, *controls: QWidget) -> None:
         row = QHBoxLayout()
@@ -77,71 +93,77 @@ class PlayPanel(QWidget):
         self.layout().addLayout(row)
 
     def set_play(self, play: Play) -> None:
-        self.has_moved = self.has_moved and play is self.play
-        self.play, self._builtin, self.has_finished = play, play.mdp_task.builtin, False
+        self.play, self.has_moved = play, False
+        builtin = play.mdp_task.builtin
+        self._ship = builtin if isinstance(builtin, Spaceship) else None
         self.goal.setText(play.task.instruction or OWN_GOAL)
-        self.name.setText("" if play.player == UNNAMED else play.player)
+        self.show_player()
+
+    def show_player(self) -> None:
+        """Start afresh for whoever is now the game's player."""
+        self.has_finished = False
+        self.name.setText("" if self.play.player == UNNAMED else self.play.player)
         self.buttons, self.menus = {}, {}
-        if isinstance(self._builtin, Spaceship):
-            self._add_ship_controls(play)
+        if self._ship:
+            self._add_ship_controls()
         self._refresh()
+        self.recorded.emit()
 
-    def pause(self) -> None:
-        """Clicking from the game code into the name starts a new game, and must keep the cursor."""
-        self._was_naming = self._was_naming or self.window().focusWidget() is self.name
-        self.setEnabled(False)
-
-    def resume(self) -> None:
-        self.setEnabled(True)
-        if self._was_naming:
-            self.name.setFocus()
-        self._was_naming = False
+    def pause(self, paused: bool) -> None:
+        """Take no move. The name stays enabled, so that it keeps the cursor if it has it."""
+        for control in self.findChildren(QWidget, options=Qt.FindDirectChildrenOnly):
+            control.setEnabled(not paused or control is self.name)
+        self.name.blockSignals(paused)
 
     def give_name(self, name: str) -> None:
-        if self.play and (name := " ".join(name.split()) or UNNAMED) != self.play.player:
+        name = " ".join(name.split()) or UNNAMED
+        if name != self.play.player:
             self.play.give_name(name)
-            self.set_play(self.play)
-            self.recorded.emit()
+            self.show_player()
 
-    def _show_feedback(self) -> None:
-        if self.play and (log := self.play.log(self.play.player)) is not None:
-            self.feedback.explain(self.play.mdp_task, log, marks_truth=self.has_finished)
-            self._show_board(False)
+    def _ask_for_feedback(self) -> None:
+        task, log = self.play.mdp_task, self.play.log(self.play.player)
+        self.told.setPlainText("Working out what your moves show…")
+        self.bars.clear()
+        self.job.run(lambda progress: infer_beliefs(task, log, warn=False, progress=progress))
+        self._show_board(False)
+
+    def _show_feedback(self, result: BeliefResult) -> None:
+        self.told.setPlainText(result.feedback(0))
+        self.bars.show_bars(result.topic_bars(0, marks_truth=self.has_finished))
 
     def _finish(self) -> None:
         self.has_finished = True
-        self._show_feedback()
+        self._ask_for_feedback()
         self.recorded.emit()
 
     def _show_board(self, shown: bool) -> None:
-        is_ship = isinstance(self._builtin, Spaceship)
-        self.grid.setVisible(shown and is_ship)
-        self.state.setVisible(shown and not is_ship)
+        self.grid.setVisible(shown and self._ship is not None)
+        self.state.setVisible(shown and self._ship is None)
         self._keys.setVisible(shown)
         self.goal.setVisible(shown)
         self.feedback.setVisible(not shown)
 
-    def _add_ship_controls(self, play: Play) -> None:
-        layout = self._add_buttons(play.task.actions, SHIP_BUTTONS_IN_A_ROW, lines=2)
-        for place, topic in enumerate(play.task.topics):
+    def _add_ship_controls(self) -> None:
+        task = self.play.task
+        layout = self._add_buttons(task.actions, SHIP_BUTTONS_IN_A_ROW, lines=2)
+        for place, topic in enumerate(task.topics):
             row, column = divmod(place, SHIP_BUTTONS_IN_A_ROW)
-            menu = QComboBox(toolTip=f"What do you believe that {topic.name} does?")
-            menu.addItem("?", "")
-            for effect in Spaceship.effects:
-                menu.addItem(effect, effect)
-            menu.setCurrentIndex(menu.findData(play.beliefs.get(topic.name, "")))
-            menu.currentIndexChanged.connect(partial(self._state_belief, topic.name))
-            menu.setMinimumWidth(45)
+            menu = QComboBox(
+                toolTip=f"What do you believe that {topic.name} does?", minimumWidth=45
+            )
+            menu.addItems(["?", *Spaceship.effects])
+            menu.setCurrentText(self.play.beliefs.get(topic.name, "?"))
+            menu.currentTextChanged.connect(partial(self._state_belief, topic.name))
             layout.addWidget(menu, 2 * row + 1, column)
             self.buttons[topic.name].setText(str(place + 1))
             self.menus[topic.name] = menu
 
-    def _add_buttons(self, actions: tuple[str, ...], in_a_row: int, lines: int = 1) -> QGridLayout:
+    def _add_buttons(self, actions: Sequence[str], in_a_row: int, lines: int = 1) -> QGridLayout:
         """Each row of buttons takes this many `lines` of the grid."""
-        keys, layout = QWidget(), QGridLayout()
-        keys.setLayout(layout)
+        keys = QWidget()
+        layout = QGridLayout(keys, spacing=3)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
         self.buttons = {}
         for place, action in enumerate(actions):
             tooltip = plain_tooltip(f"Choose '{action}'.")
@@ -150,48 +172,45 @@ class PlayPanel(QWidget):
             layout.addWidget(key, place // in_a_row * lines, place % in_a_row)
             self.buttons[action] = key
         # The old buttons may include the one whose click is being handled.
-        if old := self._keys.takeWidget():
-            old.deleteLater()
+        if self._keys.widget():
+            self._keys.takeWidget().deleteLater()
         self._keys.setWidget(keys)
-        rows = min(5, lines * (1 + (len(actions) - 1) // in_a_row))
+        rows = min(MOST_ROWS_IN_VIEW, layout.rowCount() + lines - 1)
         self._keys.setFixedHeight(rows * (self.next_button.sizeHint().height() + 4) + 16)
         return layout
 
     def _press(self, action: str) -> None:
-        if play := self.play:
-            self.has_finished, self.has_moved = False, True
-            play.press(action)
-            if play.phase is Phase.PLAN and action == Spaceship.finish:
-                play.carry_out()
-            self._refresh()
-            if play.phase is Phase.PLAY or (play.phase is Phase.PLAN and play.is_over):
-                self.recorded.emit()
-
-    def _undo(self) -> None:
-        if self.play:
-            self.play.undo()
-            self._refresh()
-
-    def _go_on(self) -> None:
-        if self.play:
-            self.play.start(self.play.phase.following)
-            self._refresh()
-
-    def _state_belief(self, topic: str, _index: int) -> None:
-        if self.play:
-            self.play.state_belief(topic, self.menus[topic].currentData())
+        play = self.play
+        self.has_finished, self.has_moved = False, True
+        play.press(action)
+        is_plan_whole = play.phase is Phase.PLAN and action == Spaceship.finish
+        if is_plan_whole:
+            play.carry_out()
+        self._refresh()
+        if play.phase is Phase.PLAY or is_plan_whole:
             self.recorded.emit()
 
+    def _undo(self) -> None:
+        self.play.undo()
+        self._refresh()
+
+    def _go_on(self) -> None:
+        self.play.start(self.play.phase.following)
+        self._refresh()
+
+    def _state_belief(self, topic: str, belief: str) -> None:
+        self.play.state_belief(topic, belief.strip("?"))
+        self.recorded.emit()
+
     def _refresh(self) -> None:
-        if (play := self.play) is None:
-            return
+        play, actions = self.play, self.play.task.actions
         available = play.available()
-        if isinstance(self._builtin, Spaceship):
-            self.grid.show_flight(self._builtin, [play.task.states[each] for each in play.trail])
-        elif not self.buttons or not self.buttons.keys() >= set(available):
-            actions = play.task.actions if len(play.task.actions) <= MOST_BUTTONS else available
-            in_a_row = LETTERS_IN_A_ROW // (4 + max(map(len, play.task.actions)))
-            self._add_buttons(tuple(actions), min(max(in_a_row, 1), 6))
+        if self._ship:
+            self.grid.show_flight(self._ship, [play.task.states[each] for each in play.trail])
+        elif not self.buttons.keys() >= set(available):
+            fitting = LETTERS_IN_A_ROW // (4 + max(map(len, actions)))
+            shown = actions if len(actions) <= MOST_BUTTONS else available
+            self._add_buttons(shown, min(max(fitting, 1), MOST_IN_A_ROW))
         for action, key in self.buttons.items():
             key.setEnabled(action in available)
         self._show_board(True)
@@ -204,8 +223,7 @@ class PlayPanel(QWidget):
         self.status.setText(_status(play))
         self.undo_button.setVisible(play.phase is Phase.PLAN)
         self.undo_button.setEnabled(bool(play.plan) and not play.is_over)
-        following = {Phase.PLAY: "New Episode", Phase.PLAN: "Plan a Flight"}
-        self.next_button.setText(following.get(play.phase.following, "Explore"))
+        self.next_button.setText(NEXT_TEXTS[play.phase.following])
 
 
 def _status(play: Play) -> str:
@@ -220,3 +238,44 @@ def _status(play: Play) -> str:
     if play.phase is Phase.EXPLORE:
         return "Explore: try the buttons, and note under each what it does. This is not logged."
     return so_far if play.rewards else f"You have up to {play.longest} moves."
+
+
+class ShipGrid(QWidget):
+    def __init__(self) -> None:
+        super().__init__(toolTip="The arrowhead is your ship, and the ringed disc is the planet.")
+        self.setMinimumSize(200, 200)
+        self.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Expanding)
+        self._reach = 0
+        self.trail: list[QPointF] = []
+
+    def show_flight(self, spaceship: Spaceship, states: list[str]) -> None:
+        places = {spaceship.state(x, y): QPointF(x, -y) for x, y in spaceship.squares()}
+        self._reach = spaceship.reach
+        self.trail = [places[state] for state in states if state in places]
+        self.update()
+
+    def paintEvent(self, _event: QEvent) -> None:
+        if not self.trail:
+            return
+        painter = QPainter(self)
+        painter.setRenderHint(QPainter.Antialiasing)
+        squares, edge = 2 * self._reach + 1, self._reach + 0.5
+        scale = (min(self.width(), self.height()) - 4) / squares
+        painter.translate(self.width() / 2, self.height() / 2)
+        painter.scale(scale, scale)
+        painter.fillRect(QRectF(-edge, -edge, squares, squares), self.palette().base())
+        painter.setPen(QPen(text_color(self, 50), 0))
+        for line in (step - edge for step in range(squares + 1)):
+            painter.drawLine(QPointF(line, -edge), QPointF(line, edge))
+            painter.drawLine(QPointF(-edge, line), QPointF(edge, line))
+
+        painter.setPen(QPen(color(1), 0.06))
+        painter.drawEllipse(QPointF(), 0.48, 0.14)
+        painter.setBrush(color(1))
+        painter.drawEllipse(QPointF(), 0.27, 0.27)
+        painter.setPen(QPen(color(0, 130), 0.08, Qt.SolidLine, Qt.RoundCap, Qt.RoundJoin))
+        painter.drawPolyline(QPolygonF(self.trail))
+        painter.setBrush(color(0))
+        painter.drawEllipse(self.trail[0], 0.08, 0.08)
+        painter.setPen(QPen(text_color(self), 0))
+        painter.drawPolygon(QPolygonF([self.trail[-1] + QPointF(*corner) for corner in SHIP]))

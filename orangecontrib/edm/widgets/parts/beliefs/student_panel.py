@@ -1,14 +1,28 @@
-"""The selected student in full."""
+"""One student in full: a bar for each topic, what to tell them, and how their beliefs moved."""
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtGui import QResizeEvent
-from AnyQt.QtWidgets import QPlainTextEdit, QSplitter, QTabWidget, QVBoxLayout, QWidget
+from AnyQt.QtCore import QModelIndex, QRectF, QSize, Qt
+from AnyQt.QtGui import QColor, QPainter, QResizeEvent
+from AnyQt.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QSplitter,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
 
-from orangecontrib.edm.api.beliefs.result import BeliefResult, StudentDetail
-from orangecontrib.edm.widgets.parts.beliefs.plots import HistoryPlot
-from orangecontrib.edm.widgets.parts.beliefs.posterior_bars import PosteriorBars
-from orangecontrib.edm.widgets.parts.side_job import SideJob
-from orangecontrib.edm.widgets.parts.style import plain_label
+from orangecontrib.edm.api.beliefs.result import BeliefResult, StudentDetail, TopicBar
+from orangecontrib.edm.widgets.parts.background import SideJob
+from orangecontrib.edm.widgets.parts.plot import ChartView
+from orangecontrib.edm.widgets.parts.style import (
+    color,
+    column_of,
+    plain_label,
+    plain_tooltip,
+    tabs_of,
+    text_color,
+)
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
 MEANINGS = {
@@ -29,7 +43,8 @@ WITHHELD = (
     "The hints and the heat map would give the answers away. They show once you press Finish in "
     "MDP Task."
 )
-NARROW = 560  # pixels
+NARROW, LONGEST_NAME, SHORTEST_BAR = 560, 170, 130  # pixels
+DARK = 0.36  # the lightness under which a bar's text is white
 
 
 class StudentPanel(QSplitter):
@@ -40,27 +55,28 @@ class StudentPanel(QSplitter):
         self.result: BeliefResult | None = None
         self.unit = 0
         self.detail: StudentDetail | None = None
-        self.summary, self.bars, self.plot = plain_label(), PosteriorBars(), HistoryPlot()
+        self.summary, self.bars = plain_label(), PosteriorBars()
+        self.plot = ChartView(
+            "How the chosen topic's beliefs moved, from the prior at 0. Click a bar to choose."
+        )
         self.job = SideJob(self._show_detail, self.summary.setText)
         self.actions_view, self.sets_view, self.beliefs_view = (
             TableView(MEANINGS, percents=SHARES) for _ in range(3)
         )
         self.feedback = QPlainTextEdit(readOnly=True, toolTip="What to tell this student.")
-        self.tabs = QTabWidget()
-        self.bars.currentRowChanged.connect(lambda _row: self._show_history())
-        self.bars.clicked.connect(lambda _index: self.tabs.setCurrentWidget(self.plot))
-        left = QWidget()
-        left.setLayout(QVBoxLayout())
-        left.layout().setContentsMargins(0, 0, 0, 0)
-        left.layout().addWidget(self.summary)
-        left.layout().addWidget(self.bars, 1)
-        self.tabs.addTab(self.feedback, "To tell them")
-        self.tabs.addTab(self.plot, "How it moved")
-        self.tabs.addTab(self.actions_view, "What told most")
-        self.tabs.addTab(self.sets_view, "Likeliest sets")
-        self.tabs.addTab(self.beliefs_view, "All beliefs")
-        self.tabs.currentChanged.connect(lambda _tab: self._ask_for_detail())
-        self.addWidget(left)
+        self.tabs = tabs_of(
+            {
+                "To tell them": self.feedback,
+                "How it moved": self.plot,
+                "What told most": self.actions_view,
+                "Likeliest sets": self.sets_view,
+                "All beliefs": self.beliefs_view,
+            }
+        )
+        self.tabs.currentChanged.connect(self._ask_for_detail)
+        self.bars.currentRowChanged.connect(self._show_history)
+        self.bars.clicked.connect(lambda: self.tabs.setCurrentWidget(self.plot))
+        self.addWidget(column_of(self.summary, self.bars))
         self.addWidget(self.tabs)
         self.setSizes([500, 540])
 
@@ -72,19 +88,15 @@ class StudentPanel(QSplitter):
         self.job.cancel()
         self.result = None
         self._show_detail(None)
-        self.summary.clear()
-        self.feedback.clear()
 
     def show_student(
         self, result: BeliefResult, unit: int, *, marks_truth: bool, gives_hints: bool
     ) -> None:
-        self.job.cancel()
+        self.clear()
         self.result, self.unit = result, unit
-        if self.detail is not None:
-            self._show_detail(None)
         self.summary.setText(result.summary(unit))
         self.feedback.setPlainText(result.feedback(unit, MOST_TOLD) if gives_hints else WITHHELD)
-        self.bars.show_student(result, unit, marks_truth=marks_truth)
+        self.bars.show_bars(result.topic_bars(unit, marks_truth=marks_truth))
         self._ask_for_detail()
 
     def _ask_for_detail(self) -> None:
@@ -100,8 +112,79 @@ class StudentPanel(QSplitter):
         self._show_history()
 
     def _show_history(self) -> None:
-        topic, detail = self.bars.currentRow(), self.detail
-        if self.result is None or detail is None or topic < 0:
-            self.plot.clear_history()
-        else:
-            self.plot.show_history(self.result.task.core, topic, detail.history, detail.order)
+        topic = self.bars.currentRow()
+        chart = None
+        if self.result and self.detail and topic >= 0:
+            chart = self.result.history_chart(self.detail, topic)
+        self.plot.show_chart(chart)
+
+
+class PosteriorBars(QListWidget):
+    """A bar for each topic, divided among its beliefs."""
+
+    def __init__(self) -> None:
+        super().__init__(uniformItemSizes=True, resizeMode=QListWidget.Adjust)
+        self.setItemDelegate(_BarPainter(self))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        self.bars: list[TopicBar] = []
+        self.name_width = self.remark_width = 0
+
+    @property
+    def is_cramped(self) -> bool:
+        """Whether each bar needs a line of its own, below its name and remark."""
+        return self.width() - self.name_width - self.remark_width < SHORTEST_BAR
+
+    def show_bars(self, bars: list[TopicBar]) -> None:
+        chosen = max(self.currentRow(), 0)
+        self.clear()
+        self.bars = bars
+        width = self.fontMetrics().horizontalAdvance
+        self.name_width = min(LONGEST_NAME, max(width(bar.topic) for bar in bars)) + 10
+        self.remark_width = max(width(bar.remark) for bar in bars) + 10
+        for bar in bars:
+            QListWidgetItem(bar.topic, self).setToolTip(plain_tooltip(bar.details))
+        self.setCurrentRow(min(chosen, len(bars) - 1))
+
+
+class _BarPainter(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, _index: QModelIndex) -> QSize:
+        lines = 2 if self.parent().is_cramped else 1
+        return QSize(100, lines * option.fontMetrics.height() + 13)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
+        view, metrics = self.parent(), option.fontMetrics
+        bar = view.bars[index.row()]
+        if option.state & QStyle.State_Selected:
+            painter.fillRect(option.rect, text_color(view, 35))
+        line = QRectF(option.rect).adjusted(4, 2, -4, -6)
+        area, room = line.adjusted(view.name_width, 0, -view.remark_width, 0), view.name_width
+        if view.is_cramped:
+            area = line.adjusted(0, metrics.height() + 1, 0, 0)
+            line.setHeight(metrics.height())
+            room = int(line.width()) - metrics.horizontalAdvance(bar.remark)
+        painter.setPen(text_color(view))
+        painter.drawText(
+            line, Qt.AlignVCenter, metrics.elidedText(bar.topic, Qt.ElideRight, room - 6)
+        )
+        painter.drawText(line, Qt.AlignVCenter | Qt.AlignRight, bar.remark)
+        left = area.left()
+        for belief in bar.beliefs:
+            part = QRectF(left, area.top(), max(0, belief.chance * area.width() - 1), area.height())
+            left += belief.chance * area.width()
+            if belief.is_marked_true:
+                underline = QRectF(part.left(), part.bottom() + 1, max(3, part.width()), 3)
+                painter.fillRect(underline, text_color(view))
+            fill = color(belief.color)
+            if belief.is_avoided:
+                fill.setHslF(fill.hslHueF(), 0.3, 0.88)
+            painter.fillRect(part, fill)
+            text = (
+                f"{belief.name} (avoided)"
+                if belief.is_avoided
+                else f"{belief.name} {belief.chance:.0%}"
+            )
+            if metrics.horizontalAdvance(text) >= part.width():
+                text = metrics.elidedText(belief.name, Qt.ElideMiddle, int(part.width()) - 2)
+            if text == belief.name or len(text) > 3:  # A letter or two would say nothing.
+                painter.setPen(QColor(Qt.white if fill.lightnessF() < DARK else Qt.black))
+                painter.drawText(part, Qt.AlignCenter, text)
