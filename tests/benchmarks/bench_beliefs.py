@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from orangecontrib.edm import builtin_task, draft_task, infer_beliefs, read_action_log, read_task
-from orangecontrib.edm.api.frames import to_frame
+from orangecontrib.edm.api.tables import to_frame
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.planning.solution import Solution
 from tests.belief_tasks import maze, random_presses

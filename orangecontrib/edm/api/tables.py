@@ -79,10 +79,6 @@ def with_metas(table: Table, columns: Columns, *, replace: bool = False) -> Tabl
     return replace_metas(table, [*kept, *added], metas)
 
 
-def object_array(*shape: int) -> np.ndarray:
-    return np.empty(shape, object)
-
-
 def replace_metas(table: Table, variables: Sequence[Variable], metas: np.ndarray) -> Table:
     """The same rows with other metas."""
     domain = Domain(table.domain.attributes, table.domain.class_vars, variables)

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from Orange.data import Table
 
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.logs.step_log import read_step_log
 from orangecontrib.edm.api.programs import feedback_tables as tables
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.kit import FeedbackKit, exercises_of, feedback_kit
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.tables import TableLike, as_table, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import (
     PathLike,

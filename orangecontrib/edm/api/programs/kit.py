@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import feedback_tables as tables
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
@@ -16,6 +15,7 @@ from orangecontrib.edm.api.programs.learner import ABCN2eLearner
 from orangecontrib.edm.api.programs.reading import ProgramWarning
 from orangecontrib.edm.api.programs.reference import RULE_SAMPLE, mistake_rules
 from orangecontrib.edm.api.programs.submissions import programs_of, submissions_of
+from orangecontrib.edm.api.tables import TableLike, as_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.feedback import kit_file

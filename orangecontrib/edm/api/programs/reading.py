@@ -15,10 +15,9 @@ from Orange.data import (
     Variable,
 )
 
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.samples import sample_path
-from orangecontrib.edm.api.tables import make_table, text_column, whole_number
+from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_column, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import LANGUAGES as LANGUAGES

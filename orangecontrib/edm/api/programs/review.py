@@ -10,7 +10,6 @@ from Orange.data import Table
 from Orange.data.util import assure_array_dense
 from scipy import sparse
 
-from orangecontrib.edm.api.frames import TableLike, as_table
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.cards import APPROACHES, Piece, RuleCard, rule_cards
 from orangecontrib.edm.api.programs.extractor import pattern_ranges
@@ -19,7 +18,7 @@ from orangecontrib.edm.api.programs.reference import reference_of, rule_shape
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.programs.rule_notes import heirs
 from orangecontrib.edm.api.programs.submissions import programs_of
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.tables import TableLike, as_table, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.feedback.advice import Told, advise
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of

@@ -3,8 +3,7 @@
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
-from orangecontrib.edm.api.frames import TableLike, as_table
-from orangecontrib.edm.api.tables import text_column
+from orangecontrib.edm.api.tables import TableLike, as_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES, Language, detect_language
 from orangecontrib.edm.core.programs.patterns.mining import FOLDS, grouped_folds

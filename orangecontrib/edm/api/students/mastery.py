@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 
-from orangecontrib.edm.api.frames import TableLike
 from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
 from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import kc_lists
 from orangecontrib.edm.api.students.tracing import TracerLearner
-from orangecontrib.edm.api.tables import make_table, object_array, whole_number
+from orangecontrib.edm.api.tables import TableLike, make_table, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.mastery.advice import (
@@ -186,7 +185,7 @@ class Mastery:
         if student is not None:
             students = range(students[student], students[student] + 1)
         numbers = np.empty((len(_DOMAIN.attributes), len(students), width))
-        texts = object_array(len(_DOMAIN.metas), len(students), width)
+        texts = np.empty((len(_DOMAIN.metas), len(students), width), object)
         names = [variable.name for variable in (*_DOMAIN.attributes, *_DOMAIN.metas)]
         grids = dict(zip(names, [*numbers, *texts], strict=True))
         # In a large course most rows are of untried KCs. Filling in all rows as such, and then

@@ -7,11 +7,10 @@ from hashlib import sha256
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
-from orangecontrib.edm.api.frames import TableLike
-from orangecontrib.edm.api.logs.recount import recount_opportunities
+from orangecontrib.edm.api.logs.step_table import recount_opportunities
 from orangecontrib.edm.api.steps import as_step_table, require_column
 from orangecontrib.edm.api.students.coding import coded_steps
-from orangecontrib.edm.api.tables import make_table, text_column
+from orangecontrib.edm.api.tables import TableLike, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.step_log import QUIZ
 from orangecontrib.edm.core.students import questions

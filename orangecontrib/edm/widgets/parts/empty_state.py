@@ -1,1 +1,0 @@
-from orangecontrib.edm.widgets.parts.style import ContentOrHint as ContentOrHint

@@ -1,1 +1,0 @@
-from orangecontrib.edm.widgets.parts.background import SideJob as SideJob
