@@ -187,3 +187,14 @@ def test_a_pipe_that_windows_closed_ends_quietly(tmp_path, monkeypatch):
         monkeypatch.setattr(output, "write", refuse)
         monkeypatch.setattr("sys.stdout", output)
         assert main([*SAMPLE, "-m", "AFM", "-report", "kcs"]) == 0
+
+
+def test_help_waits_for_no_large_library():
+    script = """
+import contextlib, sys
+from orangecontrib.edm.cli import main
+with contextlib.suppress(SystemExit):
+    main(["--help"])
+print(sorted({"Orange", "numpy", "pandas"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")

@@ -8,10 +8,9 @@ format's version and plain data. This module's name and `load` are therefore fix
 import pickle
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import Any, ClassVar, Self
-
-import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 
@@ -20,6 +19,9 @@ FORMAT = 1
 
 #: Built-in values, NumPy arrays, Orange's domains and other `Stored` objects, by name.
 PlainData = dict[str, Any]
+
+#: Importing this module defines every class that can be stored.
+PUBLIC_NAMES = "orangecontrib.edm.api.public"
 
 _CLASSES: dict[str, type["Stored"]] = {}
 
@@ -52,17 +54,20 @@ class Stored:
 
 def load(kind: str, version: int, data: PlainData) -> Any:
     """The object that was stored, by this release or an earlier one."""
+    import_module(PUBLIC_NAMES)
     if version > FORMAT or kind not in _CLASSES:
         raise NewerFormatError(
             "This model was saved by a newer version of Orange3-EDM. Update the add-on to open it."
         )
     for step in range(version, FORMAT):
-        if migrate := _MIGRATIONS.get((kind, step)):
-            data = migrate(data)
+        if (kind, step) in _MIGRATIONS:
+            data = _MIGRATIONS[kind, step](data)
     return _CLASSES[kind].from_stored(data)
 
 
 def _afm_of_0_1_0(fields: PlainData) -> PlainData:
+    import numpy as np  # The command imports this module, and must start without NumPy.
+
     fit, assessment = dict(vars(fields["fit"])), dict(vars(fields["assessment"]))
     # Its parameters lay end to end in one vector, of which AFM lacks the last two blocks.
     ends = len(fit["students"]) + len(fit["kcs"]) * np.arange(4)

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# This adds our scorer to Test and Score, whichever of our widgets a workflow holds.
+import orangecontrib.edm.api.public  # noqa: F401
+
 NAME = "Student Modeling"
 DESCRIPTION = "Learning curves, mistakes in programs and beliefs behind actions."
 ICON = "icons/category.svg"
