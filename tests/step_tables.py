@@ -30,7 +30,7 @@ def step_table(steps, kc_cells, items, model="Simulated"):
     outcome = DiscreteVariable(names.OUTCOME, names.OUTCOME_VALUES)
     return Table.from_numpy(
         Domain([ContinuousVariable(names.PRACTICE)], outcome, list(metas)),
-        names.earlier_opportunities(steps.kcs, steps.opportunities)[:, None],
+        steps.kcs.mean_by_step(steps.opportunities - 1)[:, None],
         steps.correct,
         np.column_stack([column.cells() for column in metas.values()]),
     )

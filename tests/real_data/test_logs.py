@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from orangecontrib.edm import AFMLearner, InputError, datashop_reading, read_datashop, read_step_log
-from orangecontrib.edm.api.logs.datashop import load_export
+from orangecontrib.edm.api.logs.datashop import DataShopFiles
 from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, TIMES
 
 KEY = ["Anon Student Id", "Problem Hierarchy", "Problem Name", "Problem View", "Step Name"]
@@ -35,7 +35,9 @@ def test_an_export_without_outcomes(shared_data):
 
 
 def rolled_up(path):
-    log = load_export(path).log
+    files = DataShopFiles(path)
+    files.load()
+    log = files.log
     places = (part.cells() for part in log.places.parts())
     columns = dict(zip([*KEY[:3], KEY[4]], [log.students.cells(), *places], strict=True))
     columns |= {heading: cells.cells() for heading, cells in log.details.items()}

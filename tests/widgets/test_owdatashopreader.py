@@ -46,7 +46,7 @@ class TestDataShopReader(WidgetTest):
         assert active_kc_model(self.data().domain) == "Textbook"
         assert len(self.get_output("Skipped Rows")) == 240
         assert self.widget.Information.left_out.is_shown()
-        with patch.object(owdatashopreader, "load_export", side_effect=AssertionError):
+        with patch.object(owdatashopreader.DataShopFiles, "load", side_effect=AssertionError):
             self.widget.view.selectRow(1)
             assert active_kc_model(self.data().domain) == "Topics"
         self.widget.controls.use_sample.click()
@@ -160,7 +160,7 @@ class TestDataShopReader(WidgetTest):
                 arguments[-1](0.5)
 
         self.open(STEPS)
-        with patch.object(owdatashopreader, "load_export", endless):
+        with patch.object(owdatashopreader.DataShopFiles, "load", endless):
             self.widget.reload()
             self.widget.cancel_button.click()
             assert self.data() is None and self.widget.Warning.cancelled.is_shown()

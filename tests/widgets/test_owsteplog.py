@@ -7,7 +7,7 @@ import openpyxl
 from AnyQt.QtCore import QEvent, Qt
 from AnyQt.QtGui import QFocusEvent
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QApplication, QFileDialog
+from AnyQt.QtWidgets import QApplication, QFileDialog, QPushButton
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
@@ -63,6 +63,12 @@ class TestStepLog(WidgetTest):
         assert table.state() != table.EditingState  # or the next key would go to the same cell
         return self.data()
 
+    def press(self, text):
+        self.data()
+        buttons = self.widget.findChildren(QPushButton)
+        next(button for button in buttons if button.text() == text).click()
+        return self.data()
+
     def settings(self):
         return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
 
@@ -102,9 +108,7 @@ class TestStepLog(WidgetTest):
             "Data", make_table("Marks", {"Name": ["a", "b"], "P": [3, 1], "Q": [2, 0]})
         )
         assert self.data() is None
-        self.widget.form.has_pass_mark.click()
-        simulate.combobox_activate_item(self.widget.form.unit, "marks")
-        self.widget.form.pass_mark.setValue(2)
+        QTest.keyClicks(self.widget.form.fields["pass_mark"], "2\r")
         assert self.data().Y.tolist() == [1, 1, 0, 0]
         self.send_signal("Q-matrix", make_table("Q", {"Item": ["P"], "Skill": ["add"]}))
         assert column(self.data(), "KC (Q-matrix)") == ["add", "add"]
@@ -159,7 +163,7 @@ class TestStepLog(WidgetTest):
         self.send_signal("Data", make_table("Quiz", {"Name": ["a"], "P": [1], "Q": [0]}))
         assert self.data().Y.tolist() == [1, 0]
         assert "pass mark of 50" in str(self.widget.Warning.caution)
-        assert not self.widget.form.has_pass_mark.isChecked()
+        assert not self.widget.form.fields["pass_mark"].text()
         self.send_signal("Data", make_table("Marks", {"Name": ["a"], "P": [900], "Q": [40]}))
         self.data()
         caution = str(self.widget.Warning.caution)
@@ -192,17 +196,15 @@ class TestStepLog(WidgetTest):
         ]  # fmt: skip
         assert "Q3" in str(self.widget.Warning.caution)
 
-        editor = self.widget.questions
-        editor.table.selectAll()
-        editor.skills.setText("=ratio")
-        editor.buttons["Set"].click()
+        self.widget.questions.table.selectAll()
+        self.widget.questions.model.setData(self.cell("Q1", "Skills"), "=ratio")
         assert {*column(self.data(), "KC (Skills)")} == {"=ratio"}
         chosen = (str(self.folder / "skills"), "")
         with patch.object(QFileDialog, "getSaveFileName", return_value=chosen):
-            editor.buttons["Save…"].click()
+            self.press("Save…")
         self.process_events(self.widget.Information.saved.is_shown)
         assert "Q1, =ratio" in (self.folder / "skills.csv").read_text(encoding="utf-8")
-        editor.buttons["Reset"].click()
+        self.press("Reset")
         assert {*column(self.data(), "KC (Skills)")} == {"all questions"}
         self.widget.q_picker.choose(self.folder / "skills.csv")
         assert {*column(self.data(), "KC (Q-matrix)")} == {"=ratio"}
@@ -228,7 +230,7 @@ class TestStepLog(WidgetTest):
     def test_asking_for_full_marks_and_about_blanks(self):
         self.widget.picker.choose(typed(self.folder, "Name|Q1|Q2\nAnn|3|1\nBo|1|0"))
         assert self.data() is None and self.cell("Q1", "Full Mark").data() == "?"
-        self.widget.questions.buttons["Highest Is Full"].click()
+        self.press("Highest Is Full")
         assert self.data().Y.tolist() == [1, 1, 0, 0]
 
         self.widget.picker.choose(typed(self.folder, "Name|Q1|Q2\nAnn|1|\nBo|hol|1", "b.txt"))

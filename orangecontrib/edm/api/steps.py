@@ -249,12 +249,6 @@ def _refuse_shuffled(data: Table) -> None:
             )
 
 
-def earlier_opportunities(kcs: StepKCs, opportunities: np.ndarray) -> np.ndarray:
-    """The values of the `PRACTICE` feature."""
-    total = np.bincount(kcs.steps, opportunities - 1, minlength=len(kcs.counts))
-    return total / np.maximum(kcs.counts, 1)
-
-
 def use_kc_model(steps: Table, model: str) -> Table:
     """The steps that have a KC in the named model, with that model active.
 
@@ -277,7 +271,7 @@ def use_kc_model(steps: Table, model: str) -> Table:
     domain = Domain([*map(recast, old.attributes)], old.class_vars, [*map(recast, old.metas)])
     features = steps.X.copy()
     if PRACTICE in old and old[PRACTICE] in old.attributes:
-        features[:, old.index(PRACTICE)] = earlier_opportunities(kcs, opportunities)
+        features[:, old.index(PRACTICE)] = kcs.mean_by_step(opportunities - 1)
     result = Table.from_numpy(
         domain, features, steps.Y, steps.metas, steps.W, dict(steps.attributes), steps.ids
     )

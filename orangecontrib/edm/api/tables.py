@@ -4,7 +4,7 @@ Orange's own conversions leave out metas unless asked, put columns in another or
 text is a category or a date, which would turn a student named 2024-01 into a time.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,13 +70,22 @@ def with_metas(table: Table, columns: Columns, *, replace: bool = False) -> Tabl
     """The table with further metas. Where a name is taken, they `replace` or else are renamed."""
     added = [_variable(key, values) for key, values in columns.items()]
     names = [variable.name for variable in added]
-    kept = [meta for meta in table.domain.metas if not (replace and meta.name in names)]
-    if not replace:
+    if replace:
+        table = without_columns(table, names)
+    else:
         names = get_unique_names(table.domain, names)
         added = [variable.copy(name=name) for variable, name in zip(added, names, strict=True)]
-    old = [table.metas[:, table.domain.metas.index(meta)] for meta in kept]
-    metas = side_by_side([*old, *columns.values()], len(table), object)
-    return replace_metas(table, [*kept, *added], metas)
+    metas = side_by_side([*table.metas.T, *columns.values()], len(table), object)
+    return replace_metas(table, [*table.domain.metas, *added], metas)
+
+
+def without_columns(table: Table, names: Collection[str]) -> Table:
+    """The table without the features and metas of these names."""
+    old = table.domain
+    features, metas = (
+        [v for v in part if v.name not in names] for part in (old.attributes, old.metas)
+    )
+    return table.transform(Domain(features, old.class_vars, metas))
 
 
 def replace_metas(table: Table, variables: Sequence[Variable], metas: np.ndarray) -> Table:

@@ -1,14 +1,13 @@
-from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from AnyQt.QtWidgets import QAbstractItemView
-from Orange.data import Table
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Msg
 
 from orangecontrib.edm import DataShopOptions
 from orangecontrib.edm.api import InputError, Progress, part_of
-from orangecontrib.edm.api.logs.datashop import LoadedExport, load_export
+from orangecontrib.edm.api.logs.datashop import DataShopFiles
 from orangecontrib.edm.api.logs.step_table import Reading, make_reading
 from orangecontrib.edm.api.samples import TUTOR_SAMPLE
 from orangecontrib.edm.api.steps import kc_heading
@@ -29,48 +28,32 @@ TOOLTIPS = {
 }
 
 
-@dataclass(frozen=True)
-class Request:
-    """All that decides what is read from the files, whichever KC model is then chosen."""
-
-    path: str
-    kc_files: list[str]
-    options: DataShopOptions
-
-
-@dataclass(frozen=True)
-class ExportResult:
-    request: Request
-    export: LoadedExport
-    models: Table
+class ExportResult(NamedTuple):
+    request: tuple  # the arguments of `DataShopFiles`
+    files: DataShopFiles
     kc_model: str
     reading: Reading | None = None
     error: str = ""
 
 
 def read(
-    request: Request,
-    last: ExportResult | None,
-    kc_model: str,
-    left_out: list[str],
-    progress: Progress,
+    request: tuple, last: ExportResult | None, model: str, left_out: list[str], progress: Progress
 ) -> ExportResult:
     """A fault in one KC model still gives the list of models, so that another can be chosen."""
-    if last is not None and last.request == request:
-        export, models = last.export, last.models
+    if last and last.request == request:
+        files = last.files
     else:
-        export = load_export(
-            request.path, request.kc_files, request.options, part_of(progress, 0, 0.8)
-        )
-        models, progress = export.model_table(), part_of(progress, 0.8, 1)
-    if kc_model not in export.log.models:
-        kc_model = export.default_model()
-    result = ExportResult(request, export, models, kc_model)
-    others = [name for name in export.log.models if name not in left_out]
+        files = DataShopFiles(*request)
+        files.load(part_of(progress, 0, 0.8))
+    default = files.default_model()  # this also makes the table of models, off the window's thread
+    model = model if model in files.names else default
     try:
-        return replace(result, reading=make_reading(export.log, kc_model, others, progress))
+        reading = make_reading(
+            files.log, model, {*files.names} - {*left_out}, part_of(progress, 0.8, 1)
+        )
     except InputError as error:
-        return replace(result, error=str(error))
+        return ExportResult(request, files, model, error=str(error))
+    return ExportResult(request, files, model, reading)
 
 
 class OWDataShopReader(LogReader):
@@ -101,6 +84,7 @@ class OWDataShopReader(LogReader):
         super().__init__()
         self.result: ExportResult | None = None
         self._is_new_file = False
+        self._models: list[str] = []
 
         box = self.option_box("Skill model file (optional)")
         box.setToolTip("A KC model file, from DataShop or from KC Model Editor.")
@@ -136,7 +120,7 @@ class OWDataShopReader(LogReader):
         self.restart()
 
     def restart(self) -> None:
-        kc_files = [picker.path for picker in self.kc_pickers if picker.path]
+        kc_files = self._kc_files()
         self.kc_pickers[1].setVisible(bool(kc_files))
         if not self.paths():
             self.clear()
@@ -144,11 +128,12 @@ class OWDataShopReader(LogReader):
         options = DataShopOptions(
             self.sample, list(self.keep_columns), self.day_first, self.recount, self.encoding
         )
-        request = Request(self.paths()[0], kc_files, options)
+        request = self.paths()[0], kc_files, options
         self.run(partial(read, request, self.result, self.kc_model, list(self.left_out_models)))
 
     def show_result(self, result: ExportResult | None) -> None:
         last, self.result = self.result, result
+        self._models = result.files.names if result else []
         self.Warning.other_model.clear()
         self.content.show_content(result is not None)
         if result is None:
@@ -159,42 +144,40 @@ class OWDataShopReader(LogReader):
         if self.kc_model not in ("", result.kc_model) and not self._is_new_file:
             self.Warning.other_model(self.kc_model, result.kc_model)
         self.kc_model, self._is_new_file = result.kc_model, False
-        export = result.export
-        if last is None or last.models is not result.models:
-            self.view.set_table(result.models)
-        self.view.select_rows([self._models().index(self.kc_model)])
+        files = result.files
+        if not last or last.files is not files:
+            self.view.set_table(files.model_table)
+        self.view.select_rows([self._models.index(self.kc_model)])
         self.view.scrollTo(self.view.selectedIndexes()[0])
-        if export.samples:
-            self.controls.sample.offer(sorted(export.samples), export.samples[0])
-        self.reading_box.show_row(self.controls.sample, len(export.samples) > 1)
-        others = {kc_heading(name): name for name in self._models() if name != self.kc_model}
+        if files.samples:
+            self.controls.sample.offer(sorted(files.samples), files.samples[0])
+        self.reading_box.show_row(self.controls.sample, len(files.samples) > 1)
+        others = {kc_heading(name): name for name in self._models if name != self.kc_model}
         kept = [heading for heading, name in others.items() if name not in self.left_out_models]
-        self.extras.offer([*others, *export.export.optional_columns()], kept + self.keep_columns)
+        self.extras.offer([*others, *files.export.optional_columns()], kept + self.keep_columns)
         self.show_reading(result.reading, result.error)
 
     def report_result(self) -> None:
         super().report_result()
         self.report_view("Skill models", self.view)
 
-    def _models(self) -> list[str]:
-        return [*self.result.export.log.models] if self.result else []
+    def _kc_files(self) -> list[str]:
+        return [picker.path for picker in self.kc_pickers if picker.path]
 
     def _model_clicked(self, rows: list[int]) -> None:
-        if rows and self._models()[rows[0]] != self.kc_model:
-            self.kc_model = self._models()[rows[0]]
+        if rows and self._models[rows[0]] != self.kc_model:
+            self.kc_model = self._models[rows[0]]
             self.restart()
 
     def _extras_ticked(self, ticked: list[str]) -> None:
-        models = {kc_heading(name): name for name in self._models()}
-        unticked = [heading for heading in models if heading not in ticked]
-        self.left_out_models = [models[each] for each in unticked if self.extras.lists(each)]
-        self.keep_columns = [heading for heading in ticked if heading not in models]
+        others = [name for name in self._models if name != self.kc_model]
+        self.left_out_models = [name for name in others if kc_heading(name) not in ticked]
+        self.keep_columns = [name for name in ticked if name not in map(kc_heading, others)]
         self.restart()
 
     def _kc_file_chosen(self) -> None:
         # A new file's model is what its user wants to see; on reading again, the choice stands.
-        paths = [picker.path for picker in self.kc_pickers if picker.path]
-        if self.result is None or paths != self.result.request.kc_files:
+        if not self.result or self._kc_files() not in self.result.request:
             self.kc_model = ""
         self.reload()
 

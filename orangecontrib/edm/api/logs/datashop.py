@@ -2,27 +2,26 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from Orange.data import Table
 
 from orangecontrib.edm.api.logs.step_table import Reading, make_reading
-from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.api.tables import Columns, make_table, to_frame
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.datashop.export import (
     STEPS,
     DataShopOptions,
-    Export,
     open_export,
     own_models,
 )
-from orangecontrib.edm.core.logs.datashop.kc_file import KCFile, apply_kc_files, read_kc_file
+from orangecontrib.edm.core.logs.datashop.kc_file import apply_kc_files, read_kc_file
 from orangecontrib.edm.core.logs.datashop.rollup import roll_up
 from orangecontrib.edm.core.logs.datashop.step_export import read_steps
-from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs
-from orangecontrib.edm.core.logs.step_log import StepLog, named_model
+from orangecontrib.edm.core.logs.kc_model import count_kcs
+from orangecontrib.edm.core.logs.step_log import named_model
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.headings import several
 from orangecontrib.edm.core.tables.sheet import listed
@@ -40,7 +39,7 @@ def kc_models(
     >>> "Textbook" in kc_models(sample_path())
     True
     """
-    return _model_names(*_open(path, kc_model_file, encoding))
+    return DataShopFiles(path, kc_model_file, DataShopOptions(encoding=encoding)).names
 
 
 def read_datashop(
@@ -103,11 +102,10 @@ def datashop_reading(
     >>> sum(reading.reasons.values())
     240
     """
-    options = options or DataShopOptions()
-    export, files = _open(path, kc_model_file, options.encoding)
-    names, source = _model_names(export, files), export.sheet.name
+    files = DataShopFiles(path, kc_model_file, options)
+    names, source = files.names, files.export.sheet.name
     if kc_model is None:
-        kc_model, *others = _likely_models(export, files)
+        kc_model, *others = files.likely_models()
         if others:
             raise InputError(
                 f"{source} has several KC models. Choose one of: {listed(names, most=100)}."
@@ -115,28 +113,53 @@ def datashop_reading(
     kc_model = named_model(kc_model, names, source)
     if other_kc_models is not None:
         other_kc_models = {kc_model, *(named_model(m, names, source) for m in other_kc_models)}
-        kept = {name: columns for name, columns in export.models.items() if name in other_kc_models}
-        export = replace(export, models=kept)
-    log = _load(export, files, options, part_of(progress, 0, 0.8)).log
-    return make_reading(log, kc_model, other_kc_models, part_of(progress, 0.8, 1))
+        for unwanted in files.export.models.keys() - other_kc_models:
+            del files.export.models[unwanted]  # so that its columns are not even read
+    files.load(part_of(progress, 0, 0.8))
+    return make_reading(files.log, kc_model, other_kc_models, part_of(progress, 0.8, 1))
 
 
-@dataclass(frozen=True)
-class LoadedExport:
-    """An export in memory, from which a table for any KC model is quickly made."""
+class DataShopFiles:
+    """An export with its KC model files. Once loaded, a table for any KC model is quickly made."""
 
-    export: Export
-    log: StepLog
-    samples: list[str]
-    likely_models: list[str]
+    def __init__(
+        self, path: PathLike, kc_paths: KCFiles = None, options: DataShopOptions | None = None
+    ) -> None:
+        self.options = options or DataShopOptions()
+        self.export = open_export(path, self.options.encoding)
+        paths = [kc_paths] if isinstance(kc_paths, str | os.PathLike) else kc_paths or []
+        self._files = [read_kc_file(each, self.options.encoding) for each in paths]
+        self._added = {name: None for file in self._files for name in file.models}
+        if self._files and not self._added:
+            raise InputError(
+                f"{self._files[0].name} has no KC model: a column such as 'KC (My model)'."
+            )
+        self.names = [*(self.export.models | self._added)]
 
+    def likely_models(self) -> list[str]:
+        """The models that the user may have come for."""
+        if not self.names:
+            raise InputError(
+                f"{self.export.sheet.name} has no KC column, such as 'KC (Default)'. Export it "
+                "again with a KC model ticked, or add a KC model file."
+            )
+        return own_models([*self._added] or self.names)
+
+    def load(self, progress: Progress = no_progress) -> None:
+        """Read the `log`, and the names of the `samples`."""
+        self.likely_models()  # an export with none is refused before the wait
+        read = read_steps if self.export.kind == STEPS else roll_up
+        log, self.samples = read(self.export, self.options, part_of(progress, 0, 0.95))
+        self.log = apply_kc_files(log, self._files, part_of(progress, 0.95, 1))
+
+    @cached_property
     def model_table(self) -> Table:
         """Each KC model's number of KCs, and the steps that it covers."""
-        models = self.log.models
-        covered = np.array([*map(_covered, models.values())])
-        columns: dict[str, np.ndarray] = {
-            "Skill Model": np.array([*models], dtype=object),
-            "Skills": np.array([count_kcs(model.kcs) for model in models.values()]),
+        cells = [model.kcs for model in self.log.models.values()]
+        covered = np.array([np.count_nonzero(~kcs.is_blank()) for kcs in cells])
+        columns: Columns = {
+            "Skill Model": self.names,
+            "Skills": [*map(count_kcs, cells)],
             "Answers": covered,
             "Coverage (%)": 100 * covered // len(self.log),
         }
@@ -144,53 +167,6 @@ class LoadedExport:
 
     def default_model(self) -> str:
         """The first likely model to cover half as many steps as any does, with several KCs."""
-        covered = {name: _covered(self.log.models[name]) for name in self.likely_models}
-        wide = [name for name in covered if covered[name] >= max(covered.values()) / 2]
-        return next((name for name in wide if count_kcs(self.log.models[name].kcs) > 1), wide[0])
-
-
-def _covered(model: KCModel) -> int:
-    return int(np.count_nonzero(~model.kcs.is_blank()))
-
-
-def load_export(
-    path: PathLike,
-    kc_model_file: KCFiles = None,
-    options: DataShopOptions | None = None,
-    progress: Progress = no_progress,
-) -> LoadedExport:
-    options = options or DataShopOptions()
-    return _load(*_open(path, kc_model_file, options.encoding), options, progress)
-
-
-def _load(
-    export: Export, files: list[KCFile], options: DataShopOptions, progress: Progress
-) -> LoadedExport:
-    likely = _likely_models(export, files)
-    read = read_steps if export.kind == STEPS else roll_up
-    log, samples = read(export, options, part_of(progress, 0, 0.95))
-    log = apply_kc_files(log, files, part_of(progress, 0.95, 1))
-    return LoadedExport(export, log, samples, likely)
-
-
-def _open(path: PathLike, kc_paths: KCFiles, encoding: str | None) -> tuple[Export, list[KCFile]]:
-    export = open_export(path, encoding)
-    listed_paths = [kc_paths] if isinstance(kc_paths, str | os.PathLike) else kc_paths or []
-    files = [read_kc_file(each, encoding) for each in listed_paths]
-    if files and not any(file.models for file in files):
-        raise InputError(f"{files[0].name} has no KC model: a column such as 'KC (My model)'.")
-    return export, files
-
-
-def _model_names(export: Export, files: list[KCFile]) -> list[str]:
-    return list(dict.fromkeys([*export.models, *(name for file in files for name in file.models)]))
-
-
-def _likely_models(export: Export, files: list[KCFile]) -> list[str]:
-    models = [name for file in files for name in file.models] or [*export.models]
-    if not models:
-        raise InputError(
-            f"{export.sheet.name} has no KC column, such as 'KC (Default)'. Export it again with "
-            "a KC model ticked, or add a KC model file."
-        )
-    return own_models(list(dict.fromkeys(models)))
+        likely = to_frame(self.model_table).set_index("Skill Model").loc[self.likely_models()]
+        wide = likely[likely["Answers"] >= likely["Answers"].max() / 2]
+        return (wide["Skills"] > 1).idxmax()

@@ -34,6 +34,7 @@ FILE_ROW = "File Row"
 REASON = "Reason"
 NO_KC = "No skill in this model"
 _CLASS_VALUES = {CORRECT: 1, INCORRECT: 0, HINT: 0}
+_OUTCOME = DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
 
 Metas = dict[Variable, Coded | np.ndarray]
 
@@ -154,7 +155,7 @@ def make_reading(
     metas = _take(described, kept) | folds | _take(details, kept)
     progress(0.5)
     data = Table.from_numpy(
-        Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], _outcome(), [*metas]),
+        Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], _OUTCOME, [*metas]),
         practice,
         outcomes.cells()[kept],
         side_by_side([*metas.values()], len(kept), object),
@@ -174,10 +175,6 @@ def make_reading(
     return Reading(data, skipped, reasons, notes, kc_model, *counts, log.account.cautions)
 
 
-def _outcome() -> Variable:
-    return DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
-
-
 def _practice(
     distinct_kcs: StepKCs, kc_codes: np.ndarray, opportunities: Coded, model: str
 ) -> np.ndarray:
@@ -187,7 +184,7 @@ def _practice(
     examples[opportunities.codes] = np.arange(len(opportunities))
     kcs, _ = distinct_kcs.take(kc_codes[examples])
     counts = parse_opportunities(opportunities.take(examples), kcs, model)
-    return steps.earlier_opportunities(kcs, counts)[opportunities.codes, None]
+    return kcs.mean_by_step(counts - 1)[opportunities.codes, None]
 
 
 def _metas(log: StepLog, active: str, models: list[str], scores: Coded) -> Metas:
@@ -237,12 +234,10 @@ def _folds(name: str, groups: Coded, spread: Sequence[np.ndarray] = ()) -> Metas
 
 
 def _take(metas: Metas, rows: np.ndarray) -> Metas:
-    def take(cells: Coded | np.ndarray) -> Coded | np.ndarray:
-        if len(rows) == len(cells):
-            return cells
-        return cells.take(rows) if isinstance(cells, Coded) else cells[rows]
-
-    return {variable: take(cells) for variable, cells in metas.items()}
+    return {
+        meta: cells if len(rows) == len(cells) else cells.take(rows)
+        for meta, cells in metas.items()
+    }
 
 
 def _skipped(
@@ -272,7 +267,7 @@ def _skipped(
     outcome = np.full(len(reasons), np.nan)
     outcome[: len(rows)] = classes.take(rows).cells()
     variables = [whole_number(FILE_ROW), StringVariable(REASON), *metas]
-    domain = Domain([], _outcome(), variables)
+    domain = Domain([], _OUTCOME, variables)
     table = Table.from_numpy(domain, np.empty((len(reasons), 0)), outcome, array)
     table.name = "Skipped Rows"
     counts = np.bincount(reasons.codes, minlength=len(reasons.names))
@@ -331,15 +326,8 @@ def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
         heading = opportunity.name if opportunity else steps.opportunity_heading(name)
         role = "opportunity" if name == active else None
         recounted[steps.with_role(StringVariable(heading), role)] = model.opportunities
-
-    def others(variables: Sequence[Variable]) -> list[Variable]:
-        return [old for old in variables if all(old.name != new.name for new in recounted)]
-
-    rest = data.transform(
-        Domain(others(domain.attributes), domain.class_vars, others(domain.metas))
-    )
-    result = with_metas(rest, recounted)
-    result = steps.use_kc_model(result, active)  # which also brings the practice feature up to date
+    # This also brings the practice feature up to date.
+    result = steps.use_kc_model(with_metas(data, recounted, replace=True), active)
     active_kcs = unite_columns([text_column(data, renamed[0] or steps.kc_heading(active))])
     skipped = data[active_kcs.is_blank()]
     skipped = with_metas(skipped, {StringVariable(REASON): [NO_KC] * len(skipped)})

@@ -51,17 +51,7 @@ def kc_cell(cells: Sequence[str]) -> str:
 
 def unite_columns(columns: Sequence[Coded]) -> Coded:
     """For each row, the KCs in any of the columns."""
-    if len(columns) == 1 and _are_tidy(columns[0].names):
-        return columns[0]
     return joined(columns, kc_cell)
-
-
-def _are_tidy(cells: np.ndarray) -> bool:
-    """Whether no cell has a gap, spare spaces or a KC twice, as is usual."""
-    kcs = StepKCs.parse(Coded(np.arange(len(cells)), cells))
-    letters = np.fromiter(map(len, kcs.names), int)[kcs.codes].sum()
-    separators = len(kcs.codes) - np.count_nonzero(kcs.counts)
-    return bool(letters + separators * len(SEPARATOR) == sum(map(len, cells)))
 
 
 def unite_rows(groups: Groups, kcs: Coded) -> Coded:

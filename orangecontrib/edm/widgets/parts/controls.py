@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import (
     QComboBox,
+    QLineEdit,
     QListWidget,
     QListWidgetItem,
     QToolButton,
@@ -80,6 +81,24 @@ class Choice(QComboBox):
         self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
 
 
+class TextField(QLineEdit):
+    def __init__(self, tooltip: str, on_change: Callable[[str], None]) -> None:
+        super().__init__(toolTip=tooltip)
+        self._on_change = on_change
+        self.editingFinished.connect(self._finished)
+
+    def offer(self, text: str) -> None:
+        """Show the text, unless the user is typing another."""
+        if not self.isModified():
+            self.setText(text)
+
+    def _finished(self) -> None:
+        # Qt reports this whenever the cursor leaves.
+        if self.isModified():
+            self.setModified(False)
+            self._on_change(self.text().strip())
+
+
 class CheckList(QListWidget):
     def __init__(self, tooltip: str, on_change: Callable[[list[str]], None]) -> None:
         super().__init__(toolTip=tooltip, uniformItemSizes=True)
@@ -99,9 +118,6 @@ class CheckList(QListWidget):
         self.blockSignals(False)
         line = max(self.sizeHintForRow(0), self.fontMetrics().height())
         self.setFixedHeight(min(max(len(names), 1), 6) * line + 2 * self.frameWidth() + 2)
-
-    def lists(self, name: str) -> bool:
-        return bool(self.findItems(name, Qt.MatchExactly))
 
     def ticked(self) -> list[str]:
         items = map(self.item, range(self.count()))

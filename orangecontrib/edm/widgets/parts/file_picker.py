@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from AnyQt.QtCore import QEvent, QObject, Signal
-from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QStyle, QWidget
+from AnyQt.QtWidgets import QFileDialog, QLineEdit, QPushButton, QStyle, QWidget
 from Orange.widgets.widget import OWWidget
 
 from orangecontrib.edm.widgets.parts.dialogs import ask_for_folder, start_folder
-from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button
+from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button, row_of
 
 
 class FilePicker(QWidget):
@@ -39,15 +39,13 @@ class FilePicker(QWidget):
         self._widget, self._setting, self._file_types = widget, setting, file_types
         self._prompt, self._several = prompt, several
         self._name = QLineEdit(readOnly=True, placeholderText=prompt, acceptDrops=False)
-        self.setLayout(QHBoxLayout())
-        self.layout().setContentsMargins(0, 0, 0, 0)
-        self.layout().addWidget(self._name, 1)
-        self._add_button("File…", "Choose a file.", self._ask_for_file)
+        buttons = [push_button("File…", "Choose a file.", self._ask_for_file)]
         if folders:
-            self._add_button("Folder…", "Choose a folder.", self._ask_for_folder)
-        self._add_icon(QStyle.SP_BrowserReload, "Read it again.", self.changed.emit)
+            buttons.append(push_button("Folder…", "Choose a folder.", self._ask_for_folder))
+        buttons.append(self._icon(QStyle.SP_BrowserReload, "Read it again.", self.changed.emit))
         if optional:
-            self._add_icon(QStyle.SP_DialogCloseButton, "Use no file.", lambda: self.choose(""))
+            buttons.append(self._icon(QStyle.SP_DialogCloseButton, "Use no file.", self.choose))
+        row_of(self._name, *buttons, inside=self)
         for target in (self, widget) if takes_drops else (self,):
             target.setAcceptDrops(True)
             target.installEventFilter(self)
@@ -121,12 +119,7 @@ class FilePicker(QWidget):
         if path:
             self.choose(path)
 
-    def _add_button(self, text: str, tooltip: str, action: Callable[[], None]) -> QPushButton:
-        button = push_button(text, tooltip, action)
-        self.layout().addWidget(button)
+    def _icon(self, icon: QStyle.StandardPixmap, tooltip: str, action: Callable) -> QPushButton:
+        button = push_button("", tooltip, action)
+        button.setIcon(self.style().standardIcon(icon))
         return button
-
-    def _add_icon(
-        self, icon: QStyle.StandardPixmap, tooltip: str, action: Callable[[], None]
-    ) -> None:
-        self._add_button("", tooltip, action).setIcon(self.style().standardIcon(icon))

@@ -46,14 +46,22 @@ def push_button(
     return button
 
 
-def column_of(*parts: QWidget) -> QWidget:
-    """The parts, one above another."""
-    column = QWidget()
+def column_of(*parts: QWidget, inside: QWidget | None = None) -> QWidget:
+    """The parts, one above another, in a new widget or `inside` one that has no layout yet."""
+    column = QWidget() if inside is None else inside
     layout = QVBoxLayout(column)
     layout.setContentsMargins(0, 0, 0, 0)
     for part in parts:
         layout.addWidget(part)
     return column
+
+
+def row_of(*parts: QWidget, inside: QWidget | None = None) -> QWidget:
+    """The parts side by side. The first takes the spare room."""
+    row = column_of(*parts, inside=inside)
+    row.layout().setDirection(QVBoxLayout.LeftToRight)
+    row.layout().setStretch(0, 1)
+    return row
 
 
 def tabs_of(pages: Mapping[str, QWidget]) -> QTabWidget:

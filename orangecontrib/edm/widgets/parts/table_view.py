@@ -88,9 +88,7 @@ class TableView(QTableView):
         self.viewport().update()
 
     def selected_rows(self) -> list[int]:
-        spans = self.selectionModel().selection()
-        shown = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
-        return sorted(self._model.order[list(shown)].tolist())
+        return sorted(self._model.order[rows_selected_in(self)].tolist())
 
     def select_rows(self, rows: Iterable[int]) -> None:
         selection = QItemSelection()
@@ -110,6 +108,12 @@ class TableView(QTableView):
         more = model.rowCount() - REPORTED_ROWS
         rest = f"<p>and {more:,} more rows</p>" if more > 0 else ""
         return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>{rest}"
+
+
+def rows_selected_in(view: QTableView) -> list[int]:
+    """Qt's own `selectedRows` takes seconds for a large selection."""
+    spans = view.selectionModel().selection()
+    return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
 
 
 class _Padded(QStyledItemDelegate):
@@ -165,8 +169,6 @@ class _Model(AbstractSortTableModel):
         value = float(value)
         if np.isnan(value):
             return ""
-        if np.isinf(value):
-            return str(value)
         if variable.is_discrete or variable.is_time:
             return variable.str_val(value)
         if variable.name in self.percents:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.logs.step_log import Places
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
@@ -64,14 +66,9 @@ class Export:
         """Headings of the columns that are read only when asked for."""
         used = {*map(heading_key, _ALWAYS_USED)}
         families = f"{_KC}|KC Category|Opportunity|Level"
-        taken = {c for columns in bracketed(self.sheet, families).values() for c in columns}
-        return list(
-            dict.fromkeys(
-                heading
-                for column, heading in enumerate(self.sheet.headings)
-                if heading and column not in taken and heading_key(heading) not in used
-            )
-        )
+        taken = {*chain(*bracketed(self.sheet, families).values())}
+        spare = (name for column, name in enumerate(self.sheet.headings) if column not in taken)
+        return [name for name in dict.fromkeys(spare) if name and heading_key(name) not in used]
 
     def read(
         self, columns: Iterable[int | None], options: DataShopOptions, progress: Progress
@@ -83,6 +80,7 @@ class Export:
         sheet, account = self.sheet, ReadingNotes.of(self.sheet)
         student, sample = sheet.require(STUDENT), sheet.find(*_SAMPLE)
         wanted = [*columns, student, sample, *map(sheet.require, options.keep_columns)]
+        wanted += chain(condition_columns(sheet), *self.models.values())
         cells = sheet.read((column for column in wanted if column is not None), progress)
         account.caution_about_encoding(sheet)
         cells = account.with_students(cells, student)
@@ -107,6 +105,11 @@ class Export:
             cells = account.without(cells, is_other, "In another sample")
             names.sort(key=lambda name: name != chosen)
         return cells, account, names
+
+    def details(self, cells: Cells, options: DataShopOptions) -> dict[str, Coded]:
+        """Each row's condition, and the columns that the user keeps."""
+        kept = {name: cells.text(self.sheet.require(name)) for name in options.keep_columns}
+        return read_conditions(cells, condition_columns(self.sheet)) | kept
 
 
 def open_export(path: PathLike, encoding: str | None = None) -> Export:
@@ -171,6 +174,11 @@ def read_conditions(cells: Cells, columns: Sequence[int]) -> dict[str, Coded]:
         return ", ".join(name for name in names if name not in ("", "."))
 
     return {"Condition": joined([*map(cells.text, columns)], join)} if columns else {}
+
+
+def read_places(sheet: Sheet, cells: Cells) -> Places:
+    columns = map(sheet.find, PLACE_HEADINGS)
+    return Places(*(None if column is None else cells.text(column) for column in columns))
 
 
 def read_numbers(cells: Cells, column: int, account: ReadingNotes) -> np.ndarray:

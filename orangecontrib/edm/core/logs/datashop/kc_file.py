@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, reading_as, replacing
-from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS, kc_columns
+from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS, kc_columns, read_places
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns, unite_rows
 from orangecontrib.edm.core.logs.step_log import Places, StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -47,14 +48,13 @@ def read_kc_file(path: PathLike, encoding: str | None = None) -> KCFile:
         )
     columns = kc_columns(sheet)
     found = [column for column in (step_id, *place) if column is not None]
-    cells = sheet.read([*found, *(column for some in columns.values() for column in some)])
+    cells = sheet.read([*found, *chain(*columns.values())])
     ReadingNotes().require_rows(cells)
     models = {name: unite_columns([*map(cells.text, some)]) for name, some in columns.items()}
-    step_ids, *parts = (None if c is None else cells.text(c) for c in (step_id, *place))
     return KCFile(
         sheet.name,
-        step_ids,
-        Places(*parts),
+        None if step_id is None else cells.text(step_id),
+        read_places(sheet, cells),
         {
             name: kcs
             for name, kcs in models.items()

@@ -1,7 +1,8 @@
 """Rolling a transaction export up to steps, by DataShop's rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from orangecontrib.edm.core.logs.datashop import export as ds
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns, unite_rows
 from orangecontrib.edm.core.logs.step_log import Places, StepLog
 from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.core.students.kcs import list_entries
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, coded_numbers, joined, starts_run
@@ -45,11 +47,7 @@ def roll_up(
     """The steps that the transactions make, in the order of practice, and the export's samples."""
     sheet = export.sheet
     levels = ds.bracketed(sheet, "Level")
-    wanted = [
-        *map(sheet.find, _USED),
-        *ds.condition_columns(sheet),
-        *(column for columns in (*export.models.values(), *levels.values()) for column in columns),
-    ]
+    wanted = [*map(sheet.find, _USED), *chain(*levels.values())]
     cells, account, samples = export.read(wanted, options, part_of(progress, 0, 0.6))
 
     def numbers(heading: str) -> np.ndarray:
@@ -61,10 +59,9 @@ def roll_up(
 
     students = cells.text(sheet.require(ds.STUDENT))
     time, problem_start = _times(sheet, cells, students, options, account)
-    places = Places(
-        _hierarchy(sheet, cells, levels),
-        *(cells.text(sheet.require(heading)) for heading in ds.PLACE_HEADINGS[1:]),
-    )
+    places = ds.read_places(sheet, cells)
+    if levels:
+        places = replace(places, hierarchy=_hierarchy(cells, levels))
     items = places.items()
     assert items is not None and places.step is not None
     has_step, has_time = ~places.step.is_blank(), ~np.isnan(time)
@@ -107,9 +104,7 @@ def roll_up(
         **dict(zip(ds.DURATIONS, (duration, *by_outcome), strict=True)),
         **dict(zip(ds.TIMES, map(_as_dates, times), strict=True)),
     }
-    texts = ds.read_conditions(cells, ds.condition_columns(sheet))
-    texts |= {heading: cells.text(sheet.require(heading)) for heading in options.keep_columns}
-    details = {heading: text.take(first) for heading, text in texts.items()}
+    details = {name: text.take(first) for name, text in export.details(cells, options).items()}
     details |= {heading: coded_numbers(values) for heading, values in measures.items()}
 
     order, step_students = np.arange(1.0, len(first) + 1), students.take(first)
@@ -151,11 +146,8 @@ def _times(
     return times[0], times[1] if len(times) > 1 else np.full(len(cells), np.nan)
 
 
-def _hierarchy(sheet: Sheet, cells: Cells, levels: dict[str, list[int]]) -> Coded | None:
+def _hierarchy(cells: Cells, levels: dict[str, list[int]]) -> Coded:
     titled = sorted((column, title) for title, columns in levels.items() for column in columns)
-    if not titled:
-        column = sheet.find(ds.PLACE_HEADINGS[0])
-        return None if column is None else cells.text(column)
 
     def join(names: Sequence[str]) -> str:
         pairs = zip(titled, names, strict=True)
@@ -217,8 +209,8 @@ def _group(
             "file's order, which DataShop's own count of opportunities may not."
         )
     starts = np.cumsum(sizes[order]) - sizes[order]
-    moved = np.repeat((ends - sizes)[order] - starts, sizes[order]) + np.arange(len(rows))
-    return _Steps(rows[moved], starts, first[order], last[order], correct[order])
+    by_step = rows[list_entries(sizes, order)]
+    return _Steps(by_step, starts, first[order], last[order], correct[order])
 
 
 def _start_times(

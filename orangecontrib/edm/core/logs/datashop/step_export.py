@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop import export as ds
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
 from orangecontrib.edm.core.logs.merging import merge_answers
-from orangecontrib.edm.core.logs.step_log import Places, StepLog, ranks
+from orangecontrib.edm.core.logs.step_log import StepLog, ranks
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.students.kcs import (
     SEPARATOR,
@@ -48,29 +49,24 @@ def read_steps(
     wanted = [
         *map(sheet.find, ("Row", *ds.PLACE_HEADINGS, *_MEASURES)),
         sheet.find(*ds.FIRST_ATTEMPT),
-        *ds.condition_columns(sheet),
         *_time_columns(sheet),
-        *(column for columns in (*export.models.values(), *counted.values()) for column in columns),
+        *chain(*counted.values()),
     ]
     cells, account, samples = export.read(wanted, options, part_of(progress, 0, 0.7))
 
-    text = cells.text
-
     def side_by_side(columns: Sequence[int]) -> Coded:
-        texts = [*map(text, columns)] or [same_text("", len(cells))]
+        texts = [*map(cells.text, columns)] or [same_text("", len(cells))]
         return texts[0] if len(texts) == 1 else joined(texts, SEPARATOR.join)
 
-    students = text(sheet.require(ds.STUDENT))
-    found = map(sheet.find, ds.PLACE_HEADINGS)
-    places = Places(*(None if column is None else text(column) for column in found))
+    students = cells.text(sheet.require(ds.STUDENT))
+    places = ds.read_places(sheet, cells)
     numbers, order = _numbers_and_order(sheet, cells, students, options, account)
     progress(0.7)
-    details = ds.read_conditions(cells, ds.condition_columns(sheet))
+    details = export.details(cells, options)
     for heading in _MEASURES:
         column = sheet.find(heading)
         if column is not None:
             details[heading] = cells.coded(column, ds.read_numbers(cells, column, account))
-    details |= {heading: text(sheet.require(heading)) for heading in options.keep_columns}
     log = StepLog(
         name=sheet.name,
         file_rows=cells.rows,
@@ -109,11 +105,11 @@ def _in_order_of_practice(log: StepLog) -> StepLog:
     if not any(_contradicts(model.take(rows), students) for model in first_models):
         return log
     for name, model in log.models.items():
-        if len(model.kcs.names) == 1:  # such as Single-KC, which counts every step
-            counts = as_numbers(model.opportunities.names)[model.opportunities.codes]
-            if not np.isnan(counts).any():
-                log.account.notes.append(f"Steps are put in order by 'Opportunity ({name})'.")
-                return replace(log, order=ranks(log.students.codes, counts))
+        counts = as_numbers(model.opportunities.names)
+        # A model of one KC, such as Single-KC, counts every step.
+        if len(model.kcs.names) == 1 and not np.isnan(counts).any():
+            log.account.notes.append(f"Steps are put in order by 'Opportunity ({name})'.")
+            return replace(log, order=ranks(log.students.codes, counts[model.opportunities.codes]))
     log.account.caution(
         "The rows are not in the order of practice, so opportunities will be wrong wherever they "
         "are counted afresh, as for a new KC model. Use the export as DataShop ordered it."
@@ -219,9 +215,9 @@ def _checked(log: StepLog, name: str, model: KCModel) -> KCModel | None:
 def _one_for_each_kc(model: KCModel, tidy_kcs: Coded) -> Coded:
     """The opportunities, without those of a KC that a cell names again, or of a gap in it."""
     kcs, opportunities = model.kcs, model.opportunities
-    if kcs is tidy_kcs or np.array_equal(kcs.names, tidy_kcs.names):
-        return opportunities
     rows = np.flatnonzero((positions(kcs.names, tidy_kcs.names) < 0)[kcs.codes])
+    if not len(rows):
+        return opportunities
     paired = joined([kcs.take(rows), opportunities.take(rows)], _first_of_each)
     codes = opportunities.codes.astype(np.int32)
     codes[rows] = len(opportunities.names) + paired.codes

@@ -4,26 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from AnyQt.QtCore import QSignalBlocker
-from AnyQt.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QLineEdit, QWidget
+from AnyQt.QtWidgets import QCheckBox
 
 from orangecontrib.edm.api.logs import (
     GRADEBOOK,
     LOG,
     STEP_TABLE,
     UnclearDates,
-    parse_pass_mark,
     several,
 )
 from orangecontrib.edm.api.logs.step_log_form import ReadingAttempt
-from orangecontrib.edm.widgets.parts.controls import CheckList, Choice
+from orangecontrib.edm.widgets.parts.controls import CheckList, Choice, TextField
 from orangecontrib.edm.widgets.parts.logs.reader import LogReader
 from orangecontrib.edm.widgets.parts.options import OptionBox
 
 LAYOUTS = {"A row for each answer": LOG, "A column for each question": GRADEBOOK}
 SEPARATORS = {"Guess": None, "One skill a cell": "", **{s: s for s in ";,|+/_"}, "Space": " "}
 BLANKS = {"Ask if unclear": None, "No answer": False, "A wrong answer": True}
-UNITS = {"% of the full mark": True, "marks": False}
 COLUMNS = {
     "student": ("Student", "The column that says who answered."),
     "item": ("Question", "The column that names the question (item)."),
@@ -33,7 +30,6 @@ COLUMNS = {
     "attempt": ("Try", "The column that numbers the tries at a question. Only the first counts."),
 }
 MOST_LISTED = 200
-USUAL_SHARE = 75
 
 
 class ChoicesForm:
@@ -52,11 +48,10 @@ class ChoicesForm:
 
         box = self.marks = reader.option_box("Marks")
         self._add(box, CheckList, "correct", "Correct", "Tick the values that mean a right answer.")
-        self._add_pass_mark()
-        absent = self.fields["absent"] = QLineEdit(placeholderText="abs, A, -, excused")
-        absent.setToolTip("Further values that mean no answer, with commas between them.")
-        absent.editingFinished.connect(self._absent_typed)
-        box.add_row(absent, "Absent")
+        self._add(box, TextField, "pass_mark", "Pass mark", "The lowest mark that counts as right.")
+        self.fields["pass_mark"].setPlaceholderText("full marks; or type 75% or 3")
+        self._add(box, TextField, "absent", "Absent", "Further values that mean no answer.")
+        self.fields["absent"].setPlaceholderText("abs, A, -, excused")
         self._add(box, Choice, "blank_is_wrong", "Blanks", "What an empty cell means.")
 
         box = reader.expert_options("encoding")
@@ -86,9 +81,8 @@ class ChoicesForm:
             )
         has_few = 0 < len(found.outcomes) <= MOST_LISTED and choices.pass_mark is None
         fields["correct"].offer(found.outcomes if has_few else (), found.correct)
-        self._show_pass_mark(choices.pass_mark)
-        if not fields["absent"].isModified():
-            fields["absent"].setText(", ".join(map(str, choices.absent)))
+        fields["pass_mark"].offer("" if choices.pass_mark is None else str(choices.pass_mark))
+        fields["absent"].offer(", ".join(map(str, choices.absent)))
         fields["blank_is_wrong"].offer(BLANKS, choices.blank_is_wrong)
         fields["kc_separator"].offer(SEPARATORS, choices.kc_separator)
         spare = found.spare_headings()
@@ -115,43 +109,10 @@ class ChoicesForm:
         self.marks.setVisible(found.questions is not None)
 
     def _add(self, box: OptionBox, kind: type, name: str, label: str, tooltip: str) -> None:
-        self.fields[name] = kind(tooltip, partial(self._choose, name))
+        self.fields[name] = kind(tooltip, partial(self._chosen, name))
         box.add_row(self.fields[name], label)
 
-    def _add_pass_mark(self) -> None:
-        self.has_pass_mark = QCheckBox("Pass mark:")
-        self.has_pass_mark.setToolTip("Without one, only full marks are correct.")
-        self.pass_mark = QDoubleSpinBox(maximum=1e4, value=USUAL_SHARE, keyboardTracking=False)
-        self.pass_mark.setToolTip("The lowest mark that counts as a right answer.")
-        self.unit = Choice(
-            "A share suits questions with different full marks.", self._pass_mark_set
-        )
-        self.unit.offer(UNITS, True)
-        self.has_pass_mark.clicked.connect(self._pass_mark_set)
-        self.pass_mark.valueChanged.connect(self._pass_mark_set)
-        row = QWidget()
-        row.setLayout(QHBoxLayout())
-        row.layout().setContentsMargins(0, 0, 0, 0)
-        row.layout().addWidget(self.pass_mark)
-        row.layout().addWidget(self.unit, 1)
-        self.marks.form.addRow(self.has_pass_mark, row)
-
-    def _show_pass_mark(self, pass_mark: float | str | None) -> None:
-        self.has_pass_mark.setChecked(pass_mark is not None)
-        self.pass_mark.parentWidget().setEnabled(pass_mark is not None)
-        if pass_mark is not None:
-            number, is_share = parse_pass_mark(pass_mark)
-            self.unit.offer(UNITS, is_share)
-            with QSignalBlocker(self.pass_mark):
-                self.pass_mark.setValue(100 * number if is_share else number)
-
-    def _pass_mark_set(self, _value: object) -> None:
-        number = self.pass_mark.value()
-        mark = f"{min(number, 100):g}%" if UNITS[self.unit.currentText()] else number
-        self._choose("pass_mark", mark if self.has_pass_mark.isChecked() else None)
-
-    def _absent_typed(self) -> None:
-        line = self.fields["absent"]
-        if line.isModified():
-            line.setModified(False)
-            self._choose("absent", [*filter(None, map(str.strip, line.text().split(",")))])
+    def _chosen(self, name: str, value: Any) -> None:
+        if name == "absent":
+            value = [*filter(None, map(str.strip, value.split(",")))]
+        self._choose(name, value or None if name == "pass_mark" else value)

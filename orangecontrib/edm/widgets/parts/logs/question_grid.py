@@ -5,22 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QAbstractTableModel, QEvent, QModelIndex, QStringListModel, Qt, Signal
+from AnyQt.QtCore import QAbstractTableModel, QEvent, QModelIndex, Qt, Signal
 from AnyQt.QtWidgets import (
-    QAbstractItemDelegate,
     QCompleter,
-    QHBoxLayout,
     QHeaderView,
     QLineEdit,
-    QPushButton,
     QStyledItemDelegate,
     QTableView,
-    QVBoxLayout,
     QWidget,
 )
 
 from orangecontrib.edm.api.logs import QuestionGrid, as_numbers
-from orangecontrib.edm.widgets.parts.style import plain_tooltip, push_button, text_color
+from orangecontrib.edm.widgets.parts.style import (
+    column_of,
+    plain_label,
+    plain_tooltip,
+    push_button,
+    row_of,
+    text_color,
+)
+from orangecontrib.edm.widgets.parts.table_view import rows_selected_in
 
 HEADINGS = {
     "Question": "Untick a question (item) to leave its answers out.",
@@ -42,9 +46,8 @@ class QuestionEditor(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.known_skills = QStringListModel(self)
         self.model = _Model(self)
-        self.table = _Table(alternatingRowColors=True, wordWrap=False)
+        self.table = QTableView(alternatingRowColors=True, wordWrap=False)
         self.table.setModel(self.model)
         self.table.setItemDelegate(_Delegate(self))
         self.table.setSelectionBehavior(QTableView.SelectRows)
@@ -55,85 +58,48 @@ class QuestionEditor(QWidget):
         header.setResizeContentsPrecision(100)
         header.setSectionResizeMode(SKILLS, QHeaderView.Stretch)
 
-        self.skills = QLineEdit(placeholderText="Skills of the selected questions")
-        self.skills.setToolTip("Select questions with Ctrl or Shift, and type their skills here.")
-        self.skills.setCompleter(_SkillCompleter(self.known_skills, self.skills))
-        self.skills.returnPressed.connect(self._set_skills)
-        self.skills.setMinimumWidth(self.fontMetrics().horizontalAdvance("Skills of the selected"))
-        bar = QHBoxLayout()
-        bar.addWidget(self.skills, 1)
-        self.buttons: dict[str, QPushButton] = {}
-        for text, tooltip, action in (
-            ("Set", "Give these skills to the selected questions.", self._set_skills),
-            ("Highest Is Full", "Take the highest mark as the full mark: of the selected "
-             "questions, or else of all that have none.", self._take_highest),
-            ("Reset", "Forget all that was typed and ticked here.", self.reset.emit),
-            ("Save…", "Save the skills as a skills sheet (Q-matrix).", self.save.emit),
-        ):  # fmt: skip
-            self.buttons[text] = push_button(text, tooltip, action)
-            bar.addWidget(self.buttons[text])
-        self.setLayout(QVBoxLayout())
-        self.layout().setContentsMargins(2, 2, 2, 2)
-        self.layout().addWidget(self.table)
-        self.layout().addLayout(bar)
+        highest = push_button(
+            "Highest Is Full",
+            "Take the highest mark as the full mark: of the selected questions, or else of all "
+            "that have none.",
+            self._take_highest,
+        )
+        bar = row_of(
+            plain_label("Select several questions to type their skills once."),
+            highest,
+            push_button("Reset", "Forget all that was typed and ticked here.", self.reset.emit),
+            push_button("Save…", "Save the skills as a skills sheet (Q-matrix).", self.save.emit),
+        )
+        column_of(self.table, bar, inside=self)
 
     def set_grid(self, grid: QuestionGrid | None) -> None:
         """With the same questions as before, the selection and any typing are left alone."""
         if self.model.set_grid(grid):
             self.table.resizeColumnsToContents()
             self.table.setColumnWidth(QUESTION, min(self.table.columnWidth(QUESTION) + 12, 280))
-        self._list_skills()
-
-    def selected_rows(self) -> list[int]:
-        spans = self.table.selectionModel().selection()
-        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
 
     def change(self, rows: Sequence[int], field: str, values: Sequence[Any]) -> None:
         """Show the values at once, since reading again takes a moment."""
         if len(rows):
             places = self.model.places[list(rows)].tolist()
             self.model.show_early(places, field, values)
-            self._list_skills()
             self.edited.emit(places, field, list(values))
-
-    def _list_skills(self) -> None:
-        cells = {*self.model.grid.skills} if self.model.grid else ()
-        skills = {skill.strip() for cell in cells for skill in cell.split(";")} - {""}
-        # Replacing the list would interrupt a completion that is being offered.
-        listed = sorted(skills, key=str.casefold)
-        if listed != self.known_skills.stringList():
-            self.known_skills.setStringList(listed)
-
-    def _set_skills(self) -> None:
-        rows = self.selected_rows()
-        self.change(rows, "skills", [self.skills.text().strip() or None] * len(rows))
-        if rows:
-            self.skills.clear()
 
     def _take_highest(self) -> None:
         grid = self.model.grid
         if grid is not None:
             highest, places = grid.highest[self.model.places], self.model.places
             lacking = np.flatnonzero((grid.used & np.isnan(grid.full_marks))[places]).tolist()
-            rows = [row for row in self.selected_rows() or lacking if highest[row] > 0]
+            rows = [row for row in rows_selected_in(self.table) or lacking if highest[row] > 0]
             self.change(rows, "full_mark", highest[rows].tolist())
-
-
-class _Table(QTableView):
-    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
-        """Enter moves down, as in a spreadsheet."""
-        super().closeEditor(editor, hint)
-        current = self.currentIndex()
-        below = current.siblingAtRow(current.row() + 1)
-        if hint == QAbstractItemDelegate.SubmitModelCache and below.isValid():
-            self.setCurrentIndex(below)
 
 
 class _SkillCompleter(QCompleter):
     """Completes the skill after the last semicolon."""
 
-    def __init__(self, skills: QStringListModel, parent: QWidget) -> None:
-        super().__init__(skills, parent)
+    def __init__(self, cells: Sequence[str], parent: QWidget) -> None:
+        skills = {skill.strip() for cell in cells for skill in cell.split(";")} - {""}
+        super().__init__(sorted(skills, key=str.casefold), parent)
         self.setCompletionMode(QCompleter.InlineCompletion)
         self.setCaseSensitivity(Qt.CaseInsensitive)
         self._before = ""
@@ -151,17 +117,19 @@ class _Delegate(QStyledItemDelegate):
     def createEditor(self, parent: QWidget, _option: Any, index: QModelIndex) -> QWidget:
         editor = QLineEdit(parent, frame=False)
         if index.column() == SKILLS:
-            editor.setCompleter(_SkillCompleter(self.parent().known_skills, editor))
+            editor.setCompleter(_SkillCompleter(index.model().grid.skills, editor))
         editor.setText(index.data(Qt.EditRole))
         editor.selectAll()
         return editor
 
     def eventFilter(self, editor: QWidget, event: QEvent) -> bool:
-        # Qt acts on Enter only after the keys that are waiting, which a quick typist meant for the
-        # next row.
+        # Enter moves down, as in a spreadsheet. Qt acts on Enter only after the keys that are
+        # waiting, which a quick typist meant for the next row.
         if event.type() == QEvent.KeyPress and event.key() in (Qt.Key_Return, Qt.Key_Enter):
             self.commitData.emit(editor)
-            self.closeEditor.emit(editor, QAbstractItemDelegate.SubmitModelCache)
+            self.closeEditor.emit(editor)
+            table = self.parent().table
+            table.setCurrentIndex(table.moveCursor(QTableView.MoveDown, Qt.NoModifier))
             return True
         return super().eventFilter(editor, event)
 
@@ -246,7 +214,7 @@ class _Model(QAbstractTableModel):
         return "" if np.isnan(numbers[place]) else format(numbers[place], style)
 
     def setData(self, index: QModelIndex, value: Any, role: int = Qt.EditRole) -> bool:
-        selected = self.editor.selected_rows()
+        selected = rows_selected_in(self.editor.table)
         rows = selected if index.row() in selected else [index.row()]
         if role == Qt.CheckStateRole:
             field, value = "used", Qt.CheckState(value) == Qt.Checked
