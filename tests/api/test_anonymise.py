@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from Orange.data import Table
+from Orange.data import ContinuousVariable, Domain, Table
+from Orange.preprocess.transformation import Identity
 
 from orangecontrib import edm
 from orangecontrib.edm import AFMLearner, InputError, builtin_task, read_step_log, sample_path
@@ -148,6 +149,13 @@ def test_only_what_is_known_to_be_safe_goes_out():
     assert column(result.data, "Tutor") == ["G2", "G1"] * 3
     assert column(result.data, "Fractions") == column(table, "Fractions")
     assert column(anonymise(table, keep="Roll No").data, "Roll No") == [*range(1, 7)]
+
+
+def test_a_computed_column_does_not_carry_its_sources_along():
+    table = edm.as_table(pd.DataFrame({"Student": ["Ann", "Bob"], "Quill's mark": [1, 0]}))
+    score = ContinuousVariable("Score", compute_value=Identity(table.domain["Quill's mark"]))
+    result = anonymise(table.transform(Domain([score], metas=table.domain.metas)))
+    assert column(result.data, "Score") == [1, 0] and b"Quill" not in pickle.dumps(result.data)
 
 
 def test_groups_keep_their_codes_in_a_saved_key(tmp_path):

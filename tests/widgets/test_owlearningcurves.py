@@ -30,9 +30,11 @@ class TestLearningCurves(WidgetTest):
 
     def click_thumbnail(self, name):
         grid, kc = self.widget.grid, self.widget.result.curves.number(name)
-        grid.ensureVisible(grid.area_of(kc))
+        grid.ensureVisible(grid.thumbnails[kc].sceneBoundingRect())
         QTest.mouseClick(
-            grid.viewport(), Qt.LeftButton, pos=grid.mapFromScene(grid.area_of(kc).center())
+            grid.viewport(),
+            Qt.LeftButton,
+            pos=grid.mapFromScene(grid.thumbnails[kc].sceneBoundingRect().center()),
         )
         self.wait_until_finished()
 

@@ -13,7 +13,6 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 from Orange.data import (
-    ContinuousVariable,
     DiscreteVariable,
     Domain,
     StringVariable,
@@ -386,16 +385,14 @@ def _new_column(
     if fate is Fate.TIME:
         new, values = TimeVariable(heading, have_date=1, have_time=1), cells
     elif isinstance(cells, np.ndarray):
-        new, values = _same_kind(old, heading), cells
+        new, values = old.copy(compute_value=None, name=heading), cells
     elif old.is_discrete:
         new = DiscreteVariable(heading, _categories(table, old, cells, fate))
         places = {value: place for place, value in enumerate(new.values)}
         values = np.array([places.get(name, np.nan) for name in cells.names], float)[cells.codes]
     else:
         new, values = StringVariable(heading), cells.cells()
-    new.attributes |= {
-        key: old.attributes[key] for key in _SAFE_ATTRIBUTES if key in old.attributes
-    }
+    new.attributes = {key: old.attributes[key] for key in _SAFE_ATTRIBUTES if key in old.attributes}
     return new, values
 
 
@@ -409,14 +406,6 @@ def _categories(table: Table, old: Variable, cells: Coded, fate: Fate) -> list[s
     # Quizzes keep the order in which they were taken.
     in_order = cells.codes[np.argsort(table.get_column(old).astype(float))]
     return [name for name in cells.names[pd.unique(in_order)] if name]
-
-
-def _same_kind(old: Variable, heading: str) -> Variable:
-    if old.is_time:
-        return TimeVariable(heading, have_date=old.have_date, have_time=old.have_time)
-    if old.is_continuous:
-        return ContinuousVariable(heading, number_of_decimals=old.number_of_decimals)
-    return DiscreteVariable(heading, old.values) if old.is_discrete else StringVariable(heading)
 
 
 def _shuffled(table: Table, codes: Coded) -> Table:

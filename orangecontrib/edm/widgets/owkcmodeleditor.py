@@ -1,9 +1,8 @@
 from functools import partial
 from math import isnan
 from pathlib import Path
-from typing import NamedTuple
 
-from AnyQt.QtCore import Qt, QTimer
+from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QKeySequence
 from AnyQt.QtWidgets import QListWidget, QListWidgetItem
 from Orange.data import Table
@@ -14,15 +13,14 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangecontrib.edm import KCEditor, datashop_reading, sample_path, write_kc_model
 from orangecontrib.edm.api import InputError, Progress, part_of
 from orangecontrib.edm.api.steps import STEP
-from orangecontrib.edm.api.students.curves import MOST_GROUPS
+from orangecontrib.edm.api.students.groups import MOST_GROUPS
 from orangecontrib.edm.api.students.kc_models import KCEdit, checked_name
 from orangecontrib.edm.api.students.kc_models.editor import (
     EDITED,
     SCORE_DECIMALS,
     EditResult,
-    SuggestedSplit,
 )
-from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.background import BackgroundWidget, SideJob
 from orangecontrib.edm.widgets.parts.controls import add_folded
 from orangecontrib.edm.widgets.parts.dialogs import ask_where_to_save
 from orangecontrib.edm.widgets.parts.figures import Figures
@@ -43,15 +41,6 @@ EXPLANATIONS = {
     **CRITERIA_EXPLAINED,
     "Error": "Item RMSE: the error on questions that the model has not seen. Lower is better.",
 }
-
-
-class EditorState(NamedTuple):
-    """A job's result. Looking for suggestions is a job of its own, so that edits show sooner."""
-
-    editor: KCEditor
-    result: EditResult
-    suggestions: list[SuggestedSplit] | None = None
-    selected: list[str] | None = None  # the KCs of a selection that has just come in
 
 
 class OWKCModelEditor(BackgroundWidget):
@@ -89,17 +78,18 @@ class OWKCModelEditor(BackgroundWidget):
         super().__init__()
         self.data: Table | None = None
         self.skipped: Table | None = None
-        self.state: EditorState | None = None
+        self.result: EditResult | None = None
         self._editor: KCEditor | None = None
         self._new_selection: Table | None = None
         self._undone: list[dict] = []
-        self.suggest_soon = QTimer(self, singleShot=True, interval=50, timeout=self._suggest)
 
         self.figures = Figures(EXPLANATIONS)
         gui.vBox(self.controlArea, "Scores (and their change)").layout().addWidget(self.figures)
         self._add_edit_list()
         self._add_saving()
         self.workbench = Workbench()
+        # Looking for suggestions is a job of its own, so that edits show sooner.
+        self.suggester = SideJob(self.workbench.set_suggestions, self.Error.failed)
         self.workbench.edited.connect(self.add_edit)
         self.workbench.kcs_chosen.connect(partial(setattr, self, "selected_kcs"))
         self.set_main_area(HINT, self.workbench)
@@ -148,29 +138,26 @@ class OWKCModelEditor(BackgroundWidget):
         self._new_selection = selection
 
     def handleNewSignals(self) -> None:
-        state, selection = self.state, self._new_selection
-        if self._editor is None or state is None or not self.workbench.is_current:
+        if self._editor is None or not self.workbench.is_current:
             self.restart()
-        elif selection is not None:
-            self.run(lambda _: state._replace(selected=state.result.kcs_of(selection)))
+        else:
+            self._choose_kcs()
 
     def restart(self) -> None:
         self.Error.refused.clear()
+        self.suggester.cancel()
         self.undo_button.setEnabled(bool(self.edits))
         self.clear_button.setEnabled(bool(self.edits))
         self.redo_button.setEnabled(bool(self._undone))
         if self.data is None:
             self.clear()
             return
-        data, skipped, kept, selection = self.data, self.skipped, self._editor, self._new_selection
+        data, skipped, kept = self.data, self.skipped, self._editor
         edits, name = [KCEdit(**edit) for edit in self.edits], self.model_name.strip() or EDITED
 
-        def apply_edits(progress: Progress) -> EditorState:
+        def apply_edits(progress: Progress) -> tuple[KCEditor, EditResult]:
             editor = kept or KCEditor(data, skipped, part_of(progress, 0, 0.5))
-            result = editor.apply(edits, name, part_of(progress, 0 if kept else 0.5, 1))
-            return EditorState(
-                editor, result, selected=result.kcs_of(selection) if selection else None
-            )
+            return editor, editor.apply(edits, name, part_of(progress, 0 if kept else 0.5, 1))
 
         self.workbench.wait()
         self.save_button.setEnabled(False)
@@ -186,63 +173,51 @@ class OWKCModelEditor(BackgroundWidget):
         self._show_edit(edit)
 
     def save_to(self, path: str | Path) -> None:
-        if self.state is None or not self.workbench.is_current:
+        if self.result is None or not self.workbench.is_current:
             return
-        write = partial(write_kc_model, self.state.result.data, path, self.picker.path or None)
+        write = partial(write_kc_model, self.result.data, path, self.picker.path or None)
         self.Information.saved.clear()
         self.Warning.not_saved.clear()
         self.saver.run(lambda _: ". ".join([Path(path).name, *write()]).removesuffix("."))
 
-    def show_result(self, state: EditorState | None) -> None:
-        before, self.state = self.state, state and state._replace(selected=None)
-        self._editor, result = (state.editor, state.result) if state else (None, None)
-        if state and state.selected is not None:
-            self._new_selection = None
-            self.selected_kcs = state.selected[:MOST_GROUPS] or self.selected_kcs
+    def show_result(self, found: tuple[KCEditor, EditResult] | None) -> None:
+        self._editor, result = found or (None, None)
+        self.result = result
         self.show_notes(result.notes if result else [])
-        if before is None or result is not before.result:
-            self._show_model(result)
-        elif state and state.selected:
-            self.workbench.choose(self.selected_kcs)
-        self.workbench.set_suggestions(state.suggestions if state else None)
-        self.suggest_soon.start()
-
-    def show_cancelled(self) -> None:
-        if not self.workbench.is_current:
-            self.show_result(None)
-
-    def onDeleteWidget(self) -> None:
-        self.suggest_soon.stop()
-        super().onDeleteWidget()
-
-    def report_result(self) -> None:
-        if self.state is not None:
-            result = self.state.result
-            self.report_lines([("Made from", result.base_model), *self.figures.values.items()])
-            edits = enumerate(result.applied, 1)
-            self.report_lines((f"Edit {number}", edit.description) for number, edit in edits)
-            self.report_view("Skills", self.workbench.kc_view)
-
-    def _suggest(self) -> None:
-        state = self.state
-        if state and state.suggestions is None and self.workbench.is_current and self.task is None:
-            suggest = partial(state.editor.suggest, state.result)
-            self.run(lambda progress: state._replace(suggestions=suggest(progress)))
-
-    def _show_model(self, result: EditResult | None) -> None:
         self.content.show_content(result is not None)
         self.save_button.setEnabled(result is not None)
         self.finding.setText(result.finding() if result else "")
         self.Warning.other_data(shown=bool(result and any(edit.missing for edit in result.applied)))
-        self.workbench.set_result(result, self.selected_kcs)
+        self.workbench.set_result(result)
+        self._choose_kcs()
         self.figures.set_values(_scores(result) if result else {})
-        self.Outputs.data.send(result and result.data)
+        self.send_from(result, "data")
         self.Outputs.scores.send(result and result.score_table())
         self.edit_list.clear()
         for description, missing in result.applied if result else ():
             text = f"{description} ({missing:,} not found)" if missing else description
             QListWidgetItem(text, self.edit_list).setToolTip(plain_tooltip(text))
         self.edit_list.scrollToBottom()
+        if found:
+            self.suggester.run(partial(KCEditor.suggest, *found))
+
+    def onDeleteWidget(self) -> None:
+        self.suggester.shutdown()
+        super().onDeleteWidget()
+
+    def report_result(self) -> None:
+        if self.result is not None:
+            self.report_lines([("Made from", self.result.base_model), *self.figures.values.items()])
+            edits = enumerate(self.result.applied, 1)
+            self.report_lines((f"Edit {number}", edit.description) for number, edit in edits)
+            self.report_view("Skills", self.workbench.kc_view)
+
+    def _choose_kcs(self) -> None:
+        """Those of a selection that has just come in, or else those that were chosen before."""
+        if self.result and self._new_selection:
+            named = self.result.kcs_of(self._new_selection)[:MOST_GROUPS]
+            self.selected_kcs, self._new_selection = named or self.selected_kcs, None
+        self.workbench.choose(self.selected_kcs)
 
     def _show_edit(self, edit: KCEdit) -> None:
         self.selected_kcs = [*dict.fromkeys([*edit.kcs, edit.to])]

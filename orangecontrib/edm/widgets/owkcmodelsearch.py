@@ -1,8 +1,8 @@
 from functools import partial
 from threading import Event
+from typing import Any
 
-from AnyQt.QtCore import Qt, QTimer, Signal
-from AnyQt.QtWidgets import QSplitter, QWidget
+from AnyQt.QtCore import QTimer
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.utils.widgetpreview import WidgetPreview
@@ -26,7 +26,7 @@ from orangecontrib.edm.widgets.parts.options import (
     saved,
     switch_option,
 )
-from orangecontrib.edm.widgets.parts.plot import ChartView
+from orangecontrib.edm.widgets.parts.plot import ChartView, split_view
 from orangecontrib.edm.widgets.parts.students.learner_widget import CRITERIA_EXPLAINED
 from orangecontrib.edm.widgets.parts.style import plain_label, plain_tooltip
 from orangecontrib.edm.widgets.parts.table_view import TableView
@@ -93,20 +93,15 @@ class OWKCModelSearch(BackgroundWidget):
     )
     struck_out = saved([])  # the fields of each KCMove, by name
 
-    # From the search's thread. Each comes with that search's stop flag, to tell it from the next.
-    factors_found = Signal(object, object)
-    moved = Signal(object, object)
-
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.result: SearchResult | None = None
         self._stop = Event()
+        # What the running search has found so far. The timer shows it.
+        self._news: dict[str, Any] = {}
         self._offered: list[str] = []
-        self._unshown: Table | None = None
-        self._timer = QTimer(self, interval=400, timeout=self._redraw)
-        self.factors_found.connect(self._offer_factors)
-        self.moved.connect(self._note_move)
+        self._timer = QTimer(self, interval=400, timeout=self._show_news)
 
         self.option_box("Start from", "start_model")
         self.factor_list = CheckList(
@@ -125,19 +120,7 @@ class OWKCModelSearch(BackgroundWidget):
         self.plot = ChartView("Lower is better. A dot is a split, and a triangle a merge.")
         self.view = TableView(EXPLANATIONS, headings={"KCs": "Skills"})
         self.view.rows_selected.connect(self._enable_striking)
-        splitter = QSplitter(Qt.Vertical)
-        splitter.addWidget(self.plot)
-        splitter.addWidget(self.view)
-        splitter.setSizes([200, 320])
-        buttons = gui.hBox(None)
-        self._add_striking(buttons)
-        results = gui.vBox(None)
-        results.layout().addWidget(splitter, 1)
-        results.layout().addWidget(buttons)
-        self.set_main_area(HINT, self.verdict, results)
-        self.restart()
-
-    def _add_striking(self, row: QWidget) -> None:
+        row = gui.hBox(None)
         button = partial(gui.button, row, self, autoDefault=False)
         self.strike_button = button(
             "Strike Out", self._strike_out, tooltip="Search again, without the selected moves."
@@ -147,6 +130,9 @@ class OWKCModelSearch(BackgroundWidget):
         )
         self.struck_label = plain_label()
         row.layout().addWidget(self.struck_label, 1)
+        self.set_main_area(HINT, self.verdict, split_view({self.plot: 200, self.view: 320}), row)
+        row.parent().layout().setStretch(2, 1)
+        self.restart()
 
     @classmethod
     def migrate_settings(cls, settings: dict, version: int | None) -> None:
@@ -156,10 +142,10 @@ class OWKCModelSearch(BackgroundWidget):
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data = data
-        self._offer_factors(self._stop, [])
+        self.factor_list.clear()
 
     def restart(self) -> None:
-        data, self._stop = self.data, Event()
+        data, self._stop, self._news = self.data, Event(), {}
         models = [] if data is None else kc_model_names(data.domain)
         active = None if data is None else active_model(data.domain)
         start = self.start_model if self.start_model in ("", *models) else None
@@ -171,11 +157,15 @@ class OWKCModelSearch(BackgroundWidget):
         is_gone = bool(models) and self.start_model not in (None, start)
         self.Warning.no_start(self.start_model, f"'{start}'" if start else ONE_KC, shown=is_gone)
         struck_out = [KCMove(**move) for move in self.struck_out]
-        self._show_struck_out(struck_out)
+        self.restore_button.setEnabled(bool(struck_out))
+        self.struck_label.setText(
+            f"{counted(len(struck_out), 'move')} struck out" if struck_out else ""
+        )
+        self.struck_label.setToolTip(plain_tooltip("\n".join(map(describe_move, struck_out))))
         if data is None:
             self.clear()
             return
-        stop, unwanted = self._stop, self.left_out
+        news, unwanted = self._news, self.left_out
         search = partial(
             search_kc_model,
             data,
@@ -185,17 +175,17 @@ class OWKCModelSearch(BackgroundWidget):
             struck_out=struck_out,
             max_moves=self.max_moves or None,
             held_out=self.held_out,
-            stop=stop.is_set,
-            on_move=partial(self.moved.emit, stop),
+            stop=self._stop.is_set,
+            on_move=lambda history: news.update(history=history),
         )
 
         def find_factors_and_search(progress: Progress) -> SearchResult:
             offered = [name for name in factor_columns(data) if name != kc_heading(start)]
-            self.factors_found.emit(stop, offered)
+            news["factors"] = offered
             factors = [name for name in offered if name not in unwanted]
             return search(factors=factors, progress=progress)
 
-        self.result = self._unshown = None
+        self.result = None
         self.run(find_factors_and_search)
         self._timer.start()
         self.cancel_button.setText("Stop")
@@ -208,6 +198,8 @@ class OWKCModelSearch(BackgroundWidget):
 
     def show_result(self, result: SearchResult | None) -> None:
         self.result = result
+        self._timer.stop()
+        self._show_news()
         self.content.show_content(result is not None)
         self.show_notes(result.notes if result else [])
         self.cancel_button.setText("Run Again" if result and result.stopped else "Stop")
@@ -229,24 +221,16 @@ class OWKCModelSearch(BackgroundWidget):
         self.plot.show_chart(history_chart(history, self.criterion))
         self.view.set_table(history, SHOWN)
 
-    def _note_move(self, stop: Event, history: Table) -> None:
-        if stop is self._stop:
-            self._unshown = history
-
-    def _redraw(self) -> None:
+    def _show_news(self) -> None:
         """Moves can come faster than they are worth drawing."""
-        history, self._unshown = self._unshown, None
-        if self.task is None:
-            self._timer.stop()
-        elif history is not None:
+        if "factors" in self._news:
+            self._offered = self._news.pop("factors")
+            self.factor_list.offer(self._offered, {*self._offered} - {*self.left_out})
+        if "history" in self._news:
+            history = self._news.pop("history")
             self.finding.setText(f"Searching: {counted(len(history) - 1, 'move')} so far…")
             self._show_path(history)
             self.view.scrollToBottom()
-
-    def _offer_factors(self, stop: Event, names: list[str]) -> None:
-        if stop is self._stop:
-            self._offered = names
-            self.factor_list.offer(names, {*names} - {*self.left_out})
 
     def _factors_ticked(self, ticked: list[str]) -> None:
         self.left_out = sorted({*self.left_out, *self._offered} - {*ticked})
@@ -266,11 +250,6 @@ class OWKCModelSearch(BackgroundWidget):
     def _restore(self) -> None:
         self.struck_out = []
         self.restart()
-
-    def _show_struck_out(self, moves: list[KCMove]) -> None:
-        self.restore_button.setEnabled(bool(moves))
-        self.struck_label.setText(f"{counted(len(moves), 'move')} struck out" if moves else "")
-        self.struck_label.setToolTip(plain_tooltip("\n".join(map(describe_move, moves))))
 
     def _stop_or_restart(self) -> None:
         if self.task is None:

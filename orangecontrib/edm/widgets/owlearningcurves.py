@@ -1,8 +1,8 @@
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QSplitter
 from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets.utils.widgetpreview import WidgetPreview
@@ -11,7 +11,8 @@ from orangewidget.utils.saveplot import save_plot
 
 from orangecontrib.edm import AFMLearner, read_datashop, sample_path
 from orangecontrib.edm.api import Progress
-from orangecontrib.edm.api.students.curves import Curves, split_columns, trace_curves
+from orangecontrib.edm.api.students.curves import Curves, trace_curves
+from orangecontrib.edm.api.students.groups import split_columns
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.options import (
     choice_option,
@@ -19,7 +20,7 @@ from orangecontrib.edm.widgets.parts.options import (
     saved,
     switch_option,
 )
-from orangecontrib.edm.widgets.parts.plot import ChartView
+from orangecontrib.edm.widgets.parts.plot import ChartView, split_view
 from orangecontrib.edm.widgets.parts.students.curve_grid import CurveGrid
 from orangecontrib.edm.widgets.parts.style import plain_label, push_button
 
@@ -110,13 +111,9 @@ class OWLearningCurves(BackgroundWidget):
         self.controlArea.layout().addWidget(self.save_grid_button)
 
         self.plot, self.grid = ChartView(selectable=True), CurveGrid()
-        self.plot.keys_selected.connect(self._points_chosen)
-        self.grid.kc_chosen.connect(self._kc_chosen)
-        splitter = QSplitter(Qt.Horizontal)
-        splitter.addWidget(self.plot)
-        splitter.addWidget(self.grid)
-        splitter.setSizes([560, 480])
-        self.set_main_area(HINT, splitter)
+        self.plot.keys_selected.connect(lambda keys: self._select(self.grid.chosen, keys))
+        self.grid.kc_chosen.connect(self._select)
+        self.set_main_area(HINT, split_view({self.plot: 560, self.grid: 480}, Qt.Horizontal))
         self.restart()
 
     @Inputs.data
@@ -138,7 +135,7 @@ class OWLearningCurves(BackgroundWidget):
     def restart(self) -> None:
         self._is_current = False
         data, chosen = self.data, (self.selected_kc, self._labels)
-        columns = [] if data is None else split_columns(data)
+        columns = {} if data is None else split_columns(data)
         split_by = self.split_by if self.split_by in columns else ""
         self.controls.split_by.offer({"(nothing)": ""} | {name: name for name in columns}, split_by)
         if data is None:
@@ -183,22 +180,16 @@ class OWLearningCurves(BackgroundWidget):
             curves = self.result.curves
             self.report_plot()
             self.report_lines(
-                (category, ", ".join(curves.kcs[kcs])) for category, _, kcs in curves.by_category()
+                (heading, ", ".join(curves.kcs[kcs])) for heading, kcs in curves.sections().items()
             )
 
-    def _kc_chosen(self, kc: int) -> None:
-        if self.result is not None:
-            self._select(self.result, self.result.curves.kcs[kc] if kc >= 0 else "", [])
-
-    def _points_chosen(self, points: list[int]) -> None:
-        if self.result is not None:
-            curves, kc = self.result.curves, self.result.kc
-            labels = curves.labels(kc)
-            name = curves.kcs[kc] if kc >= 0 else ""
-            self._select(self.result, name, [labels[point] for point in points])
-
-    def _select(self, shown: CurveSelection, name: str, labels: list[list]) -> None:
-        self.selected_kc, self._labels, data = name, labels, self.data
+    def _select(self, kc: int, points: Sequence[int] = ()) -> None:
+        shown, data = self.result, self.data
+        if shown is None:
+            return
+        name, every = shown.curves.kcs[kc] if kc >= 0 else "", shown.curves.labels(kc)
+        labels = [every[point] for point in points]
+        self.selected_kc, self._labels = name, labels
         # A saved workflow must not hold the name of a student.
         self.selected_points = [] if shown.curves.singles_out_students else labels
         if self._is_current:

@@ -5,7 +5,8 @@ from Orange.classification import MajorityLearner
 from Orange.data import Table
 
 from orangecontrib.edm import AFMLearner, InputError, learning_curve_figure, learning_curves
-from orangecontrib.edm.api.students.curves import split_columns, trace_curves
+from orangecontrib.edm.api.students.curves import trace_curves
+from orangecontrib.edm.api.students.groups import split_columns
 from orangecontrib.edm.api.tables import with_metas
 from tests.step_tables import simulated_table, typed_table
 
@@ -35,7 +36,7 @@ def test_points_of_a_split_curve_lead_back_to_their_rows():
 
 
 def test_only_columns_with_few_values_split():
-    assert split_columns(steps) == ["KC (Simulated)", "Class"]
+    assert [*split_columns(steps)] == ["KC (Simulated)", "Class"]
     with pytest.raises(InputError, match="has 40 values"):
         learning_curves(steps, split_by="Anon Student Id")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,22 +11,23 @@ from Orange.base import Model
 from Orange.data import Table
 from Orange.data.util import get_unique_names_duplicates
 
-from orangecontrib.edm.api.steps import ITEM_FOLD, STUDENT_FOLD, as_step_table
+from orangecontrib.edm.api.steps import as_step_table
 from orangecontrib.edm.api.students.coding import coded_steps
+from orangecontrib.edm.api.students.groups import MOST_GROUPS, checked_groups
 from orangecontrib.edm.api.students.model import chances_of_success
-from orangecontrib.edm.api.tables import TableLike, make_table, text_column
+from orangecontrib.edm.api.tables import TableLike, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
 from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.tables.groups import same_text
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Chart
 from orangecontrib.edm.reports.students.curves import (
-    MEANINGS,
+    by_category,
     curve_chart,
     curves_finding,
     save_curve_charts,
@@ -35,7 +37,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ALL_KCS = "(all KCs)"
-MOST_GROUPS = len(COLORS)
 
 
 def learning_curves(
@@ -88,26 +89,13 @@ def save_curve_pictures(curves: "Curves", folder: PathLike, *, replace: bool = F
     return save_curve_charts(charts, [*curves.kcs], folder, replace)
 
 
-def split_columns(data: Table) -> list[str]:
-    """The columns that curves can probably be split by, judged from a thousand rows."""
-    sample = data[:: len(data) // 1000 + 1]
-    return [
-        variable.name
-        for variable in (*data.domain.metas, *data.domain.attributes)
-        if not variable.is_continuous
-        and variable.name not in (STUDENT_FOLD, ITEM_FOLD)
-        and (variable.is_discrete or 1 < len(text_column(sample, variable).names) <= MOST_GROUPS)
-        and not variable.name.startswith("Opportunity (")
-    ]
-
-
 @dataclass(frozen=True)
 class Curves:
     """Curves are asked for by KC number; -1 is all KCs together."""
 
     steps: Steps
     rows: np.ndarray  # where each step stands in the table
-    groups: Coded | None
+    groups: Coded  # one, with no name, if the curves are not split
     points: Points
     categories: np.ndarray
     models: list[str]
@@ -118,14 +106,14 @@ class Curves:
         return self.steps.kcs.names
 
     def name(self, kc: int) -> str:
-        return ALL_KCS if kc < 0 else self.kcs[kc]
+        return "All skills" if kc < 0 else self.kcs[kc]
 
     def number(self, name: str) -> int:
         """-1 for a name that no KC has."""
         return int(positions(np.array([name], dtype=object), self.kcs)[0])
 
     def title(self, kc: int) -> str:
-        return "All skills" if kc < 0 else f"{self.kcs[kc]} ({self.categories[kc].lower()})"
+        return self.name(kc) + ("" if kc < 0 else f" ({self.categories[kc].lower()})")
 
     def finding(self) -> str:
         return curves_finding(self.categories)
@@ -133,13 +121,9 @@ class Curves:
     def chart(self, kc: int, last: int | None = None) -> Chart:
         return curve_chart(self.of(kc), self.title(kc), self.models, self.group_names, last)
 
-    def by_category(self) -> list[tuple[str, str, np.ndarray]]:
-        """Each category that some KCs have, with its meaning and their numbers."""
-        return [
-            (category, meaning, np.flatnonzero(self.categories == category))
-            for category, meaning in MEANINGS.items()
-            if category in self.categories
-        ]
+    def sections(self) -> dict[str, list[int]]:
+        """The KCs' numbers under a heading for each category, those that need attention first."""
+        return by_category(self.categories)
 
     @property
     def singles_out_students(self) -> bool:
@@ -149,7 +133,7 @@ class Curves:
 
     def labels(self, kc: int) -> list[list]:
         """The group's name and the opportunity, for each point of a curve."""
-        curve, names = self.of(kc), self.group_names or [""]
+        curve, names = self.of(kc), self.groups.names
         pairs = zip(curve.group.tolist(), curve.opportunity.tolist(), strict=True)
         return [[names[group], opportunity] for group, opportunity in pairs]
 
@@ -160,22 +144,17 @@ class Curves:
     @property
     def group_names(self) -> list[str]:
         """Empty if the curves are not split."""
-        return [] if self.groups is None else list(self.groups.names)
+        return [*filter(None, self.groups.names)]
 
     def rows_of(self, kc: int, points: Sequence[int] | None = None) -> np.ndarray:
         """The table's rows behind some points of a curve (by place in it), or behind all."""
-        curve, steps = self.of(kc), self.steps
-        chosen = slice(None) if points is None else list(points)
-        wanted = np.zeros((curve.group.max(initial=0) + 1, curve.opportunity.max(initial=0) + 1))
-        wanted[curve.group[chosen], curve.opportunity[chosen]] = 1
-        entries = steps.opportunities < wanted.shape[1]
-        if kc >= 0:
-            entries &= steps.kcs.codes == kc
+        curve, steps = self.of(kc).take(slice(None) if points is None else [*points]), self.steps
+        entries = slice(None) if kc < 0 else steps.kcs.codes == kc
         own = steps.kcs.steps[entries]
-        group = 0 if self.groups is None else self.groups.codes[own]
-        selected = np.zeros(len(steps), dtype=bool)
-        selected[own[wanted[group, steps.opportunities[entries]] > 0]] = True
-        return self.rows[selected]
+        # This makes one number of a try and a group.
+        places = steps.opportunities[entries] * MOST_GROUPS + self.groups.codes[own]
+        wanted = np.isin(places, curve.opportunity * MOST_GROUPS + curve.group)
+        return self.rows[np.flatnonzero(np.bincount(own[wanted]))]
 
     def table(self) -> Table:
         points = self.points
@@ -183,7 +162,7 @@ class Curves:
             "KC": np.append(self.kcs, ALL_KCS)[points.kc],
             "Category": np.append(self.categories, "")[points.kc],
         }
-        if self.groups is not None:
+        if self.group_names:
             columns["Group"] = self.groups.names[points.group]
         columns |= {
             "Opportunity": points.opportunity,
@@ -218,7 +197,7 @@ def trace_curves(
         notes.append(
             f"Left out: {counted(len(data) - len(rows), 'row')} with no student, skill or outcome."
         )
-    groups = _groups(data, split_by, rows) if split_by else None
+    groups = _groups(data, split_by).take(rows) if split_by else same_text("", len(rows))
 
     chances = []
     for model in models:
@@ -232,15 +211,10 @@ def trace_curves(
     if steps.correct.min() < steps.correct.max():
         slopes = fit_afm(steps, progress=part_of(progress, 0.2, 0.7)).blocks().slope
 
-    def points(by: Coded | None, *, pooled: bool) -> Points:
-        progress(0.7)
-        codes = None if by is None else by.codes
-        return curve_points(
-            steps, chances, groups=codes, last_opportunity=last_opportunity, pooled=pooled
-        )
-
-    unsplit = points(None, pooled=False)
-    parts = points(groups, pooled=True), unsplit if groups is None else points(groups, pooled=False)
+    progress(0.7)
+    points = partial(curve_points, steps, chances, last_opportunity=last_opportunity)
+    unsplit = points()
+    parts = points(groups.codes, pooled=True), points(groups.codes) if split_by else unsplit
     return Curves(
         steps=steps,
         rows=rows,
@@ -252,16 +226,6 @@ def trace_curves(
     )
 
 
-def _groups(data: Table, column: str, rows: np.ndarray) -> Coded:
-    if column not in data.domain:
-        raise InputError(f"The data has no column '{column}' to split by.")
-    groups = text_column(data, column).take(rows)
-    if len(groups.names) > MOST_GROUPS:
-        raise InputError(
-            f"'{column}' has {len(groups.names):,} values, and curves can be split {MOST_GROUPS} "
-            "ways at most. Choose another column, or keep fewer values with Select Rows."
-        )
-    names, place = np.unique(
-        np.where(groups.names == "", "(none)", groups.names), return_inverse=True
-    )
-    return Coded(place[groups.codes], names)
+def _groups(data: Table, column: str) -> Coded:
+    groups = checked_groups(data, column)
+    return Coded(groups.codes, np.where(groups.names == "", "(none)", groups.names))

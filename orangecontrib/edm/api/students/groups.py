@@ -11,42 +11,47 @@ from orangecontrib.edm.api import steps as columns
 from orangecontrib.edm.api.students.kc_models.ordered_table import is_bookkeeping
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.students.models.iafm.groups import MOST_GROUPS
+from orangecontrib.edm.core.palette import COLORS
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 
+MOST_GROUPS = len(COLORS)
 USUAL_COLUMNS = "condition", "condition name", "treatment", "arm"
 MISSING = "?", "na", "n/a", "#n/a", "nan", "null"  # "none" and "-" may well name a condition
-SAMPLED_ROWS = 3000
+SAMPLED_ROWS = 1000
+
+
+def split_columns(steps: Table) -> dict[str, list[str]]:
+    """The columns that hold a few values, each with its values, by a sample of the rows."""
+    rows = np.random.default_rng(0).choice(len(steps), min(len(steps), SAMPLED_ROWS), replace=False)
+    sample, found = steps[np.sort(rows)], {}
+    for variable in (*steps.domain.metas, *steps.domain.attributes):
+        may_split = variable.name == columns.STUDENT or not is_bookkeeping(variable)
+        # Several spellings may make one group.
+        if may_split and len(pd.unique(sample.get_column(variable))) <= 4 * MOST_GROUPS:
+            names = [*filter(None, read_groups(sample, variable.name).names)]
+            if 1 < len(names) <= MOST_GROUPS:
+                found[variable.name] = names
+    return found
 
 
 def group_columns(steps: Table) -> dict[str, list[str]]:
-    """The columns that hold a few groups, each with its groups' names, by a sample of the rows.
-
-    A column with a value for each student holds their names, and is left out.
-    """
+    """Those of the `split_columns` that hold neither skills nor a name for each student."""
     student = columns.find_column(steps.domain, "student")
-    if student is None:
-        return {}
-    rows = np.random.default_rng(0).choice(len(steps), min(len(steps), SAMPLED_ROWS), replace=False)
-    sample, found = steps[np.sort(rows)], {}
-    most = min(len(text_column(sample, student).names) - 1, MOST_GROUPS)
-    for variable in (*steps.domain.metas, *steps.domain.attributes):
-        if is_bookkeeping(variable) or variable.name.startswith("KC ("):
-            continue
-        if len(pd.unique(sample.get_column(variable))) <= 4 * MOST_GROUPS:
-            names = [name for name in read_groups(sample, variable.name).names if name]
-            if 1 < len(names) <= most:
-                found[variable.name] = names
-    return found
+    students = 0 if student is None else len(pd.unique(steps.get_column(student)))
+    return {
+        column: names
+        for column, names in split_columns(steps).items()
+        if len(names) < students and not column.startswith("KC (")
+    }
 
 
 def usual_group_column(names: Iterable[str]) -> str | None:
     return next((name for name in names if name.casefold() in USUAL_COLUMNS), None)
 
 
-def groups_to_compare(data: Table, column: str, reference: str | None) -> Coded:
+def checked_groups(data: Table, column: str, reference: str | None = None) -> Coded:
     """Each row's group. The `reference` is the first of the names."""
     if column not in data.domain:
         raise InputError(

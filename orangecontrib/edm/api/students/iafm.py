@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from orangecontrib.edm.api.steps import find_column, practice_order
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
-from orangecontrib.edm.api.students.groups import groups_to_compare, read_groups
+from orangecontrib.edm.api.students.groups import checked_groups, read_groups
 from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.errors import InputError
@@ -224,7 +224,7 @@ class IAFMLearner(StudentLearner):
         steps = coded_steps(data, kc_model)
         if self.by is None:
             return steps
-        return GroupedSteps.of(steps, groups_to_compare(data, self.by, self.reference))
+        return GroupedSteps.of(steps, checked_groups(data, self.by, self.reference))
 
     def fit_steps(
         self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress

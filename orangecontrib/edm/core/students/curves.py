@@ -51,8 +51,8 @@ class Points(NamedTuple):
 def curve_points(
     steps: Steps,
     chances: Sequence[np.ndarray] = (),
-    *,
     groups: np.ndarray | None = None,
+    *,
     last_opportunity: int | None = None,
     pooled: bool = False,
 ) -> Points:

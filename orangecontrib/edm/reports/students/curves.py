@@ -33,6 +33,15 @@ FEWEST_ANSWERS = 20  # in a bin of a calibration curve, for its dot to be drawn
 _CROWDED = 100  # tries, from which dots are drawn small
 
 
+def by_category(categories: np.ndarray) -> dict[str, list[int]]:
+    found = {}
+    for category, meaning in MEANINGS.items():
+        kcs = np.flatnonzero(categories == category).tolist()
+        if kcs:
+            found[f"{category} ({len(kcs):,}): {meaning}"] = kcs
+    return found
+
+
 def curves_finding(categories: np.ndarray) -> str:
     """What the skills' categories come to, in a sentence."""
     count, skills = Counter(categories), counted(len(categories), "skill")

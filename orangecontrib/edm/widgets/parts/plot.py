@@ -14,7 +14,7 @@ import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QColor, QFontMetrics, QPainter, QPalette, QPen
-from AnyQt.QtWidgets import QToolTip, QWidget
+from AnyQt.QtWidgets import QSplitter, QToolTip, QWidget
 
 from orangecontrib.edm.reports.charts import (
     BESIDE,
@@ -272,6 +272,15 @@ def _item(mark: Mark, text: QColor) -> pg.GraphicsObject:
             note = pg.TextItem(words, text, anchor=(1.05 if leftwards else -0.05, 0))
             note.setPos(x, y)
             return note
+
+
+def split_view(sizes: dict[QWidget, int], direction: Qt.Orientation = Qt.Vertical) -> QSplitter:
+    """Parts with a handle between them, and the size that each has at first."""
+    splitter = QSplitter(direction)
+    for part in sizes:
+        splitter.addWidget(part)
+    splitter.setSizes(sizes.values())
+    return splitter
 
 
 def draw_lines(painter: QPainter, panel: Panel, area: QRectF, text: QColor) -> None:

@@ -33,7 +33,6 @@ from orangecontrib.edm.core.students.kc_models.edits import NO_KC, Applied, KCEd
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
 from orangecontrib.edm.core.students.kc_models.review import (
     KCScores,
-    Misfits,
     Scorer,
     misfits,
     promising_splits,
@@ -88,8 +87,8 @@ class SuggestedSplit(NamedTuple):
 def suggestion_table(found: Sequence[SuggestedSplit]) -> Table:
     columns: Columns = {
         ContinuousVariable("BIC Change", 1): [each.bic for each in found],
-        "Split": np.array([each.edit.kcs[0] for each in found], dtype=object),
-        "By": np.array([each.factor for each in found], dtype=object),
+        "Split": [each.edit.kcs[0] for each in found],
+        "By": [each.factor for each in found],
         ContinuousVariable("AIC Change", 1): [each.aic for each in found],
     }
     return make_table("Suggested Splits", columns)
@@ -118,7 +117,7 @@ class EditResult:
     new_kcs: set[str]
     kc_table: Table
     points: Points
-    misfits: Misfits
+    misfits: pd.DataFrame
     step_names: np.ndarray
     fitted: FittedKCModel
 
@@ -136,25 +135,22 @@ class EditResult:
             return describe_edits(len(self.applied), self.base_model, *errors)
         if len(self.step_names) == 1:
             return "The data does not tell questions apart, so skills cannot be split."
-        worst = np.nan_to_num(self.kc_table.get_column("Misfit")).max()
-        return describe_misfit(self.base_model, self.worst_kc(), worst)
+        return describe_misfit(self.base_model, self.worst_kc(), abs(self.misfits.Misfit.iloc[0]))
 
     def worst_kc(self) -> str:
         """The KC of the step that fits worst."""
-        return self.kcs[np.nan_to_num(self.kc_table.get_column("Misfit")).argmax()]
+        return self.kcs[self.misfits.kc.iloc[0]]
 
     def step_table(self, *kcs: str) -> Table:
         """The distinct steps of some KCs, worst misfit first."""
-        own = np.flatnonzero(np.isin(self.misfits.kc, self._numbers(kcs)))
-        own = own[np.argsort(-np.abs(self.misfits.misfit[own]), kind="stable")]
-        kc, item, attempts, observed, predicted, misfit = (values[own] for values in self.misfits)
+        own = self.misfits[self.misfits.kc.isin(self._numbers(kcs))]
         columns = {
-            ContinuousVariable("Misfit", 1): misfit,
-            ContinuousVariable("Error", 2): observed,
-            ContinuousVariable("Predicted", 2): predicted,
-            "Attempts": attempts,
-            "KC": np.array(self.kcs, dtype=object)[kc],
-            "Step": self.step_names[item],
+            ContinuousVariable("Misfit", 1): own.Misfit,
+            ContinuousVariable("Error", 2): own.Error,
+            ContinuousVariable("Predicted", 2): own.Predicted,
+            "Attempts": own.Attempts.to_numpy(),
+            "KC": np.array(self.kcs, dtype=object)[own.kc],
+            "Step": self.step_names[own["item"]],
         }
         return make_table("Steps", columns)
 
@@ -179,9 +175,8 @@ class EditResult:
         steps = step_names(selection)
         if steps is None:
             return named
-        chosen = positions(self.step_names, steps.names)[self.misfits.item] >= 0
-        counts = np.bincount(self.misfits.kc[chosen] % len(self.kcs))
-        found = [self.kcs[kc] for kc in np.argsort(-counts, kind="stable") if counts[kc]]
+        chosen = positions(self.step_names, steps.names)[self.misfits["item"]] >= 0
+        found = [self.kcs[kc] for kc in self.misfits.kc[chosen].value_counts().index]
         if not named:
             return found
         return [*dict.fromkeys([*named, *(kc for kc in found if kc in self.new_kcs)])]
@@ -190,7 +185,7 @@ class EditResult:
         absent = [kc for kc in kcs if kc not in self.kcs]
         if absent:
             raise InputError(f"There is no KC '{absent[0]}'. The KCs are: {listed(self.kcs)}.")
-        return [-1 if kc == NO_KC else self.kcs.index(kc) for kc in kcs]
+        return [*map(self.kcs.index, kcs)]
 
 
 class KCEditor:
@@ -288,15 +283,12 @@ class KCEditor:
         return notes
 
 
-def _kc_table(kcs: list[str], here: FittedKCModel, points: Points, found: Misfits) -> Table:
+def _kc_table(kcs: list[str], here: FittedKCModel, points: Points, found: pd.DataFrame) -> Table:
     slopes = here.fit.kc_values(here.steps.kcs.names)[1]
-    place, worst = found.kc % len(kcs), np.zeros(len(kcs))
-    np.fmax.at(worst, place, np.abs(found.misfit))
-    is_kc = np.array(kcs, dtype=object) != NO_KC
     columns = {
-        "KC": np.array([kc or NO_KC_LABEL for kc in kcs], dtype=object),
-        "Steps": np.bincount(place),
-        ContinuousVariable("Misfit", 1): np.where(is_kc, worst, np.nan),
+        "KC": [kc or NO_KC_LABEL for kc in kcs],
+        "Steps": np.bincount(found.kc),
+        ContinuousVariable("Misfit", 1): found.Misfit.abs().groupby(found.kc).max(),
         "Curve": np.append(categorize(points, slopes), "")[: len(kcs)],
     }
     return make_table("KCs", columns)
@@ -311,9 +303,8 @@ def with_skipped_steps(steps: Table, skipped: Table) -> Table:
             "The answers without a skill must be the Skipped Rows of the reader that read the data."
         )
     ours, theirs = text_column(steps, student), text_column(skipped, student)
-    wanted = (text_column(skipped, REASON).cells() == LACKS_A_KC) & text_column(
-        skipped, kc
-    ).is_blank()
+    wanted = text_column(skipped, REASON).cells() == LACKS_A_KC
+    wanted &= text_column(skipped, kc).is_blank()
     wanted &= (positions(theirs.names, ours.names) >= 0)[theirs.codes]
     # An editor before this one may have brought some of them back already.
     wanted &= ~pd.Index(skipped.get_column(order)).isin(steps.get_column(order))

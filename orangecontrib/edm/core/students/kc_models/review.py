@@ -59,34 +59,22 @@ class Scorer:
         return deal_folds(BY_ITEM, [self.steps])
 
 
-class Misfits(NamedTuple):
-    """A value for each distinct step of each KC: by KC, and then worst first. KC -1 is none."""
+def misfits(steps: Steps, chances: np.ndarray, items: Coded) -> pd.DataFrame:
+    """A row for each distinct step of each KC, worst first. The KC after the last stands for none.
 
-    kc: np.ndarray
-    item: np.ndarray
-    attempts: np.ndarray
-    observed: np.ndarray
-    predicted: np.ndarray
-    misfit: np.ndarray  # errors beyond those predicted, in standard deviations
-
-
-def misfits(steps: Steps, chances: np.ndarray, items: Coded) -> Misfits:
+    A misfit is the errors beyond those predicted, in standard deviations.
+    """
     without = np.flatnonzero(steps.kcs.counts == 0)
-    rows = np.concatenate([steps.kcs.steps, without])
-    kc = np.concatenate([steps.kcs.codes + 1, 0 * without])
-    pair, keys = pd.factorize(kc * len(items.names) + items.codes[rows])
-    known = ~np.isnan(steps.correct[rows])
-    wrong, expected = 1 - steps.correct[rows], 1 - chances[rows]
-    attempts, errors, predicted, variance = (
-        np.bincount(pair, np.where(known, values, 0))
-        for values in (1, wrong, expected, expected * (1 - expected))
-    )
-    count = np.where(attempts > 0, attempts, np.nan)
-    misfit = (errors - predicted) / np.sqrt(np.where(attempts > 0, variance, np.nan))
-    kc, item = np.divmod(keys, len(items.names))
-    order = np.lexsort((-attempts, -np.abs(misfit), kc))
-    columns = kc - 1, item, attempts.astype(int), errors / count, predicted / count, misfit
-    return Misfits._make(values[order] for values in columns)
+    rows = np.append(steps.kcs.steps, without)
+    kc = np.append(steps.kcs.codes, np.full(len(without), len(steps.kcs.names)))
+    wrong = 1 - steps.correct[rows]
+    expected = np.where(np.isnan(wrong), np.nan, 1 - chances[rows])
+    answers = {"Error": wrong, "Predicted": expected, "variance": expected * (1 - expected)}
+    by_step = pd.DataFrame(answers).groupby([kc, items.codes[rows]], sort=False)
+    found = by_step.mean().reset_index(names=["kc", "item"])
+    found["Attempts"] = by_step["Error"].count().to_numpy()
+    found["Misfit"] = (found.Error - found.Predicted) * np.sqrt(found.Attempts / found.variance)
+    return found.sort_values(["Misfit", "Attempts"], ascending=False, key=abs)
 
 
 def promising_splits(

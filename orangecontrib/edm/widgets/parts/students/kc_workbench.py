@@ -4,25 +4,24 @@ from collections.abc import Sequence
 
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import (
+    QGridLayout,
     QGroupBox,
-    QHBoxLayout,
     QHeaderView,
     QInputDialog,
     QPushButton,
     QSplitter,
-    QVBoxLayout,
     QWidget,
 )
 from Orange.data import Table
 
-from orangecontrib.edm.api.students.curves import MOST_GROUPS
+from orangecontrib.edm.api.students.groups import MOST_GROUPS
 from orangecontrib.edm.api.students.kc_models import NO_KC, KCEdit, unused_name
 from orangecontrib.edm.api.students.kc_models.editor import (
     EditResult,
     SuggestedSplit,
     suggestion_table,
 )
-from orangecontrib.edm.widgets.parts.plot import ChartView
+from orangecontrib.edm.widgets.parts.plot import ChartView, split_view
 from orangecontrib.edm.widgets.parts.style import push_button
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -67,37 +66,23 @@ class Workbench(QSplitter):
         self.suggestion_view.rows_selected.connect(self._enable_buttons)
         self.suggestion_view.setSelectionMode(TableView.SingleSelection)
 
-        self.merge = push_button(
-            "Merge…", "Make one skill of the selected ones.", self._merge, enabled=False
-        )
-        self.rename = push_button(
-            "Rename…", "Give the selected skill another name.", self._rename, enabled=False
-        )
-        self.split = push_button(
-            "Split Off…", "Make a new skill of these questions.", self._split, enabled=False
-        )
-        self.move_to = push_button(
-            "Move To…", "Give these questions another skill.", self._move, enabled=False
-        )
-        self.apply = push_button("Apply", "Make the selected split.", self._apply, enabled=False)
+        self.merge = push_button("Merge…", "Make one skill of the selected ones.", self._merge)
+        self.rename = push_button("Rename…", "Give the selected skill another name.", self._rename)
+        self.split = push_button("Split Off…", "Make a new skill of these questions.", self._split)
+        self.move_to = push_button("Move To…", "Give these questions another skill.", self._move)
+        self.apply = push_button("Apply", "Make the selected split.", self._apply)
         steps = _box("Questions, worst misfit first", self.step_view, self.split, self.move_to)
-        left, right = QSplitter(Qt.Vertical), QSplitter(Qt.Vertical)
-        left.addWidget(_box("Skills", self.kc_view, self.merge, self.rename))
+        skills = _box("Skills", self.kc_view, self.merge, self.rename)
         self.suggestion_box = _box("", self.suggestion_view, self.apply)
-        left.addWidget(self.suggestion_box)
-        right.addWidget(self.plot)
-        right.addWidget(steps)
-        left.setSizes([410, 220])
-        right.setSizes([350, 280])
-        self.addWidget(left)
-        self.addWidget(right)
+        self.addWidget(split_view({skills: 410, self.suggestion_box: 220}))
+        self.addWidget(split_view({self.plot: 350, steps: 280}))
         self.setSizes([460, 610])
+        self.wait()
 
-    def set_result(self, result: EditResult | None, kcs: Sequence[str] = ()) -> None:
-        """Show a result with these KCs selected or, failing them, the one that fits worst."""
+    def set_result(self, result: EditResult | None) -> None:
         self.result, self.is_current = result, result is not None
         self.kc_view.set_table(result and result.kc_table, [*OF_KCS])
-        self.choose(kcs)
+        self.set_suggestions(None)
 
     def set_suggestions(self, suggestions: list[SuggestedSplit] | None) -> None:
         """None while they are being looked for."""
@@ -108,6 +93,7 @@ class Workbench(QSplitter):
         self.suggestion_box.setTitle(f"Suggested splits{': none found' * (suggestions == [])}")
 
     def choose(self, kcs: Sequence[str]) -> None:
+        """Select these KCs or, failing them, the one that fits worst."""
         result = self.result
         self.kcs = [] if result is None else [kc for kc in kcs if kc in result.kcs]
         if result is not None:
@@ -214,12 +200,10 @@ class _NarrowView(TableView):
 
 
 def _box(title: str, view: QWidget, *buttons: QPushButton) -> QGroupBox:
-    box, row = QGroupBox(title), QHBoxLayout()
-    layout = QVBoxLayout(box)
+    box = QGroupBox(title)
+    layout = QGridLayout(box)
     layout.setContentsMargins(4, 4, 4, 4)
-    layout.addWidget(view)
-    layout.addLayout(row)
-    for button in buttons:
-        row.addWidget(button)
-    row.addStretch()
+    layout.addWidget(view, 0, 0, 1, 4)
+    for column, button in enumerate(buttons):
+        layout.addWidget(button, 1, column)
     return box

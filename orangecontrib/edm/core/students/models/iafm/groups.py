@@ -13,7 +13,6 @@ from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, same_text
 from orangecontrib.edm.core.words import counted
 
-MOST_GROUPS = 6
 EVERYONE = "all students"  # the one group of steps that are not grouped
 
 
