@@ -5,8 +5,7 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm.api import InputError, counted, listed
-from orangecontrib.edm.api.anonymise import Anonymised, anonymise
-from orangecontrib.edm.api.column_plan import naming_columns
+from orangecontrib.edm.api.anonymise import Anonymised, anonymise, naming_columns
 from orangecontrib.edm.api.tables import columns_in_order
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList

@@ -11,12 +11,11 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangecontrib.edm import factor_columns, read_datashop, sample_path, search_kc_model
 from orangecontrib.edm.api import Progress, counted
 from orangecontrib.edm.api.steps import kc_heading, kc_model_names
-from orangecontrib.edm.api.students.kc_models import CRITERIA, KCMove, describe_move
+from orangecontrib.edm.api.students.kc_models import CRITERIA, KCMove, describe_move, path_chart
 from orangecontrib.edm.api.students.kc_models.search import (
     ONE_KC,
     SearchResult,
     active_model,
-    history_chart,
 )
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList
@@ -218,7 +217,8 @@ class OWKCModelSearch(BackgroundWidget):
         self.report_view("Moves", self.view)
 
     def _show_path(self, history: Table) -> None:
-        self.plot.show_chart(history_chart(history, self.criterion))
+        kinds, scores = map(history.get_column, ("Kind", self.criterion))
+        self.plot.show_chart(path_chart(kinds, scores, self.criterion))
         self.view.set_table(history, SHOWN)
 
     def _show_news(self) -> None:

@@ -12,8 +12,7 @@ from scipy.special import expit, log_expit
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import no_progress
 from orangecontrib.edm.core.students.models.iafm import design
-from orangecontrib.edm.core.students.models.iafm.fit import Fitting
-from orangecontrib.edm.core.students.models.iafm.laplace import Laplace, roots_of
+from orangecontrib.edm.core.students.models.iafm.fit import Fitting, Laplace, roots_of
 from tests.simulated_steps import simulate_steps
 
 

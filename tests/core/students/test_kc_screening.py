@@ -9,8 +9,7 @@ from scipy.optimize import lsq_linear
 from orangecontrib.edm.core.students.kc_models import screening
 from orangecontrib.edm.core.students.kc_models.candidates import Candidate, Penalties
 from orangecontrib.edm.core.students.kc_models.edits import move_steps, unused_name
-from orangecontrib.edm.core.students.kc_models.factors import FactorColumn, Factors
-from orangecontrib.edm.core.students.kc_models.log import PracticeLog
+from orangecontrib.edm.core.students.kc_models.log import FactorColumn, Factors, PracticeLog
 from orangecontrib.edm.core.students.kc_models.screening import GainEstimator
 from orangecontrib.edm.core.students.kc_models.search import PartialRefit
 from orangecontrib.edm.core.tables.coded import Coded

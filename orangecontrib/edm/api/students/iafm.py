@@ -14,14 +14,14 @@ from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.models.iafm.fit import Fitting
-from orangecontrib.edm.core.students.models.iafm.groups import (
+from orangecontrib.edm.core.students.models.iafm.model import (
     EVERYONE,
     GroupedSteps,
+    IAFMFit,
     check_comparable,
     check_rates_can_be_told,
     groups_of,
 )
-from orangecontrib.edm.core.students.models.iafm.model import IAFMFit
 from orangecontrib.edm.core.students.models.iafm.rates import LearningRates, Lines, Practice
 from orangecontrib.edm.core.students.models.iafm.uncertainty import Uncertainty, uncertainty_of
 from orangecontrib.edm.core.students.steps import Steps, fittable

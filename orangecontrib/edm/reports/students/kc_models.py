@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from orangecontrib.edm.core.students.kc_models.candidates import KCMove
-from orangecontrib.edm.core.students.kc_models.held_out import Gain
+from orangecontrib.edm.core.students.kc_models.review import Gain
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Axis, Chart, Dots, Line, Panel
 

@@ -2,6 +2,15 @@
 
 from orangecontrib.edm.core.students.kc_models.candidates import CRITERIA, KCMove
 from orangecontrib.edm.core.students.kc_models.edits import NO_KC, KCEdit, checked_name, unused_name
-from orangecontrib.edm.reports.students.kc_models import describe_move
+from orangecontrib.edm.reports.students.kc_models import describe_move, path_chart
 
-__all__ = ["CRITERIA", "NO_KC", "KCEdit", "KCMove", "checked_name", "describe_move", "unused_name"]
+__all__ = [
+    "CRITERIA",
+    "NO_KC",
+    "KCEdit",
+    "KCMove",
+    "checked_name",
+    "describe_move",
+    "path_chart",
+    "unused_name",
+]

@@ -16,8 +16,7 @@ from orangecontrib.edm.api.tables import TableLike, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, PLACE_HEADINGS, TIMES
 from orangecontrib.edm.core.logs.step_log import Places
-from orangecontrib.edm.core.students.kc_models.factors import FactorColumn, Factors
-from orangecontrib.edm.core.students.kc_models.log import PracticeLog
+from orangecontrib.edm.core.students.kc_models.log import FactorColumn, Factors, PracticeLog
 from orangecontrib.edm.core.students.kcs import SEPARATOR, in_practice_order, opportunity_cells
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded

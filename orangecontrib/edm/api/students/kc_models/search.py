@@ -31,17 +31,15 @@ from orangecontrib.edm.core.students.kc_models.candidates import (
     SearchOptions,
     replay,
 )
-from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.held_out import Gain, held_out_gains
+from orangecontrib.edm.core.students.kc_models.log import Factors
+from orangecontrib.edm.core.students.kc_models.review import Gain, held_out_gains
 from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.tables.groups import same_text
 from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.reports.charts import Chart
 from orangecontrib.edm.reports.students.kc_models import (
     describe_found,
     describe_gains,
     describe_move,
-    path_chart,
 )
 
 ONE_KC = "one skill"
@@ -252,10 +250,6 @@ class SearchPath:
             "Description": [f"Start from {self.start}", *words],
         }
         return make_table("Search History", columns)
-
-
-def history_chart(history: Table, criterion: str) -> Chart:
-    return path_chart(history.get_column("Kind"), history.get_column(criterion), criterion)
 
 
 def gain_table(rivals: list[str], gains: list[Gain]) -> Table:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from orangecontrib.edm.core.students.kc_models.edits import move_steps, unused_name
-from orangecontrib.edm.core.students.kc_models.factors import Factors
+from orangecontrib.edm.core.students.kc_models.log import Factors
 from orangecontrib.edm.core.students.models.afm import AFMFit
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups

@@ -17,8 +17,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
+from orangecontrib.edm.core.students.kc_models.log import Factors, FittedKCModel
 from orangecontrib.edm.core.tables.coded import positions, stable_order
 from orangecontrib.edm.core.tables.groups import starts_run
 

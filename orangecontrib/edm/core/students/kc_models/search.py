@@ -23,8 +23,7 @@ from orangecontrib.edm.core.students.kc_models.candidates import (
     SearchOptions,
     replay,
 )
-from orangecontrib.edm.core.students.kc_models.factors import Factors
-from orangecontrib.edm.core.students.kc_models.log import FittedKCModel, PracticeLog
+from orangecontrib.edm.core.students.kc_models.log import Factors, FittedKCModel, PracticeLog
 from orangecontrib.edm.core.students.kc_models.screening import FEWEST_STEPS, GainEstimator
 from orangecontrib.edm.core.students.models.newton import (
     Curvature,

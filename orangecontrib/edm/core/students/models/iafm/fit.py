@@ -6,26 +6,174 @@
 Groups' values are fixed effects. Each student's pair (a, b) is drawn from one normal distribution,
 and each KC's from another. For steps of one KC, lme4 would write this as
 ``correct ~ t * group + (t | student) + (t | KC)``. Unlike in AFM, a slope may be negative.
+
+The marginal likelihood is found by Laplace's approximation, with its exact gradient:
+
+    loss = -log P(outcomes | effects) + u'u / 2 + log det(H) / 2
+
+at the standardised effects u that minimise the first two terms. This is what lme4's `glmer`
+minimises by default (Bates et al., 2015), there without derivatives.
+
+The parameters stand in one vector: the lower triangle of the root of the students' covariance,
+that of the KCs', and then the fixed effects. Roots may take any sign, so a variance of zero is an
+ordinary minimum and needs no bound.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import logit
 
 from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress, rising
-from orangecontrib.edm.core.students.models.iafm.design import EffectDesign
-from orangecontrib.edm.core.students.models.iafm.groups import groups_of, memberships
-from orangecontrib.edm.core.students.models.iafm.laplace import (
-    FIXED,
-    Laplace,
-    LaplacePoint,
-    roots_of,
+from orangecontrib.edm.core.students.models.iafm.design import (
+    EffectCurvature,
+    EffectDesign,
+    EffectPosterior,
 )
-from orangecontrib.edm.core.students.models.iafm.model import IAFMFit
-from orangecontrib.edm.core.students.models.newton import Evaluation, Inverse, minimize
+from orangecontrib.edm.core.students.models.iafm.model import IAFMFit, groups_of, memberships
+from orangecontrib.edm.core.students.models.newton import (
+    Evaluation,
+    Inverse,
+    Parameters,
+    logistic_terms,
+    minimize,
+)
 from orangecontrib.edm.core.students.steps import Steps
+
+ROOTS, FIXED = slice(6), slice(6, None)
+LOWER = [0, 1, 1], [0, 0, 1]  # the rows and columns of a root's parameters
+# These two are in log likelihood. The mode must be exact enough for finite differences.
+MODE_TOLERANCE, NEAR_THE_MODE = 1e-8, 10
+RIDGE = 1e-6  # keeps a fixed effect finite where practice separates right answers from wrong
+
+
+class LaplacePoint(NamedTuple):
+    """The loss at some parameters, and all that was found on the way.
+
+    `by_covariance` is the gradient in the students' covariance matrix, and in the KCs'.
+    """
+
+    parameters: np.ndarray
+    loss: float
+    gradient: np.ndarray
+    by_covariance: np.ndarray
+    effects: np.ndarray
+    log_odds: np.ndarray
+    residuals: np.ndarray
+    curvature: EffectCurvature
+    posterior: EffectPosterior
+
+
+def roots_of(parameters: np.ndarray) -> np.ndarray:
+    roots = np.zeros((2, 2, 2))
+    roots[:, *LOWER] = parameters[ROOTS].reshape(2, 3)
+    return roots
+
+
+class Laplace:
+    """`inputs` has a row for each fixed effect, and a column for each step."""
+
+    def __init__(
+        self, design: EffectDesign, inputs: np.ndarray, correct: np.ndarray, progress: Progress
+    ) -> None:
+        self.design, self.inputs, self.progress = design, inputs, progress
+        self.correct = correct
+
+    def at(self, parameters: np.ndarray, near: LaplacePoint | None = None) -> LaplacePoint:
+        """The search for the effects starts from a point that is `near`."""
+        design, roots, fixed = self.design, roots_of(parameters), parameters[FIXED]
+        standardised, log_odds = self._mode(roots, fixed @ self.inputs, near)
+        terms = logistic_terms(self.correct, log_odds)
+        residuals, weights = -terms.z, terms.zz
+        curvature = EffectCurvature(design, weights, roots)
+        posterior = curvature.posterior()
+        squares = standardised @ standardised + RIDGE * fixed @ fixed
+        loss = terms.loss + (squares + curvature.log_determinant) / 2
+
+        # The determinant depends on the log odds through the weights, and the effects move too.
+        by_log_odds = weights * (residuals - self.correct + 0.5) * posterior.leverages
+        by_log_odds -= weights * curvature.absorbed(by_log_odds)
+        scores = (design.z_transposed @ residuals).reshape(-1, 2)
+        shifts = (design.z_transposed @ by_log_odds).reshape(-1, 2)
+        each = posterior.precisions / 2 + (shifts - scores / 2)[:, :, None] * scores[:, None]
+        by_covariance = np.add.reduceat(each, [0, design.students])
+        by_covariance = (by_covariance + by_covariance.swapaxes(1, 2)) / 2
+        by_roots = (2 * by_covariance @ roots)[:, *LOWER]
+        by_fixed = self.inputs @ (by_log_odds - residuals) + RIDGE * fixed
+        return LaplacePoint(
+            parameters,
+            loss,
+            np.append(by_roots, by_fixed),
+            by_covariance,
+            curvature.times_root(standardised).reshape(-1, 2),
+            log_odds,
+            residuals,
+            curvature,
+            posterior,
+        )
+
+    def adjusted_inputs(self, point: LaplacePoint) -> np.ndarray:
+        """The part of each fixed effect's input that the random effects cannot stand in for."""
+        curvature = point.curvature
+        return self.inputs - [curvature.absorbed(curvature.weights * each) for each in self.inputs]
+
+    def expected_hessian(self, point: LaplacePoint) -> np.ndarray:
+        """A positive definite stand-in for the Hessian, from Fisher's information."""
+        units = np.zeros((3, 2, 2))
+        units[range(3), *LOWER] = 1
+        precisions = np.split(point.posterior.precisions, [self.design.students])
+        blocks = []
+        for root, gradient, precision in zip(
+            point.curvature.roots, point.by_covariance, precisions, strict=True
+        ):
+            changes = units @ root.T + root @ units.swapaxes(1, 2)
+            values, vectors = np.linalg.eigh(gradient)
+            bend = np.einsum("aij,ik,bkj->ab", units, vectors * abs(values) @ vectors.T, units)
+            blocks.append(information(precision, changes) + 2 * bend)
+        blocks.append(self.adjusted_inputs(point) * point.curvature.weights @ self.inputs.T)
+        return block_diag(*blocks) + RIDGE * np.eye(len(point.parameters))
+
+    def _mode(
+        self, roots: np.ndarray, offsets: np.ndarray, near: LaplacePoint | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest standardised effects, and their log odds, by Newton's method."""
+        design = self.design
+        log_odds = offsets if near is None else near.log_odds
+        terms = logistic_terms(self.correct, log_odds)
+        first = EffectCurvature(design, terms.zz, roots)
+        # The first step is taken from the log odds, since other roots give other effects.
+        pull = design.z_transposed @ (terms.zz * (log_odds - offsets) - terms.z)
+        start = first.solve(first.times_root(pull, transposed=True))
+
+        def evaluate(standardised: np.ndarray) -> Evaluation:
+            self.progress(0)
+            terms = logistic_terms(
+                self.correct, offsets + design.z @ first.times_root(standardised)
+            )
+            gradient = first.times_root(design.z_transposed @ terms.z, transposed=True)
+
+            def curvature() -> Inverse:
+                is_first = standardised is start and near is not None
+                return Inverse(
+                    (first if is_first else EffectCurvature(design, terms.zz, roots)).solve
+                )
+
+            return Evaluation(terms.loss, gradient, curvature)
+
+        standard = Parameters(penalty=1)
+        mode = minimize(evaluate, start, standard, tolerance=MODE_TOLERANCE, near=NEAR_THE_MODE)
+        return mode.weights, offsets + design.z @ first.times_root(mode.weights)
+
+
+def information(precisions: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """Fisher's information about the amounts of some changes to a 2 x 2 covariance matrix."""
+    flat = precisions.reshape(-1, 4)
+    squares = (flat.T @ flat).reshape(2, 2, 2, 2)
+    return np.einsum("ijkl,ajk,bli->ab", squares, changes, changes) / 2
+
 
 FIRST_ROOTS = 0.7, 0, 0.2, 0.8, 0, 0.3  # of the size that tutor logs have
 # These are in log likelihood: what a step promises, and what setting a root to zero costs.

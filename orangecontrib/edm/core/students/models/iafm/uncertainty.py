@@ -16,8 +16,7 @@ from scipy.special import chdtri, log_ndtr, ndtri, stdtr, stdtrit
 
 from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.models.iafm.fit import Fitting
-from orangecontrib.edm.core.students.models.iafm.laplace import FIXED, RIDGE, information
+from orangecontrib.edm.core.students.models.iafm.fit import FIXED, RIDGE, Fitting, information
 from orangecontrib.edm.core.students.models.iafm.model import group_shares, line_contrasts
 
 UPPER = 0.975
