@@ -542,7 +542,7 @@ def _new_table(
 
 def _new_column(
     table: Table, old: Variable, heading: str, cells: Cells, fate: Fate
-) -> tuple[Variable, np.ndarray]:
+) -> tuple[Variable, Cells]:
     if fate is Fate.TIME:
         new, values = TimeVariable(heading, have_date=1, have_time=1), cells
     elif isinstance(cells, np.ndarray):

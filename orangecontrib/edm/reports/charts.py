@@ -5,7 +5,7 @@ A chart has panels, and a panel has marks. All texts are plain. A colour is a pl
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,7 @@ Color: TypeAlias = int | str
 Values: TypeAlias = np.ndarray | Sequence[float]
 
 TEXT = "text"  # the colour of ordinary text, which in a widget follows light and dark mode
-BESIDE = "beside"  # the place of a legend that stands to the right of its panel
+BESIDE: Final = "beside"  # the place of a legend that stands to the right of its panel
 
 
 class Line(NamedTuple):
@@ -97,7 +97,9 @@ class Panel(NamedTuple):
     x: Axis = Axis()
     y: Axis = Axis()
     title: str = ""
-    legend: str = "upper right"
+    legend: Literal["upper right", "upper left", "lower right", "lower left", "beside"] = (
+        "upper right"
+    )
     share: int = 1
     describe: Callable[[int], str] | None = None
 

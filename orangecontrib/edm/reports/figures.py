@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import matplotlib.figure
@@ -23,7 +23,7 @@ from orangecontrib.edm.reports.charts import (
 )
 
 # Matplotlib's default is Type 3 fonts, which many journals refuse.
-REAL_FONTS = {"pdf.fonttype": 42, "ps.fonttype": 42}
+REAL_FONTS: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
 _TEXT_COLOR = "#333333"
 _DASHES = "-", "--", ":", "-."
 _SYMBOLS = "osvDphP"
@@ -110,7 +110,7 @@ def _draw(axes: Axes, mark: Mark) -> None:
             axes.text(x, y, as_text(text), ha="right" if leftwards else "left", va="top")
 
 
-def _set_up(axes: Axes, side: str, wanted: Axis) -> None:
+def _set_up(axes: Axes, side: Literal["x", "y"], wanted: Axis) -> None:
     axis = getattr(axes, f"{side}axis")
     axis.set_label_text(as_text(wanted.label))
     if wanted.ticks is not None:

@@ -34,7 +34,7 @@ class Points(NamedTuple):
     high: np.ndarray
     predicted: np.ndarray  # (models, points): error rates
 
-    def take(self, points: np.ndarray | slice) -> "Points":
+    def take(self, points: np.ndarray | list[int] | slice) -> "Points":
         return Points(*(values[..., points] for values in self))
 
     def is_firm(self) -> np.ndarray:

@@ -190,7 +190,7 @@ class _PanelPlot(pg.PlotItem):
         for mark in panel.marks:
             item = _item(mark, self._ink)
             self.addItem(item)
-            if getattr(mark, "label", ""):
+            if isinstance(mark, Line | Dots) and mark.label:
                 label = metrics.elidedText(mark.label, Qt.ElideMiddle, _LEGEND_WIDTH)
                 self.legend.addItem(item, escape(label))
         self.legend.setMaximumHeight(len(self.legend.items) * (metrics.lineSpacing() + 8))
@@ -219,8 +219,9 @@ class _PanelPlot(pg.PlotItem):
 
     def _keyed_dots(self) -> np.ndarray:
         """A row each for x, y and the key."""
-        dots = [mark for mark in self.panel.marks if getattr(mark, "keys", None) is not None]
-        return np.hstack([np.empty((3, 0)), *(np.array([d.x, d.y, d.keys], float) for d in dots)])
+        dots = [mark for mark in self.panel.marks if isinstance(mark, Dots)]
+        keyed = (np.array([each.x, each.y, each.keys]) for each in dots if each.keys is not None)
+        return np.hstack([np.empty((3, 0)), *keyed])
 
     def _set_axis(self, side: str, letter: str, wanted: Axis) -> None:
         axis = self.getAxis(side)
