@@ -60,7 +60,7 @@ def judged_pairs(programs, ordered, seed, **options):
         rows = [row for row in rows if row in fixed]
         advice = kit.advice(programs[rows])
         for place, row in enumerate(rows):
-            first = advice.examinations[place].lines[:1]
+            first = advice.examination(place).lines[:1]
             told = [each.finding.line for each in advice.told(place)][:1]
             results.append([bool(fixed[row] & {*first}), bool(told), bool(fixed[row] & {*told})])
     return results

@@ -42,7 +42,7 @@ def _run(options: argparse.Namespace) -> None:
     if "files" in options:
         options.files = _expanded(options.files)
     if options.command == "feedback":
-        from orangecontrib.edm.api.programs.autograder import feedback_on_files
+        from orangecontrib.edm.reports.programs.autograder import feedback_on_files
 
         shown = {"as_json": options.json, "failed": options.failed, "show_fix": options.show_fix}
         print(feedback_on_files(options.kit, options.files, **shown))

@@ -54,6 +54,6 @@ def test_every_rule_can_be_shown_in_a_program(exercises):
         assert all(pattern_table(review.data).get_column("Meaning"))
         assert len(review.feedback_table()) == len(programs)
         for rule, card in enumerate(review.cards):
-            code = review.codes[review.covered(rule)[0]]
+            code = review.programs[review.covered(rule)[0]].code
             ranges = pattern_ranges([piece.variable for piece in card.pieces], code)
             assert [*map(bool, ranges)] == [piece.present for piece in card.pieces]

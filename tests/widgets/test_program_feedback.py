@@ -56,18 +56,18 @@ class TestProgramFeedback(WidgetTest):
         script = feedback_kit(self.first).feedback(self.first)
         assert (self.output("Feedback").metas == script.metas).all()
         (marked, *_), example = (
-            marks(self.widget.advice_view.code.program),
+            marks(self.widget.code.program),
             self.output("Mistakes")[0],
         )
         assert marked[0] == example["Example"].value
-        assert self.widget.advice_view.code.similar.text.toPlainText()
+        assert self.widget.code.similar.text.toPlainText()
         self.widget.controls.show_fix.click()
         assert self.output("Feedback").get_column("Fix").any()
         for data in Table("iris"), None:
             self.send(data)
             assert self.output("Feedback") is None and self.output("Steps") is None
             assert self.widget.Error.failed.is_shown() == (data is not None)
-            assert not self.widget.advice_view.message.toPlainText()
+            assert not self.widget.message.toPlainText()
 
     def test_hints_are_kept_for_their_exercise_alone_and_with_no_student(self):
         nameless = [

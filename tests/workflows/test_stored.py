@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 from Orange.data import Table
 
 from orangecontrib import edm
-from orangecontrib.edm.core.programs.feedback.digests import digest
+from orangecontrib.edm.core.programs.feedback.program import digest
 from orangecontrib.edm.stored import FORMAT, load
 from tests.workflows.driver import open_workflow
 
@@ -59,7 +59,10 @@ def test_workflows(name):
         assert workflow.errors() == []
         sizes = {": ".join(output): size for output, size in workflow.table_sizes().items()}
         for output, size in EXPECTED[name].items():
-            if name.startswith("0.2.0"):
+            if output in ("Program Feedback: Feedback", "Program Feedback: Mistakes"):
+                # What is told is today's advice, not something that the user stored.
+                assert sizes[output] > 0
+            elif name.startswith("0.2.0"):
                 assert sizes[output] == size, output
             elif output == "Mastery: Practise Next":
                 # It lists the skills that each student needs, which the method decides.

@@ -1,33 +1,31 @@
-from collections.abc import Mapping
 from functools import partial
 from html import escape
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import (
-    QFormLayout,
-    QLineEdit,
-    QTabWidget,
-)
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QFormLayout, QLineEdit, QWidget
 from Orange.data import Table
-from Orange.widgets import gui
-from Orange.widgets.settings import Setting
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
+from orangecontrib.edm.api.programs.extractor import pattern_ranges
+from orangecontrib.edm.api.programs.kit import FeedbackKit
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
 from orangecontrib.edm.api.programs.reading import read_program_sample
-from orangecontrib.edm.api.programs.review import RuleReview
+from orangecontrib.edm.api.programs.review import (
+    NO_CORRECT_PROGRAM,
+    RuleReview,
+    digest,
+    program_title,
+)
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
-from orangecontrib.edm.core.programs.feedback.digests import digest
-from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
+from orangecontrib.edm.widgets.parts.options import saved
+from orangecontrib.edm.widgets.parts.programs.code_view import SideBySide, program_view, split
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
 from orangecontrib.edm.widgets.parts.programs.rule_list import HEADINGS, RuleList, rules_under
-from orangecontrib.edm.widgets.parts.programs.side_by_side import SideBySide, program_list, split
-from orangecontrib.edm.widgets.parts.style import ContentOrHint, Finding, plain_label
-from orangecontrib.edm.widgets.parts.table_view import TableView
+from orangecontrib.edm.widgets.parts.style import ContentOrHint, column_of, plain_label, tabs_of
 
 HINT = (
     "Connect the Model from the ABCN2e Rule Learner. To diagnose other programs than those it "
@@ -37,6 +35,7 @@ FIELDS = {
     "name": ("Name:", "What to call this rule, in the list and in the Feedback table."),
     "hint": ("Hint:", "What to tell a student to whom this rule applies."),
 }
+COLUMNS = {"Mistakes": "How many rules for mistakes or missing pieces apply."}
 
 
 class OWCodeRuleViewer(BackgroundWidget):
@@ -48,6 +47,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         "rules, mistakes, approaches, feedback, hints, diagnosis, programs, code, Python, C, Java"
     )
     want_main_area = False
+    window_size = (1300, 640)
 
     class Inputs:
         model = Input("Model", ABCN2eModel)
@@ -56,13 +56,14 @@ class OWCodeRuleViewer(BackgroundWidget):
     class Outputs:
         feedback = Output("Feedback", Table, default=True)
         covered = Output("Covered Programs", Table)
+        kit = Output("Kit", FeedbackKit, auto_summary=False)
 
     class Information(BackgroundWidget.Information):
         no_programs = Msg("A saved model holds no programs. Connect some as Data.")
 
-    notes = Setting({}, schema_only=True)
+    notes = saved({})
     #: A digest, since a rule's key may quote a literal or a function's name from students' code.
-    selected_rule = Setting("", schema_only=True)
+    selected_rule = saved("")
     settings_version = 2
 
     @classmethod
@@ -79,45 +80,32 @@ class OWCodeRuleViewer(BackgroundWidget):
 
         self.rules = RuleList()
         self.rules.itemSelectionChanged.connect(self._rule_selected)
-        self.covered_view, self.program_view = self._program_list(), self._program_list()
-        self.tabs = QTabWidget()
-        self.tabs.addTab(split(Qt.Vertical, {self.rules: 440, self.covered_view: 150}), "Rules")
-        self.tabs.addTab(self.program_view, "Programs")
+        self.covered_view = program_view(COLUMNS, self._show_selection)
+        self.program_view = program_view(COLUMNS, self._show_selection)
+        by_rule = split(Qt.Vertical, {self.rules: 440, self.covered_view: 150})
+        self.tabs = tabs_of({"Rules": by_rule, "Programs": self.program_view})
         self.tabs.setTabToolTip(0, "Select a rule, then one of the programs that it covers.")
         self.tabs.setTabToolTip(1, "Select a program to see its diagnosis.")
         self.tabs.currentChanged.connect(self._show_selection)
 
         self.explanation, self.diagnosis, self.code = Explanation(), Explanation(), SideBySide()
-        self.rule_box = gui.vBox(None, margin=0)
-        self.rule_box.layout().addWidget(self.explanation)
-        self.edits = {field: self._add_field(field) for field in FIELDS}
-        diagnosis_box = gui.vBox(None, margin=0)
-        diagnosis_box.layout().addWidget(plain_label("Diagnosis of this program"))
-        diagnosis_box.layout().addWidget(self.diagnosis)
+        fields = QWidget()
+        form = QFormLayout(fields, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        form.setContentsMargins(0, 0, 0, 0)
+        self.edits = {}
+        for field, (label, tooltip) in FIELDS.items():
+            edit = self.edits[field] = QLineEdit(toolTip=tooltip, placeholderText=tooltip)
+            # It is stored at each key, so that saving the workflow in mid-sentence loses nothing.
+            edit.textEdited.connect(self._store_note)
+            edit.editingFinished.connect(self._notes_changed)
+            form.addRow(label, edit)
+        self.rule_box = column_of(self.explanation, fields)
+        diagnosis_box = column_of(plain_label("Diagnosis of this program"), self.diagnosis)
         details = split(Qt.Vertical, {self.rule_box: 210, self.code: 260, diagnosis_box: 130})
         self.content = ContentOrHint(split(Qt.Horizontal, {self.tabs: 460, details: 820}), HINT)
-        self.finding = Finding()
         self.controlArea.layout().addWidget(self.finding)
         self.controlArea.layout().addWidget(self.content, 1)
         self.buttonsArea.layout().insertWidget(0, plain_label(LEGEND), 1)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1300, 640)
-
-    def _program_list(self) -> TableView:
-        view = TableView({"Mistakes": "How many rules for mistakes or missing pieces apply."})
-        return program_list(view, self._show_selection)
-
-    def _add_field(self, field: str) -> QLineEdit:
-        label, tooltip = FIELDS[field]
-        edit = QLineEdit(toolTip=tooltip, placeholderText=tooltip)
-        # Stored at each key, so that saving the workflow in mid-sentence loses nothing.
-        edit.textEdited.connect(self._store_note)
-        edit.editingFinished.connect(self._notes_changed)
-        row = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        row.addRow(label, edit)
-        self.rule_box.layout().addLayout(row)
-        return edit
 
     @Inputs.model
     def set_model(self, model: ABCN2eModel | None) -> None:
@@ -131,7 +119,7 @@ class OWCodeRuleViewer(BackgroundWidget):
         if self.model is None:
             self.clear()
         else:
-            self.run(partial(_review, self.model, self.data, self.notes))
+            self.run(partial(RuleReview, self.model, self.data))
 
     def show_result(self, review: RuleReview | None) -> None:
         self.review = None  # emptying the lists must not show the old selection in new data
@@ -141,24 +129,23 @@ class OWCodeRuleViewer(BackgroundWidget):
         self.review = review
         cards = review.cards if review else []
         self.content.hint.setText("\n".join(review.model.notes) if review else HINT)
-        self.content.show_content(review is not None and bool(cards or len(review.codes)))
+        self.content.show_content(review is not None and bool(cards or review.programs))
         self.finding.setText(review.summary() if review else "")
         self.show_notes(review.notes if review else [])
         self.tabs.setTabEnabled(0, bool(cards))
-        saved = review is not None and self.data is None and review.model.instances is None
-        self.Information.no_programs(shown=saved)
+        is_saved = review is not None and self.data is None and review.model.instances is None
+        self.Information.no_programs(shown=is_saved)
         keys = [digest(card.key) for card in cards]
         self.rules.select(keys.index(self.selected_rule) if self.selected_rule in keys else None)
-        rows = range(len(review.codes)) if review else ()
-        self.program_view.select_rows([next(filter(review.needs_help, rows), 0)] if review else [])
+        self.program_view.select_rows(np.flatnonzero(review.wrong)[:1] if review else [])
         if not cards:
             self._rule_selected()
         self._send_feedback()
 
-    def send_report(self) -> None:
-        if (review := self.review) is None:
-            return
-        self.report_paragraph(escape(" ".join([review.summary(), *review.notes, LEGEND])))
+    def report_result(self) -> None:
+        review = self.review
+        assert review is not None
+        self.report_sentences(LEGEND)
         notes = review.notes_by_rule(self.notes)
         for group in HEADINGS:
             entries = []
@@ -175,14 +162,12 @@ class OWCodeRuleViewer(BackgroundWidget):
     def _rule_selected(self) -> None:
         review, rule, covered = self.review, self.rules.rule(), None
         self.covered = np.arange(0)
-        note: Mapping[str, str] = {}
+        note = {}
         if review is not None and rule is not None:
             self._key = review.cards[rule].key
             self.selected_rule = digest(self._key)
-            self.covered, note = (
-                review.covered(rule),
-                review.notes_by_rule(self.notes).get(rule, {}),
-            )
+            self.covered = review.covered(rule)
+            note = {**review.notes_by_rule(self.notes).get(rule, {})}
             rows = partial(review.data.__getitem__, self.covered)
             covered = LazyValue[Table](rows, length=len(self.covered))
         for field, edit in self.edits.items():
@@ -201,7 +186,8 @@ class OWCodeRuleViewer(BackgroundWidget):
         self.explanation.clear()
         self.diagnosis.clear()
         self.code.show_nothing()
-        if (review := self.review) is None:
+        review = self.review
+        if review is None:
             return
         rule = self.rules.rule() if by_rule else None
         pieces = [] if rule is None else self.explanation.show_rule(review, rule, self.notes)
@@ -211,14 +197,21 @@ class OWCodeRuleViewer(BackgroundWidget):
             rows = self.program_view.selected_rows()
         if rows:
             diagnosed = self.diagnosis.show_diagnosis(review, rows[0], self.notes, pieces)
-            self.code.show_program(review, rows[0], rule, pieces if by_rule else diagnosed)
+            variables = [piece.variable for piece in (pieces if by_rule else diagnosed)]
+            program = review.programs[rows[0]]
+            marks = pattern_ranges(variables, program.code)
+            self.code.program.show_code(program_title(program), program.code, marks)
+            name, code = review.similar_correct(rows[0], rule) or ("", "")
+            title = f"Most similar correct: {name}" if code else NO_CORRECT_PROGRAM
+            self.code.similar.show_code(title, code, pattern_ranges(variables, code))
         elif rule is not None and not len(self.covered):
             self.code.show_nothing("The rule covers none of these programs.")
 
     def _store_note(self) -> None:
         # A new dictionary each time: the one sent with the last Feedback must not change.
         # An empty note stays, or else one that the rule has inherited could not be removed.
-        note = {field: text for field, edit in self.edits.items() if (text := edit.text().strip())}
+        texts = {field: edit.text().strip() for field, edit in self.edits.items()}
+        note = {field: text for field, text in texts.items() if text}
         self.notes = self.notes | {self._key: note}
 
     def _notes_changed(self) -> None:
@@ -228,18 +221,14 @@ class OWCodeRuleViewer(BackgroundWidget):
             self._send_feedback()
 
     def _send_feedback(self) -> None:
-        feedback = None
-        if self.review is not None and (size := len(self.review.codes)):
-            feedback = LazyValue[Table](
-                partial(self.review.feedback_table, self.notes), length=size
-            )
+        review, feedback, kit = self.review, None, None
+        if review is not None:
+            kit = LazyValue[FeedbackKit](partial(review.kit, self.notes))
+        if review is not None and review.programs:
+            diagnose_all = partial(review.feedback_table, self.notes)
+            feedback = LazyValue[Table](diagnose_all, length=len(review.programs))
         self.Outputs.feedback.send(feedback)
-
-
-def _review(model: ABCN2eModel, data: Table | None, notes: dict, progress: Progress) -> RuleReview:
-    review = RuleReview(model, data, progress)
-    review.feedback_table(notes)  # it remembers the slow parts, which spares the window's thread
-    return review
+        self.Outputs.kit.send(kit)
 
 
 if __name__ == "__main__":

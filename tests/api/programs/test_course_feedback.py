@@ -107,8 +107,8 @@ def test_the_nearest_correct_program_is_marked_where_the_mistake_is(course):
     advice = course.advice[0]
     group = next(each for each in advice.groups() if each.key == "assignment as condition")
     for example in group.examples:
-        _, code, (line,) = advice.nearest_correct(*example)
-        assert code.split("\n")[line - 1].strip().startswith("if (")
+        program, (line,) = advice.nearest_correct(*example)
+        assert program.line(line).startswith("if (")
 
 
 def test_no_step_where_the_code_gives_no_chance_of_the_mistake():

@@ -14,7 +14,7 @@ from orangecontrib.edm import (
     read_program_sample,
     to_frame,
 )
-from orangecontrib.edm.api.programs.autograder import feedback_on_files
+from orangecontrib.edm.reports.programs.autograder import feedback_on_files
 from tests.program_tables import program_table
 from tests.student_fixes import fixed_lines, without_verdicts
 

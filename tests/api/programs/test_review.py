@@ -5,10 +5,17 @@ from dataclasses import replace
 import pytest
 from Orange.data import Table
 
-from orangecontrib.edm import ABCN2eLearner, InputError, RuleReview, read_program_sample
-from orangecontrib.edm.api.programs.cards import rule_cards
+from orangecontrib.edm import (
+    ABCN2eLearner,
+    InputError,
+    RuleReview,
+    course_feedback,
+    read_feedback_kit,
+    read_program_sample,
+)
 from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
-from orangecontrib.edm.core.programs.feedback.diagnosis import Reference, RuleShape
+from orangecontrib.edm.api.programs.reference import rule_cards
+from orangecontrib.edm.core.programs.feedback.diagnosis import RuleShape, diagnose
 from tests.program_tables import program_table
 
 WHOLE = "f = int(input())\nprint((f - 32) * 5 / 9)"
@@ -94,15 +101,16 @@ def test_advice_is_the_same_from_a_saved_model(programs, model):
 
 
 def test_every_rule_is_listed_but_only_what_near_programs_agree_on_is_advised():
-    reference = Reference(None, {}, {0: set(), 1: {0, 1, 2, 3}, 2: {0, 9}, 3: {0, 1, 2}})
+    holders = {0: set(), 1: {0, 1, 2, 3}, 2: {0, 9}, 3: {0, 1, 2}}
     rules = {
         0: RuleShape(True, [0, 3], [1, 2]),
         1: RuleShape(True, [3], []),
         2: RuleShape(False, [2], []),
     }
-    found = reference.diagnose(rules, [True, True, False], {0, 3}, [0, 1, 2, 3, 4])
+    covered, has = [True, True, False], [1, 0, 0, 1]
+    found = diagnose(rules, covered, has, [0, 1, 2, 3, 4], holders)
     assert found == ([0, 1], None, [0], [1], [])
-    assert reference.diagnose(rules, [True, True, False], {0, 3}, []) == ([0, 1], None, [], [], [])
+    assert diagnose(rules, covered, has, [], holders) == ([0, 1], None, [], [], [])
 
 
 def test_a_rare_negation_is_an_exception(model):
@@ -123,3 +131,13 @@ def test_a_hint_follows_its_rule_into_another_form(programs, model):
     notes = {f"n-rule: ¬{other_form}": {"hint": "Show it."}, "n-rule: (Gone)": {"hint": "?"}}
     assert review.cards[at].key not in notes
     assert review.notes_by_rule(notes) == {at: {"hint": "Show it."}}
+
+
+def test_a_hint_on_a_rule_reaches_the_page_also_through_a_saved_kit(model, tmp_path):
+    review = RuleReview(model)
+    key = review.cards[rule(review, "no print(?)")].key
+    review.kit({key: {"hint": "Can anyone see it?"}}).save(tmp_path / "kit.json")
+    table = program_table([SILENT, WHOLE], [0, 0], Student=["Ann", "Bo"])
+    course = course_feedback(table, [read_feedback_kit(tmp_path / "kit.json")])
+    pages = course.write_pages(tmp_path / "pages")
+    assert ["Can anyone see it?" in page.read_text("utf-8") for page in pages] == [True, False]

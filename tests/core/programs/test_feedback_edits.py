@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orangecontrib.edm.core.programs.feedback.change import Change
-from orangecontrib.edm.core.programs.feedback.code_edits import explain
-from orangecontrib.edm.core.programs.feedback.edits import align
+from orangecontrib.edm.core.programs.feedback.edits import explain
 from orangecontrib.edm.core.programs.feedback.peers import Peers
+from orangecontrib.edm.core.programs.feedback.program import Program
+from orangecontrib.edm.core.programs.feedback.suspects import align
 from orangecontrib.edm.core.programs.feedback.tokens import anonymised, tokenise
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 
@@ -15,11 +16,11 @@ each_language = pytest.mark.parametrize("language", LANGUAGES)
 
 
 def changes(language, wrong, right):
-    peers = Peers(LANGUAGES[language]).with_programs([(right, n) for n in range(3)], [])
+    peers = Peers(LANGUAGES[language]).with_programs([Program(right, student=n) for n in "abc"], [])
     tokens = peers.tokenise(wrong)
     if not (peers.correct and tokens.forms):
         return []
-    found = align(tokens, peers.programs[0], peers.spell(tokens), peers.spellings[0])
+    found = align(tokens, peers, 0)
     return [Change(tokens, edit, found, peers) for edit in found.edits or found.renames]
 
 
@@ -57,10 +58,10 @@ def test_an_edit_is_told_in_the_students_own_names(language, wrong, right, said,
 
 
 def test_wording_is_not_corrected_where_passing_programs_vary_in_it():
-    passing = [(f'print("{word}:", x)', word) for word in ("Result", "Answer", "Celsius", "Out")]
-    peers = Peers(LANGUAGES["python"]).with_programs([*passing, ("print(x)", "")], [])
+    passing = [Program(f'print("{word}:", x)') for word in ("Result", "Answer", "Celsius", "Out")]
+    peers = Peers(LANGUAGES["python"]).with_programs([*passing, Program("print(x)")], [])
     tokens, bare = peers.tokenise('print("It is", y)'), peers.correct.index("print(v1)")
-    found = align(tokens, peers.programs[bare], peers.spell(tokens), peers.spellings[bare])
+    found = align(tokens, peers, bare)
     assert [explain(Change(tokens, edit, found, peers)) for edit in found.edits] == [None]
 
 
@@ -76,7 +77,7 @@ def test_edits_turn_any_text_into_the_other_and_can_be_told(language, wrong, rig
         forms = [*found[0].tokens.forms]
         for change in reversed(found):
             forms[change.edit.start : change.edit.end] = change.new
-        assert forms == found[0].alignment.correct.forms
+        assert forms == found[0].neighbour.correct.forms
 
 
 @each_language

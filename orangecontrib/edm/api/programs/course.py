@@ -1,17 +1,13 @@
 """Feedback on a class's programs, for one exercise or for a whole course."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
 from Orange.data import Table
 
-from orangecontrib.edm.api.logs.step_log import read_step_log
 from orangecontrib.edm.api.programs import feedback_tables as tables
-from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.kit import FeedbackKit, exercises_of, feedback_kit
-from orangecontrib.edm.api.tables import TableLike, as_table, make_table
+from orangecontrib.edm.api.tables import TableLike, as_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import (
     PathLike,
@@ -20,30 +16,40 @@ from orangecontrib.edm.core.files import (
     note_input,
     replacing_report,
 )
-from orangecontrib.edm.core.programs.feedback import comment_sheet, handouts
-from orangecontrib.edm.core.programs.feedback.advice import Advice
-from orangecontrib.edm.core.programs.feedback.habits import kinds_by_student, summary, tries
-from orangecontrib.edm.core.programs.languages.checks import Kind
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
+from orangecontrib.edm.core.programs.feedback import comment_sheet
+from orangecontrib.edm.core.programs.feedback.advice import ProgramAdvice
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.reports.programs import pages, teacher
 
 MAX_EXERCISES = 200
 
 
 class CourseFeedback:
-    """Made by `course_feedback`. Changes to the names and hints of its `kits` show at once."""
+    """Made by `course_feedback`. Changes to the names and hints of its `kits` show at once.
 
-    def __init__(self, advice: Sequence[Advice], notes: Sequence[str] = ()) -> None:
+    Attributes
+    ----------
+    kits : dict
+        Each exercise's `FeedbackKit`, by the exercise's name.
+    notes : list of str
+        What the user should know.
+
+    Examples
+    --------
+    >>> course = course_feedback(read_program_sample("Average of the Marks (Java)")[:30])
+    >>> course.write_pages("pages")[0].name
+    'Student 001.html'
+    """
+
+    def __init__(self, advice: Sequence[ProgramAdvice], notes: Sequence[str] = ()) -> None:
         self.advice = advice
-        #: What the user should know.
         self.notes = list(notes)
-        #: By exercise.
         self.kits = {each.kit.exercise: FeedbackKit(each.kit) for each in advice}
 
     def summary(self) -> str:
         """What was found, in one sentence."""
-        return summary(self.advice)
+        return teacher.summary(self.advice)
 
     def feedback(self, *, show_fix: bool = False) -> Table:
         """A row for each thing that a student is told."""
@@ -59,14 +65,7 @@ class CourseFeedback:
 
     def student_table(self) -> Table:
         """Students by kinds of mistake: in how many exercises each student made each kind."""
-        made: dict[str, list[Kind]] = defaultdict(list)
-        for advice in self.advice:
-            for student, found in kinds_by_student(advice).items():
-                made[student] += found or ()
-        students = sorted(made, key=str.casefold)
-        kinds = [kind for kind in Kind if any(kind in own for own in made.values())]
-        counts = {k.value: np.array([made[each].count(k) for each in students]) for k in kinds}
-        return make_table("Students", {names.STUDENT: students} | counts)
+        return tables.student_table(self.advice)
 
     def step_table(self) -> Table:
         """A step for each student, exercise and kind of mistake, which is the step's KC.
@@ -74,25 +73,7 @@ class CourseFeedback:
         A step is incorrect if any of the student's programs for the exercise has such a mistake.
         There is none where their code gave no chance to make it, as with no input to read.
         """
-        steps = [
-            (student, kind, advice.kit.exercise, made)
-            for advice in self.advice
-            for student, own in tries(advice).items()
-            for kind, made in own.items()
-        ]
-        seen = {kind for _, kind, _, made in steps if made}
-        rows = [
-            (student, kind.value, f"{exercise}: {kind}", INCORRECT if made else CORRECT)
-            for student, kind, exercise, made in steps
-            if kind in seen
-        ]
-        if not rows:
-            raise InputError("No mistake was found, so there are no steps.")
-        headings = names.STUDENT, "Kind of Mistake", "Item", "Outcome"
-        log = make_table(
-            "Steps", dict(zip(headings, map(list, zip(*rows, strict=True)), strict=True))
-        )
-        return read_step_log(log, *headings[:2], "Outcome", "Item", "", kc_separator="~~")
+        return tables.step_table(self.advice)
 
     def write_pages(
         self,
@@ -106,7 +87,7 @@ class CourseFeedback:
 
         Earlier pages are replaced only with `replace`, as are earlier comments and lectures.
         """
-        return handouts.write_pages(self.advice, path, show_fix, replace, progress)
+        return pages.write_pages(self.advice, path, show_fix, replace, progress)
 
     def write_comments(
         self,
@@ -121,7 +102,7 @@ class CourseFeedback:
         With a `grade_sheet`, such as Moodle's grading worksheet, it is a copy of that sheet with
         the comments added. The students who could not be given a row of it are returned.
         """
-        comments = handouts.comments(self.advice, show_fix)
+        comments = pages.comments(self.advice, show_fix)
         if grade_sheet is not None:
             note_input(grade_sheet)
         with replacing_report(path, replace=replace) as draft:
@@ -131,8 +112,8 @@ class CourseFeedback:
         return []
 
     def write_lecture(self, path: PathLike, *, replace: bool = False) -> None:
-        """A page with each exercise's five most common mistakes, and no names."""
-        handouts.write_lecture(self.advice, path, replace)
+        """A page with each exercise's five most common mistakes, and nothing that tells whose."""
+        teacher.write_lecture(self.advice, path, replace)
 
     def save_kits(self, folder: PathLike) -> list[Path]:
         """A file for each exercise's kit, named after the exercise."""
@@ -155,9 +136,26 @@ def course_feedback(
 
     Parameters
     ----------
-    kits : earlier kits, matched to exercises by name. One kit and one exercise need no name.
-    learn : whether these kits also learn from the programs. They are not changed themselves.
-    known_names : names that the course supplies, which are not to count as undefined.
+    programs : Table or DataFrame
+        One exercise's programs, or a course's.
+    kits : list of FeedbackKit
+        Earlier kits, matched to exercises by name. One kit and one exercise need no name, and a
+        kit with no name goes to the exercises that it suits. Further kits of an exercise, such as
+        `RuleReview.kit`, add their rules and hints to the first.
+    learn : bool
+        Whether these kits also learn from the programs. They are not changed themselves.
+    known_names : str or list of str
+        Names that the course supplies, which are not to count as undefined.
+
+    Returns
+    -------
+    CourseFeedback
+
+    Examples
+    --------
+    >>> course = course_feedback(read_program_sample("A Course of Three Exercises (C)")[::8])
+    >>> list(course.kits)
+    ['1 Count Full Marks', '2 Average of the Marks', '3 Smallest and Largest']
     """
     data, kits = as_table(programs), list(kits)
     exercises = exercises_of(data)
@@ -165,28 +163,35 @@ def course_feedback(
         raise InputError("There are no programs.")
     if len(exercises) > MAX_EXERCISES:
         raise InputError(f"There are over {MAX_EXERCISES} exercises. Select some of them.")
-    earlier = {kit.kit.exercise: kit for kit in kits}
-    if len(kits) == len(exercises) == 1:
-        earlier = dict.fromkeys(exercises, kits[0])
-    advice, notes, done = [], [], 0
-    if unused := [name or "(unnamed)" for name in earlier if name not in exercises]:
-        notes.append(f"No exercise here has the name of these kits: {listed(unused)}.")
+    named = [each.kit.exercise for each in kits if each.kit.exercise]
+    needs_no_name = len(named) <= 1 and len(exercises) == 1
+    unused = [] if needs_no_name else [name for name in named if name not in exercises]
+    notes = [f"No exercise here has the name of these kits: {listed(unused)}."] if unused else []
+
+    advice: list[ProgramAdvice] = []
     for exercise, rows in exercises.items():
         own = data if len(exercises) == 1 else data[rows]
-        step = part_of(progress, done / len(data), (done := done + len(rows)) / len(data))
-        kit = earlier.get(exercise)
-        if kit is not None and not kit.suits(own):
+        done = len(advice) / len(exercises)
+        step = rising(part_of(progress, done, done + 1 / len(exercises)))
+        offered = [each for each in kits if needs_no_name or each.kit.exercise in (exercise, "")]
+        suitable = [each for each in offered if each.suits(own)]
+        if suitable:
+            kit = suitable[0].copy(known_names)
+            for other in suitable[1:]:
+                kit.kit = kit.kit.with_rules(
+                    other.kit.rules, other.kit.hinted_rules, other.kit.notes
+                )
+            kit = kit.with_programs(own, step) if learn else kit
+            kit.kit.exercise = exercise or kit.kit.exercise
+        else:
+            kit = feedback_kit(own, known_names=known_names, progress=step)
+        if len(suitable) < len(offered):
             which = f"of {exercise} " if exercise else ""
             notes.append(f"The kit is not used, as the programs {which}are unlike those it knows.")
-            kit = None
-        if kit is None:
-            kit = feedback_kit(own, known_names=known_names, progress=part_of(step, 0, 0.9))
-        else:
-            kit = kit.copy(known_names)
-            kit = kit.with_programs(own, part_of(step, 0, 0.9)) if learn else kit
-            kit.kit.exercise = exercise or kit.kit.exercise
-        advice.append(kit.advice(own, part_of(step, 0.9 * bool(kit.kit.recent), 1)))
-    if ungraded := [each.kit.exercise for each in advice if not each.kit.knowledge.graded]:
+        advice.append(kit.advice(own, step))
+
+    ungraded = [each.kit.exercise for each in advice if not each.kit.graded]
+    if ungraded:
         where = f" for {listed(ungraded)}" if len(advice) > 1 else ""
         notes.append(
             f"No program{where} is known to be correct, so only faults that show in the code "

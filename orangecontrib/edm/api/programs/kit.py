@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table
@@ -13,32 +13,37 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.learner import ABCN2eLearner
 from orangecontrib.edm.api.programs.reading import ProgramWarning
-from orangecontrib.edm.api.programs.reference import RULE_SAMPLE, mistake_rules
-from orangecontrib.edm.api.programs.submissions import programs_of, submissions_of
+from orangecontrib.edm.api.programs.reference import RULE_SAMPLE, sure_rules
+from orangecontrib.edm.api.programs.submissions import programs_of
 from orangecontrib.edm.api.tables import TableLike, as_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.feedback import kit_file
-from orangecontrib.edm.core.programs.feedback.advice import Advice, Program, advise, kit_groups
-from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
+from orangecontrib.edm.core.programs.feedback.advice import ProgramAdvice, learn, ranked_groups
+from orangecontrib.edm.core.programs.feedback.inspection import KitRule
 from orangecontrib.edm.core.programs.feedback.kit import Kit
-from orangecontrib.edm.core.programs.feedback.knowledge import Knowledge, Submission
-from orangecontrib.edm.core.programs.feedback.likeness import resemblance, signature
-from orangecontrib.edm.core.programs.feedback.notes import leader, overlaid
+from orangecontrib.edm.core.programs.feedback.notes import FIELDS, leader, overlaid
+from orangecontrib.edm.core.programs.feedback.peers import Peers
+from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, Program
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.stored import PlainData, Stored
 
-_LEAST_RESEMBLANCE = 0.75
-
 
 class FeedbackKit(Stored):
-    """Made by `feedback_kit` or `read_feedback_kit`.
+    """What is known of one exercise, made by `feedback_kit` or `read_feedback_kit`.
 
     Each method that takes `programs` takes one exercise's, in the kit's language. A program
     whose verdict is "correct" is told nothing, and one with no verdict only what is surest.
+
+    Examples
+    --------
+    >>> programs = read_program_sample("Average of the Marks (Java)")
+    >>> kit = feedback_kit(programs[:40])
+    >>> kit.annotate("whole division", hint="Try the marks 1 and 2.")
+    >>> "Try the marks 1 and 2." in kit.feedback(programs[40:80]).get_column("Hint")
+    True
     """
 
     stored_kind = "feedback kit"
@@ -62,8 +67,9 @@ class FeedbackKit(Stored):
 
     def suspect_lines(self, programs: TableLike) -> list[list[int]]:
         """For every row, parsed or not, its lines of code (from 1), the likeliest fault first."""
-        codes = [program.code for program in programs_of(self._checked(programs))]
-        return [[*examination.lines] for examination in self.kit.examine(codes)]
+        advice = ProgramAdvice(self.kit, programs_of(self._checked(programs)))
+        advice.examine(each.code for each in advice.programs)
+        return [[*advice.examination(row).lines] for row in range(len(advice.programs))]
 
     def feedback(self, programs: TableLike, *, show_fix: bool = False) -> Table:
         """A row for each thing that a student is told. `show_fix` adds the corrected line."""
@@ -82,8 +88,8 @@ class FeedbackKit(Stored):
             return tables.kit_mistake_table(self.kit)
         return tables.mistake_table([self.advice(programs)])
 
-    def advice(self, programs: TableLike, progress: Progress = no_progress) -> Advice:
-        return advise(self.kit, self._of_one_exercise(programs), progress)
+    def advice(self, programs: TableLike, progress: Progress = no_progress) -> ProgramAdvice:
+        return ProgramAdvice(self.kit, self._of_one_exercise(programs)).examine_all(progress)
 
     def annotate(
         self,
@@ -95,38 +101,39 @@ class FeedbackKit(Stored):
     ) -> None:
         """Name a mistake, give it a hint, or hide it. It is known by its "Key" or its name."""
         given = {"name": name, "hint": hint, "hidden": hidden}
-        kinds: dict[str, Any] = {"name": str, "hint": str, "hidden": bool}
-        fields = {each: kinds[each](value) for each, value in given.items() if value is not None}
-        self._note(self._key(mistake), **fields)
+        note = {field: FIELDS[field](value) for field, value in given.items() if value is not None}
+        self.kit.notes = overlaid(self.kit.notes, {self._key(mistake): note})
 
     def merge(self, mistake: str, *others: str) -> None:
         """From now on, count the `others` as this mistake."""
         first = self._key(mistake)
-        for key in {*map(self._key, others)} - {first}:
-            self._note(key, merged_into=first)
+        merged = {key: {"merged_into": first} for key in {*map(self._key, others)} - {first}}
+        self.kit.notes = overlaid(self.kit.notes, merged)
 
     def with_programs(self, programs: TableLike, progress: Progress = no_progress) -> "FeedbackKit":
         """A kit that has also learned from these programs, and that keeps all names and hints."""
-        fresh = self.kit.unlearned(submissions_of(self._of_one_exercise(programs)))
-        rules = _learn_rules(fresh, self.kit.knowledge, part_of(progress, 0, 0.4))
-        return FeedbackKit(self.kit.with_programs(fresh, rules, part_of(progress, 0.4, 1)))
+        own = self._of_one_exercise(programs)
+        rules = _learn_rules(self.kit, self.kit.unlearned(own), part_of(progress, 0, 0.4))
+        return FeedbackKit(learn(self.kit.with_rules(rules), own, part_of(progress, 0.4, 1)))
 
     def suits(self, programs: TableLike) -> bool:
         """False if the programs are plainly those of another exercise."""
-        return self._suits(programs_of(self._checked(programs)))
+        return self.kit.suits(programs_of(self._checked(programs)))
 
     def copy(self, known_names: Iterable[str] | str = ()) -> "FeedbackKit":
         """A kit whose hints can be changed apart from this one's, and that knows further names."""
-        known = self.kit.knowledge
-        supplied = {*known.known_names, *ASTPatternExtractor(known_names=known_names).known_names}
-        knowledge = replace(known, known_names=tuple(sorted(supplied)), inspected={})
-        return FeedbackKit(replace(self.kit, knowledge=knowledge, recent={}))
+        supplied = {
+            *self.kit.known_names,
+            *ASTPatternExtractor(known_names=known_names).known_names,
+        }
+        return FeedbackKit(replace(self.kit, known_names=tuple(sorted(supplied))))
 
     def _checked(self, programs: TableLike) -> Table:
-        data, mine = as_table(programs), self.kit.knowledge.language
+        data, mine = as_table(programs), self.kit.peers.language
         if len(data) > MAX_PROGRAMS:
             raise InputError(f"There are over {MAX_PROGRAMS:,} programs. Use a sample of them.")
-        if (theirs := names.table_language(data, prefer=mine)) is not mine:
+        theirs = names.table_language(data, prefer=mine)
+        if theirs is not mine:
             raise InputError(
                 f"These programs are in {theirs.title}, but the kit is for {mine.title}. Use this "
                 "exercise's kit, or choose the language in the Program Reader."
@@ -135,30 +142,24 @@ class FeedbackKit(Stored):
 
     def _of_one_exercise(self, programs: TableLike) -> list[Program]:
         data = self._checked(programs)
-        if len(exercises := exercises_of(data)) > 1:
+        exercises, own = exercises_of(data), programs_of(data)
+        if len(exercises) > 1:
             raise InputError(
                 f"These programs are of several exercises: {listed(exercises)}. A kit is for one. "
                 "Read one exercise, or use course_feedback, which makes a kit for each."
             )
-        if not self._suits(own := programs_of(data)):
+        if not self.kit.suits(own):
             message = "These programs are unlike those that the kit knows. Is it their exercise's?"
             warnings.warn(message, ProgramWarning, stacklevel=3)
         return own
 
-    def _suits(self, programs: Sequence[Program]) -> bool:
-        peers = self.kit.knowledge.peers
-        return resemblance(signature(peers), programs, peers) >= _LEAST_RESEMBLANCE
-
     def _key(self, mistake: str) -> str:
-        groups = kit_groups(self.kit)
+        groups = ranked_groups(self.kit, self.kit.mistakes, {})
         named = [each.key for each in groups if mistake in (each.name, *each.members)]
         if not named and mistake not in self.kit.notes:
             known = listed(each.key for each in groups) or "none"
             raise InputError(f"The kit has no mistake '{mistake}'. Its keys are: {known}.")
         return named[0] if named else leader(self.kit.notes, mistake)
-
-    def _note(self, key: str, **fields: Any) -> None:
-        self.kit.notes = overlaid(self.kit.notes, {key: fields})
 
 
 def feedback_kit(
@@ -166,17 +167,39 @@ def feedback_kit(
 ) -> FeedbackKit:
     """Learn what to tell students from one exercise's programs, graded or not.
 
-    Without verdicts, students are told only of the faults that show in their own code.
-    `known_names` are those that the course supplies, which are not to count as undefined.
+    Parameters
+    ----------
+    programs : Table or DataFrame
+        Without verdicts, students are told only of the faults that show in their own code.
+    known_names : str or list of str
+        Names that the course supplies, which are not to count as undefined.
+
+    Returns
+    -------
+    FeedbackKit
+
+    Examples
+    --------
+    >>> kit = feedback_kit(read_program_sample("Average of the Marks (Java)")[:40])
+    >>> "whole division" in kit.mistake_table().get_column("Key")
+    True
     """
     data = as_table(programs)
     if not len(data):
         raise InputError("There are no programs to learn from.")
-    empty = Kit(Knowledge.empty(names.table_language(data)), next(iter(exercises_of(data))))
+    empty = Kit(Peers(names.table_language(data)), next(iter(exercises_of(data))))
     return FeedbackKit(empty).copy(known_names).with_programs(data, progress)
 
 
 def read_feedback_kit(path: PathLike) -> FeedbackKit:
+    """Open a kit that `FeedbackKit.save` or Program Feedback wrote.
+
+    Examples
+    --------
+    >>> feedback_kit(read_program_sample("Average of the Marks (Java)")[:20]).save("kit.json")
+    >>> read_feedback_kit("kit.json")
+    <FeedbackKit for Average of the Marks>
+    """
     return FeedbackKit(kit_file.read_kit(path))
 
 
@@ -186,23 +209,22 @@ def exercises_of(data: Table) -> dict[str, np.ndarray]:
     return {name: np.flatnonzero(labels == name) for name in dict.fromkeys(labels)}
 
 
-def _learn_rules(
-    programs: Sequence[Submission], knowledge: Knowledge, progress: Progress
-) -> list[MistakeRule]:
-    graded = list(dict.fromkeys((code, verdict) for code, verdict, _ in programs if verdict))
+def _learn_rules(kit: Kit, programs: Sequence[Program], progress: Progress) -> list[KitRule]:
+    graded = list({(each.code, each.verdict): each for each in programs if each.verdict}.values())
     graded = graded[:: len(graded) // RULE_SAMPLE + 1]
     code = StringVariable(names.CODE)
-    names.mark_language(code, knowledge.language)
+    names.mark_language(code, kit.peers.language)
+    verdict = DiscreteVariable(names.VERDICT, (INCORRECT, CORRECT))
     data = Table.from_numpy(
-        Domain([], DiscreteVariable(names.VERDICT, (INCORRECT, CORRECT)), [code]),
+        Domain([], verdict, [code, StringVariable(names.STUDENT)]),
         np.empty((len(graded), 0)),
-        np.array([verdict == CORRECT for _, verdict in graded], float),
-        np.array([text for text, _ in graded], object).reshape(-1, 1),
+        np.array([each.verdict == CORRECT for each in graded], float),
+        np.array([(each.code, each.student) for each in graded], object).reshape(-1, 2),
     )
-    extract = ASTPatternExtractor(known_names=knowledge.known_names)
+    extract = ASTPatternExtractor(known_names=kit.known_names)
     try:
         patterns = extract(data, part_of(progress, 0, 0.3))
         model = ABCN2eLearner(weigh_uncovered=False)(patterns, part_of(progress, 0.3, 1))
-    except InputError:  # too few programs, or all of one verdict: the other sources remain
+    except InputError:  # There are too few programs, or all of one verdict. Other evidence remains.
         return []
-    return mistake_rules(model)
+    return sure_rules(model)

@@ -1,31 +1,41 @@
 """A course's feedback together with the names and hints that a workflow keeps."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from contextlib import suppress
 
 from Orange.data import Table
 
 from orangecontrib.edm.api.programs.course import CourseFeedback
-from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.programs.feedback.advice import STATUSES, Advice, Group
-from orangecontrib.edm.core.programs.feedback.likeness import notebook_entry
-from orangecontrib.edm.core.programs.feedback.notes import overlaid, with_note
+from orangecontrib.edm.api.programs.feedback_tables import table_of
+from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.programs.feedback.advice import STATUSES, MistakeGroup, ProgramAdvice
+from orangecontrib.edm.core.programs.feedback.notes import Notes, overlaid
+from orangecontrib.edm.core.programs.feedback.program import digest
+from orangecontrib.edm.reports.programs.pages import FEEDBACK_PAGES, with_quotes
+from orangecontrib.edm.reports.programs.teacher import (
+    Listing,
+    ShownProgram,
+    group_list,
+    shown_program,
+)
 
+__all__ = [
+    "FEEDBACK_PAGES",
+    "ClassOverview",
+    "Listing",
+    "MistakeGroup",
+    "Notebook",
+    "ShownProgram",
+    "group_list",
+    "program_list",
+    "shown_program",
+    "table_of",
+    "with_quotes",
+]
 
-class ProgramList(NamedTuple):
-    """An exercise's programs, those that need the teacher first."""
-
-    rows: list[int]
-    table: Table
-
-
-class Overview(NamedTuple):
-    """All that takes time to work out from the notes. The lists have an item for each exercise."""
-
-    summary: str
-    groups: list[list[Group]]
-    programs: list[ProgramList]
-    tables: dict[str, Table | None]
+#: Notes apply again only to programs that resemble their own this much. It is stricter than what a
+#: kit asks, since a platform gives every week's download the same name.
+_SAME_EXERCISE = 0.9
 
 
 class Notebook:
@@ -33,55 +43,56 @@ class Notebook:
 
     def __init__(self, course: CourseFeedback, name: str, stored: Sequence[dict]) -> None:
         self.course = course
-        self._entries = [notebook_entry(advice, name, stored) for advice in course.advice]
+        self._entries = [_entry(advice, name, stored) for advice in course.advice]
         self._others = [entry for entry in stored if entry not in self._entries]
-        self._kit_notes = [advice.kit.notes for advice in course.advice]
-        for advice, entry in zip(course.advice, self._entries, strict=True):
-            advice.kit.notes = overlaid(advice.kit.notes, entry["notes"])
-            advice.correct_programs()  # it remembers them, so that showing one is quick
+        for exercise, entry in enumerate(self._entries):
+            self.note(exercise, entry["notes"])
 
     def stored(self) -> list[dict]:
         return [entry for entry in (*self._others, *self._entries) if entry["notes"]]
 
-    def note(self, exercise: int, key: str, fields: Mapping[str, Any]) -> None:
-        entry = self._entries[exercise]
-        notes = with_note(entry["notes"], key, **fields)
-        self._entries[exercise] = entry | {"notes": notes}
-        self.course.advice[exercise].kit.notes = overlaid(self._kit_notes[exercise], notes)
-
-    def overview(self, *, show_fix: bool) -> Overview:
-        course, feedback = self.course, self.course.feedback(show_fix=show_fix)
-        return Overview(
-            course.summary(),
-            [each.groups() for each in course.advice],
-            [*map(_program_list, course.advice)],
-            {
-                "feedback": feedback,
-                "mistakes": course.mistake_table(),
-                "programs": course.program_table(),
-                "students": course.student_table(),
-                "steps": course.step_table() if len(feedback) else None,
-            },
-        )
+    def note(self, exercise: int, notes: Notes) -> None:
+        entry, kit = self._entries[exercise], self.course.advice[exercise].kit
+        self._entries[exercise] = entry | {"notes": overlaid(entry["notes"], notes)}
+        kit.notes = overlaid(kit.notes, notes)
 
 
-def program_labels(advice: Advice, rows: Sequence[int]) -> dict[str, list[str]]:
-    """Columns that say whose programs these are."""
-    programs = [advice.programs[row] for row in rows]
-    students = {"Student": [each.student for each in programs]}
-    named = students if any(each.student for each in programs) else {}
-    return named | {"Program": [each.name for each in programs]}
+class ClassOverview:
+    """All that takes time to work out from the notes. The lists have an item for each exercise."""
+
+    def __init__(self, notebook: Notebook, show_fix: bool) -> None:
+        self.notebook, course = notebook, notebook.course
+        self.summary = course.summary()
+        self.groups = [advice.groups() for advice in course.advice]
+        self.rows = [*map(_by_need, course.advice)]
+        self.feedback = course.feedback(show_fix=show_fix)
+        self.mistakes, self.programs = course.mistake_table(), course.program_table()
+        self.students, self.steps = course.student_table(), None
+        with suppress(InputError):  # There are no steps where no mistake was found.
+            self.steps = course.step_table()
 
 
-def _program_list(advice: Advice) -> ProgramList:
-    statuses, latest = (
-        [*map(advice.status, range(len(advice.programs)))],
-        {*advice.latest().values()},
-    )
-    rows = sorted(
-        range(len(statuses)), key=lambda r: (r not in latest, STATUSES.index(statuses[r]))
-    )
-    shown = [statuses[row] + " (earlier try)" * (row not in latest) for row in rows]
-    return ProgramList(
-        rows, make_table("Programs", {"Status": shown} | program_labels(advice, rows))
-    )
+def program_list(advice: ProgramAdvice, rows: Sequence[int]) -> Table:
+    """Whose these programs are, and how each stands."""
+    latest, cells = {*advice.latest().values()}, []
+    for row in rows:
+        status = advice.status(row) + ("" if row in latest else " (earlier try)")
+        cells.append((advice.programs[row].author, status, advice.programs[row].name))
+    return table_of("Programs", ("Student", "Status", "Program"), cells)
+
+
+def _by_need(advice: ProgramAdvice) -> list[int]:
+    """The rows of an exercise's programs, those that need the teacher first."""
+    latest = {*advice.latest().values()}
+    rows = range(len(advice.programs))
+    return sorted(rows, key=lambda row: (row not in latest, STATUSES.index(advice.status(row))))
+
+
+def _entry(advice: ProgramAdvice, name: str, stored: Sequence[dict]) -> dict:
+    """The entry of a workflow's notes that was made for this exercise, or else a new one."""
+    kit, exercise = advice.kit, digest(advice.kit.exercise or name)
+    for entry in stored:
+        is_named_so = entry["exercise"] == exercise
+        if is_named_so and kit.resemblance(entry["signature"], advice.programs) >= _SAME_EXERCISE:
+            return entry
+    return {"exercise": exercise, "signature": kit.signature(), "notes": {}}

@@ -8,8 +8,7 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.tables import text_column
-from orangecontrib.edm.core.programs.feedback.advice import Program, tidied_code
-from orangecontrib.edm.core.programs.feedback.knowledge import Submission
+from orangecontrib.edm.core.programs.feedback.program import Program, tidied_code
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS, verdict_word
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
@@ -32,12 +31,7 @@ def programs_of(data: Table, code: str | None = None) -> list[Program]:
         for row, (title, student) in enumerate(zip(titles, students, strict=True), 1)
     ]
     files = map(_files, names.texts(data, names.FILES))
-    return list(map(Program, unique, students, verdicts, codes, attempts.tolist(), files))
-
-
-def submissions_of(programs: list[Program]) -> list[Submission]:
-    """Where no student is named, copies of one program count as one student's."""
-    return [(each.code, each.verdict, each.student or (each.code,)) for each in programs]
+    return list(map(Program, codes, verdicts, students, unique, attempts.tolist(), files))
 
 
 def _files(cell: str) -> tuple[tuple[int, str], ...]:

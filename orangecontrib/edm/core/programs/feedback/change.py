@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection
-from functools import cached_property
 
-from orangecontrib.edm.core.programs.feedback.edits import Alignment, Edit
 from orangecontrib.edm.core.programs.feedback.peers import Peers
+from orangecontrib.edm.core.programs.feedback.program import shortened
+from orangecontrib.edm.core.programs.feedback.suspects import Neighbour, TokenEdit
 from orangecontrib.edm.core.programs.feedback.tokens import (
     DEDENT,
     END,
@@ -16,65 +16,65 @@ from orangecontrib.edm.core.programs.feedback.tokens import (
 )
 from orangecontrib.edm.core.programs.languages.language import word_set
 
-LONGEST_QUOTE = 60
-REMOVE = "(remove this line)"
+#: The tokens at which each stretch of code ends, from the widest stretch to the narrowest.
+CLAUSE = {END, DEDENT, ":"}
+EXPRESSION = CLAUSE | word_set(
+    ", ? && || = += -= *= /= %= and elif else for if in not or return while"
+)
+TERM = EXPRESSION | word_set("< <= > >= == !=")
+OPERAND = TERM | word_set("+ - * / // % **")
 
-_REACH = 25  # tokens
-_CLAUSE_BOUNDS = {END, DEDENT, ":"}
-_BOUNDS = {
-    *_CLAUSE_BOUNDS,
-    *word_set(", ? && || = += -= *= /= %= and elif else for if in not or return while"),
-}
-_TERM_BOUNDS = _BOUNDS | word_set("< <= > >= == !=")
-_OPERAND_BOUNDS = _TERM_BOUNDS | word_set("+ - * / // % **")
+_LONGEST_QUOTE = 60
+#: Another difference within this many tokens, some two lines, may make up for a change.
+_REACH = 25
 
 
 def quoted(code: str) -> str:
     """Code as it stands in a sentence."""
     code = " ".join(part.strip() for part in code.strip().split("\n"))
-    return f"`{code if len(code) <= LONGEST_QUOTE else code[: LONGEST_QUOTE - 1] + '…'}`"
+    return f"`{shortened(code, _LONGEST_QUOTE)}`"
 
 
 class Change:
-    def __init__(self, tokens: Tokens, edit: Edit, alignment: Alignment, peers: Peers) -> None:
-        self.tokens, self.edit, self.alignment = tokens, edit, alignment
-        self.dialect, self.share = peers.dialect, peers.share
+    def __init__(self, tokens: Tokens, edit: TokenEdit, neighbour: Neighbour, peers: Peers) -> None:
+        self.tokens, self.edit, self.neighbour = tokens, edit, neighbour
+        self.language, self.share = peers.language, peers.share
         self.old = tokens.forms[edit.start : edit.end]
-        self.new = alignment.correct.forms[edit.first : edit.last]
-        old, new = Counter(self.old), Counter(self.new)
-        self.removed, self.added = [*(old - new).elements()], [*(new - old).elements()]
+        self.new = neighbour.correct.forms[edit.first : edit.last]
+        self.removed = [*(Counter(self.old) - Counter(self.new)).elements()]
+        self.added = [*(Counter(self.new) - Counter(self.old)).elements()]
         #: The token at which the change is, or that an insertion follows.
         self.place = edit.start if self.old else max(edit.start - 1, 0)
+        #: The token at which the change is, or that follows an insertion.
+        self.following = min(edit.start, len(tokens.forms) - 1)
 
     @property
     def line(self) -> int:
         """Code that is added at the start of a statement belongs to that statement's line."""
-        start, forms = self.edit.start, self.tokens.forms
-        ahead = not self.old and forms[self.place] in (END, DEDENT) and self.new[-1] != END
+        after_statement = self.tokens.forms[self.place] in (END, DEDENT)
+        is_ahead = not self.old and after_statement and self.new[-1] != END
         adds_header = self.new[-2:] == [":", END]
-        return int(
-            self.tokens.lines[min(start, len(forms) - 1) if ahead or adds_header else self.place]
-        )
+        return int(self.tokens.lines[self.following if is_ahead or adds_header else self.place])
 
     @property
     def clutter(self) -> int:
-        """How many tokens near the change differ too. They may make up for it."""
+        """How many tokens near the change differ too."""
         start, end = self.edit.start - _REACH, self.edit.end + _REACH
-        # A bracket that the edit opens or closes has a partner, which belongs to the same change.
-        return -int(self.added.count("(") != self.added.count(")")) + sum(
+        differing = sum(
             max(other.end - other.start, other.last - other.first)
-            for other in self.alignment.edits + self.alignment.renames
+            for other in self.neighbour.edits + self.neighbour.renames
             if other != self.edit and other.end >= start and other.start <= end
         )
+        # A bracket that the edit opens or closes has a partner, which belongs to the same change.
+        return differing - (self.added.count("(") != self.added.count(")"))
 
-    def swaps(self, olds: Collection[str], news: Collection[str]) -> bool:
-        """Whether one token, which is among `olds`, gives way to one of `news`."""
-        single = len(self.old) == len(self.new) == 1
-        return single and self.old[0] in olds and self.new[0] in news
+    def swaps(self, forms: Collection[str]) -> bool:
+        """Whether one of these tokens gives way to one of them."""
+        return len(self.old) == len(self.new) == 1 and self.old[0] in forms and self.new[0] in forms
 
     def surplus(self, *forms: str) -> int:
         """How many more of these tokens the program has in all than the correct one."""
-        theirs = self.alignment.correct.forms
+        theirs = self.neighbour.correct.forms
         return sum(self.tokens.forms.count(form) - theirs.count(form) for form in forms)
 
     def find(self, forms: Collection[str]) -> int:
@@ -85,51 +85,33 @@ class Change:
     def call_around(self, place: int) -> str:
         """What stands before the innermost open bracket: a function, or a word such as `for`."""
         depth, forms = 0, self.tokens.forms
-        for before in range(place, max(place - 200, 0), -1):
+        for before in range(place, 0, -1):
             depth += (forms[before] == ")") - (forms[before] == "(")
             if depth < 0:
                 return forms[before - 1]
         return ""
 
     def own(self, place: int) -> str:
-        return quoted(self.tokens.text(place, place + 1))
+        """One token, quoted as the student wrote it."""
+        return quoted(self.tokens.text(place, place))
 
-    @cached_property
-    def expression(self) -> str:
-        """The student's expression around the change."""
-        start, end = self.place, max(self.edit.end, self.place + 1)
-        opening = self.tokens.forms[start] in ("(", "[", *_BOUNDS)
-        if not self.old and opening and end < len(self.tokens.forms):
-            start, end = end, end + 1
-        return quoted(self.tokens.text(self._edge(start, -1), self._edge(end - 1, 1) + 1))
-
-    @property
-    def clause(self) -> str:
-        """More than the `expression`: the statement, or a part of a loop's header."""
-        start, end = (self._edge(self.place, step, _CLAUSE_BOUNDS) for step in (-1, 1))
-        return quoted(self.tokens.text(start, end + 1))
-
-    @property
-    def term(self) -> str:
-        """Less than the `expression`: the side of a comparison on which the change is."""
-        last = max(self.edit.end - 1, self.place)
-        start, end = self._edge(self.place, -1, _TERM_BOUNDS), self._edge(last, 1, _TERM_BOUNDS)
-        return quoted(self.tokens.text(start, end + 1))
-
-    @property
-    def operand(self) -> str:
-        """The name, call or element that follows an insertion."""
-        start = min(self.edit.start, len(self.tokens.forms) - 1)
-        return quoted(self.tokens.text(start, self._edge(start, 1, _OPERAND_BOUNDS) + 1))
+    def around(self, bounds: Collection[str] = EXPRESSION) -> str:
+        """The student's code around the change, quoted up to the nearest of these tokens."""
+        first, last = self.place, max(self.edit.end - 1, self.place)
+        if not self.old and self.tokens.forms[first] in ("(", "[", *bounds):
+            first = last = self.following
+        return quoted(self.tokens.text(self._edge(first, -1, bounds), self._edge(last, 1, bounds)))
 
     def string(self, place: int) -> str:
-        """The student's string in which a token stands."""
-        forms, start, end = self.tokens.forms, place, place + 1
-        while forms[start] != QUOTE and forms[start].startswith(QUOTE):
-            start -= 1
-        while end < len(forms) - 1 and forms[end] != QUOTE and forms[end].startswith(QUOTE):
-            end += 1
-        return quoted(self.tokens.text(start, min(end + 1, len(forms))))
+        """The student's string in which a token stands, quoted."""
+        forms = self.tokens.forms
+        first = place - 1 if is_in_string(forms[place - 1]) else place
+        last = place + 1 if any(map(is_in_string, forms[place + 1 : place + 2])) else place
+        while is_in_string(forms[first]):
+            first -= 1
+        while is_in_string(forms[last]):
+            last += 1
+        return quoted(self.tokens.text(first, last))
 
     def fixed_line(self) -> str:
         """The student's line as the correct program would have it, in the student's own names.
@@ -140,38 +122,43 @@ class Change:
         unpaired = any(changed.count(one) != changed.count(other) for one, other in ("()", "[]"))
         if unpaired or DEDENT in changed or END in self.added or self.new[:1] == ["if"]:
             return ""
-        tokens, correct, (start, end, first, last) = self.tokens, self.alignment.correct, self.edit
-        pieces = []
-        for place in range(first, last):
-            if place > first:
-                pieces.append(" " * (correct.starts[place] > correct.ends[place - 1]))
-            if own := self.alignment.variables.get(correct.variables[place]):
-                pieces.append(tokens.text(at := tokens.variables.index(own), at + 1))
-            elif correct.variables[place] or correct.forms[place] in (WORDS, NUMBER):
-                pieces.append("…")
-            else:
-                pieces.append(correct.text(place, place + 1))
+        tokens, (start, end, first, last) = self.tokens, self.edit
+        new = "".join(map(self._in_own_names, range(first, last)))
         if self.old:
             left, right = tokens.starts[start], tokens.ends[end - 1]
+            new = new.lstrip()
         else:
             left = right = tokens.ends[self.place] if start else tokens.starts[0]
-            pieces.insert(0, " " * (correct.starts[first] > correct.ends[first - 1]))
-        if not self.new and start:
-            left = (
-                tokens.ends[start - 1] if tokens.lines[start - 1] == tokens.lines[start] else left
-            )
         before = tokens.code[:left].rpartition("\n")[2]
-        line = before + "".join(pieces) + tokens.code[right:].partition("\n")[0]
-        return line.strip() or REMOVE
+        after = tokens.code[right:].partition("\n")[0]
+        line = before + new + after if new else before.rstrip() + after
+        return line.strip() or "(remove this line)"
 
-    def _edge(self, place: int, step: int, bounds: Collection[str] = _BOUNDS) -> int:
+    def _in_own_names(self, place: int) -> str:
+        """A token of the correct program with the space before it, but no text of its author."""
+        correct = self.neighbour.correct
+        space = " " if correct.starts[place] > correct.ends[place - 1] else ""
+        variable = correct.variables[place]
+        if variable in self.neighbour.variables:
+            use = self.tokens.variables.index(self.neighbour.variables[variable])
+            return space + self.tokens.text(use, use)
+        is_theirs = variable or correct.forms[place] in (WORDS, NUMBER)
+        return space + ("…" if is_theirs else correct.text(place, place))
+
+    def _edge(self, place: int, step: int, bounds: Collection[str]) -> int:
         """The furthest token in one direction that belongs to the same expression and line."""
         forms, lines = self.tokens.forms, self.tokens.lines
         deeper, shallower = ("([", ")]") if step > 0 else (")]", "([")
         depth = int(forms[place] in deeper)
-        while 0 <= (following := place + step) < len(forms) and lines[following] == lines[place]:
-            depth += (forms[following] in deeper) - (forms[following] in shallower)
-            if depth < 0 or (depth == 0 and forms[following] in bounds):
+        while 0 <= place + step < len(forms) and lines[place + step] == lines[place]:
+            form = forms[place + step]
+            depth += (form in deeper) - (form in shallower)
+            if depth < 0 or (depth == 0 and form in bounds):
                 break
-            place = following
+            place += step
         return place
+
+
+def is_in_string(form: str) -> bool:
+    """Whether a token is a piece of a string, and not one of its quotes."""
+    return form.startswith(QUOTE) and form != QUOTE

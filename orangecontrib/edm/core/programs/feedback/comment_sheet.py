@@ -38,7 +38,8 @@ def write_into(comments: Mapping[str, str], grade_sheet: PathLike, path: PathLik
     # Of two students with one name, neither must be sent the other's code.
     placed = {name for name, rows in Counter(names).items() if rows == 1 and name in comments}
     texts = [comments[name] if name in placed else "" for name in names]
-    if (column := sheet.find(MOODLE_COMMENTS)) is None:
+    column = sheet.find(MOODLE_COMMENTS)
+    if column is None:
         headings.append("Comment")
         columns.append([text[:_LONGEST_CELL] for text in texts])
     else:

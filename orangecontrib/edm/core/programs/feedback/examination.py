@@ -1,204 +1,245 @@
 """Rank a program's suspect lines, and decide what is sure enough to tell."""
 
-from collections.abc import Iterator
-from functools import cache, partial
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from math import log1p
 from typing import NamedTuple
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.feedback.change import quoted
-from orangecontrib.edm.core.programs.feedback.digests import digest
-from orangecontrib.edm.core.programs.feedback.inspection import Fault, Inspection, MistakeRule
-from orangecontrib.edm.core.programs.feedback.knowledge import Knowledge
-from orangecontrib.edm.core.programs.feedback.repairs import ABSOLUTE, Repair, best_repair
-from orangecontrib.edm.core.programs.feedback.suspects import Comparison, compare
-from orangecontrib.edm.core.programs.feedback.tokens import Tokens
+from orangecontrib.edm.core.programs.feedback.change import Change, quoted
+from orangecontrib.edm.core.programs.feedback.edits import explain
+from orangecontrib.edm.core.programs.feedback.inspection import Fault, Inspection, KitRule
+from orangecontrib.edm.core.programs.feedback.kit import Kit
+from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, digest
+from orangecontrib.edm.core.programs.feedback.suspects import Suspects, find_suspects
 from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
-from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
+from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.words import counted
 
 MOST_TOLD = 3
+#: The share of the nearest correct programs that must agree before a pattern is advised.
+AGREEMENT = 0.8
 
 _LINES_TRIED = 5
-#: What a line gains by holding a pattern of a rule that applies.
-_RULE_BONUS = 1.0
-#: The least `_sureness` at which an edit is told of a program that is known to be wrong, and the
-#: least `_wrongness` at which it is also told of a program without a verdict.
-_SURE, _SURELY_WRONG = 1.4, 5.0
-#: What a program prints is the same whatever its approach, so such edits are seldom chance.
-_KIND_BONUS = {Kind.FORMAT: 0.8, Kind.OUTPUT: 0.8, Kind.INPUT: 0.4, Kind.TYPES: 0.4}
-#: The sureness of faults, on the same scale, which decides the order in which things are told.
-_CERTAIN, _CONFIRMED, _PLAUSIBLE = 9.0, 2.5, 0.0
+#: Mistakes of these kinds are wrong whatever stands around them. Others may be made up for nearby,
+#: as a loop that starts one later and also ends one later.
+_ABSOLUTE = (Kind.FORMAT, Kind.OUTPUT, Kind.INPUT, Kind.TYPES)
+#: This many other tokens that differ close to an edit cancel one whole reason to believe in it.
+_CLUTTER = 5
+#: The least sureness at which an edit is told.
+_SURE = 0.5
+#: The least score of its line at which an edit is told of a program that has no verdict.
+_SURELY_WRONG = 10
+#: With fewer passing students, they may all have chosen one name for a function by chance.
+_FEWEST_NAMING = 5
 
 
-class Finding(NamedTuple):
+class Remark(NamedTuple):
+    """Something that was found in a program."""
+
+    #: From 1, or 0 for what concerns the whole program.
     line: int
     explanation: Explanation
-    evidence: str
-    sureness: float
+    evidence: str = ""
     #: Whether it is sure enough to tell of a program that has no verdict.
-    unaided: bool
-    #: The line as a correct program has it, if that is known. That program's place among the
-    #: peers, and its token at the place of the mistake.
+    unaided: bool = True
+    #: The line as a correct program has it, if that is known.
     fix: str = ""
+    #: That program's place among the peers, and its token at the place of the mistake.
     source: tuple[int, int] | None = None
     #: Further lines with the same mistake.
     also: tuple[int, ...] = ()
 
+    @property
+    def lines(self) -> list[int]:
+        return [self.line, *self.also] if self.line else []
+
 
 class Examination(NamedTuple):
     #: Every line that has code, the most suspect first.
-    lines: list[int]
+    lines: Sequence[int] = ()
     #: What to tell if the program is known to be wrong, the surest first.
-    findings: list[Finding]
+    remarks: Sequence[Remark] = ()
+    #: The rules for mistakes that cover it, and the approaches that it misses.
+    rules: Sequence[Remark] = ()
     #: The places of the nearest correct programs among the peers.
-    nearest: list[int]
+    nearest: Sequence[int] = ()
     #: Whether a teacher should look at it even if nothing is told: a rule says that it is wrong,
     #: or it is empty or too large to examine.
-    doubtful: bool
+    doubtful: bool = True
 
-    def told(self, verdict: str) -> list[Finding]:
+    def found(self, verdict: str) -> list[Remark]:
         """A program that passed its tests is never told that it is wrong."""
         if verdict == CORRECT:
             return []
-        return [each for each in self.findings if each.unaided or verdict == INCORRECT][:MOST_TOLD]
+        told = [each for each in self.remarks if each.unaided or verdict == INCORRECT]
+        rules = [each for each in self.rules if each.unaided or verdict == INCORRECT]
+        return told[:MOST_TOLD] + rules
 
 
-def examine(code: str, inspection: Inspection, knowledge: Knowledge) -> Examination:
-    tokens = knowledge.peers.tokenise(code)
-    comparison = compare(tokens, knowledge.peers, itself=knowledge.graded)
-    marked = set().union(*(lines for _, lines in inspection.rules))
-    scores = comparison.scores + [_RULE_BONUS * (line in marked) for line in comparison.lines]
-    order = np.argsort(-scores, kind="stable")
-    ranked = dict(zip(comparison.lines[order].tolist(), scores[order].tolist(), strict=True))
-    if not ranked:
-        return Examination([], [], [], True)
+class _Repair(NamedTuple):
+    """An edit of one line that some of the nearest correct programs make."""
 
-    faults = sorted([*inspection.faults, *_misnamed(inspection, knowledge)], key=lambda f: f.line)
-    found = [*filter(None, (_believed(fault, inspection, knowledge) for fault in faults))]
-    if knowledge.graded and comparison.neighbours:
-        place, alignment, *_ = comparison.neighbours[0]
-        firsts = np.searchsorted(tokens.lines, [each.line for each in found]).tolist()
-        found = [
-            each._replace(source=(place, alignment.counterpart(first)))
-            for each, first in zip(found, firsts, strict=True)
-        ]
-    if knowledge.graded and not inspection.too_large:
-        # A certain fault is reason enough for a program to fail, so anything more must be surer.
-        least = _SURE + 1.5 * any(each.sureness == _CERTAIN for each in found)
-        edits = _from_class(tokens, comparison, ranked, inspection, knowledge)
-        found += [each for each in edits if each.sureness >= least]
-    findings = _one_of_each(sorted(found, key=lambda each: -each.sureness))
-    first = [each.line for each in findings if each.sureness > _PLAUSIBLE]
-    nearest = [each.place for each in comparison.neighbours] if knowledge.graded else []
-    doubtful = bool(inspection.rules) or inspection.too_large
-    return Examination([*dict.fromkeys([*first, *ranked])], findings, nearest, doubtful)
+    explanation: Explanation
+    change: Change
+    voters: int
+    #: The reasons to believe in it, each from 0 to 1, less what else differs close by.
+    support: float
 
 
-def _believed(fault: Fault, inspection: Inspection, knowledge: Knowledge) -> Finding | None:
-    """A fault is told unless the class shows that it does no harm on this exercise."""
-    passing, failing = knowledge.faults.get(fault.subject, (0, 0))
+def examine(
+    kit: Kit, inspections: Mapping[str, Inspection], progress: Progress = no_progress
+) -> dict[str, Examination]:
+    """Examine the programs that `Kit.inspect` has inspected. Both are by code."""
+    found = {}
+    for done, (code, inspection) in enumerate(inspections.items()):
+        progress(done / len(inspections))
+        suspects = find_suspects(kit.peers.tokenise(code), kit.peers, graded=kit.graded)
+        found[code] = _examine(kit, inspection, suspects) if suspects.scores else Examination()
+    return found
+
+
+def _examine(kit: Kit, inspection: Inspection, suspects: Suspects) -> Examination:
+    neighbours = suspects.neighbours if kit.graded else []
+    nearest = [each.place for each in neighbours]
+    is_flagged = any(rule in kit.rules for rule in inspection.rules)
+
+    sure, guesses = [], []
+    for fault in sorted([*inspection.faults, *_misnamed(kit, inspection)]):
+        passing, failing = kit.faults.get(fault.subject, (0, 0))
+        remark = Remark(fault.line, fault.explanation, _evidence_of_fault(passing, failing))
+        if neighbours:
+            token = neighbours[0].counterpart(
+                int(np.searchsorted(suspects.tokens.lines, fault.line))
+            )
+            remark = remark._replace(source=(nearest[0], token))
+        if _is_believed(fault, passing, failing):
+            sure.append(remark)
+        elif not fault.certain and (failing >= 3 * passing + 2 or not kit.graded):
+            guesses.append(remark._replace(unaided=is_flagged))
+
+    # At distance 0 the very same program has passed, apart from what tokens do not show.
+    if neighbours and neighbours[0].distance and not inspection.too_large:
+        # A fault is reason enough for a program to fail, so anything more needs one more reason.
+        sure += _edits(kit, suspects, least=_SURE + bool(sure), is_flagged=is_flagged)
+    remarks = _one_of_each(sure)
+    lines = [*dict.fromkeys([*(each.line for each in remarks), *suspects.scores])]
+    remarks = remarks or _one_of_each(guesses)[:1]
+    rules = [*_rules(kit, inspection, nearest)]
+    return Examination(lines, remarks, rules, nearest, is_flagged or inspection.too_large)
+
+
+def _is_believed(fault: Fault, passing: int, failing: int) -> bool:
+    """Whether a fault is told, given how many students passed with it and how many failed.
+
+    A certain fault is, unless about one in five passed, as with a name that the course supplies.
+    Code that may be harmless is a fault only if two students failed with it, and nine in ten.
+    """
+    return failing + 3 >= 4 * passing if fault.certain else failing >= 9 * passing + 2
+
+
+def _evidence_of_fault(passing: int, failing: int) -> str:
     evidence = "Seen in the code itself."
     if passing + failing:
         students = counted(failing, "student")
         evidence += f" {students} had it in a program that failed, {passing:,} in one that passed."
-    if fault.certain:
-        sureness = _CERTAIN if failing + 3 >= 4 * passing else None
-    elif failing >= 9 * passing + 2:
-        sureness = _CONFIRMED
-    else:
-        sureness = _PLAUSIBLE if failing >= 3 * passing + 2 or not knowledge.graded else None
-    if sureness is None:
-        return None
-    unaided = sureness > _PLAUSIBLE or bool(inspection.rules)
-    return Finding(fault.line, fault.explanation, evidence, sureness, unaided)
-
-
-def _misnamed(inspection: Inspection, knowledge: Knowledge) -> Iterator[Fault]:
-    """A function that nothing calls, in a program that lacks one which the tests must call."""
-    own = {digest(name) for name, _, _ in inspection.functions}
-    if knowledge.peers.passing >= 5 and not own.issuperset(knowledge.functions):
-        for name, line, called in inspection.functions:
-            if not called and digest(name) not in knowledge.functions and name != "main":
-                sentence = f"The tests call no function named {quoted(name)}: check its name."
-                title = "A function with another name than the tests call"
-                explanation = Explanation("misnamed function", Kind.NAMES, title, sentence)
-                yield Fault(line, explanation, True, explanation.key)
-
-
-def _from_class(
-    tokens: Tokens,
-    comparison: Comparison,
-    ranked: dict[int, float],
-    inspection: Inspection,
-    knowledge: Knowledge,
-) -> Iterator[Finding]:
-    if not comparison.neighbours or not comparison.neighbours[0].distance:
-        return  # the very same program has passed, apart from what tokens do not show
-    tried, distance = list(ranked)[:_LINES_TRIED], comparison.neighbours[0].distance
-    repair_of = cache(partial(best_repair, tokens, comparison, knowledge.peers))
-    odds = {line: np.exp(score - ranked[tried[0]]) for line, score in ranked.items()}
-    for line in filter(odds.__contains__, tried):
-        rules = [rule for rule, lines in inspection.rules if line in lines]
-        repair, score = repair_of(line), ranked[line]
-        # Lines are told in order, so one that cannot be told is the end, even if the next could.
-        if repair is None or _sureness(repair, score, 1, distance) + bool(rules) < _SURE:
-            return
-        key = repair.explanation.key
-        same = [at for at in tried if (other := repair_of(at)) and other.explanation.key == key]
-        total = sum(odds.values())
-        share = sum(odds.pop(each) for each in same) / total
-        if (sureness := _sureness(repair, score, share, distance) + bool(rules)) < _SURE:
-            return
-        yield Finding(
-            line,
-            repair.explanation,
-            _evidence(repair, len(comparison.neighbours), rules),
-            sureness,
-            _wrongness(repair, score, bool(inspection.rules)) >= _SURELY_WRONG,
-            repair.change.fixed_line(),
-            (repair.correct, repair.change.edit.first),
-            tuple(sorted(at for at in same if at != line and ranked[at] > score - 1)),
-        )
-
-
-def _evidence(repair: Repair, neighbours: int, rules: list[MistakeRule]) -> str:
-    programs, verb = counted(neighbours, "passing program"), "differ" + "s" * (repair.voters == 1)
-    evidence = f"{repair.voters} of the {programs} most like this one {verb} in just this way."
-    for _, _, incorrect, correct in rules[:1]:
-        evidence += (
-            f" {incorrect:,} of {incorrect + correct:,} programs with code like this failed."
-        )
     return evidence
 
 
-def _sureness(repair: Repair, score: float, share: float, distance: float) -> float:
-    """Roughly the log odds that the edit is one that the student will make.
-
-    `share` is the line's part of the suspicion that is left, and `distance` that of the nearest
-    correct program, so that a class with few programs, or unlike ones, makes for little sureness.
-    """
-    support = 0.5 * repair.agreement + 0.25 * repair.voters + 0.5 * repair.blame
-    support += _KIND_BONUS.get(repair.explanation.kind, 0)
-    doubt = 0.4 * np.log1p(distance) + 0.2 * min(repair.clutter, 20)
-    return float(0.15 * score + 1.4 * share + support - doubt - 0.5)
-
-
-def _wrongness(repair: Repair, score: float, flagged: bool) -> float:
-    """Correct programs differ from one another too; this is how far one goes beyond that."""
-    absolute = repair.explanation.kind in ABSOLUTE
-    return 0.5 * score + repair.agreement + 0.5 * repair.blame + 2 * flagged + absolute
+def _misnamed(kit: Kit, inspection: Inspection) -> Iterator[Fault]:
+    """A function that nothing calls, in a program that lacks one which the tests must call."""
+    own = {digest(function.name) for function in inspection.functions}
+    if kit.peers.passing >= _FEWEST_NAMING and not own.issuperset(kit.functions):
+        for name, lines, is_called in inspection.functions:
+            if not is_called and digest(name) not in kit.functions:
+                sentence = f"The tests call no function named {quoted(name)}: check its name."
+                title = "A function with another name than the tests call"
+                explanation = Explanation("misnamed function", Kind.NAMES, title, sentence)
+                yield Fault(lines.start, explanation, True, explanation.key)
 
 
-def _one_of_each(findings: list[Finding]) -> list[Finding]:
-    """Each mistake once and each line once. A mere guess is told only if nothing else is."""
-    kept: dict[str, Finding] = {}
-    for finding in findings:
-        if first := kept.get(finding.explanation.key):
-            if finding.explanation == first.explanation and finding.line != first.line:
-                kept[finding.explanation.key] = first._replace(also=(*first.also, finding.line))
-        elif all(finding.line != other.line for other in kept.values()) and (
-            finding.sureness > _PLAUSIBLE or not kept
-        ):
-            kept[finding.explanation.key] = finding
+def _rules(kit: Kit, inspection: Inspection, nearest: list[int]) -> Iterator[Remark]:
+    """The rules for mistakes that cover a program, and the approaches that it misses."""
+
+    def remark(rule: KitRule) -> Remark:
+        covered = rule.incorrect + rule.correct
+        evidence = f"{rule.incorrect:,} of {covered:,} programs like this failed."
+        return Remark(0, Explanation(rule.key, Kind.OTHER, rule.title, ""), evidence)
+
+    yield from {rule.key: remark(rule) for rule in inspection.rules if not rule.takers}.values()
+    for rule in kit.hinted_rules:
+        takers = sum(digest(kit.peers.correct[place]) in rule.takers for place in nearest)
+        if takers and takers >= AGREEMENT * len(nearest) and rule not in inspection.rules:
+            yield remark(rule)._replace(evidence="", unaided=False)
+
+
+def _edits(kit: Kit, suspects: Suspects, least: float, is_flagged: bool) -> Iterator[Remark]:
+    """The edits that are sure enough, from the most suspect line on."""
+    repairs = _repairs(kit, suspects)
+    shares, scores = suspects.shares(), suspects.scores
+    # A class with few programs, or unlike ones, makes for little sureness.
+    doubt = log1p(suspects.neighbours[0].distance) / 2
+    for line in scores:
+        if line not in shares:
+            continue
+        # Lines are told in order, so one that cannot be told is the end, even if the next could.
+        if line not in repairs:
+            return
+        explanation, change, voters, support = repairs[line]
+        same = [at for at in repairs if repairs[at].explanation.key == explanation.key]
+        suspicion_left = sum(shares.values())
+        share = sum(map(shares.pop, same)) / (suspicion_left or 1)
+        if share + support - doubt < least:
+            return
+        programs = counted(len(suspects.neighbours), "passing program")
+        differ = "differs" if voters == 1 else "differ"
+        # Correct programs differ from one another too, so one with no verdict must stand out.
+        is_backed = is_flagged or explanation.kind in _ABSOLUTE
+        yield Remark(
+            line,
+            explanation,
+            f"{voters} of the {programs} most like this one {differ} in just this way.",
+            scores[line] >= (_SURELY_WRONG / 2 if is_backed else _SURELY_WRONG),
+            change.fixed_line(),
+            (change.neighbour.place, change.edit.first),
+            tuple(sorted(at for at in same if at != line and scores[at] > scores[line] - 1)),
+        )
+
+
+def _repairs(kit: Kit, suspects: Suspects) -> dict[int, _Repair]:
+    """For each of the most suspect lines, the best supported edit that can be put in words."""
+    tokens, tried = suspects.tokens, {*list(suspects.scores)[:_LINES_TRIED]}
+    votes: dict[tuple[int, str], dict[int, tuple[Explanation, Change]]] = defaultdict(dict)
+    for neighbour in suspects.neighbours:
+        # Where two programs differ in anything else, their variables cannot be paired for certain.
+        for edit in neighbour.edits or neighbour.renames:
+            if tried.isdisjoint(tokens.lines[edit.touched].tolist()):
+                continue
+            change = Change(tokens, edit, neighbour, kit.peers)
+            explanation = explain(change) if change.line in tried else None
+            if explanation:
+                same = votes[change.line, explanation.key]
+                same.setdefault(neighbour.place, (explanation, change))
+
+    repairs = []
+    for same in votes.values():
+        explanation, change = min(same.values(), key=lambda vote: vote[1].clutter)
+        agreement = sum(each.neighbour.weight for _, each in same.values())
+        blame = suspects.blame[change.edit.touched].max()
+        setting = 1 if explanation.kind in _ABSOLUTE else -change.clutter / _CLUTTER
+        repairs.append(_Repair(explanation, change, len(same), agreement + blame + setting))
+    return {each.change.line: each for each in sorted(repairs, key=lambda each: each.support)}
+
+
+def _one_of_each(remarks: list[Remark]) -> list[Remark]:
+    """Each mistake once and each line once."""
+    kept: dict[str, Remark] = {}
+    for remark in remarks:
+        key = remark.explanation.key
+        if key not in kept:
+            if all(remark.line != other.line for other in kept.values()):
+                kept[key] = remark
+        elif remark.explanation == kept[key].explanation and remark.line not in kept[key].lines:
+            kept[key] = kept[key]._replace(also=(*kept[key].also, remark.line))
     return list(kept.values())

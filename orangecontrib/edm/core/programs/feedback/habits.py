@@ -1,75 +1,52 @@
-"""What the advice on a class adds up to."""
+"""Which kinds of mistake each student makes."""
 
-from collections import Counter
-from collections.abc import Sequence
-
-from orangecontrib.edm.core.programs.feedback.advice import TO_LOOK_AT, TOLD, Advice
-from orangecontrib.edm.core.programs.feedback.pages import with_quotes
+from orangecontrib.edm.core.programs.feedback.advice import TO_LOOK_AT, ProgramAdvice
+from orangecontrib.edm.core.programs.languages import Language
 from orangecontrib.edm.core.programs.languages.checks import Kind
-from orangecontrib.edm.core.programs.languages.language import Language, word_set
-from orangecontrib.edm.core.words import counted
-
-_LOOPS = word_set("for while")
+from orangecontrib.edm.core.programs.languages.language import word_set
 
 
-def kinds_by_student(advice: Advice) -> dict[str, set[Kind] | None]:
+def kinds_by_student(advice: ProgramAdvice) -> dict[str, set[Kind]]:
     """The kinds of mistake in any of a student's programs.
 
-    None for a student whose programs all went wrong in some way that is not known.
+    A student whose programs all went wrong in some way that is not known is left out.
     """
-    found: dict[str, set[Kind] | None] = {}
+    found: dict[str, set[Kind]] = {}
     for row, program in enumerate(advice.programs):
-        own = found.setdefault(program.author, None)
         if advice.status(row) != TO_LOOK_AT:
-            kinds = {told.finding.explanation.kind for told in advice.told(row)}
-            found[program.author] = kinds | (own or set())
+            kinds = found.setdefault(program.author, set())
+            kinds.update(told.finding.explanation.kind for told in advice.told(row))
     return found
 
 
-def tries(advice: Advice) -> dict[str, dict[Kind, bool]]:
-    """The kinds of mistake that each student had a chance to make, and whether they made each.
+def tries(advice: ProgramAdvice) -> dict[tuple[str, Kind], bool]:
+    """For each student and kind of mistake that they had a chance to make, whether they made it.
 
     To count the others as avoided would show learning wherever later exercises ask for less.
     """
-    dialect, latest = advice.kit.knowledge.peers.dialect, advice.latest()
-    needed, found = _needed(dialect), {}
+    language, latest = advice.kit.peers.language, advice.latest()
+    needed, found = _needed(language), {}
     for student, made in kinds_by_student(advice).items():
-        if made is not None:
-            code = advice.programs[latest[student]].code
-            written = {match[0] for match in dialect.lexer.finditer(code)}
-            chances = {kind for kind in Kind if kind not in needed or needed[kind] & written}
-            found[student] = {kind: kind in made for kind in sorted(chances | made)}
+        code = advice.programs[latest[student]].code
+        written = {match[0] for match in language.lexer.finditer(code)}
+        for kind in sorted(Kind):
+            if kind in made or kind not in needed or needed[kind] & written:
+                found[student, kind] = kind in made
     return found
 
 
-def _needed(dialect: Language) -> dict[Kind, frozenset[str]]:
+def _needed(language: Language) -> dict[Kind, frozenset[str]]:
     """A program must have one of these tokens to go wrong in this way. Other kinds need none."""
     return {
         Kind.CONDITIONS: word_set("if while ? == != and or && || True False"),
-        Kind.OFF_BY_ONE: _LOOPS | word_set("< <= > >= ["),
+        Kind.OFF_BY_ONE: word_set("for while < <= > >= ["),
         Kind.CALCULATION: word_set("+ - * / // % ** += -= *= /="),
-        Kind.TYPES: word_set("/ /= long input").union(dialect.fraction_types),
-        Kind.FLOW: _LOOPS | {"if"},
+        Kind.TYPES: word_set("/ /= long input").union(language.fraction_types),
+        Kind.FLOW: word_set("for while if"),
         Kind.RESULTS: word_set("return"),
-        Kind.CALLS: dialect.library - dialect.printers - dialect.readers - {"main", "out"},
+        Kind.CALLS: language.library - language.printers - language.readers - {"main", "out"},
         Kind.LISTS: word_set("[ list append in"),
-        Kind.INPUT: dialect.readers,
-        Kind.FORMAT: dialect.printers,
-        Kind.OUTPUT: dialect.printers,
+        Kind.INPUT: language.readers,
+        Kind.FORMAT: language.printers,
+        Kind.OUTPUT: language.printers,
     }
-
-
-def summary(course: Sequence[Advice]) -> str:
-    statuses = Counter(each.status(row) for each in course for row in range(len(each.programs)))
-    told, left = statuses[TOLD], statuses[TO_LOOK_AT]
-    programs = counted(statuses.total(), "program")
-    sentence = f"{told:,} of {programs} {'gets' if 1 in (told, statuses.total()) else 'get'} advice"
-    if left:
-        sentence += f", and {left:,} {'is' if left == 1 else 'are'} left for you to look at"
-    groups = [(group, each) for each in course for group in each.groups() if not group.hidden]
-    if groups:
-        top, advice = max(groups, key=lambda each: len(each[0].students))
-        where = f" in {advice.kit.exercise}" * (len(course) > 1)
-        students = counted(len(top.students), "student")
-        sentence += f". Most common: {with_quotes(top.name)} ({students}{where})"
-    return sentence + "."

@@ -1,5 +1,6 @@
 """What can be seen in a program's syntax tree: faults that checks find, and rules that apply."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -7,33 +8,34 @@ from typing import NamedTuple
 import numpy as np
 
 from orangecontrib.edm.core.programs.feedback.change import quoted
-from orangecontrib.edm.core.programs.feedback.digests import digest
+from orangecontrib.edm.core.programs.feedback.program import digest
 from orangecontrib.edm.core.programs.languages import Language
-from orangecontrib.edm.core.programs.languages.checks import (
-    Check,
-    Explanation,
-    Kind,
-    Tree,
-    undefined_name,
-)
+from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind, Tree, undefined_name
 from orangecontrib.edm.core.programs.languages.outline import Outline, TooLarge, Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.progress import Progress, no_progress
 
-DOES_NOT_PARSE = "does not parse"
-
 _FAULTS_OF_A_CHECK = 20
-_BATCH_NODES = 20_000
+#: Patterns are matched in this many programs at once, which hides NumPy's cost for each call.
+_BATCH = 50
 
 
-class MistakeRule(NamedTuple):
-    """A rule that predicts "incorrect". Patterns are known by their keys, which quote no code."""
+class KitRule(NamedTuple):
+    """A rule, whose patterns are known by their keys, which quote no code."""
 
     has: tuple[int, ...]
     lacks: tuple[int, ...]
     #: The distinct programs that it covered.
     incorrect: int
     correct: int
+    title: str
+    #: For an approach, the digests of the kit's correct programs that take it.
+    takers: frozenset[str] = frozenset()
+
+    @property
+    def key(self) -> str:
+        """What a teacher's name and hint are kept under."""
+        return "rule " + digest(f"{sorted(self.has)} {sorted(self.lacks)}")
 
 
 class Fault(NamedTuple):
@@ -44,33 +46,35 @@ class Fault(NamedTuple):
     subject: str
 
 
+class TopFunction(NamedTuple):
+    name: str
+    lines: range
+    is_called: bool
+
+
 class Inspection(NamedTuple):
-    faults: tuple[Fault, ...] = ()
-    #: The line of each top-level function, and whether the program calls it.
-    functions: tuple[tuple[str, int, bool], ...] = ()
-    #: Each rule that applies, with the lines on which the program has its patterns.
-    rules: tuple[tuple[MistakeRule, frozenset[int]], ...] = ()
+    faults: Sequence[Fault] = ()
+    functions: Sequence[TopFunction] = ()
+    #: The rules that cover the program.
+    rules: Sequence[KitRule] = ()
     too_large: bool = False
 
 
 class _Quote(str):
-    """Code in a sentence, which can also be asked for its line."""
+    """Code in a check's sentence, which can also be asked for its line, as in ``{1.line}``."""
 
     line: int
 
 
 def inspect(
-    codes: Sequence[str],
+    codes: Collection[str],
     language: Language,
     known_names: Collection[str] = (),
-    rules: Sequence[MistakeRule] = (),
+    rules: Sequence[KitRule] = (),
     progress: Progress = no_progress,
 ) -> dict[str, Inspection]:
     found = dict.fromkeys(codes, Inspection())
-    # Rules are matched in batches, which is quicker. The trees themselves do not wait for that:
-    # so many small objects would set off full garbage collections, which freeze a window.
-    batch: dict[str, tuple[Outline, list[int]]] = {}
-    nodes = 0
+    batch: dict[str, Outline] = {}
     for done, code in enumerate(found, 1):
         progress(done / len(found))
         try:
@@ -78,66 +82,58 @@ def inspect(
         except TooLarge:
             found[code] = Inspection(too_large=True)
         except Unreadable as error:
-            found[code] = Inspection((_does_not_parse(error, language),))
+            found[code] = Inspection([_does_not_parse(error, language)])
         else:
-            faults = _faults(tree, language.checks)
-            found[code] = Inspection(tuple(faults), _functions(tree))
-            if rules:
-                batch[code], nodes = (tree.outline, tree.lines), nodes + len(tree.heads)
-        if batch and (nodes >= _BATCH_NODES or done == len(found)):
-            for each, applying in zip(batch, _applying([*batch.values()], rules), strict=True):
-                found[each] = found[each]._replace(rules=applying)
-            batch, nodes = {}, 0
+            found[code] = Inspection([*_faults(tree, language)], [*_functions(tree)])
+            batch[code] = tree.outline
+        if len(batch) == _BATCH or done == len(found):
+            for each, covering in _covering(batch, rules):
+                found[each] = found[each]._replace(rules=covering)
+            batch = {}
     return found
 
 
 def _does_not_parse(error: Unreadable, language: Language) -> Fault:
     sentence = f"The program is not valid {language.title}: {error.reason.rstrip('.?')}."
-    explanation = Explanation(DOES_NOT_PARSE, Kind.SYNTAX, "Code that does not parse", sentence)
-    return Fault(error.line, explanation, True, DOES_NOT_PARSE)
+    explanation = Explanation("does not parse", Kind.SYNTAX, "Code that does not parse", sentence)
+    return Fault(error.line, explanation, True, explanation.key)
 
 
-def _faults(tree: Tree, checks: Sequence[Check]) -> Iterator[Fault]:
-    for check in checks:
+def _faults(tree: Tree, language: Language) -> Iterator[Fault]:
+    def quote(node: int) -> _Quote:
+        text = _Quote(quoted(tree.text(node)))
+        text.line = tree.lines[node]
+        return text
+
+    for check in language.checks:
         for nodes in islice(check.find(tree), _FAULTS_OF_A_CHECK):
-            quotes = [_Quote(quoted(tree.text(node))) for node in nodes]
-            for quote, node in zip(quotes, nodes, strict=True):
-                quote.line = tree.lines[node]
-            sentence = check.sentence.format(*quotes)
+            sentence = check.sentence.format(*map(quote, nodes))
             explanation = Explanation(check.key, check.kind, check.title, sentence)
-            subject = name_subject(tree.text(nodes[0])) if check is undefined_name else check.key
-            yield Fault(quotes[0].line, explanation, check.certain, subject)
+            subject = check.key
+            if check is undefined_name:
+                subject += " " + digest(tree.text(nodes[0]))
+            yield Fault(tree.lines[nodes[0]], explanation, check.certain, subject)
 
 
-def name_subject(name: str) -> str:
-    return f"{undefined_name.key} {digest(name)}"
+def _functions(tree: Tree) -> Iterator[TopFunction]:
+    used = {"main", *map(tree.qualifier, tree.all("Name", "Call"))}
+    for node in filter(tree.qualifier, tree.all("FunctionDef")):
+        lines = range(tree.lines[node], tree.lines[tree.inside(node)[-1]] + 1)
+        yield TopFunction(tree.qualifier(node), lines, tree.qualifier(node) in used)
 
 
-def _functions(tree: Tree) -> tuple[tuple[str, int, bool], ...]:
-    used = {tree.qualifier(node) for node in tree.all("Name", "Call")}
-    named = ((tree.qualifier(node), tree.lines[node]) for node in tree.all("FunctionDef"))
-    return tuple((name, line, name in used) for name, line in named if name)
-
-
-def _applying(
-    programs: list[tuple[Outline, list[int]]], rules: Sequence[MistakeRule]
-) -> list[tuple]:
-    """`Inspection.rules` for each program, given as its outline and its nodes' lines."""
-    forest = Forest([outline for outline, _ in programs])
+def _covering(
+    outlines: dict[str, Outline], rules: Sequence[KitRule]
+) -> Iterator[tuple[str, list[KitRule]]]:
+    """Each program's code, with the rules that cover it."""
+    if not (outlines and rules):
+        return
+    forest = Forest([*outlines.values()])
     matches = forest.matches()
     wanted = np.array([key for rule in rules for key in rule.has + rule.lacks], np.uint64)
-    matches = matches[np.isin(matches["key"], wanted)]
-    starts = np.searchsorted(forest.programs, range(len(programs))).tolist()
-    lines: list[dict[int, set[int]]] = [{} for _ in programs]
-    for key, first, second in matches[["key", "first", "second"]].tolist():
-        place = forest.programs[first]
-        ends = (programs[place][1][node - starts[place]] for node in (first, second or first))
-        lines[place].setdefault(key, set()).update(ends)
-    return [
-        tuple(
-            (rule, frozenset().union(*(own[key] for key in rule.has)))
-            for rule in rules
-            if own.keys() >= {*rule.has} and own.keys().isdisjoint(rule.lacks)
-        )
-        for own in lines
-    ]
+    patterns = defaultdict(set)
+    for key, node in matches[np.isin(matches["key"], wanted)][["key", "first"]].tolist():
+        patterns[forest.programs[node]].add(key)
+    for place, code in enumerate(outlines):
+        own = patterns[place]
+        yield code, [r for r in rules if own.issuperset(r.has) and own.isdisjoint(r.lacks)]

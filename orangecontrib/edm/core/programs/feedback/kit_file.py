@@ -1,6 +1,7 @@
 """A kit as plain data, and as a JSON file. Nothing in a file is trusted to have its form."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,8 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input, reading_as, replacing
-from orangecontrib.edm.core.programs.feedback.inspection import MistakeRule
-from orangecontrib.edm.core.programs.feedback.kit import Kit, Mistake
-from orangecontrib.edm.core.programs.feedback.knowledge import MAX_RULES, Knowledge
+from orangecontrib.edm.core.programs.feedback.inspection import KitRule
+from orangecontrib.edm.core.programs.feedback.kit import MAX_RULES, Kit, Mistake
 from orangecontrib.edm.core.programs.feedback.notes import FIELDS
 from orangecontrib.edm.core.programs.feedback.peers import MAX_CORRECT, MAX_KEPT_CHARACTERS, Peers
 from orangecontrib.edm.core.programs.languages import LANGUAGES
@@ -21,15 +21,36 @@ FORMAT = "Orange3-EDM feedback kit"
 VERSION = 1
 MAX_BYTES = 20_000_000
 
+#: JSON's readers keep no larger number whole. A pattern's key has 64 bits, so it is kept as text.
 _LARGEST_NUMBER = 2**53
-
-
-class _Damaged(Exception):
-    """Its text names the part of the kit that is wrong."""
+_KEYS = [re.compile("[0-9a-f]{16}")]
+_RULE = {"has": _KEYS, "lacks": _KEYS, "covers": [int], "title": str, "takers": [str]}
+#: The form of each part, as `_fits` takes it.
+_PARTS = {
+    "version": int,
+    "exercise": str,
+    "language": re.compile("|".join(map(re.escape, LANGUAGES))),
+    "notes": {str: FIELDS},
+    "mistakes": {str: {"kind": str, "title": str, "students": [int], "programs": int}},
+    "students": int,
+    "passing": int,
+    "failing": int,
+    "graded": bool,
+    "known names": [str],
+    "shared words": [str],
+    "correct programs": [str],
+    "functions": [str],
+    "faults": {str: [int]},
+    "rules": [_RULE],
+    "hinted rules": [_RULE],
+    "runs": [int],
+    "run counts": [int],
+    "learned": [str],
+}
 
 
 def write_kit(kit: Kit, path: PathLike) -> None:
-    # A line for each part, so that a teacher can see what the file holds.
+    # There is a line for each part, so that a teacher can see what the file holds.
     lines = (f"{json.dumps(name)}: {json.dumps(part)}" for name, part in to_plain(kit).items())
     with replacing(path, "kit") as draft:
         draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
@@ -56,29 +77,28 @@ def read_kit(path: PathLike) -> Kit:
 
 
 def to_plain(kit: Kit) -> dict[str, Any]:
-    known, peers = kit.knowledge, kit.knowledge.peers
+    peers = kit.peers
     return {
         "format": FORMAT,
         "version": VERSION,
         "exercise": kit.exercise,
-        "language": known.language.name,
+        "language": peers.language.name,
         "notes": {key: dict(note) for key, note in kit.notes.items()},
         "mistakes": {
-            key: vars(each) | {"kind": each.kind.value} for key, each in kit.mistakes.items()
+            key: vars(each) | {"kind": each.kind.value, "students": sorted(each.students)}
+            for key, each in kit.mistakes.items()
         },
         "students": kit.students,
         "passing": peers.passing,
         "failing": peers.failing,
-        "graded": known.graded,
-        "known names": [*known.known_names],
+        "graded": kit.graded,
+        "known names": [*kit.known_names],
         "shared words": sorted(peers.shared_words),
         "correct programs": peers.correct,
-        "functions": known.functions,
-        "faults": {subject: [*counts] for subject, counts in known.faults.items()},
-        "rules": [
-            {"has": _as_hex(has), "lacks": _as_hex(lacks), "covers": covers}
-            for has, lacks, *covers in known.rules
-        ],
+        "functions": kit.functions,
+        "faults": {subject: [*counts] for subject, counts in kit.faults.items()},
+        "rules": [*map(_plain_rule, kit.rules)],
+        "hinted rules": [*map(_plain_rule, kit.hinted_rules)],
         "runs": peers.runs.tolist(),
         "run counts": peers.counts.ravel().tolist(),
         "learned": sorted(kit.learned),
@@ -88,96 +108,92 @@ def to_plain(kit: Kit) -> dict[str, Any]:
 def from_plain(plain: Any, name: str) -> Kit:
     if not isinstance(plain, dict) or plain.get("format") != FORMAT:
         raise InputError(f"{name} is not a feedback kit. Choose a kit that Program Feedback saved.")
-    try:
-        if _part(plain, "version", int) > VERSION:
-            raise InputError(
-                f"The kit {name} was saved by a newer version of Orange3-EDM. Update the add-on."
-            )
-        return Kit(
-            _knowledge(plain),
-            _part(plain, "exercise", str),
-            {key: _mistake(each) for key, each in _part(plain, "mistakes", dict, dict).items()},
-            {key: _note(each) for key, each in _part(plain, "notes", dict, dict).items()},
-            _part(plain, "students", int),
-            frozenset(_part(plain, "learned", list, str)),
-        )
-    except _Damaged as part:
+    if _fits(plain.get("version"), int) and plain["version"] > VERSION:
         raise InputError(
-            f"The kit {name} is damaged: its part '{part}' is missing or wrong. Save it again."
-        ) from None
+            f"The kit {name} was saved by a newer version of Orange3-EDM. Update the add-on."
+        )
+    plain = {"hinted rules": []} | plain  # Kits of 0.2.0 have none.
+    for part, form in _PARTS.items():
+        if not _fits(plain.get(part), form):
+            raise InputError(
+                f"The kit {name} is damaged: its part '{part}' is missing or wrong. Save it again."
+            )
+    try:
+        return _kit(plain)
+    except (KeyError, ValueError):
+        raise InputError(f"The kit {name} is damaged: its parts disagree. Save it again.") from None
 
 
-def _knowledge(plain: dict) -> Knowledge:
-    language = _part(plain, "language", str)
-    _require(language in LANGUAGES, "language")
-    correct = _part(plain, "correct programs", list, str)
-    fits = len(correct) <= MAX_CORRECT and sum(map(len, correct)) <= MAX_KEPT_CHARACTERS
-    _require(fits and all(map(str.strip, correct)), "correct programs")
-    runs, counts = (
-        np.array(_part(plain, part, list, int), np.int64) for part in ("runs", "run counts")
+def _kit(plain: dict[str, Any]) -> Kit:
+    correct, runs = plain["correct programs"], np.array(plain["runs"], np.int64)
+    too_many = (
+        len(correct) > MAX_CORRECT or len(plain["rules"] + plain["hinted rules"]) > 2 * MAX_RULES
     )
-    _require(bool((np.diff(runs) > 0).all()), "runs")
-    _require(len(counts) == 3 * len(runs), "run counts")
+    if too_many or sum(map(len, correct)) > MAX_KEPT_CHARACTERS or any(np.diff(runs) <= 0):
+        raise ValueError
     peers = Peers(
-        LANGUAGES[language],
+        LANGUAGES[plain["language"]],
         correct,
-        frozenset(_part(plain, "shared words", list, str)),
-        _part(plain, "passing", int),
-        _part(plain, "failing", int),
+        frozenset(plain["shared words"]),
+        plain["passing"],
+        plain["failing"],
         runs,
-        counts.reshape(-1, 3),
+        np.array(plain["run counts"], np.int64).reshape(len(runs), 3),
     )
-    rules, faults = _part(plain, "rules", list, dict), _part(plain, "faults", dict, list)
-    _require(len(rules) <= MAX_RULES, "rules")
-    return Knowledge(
-        LANGUAGES[language],
+    mistakes = {
+        key: Mistake(Kind(each["kind"]), each["title"], {*each["students"]}, each["programs"])
+        for key, each in plain["mistakes"].items()
+    }
+    return Kit(
         peers,
-        tuple(_part(plain, "known names", list, str)),
-        [MistakeRule(_keys(r, "has"), _keys(r, "lacks"), *_pair(r, "covers")) for r in rules],
-        _part(plain, "graded", bool),
-        {subject: _pair(faults, subject) for subject in faults},
-        _part(plain, "functions", list, str),
+        plain["exercise"],
+        tuple(plain["known names"]),
+        [*map(_rule, plain["rules"])],
+        [*map(_rule, plain["hinted rules"])],
+        plain["graded"],
+        {subject: (passed, failed) for subject, (passed, failed) in plain["faults"].items()},
+        plain["functions"],
+        mistakes,
+        plain["notes"],
+        plain["students"],
+        frozenset(plain["learned"]),
     )
 
 
-def _mistake(plain: dict) -> Mistake:
-    _require((kind := _part(plain, "kind", str)) in [*Kind], "kind")
-    students = _part(plain, "students", list, int)
-    return Mistake(Kind(kind), _part(plain, "title", str), students, _part(plain, "programs", int))
+def _plain_rule(rule: KitRule) -> dict[str, Any]:
+    return {
+        "has": [f"{key:016x}" for key in rule.has],
+        "lacks": [f"{key:016x}" for key in rule.lacks],
+        "covers": [rule.incorrect, rule.correct],
+        "title": rule.title,
+        "takers": sorted(rule.takers),
+    }
 
 
-def _note(plain: dict) -> dict[str, Any]:
-    return {name: _part(plain, name, kind) for name, kind in FIELDS.items() if name in plain}
+def _rule(plain: dict[str, Any]) -> KitRule:
+    has, lacks = (tuple(int(key, 16) for key in plain[side]) for side in ("has", "lacks"))
+    incorrect, correct = plain["covers"]
+    # The rules in kits of 0.2.0 have no title and no takers.
+    title = plain.get("title", "The program has code that nearly only failing programs have.")
+    return KitRule(has, lacks, incorrect, correct, title, frozenset(plain.get("takers", ())))
 
 
-def _pair(plain: dict, name: str) -> tuple[int, int]:
-    _require(len(numbers := _part(plain, name, list, int)) == 2, name)
-    return numbers[0], numbers[1]
+def _fits(value: Any, form: Any) -> bool:
+    """Whether a value has a form: a type, a pattern of text, a list of one form, or a dictionary.
 
-
-def _as_hex(keys: tuple[int, ...]) -> list[str]:
-    """A pattern's key has 64 bits, which not every reader of JSON keeps in a number."""
-    return [f"{key:016x}" for key in keys]
-
-
-def _keys(plain: dict, name: str) -> tuple[int, ...]:
-    keys = _part(plain, name, list, str)
-    _require(all(len(key) == 16 and not key.strip("0123456789abcdef") for key in keys), name)
-    return tuple(int(key, 16) for key in keys)
-
-
-def _part(plain: dict, name: str, kind: type, item_kind: type | None = None) -> Any:
-    """A value of just this type. Numbers are counts, and text is text that can be written out."""
-    _require(type(value := plain.get(name)) is kind, name)
-    items: Any = [value] if item_kind is None else [*value.values()] if kind is dict else value  # type: ignore[union-attr]
-    _require({*map(type, items)} <= {item_kind or kind}, name)
-    if items and (item_kind or kind) is int:
-        _require(min(items) >= 0 and max(items) <= _LARGEST_NUMBER, name)
-    texts: Any = value if kind is dict else items if (item_kind or kind) is str else ()
-    _require((text := "".join(texts)) == text.encode(errors="replace").decode(), name)
-    return value
-
-
-def _require(condition: bool, part: str) -> None:
-    if not condition:
-        raise _Damaged(ascii(part[:40])[1:-1])
+    A dictionary gives the form for each key, or under `str` that for any key. Others are ignored.
+    """
+    if isinstance(form, list):
+        return type(value) is list and all(_fits(each, form[0]) for each in value)
+    if isinstance(form, dict):
+        return type(value) is dict and all(
+            _fits(key, str) and _fits(each, form.get(key, form.get(str)))
+            for key, each in value.items()
+        )
+    if form is int:
+        return type(value) is int and 0 <= value <= _LARGEST_NUMBER
+    if form is str:  # It must be text that can be written out again.
+        return type(value) is str and value == value.encode(errors="replace").decode()
+    if form is bool:
+        return type(value) is bool
+    return form is None or (type(value) is str and bool(form.fullmatch(value)))

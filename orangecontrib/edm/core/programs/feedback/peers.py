@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import repeat
 
 import numpy as np
-import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from orangecontrib.edm.core.programs.feedback.program import Program
 from orangecontrib.edm.core.programs.feedback.tokens import (
     NUMBER,
     QUOTE,
@@ -21,8 +21,8 @@ from orangecontrib.edm.core.programs.feedback.tokens import (
     private_words,
     tokenise,
 )
-from orangecontrib.edm.core.programs.languages.language import Language
-from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
 #: Each program is compared with this many correct ones at most, which keeps the time linear.
 MAX_CORRECT = 500
@@ -33,17 +33,17 @@ MAX_TOKENS = 5000
 #: Text that at least half of the passing students share, and this many, is the exercise's own.
 FEWEST_SHARING = 3
 
-_MOST_TOKENISED = 2000
+#: This many programs are enough to show which words half of a class shares.
+_SAMPLE_FOR_WORDS = 100
+#: A program that differs in this many tokens from a correct one gives half as much blame.
+_HALF_BLAME = 10
 #: A number of three digits that is not round could be a student's, and one letter a whole name.
 _PERSONAL = re.compile(r'\d{2,}[1-9]|"[^\W_]$')
-
-#: A program's code, and its author or anything else that tells authors apart.
-Work = tuple[str, Hashable]
 
 
 @dataclass
 class Peers:
-    dialect: Language
+    language: Language
     #: Correct programs, anonymised, the most common first.
     correct: list[str] = field(default_factory=list)
     shared_words: frozenset[str] = frozenset()
@@ -56,11 +56,9 @@ class Peers:
     #: hundredths. A student blames a run that the correct program nearest to theirs lacks, and the
     #: more so the nearer that program is, since the two then differ in little but the mistake.
     counts: np.ndarray = field(default_factory=lambda: np.zeros((0, 3), np.int64))
-    #: Some of the programs last added, which are usually the next to be advised. Never saved.
-    tokenised: dict[str, Tokens] = field(default_factory=dict, repr=False, compare=False)
 
     def tokenise(self, code: str) -> Tokens:
-        return self.tokenised.get(code) or tokenise(code, self.dialect, self.shared_words)
+        return tokenise(code, self.language, self.shared_words)
 
     @cached_property
     def programs(self) -> list[Tokens]:
@@ -74,154 +72,122 @@ class Peers:
         """One character for each token, the form in which edit distances are quickest."""
         return "".join(map(self._alphabet.get, tokens.forms, repeat("\0")))
 
-    def nearest(self, letters: str, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The places of the nearest correct programs, and in how many tokens each differs."""
-        distances = process.cdist([letters], self.spellings, scorer=Indel.distance)[0]
-        places = np.argsort(distances, kind="stable")[:count]
-        return places, distances[places].astype(float)
+    def nearest(self, tokens: Tokens, count: int) -> dict[int, int]:
+        """The places of the nearest correct programs, each with how many tokens differ."""
+        found = process.extract(
+            self.spell(tokens), self.spellings, scorer=Indel.distance, limit=count
+        )
+        return {place: distance for _, distance, place in found}
 
     def look_up(self, runs: np.ndarray) -> np.ndarray:
         """The three `counts` of each run, as the first axis; zeros for runs that nobody wrote."""
         if not len(self.runs):
             return np.zeros((3, *runs.shape))
         places = np.minimum(np.searchsorted(self.runs, runs), len(self.runs) - 1)
-        return self._columns[:, places] * (self.runs[places] == runs)
+        return self.counts.T[:, places] * (self.runs[places] == runs)
 
     def share(self, form: str) -> float:
         """The share of passing students whose programs have this token."""
-        run = Tokens("", [form], (), (), ()).runs[0]
-        return float(self.look_up(run)[0, 0]) / max(self.passing, 1)
+        return float(self.look_up(Tokens("", [form]).runs)[0, 0, 0]) / max(self.passing, 1)
+
+    def originals(self, programs: Sequence[Program]) -> dict[int, int]:
+        """By their places, the correct programs that are among these, each with its row there."""
+        rows = {program.code: row for row, program in enumerate(programs)}
+        by_shape = {self.tokenise(code).shape: row for code, row in rows.items()}
+        shapes = (tokens.shape for tokens in self.programs)
+        return {place: by_shape[shape] for place, shape in enumerate(shapes) if shape in by_shape}
 
     def with_programs(
-        self, correct: Sequence[Work], incorrect: Sequence[Work], progress: Progress = no_progress
+        self,
+        correct: Sequence[Program],
+        incorrect: Sequence[Program],
+        progress: Progress = no_progress,
     ) -> "Peers":
         """These peers together with more programs."""
-        words = self.shared_words | _shared_words(correct, self.dialect)
-        codes = dict.fromkeys(code for code, _ in (*correct, *incorrect))
-        tokens: dict[str, Tokens] = {}
-        for done, code in enumerate(codes):
-            progress(0.5 * done / len(codes))
-            tokens[code] = tokenise(code, self.dialect, words)
-        passing, failing = (_by_student(each, tokens) for each in (correct, incorrect))
-        passing = _without_lone_values(passing)
+        peers = replace(self, shared_words=self.shared_words | self._words_shared_by(correct))
+        passing = _without_lone_values(peers._by_student(correct, part_of(progress, 0, 0.25)))
+        failing = peers._by_student(incorrect, part_of(progress, 0.25, 0.5))
+        peers.passing += len(passing)
+        peers.failing += len(failing)
+        peers.correct = self._most_common([tokens for own in passing for tokens in own])
 
-        shapes = {each.shape: each for own in passing for each in own}
-        writers = Counter(each.shape for own in passing for each in own)
-        common = sorted(writers, key=lambda shape: (-writers[shape], len(shape[1]), shape))
-        added = (anonymised(shapes[shape], self.dialect) for shape in common[:MAX_CORRECT])
-        peers = Peers(
-            self.dialect,
-            _kept(self.correct, list(added)),
-            words,
-            self.passing + len(passing),
-            self.failing + len(failing),
-            tokenised=dict(islice(tokens.items(), _MOST_TOKENISED)),
+        passed, failed, blame = (
+            Counter(dict(zip(self.runs.tolist(), column, strict=True)))
+            for column in self.counts.T.tolist()
         )
-        tally = _Tally(self.runs, self.counts)
         for own in passing:
-            tally.add(0, _union(each.distinct_runs for each in own), 1)
+            passed.update(set().union(*map(Tokens.distinct_runs, own)))
         for done, own in enumerate(failing):
             progress(0.5 + 0.5 * done / len(failing))
-            tally.add(1, _union(each.distinct_runs for each in own), 1)
-            tally.add(2, *peers._blame(own))
-        peers.runs, peers.counts = tally.result()
+            failed.update(set().union(*map(Tokens.distinct_runs, own)))
+            blame.update(peers._blame(own))
+
+        # What a single failing student wrote says nothing about anyone else, and it would make
+        # the kit too sure of itself when it advises that very student.
+        failed = Counter({run: count for run, count in failed.items() if count > 1})
+        runs = sorted(run for run, _ in (passed + failed).most_common(MAX_RUNS))
+        counts = [(passed[run], failed[run], blame[run] if failed[run] else 0) for run in runs]
+        peers.runs = np.array(runs, np.int64)
+        peers.counts = np.array(counts, np.int64).reshape(-1, 3)
         return peers
 
-    def _blame(self, attempts: list[Tokens]) -> tuple[np.ndarray, np.ndarray]:
-        """The runs that one student's incorrect programs blame, and how much."""
-        found = [(np.zeros(0, np.int64), 0)]
-        for tokens in attempts if self.correct else ():
-            (place,), (distance,) = self.nearest(self.spell(tokens), 1)
-            gone = np.setdiff1d(tokens.distinct_runs, self.programs[place].distinct_runs, True)
-            found.append((gone, round(100 / (1 + distance / 10))))
-        found.sort(key=lambda each: -each[1])
-        runs, firsts = np.unique(np.concatenate([gone for gone, _ in found]), return_index=True)
-        weights = np.repeat([weight for _, weight in found], [len(gone) for gone, _ in found])
-        return runs, weights[firsts]
+    def _words_shared_by(self, correct: Sequence[Program]) -> set[str]:
+        by_student: dict[str, set[str]] = defaultdict(set)
+        for program in correct[:: len(correct) // _SAMPLE_FOR_WORDS + 1]:
+            by_student[program.writer] |= private_words(tokenise(program.code, self.language))
+        writers = Counter(word for words in by_student.values() for word in words)
+        fewest = max(FEWEST_SHARING, len(by_student) / 2)
+        return {word for word, count in writers.items() if count >= fewest}
+
+    def _by_student(self, programs: Sequence[Program], progress: Progress) -> list[list[Tokens]]:
+        """Each student's distinct programs."""
+        found: dict[str, dict[tuple, Tokens]] = defaultdict(dict)
+        work = dict.fromkeys((program.writer, program.code) for program in programs)
+        for done, (writer, code) in enumerate(work):
+            progress(done / len(work))
+            tokens = self.tokenise(code)
+            if 0 < len(tokens.forms) <= MAX_TOKENS:
+                found[writer].setdefault(tokens.shape, tokens)
+        return [list(own.values()) for own in found.values()]
+
+    def _most_common(self, added: list[Tokens]) -> list[str]:
+        """As many correct programs as fit, taken by turns from the old and the added ones."""
+        shapes = {tokens.shape: tokens for tokens in added}
+        writers = Counter(tokens.shape for tokens in added)
+        common = sorted(writers, key=lambda shape: (-writers[shape], len(shape[1]), shape))
+        new = (anonymised(shapes[shape], self.language) for shape in common[:MAX_CORRECT])
+        ranked = sorted([*enumerate(self.correct), *enumerate(new)])
+        codes = list(dict.fromkeys(code for _, code in ranked))[:MAX_CORRECT]
+        return codes[: np.searchsorted(np.cumsum([*map(len, codes)]), MAX_KEPT_CHARACTERS)]
+
+    def _blame(self, attempts: list[Tokens]) -> dict[int, int]:
+        """The runs that one student's incorrect programs blame, each at its highest weight."""
+        blamed: dict[int, int] = {}
+        for tokens in attempts:
+            for place, distance in self.nearest(tokens, 1).items():
+                weight = round(100 / (1 + distance / _HALF_BLAME))
+                for run in tokens.distinct_runs() - self.programs[place].distinct_runs():
+                    blamed[run] = max(weight, blamed.get(run, 0))
+        return blamed
 
     @cached_property
     def _alphabet(self) -> dict[str, str]:
+        """The commonest forms get the first characters, which rapidfuzz looks up fastest."""
         forms = Counter(form for tokens in self.programs for form in tokens.forms)
-        return {form: chr(place) for place, (form, _) in enumerate(forms.most_common(50_000), 1)}
-
-    @cached_property
-    def _columns(self) -> np.ndarray:
-        return np.ascontiguousarray((self.counts / [1, 1, 100]).T)
-
-
-class _Tally:
-    """Sums of `Peers.counts`, which are added up now and then so that memory stays bounded."""
-
-    def __init__(self, runs: np.ndarray, counts: np.ndarray) -> None:
-        self.total = pd.DataFrame(counts, runs)
-        self.waiting: list[tuple[int, np.ndarray, np.ndarray]] = []
-
-    def add(self, column: int, runs: np.ndarray, weights: np.ndarray | int) -> None:
-        self.waiting.append((column, runs, np.broadcast_to(weights, runs.shape)))
-        if len(self.waiting) >= 5000:
-            self._add_up()
-
-    def result(self) -> tuple[np.ndarray, np.ndarray]:
-        self._add_up()
-        runs, counts = self.total.index.to_numpy(np.int64), self.total.to_numpy(np.int64).copy()
-        # What a single failing student wrote says nothing about anyone else, and it would make
-        # the kit too sure of itself when it advises that very student.
-        counts[counts[:, 1] < 2, 1:] = 0
-        students = counts[:, :2].sum(axis=1)
-        kept = np.sort(np.argsort(-students, kind="stable")[: min(MAX_RUNS, (students > 0).sum())])
-        return runs[kept], counts[kept]
-
-    def _add_up(self) -> None:
-        if self.waiting:
-            columns, runs, weights = zip(*self.waiting, strict=True)
-            added = np.zeros((sum(map(len, runs)), 3), np.int64)
-            places = np.repeat(columns, [*map(len, runs)])
-            added[np.arange(len(added)), places] = np.concatenate(weights)
-            both = pd.concat([self.total, pd.DataFrame(added, np.concatenate(runs))])
-            self.total, self.waiting = both.groupby(level=0).sum(), []
-
-
-def _shared_words(correct: Sequence[Work], dialect: Language) -> frozenset[str]:
-    by_student: dict[Hashable, set[str]] = defaultdict(set)
-    for code, student in correct[:: len(correct) // 100 + 1]:
-        by_student[student] |= private_words(tokenise(code, dialect))
-    writers = Counter(word for words in by_student.values() for word in words)
-    fewest = max(FEWEST_SHARING, len(by_student) / 2)
-    return frozenset(word for word, count in writers.items() if count >= fewest)
-
-
-def _by_student(programs: Sequence[Work], tokens: dict) -> list[list[Tokens]]:
-    found: dict[Hashable, dict[tuple, Tokens]] = defaultdict(dict)
-    for code, student in programs:
-        if 0 < len(tokens[code].forms) <= MAX_TOKENS:
-            found[student].setdefault(tokens[code].shape, tokens[code])
-    return [list(own.values()) for own in found.values()]
+        return {form: chr(place) for place, (form, _) in enumerate(forms.most_common(), 1)}
 
 
 def _without_lone_values(by_student: list[list[Tokens]]) -> list[list[Tokens]]:
     """The programs with stand-ins for the short numbers and letters that few students wrote."""
-    writers = Counter(form for own in by_student for form in {f for t in own for f in t.forms})
+    writers = Counter[str]()
+    for own in by_student:
+        writers.update({form for tokens in own for form in tokens.forms})
     lone = {
         form: WORDS if form.startswith(QUOTE) else NUMBER
         for form, count in writers.items()
         if count < FEWEST_SHARING and _PERSONAL.match(form)
     }
-
-    def blanked(tokens: Tokens) -> Tokens:
-        if lone.keys().isdisjoint(tokens.forms):
-            return tokens
-        return replace(tokens, forms=[lone.get(form, form) for form in tokens.forms])
-
-    return [[*map(blanked, own)] for own in by_student]
-
-
-def _union(arrays: Iterable[np.ndarray]) -> np.ndarray:
-    first, *others = arrays
-    return np.unique(np.concatenate([first, *others])) if others else first
-
-
-def _kept(old: list[str], new: list[str]) -> list[str]:
-    """As many as fit, taken by turns, so that a full kit keeps the most common of both."""
-    ranked = sorted([*enumerate(old), *enumerate(new)], key=lambda each: each[0])
-    codes = list(dict.fromkeys(code for _, code in ranked))[:MAX_CORRECT]
-    return codes[: np.searchsorted(np.cumsum([*map(len, codes)]), MAX_KEPT_CHARACTERS)]
+    return [
+        [replace(tokens, forms=[*map(lone.get, tokens.forms, tokens.forms)]) for tokens in own]
+        for own in by_student
+    ]

@@ -7,24 +7,29 @@ pieces that matter to its output: ``"%d\\n"`` is a format and a line break betwe
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.languages.language import Language
+from orangecontrib.edm.core.programs.languages import Language
 
 VARIABLE, NUMBER, DEDENT, END, QUOTE = "‹name›", "‹number›", "‹dedent›", ";", '"'
 #: The pieces of a string begin with `QUOTE`, which keeps them apart from code that looks the same.
 WORDS = '"text'
 LONGEST_RUN = 4
 
+#: A format, an escape, a row of words, or else one character.
 _PIECE = re.compile(
     r"%[-+0#]{0,2}\d{0,2}(?:\.\d{1,2})?l{0,2}[a-zA-Z]|\\.|(?P<words>\w++(?:[ '@.-]\w+)++|\w\w+)|."
 )
-# A longer number could be a student's id, unless it is a round one.
+#: A longer number could be a student's id, unless it is a round one.
 _PLAIN_NUMBER = re.compile(r"[\d.]{1,4}0*[fFlL]?")
+#: 2**64 divided by the golden ratio, the multiplier of Fibonacci hashing.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+#: A token's form, start, end and variable, as in `Tokens`.
+Token = tuple[str, int, int, int]
 
 
 @dataclass
@@ -33,10 +38,10 @@ class Tokens:
     #: What is compared: the text of each token, or a stand-in such as `VARIABLE`.
     forms: list[str]
     #: These are tuples because the garbage collector, which stops all threads, passes over them.
-    starts: tuple[int, ...]
-    ends: tuple[int, ...]
+    starts: tuple[int, ...] = ()
+    ends: tuple[int, ...] = ()
     #: A number for each of the student's names, by first appearance; 0 for other tokens.
-    variables: tuple[int, ...]
+    variables: tuple[int, ...] = ()
 
     @cached_property
     def lines(self) -> np.ndarray:
@@ -52,102 +57,105 @@ class Tokens:
         JSON keeps whole.
         """
         size = len(self.forms)
-        singles = np.array([*map(_hash, self.forms), *[0] * LONGEST_RUN], np.uint64)
+        hashes = [crc32(form.encode()) + 1 for form in self.forms]
+        singles = np.array(hashes + [0] * LONGEST_RUN, np.uint64)
         runs = [singles[:size] * _MIXER]
         for length in range(1, LONGEST_RUN):
             runs.append((runs[-1] + singles[length : length + size]) * _MIXER)
         return (np.array(runs) >> np.uint64(16)).astype(np.int64)
 
-    @cached_property
-    def distinct_runs(self) -> np.ndarray:
-        return np.unique(self.runs)
+    def distinct_runs(self) -> set[int]:
+        return set(self.runs.ravel().tolist())
 
     @cached_property
     def shape(self) -> tuple:
         """Equal for programs that differ only in names, comments and layout."""
         return "\0".join(self.forms), self.variables
 
-    def text(self, start: int, end: int) -> str:
-        """The student's own text of the tokens from `start` up to `end`."""
-        return self.code[self.starts[start] : self.ends[end - 1]]
+    def text(self, first: int, last: int) -> str:
+        """The student's own text of the tokens from `first` to `last`, both included."""
+        return self.code[self.starts[first] : self.ends[last]]
 
 
-def tokenise(code: str, dialect: Language, shared_words: Collection[str] = ()) -> Tokens:
+def tokenise(code: str, language: Language, shared_words: Collection[str] = ()) -> Tokens:
     """Of the words in strings, and of long numbers, only `shared_words` keep their text."""
-    found: list[tuple[str, int, int, int]] = []
+    found: list[Token] = []
     numbers: dict[str, int] = {}
-    keywords, library = dialect.keywords, dialect.library
-    blocks = _Blocks(code, found) if dialect.indents else None
-    for match in dialect.lexer.finditer(code):
-        kind, form, (start, end) = match.lastgroup, match[0], match.span()
+    blocks = _Blocks(code, found) if language.indents else None
+    for match in language.lexer.finditer(code):
+        kind, form = match.lastgroup, match[0]
+        start, end = match.span()
         if kind in ("dropped", "layout"):
             continue
         if blocks:
             blocks.before(form, start)
         if kind == "string":
             found += _pieces(match, shared_words)
-        elif kind == "name" and not (
-            form in keywords
-            or (form in library and (code[start - 1] == "." or "(" in code[end : end + 2]))
-        ):
+        elif kind == "name" and not _is_of_the_language(match, language):
             found.append((VARIABLE, start, end, numbers.setdefault(form, len(numbers) + 1)))
         elif kind == "number" and not (_PLAIN_NUMBER.fullmatch(form) or form in shared_words):
             found.append((NUMBER, start, end, 0))
         else:
             found.append((form, start, end, 0))
+    if not found:
+        return Tokens(code, [])
     if blocks:
         blocks.end_statement()
-    forms, starts, ends, variables = zip(*found, strict=True) if found else ((), (), (), ())
+    forms, starts, ends, variables = zip(*found, strict=True)
     return Tokens(code, list(forms), starts, ends, variables)
 
 
 def private_words(tokens: Tokens) -> set[str]:
     """The words and long numbers that `tokenise` has replaced with stand-ins."""
-    places = (place for place, form in enumerate(tokens.forms) if form in (WORDS, NUMBER))
-    return {tokens.text(place, place + 1) for place in places}
+    return {tokens.text(at, at) for at, form in enumerate(tokens.forms) if form in (WORDS, NUMBER)}
 
 
-def anonymised(tokens: Tokens, dialect: Language) -> str:
+def anonymised(tokens: Tokens, language: Language) -> str:
     """The code without comments and imports, and with stand-ins for the student's own words."""
-    stand_ins = {WORDS: "text", NUMBER: "99999"}
-    changes = [
-        (start, end, f"v{variable}" if variable else stand_ins[form])
-        for form, start, end, variable in zip(
-            tokens.forms, tokens.starts, tokens.ends, tokens.variables, strict=True
-        )
-        if variable or form in stand_ins
-    ]
-    matches = dialect.lexer.finditer(tokens.code)
-    changes += [(*match.span(), " ") for match in matches if match.lastgroup == "dropped"]
-    parts, done = [], 0
+    matches = language.lexer.finditer(tokens.code)
+    changes = [(*match.span(), " ") for match in matches if match.lastgroup == "dropped"]
+    for at, form in enumerate(tokens.forms):
+        stand_ins = {WORDS: "text", NUMBER: "99999", VARIABLE: f"v{tokens.variables[at]}"}
+        if form in stand_ins:
+            changes.append((tokens.starts[at], tokens.ends[at], stand_ins[form]))
+    code, done = "", 0
     for start, end, text in sorted(changes):
-        parts += [tokens.code[done:start], text]
+        code += tokens.code[done:start] + text
         done = end
-    lines = "".join([*parts, tokens.code[done:]]).split("\n")
+    lines = (code + tokens.code[done:]).split("\n")
     return "\n".join(line.rstrip() for line in lines if line.strip())
 
 
-def _pieces(string: re.Match, shared_words: Collection[str]) -> Iterator[tuple[str, int, int, int]]:
+def _is_of_the_language(name: re.Match, language: Language) -> bool:
+    """A library's name counts only after a dot or in a call, as a variable may be called `max`."""
+    if name[0] not in language.library:
+        return name[0] in language.keywords
+    code, (start, end) = name.string, name.span()
+    return code[start - 1] == "." or "(" in code[end : end + 2]
+
+
+def _pieces(string: re.Match, shared_words: Collection[str]) -> Iterator[Token]:
     start, end = string.span()
-    first = start + len(string[0]) - len(string[0].lstrip("rbfuRBFU").lstrip("\"'"))
+    first = end - len(string[0].lstrip("rbfuRBFU").lstrip("\"'"))
     last = max(first, start + len(string[0].rstrip("\"'")))
     yield QUOTE, start, first, 0
     for piece in _PIECE.finditer(string.string, first, last):
         is_private = piece.lastgroup and piece[0] not in shared_words
         yield WORDS if is_private else QUOTE + piece[0], piece.start(), piece.end(), 0
-    yield QUOTE, max(last, start), end, 0
+    yield QUOTE, last, end, 0
 
 
 class _Blocks:
     """Adds the tokens `END` and `DEDENT` where line ends and indentation stand for them."""
 
-    def __init__(self, code: str, found: list[tuple[str, int, int, int]]) -> None:
+    def __init__(self, code: str, found: list[Token]) -> None:
         self.code, self.found = code, found
         self.indents, self.brackets = [0], 0
 
     def before(self, form: str, start: int) -> None:
         previous = self.found[-1][2] if self.found else start
-        if self.brackets <= 0 and (line_break := self.code.rfind("\n", previous, start)) >= 0:
+        line_break = self.code.rfind("\n", previous, start)
+        if self.brackets <= 0 and line_break >= 0:
             self.end_statement()
             indent = len(self.code[line_break + 1 : start].expandtabs())
             while indent < self.indents[-1]:
@@ -158,10 +166,6 @@ class _Blocks:
         self.brackets += (form in "([{") - (form in ")]}")
 
     def end_statement(self) -> None:
-        if self.found and self.found[-1][0] != END:
-            self.found.append((END, self.found[-1][2], self.found[-1][2], 0))
-
-
-@lru_cache(maxsize=10_000)
-def _hash(form: str) -> int:
-    return crc32(form.encode(errors="replace")) + 1
+        form, _, end, _ = self.found[-1]
+        if form != END:
+            self.found.append((END, end, end, 0))

@@ -1,13 +1,14 @@
-"""A program's text, with patterns marked in it."""
+"""Programs side by side, with patterns or lines marked in them, and the lists that choose them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
+from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QFont, QFontDatabase, QTextCharFormat, QTextCursor
-from AnyQt.QtWidgets import QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QPlainTextEdit, QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
-from orangecontrib.edm.core.programs.languages.outline import Span
 from orangecontrib.edm.widgets.parts.style import color, plain_label
+from orangecontrib.edm.widgets.parts.table_view import TableView
 
 SHOWN_CHARACTERS = 8000
 _UNDERLINES = (
@@ -52,20 +53,20 @@ class CodeView(QWidget):
     def show_lines(self, title: str, code: str, marked_lines: Collection[int]) -> None:
         """The code with its lines numbered, and some of them marked."""
         text, ranges = "", []
-        for number, line in enumerate(code[: SHOWN_CHARACTERS + 1].split("\n"), 1):
-            text += f"{number:3} {line.expandtabs(4)}\n"
+        lines = code[: SHOWN_CHARACTERS + 1].expandtabs(4).split("\n")
+        for number, line in enumerate(lines if code else [], 1):
+            text += f"{number:3} {line}\n"
+            end = len(text) - 1
             if number in marked_lines:
-                ranges.append(
-                    Span(len(text) - 1 - len(line.expandtabs(4).lstrip()), len(text) - 1, number)
-                )
+                ranges.append((end - len(line.lstrip()), end, number))
         self.text.setLineWrapMode(QPlainTextEdit.WidgetWidth)
         self.show_code(title, text, [ranges])
         self.text.centerCursor()
 
     def show_code(
-        self, title: str = "", code: str = "", marks: Sequence[Sequence[Span]] = ()
+        self, title: str = "", code: str = "", marks: Sequence[Sequence[tuple[int, int, int]]] = ()
     ) -> None:
-        """`marks` holds each pattern's ranges. Where they overlap, the narrowest shows."""
+        """`marks` has each pattern's starts, ends and lines. Of overlaps, the narrowest shows."""
         self.title.setText(title)
         self.text.clear()
         spans = [
@@ -89,3 +90,32 @@ class CodeView(QWidget):
         if spans:
             cursor.setPosition(min(span[1] for span in spans))
             self.text.setTextCursor(cursor)
+
+
+class SideBySide(QSplitter):
+    def __init__(self) -> None:
+        super().__init__(Qt.Horizontal, childrenCollapsible=False)
+        self.program = CodeView("The selected program, with what is said above marked in it.")
+        self.similar = CodeView("The correct program that is most like it.")
+        self.addWidget(self.program)
+        self.addWidget(self.similar)
+
+    def show_nothing(self, why: str = "") -> None:
+        self.program.show_code(why)
+        self.similar.show_code()
+
+
+def split(direction: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(direction, childrenCollapsible=False)
+    for widget in sizes:
+        splitter.addWidget(widget)
+    splitter.setSizes(list(sizes.values()))
+    return splitter
+
+
+def program_view(tooltips: dict[str, str], on_choice: Callable[[], None]) -> TableView:
+    view = TableView(tooltips)
+    view.setSelectionMode(TableView.SingleSelection)
+    view.setToolTip("Select a program to see its code and what is wrong with it.")
+    view.rows_selected.connect(lambda _rows: on_choice())
+    return view

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from AnyQt.QtGui import QFont, QTextCharFormat, QTextCursor
 from AnyQt.QtWidgets import QTextEdit
 
-from orangecontrib.edm.api.programs.cards import Piece
-from orangecontrib.edm.api.programs.review import Notes, RuleReview
-from orangecontrib.edm.core.programs.feedback.pages import with_quotes
+from orangecontrib.edm.api.programs.review import Notes, RulePiece, RuleReview, with_quotes
 from orangecontrib.edm.widgets.parts.programs.code_view import marked
 
 LONGEST_LINE = 100
@@ -22,9 +20,9 @@ class Explanation(QTextEdit):
 
     def __init__(self) -> None:
         super().__init__(readOnly=True, acceptDrops=False, undoRedoEnabled=False, toolTip=LEGEND)
-        self._pieces: list[Piece] = []
+        self._pieces: list[RulePiece] = []
 
-    def show_rule(self, review: RuleReview, rule: int, notes: Notes) -> list[Piece]:
+    def show_rule(self, review: RuleReview, rule: int, notes: Notes) -> list[RulePiece]:
         card = review.cards[rule]
         self._start()
         self._line(card.sentence, bold=True)
@@ -48,8 +46,8 @@ class Explanation(QTextEdit):
         return self._finish()
 
     def show_diagnosis(
-        self, review: RuleReview, row: int, notes: Notes, coloured: Sequence[Piece]
-    ) -> list[Piece]:
+        self, review: RuleReview, row: int, notes: Notes, coloured: Sequence[RulePiece]
+    ) -> list[RulePiece]:
         """Pieces that are `coloured` already keep their colours."""
         found = review.diagnosis(row)
         self._start(coloured)
@@ -79,11 +77,11 @@ class Explanation(QTextEdit):
             self._pieces_of("missing from it", found.missing)
         return self._finish()
 
-    def _start(self, coloured: Sequence[Piece] = ()) -> None:
+    def _start(self, coloured: Sequence[RulePiece] = ()) -> None:
         self.clear()
         self._pieces = list(coloured)
 
-    def _finish(self) -> list[Piece]:
+    def _finish(self) -> list[RulePiece]:
         self.moveCursor(QTextCursor.Start)
         return self._pieces
 
@@ -100,11 +98,11 @@ class Explanation(QTextEdit):
         cursor.insertText(text, style)
         return cursor
 
-    def _pieces_of(self, label: str, pieces: Sequence[Piece]) -> None:
+    def _pieces_of(self, label: str, pieces: Sequence[RulePiece]) -> None:
         for piece in pieces:
             self._piece(label, piece)
 
-    def _piece(self, label: str, piece: Piece) -> QTextCursor:
+    def _piece(self, label: str, piece: RulePiece) -> QTextCursor:
         if all(each.column != piece.column for each in self._pieces):
             self._pieces.append(piece)
         index = [each.column for each in self._pieces].index(piece.column)

@@ -8,11 +8,9 @@ from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QFileDialog, QPushButton, QVBoxLayout, QWidget
 from Orange.widgets.widget import OWWidget
 
+from orangecontrib.edm.api import Progress, holds_set, listed
 from orangecontrib.edm.api.programs.course import CourseFeedback
-from orangecontrib.edm.core.files import holds_set
-from orangecontrib.edm.core.programs.feedback.handouts import FEEDBACK_PAGES
-from orangecontrib.edm.core.progress import Progress
-from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.api.programs.notebook import FEEDBACK_PAGES
 from orangecontrib.edm.widgets.parts.background import SideJob
 from orangecontrib.edm.widgets.parts.dialogs import (
     ask_for_folder,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from html import escape
 
-import numpy as np
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import (
     QFormLayout,
@@ -14,9 +13,7 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
-from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.programs.feedback.advice import Group
-from orangecontrib.edm.core.programs.feedback.pages import with_quotes
+from orangecontrib.edm.api.programs.notebook import MistakeGroup, table_of, with_quotes
 from orangecontrib.edm.widgets.parts.style import push_button
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
@@ -34,7 +31,7 @@ class MistakeList(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.groups: Sequence[Group] = []
+        self.groups: Sequence[MistakeGroup] = []
         self.view = TableView({"Students": "How many students made this mistake."})
         self.view.setToolTip("Select a mistake to see it in a program, or several to merge them.")
         self.view.setWordWrap(True)
@@ -52,15 +49,12 @@ class MistakeList(QWidget):
         self.separate = self._add_button("Separate", "Undo a merge.", self._separate)
         self.conceal = self._add_button("Hide", "Whether students are told of it.", self._conceal)
 
-    def show_groups(self, groups: Sequence[Group]) -> None:
+    def show_groups(self, groups: Sequence[MistakeGroup]) -> None:
         """The mistake that was selected stays so, if it is still there."""
         before = {key for group in self.chosen() for key in group.members}
-        names = [with_quotes(each.name) + " (hidden)" * each.hidden for each in groups]
-        students = np.array([len(each.students) for each in groups], int)
-        self.groups = []  # emptying the view must not select among the new groups
-        self.view.set_table(
-            make_table("", {"Students": students, "Mistake": np.array(names, object)})
-        )
+        cells = [(len(g.students), with_quotes(g.name) + " (hidden)" * g.hidden) for g in groups]
+        self.groups = []  # Emptying the view must not select among the new groups.
+        self.view.set_table(table_of("", ("Students", "Mistake"), cells))
         self.view.setColumnWidth(1, 0)  # it stretches to what is left, and long names wrap
         self.groups = groups
         rows = [row for row, group in enumerate(groups) if group.members & before]
@@ -68,7 +62,7 @@ class MistakeList(QWidget):
         if not groups:
             self._selection_changed()
 
-    def chosen(self) -> list[Group]:
+    def chosen(self) -> list[MistakeGroup]:
         return [self.groups[row] for row in self.view.selected_rows() if row < len(self.groups)]
 
     def _selection_changed(self) -> None:

@@ -10,8 +10,7 @@ from AnyQt.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from orangecontrib.edm.api.programs.cards import APPROACHES
-from orangecontrib.edm.api.programs.review import Notes, RuleReview
+from orangecontrib.edm.api.programs.review import APPROACHES, Notes, RuleReview
 from orangecontrib.edm.widgets.parts.programs.code_view import code_font
 from orangecontrib.edm.widgets.parts.style import plain_tooltip, text_color
 

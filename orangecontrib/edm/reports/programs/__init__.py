@@ -1,0 +1,1 @@
+"""Pages, comments and sentences about students' programs."""
