@@ -27,7 +27,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import replacing
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.students.folds import SCHEMES
+from orangecontrib.edm.core.students.validation import SCHEMES
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
 TRACERS: dict[str, Callable] = {

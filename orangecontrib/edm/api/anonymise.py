@@ -42,7 +42,7 @@ from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, TIMES
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.students.folds import deal_groups
+from orangecontrib.edm.core.students.validation import deal_groups
 from orangecontrib.edm.core.tables import headings, pseudonyms
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, joined, recoded

@@ -36,8 +36,11 @@ from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.api.steps import use_kc_model
 from orangecontrib.edm.api.students.afm import AFMLearner, AFMModel, AFMSlipLearner
-from orangecontrib.edm.api.students.calibration import calibration_figure
-from orangecontrib.edm.api.students.comparison import ProbabilityRMSE, compare_student_models
+from orangecontrib.edm.api.students.comparison import (
+    ProbabilityRMSE,
+    calibration_figure,
+    compare_student_models,
+)
 from orangecontrib.edm.api.students.curves import learning_curve_figure, learning_curves
 from orangecontrib.edm.api.students.iafm import IAFMLearner, IAFMModel
 from orangecontrib.edm.api.students.kc_models.editor import KCEditor, edit_kc_model, write_kc_model

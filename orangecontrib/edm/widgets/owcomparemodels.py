@@ -8,8 +8,14 @@ from Orange.widgets.widget import Input, MultiInput, Output
 from orangecontrib.edm import AFMLearner, AFMSlipLearner, read_datashop, sample_path
 from orangecontrib.edm.api import InputError, Progress
 from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
-from orangecontrib.edm.api.students.calibration import CALIBRATION_TIP, calibration_chart
-from orangecontrib.edm.api.students.comparison import BY_ITEM, JUDGES, Comparison, cross_validate
+from orangecontrib.edm.api.students.comparison import (
+    BY_ITEM,
+    CALIBRATION_TIP,
+    JUDGES,
+    Comparison,
+    calibration_chart,
+    cross_validate,
+)
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import CheckList
 from orangecontrib.edm.widgets.parts.options import choice_option, number_option, saved

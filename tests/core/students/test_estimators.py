@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from orangecontrib.edm import BoundedLogisticRegression, BoxLogisticRegression, InputError
-from orangecontrib.edm.core.students.models import estimators
+from orangecontrib.edm.core.students.models import afm_design
 from orangecontrib.edm.core.students.models.afm import AFMOptions, fit_afm
 from tests import peers
 from tests.simulated_steps import simulate_steps
@@ -48,7 +48,7 @@ def test_bounds_and_penalties_equal_scipys_optimum(seed):
     ("dense", "most_pairs"), [(True, 0), (False, 0), (False, 100), (False, 10**6)]
 )
 def test_they_give_afm_and_afm_with_slips_on_those_designs(monkeypatch, dense, most_pairs):
-    monkeypatch.setattr(estimators, "MOST_PAIRS", most_pairs)
+    monkeypatch.setattr(afm_design, "MOST_PAIRS", most_pairs)
     steps = simulate_steps(students=50, kcs=4, steps_each=60, slips=True).steps
     features, needs = peers.sparse_design(steps)
     both = sparse.hstack([features, needs])

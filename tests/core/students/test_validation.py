@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from orangecontrib.edm.core.students import validation
-from orangecontrib.edm.core.students.folds import (
+from orangecontrib.edm.core.students.validation import (
     BY_ITEM,
     BY_STUDENT,
     SCHEMES,

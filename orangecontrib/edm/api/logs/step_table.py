@@ -22,8 +22,8 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs, unite_columns
 from orangecontrib.edm.core.logs.step_log import QUIZ, StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.folds import FOLDS, deal_groups, last_kcs
 from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
+from orangecontrib.edm.core.students.validation import FOLDS, deal_groups, last_kcs
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import recoded
 from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, WITHHELD, is_among

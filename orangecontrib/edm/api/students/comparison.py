@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from Orange.base import Learner
@@ -22,25 +22,35 @@ from orangecontrib.edm.api.steps import (
 )
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
 from orangecontrib.edm.api.students.model import StudentLearner, chances_of_success
-from orangecontrib.edm.api.tables import Column, TableLike, make_table
+from orangecontrib.edm.api.tables import Column, TableLike, as_table, make_table
 from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students import validation
-from orangecontrib.edm.core.students.folds import (
+from orangecontrib.edm.core.students.steps import Steps, training_mask
+from orangecontrib.edm.core.students.validation import (
     BY_ITEM,
     BY_STUDENT,
     LATER_STEPS,
     SCHEMES,
+    Calibration,
     deal_folds,
     hold_out_later_steps,
 )
-from orangecontrib.edm.core.students.steps import Steps, training_mask
 from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.reports.charts import Chart
+from orangecontrib.edm.reports.students import curves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 BASELINE = "Constant baseline"
 JUDGES = (*SCHEMES, LATER_STEPS)
+CALIBRATION_TIP = (
+    "Calibration: a model whose chances come true lies on the diagonal. Larger dots stand for more "
+    f"answers; those with under {curves.FEWEST_ANSWERS} are left out."
+)
 
 
 class ProbabilityRMSE(ClassificationScore):
@@ -353,3 +363,23 @@ def _fits_coded_steps(learner: Learner) -> bool:
 
 def _four_places(name: str) -> ContinuousVariable:
     return ContinuousVariable(name, number_of_decimals=4)
+
+
+def calibration_figure(comparison: TableLike) -> "Figure":
+    """A matplotlib figure of the table that `compare_student_models` returns.
+
+    Examples
+    --------
+    >>> steps = read_step_log(sample_path("simulated_gradebook.csv"))
+    >>> comparison = compare_student_models(steps, [AFMLearner()])
+    >>> calibration_figure(comparison).savefig("calibration.pdf")
+    """
+    return calibration_chart(as_table(comparison)).figure()
+
+
+def calibration_chart(comparison: Table) -> Chart:
+    if "calibration" not in getattr(comparison, "attributes", {}):
+        raise InputError("Give the table that compare_student_models returns.")
+    stored = comparison.attributes["calibration"]
+    bins = {name: Calibration._make(map(np.array, columns)) for name, columns in stored.items()}
+    return curves.calibration_chart(bins, comparison.attributes["judged by"])

@@ -27,7 +27,6 @@ from orangecontrib.edm.core.logs.kc_model import unite_rows
 from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
-from orangecontrib.edm.core.students.folds import deal_groups
 from orangecontrib.edm.core.students.kc_models.candidates import Move
 from orangecontrib.edm.core.students.kc_models.edits import NO_KC, Applied, KCEdit, apply_edits
 from orangecontrib.edm.core.students.kc_models.log import FittedKCModel
@@ -37,6 +36,7 @@ from orangecontrib.edm.core.students.kc_models.review import (
     misfits,
     promising_splits,
 )
+from orangecontrib.edm.core.students.validation import deal_groups
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import Groups, same_text
 from orangecontrib.edm.core.tables.sheet import listed

@@ -11,7 +11,6 @@ import pandas as pd
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
-from orangecontrib.edm.core.students.folds import BY_ITEM, BY_STUDENT, FOLDS, deal_folds
 from orangecontrib.edm.core.students.kc_models.candidates import (
     Candidate,
     Criteria,
@@ -26,6 +25,10 @@ from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.students.validation import (
+    BY_ITEM,
+    BY_STUDENT,
+    FOLDS,
+    deal_folds,
     gaps_to_best,
     held_out_chances,
     predict_held_out,

@@ -13,13 +13,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import optimize, sparse
 from scipy.special import expit
 
+from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
-from orangecontrib.edm.core.students.models.afm_design import StepDesign
+from orangecontrib.edm.core.students.models.afm_design import MatrixDesign, StepDesign
 from orangecontrib.edm.core.students.models.interface import StudentFit, as_prediction, by_name
-from orangecontrib.edm.core.students.models.newton import Evaluation, Parameters, Solution, minimize
+from orangecontrib.edm.core.students.models.newton import (
+    LARGEST_DENSE_SYSTEM,
+    Evaluation,
+    Parameters,
+    Solution,
+    minimize,
+)
 from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.coded import positions
 
@@ -28,6 +36,9 @@ SMALLEST_PENALTY = 0.001
 RUNAWAY_INTERCEPT, RUNAWAY_SLOPE = 8, 4
 MOST_ROWS_FOR_A_SECOND_START = 50_000
 SAME_OPTIMUM = 0.001  # two starts whose objectives are this close have found the same optimum
+MANY_KCS_A_STEP = 6  # from here on, a curvature costs dozens of gradients
+WALK_OPTIONS = {"ftol": 1e-8, "maxiter": 3000}
+LEAST_CURVATURE = 0.01  # keeps the scale of a weight that no step informs finite
 
 
 class AFMBlocks(NamedTuple):
@@ -179,7 +190,44 @@ class AFMProblem:
         problem = self.design.evaluate, start, self.parameters, self.progress
         if not self.options.slips:
             return minimize(*problem)
-        return minimize_with_slips(*problem, len(self.steps), self.options.all_starts)
+        rows, all_starts = len(self.steps), self.options.all_starts
+        is_wide = self.design.entries > MANY_KCS_A_STEP * rows
+        is_dear = is_wide or 3 * self.design.kcs >= LARGEST_DENSE_SYSTEM
+        walk = self._walk if is_dear and not all_starts else None
+        return minimize_with_slips(*problem, rows, all_starts, walk)
+
+    @one_blas_thread()
+    def _walk(self, starts: list[np.ndarray]) -> np.ndarray:
+        """The lowest point that L-BFGS-B reaches from any of the starts.
+
+        With slips, Newton takes dozens of steps to find its valley. Where its curvature is dear,
+        gradients alone get there ten times sooner, and leave Newton the last few steps.
+        """
+        steps, kcs, rows = self.steps, self.steps.kcs, np.arange(len(self.steps))
+        students = sparse.csr_array((np.ones(len(rows)), (rows, steps.students.codes)))
+        needs = sparse.csr_array((np.ones(len(kcs.codes)), (kcs.steps, kcs.codes)))
+        practice = sparse.csr_array((steps.opportunities - 1.0, (kcs.steps, kcs.codes)))
+        known = sparse.hstack([students, needs, practice], format="csr")
+        slips = sparse.hstack([needs, np.ones((len(rows), 1))], format="csr")
+        design = MatrixDesign(known, slips, steps.correct, eliminable=0)
+        penalty, lower, upper, _ = self.parameters
+
+        def objective(scaled: np.ndarray, scale: np.ndarray) -> tuple[float, np.ndarray]:
+            self.progress(0)
+            weights = scaled / scale
+            loss, gradient, *_ = design.evaluate(weights)
+            return loss + penalty @ weights**2 / 2, (gradient + penalty * weights) / scale
+
+        def descend(start: np.ndarray) -> tuple[float, np.ndarray]:
+            # L-BFGS-B is several times quicker where every weight has the same curvature.
+            terms = design.terms(start, expected=True)
+            own = np.append(terms.zz @ known**2, terms.uu @ slips)
+            scale = np.sqrt(own + penalty + LEAST_CURVATURE)
+            limits = {"bounds": optimize.Bounds(lower * scale, upper), "options": WALK_OPTIONS}
+            end = optimize.minimize(objective, start * scale, (scale,), jac=True, **limits)
+            return end.fun, end.x / scale
+
+        return min(map(descend, starts), key=lambda end: end[0])[1]
 
     def fit(self, solution: Solution) -> AFMFit:
         weights = solution.weights
@@ -214,26 +262,29 @@ def minimize_with_slips(
     progress: Progress,
     rows: int,
     all_starts: bool = False,
+    walk: Callable[[list[np.ndarray]], np.ndarray] | None = None,
 ) -> Solution:
     """With slips the objective has local optima, so this gives the best from a few fixed starts.
 
     `guess` starts the model without slips. The other weights follow it, the overall slip last.
     Unless `all_starts` is set, the search ends once two starts reach the best value or, past
     `MOST_ROWS_FOR_A_SECOND_START` rows, once one does better than the model without slips.
+    `walk` is a cheaper way to bring the best of the starts near its optimum.
     """
     plain = minimize(evaluate, guess, parameters.take(slice(len(guess))), part_of(progress, 0, 0.1))
     no_slips = np.zeros(len(parameters.penalty) - len(guess) - 1)
     # The overall slips stand for rates from 18% to 2%. Of these, 3 finds the best on Geometry.
     origins = [(plain.weights, 1.5), (plain.weights, 3.0), (guess, 2.5), (plain.weights, 4.0)]
-    solutions = []
-    for index, (weights, overall) in enumerate(origins):
-        start = np.concatenate([weights, no_slips, [overall]])
-        start = start.clip(parameters.lower, parameters.upper)
+    starts = [np.concatenate([weights, no_slips, [overall]]) for weights, overall in origins]
+    is_large, solutions = rows > MOST_ROWS_FOR_A_SECOND_START, []
+    if walk:
+        starts = [walk(starts[:1] if is_large else starts)]
+    for index, start in enumerate(np.clip(starts, parameters.lower, parameters.upper)):
         stage = part_of(progress, 1 - 0.9 / 2**index, 1 - 0.45 / 2**index)
         solutions.append(minimize(evaluate, start, parameters, stage))
         best = min(solutions, key=lambda solution: solution.objective)
         confirmed = sum(each.objective < best.objective + SAME_OPTIMUM for each in solutions) > 1
-        too_costly = rows > MOST_ROWS_FOR_A_SECOND_START and best.objective < plain.objective
+        too_costly = is_large and best.objective < plain.objective
         if best.converged and (confirmed or too_costly) and not all_starts:
             break
     return best

@@ -4,10 +4,11 @@ Steps that list the same KCs form a run, and share their weights. Sums are taken
 run, and only those sums are scattered into the gradient and curvature.
 
 Weights stand in one vector: students, KC intercepts, KC slopes and, with slips, the KC slips
-and then the overall slip.
+and then the overall slip. `MatrixDesign` does the same job for any matrix of features.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ from orangecontrib.edm.core.tables.groups import starts_run
 # In multiplications. Past both of these, conjugate gradients are quicker than factoring.
 SMALL_WORK, DENSE_WORK_PER_ENTRY = 2e9, 10_000
 BLOCK_ENTRIES = 32_768  # small enough for a block's arrays to stay in the processor's cache
+MOST_PAIRS = 20_000_000  # of values that share a row, which take 16 bytes each
 
 
 def slip_terms(correct: np.ndarray, z: np.ndarray, u: np.ndarray, *, expected: bool) -> Terms:
@@ -197,3 +199,78 @@ def _blocks(steps: Steps, progress: Progress) -> Iterator[_RunBlock]:
                 lengths=np.append(starts[1:], len(rows)) - starts,
                 kcs=kcs.codes[entries.take(starts, 1)].astype(np.intp),
             )
+
+
+class MatrixDesign:
+    """The loss and its derivatives for any features, dense or in canonical CSR form.
+
+    Weights are those of `features` and then, in a model with slips, those of `slip_features`.
+    Leading columns that never share a row, as students' do, are eliminated from the curvature, as
+    far as they are `eliminable`.
+    """
+
+    def __init__(
+        self, features: Matrix, slip_features: Matrix, outcome: np.ndarray, eliminable: int
+    ) -> None:
+        self.features, self.slip_features, self.outcome = features, slip_features, outcome
+        self.eliminated = 0
+        if sparse.issparse(features):
+            second_in_row = features.indptr[:-1][np.diff(features.indptr) > 1] + 1
+            self.eliminated = int(features.indices[second_in_row].min(initial=eliminable))
+
+    def terms(self, weights: np.ndarray, *, expected: bool = False) -> Terms:
+        known, slips = np.split(weights, [self.features.shape[1]])
+        z = self.features @ known
+        if not len(slips):
+            return logistic_terms(self.outcome, z)
+        return slip_terms(self.outcome, z, self.slip_features @ slips, expected=expected)
+
+    def evaluate(self, weights: np.ndarray) -> Evaluation:
+        terms = self.terms(weights)
+        gradient = terms.z @ self.features
+        if terms.u is not None:
+            gradient = np.append(gradient, terms.u @ self.slip_features)
+        return Evaluation(terms.loss, gradient, lambda: self._curvature(terms))
+
+    def _curvature(self, terms: Terms) -> Curvature:
+        known, slip, first = self.features, self.slip_features, self.eliminated
+        if terms.u is None and self._pairs is not None:
+            sums = (self._pairs @ terms.zz).reshape(-1, known.shape[1])
+            lower = sums[1:, first:]
+            return Curvature(sums[0, :first], sums[1:, :first], lower + np.tril(lower, -1).T)
+        second = (known[:, first:].T * terms.zz) @ known
+        if terms.u is not None:
+            mixed = (slip.T * terms.zu) @ known
+            blocks = [[second, mixed[:, first:].T], [mixed, (slip.T * terms.uu) @ slip]]
+            second = sparse.block_array(blocks) if sparse.issparse(known) else np.block(blocks)
+        second = second.tocsr() if sparse.issparse(second) else second
+        students = terms.zz @ known[:, :first] ** 2
+        return Curvature(students, second[:, :first], second[:, first:]).densified()
+
+    @cached_property
+    def _pairs(self) -> sparse.coo_array | None:
+        """The product of each pair of values in a sparse row, or None if there are too many.
+
+        Listing them once makes every later curvature a plain sum, which is several times quicker.
+        The result takes the rows' second derivatives to a flattened array. Its first line is the
+        eliminated columns' diagonal, and its other lines are the lower triangle below that.
+        """
+        matrix = self.features
+        if not sparse.issparse(matrix):
+            return None
+        rows, columns = matrix.shape
+        widths = np.diff(matrix.indptr).astype(np.int64)
+        cells = (1 + columns - self.eliminated) * columns
+        if max(widths @ (widths + 1) // 2, cells) > MOST_PAIRS:
+            return None
+        parts = []
+        for width in np.flatnonzero(np.bincount(widths)):
+            alike = np.flatnonzero(widths == width).astype(np.int32)
+            entries = matrix.indptr[alike] + np.arange(width)[:, None]
+            column, value = matrix.indices[entries], matrix.data[entries]
+            line = np.maximum(column - self.eliminated + 1, 0) * columns
+            later, earlier = np.tril_indices(width)
+            products, places = value[later] * value[earlier], line[later] + column[earlier]
+            parts.append((products.ravel(), places.ravel(), np.tile(alike, len(later))))
+        products, places, sources = map(np.concatenate, zip(*parts, strict=True))
+        return sparse.coo_array((products, (places, sources)), shape=(cells, rows))

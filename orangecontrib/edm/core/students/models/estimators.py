@@ -1,6 +1,5 @@
 """AFM's likelihoods and optimiser as scikit-learn classifiers, for models of one's own."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,18 +13,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import no_progress
 from orangecontrib.edm.core.students.models.afm import minimize_with_slips
-from orangecontrib.edm.core.students.models.afm_design import slip_terms
+from orangecontrib.edm.core.students.models.afm_design import MatrixDesign
 from orangecontrib.edm.core.students.models.newton import (
-    Curvature,
-    Evaluation,
     Matrix,
     Parameters,
-    Terms,
-    logistic_terms,
     minimize,
 )
 
-MOST_PAIRS = 20_000_000  # of values that share a row, which take 16 bytes each
 # Orange's installers hold scikit-learn 1.5, in which this function is still a method.
 validate_data = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
 
@@ -85,7 +79,7 @@ class BoxLogisticRegression(ClassifierMixin, BaseEstimator):
         parameters = Parameters(penalty, lower, upper, scale).take(columns)
 
         like_students = np.cumprod((unbounded & ~free)[known]).sum()
-        design = _MatrixDesign(
+        design = MatrixDesign(
             _columns(X, known),
             None if slip is None else _columns(X, columns[len(known) :]),
             (y == self.classes_[1]).astype(float),
@@ -186,78 +180,6 @@ class BoundedLogisticRegression(BoxLogisticRegression):
             return np.unique(columns[[] if self.slip_columns is None else self.slip_columns])
         except IndexError:
             raise InputError(f"slip_columns must be among X's {len(columns)} columns.") from None
-
-
-class _MatrixDesign:
-    """The loss and its derivatives for any features, dense or in canonical CSR form.
-
-    Weights are those of `features` and then, in a model with slips, those of `slip_features`.
-    Leading columns that never share a row, as students' do, are eliminated from the curvature, as
-    far as they are `eliminable`.
-    """
-
-    def __init__(
-        self, features: Matrix, slip_features: Matrix, outcome: np.ndarray, eliminable: int
-    ) -> None:
-        self.features, self.slip_features, self.outcome = features, slip_features, outcome
-        self.eliminated = 0
-        if sparse.issparse(features):
-            second_in_row = features.indptr[:-1][np.diff(features.indptr) > 1] + 1
-            self.eliminated = int(features.indices[second_in_row].min(initial=eliminable))
-
-    def evaluate(self, weights: np.ndarray) -> Evaluation:
-        known, slip = self.features, self.slip_features
-        z = known @ weights[: known.shape[1]]
-        if len(weights) == known.shape[1]:
-            terms = logistic_terms(self.outcome, z)
-            gradient = terms.z @ known
-        else:
-            terms = slip_terms(self.outcome, z, slip @ weights[known.shape[1] :], expected=False)
-            gradient = np.concatenate([terms.z @ known, terms.u @ slip])
-        return Evaluation(terms.loss, gradient, lambda: self._curvature(terms))
-
-    def _curvature(self, terms: Terms) -> Curvature:
-        known, slip, first = self.features, self.slip_features, self.eliminated
-        if terms.u is None and self._pairs is not None:
-            sums = (self._pairs @ terms.zz).reshape(-1, known.shape[1])
-            lower = sums[1:, first:]
-            return Curvature(sums[0, :first], sums[1:, :first], lower + np.tril(lower, -1).T)
-        second = (known[:, first:].T * terms.zz) @ known
-        if terms.u is not None:
-            mixed = (slip.T * terms.zu) @ known
-            blocks = [[second, mixed[:, first:].T], [mixed, (slip.T * terms.uu) @ slip]]
-            second = sparse.block_array(blocks) if sparse.issparse(known) else np.block(blocks)
-        second = second.tocsr() if sparse.issparse(second) else second
-        students = terms.zz @ known[:, :first] ** 2
-        return Curvature(students, second[:, :first], second[:, first:]).densified()
-
-    @cached_property
-    def _pairs(self) -> sparse.coo_array | None:
-        """The product of each pair of values in a sparse row, or None if there are too many.
-
-        Listing them once makes every later curvature a plain sum, which is several times quicker.
-        The result takes the rows' second derivatives to a flattened array. Its first line is the
-        eliminated columns' diagonal, and its other lines are the lower triangle below that.
-        """
-        matrix = self.features
-        if not sparse.issparse(matrix):
-            return None
-        rows, columns = matrix.shape
-        widths = np.diff(matrix.indptr).astype(np.int64)
-        cells = (1 + columns - self.eliminated) * columns
-        if max(widths @ (widths + 1) // 2, cells) > MOST_PAIRS:
-            return None
-        parts = []
-        for width in np.flatnonzero(np.bincount(widths)):
-            alike = np.flatnonzero(widths == width).astype(np.int32)
-            entries = matrix.indptr[alike] + np.arange(width)[:, None]
-            column, value = matrix.indices[entries], matrix.data[entries]
-            line = np.maximum(column - self.eliminated + 1, 0) * columns
-            later, earlier = np.tril_indices(width)
-            products, places = value[later] * value[earlier], line[later] + column[earlier]
-            parts.append((products.ravel(), places.ravel(), np.tile(alike, len(later))))
-        products, places, sources = map(np.concatenate, zip(*parts, strict=True))
-        return sparse.coo_array((products, (places, sources)), shape=(cells, rows))
 
 
 def _typical_sizes(X: Matrix) -> np.ndarray:
