@@ -24,7 +24,8 @@ setup(
     python_requires=">=3.11",
     packages=find_namespace_packages(include=["orangecontrib.*"]),
     package_data={
-        "orangecontrib.edm": ["datasets/*", "help/**/*", "tutorials/*", "widgets/icons/*"]
+        "orangecontrib.edm": ["datasets/*", "help/**/*", "tutorials/*", "widgets/icons/*"],
+        "orangecontrib.edm.core.beliefs.tasks": ["equations/*.csv"],
     },
     cmdclass={"build_py": BuildWithHelp},
     # No bound may exclude a version that Orange's installers hold (.ci/orange-installer-pins.txt).

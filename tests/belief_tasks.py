@@ -3,11 +3,13 @@
 import itertools
 import math
 from collections import defaultdict
+from unittest.mock import patch
 
 import numpy as np
 
 from orangecontrib.edm import MDPTask, Play
 from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.beliefs.planning import hypotheses
 from orangecontrib.edm.core.beliefs.tasks.log import LOG_COLUMNS
 from orangecontrib.edm.core.beliefs.tasks.rows import Row, SheetRows
 
@@ -28,6 +30,11 @@ LOG = """student,episode,step,state,action
 """
 WORKED = {"discount": 0.5, "backup": "max", "betas": [np.log(2)]}
 FIXED = WORKED | {"change": 0}
+
+
+def without_shortcut():
+    """In this block, every hypothesis of a task is solved."""
+    return patch.object(hypotheses, "_shared_effects", return_value={})
 
 
 def write_sheets(folder, task=TASK, beliefs=BELIEFS, log=LOG):

@@ -11,7 +11,7 @@ from orangecontrib.edm import builtin_task, draft_task, infer_beliefs, read_acti
 from orangecontrib.edm.api.tables import to_frame
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.planning.solution import Solution
-from tests.belief_tasks import maze, random_presses
+from tests.belief_tasks import maze, random_presses, without_shortcut
 from tests.benchmarks.harness import (
     SHARED_DATA,
     Result,
@@ -102,9 +102,11 @@ def like_for_like(seed):
     }
     with patch("orangecontrib.edm.core.beliefs.planning.policies.cpu_count", return_value=1):
         for name, task in tasks.items():
-            solve = partial(Solution, task.core, Planner(backup="max"), np.ones(1), shortcut=False)
+            solve = partial(Solution, task.core, Planner(backup="max"), np.ones(1))
             job = f"{name}, each of {task.core.hypotheses:,} hypotheses solved"
-            yield faster(job, seconds(solve), PEER, peer_seconds(task, seed), at_least=2)
+            with without_shortcut():
+                ours = seconds(solve)
+            yield faster(job, ours, PEER, peer_seconds(task, seed), at_least=2)
         task = builtin_task()
         peer, log = peer_seconds(task, seed), task.simulate(1000, 6, seed)
         solve = partial(Solution, task.core, Planner(backup="max"), np.ones(1))

@@ -323,6 +323,7 @@ class TestInference(Helpers, WidgetTest):
         panel.bars.setFixedWidth(200)
         panel.tabs.setCurrentWidget(panel.plot)
         self.finish(panel.job)
+        self.process_events()  # The plot lays itself out in an event of its own.
         self.widget.grab()
         picture = panel.bars.viewport().grab().toImage()
         row = panel.bars.visualItemRect(panel.bars.item(0))

@@ -7,9 +7,8 @@ from orangecontrib.edm.api.beliefs.logs import (
     draft_task,
     read_action_log,
 )
-from orangecontrib.edm.api.beliefs.play import Play
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
-from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task, read_task
+from orangecontrib.edm.api.beliefs.task import MDPTask, Play, builtin_task, read_task
 from orangecontrib.edm.api.logs.datashop import datashop_reading, kc_models, read_datashop
 from orangecontrib.edm.api.logs.step_log import read_step_log, step_log_reading, write_q_matrix
 from orangecontrib.edm.api.logs.step_table import (

@@ -1,6 +1,7 @@
 """Long jobs report the fraction done to a callback, which cancels the job by raising."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
 
 Progress = Callable[[float], None]
 
@@ -12,6 +13,12 @@ def no_progress(_fraction: float) -> None:
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """A callback for the stage of a job that runs from `start` to `end`."""
     return lambda fraction: progress(start + (end - start) * fraction)
+
+
+def in_turn(items: Collection[Any], progress: Progress) -> Iterator[tuple[Any, Progress]]:
+    """Each item, with the callback for its equal share of the job."""
+    for done, item in enumerate(items):
+        yield item, part_of(progress, done / len(items), (done + 1) / len(items))
 
 
 def rising(progress: Progress) -> Progress:

@@ -1,7 +1,7 @@
 """What is said and drawn of a task, and of the beliefs that were inferred in it."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from itertools import compress, islice
 from typing import Any, NamedTuple
 
@@ -13,8 +13,7 @@ from orangecontrib.edm.core.beliefs.inference.results import (
     INFORMATIVE_BITS,
     Inference,
 )
-from orangecontrib.edm.core.beliefs.planning.single_beliefs import SingleBeliefs
-from orangecontrib.edm.core.beliefs.planning.solution import Solution
+from orangecontrib.edm.core.beliefs.planning.solution import SingleBeliefs, Solution
 from orangecontrib.edm.core.beliefs.tasks.names import loosely
 from orangecontrib.edm.core.beliefs.tasks.task import CORRECT, Task, texts
 from orangecontrib.edm.core.tables.sheet import listed
@@ -24,8 +23,8 @@ from orangecontrib.edm.reports.charts import TEXT, Axis, Chart, Dots, Line, Pane
 MOST_LISTED = 3  # outcomes of a move, or groups of beliefs that are alike
 MOST_IN_DETAILS = 12  # beliefs of one topic
 MOST_LINES = 6
-MOST_CARDS = 40  # real and imagined states
 LONGEST_IN_LEGEND = 20  # letters
+MOST_CARDS = 40  # real and imagined states
 
 
 def task_size(task: Task) -> str:
@@ -125,7 +124,7 @@ def state_cards(singles: SingleBeliefs, belief: int) -> dict[int, StateCard]:
     for state in islice(queue, MOST_CARDS):  # The imagined states join the queue as they are met.
         is_end, is_imagined = state >= task.live_states, task.is_imagined[state]
         moves = []
-        for action, move in enumerate([] if is_end else singles.moves[belief, :, state]):
+        for action, move in enumerate([] if is_end else task.single_moves[belief, :, state]):
             is_believed = bool(is_imagined or move != task.true_moves[action, state])
             is_chosen = action in singles.likely_actions(belief, state)
             for following, chance, reward in task.outcomes[move]:
@@ -231,55 +230,52 @@ def class_finding(inference: Inference) -> str:
     return f"{finding}; {learners:,} corrected one during play." if learners else f"{finding}."
 
 
+def _verdicts(inference: Inference, units: Any) -> dict[str, np.ndarray]:
+    """By (unit, belief), in the order in which they matter."""
+    is_shared = inference.leaders[units] > 1
+    return {
+        "flagged": inference.is_flagged[units],
+        "corrected": inference.is_corrected[units],
+        "avoided": inference.is_avoided[units],
+        "tie": inference.is_leading[units] & is_shared[..., inference.task.topic_of],
+    }
+
+
 def topic_remarks(inference: Inference, unit: int) -> list[str]:
     """For each topic, what to know about the student's result, if anything."""
-    marks = inference.is_untold, inference.is_flagged, inference.is_corrected, inference.is_avoided
-    is_untold, *others = (each[unit] for each in marks)
-    by_topic = inference.task.by_topic(np.logical_or, np.array([~is_untold, *others]))
-    is_told, is_flagged, is_corrected, is_avoided = by_topic
-    cases = {
-        "no evidence": ~is_told,
-        "flagged": is_flagged,
-        "corrected": is_corrected,
-        "avoided": is_avoided,
-        "tie": (inference.leaders[unit] > 1) & is_told,
-        "not pressed": (inference.times_tried[unit] == 0) & is_told & ~is_avoided,
-    }
-    return [", ".join(compress(cases, holds)) for holds in zip(*cases.values(), strict=True)]
+    by_topic = partial(inference.task.by_topic, np.logical_or)
+    cases = {word: by_topic(marks) for word, marks in _verdicts(inference, unit).items()}
+    cases["not pressed"] = (inference.times_tried[unit] == 0) & ~cases["avoided"]
+    remarks = [", ".join(compress(cases, holds)) for holds in zip(*cases.values(), strict=True)]
+    return np.where(by_topic(~inference.is_untold[unit]), remarks, "no evidence").tolist()
 
 
 def belief_remarks(inference: Inference, units: Any) -> dict[str, np.ndarray]:
     """The columns that say what was found of each belief, by (unit, belief)."""
     task, episode = inference.task, inference.evidence.log.episode
-    factors = inference.factors[units]
-    is_avoided, is_corrected = inference.is_avoided[units], inference.is_corrected[units]
+    factors, verdicts = inference.factors[units], _verdicts(inference, units)
     evidence = {
         "none": inference.is_untold[units],
-        "avoided": is_avoided,
+        "avoided": verdicts["avoided"],
         "for": factors >= CLEAR_FACTOR,
         "against": factors <= 1 / CLEAR_FACTOR,
     }
-    standing = {
-        "flagged": inference.is_flagged[units],
-        "corrected": is_corrected,
-        "avoided": is_avoided,
-        "tie": inference.is_leading[units] & (inference.leaders[units] > 1)[:, task.topic_of],
-    }
-    is_unpressed = (inference.times_tried[units] == 0)[:, task.topic_of] & ~is_avoided
-    notes = [*standing, "", *(f"{word}, not pressed" for word in standing), "not pressed"]
+    is_unpressed = (inference.times_tried[units] == 0)[:, task.topic_of] & ~verdicts["avoided"]
+    unpressed = {f"{word}, not pressed": marks & is_unpressed for word, marks in verdicts.items()}
     episodes = episode.names[episode.codes[inference.corrected_from[units]]]
     starts = texts(task.states)[inference.singles.settling_starts]
     return {
-        "Evidence": texts([*evidence, "weak"])[_first_true(evidence)],
-        "Note": texts(notes)[_first_true(standing) + (len(standing) + 1) * is_unpressed],
+        "Evidence": _first_true(evidence, "weak"),
+        "Note": _first_true(unpressed | verdicts | {"not pressed": is_unpressed}, ""),
         "Chance Corrected": inference.corrected[units],
-        "Corrected From": np.where(is_corrected, episodes, ""),
-        "Settling Start": np.where(is_avoided, starts, ""),
+        "Corrected From": np.where(verdicts["corrected"], episodes, ""),
+        "Settling Start": np.where(verdicts["avoided"], starts, ""),
     }
 
 
-def _first_true(cases: dict[str, np.ndarray]) -> np.ndarray:
-    return np.select([*cases.values()], range(len(cases)), len(cases))
+def _first_true(cases: dict[str, np.ndarray], otherwise: str) -> np.ndarray:
+    """In each cell, the name of the first case that holds."""
+    return texts([*cases, otherwise])[np.select([*cases.values()], range(len(cases)), -1)]
 
 
 def feedback_columns(
@@ -294,7 +290,7 @@ def feedback_columns(
     @cache
     def outcomes(belief: int, action: int, state: int) -> list[str]:
         """Where the move is believed to lead and where it does, with rewards if that is alike."""
-        moves = inference.singles.moves[belief, action, state], task.true_moves[action, state]
+        moves = task.single_moves[belief, action, state], task.true_moves[action, state]
         expected, happens = (_move_in_words(task, move) for move in moves)
         if expected != happens:
             return [expected, happens]
@@ -416,11 +412,8 @@ def topic_bars(inference: Inference, unit: int, *, marks_truth: bool) -> list[To
     task, chances = inference.task, inference.probabilities[unit]
     colors = _belief_colors(task)
     is_marked = ~task.is_misconception & marks_truth
-    segments = list(
-        map(
-            BeliefSegment, task.belief_names, chances, colors, inference.is_avoided[unit], is_marked
-        )
-    )
+    columns = task.belief_names, chances, colors, inference.is_avoided[unit], is_marked
+    segments = list(map(BeliefSegment, *columns))
     truths = short_names(task)[task.firsts]
     bars = []
     for topic, span, remark, truth in zip(
@@ -452,27 +445,14 @@ def history_chart(task: Task, topic: int, order: np.ndarray, history: np.ndarray
     span, colors, names = task.spans[topic], _belief_colors(task), short_names(task)
     prominence = history[:, span].max(axis=0) + history[-1, span]
     shown = span.start + np.lexsort((colors[span], -prominence))[:MOST_LINES]
+    moments = np.append(0, order)
     lines = [
-        Line(
-            np.append(0, order),
-            history[:, belief],
-            int(colors[belief]),
-            _cut(names[belief]),
-            place % 4,
-        )
+        Line(moments, history[:, belief], int(colors[belief]), _cut(names[belief]), place % 4)
         for place, belief in enumerate(sorted(shown, key=colors.__getitem__))
     ]
     axes = Axis("Actions or whole plans, in order", whole=True), Axis("Probability", percent=True)
-    return Chart(
-        [
-            Panel(
-                lines,
-                *axes,
-                title=_cut(task.topics[topic].name, 2 * LONGEST_IN_LEGEND),
-                legend="beside",
-            )
-        ]
-    )
+    title = _cut(task.topics[topic].name, 2 * LONGEST_IN_LEGEND)
+    return Chart([Panel(lines, *axes, title=title, legend="beside")])
 
 
 def _cut(name: str, longest: int = LONGEST_IN_LEGEND) -> str:

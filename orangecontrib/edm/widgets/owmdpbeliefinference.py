@@ -8,17 +8,21 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm.api import InputError, Progress
-from orangecontrib.edm.api.beliefs.play import LATEST_PLAYER, MID_GAME, STILL_PLAYING
 from orangecontrib.edm.api.beliefs.result import (
     Agreement,
     BeliefResult,
     infer_beliefs,
 )
-from orangecontrib.edm.api.beliefs.task import MDPTask, builtin_task
+from orangecontrib.edm.api.beliefs.task import (
+    LATEST_PLAYER,
+    MID_GAME,
+    STILL_PLAYING,
+    MDPTask,
+    builtin_task,
+)
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.beliefs import add_options, chosen, fill_half_of_screen
-from orangecontrib.edm.widgets.parts.beliefs.misconception_map import MisconceptionMap
-from orangecontrib.edm.widgets.parts.beliefs.student_panel import StudentPanel
+from orangecontrib.edm.widgets.parts.beliefs.students_page import MisconceptionMap, StudentPanel
 from orangecontrib.edm.widgets.parts.figures import Figures
 from orangecontrib.edm.widgets.parts.options import (
     choice_option,

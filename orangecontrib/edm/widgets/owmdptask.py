@@ -11,11 +11,15 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.edm.api import Progress, counted, part_of
 from orangecontrib.edm.api.beliefs.logs import action_log_reading, draft_task
-from orangecontrib.edm.api.beliefs.play import MID_GAME, STILL_PLAYING, UNNAMED, Phase, Play
 from orangecontrib.edm.api.beliefs.task import (
     BUILTINS,
+    MID_GAME,
     OWN_SHEETS,
+    STILL_PLAYING,
+    UNNAMED,
     MDPTask,
+    Phase,
+    Play,
     Spaceship,
     TaskPreview,
     builtin_task,

@@ -61,7 +61,7 @@ def brute_force(described, brute, singles, episodes, gaps):
             for _, states, actions in episodes[:gap]
             for s, a in zip(states, actions, strict=False)
         ]
-        played = sum(singles.moves[:, a, s] != task.true_moves[a, s] for s, a in cells) > 0
+        played = sum(task.single_moves[:, a, s] != task.true_moves[a, s] for s, a in cells) > 0
         corrected = corrected + played * np.bincount(held.ravel(), by_topic.ravel())
     return now.sum(), described.marginals(now), corrected / now.sum()
 

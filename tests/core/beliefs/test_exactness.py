@@ -6,13 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orangecontrib.edm import builtin_task, infer_beliefs
-from orangecontrib.edm.api.beliefs.logs import open_logs
-from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
-from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
-from orangecontrib.edm.core.beliefs.inference.results import Inference
 from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.planning.solution import Solution
-from tests.belief_tasks import RandomTask, log_of, plain_likelihood, plain_policy
+from tests.belief_tasks import RandomTask, log_of, plain_likelihood, plain_policy, without_shortcut
 
 BETAS, DISCOUNT = [0, 0.7, 2.5], 0.6
 
@@ -120,12 +116,11 @@ def test_the_next_start_has_the_most_mutual_information():
 )
 def test_the_spaceship_is_the_same_without_the_shortcut(simulated, betas):
     task = builtin_task("spaceship", buttons=4, reach=2)
-    evidence = CheckedLog(task.core, open_logs(task.simulate(**{"students": 5} | simulated))[0])
-    solutions = (
-        Solution(task.core, Planner(), np.array(betas), shortcut=shortcut)
-        for shortcut in (True, False)
-    )
-    quick, plain = (Inference(PlanLikelihoods(solution), evidence) for solution in solutions)
+    log = task.simulate(**{"students": 5} | simulated)
+    quick = infer_beliefs(task, log, betas=betas, change=0, warn=False).inference
+    with without_shortcut():
+        task = builtin_task("spaceship", buttons=4, reach=2)
+        plain = infer_beliefs(task, log, betas=betas, change=0, warn=False).inference
     assert [each.solution.hypotheses.worlds for each in (quick, plain)] == [70, 625]
     assert quick.probabilities == pytest.approx(plain.probabilities, abs=1e-5)
     assert quick.log_evidence == pytest.approx(plain.log_evidence, rel=1e-7)

@@ -1,4 +1,4 @@
-"""Tasks: built in or read from sheets, and what can be done with one before there is a log."""
+"""Tasks, built in or read from sheets: previewing, simulating and playing them."""
 
 from __future__ import annotations
 
@@ -9,19 +9,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from Orange.data import Table
 
-from orangecontrib.edm.api.beliefs.logs import Source, give_warnings, sheet_table
+from orangecontrib.edm.api.beliefs.logs import (
+    Source,
+    give_warnings,
+    log_table,
+    sheet_table,
+    stated_table,
+)
 from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.tables import as_table, make_table
 from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
 from orangecontrib.edm.core.beliefs.planning.hypotheses import Hypotheses
 from orangecontrib.edm.core.beliefs.planning.policies import Betas, Planner, choose_betas
-from orangecontrib.edm.core.beliefs.planning.single_beliefs import SingleBeliefs
-from orangecontrib.edm.core.beliefs.planning.solution import Solution
+from orangecontrib.edm.core.beliefs.planning.solution import SingleBeliefs, Solution
+from orangecontrib.edm.core.beliefs.play.game import UNNAMED as UNNAMED
+from orangecontrib.edm.core.beliefs.play.game import Game, PlayedEpisode
+from orangecontrib.edm.core.beliefs.play.game import Phase as Phase
 from orangecontrib.edm.core.beliefs.play.simulation import Simulator
-from orangecontrib.edm.core.beliefs.tasks.belief_sheet import build_task
 from orangecontrib.edm.core.beliefs.tasks.builtin import BUILTINS as BUILTINS
 from orangecontrib.edm.core.beliefs.tasks.builtin import Builtin, choose_builtin
 from orangecontrib.edm.core.beliefs.tasks.builtin import Spaceship as Spaceship
+from orangecontrib.edm.core.beliefs.tasks.log import GAME
 from orangecontrib.edm.core.beliefs.tasks.rows import (
     BELIEF_COLUMNS,
     NUMBER_COLUMNS,
@@ -29,7 +37,9 @@ from orangecontrib.edm.core.beliefs.tasks.rows import (
     SheetRows,
     read_sheets,
 )
+from orangecontrib.edm.core.beliefs.tasks.sheets import build_task
 from orangecontrib.edm.core.beliefs.tasks.task import texts
+from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheets
@@ -40,6 +50,9 @@ from orangecontrib.edm.reports.beliefs import StateCard as StateCard
 OWN_SHEETS = "own sheets"
 USUAL_LONGEST_EPISODE = 50
 USUAL_LONGEST_PLAN = 20
+# Among a played log's attributes: who moved last, and whether they have yet to finish playing.
+LATEST_PLAYER, STILL_PLAYING = "latest player", "still playing"
+MID_GAME = "mid-game"  # whether they are at it now, and must not be shown the answers
 
 
 class SimulatedClass(NamedTuple):
@@ -296,3 +309,55 @@ def _sheets(source: Source, encoding: str | None) -> list[Sheet]:
     if isinstance(table, Table):
         return [as_sheet(table)]
     return open_sheets(source, TASK_COLUMNS + BELIEF_COLUMNS, encoding=encoding)
+
+
+class Play(Game):
+    """Play a task with `start`, `press` and, for plans, `carry_out`.
+
+    Parameters
+    ----------
+    task : from `builtin_task` or `read_task`.
+    episodes : the `episodes` of earlier play, which this adds to.
+    seed : decides the starts, and the outcomes of chance.
+
+    Examples
+    --------
+    >>> play = Play(builtin_task("negative numbers"), seed=0)
+    >>> play.give_name("Ada")
+    >>> play.press("+1")
+    >>> play.log().get_column("Student").tolist()
+    ['Ada']
+    """
+
+    def __init__(
+        self, task: MDPTask, episodes: list[PlayedEpisode] | None = None, *, seed: int | None = None
+    ) -> None:
+        self.mdp_task = task
+        record = [] if episodes is None else episodes
+        super().__init__(task.core, record, longest=task.longest(), seed=seed)
+
+    def log(self, player: str | None = None) -> Table | None:
+        """What everyone or one player has played, or None if nothing has been."""
+        record = self.record(player)
+        if record.empty:
+            return None
+        table = log_table("Played log", record)
+        table.attributes[LATEST_PLAYER] = record["Student"].iloc[-1]
+        return table
+
+    def stated_beliefs(self) -> Table | None:
+        """What players said they believed in each episode, or None if they said nothing."""
+        return stated_table(self.record())
+
+    def save(
+        self, path: PathLike, *, everyone: bool = False, progress: Progress = no_progress
+    ) -> None:
+        """Write the present player's log, or `everyone`'s, as an .xlsx workbook.
+
+        `read_action_log` pools such files, and counts play that is in two of them once.
+        """
+        record = self.record(None if everyone else self.player)
+        if record.empty:
+            raise InputError("Nothing has been played yet, so there is no log to save.")
+        record[GAME] = self.mdp_task.stamp
+        write_workbook(path, {"Log": record.to_dict("list")}, ["Step"], progress)

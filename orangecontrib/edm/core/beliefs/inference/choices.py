@@ -68,8 +68,8 @@ class CheckedLog:
         self.states = _numbered(log, log.state, Names("state", task.states))
         self.actions = _numbered(log, log.action, Names("action", task.actions))
         self._refuse_unavailable()
-        self.is_seen = ~log.is_planned & (self.actions >= 0)
-        self.cells = self.actions * task.live_states + self.states  # of the rows that are seen
+        self._seen_rows = np.flatnonzero(~log.is_planned & (self.actions >= 0))
+        self._cells = (self.actions * task.live_states + self.states)[self._seen_rows]
         opens = log.opens_episode if per_episode else log.opens_student
         self.bounds = np.append(np.flatnonzero(opens), len(log))
         self.unit_of = np.cumsum(opens) - 1
@@ -84,27 +84,24 @@ class CheckedLog:
 
     def between(self, starts: np.ndarray, ends: np.ndarray) -> UnitChoices:
         """The choices in each range of rows. A plan belongs to the range with its last row."""
-        # Ranges overlap, so rows are counted once, in the pieces between all their ends.
-        cuts, places = np.unique([starts, ends], return_inverse=True)
-        first, last = places.reshape(2, -1)
-        seen = cuts[0] + np.flatnonzero(self.is_seen[cuts[0] : cuts[-1]])
-        piece_of = np.searchsorted(cuts, seen, "right") - 1
-        shape = len(cuts), self.task.true_moves.size
-        pieces = sparse.csr_array((np.ones(len(seen)), (piece_of, self.cells[seen])), shape)
+        first, last = np.searchsorted(self._seen_rows, [starts, ends])
         bounds = np.append(0, np.cumsum(last - first))
-        columns = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], last - first)
-        chosen = sparse.csr_array((np.ones(len(columns)), columns, bounds), (len(first), len(cuts)))
+        # These count from each range's first seen row to its last, one range after another.
+        places = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], last - first)
+        layout = np.ones(len(places)), self._cells[places], bounds
+        counts = sparse.csr_array(layout, (len(starts), self.task.true_moves.size))
+        counts.sum_duplicates()
         spans = np.searchsorted(self._plan_ends, [starts, ends]).T.tolist()
         plans = [self._plans[start:end] for start, end in spans]
-        return UnitChoices(self.task, chosen @ pieces, plans)
+        return UnitChoices(self.task, counts, plans)
 
     def moments(self, unit: int, most: int) -> tuple[np.ndarray, np.ndarray]:
         """The last row of each of a unit's actions or whole plans, and its place among them.
 
         Of a longer log, `most` are taken, evenly spaced.
         """
-        rows = np.arange(*self.bounds[unit : unit + 2])
-        last = rows[self.is_seen[rows] | np.isin(rows, self._plan_ends)]
+        last = np.union1d(self._seen_rows, self._plan_ends).astype(int)
+        last = last[self.unit_of[last] == unit]
         places = np.unique(np.linspace(len(last) - 1, 0, most).round().astype(int))
         return last[places], places + 1
 

@@ -19,7 +19,7 @@ from orangecontrib.edm.core.beliefs.inference.weighing import (
 )
 from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO, log_of
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.progress import Progress, in_turn, no_progress, part_of
 
 # The verdicts' thresholds are conventions, which the manual states.
 LIKELY = 0.75  # A misconception is flagged at this probability,
@@ -318,9 +318,8 @@ def _planners_likelihoods(
     flat = 1 / np.maximum(effects @ effects.sum(axis=0), 1)
     log_betas = log_of(solution.beta_weights)[:, None]
     kept = []
-    for unit in range(len(choices)):
-        stage = part_of(progress, unit / len(choices), (unit + 1) / len(choices))
-        listed = weigher.listed(flat[None], choices[np.array([unit])], stage)
+    for units, stage in in_turn(np.arange(len(choices))[:, None], progress):
+        listed = weigher.listed(flat[None], choices[units], stage)
         summed = [logsumexp(each + log_betas, axis=1, keepdims=True) for each in listed]
         highest = max(each.max() for each in summed)
         kept.append([np.maximum(each - highest, LOWEST_LOG).astype(np.float32) for each in summed])

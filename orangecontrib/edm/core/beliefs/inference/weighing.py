@@ -22,7 +22,7 @@ from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO, log_of
 from orangecontrib.edm.core.beliefs.planning.solution import Family, Solution
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress, part_of, rising
+from orangecontrib.edm.core.progress import Progress, in_turn, part_of, rising
 
 BLOCK_BYTES = 100_000_000  # for the units that are weighed together
 MOST_LISTED = 20_000_000  # hypotheses times betas
@@ -40,7 +40,7 @@ class Precision(NamedTuple):
 
 
 EXACT = Precision((np.float64,), 1e-14, 1e-6)
-QUICK = Precision((np.float32, np.float64), 1e-4, 1e-4)
+QUICK = Precision((np.float32, np.float64), 5e-6, 1e-4)
 
 
 class UnitPriors(NamedTuple):
@@ -100,8 +100,12 @@ class SummedWeights:
         best = reduce(np.maximum, terms.by_slot)
         self.ceiling = terms.base + best.sum(axis=0)
         self.cells = np.flatnonzero(self.ceiling + np.log(arrangements.count) >= log_floor)
-        scaled: np.ndarray = np.array([self._in_cells(each) for each in terms.by_slot], dtype)
-        scaled -= self._in_cells(best)
+        scaled: np.ndarray = np.empty(
+            (len(terms.by_slot), arrangements.buttons, len(self.cells)), dtype
+        )
+        best = self._in_cells(best)
+        for own, each in zip(scaled, terms.by_slot, strict=True):
+            np.subtract(self._in_cells(each), best, out=own)
         self._scaled = np.exp(scaled, out=scaled)
         total, self.shares = arrangements.weigh(self._scaled)
         self._total = np.maximum(total, np.finfo(dtype).tiny)
@@ -153,13 +157,9 @@ class UnitPosteriors:
         self.solution, self.priors, self.weights = solution, priors, weights
         self.log_random = log_random
         log_betas = log_of(priors.betas)[..., None]
-        mass = np.concatenate([each.log_total for each in weights], axis=2)
-        mass += log_betas
-        highest = mass.max(axis=(1, 2), keepdims=True)
-        mass -= highest
-        total = np.exp(mass, out=mass).sum(axis=(1, 2), keepdims=True)
-        mass /= total
-        log_evidence = highest + np.log(total)
+        log_mass = np.concatenate([each.log_total for each in weights], axis=2) + log_betas
+        log_evidence = _log_sum(log_mass)
+        mass = np.exp(log_mass - log_evidence)
         self.log_evidence = log_evidence.ravel()
         self.log_scale = log_betas - log_evidence  # from a log weight to a log probability
         self.betas = mass.sum(axis=2)
@@ -179,7 +179,7 @@ class UnitPosteriors:
                 places = unit * effects + weights.family.effects[world, slot]
                 layout = in_cells, places, np.arange(len(places) + 1)
                 summing = sparse.csc_array(layout, (units * effects, len(places)))
-                by_effect += [summing @ of_button for of_button in shares]
+                by_effect += (summing @ shares.T).T
         # Beliefs that give a button the same effect share its mass as their priors do.
         by_effect = by_effect.reshape(buttons, units, effects).swapaxes(0, 1).reshape(units, -1)
         ratios = by_effect / np.maximum(self.priors.beliefs @ hypotheses.belief_effects, TINY)
@@ -254,6 +254,7 @@ class Weigher:
         """
         waiting = np.flatnonzero(~choices.has_plans)
         one_by_one = np.flatnonzero(choices.has_plans)
+        # A block of units takes about as long as one unit with plans.
         share = len(waiting) / max(1, len(waiting) + self._block * len(one_by_one))
         progress = rising(progress)
         for dtype in self.precision.dtypes:
@@ -266,11 +267,9 @@ class Weigher:
                 )
                 yield units, posterior
             waiting = np.flatnonzero(is_unsafe)
-        one_by_one = np.append(one_by_one, waiting)
-        for done, unit in enumerate(one_by_one):
-            span = share + (1 - share) * np.array([done, done + 1]) / len(one_by_one)
-            units = np.array([unit])
-            listed = self.listed(priors.beliefs[units], choices[units], part_of(progress, *span))
+        one_by_one = np.append(one_by_one, waiting)[:, None]
+        for units, stage in in_turn(one_by_one, part_of(progress, share, 1)):
+            listed = self.listed(priors.beliefs[units], choices[units], stage)
             yield units, self.from_listed(priors.take(units), listed)
 
     def _summed(
@@ -283,8 +282,9 @@ class Weigher:
         for terms in self._terms(priors.beliefs, choices):
             log_floor = found + np.log(self.precision.negligible) - log_betas
             weights.append(SummedWeights(terms, log_floor, dtype))
-            found = np.maximum(found, _highest(weights[-1].log_total, log_betas))
-            highest = np.maximum(highest, _highest(weights[-1].ceiling, log_betas))
+            found = np.logaddexp(found, _log_sum(weights[-1].log_total + log_betas))
+            ceiling = weights[-1].ceiling.max(axis=2, keepdims=True) + log_betas
+            highest = np.maximum(highest, ceiling.max(axis=1, keepdims=True))
         log_random = self._aimless_factor(choices) - choices.counts @ self._log_options
         is_unsafe = (found - highest).ravel() < SAFE_SHARE * np.log(np.finfo(dtype).tiny)
         return UnitPosteriors(self.solution, priors, weights, log_random), is_unsafe
@@ -354,8 +354,10 @@ def _times(counts: sparse.csr_array, table: np.ndarray) -> np.ndarray:
     return (counts @ table.reshape(cells, betas * worlds)).reshape(-1, betas, worlds)
 
 
-def _highest(log_weights: np.ndarray, log_betas: np.ndarray) -> np.ndarray:
-    return (log_weights.max(axis=2, keepdims=True) + log_betas).max(axis=1, keepdims=True)
+def _log_sum(log_weights: np.ndarray) -> np.ndarray:
+    """Over betas and worlds. SciPy's logsumexp takes several times as long."""
+    highest = log_weights.max(axis=(1, 2), keepdims=True)
+    return highest + np.log(np.exp(log_weights - highest).sum(axis=(1, 2), keepdims=True))
 
 
 def _aimless_advantage(task: Task) -> np.ndarray | None:

@@ -104,9 +104,9 @@ class Arrangements:
 class Hypotheses:
     """All hypotheses of a task. `effect_moves` is by (effect, state)."""
 
-    def __init__(self, task: Task, *, shortcut: bool = True) -> None:
+    def __init__(self, task: Task) -> None:
         self.task = task
-        effects = _shared_effects(task) if shortcut and len(task.topics) <= MOST_TOPICS else {}
+        effects = _shared_effects(task) if len(task.topics) <= MOST_TOPICS else {}
         self.buttons = [int(task.topics[topic].actions[0]) for topic in effects]
         self.other_topics = [topic for topic in range(len(task.topics)) if topic not in effects]
         self.other_actions = [a for a in range(len(task.actions)) if a not in self.buttons]

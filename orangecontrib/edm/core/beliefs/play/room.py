@@ -21,7 +21,7 @@ from orangecontrib.edm.core.beliefs.tasks.log import (
 from orangecontrib.edm.core.beliefs.tasks.names import has_columns, loosely
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input
-from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.core.progress import Progress, in_turn
 from orangecontrib.edm.core.tables.headings import STUDENTS
 from orangecontrib.edm.core.tables.sheet import listed, open_sheets
 from orangecontrib.edm.core.tables.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, explained
@@ -43,8 +43,7 @@ def read_logs(
             f"There are over {MOST_FILES:,} files. Choose a folder with just the logs."
         )
     logs, others, notes = [], [], names.warnings("The zip")
-    for done, (name, content) in enumerate(files):
-        stage = part_of(progress, done / len(files), (done + 1) / len(files))
+    for (name, content), stage in in_turn(files, progress):
         sheets = open_sheets(content, (*LOG_COLUMNS, *STUDENTS), name=name, encoding=encoding)
         fitting = [sheet for sheet in sheets if has_columns(sheet, "student", "state", "action")]
         if len(files) == 1 and not fitting:  # reading it will name the column that it lacks

@@ -6,7 +6,7 @@ from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.tasks.names import checked
 from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.core.progress import Progress, in_turn, part_of
 
 MOST_ACTIONS = 20_000_000
 CELLS_AT_A_TIME = 1_000_000
@@ -111,8 +111,7 @@ class Simulator:
             alike = students[self.betas[students] == beta]
             groups += np.split(alike, range(size, len(alike), size))
         parts = []
-        for done, group in enumerate(groups):
-            stage = part_of(progress, done / len(groups), (done + 1) / len(groups))
+        for group, stage in in_turn(groups, progress):
             who, when = np.meshgrid(group, range(first_episode, self.episodes), indexing="ij")
             parts += self._run(who.ravel(), when.ravel(), beliefs, stage)
         return np.concatenate(parts)

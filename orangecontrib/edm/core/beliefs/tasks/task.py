@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 
 import numpy as np
 from scipy import sparse
@@ -97,12 +96,12 @@ class Task:
     @cached_property
     def spans(self) -> list[slice]:
         """Where each topic stands among all beliefs."""
-        ends = np.cumsum([0, *(len(topic.beliefs) for topic in self.topics)]).tolist()
-        return list(map(slice, ends, ends[1:]))
+        return list(map(slice, self.firsts, [*self.firsts[1:], len(self.prior)]))
 
     @cached_property
     def firsts(self) -> np.ndarray:
-        return np.array([span.start for span in self.spans], dtype=np.int32)
+        """Where each topic's correct belief stands."""
+        return np.flatnonzero(~self.is_misconception)
 
     @cached_property
     def topic_of(self) -> np.ndarray:
@@ -149,25 +148,22 @@ class Task:
     @cached_property
     def likeliest_next(self) -> np.ndarray:
         """The state that each move most probably leads to."""
-        return np.array([max(move or [(-1, 0, 0)], key=itemgetter(1))[0] for move in self.outcomes])
+        return self.transitions.argmax(axis=1).ravel()
 
     def by_topic(self, combine: np.ufunc, by_belief: np.ndarray) -> np.ndarray:
         """Combine the beliefs of each topic, which lie along the last axis."""
         return combine.reduceat(by_belief, self.firsts, axis=-1)
 
     @cached_property
-    def _believed(self) -> dict[tuple[int, int], list[int]]:
-        """By (action, state): the move under each belief of the topic that changes it."""
-        return {
-            (action, state): moves.tolist()
-            for topic in self.topics
-            for action, state, moves in zip(topic.actions, topic.states, topic.moves.T, strict=True)
-        }
+    def single_moves(self) -> np.ndarray:
+        """By (belief, action, state): the moves of a student who is right about all else."""
+        held = np.eye(len(self.topics), dtype=int)[self.topic_of]
+        places = np.arange(len(held)) - self.firsts[self.topic_of]
+        return self.believed_moves(held * places[:, None])
 
     def possible_moves(self, action: int, states: list[int]) -> set[int]:
         """The moves that the action makes in any of these states, under any belief."""
-        believed = (self._believed.get((action, state), ()) for state in states)
-        return set(self.true_moves[action, states].tolist()).union(*believed)
+        return set(self.single_moves[:, action, states].ravel().tolist())
 
     def live_after(self, moves: Iterable[int]) -> list[int]:
         """The states in which play can go on after any of these moves."""

@@ -19,11 +19,10 @@ from AnyQt.QtWidgets import (
 )
 
 from orangecontrib.edm.api import counted
-from orangecontrib.edm.api.beliefs.play import UNNAMED, Phase, Play
 from orangecontrib.edm.api.beliefs.result import BeliefResult, infer_beliefs
-from orangecontrib.edm.api.beliefs.task import Spaceship
+from orangecontrib.edm.api.beliefs.task import UNNAMED, Phase, Play, Spaceship
 from orangecontrib.edm.widgets.parts.background import SideJob
-from orangecontrib.edm.widgets.parts.beliefs.student_panel import PosteriorBars
+from orangecontrib.edm.widgets.parts.beliefs.students_page import PosteriorBars
 from orangecontrib.edm.widgets.parts.style import (
     color,
     column_of,
