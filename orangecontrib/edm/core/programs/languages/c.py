@@ -1,6 +1,7 @@
 """C, as tree-sitter's grammar reads it. The preprocessor is not run, and no header is read."""
 
 import re
+from collections.abc import Iterator
 
 from orangecontrib.edm.core.programs.languages.braces import LONG_SIGNS, BraceLanguage
 from orangecontrib.edm.core.programs.languages.braces import visitors as visit
@@ -20,7 +21,7 @@ from orangecontrib.edm.core.programs.languages.braces.visitors import (
     through,
     word,
 )
-from orangecontrib.edm.core.programs.languages.checks import Found, Kind, Tree, check
+from orangecontrib.edm.core.programs.languages.checks import Found, Kind, Node, Tree, check
 from orangecontrib.edm.core.programs.languages.language import (
     QUOTED,
     SLASH_COMMENTS,
@@ -39,9 +40,6 @@ _VISITORS = COMMON_VISITORS | {
     "field_expression": visit.member,
     "pointer_expression": visit.unary,
     "subscript_expression": shape("Subscript", argument="value", index="slice"),
-    "conditional_expression": shape(
-        "IfExp", condition="test", consequence="body", alternative="orelse"
-    ),
     "sizeof_expression": shape("SizeOf", others="operand"),
     "initializer_list": shape("List", others="elts"),
     "type_descriptor": word,
@@ -65,6 +63,8 @@ _VISITORS = COMMON_VISITORS | {
     **dict.fromkeys(
         ["preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef"], visit.labelled
     ),
+    "field_identifier": visit.type_name,
+    "preproc_arg": visit.plain_literal,
     "preproc_else": through,
     "preproc_call": noted,
 }
@@ -85,13 +85,13 @@ _NUMBER_TYPES = {*WHOLE_TYPES, *FRACTION_TYPES, "char"}
     "`scanf` needs the address of {0}, with `&` before it, to store what it reads there.",
 )
 def scanf_without_address(tree: Tree) -> Found:
-    for call in tree.all("Call"):
-        if tree.heads[call] == "Call[scanf]":
-            for value in tree.children[call][2:]:
-                indexed = tree.kinds[value] == "Subscript"
-                declared = tree.declared_type(tree.child(value, "value") if indexed else value)
-                if declared.removesuffix("[]" * indexed) in _NUMBER_TYPES:
-                    yield (value,)
+    for call in tree.all("Call[scanf]"):
+        for value in call.children[2:]:
+            declared = value.declared_type
+            if value.kind == "Subscript":
+                declared = value["value"].declared_type.removesuffix("[]")
+            if declared in _NUMBER_TYPES:
+                yield (value,)
 
 
 @check(
@@ -116,8 +116,8 @@ def format_of_another_type(tree: Tree) -> Found:
     unsuited = {"d": FRACTION_TYPES, "i": FRACTION_TYPES, "f": WHOLE_TYPES}
     for text, conversions, values in _formatted(tree):
         for conversion, value in zip(conversions, values, strict=False):
-            named = tree.children[value][0] if tree.heads[value] == "UnaryOp[AddressOf]" else value
-            if tree.declared_type(named) in unsuited.get(conversion, ()):
+            named = value["operand"] if value.head == "UnaryOp[AddressOf]" else value
+            if named.declared_type in unsuited.get(conversion, ()):
                 yield named, text
 
 
@@ -130,32 +130,26 @@ def format_of_another_type(tree: Tree) -> Found:
 )
 def used_before_it_is_set(tree: Tree) -> Found:
     for declared, *later in tree.uses.values():
-        holder = tree.parents[declared]
-        unset = tree.kinds[holder] == "Declare" and not tree.child(holder, "value")
-        local = unset and later and tree.nearest(holder, "FunctionDef")
-        is_number = tree.qualifier(holder) in _NUMBER_TYPES
-        if local and is_number and not any(_is_given_a_value(tree, use) for use in later):
+        holder = declared.parent
+        unset = (
+            holder.kind == "Declare" and holder.qualifier in _NUMBER_TYPES and not holder["value"]
+        )
+        if unset and later and holder.nearest("FunctionDef") and not any(map(_gets_value, later)):
             yield (later[0],)
 
 
-def _is_given_a_value(tree: Tree, use: int) -> bool:
-    holder = tree.parents[use]
-    if tree.fields[use] == "targets":
-        return all(tree.variables[node] != tree.variables[use] for node in tree.inside(holder)[2:])
-    return tree.heads[holder] in ("UnaryOp[AddressOf]", "Call[scanf]")
+def _gets_value(use: Node) -> bool:
+    if use.field == "targets":
+        return all(node.variable != use.variable for node in use.parent["value"].inside)
+    return use.parent.head in ("UnaryOp[AddressOf]", "Call[scanf]")
 
 
-def _formatted(tree: Tree) -> list[tuple[int, list[str], list[int]]]:
+def _formatted(tree: Tree) -> Iterator[tuple[Node, list[str], list[Node]]]:
     """The format, its conversions and the values of each call of printf or scanf."""
-    found = []
-    for call in tree.all("Call"):
-        text = tree.child(call, "args0")
-        if tree.heads[call] in ("Call[printf]", "Call[scanf]") and tree.kinds[text] == "Literal":
-            written = tree.text(text)
-            if "%*" not in written and "%[" not in written:
-                conversions = [*filter(None, _CONVERSION.findall(written))]
-                found.append((text, conversions, tree.children[call][2:]))
-    return found
+    for call in tree.all("Call[scanf]", "Call[printf]"):
+        form = call["args0"]
+        if form.kind == "Literal" and not re.search(r"%[*[]", form.text):
+            yield form, [*filter(None, _CONVERSION.findall(form.text))], call.children[2:]
 
 
 class CLanguage(BraceLanguage):

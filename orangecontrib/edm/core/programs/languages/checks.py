@@ -4,13 +4,14 @@ Here are the form that such a check takes, and the checks that serve every langu
 name their nodes alike. Each language lists the ones that it uses, with any of its own.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
-from functools import cached_property
 from typing import NamedTuple
 
-from orangecontrib.edm.core.programs.languages.outline import Source, split_head
+from orangecontrib.edm.core.programs.languages.outline import Source, Span, split_head
 
 
 class Kind(StrEnum):
@@ -47,84 +48,96 @@ LOOPS = ("For", "ForEach", "While", "DoWhile")
 
 
 class Tree:
-    """An outline that can be walked downwards. Nodes are known by their places in it."""
+    """An outline as nodes that know their parents and children."""
 
     def __init__(self, code: str, source: Source) -> None:
-        self.code, self.spans = code, source.spans
-        self.outline = outline = source.outline
-        self.heads, self.fields, self.parents = outline.heads, outline.fields, outline.parents
-        self.variables = outline.variables
-        self.kinds = [head.partition("[")[0] for head in self.heads]
-        self.children: list[list[int]] = [[] for _ in self.heads]
-        self._by_kind: dict[str, list[int]] = defaultdict(list)
-        for node in range(1, len(self.heads)):
-            self.children[self.parents[node]].append(node)
-            self._by_kind[self.kinds[node]].append(node)
+        self.code, self.outline = code, source.outline
+        self.nodes: list[Node] = []
+        #: Each variable's nodes, in order.
+        self.uses: dict[int, list[Node]] = defaultdict(list)
+        self._named: dict[str, list[Node]] = defaultdict(list)
+        for place, span in enumerate(source.spans):
+            node = Node(self, place, span)
+            self.nodes.append(node)
+            self._named[node.kind].append(node)
+            if node.qualifier:
+                self._named[node.head].append(node)
+            if node.variable:
+                self.uses[node.variable].append(node)
 
-    def all(self, *kinds: str) -> list[int]:
-        return [node for kind in kinds for node in self._by_kind.get(kind, ())]
+    def all(self, *names: str) -> list[Node]:
+        """The nodes of these kinds, such as ``Call``, or with these heads, as ``Call[len]``."""
+        return [node for name in names for node in self._named.get(name, ())]
 
-    def under(self, node: int, field: str) -> list[int]:
-        return [child for child in self.children[node] if self.fields[child] == field]
 
-    def child(self, node: int, field: str) -> int:
-        """The first child in a field, or else 0: the module, which no check looks for."""
-        return next((child for child in self.children[node] if self.fields[child] == field), 0)
+class Node:
+    """A node of a `Tree`. The module counts as false, and stands for a node that is not there."""
 
-    def inside(self, node: int) -> range:
+    def __init__(self, tree: Tree, place: int, span: Span | None) -> None:
+        outline = tree.outline
+        self.tree, self.place, self.span = tree, place, span
+        self.head, self.field = outline.heads[place], outline.fields[place]
+        self.kind, self.qualifier = split_head(self.head)
+        self.variable = outline.variables[place]
+        self.children: list[Node] = []
+        self.parent: Node = self
+        self.line: int = 1
+        if place:
+            self.parent = tree.nodes[outline.parents[place]]
+            self.parent.children.append(self)
+            self.line = span.line if span else self.parent.line
+
+    def __bool__(self) -> bool:
+        return self.place > 0
+
+    def __getitem__(self, field: str) -> Node:
+        """The first child in a field."""
+        return next(iter(self.under(field)), self.tree.nodes[0])
+
+    def under(self, field: str) -> list[Node]:
+        return [child for child in self.children if child.field == field]
+
+    @property
+    def last(self) -> Node:
+        """The last of all the nodes below it, or else itself."""
+        return self.children[-1].last if self.children else self
+
+    @property
+    def inside(self) -> list[Node]:
         """The node and all below it."""
-        last = node
-        while self.children[last]:
-            last = self.children[last][-1]
-        return range(node, last + 1)
+        return self.tree.nodes[self.place : self.last.place + 1]
 
-    def above(self, node: int) -> Iterator[int]:
-        while self.parents[node] > 0:
-            node = self.parents[node]
-            yield node
+    def holds(self, other: Node) -> bool:
+        return self.place <= other.place <= self.last.place
 
-    def nearest(self, node: int, *kinds: str) -> int:
-        """The innermost node of these kinds around the node, or 0."""
-        return next((each for each in self.above(node) if self.kinds[each] in kinds), 0)
+    def has(self, *names: str) -> bool:
+        """Whether a node of one of these kinds or heads is inside it."""
+        return any(map(self.holds, self.tree.all(*names)))
 
-    def parent_kind(self, node: int) -> str:
-        return self.kinds[self.parents[node]]
+    def nearest(self, *kinds: str) -> Node:
+        """The innermost node of these kinds around it."""
+        around = self.parent
+        return around if not around or around.kind in kinds else around.nearest(*kinds)
 
-    def qualifier(self, node: int) -> str:
-        return split_head(self.heads[node])[1]
-
-    @cached_property
-    def uses(self) -> dict[int, list[int]]:
-        """Each variable's nodes, in order."""
-        found = defaultdict(list)
-        for node in self.all("VAR"):
-            found[self.variables[node]].append(node)
-        return found
-
-    def declared_type(self, node: int) -> str:
+    @property
+    def declared_type(self) -> str:
         """The type of a variable, where the language declares it."""
-        holders = (self.parents[use] for use in self.uses.get(self.variables[node], ())[:1])
-        declaring = ("Declare", "Parameter", "ForEach")
-        return "".join(self.qualifier(each) for each in holders if self.kinds[each] in declaring)
+        holder = self.tree.uses.get(self.variable, [self])[0].parent
+        is_declared = self.variable and holder.kind in ("Declare", "Parameter", "ForEach")
+        return holder.qualifier if is_declared else ""
 
-    @cached_property
-    def lines(self) -> list[int]:
-        """Each node's line. A node that has no place in the code takes its parent's."""
-        lines = [1]
-        for span, parent in zip(self.spans[1:], self.parents[1:], strict=True):
-            lines.append(span.line if span else lines[parent])
-        return lines
-
-    def text(self, node: int) -> str:
+    @property
+    def text(self) -> str:
         """The node in the student's own words: a function's name, or else its first line."""
-        if self.kinds[node] == "FunctionDef" and self.qualifier(node):
-            return self.qualifier(node)
-        span = self.spans[node]
-        return self.code[span.start : span.end].partition("\n")[0].strip() if span else ""
+        if self.kind == "FunctionDef" and self.qualifier:
+            return self.qualifier
+        start, end, _ = self.span or (0, 0, 0)
+        return self.tree.code[start:end].partition("\n")[0].strip()
 
 
 #: Yields nodes for each fault: the one whose line is told, then any others that are quoted.
-Finder = Callable[[Tree], Iterable[tuple[int, ...]]]
+Found = Iterator[tuple[Node, ...]]
+Finder = Callable[[Tree], Found]
 
 
 class Check(NamedTuple):
@@ -147,8 +160,6 @@ def check(
     return lambda find: Check(key, kind, title, sentence, find, certain)
 
 
-Found = Iterator[tuple[int, ...]]
-
 _ALWAYS = ("Literal[True]", "Literal[true]", "Literal[1]")
 
 
@@ -170,13 +181,11 @@ def undefined_name(tree: Tree) -> Found:
 )
 def loop_ends_at_once(tree: Tree) -> Found:
     for loop in tree.all(*LOOPS):
-        inside = tree.inside(loop)
-        if leaves(tree, tree.under(loop, "body")) and not _any(tree, inside, "Continue", "Break"):
-            returns = [node for node in inside if tree.kinds[node] == "Return"]
-            # In a recursive function such a loop is only an odd way to write an if.
-            itself = f"Call[{tree.qualifier(tree.nearest(loop, 'FunctionDef'))}]"
-            if returns and all(tree.heads[node] != itself for node in inside):
-                yield returns[-1], loop
+        # In a recursive function such a loop is only an odd way to write an if.
+        itself = f"Call[{loop.nearest('FunctionDef').qualifier}]"
+        if leaves(loop.under("body")) and not loop.has("Continue", "Break", itself):
+            for last_return in [*filter(loop.holds, tree.all("Return"))][-1:]:
+                yield last_return, loop
 
 
 @check(
@@ -186,9 +195,7 @@ def loop_ends_at_once(tree: Tree) -> Found:
     "{0} only compares the two sides and changes nothing: an assignment has a single `=`.",
 )
 def comparison_is_dropped(tree: Tree) -> Found:
-    for node in tree.all("Compare"):
-        if tree.heads[node] == "Compare[Eq]" and tree.parent_kind(node) == "Expr":
-            yield (node,)
+    return ((node,) for node in tree.all("Compare[Eq]") if node.parent.kind == "Expr")
 
 
 @check(
@@ -199,9 +206,9 @@ def comparison_is_dropped(tree: Tree) -> Found:
 )
 def or_without_comparison(tree: Tree) -> Found:
     for node in tree.all("BoolOp"):
-        first, *_, last = tree.children[node]
-        constant = tree.kinds[last] == "Literal" and tree.qualifier(last).lower() != "false"
-        if constant and tree.heads[first] in ("Compare[Eq]", "Compare[NotEq]", "Compare[Is]"):
+        first, *_, last = node.children
+        constant = last.kind == "Literal" and last.qualifier.lower() != "false"
+        if constant and first.head in ("Compare[Eq]", "Compare[NotEq]", "Compare[Is]"):
             yield node, last
 
 
@@ -212,23 +219,20 @@ def or_without_comparison(tree: Tree) -> Found:
     "Nothing inside this loop changes {0}, so once the loop starts it never ends.",
 )
 def endless_loop(tree: Tree) -> Found:
+    simple = {"VAR", "Literal", "Compare", "BoolOp", "BinOp"}
     for loop in tree.all("While"):
-        inside, test = tree.inside(loop), tree.inside(tree.child(loop, "test"))
-        tested = {tree.variables[node] for node in test} - {0}
-        simple = ("VAR", "Literal", "Compare", "BoolOp", "BinOp")
-        if not tested or any(tree.kinds[node] not in simple for node in test):
+        test, function = loop["test"], loop.nearest("FunctionDef")
+        tested = {node.variable for node in test.inside} - {0}
+        uses = [use for variable in tested for use in tree.uses[variable]]
+        is_simple = tested and all(node.kind in simple for node in test.inside)
+        if not is_simple or loop.has("Break", "Return", "Raise", "Goto", "Yield", "Try"):
             continue
+        in_body = (use for use in uses if loop.holds(use) and not test.holds(use))
+        touched = any(use.parent.kind not in simple for use in in_body)
         # A function that is called might change a variable that is not local.
-        function = tree.inside(tree.nearest(loop, "FunctionDef"))
-        local = function.start > 0 and all(tree.uses[each][0] in function for each in tested)
-        if _any(tree, inside, "Break", "Return", "Raise", "Goto", "Yield", "Try"):
-            continue
-        touched = any(
-            tree.variables[node] in tested and tree.parent_kind(node) not in simple
-            for node in inside[len(test) + 1 :]
-        )
-        if not touched and (local or not _any(tree, inside, "Call")):
-            yield (test[0],)
+        local = function and all(map(function.holds, uses))
+        if not touched and (local or not loop.has("Call")):
+            yield (test,)
 
 
 @check(
@@ -240,11 +244,10 @@ def endless_loop(tree: Tree) -> Found:
 )
 def never_reached(tree: Tree) -> Found:
     for node in tree.all("Return", "Break", "Continue"):
-        later = tree.inside(node).stop
-        follows = later < len(tree.heads) and tree.parents[later] == tree.parents[node]
-        same_block = follows and tree.fields[later] == tree.fields[node]
-        if same_block and tree.kinds[later] not in ("Pass", "Break", "Return", "FunctionDef"):
-            yield later, node
+        block = node.parent.under(node.field)
+        for later in block[block.index(node) + 1 :][:1]:
+            if later.kind not in ("Pass", "Break", "Return", "FunctionDef"):
+                yield later, node
 
 
 @check(
@@ -255,43 +258,31 @@ def never_reached(tree: Tree) -> Found:
 )
 def index_past_the_end(tree: Tree) -> Found:
     for loop in tree.all("For", "While"):
-        test = tree.child(loop, "test")
-        if tree.heads[test] != "Compare[LtE]":
-            continue
-        index, limit = tree.children[test]
-        if tree.heads[limit] in ("Call[len]", "Attribute[length]") and tree.variables[index]:
-            pair = [tree.variables[tree.children[limit][-1]], tree.variables[index]]
-            for node in tree.inside(loop):
-                same = [tree.variables[each] for each in tree.children[node]] == pair
-                if same and pair[0] and tree.kinds[node] == "Subscript":
+        test = loop["test"]
+        index, limit = test["left"], test["comparators"]
+        if test.head == "Compare[LtE]" and limit.head in ("Call[len]", "Attribute[length]"):
+            pair = [limit.children[-1].variable, index.variable]
+            for node in filter(loop.holds, tree.all("Subscript")):
+                if all(pair) and [each.variable for each in node.children] == pair:
                     yield test, index, node
 
 
-def leaves(tree: Tree, block: list[int]) -> bool:
+def leaves(block: list[Node]) -> bool:
     """Whether every way through the statements ends in a return, an error or an endless loop."""
-    return any(_leaves(tree, statement) for statement in block)
+    return any(map(_leaves, block))
 
 
-def _leaves(tree: Tree, node: int) -> bool:
-    kind, body = tree.kinds[node], tree.under(node, "body")
-    if kind == "If":
-        return leaves(tree, body) and leaves(tree, tree.under(node, "orelse"))
-    if kind in LOOPS:
-        test = tree.child(node, "test")
-        endless = tree.heads[test] in _ALWAYS or not (test or tree.child(node, "iter"))
-        ends = endless or leaves(tree, tree.under(node, "orelse"))
-        return ends and not _any(tree, tree.inside(node), "Break")
-    if kind == "Try":
-        return all(leaves(tree, tree.children[each]) for each in tree.under(node, "handlers")) and (
-            leaves(tree, body + tree.under(node, "orelse"))
-        )
-    if kind == "With":
-        return leaves(tree, body)
-    return kind in ("Return", "Raise")
-
-
-def _any(tree: Tree, nodes: range, *kinds: str) -> bool:
-    return any(node in nodes for node in tree.all(*kinds))
+def _leaves(node: Node) -> bool:
+    body, orelse = node.under("body"), node.under("orelse")
+    if node.kind == "If":
+        return leaves(body) and leaves(orelse)
+    if node.kind in LOOPS:
+        endless = node["test"].head in _ALWAYS or not (node["test"] or node["iter"])
+        return (endless or leaves(orelse)) and not node.has("Break")
+    if node.kind in ("Try", "With"):
+        handled = all(leaves(each.children) for each in node.under("handlers"))
+        return handled and leaves(body + orelse)
+    return node.kind in ("Return", "Raise")
 
 
 COMMON_CHECKS = (

@@ -15,7 +15,7 @@ from orangecontrib.edm.core.programs.languages.braces.visitors import (
     scoped,
     shape,
     through,
-    under,
+    through_to,
     word,
 )
 from orangecontrib.edm.core.programs.languages.checks import Found, Kind, Tree, check
@@ -31,7 +31,6 @@ _LITERALS = [
     "decimal_floating_point_literal", "hex_floating_point_literal",
     "character_literal", "null_literal",
 ]  # fmt: skip
-_CLASSES = [f"{kind}_declaration" for kind in ("class", "interface", "enum", "record")]
 _FOR = {"init": "init", "condition": "test", "update": "update", "body": "body"}
 
 _VISITORS = COMMON_VISITORS | {
@@ -46,13 +45,11 @@ _VISITORS = COMMON_VISITORS | {
     **dict.fromkeys(["method_invocation", "explicit_constructor_invocation"], visit.call),
     "field_access": visit.member,
     "array_access": shape("Subscript", array="value", index="slice"),
-    "ternary_expression": shape(
-        "IfExp", condition="test", consequence="body", alternative="orelse"
-    ),
     "object_creation_expression": visit.new_object,
     "array_creation_expression": visit.new_array,
     "array_initializer": shape("List", others="elts"),
     **dict.fromkeys(["method_reference", "class_literal", "generic_type", "array_type"], word),
+    **dict.fromkeys(["superclass", "super_interfaces"], word),
     "instanceof_expression": visit.type_test,
     "lambda_expression": scoped(visit.arrow),
     "for_statement": scoped(shape("For", repeated=("init", "update"), **_FOR)),
@@ -61,13 +58,13 @@ _VISITORS = COMMON_VISITORS | {
     **dict.fromkeys(
         ["switch_block_statement_group", "switch_rule"], shape("match_case", others="body")
     ),
-    "switch_label": under("pattern", through),
+    "switch_label": through_to("pattern"),
     **dict.fromkeys(
         ["try_statement", "try_with_resources_statement"],
         scoped(shape("Try", resources="resources", body="body", others="handlers")),
     ),
     "catch_clause": scoped(shape("ExceptHandler", others="type", body="body")),
-    "finally_clause": under("finalbody", through),
+    "finally_clause": through_to("finalbody"),
     "throw_statement": shape("Raise", others="exc"),
     "assert_statement": shape("Assert", others="test"),
     **dict.fromkeys(["local_variable_declaration", "constant_declaration"], visit.variables),
@@ -76,7 +73,7 @@ _VISITORS = COMMON_VISITORS | {
     ),
     "resource": visit.resource,
     **dict.fromkeys(["method_declaration", "constructor_declaration"], scoped(visit.function)),
-    **dict.fromkeys(_CLASSES, visit.class_definition),
+    **dict.fromkeys(visit.CLASSES, visit.class_definition),
     "enum_constant": visit.enumerator,
     "import_declaration": visit.imported,
 }
@@ -96,13 +93,11 @@ _NEW_STRINGS = word_set(".concat .replace .strip .substring .toLowerCase .toUppe
     "{0} asks whether two strings are the same object, not the same text: use `equals`.",
 )
 def strings_compared_by_identity(tree: Tree) -> Found:
-    for node in tree.all("Compare"):
-        equality = tree.qualifier(node) in ("Eq", "NotEq")
-        heads = [tree.heads[side] for side in tree.children[node]]
-        if equality and "Literal[null]" not in heads:
-            types = map(tree.declared_type, tree.children[node])
-            if "String" in types or any(head.startswith('Literal["') for head in heads):
-                yield (node,)
+    for node in tree.all("Compare[Eq]", "Compare[NotEq]"):
+        sides = node.children
+        has_string = any(x.declared_type == "String" or x.qualifier[:1] == '"' for x in sides)
+        if has_string and all(side.head != "Literal[null]" for side in sides):
+            yield (node,)
 
 
 @check(
@@ -113,9 +108,9 @@ def strings_compared_by_identity(tree: Tree) -> Found:
 )
 def new_string_is_dropped(tree: Tree) -> Found:
     for call in tree.all("Call"):
-        if tree.qualifier(call) in _NEW_STRINGS and tree.parent_kind(call) == "Expr":
-            owner = tree.child(tree.child(call, "func"), "value")
-            if tree.declared_type(owner) == "String":
+        if call.qualifier in _NEW_STRINGS and call.parent.kind == "Expr":
+            owner = call["func"]["value"]
+            if owner.declared_type == "String":
                 yield call, owner
 
 

@@ -6,7 +6,8 @@ the names of Python's `ast` for the constructs that Python has too.
 """
 
 import ast
-from collections.abc import Hashable
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
@@ -57,7 +58,11 @@ class Outline:
     fingerprint: str
 
 
-class OutlineBuilder:
+#: Where a node hangs: from which field, and of which parent.
+Hook = tuple[str, int]
+
+
+class OutlineBuilder(ABC):
     """Collects an outline's nodes, in tree order. Each language walks its own kind of tree."""
 
     def __init__(self) -> None:
@@ -70,17 +75,33 @@ class OutlineBuilder:
         self.uses: dict[int, Hashable] = {}
         #: What the heads do not show, but duplicates must share.
         self.left_out: list[str] = []
+        #: Where the node that is being visited hangs.
+        self.hook: Hook = ("", -1)
 
-    def add(self, head: str, node: Any, field: str, parent: int) -> int:
-        """Returns the new node's place."""
+    @abstractmethod
+    def visit(self, children: Any, hook: Hook) -> None:
+        """Outline one of the parser's nodes, a list of them, or None."""
+
+    @abstractmethod
+    def line_of(self, node: Any) -> int: ...
+
+    def add(self, head: str, node: Any, hook: Hook | None = None, **children: Any) -> int:
+        """Add a node, visit the children that are given by field, and return its place."""
+        place = len(self.nodes)
+        field, parent = hook or self.hook
         self.heads.append(head)
         self.fields.append(field)
         self.parents.append(parent)
         self.nodes.append(node)
-        return len(self.nodes) - 1
+        for field, child in children.items():
+            self.visit(child, (field, place))
+        return place
 
-    def line_of(self, node: Any) -> int:
-        raise NotImplementedError
+    def walk(self, root: Any, body: Any) -> None:
+        try:
+            self.add("Module", root, body=body)
+        except RecursionError:
+            raise TooLarge.nested() from None
 
     def finish(self) -> Outline:
         self._check_size()
@@ -104,6 +125,11 @@ class OutlineBuilder:
                 raise TooLarge.nested(self.line_of(self.nodes[depths.index(MAX_DEPTH + 1)]))
         if len(self.heads) > MAX_NODES:
             raise TooLarge(f"it has more than the limit of {MAX_NODES:,} syntax elements")
+
+
+def numbered(children: Iterable[Any], field: str = "args") -> dict[str, Any]:
+    """Children whose positions count, such as arguments, by their fields: args0, args1..."""
+    return {f"{field}{position}": child for position, child in enumerate(children)}
 
 
 class Span(NamedTuple):

@@ -34,6 +34,7 @@ _IMPLIED_TYPE = "int "
 
 
 class Parsed(NamedTuple):
+    code: str
     text: bytes
     root: tree_sitter.Node
     #: The places in the code at which `text` has an implied type written out.
@@ -61,11 +62,11 @@ class BraceLanguage(Language):
             return False
 
     def outline(self, code: str, known_names: Collection[str] = ()) -> Outline:
-        return self._walk(code, known_names).outline(self.parse(code).root)
+        return self._walk(self.parse(code), known_names).finish()
 
     def source(self, code: str, known_names: Collection[str] = ()) -> Source:
-        walk, parsed = self._walk(code, known_names), self.parse(code)
-        outline = walk.outline(parsed.root)
+        parsed = self.parse(code)
+        walk = self._walk(parsed, known_names)
         line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", code))]
         places = [node.byte_range for node in walk.nodes[1:]]
         if parsed.implied or not code.isascii():
@@ -75,21 +76,21 @@ class BraceLanguage(Language):
             letter_at = [index for index, size in enumerate([*sizes, 1]) for _ in range(size)]
             places = [(letter_at[start], letter_at[end]) for start, end in places]
         spans = [Span(start, end, bisect(line_starts, start)) for start, end in places]
-        return Source(outline, [None, *spans])
+        return Source(walk.finish(), [None, *spans])
 
     def untyped_functions(self, _code: str) -> list[int]:
         """Where functions begin that may leave out their result's type, as the grammar may not."""
         return []
 
-    def _walk(self, code: str, known_names: Collection[str]) -> Walk:
-        imports_names = cache(lambda: self.imports_names.search(code))
+    def _walk(self, parsed: Parsed, known_names: Collection[str]) -> Walk:
+        imports_names = cache(lambda: self.imports_names.search(parsed.code))
 
         def is_supplied(name: str) -> bool:
             return bool(
                 name in known_names or self.supplied_names.fullmatch(name) or imports_names()
             )
 
-        return Walk(self.visitors, is_supplied)
+        return Walk(parsed.root, self.visitors, is_supplied)
 
     @cached_property
     def _parser(self) -> tree_sitter.Parser:
@@ -108,7 +109,7 @@ class BraceLanguage(Language):
             text = _IMPLIED_TYPE.join(pieces).encode(errors="replace")
             self._check_time(text)
             root = self._parser.parse(text).root_node
-        return Parsed(text, root, implied)
+        return Parsed(code, text, root, implied)
 
     def _check_time(self, text: bytes) -> None:
         """Parse ever longer beginnings of a long text, and give up once one is slow.

@@ -2,7 +2,14 @@
 
 import re
 
-from orangecontrib.edm.core.programs.languages.checks import COMMON_CHECKS, Found, Kind, Tree, check
+from orangecontrib.edm.core.programs.languages.checks import (
+    COMMON_CHECKS,
+    Found,
+    Kind,
+    Node,
+    Tree,
+    check,
+)
 
 WHOLE_TYPES = {"byte": 1, "short": 2, "int": 4, "long": 8}
 FRACTION_TYPES = {"float": 4, "double": 8}
@@ -18,9 +25,9 @@ _WHOLE_NUMBER = re.compile(r"-?\d+[lLuU]*")
 )
 def assignment_as_condition(tree: Tree) -> Found:
     for node in tree.all("Assign"):
-        tested = tree.fields[node] == "test" or tree.parent_kind(node) == "BoolOp"
+        tested = node.field == "test" or node.parent.kind == "BoolOp"
         # Testing what a call returns, or the character just copied, is an idiom.
-        if tested and tree.kinds[tree.child(node, "value")] in ("Literal", "VAR", "Name"):
+        if tested and node["value"].kind in ("Literal", "VAR", "Name"):
             yield (node,)
 
 
@@ -31,9 +38,9 @@ def assignment_as_condition(tree: Tree) -> Found:
     "The `;` after this condition ends the `if`, so the code below runs whether or not {1} holds.",
 )
 def semicolon_after_condition(tree: Tree) -> Found:
-    for node in _lone_semicolons(tree, "If"):
-        if not tree.child(node, "orelse"):
-            yield node, tree.child(node, "test")
+    for node in filter(_has_semicolon_for_body, tree.all("If")):
+        if not node["orelse"]:
+            yield node, node["test"]
 
 
 @check(
@@ -44,9 +51,8 @@ def semicolon_after_condition(tree: Tree) -> Found:
     certain=False,
 )
 def semicolon_after_loop(tree: Tree) -> Found:
-    for node in _lone_semicolons(tree, "For", "While"):
-        test = tree.child(node, "test")
-        if test and all(tree.kinds[each] != "Call" for each in tree.inside(test)):
+    for node in filter(_has_semicolon_for_body, tree.all("For", "While")):
+        if node["test"] and not node["test"].has("Call"):
             yield (node,)
 
 
@@ -57,14 +63,9 @@ def semicolon_after_loop(tree: Tree) -> Found:
     "{0} divides two whole numbers, so the fraction is lost before it reaches {1}.",
 )
 def whole_division(tree: Tree) -> Found:
-    for node in tree.all("BinOp"):
-        target = tree.child(tree.parents[node], "targets")
-        if (
-            tree.heads[node] == "BinOp[Div]"
-            and tree.fields[node] == "value"
-            and tree.declared_type(target) in FRACTION_TYPES
-            and _is_whole(tree, node)
-        ):
+    for node in tree.all("BinOp[Div]"):
+        target = node.parent["targets"]
+        if node.field == "value" and target.declared_type in FRACTION_TYPES and _is_whole(node):
             yield node, target
 
 
@@ -77,28 +78,21 @@ def whole_division(tree: Tree) -> Found:
 def chained_comparison(tree: Tree) -> Found:
     order = ("Compare[Lt]", "Compare[LtE]", "Compare[Gt]", "Compare[GtE]")
     for node in tree.all("Compare"):
-        left = tree.child(node, "left")
-        if tree.heads[node] in order and tree.heads[left] in order:
-            yield node, left
+        if node.head in order and node["left"].head in order:
+            yield node, node["left"]
 
 
-def _lone_semicolons(tree: Tree, *kinds: str) -> list[int]:
-    """The statements whose body is a semicolon on the same line."""
-    found = []
-    for node in tree.all("Pass"):
-        holder = tree.parents[node]
-        is_body = tree.kinds[holder] in kinds and tree.under(holder, "body") == [node]
-        if is_body and tree.lines[node] == tree.lines[holder] and "{" not in tree.text(holder):
-            found.append(holder)
-    return found
+def _has_semicolon_for_body(node: Node) -> bool:
+    """Whether its whole body is a semicolon on the same line."""
+    return node["body"].kind == "Pass" and node["body"].line == node.line and "{" not in node.text
 
 
-def _is_whole(tree: Tree, node: int) -> bool:
-    if tree.kinds[node] == "BinOp":
-        return all(_is_whole(tree, child) for child in tree.children[node])
-    if tree.kinds[node] == "Literal":
-        return bool(_WHOLE_NUMBER.fullmatch(tree.qualifier(node)))
-    return tree.heads[node] == "Attribute[length]" or tree.declared_type(node) in WHOLE_TYPES
+def _is_whole(node: Node) -> bool:
+    if node.kind == "BinOp":
+        return all(map(_is_whole, node.children))
+    if node.kind == "Literal":
+        return bool(_WHOLE_NUMBER.fullmatch(node.qualifier))
+    return node.head == "Attribute[length]" or node.declared_type in WHOLE_TYPES
 
 
 BRACE_CHECKS = (

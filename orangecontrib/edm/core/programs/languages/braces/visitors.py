@@ -1,63 +1,62 @@
 """The walk over a tree-sitter tree that makes an outline.
 
-A *visitor* adds one kind of node. It takes the walk, the node, and the field and parent that the
-node hangs from. A language's table says which visitor takes which of its grammar's nodes. The
-general visitors come first, then those for expressions, then those for declarations.
+A *visitor* adds one kind of node. A language's table says which visitor takes which of its
+grammar's nodes. The general visitors come first, then those for expressions, then those for
+declarations.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
+
+import tree_sitter
 
 from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, STRAY_ELSE
 from orangecontrib.edm.core.programs.languages.language import SIGNS
 from orangecontrib.edm.core.programs.languages.outline import (
-    Outline,
+    Hook,
     OutlineBuilder,
-    TooLarge,
     Unreadable,
+    numbered,
 )
 
 #: A `tree_sitter.Node`. A field that the grammar always fills is never None in a tree that parsed.
 Node = Any
-Visitor = Callable[["Walk", Node, str, int], None]
+Visitor = Callable[["Walk", Node], object]
 
 _NEEDLESS_SPACE = re.compile(r"(?<!\w) | (?!\w)")
+#: The child in one of the grammar's fields, or None.
+part: Callable[[Node, str], Node] = tree_sitter.Node.child_by_field_name
 
 
 class Walk(OutlineBuilder):
     """`is_supplied` says whether a program may use a name without declaring it."""
 
-    def __init__(self, visitors: Mapping[str, Visitor], is_supplied: Callable[[str], bool]) -> None:
+    def __init__(
+        self, root: Node, visitors: Mapping[str, Visitor], is_supplied: Callable[[str], bool]
+    ) -> None:
         super().__init__()
         self.visitors, self.is_supplied = visitors, is_supplied
         #: The names of the functions and macros that have been declared so far.
         self.constants: set[bytes] = set()
         #: For each name in scope, the byte at which it is declared.
         self.visible: dict[bytes, int] = {}
-
-    def outline(self, root: Node) -> Outline:
-        try:
-            self.visit(root, "body", self.add("Module", root, "", -1))
-        except RecursionError:
-            raise TooLarge.nested() from None
-        return self.finish()
+        self.walk(root, root)
 
     def line_of(self, node: Node) -> int:
         return node.start_point[0] + 1
 
-    def declare(self, name: Node, field: str, parent: int) -> None:
+    def declared(self, name: Node) -> Node:
+        """Bring the name into scope, so that visiting it gives a variable."""
         self.visible[name.text] = name.start_byte
-        self.uses[self.add("VAR", name, field, parent)] = name.start_byte
+        return name
 
-    def visit(self, node: Node | None, field: str, parent: int) -> None:
-        """A part that the program leaves out, such as an ``else``, is None."""
-        if node:
-            self.visitors.get(node.type, unlisted)(self, node, field, parent)
-
-    def visit_all(self, nodes: Iterable[Node], field: str, parent: int) -> None:
-        for node in nodes:
-            self.visitors.get(node.type, unlisted)(self, node, field, parent)
+    def visit(self, children: Any, hook: Hook) -> None:
+        outside, self.hook = self.hook, hook
+        for child in children if type(children) is list else (children,):
+            if child:
+                self.visitors.get(child.type, unlisted)(self, child)
+        self.hook = outside
 
 
 def shape(head: str, *, repeated: Collection[str] = (), **fields: str) -> Visitor:
@@ -66,18 +65,18 @@ def shape(head: str, *, repeated: Collection[str] = (), **fields: str) -> Visito
     Each keyword is one of the grammar's fields, and its value is the outline's. `others` stands
     for the children that are in none of those. The `repeated` fields may hold several children.
     """
-    named = [name for name in fields if name != "others"]
 
-    def visit(walk: Walk, node: Node, field: str, parent: int) -> None:
-        index = walk.add(head, node, field, parent)
+    def visit(walk: Walk, node: Node) -> None:
+        index = walk.add(head, node)
         for theirs, ours in fields.items():
             if theirs == "others":
-                taken = [node.child_by_field_name(name) for name in named]
-                walk.visit_all([n for n in node.named_children if n not in taken], ours, index)
+                taken = [part(node, name) for name in fields]
+                children = [child for child in node.named_children if child not in taken]
             elif theirs in repeated:
-                walk.visit_all(node.children_by_field_name(theirs), ours, index)
+                children = node.children_by_field_name(theirs)
             else:
-                walk.visit(node.child_by_field_name(theirs), ours, index)
+                children = part(node, theirs)
+            walk.visit(children, (ours, index))
 
     return visit
 
@@ -85,47 +84,45 @@ def shape(head: str, *, repeated: Collection[str] = (), **fields: str) -> Visito
 def scoped(visitor: Visitor) -> Visitor:
     """The visitor, for a node whose declarations are not seen after it."""
 
-    def visit(walk: Walk, node: Node, field: str, parent: int) -> None:
+    def visit(walk: Walk, node: Node) -> None:
         outside, walk.visible = walk.visible, walk.visible.copy()
-        visitor(walk, node, field, parent)
+        visitor(walk, node)
         walk.visible = outside
 
     return visit
 
 
-def under(field: str, visitor: Visitor) -> Visitor:
-    """The visitor, for a node that hangs from this field whichever its parent would give it."""
-    return lambda walk, node, _field, parent: visitor(walk, node, field, parent)
-
-
-def through(walk: Walk, node: Node, field: str, parent: int) -> None:
+def through(walk: Walk, node: Node) -> None:
     """The children take the node's place, as with brackets."""
-    walk.visit_all(node.named_children, field, parent)
+    walk.visit(node.named_children, walk.hook)
 
 
-def ignored(_walk: Walk, _node: Node, _field: str, _parent: int) -> None:
+def through_to(field: str) -> Visitor:
+    """As `through`, but the children hang from this field of the parent."""
+    return lambda walk, node: walk.visit(node.named_children, (field, walk.hook[1]))
+
+
+def ignored(_walk: Walk, _node: Node) -> None:
     pass
 
 
-def noted(walk: Walk, node: Node, _field: str, _parent: int) -> None:
+def noted(walk: Walk, node: Node) -> None:
     """No part of any pattern, yet programs that differ in it are not duplicates."""
     walk.left_out.append(plain_text(node.text))
 
 
-def word(walk: Walk, node: Node, field: str, parent: int) -> None:
+def word(walk: Walk, node: Node, hook: Hook | None = None) -> None:
     """A leaf that keeps its text, such as a type."""
-    walk.add(f"Name[{plain_text(node.text)}]", node, field, parent)
+    walk.add(f"Name[{plain_text(node.text)}]", node, hook)
 
 
-def unlisted(walk: Walk, node: Node, field: str, parent: int) -> None:
+def unlisted(walk: Walk, node: Node) -> None:
     """A rare construct keeps the grammar's name for it."""
-    if not node.is_named:
-        return
-    if not node.named_child_count:
-        word(walk, node, field, parent)
-        return
-    walk.left_out += [child.type for child in node.children if not child.is_named]
-    through(walk, node, "parts", walk.add(node.type, node, field, parent))
+    if node.named_child_count:
+        walk.left_out += [child.type for child in node.children if not child.is_named]
+        walk.add(node.type, node, parts=node.named_children)
+    elif node.is_named:
+        word(walk, node)
 
 
 def operands(node: Node) -> list[Node]:
@@ -165,153 +162,152 @@ _DOTTED_NAME = re.compile(rb"([A-Z]\w*)(\s*\.\s*\w+)*")
 _BROKEN_STRING = re.compile(r'"(?!"")[^\n]*(?<![\\\r])\r?\n')
 
 
-def name(walk: Walk, node: Node, field: str, parent: int) -> None:
+def name(walk: Walk, node: Node) -> None:
     declared = walk.visible.get(node.text)
     if declared is not None:
-        walk.uses[walk.add("VAR", node, field, parent)] = declared
+        walk.uses[walk.add("VAR", node)] = declared
         return
     text = node.text.decode()
     if walk.is_supplied(text) or node.text in walk.constants:
-        walk.add(f"Name[{text}]", node, field, parent)
+        walk.add(f"Name[{text}]", node)
     else:
         walk.left_out.append(text)
-        walk.add("UNBOUND", node, field, parent)
+        walk.add("UNBOUND", node)
 
 
-def literal(walk: Walk, node: Node, field: str, parent: int) -> None:
+def type_name(walk: Walk, node: Node) -> None:
+    """The name of a type or of a struct's field counts as a variable only where it is declared."""
+    (name if walk.visible.get(node.text) == node.start_byte else word)(walk, node)
+
+
+def literal(walk: Walk, node: Node) -> None:
     text = node.text.decode()
     if "\n" in text and _BROKEN_STRING.match(text):  # Java's grammar lets this pass
         raise Unreadable("a quotation is not closed on its line", walk.line_of(node))
-    add_literal(walk, text, node, field, parent)
+    _add_literal(walk, text, node)
 
 
-def add_literal(walk: Walk, text: str, node: Node, field: str, parent: int) -> None:
+def plain_literal(walk: Walk, node: Node) -> None:
+    """A negative number, or what a macro stands for: that is never expanded, whatever it holds."""
+    text = plain_text(node.text)
+    if text:
+        _add_literal(walk, text, node)
+
+
+def _add_literal(walk: Walk, text: str, node: Node) -> None:
     if not text.isprintable():
         text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     if len(text) > LONGEST_LITERAL:
         walk.left_out.append(text)
         text = f"{text[: LONGEST_LITERAL - 10]}…{text[-10:]}"
-    walk.add(f"Literal[{text}]", node, field, parent)
+    walk.add(f"Literal[{text}]", node)
 
 
-def joined(walk: Walk, node: Node, field: str, parent: int) -> None:
+def joined(walk: Walk, node: Node) -> None:
     """Strings side by side. The grammar lets any name stand among them, as a macro may."""
-    for part in node.named_children:
-        if part.text in walk.visible and part.text not in walk.constants:
-            raise Unreadable("a ',' is missing", walk.line_of(part))
-    walk.visit_all(node.named_children, "values", walk.add("Joined", node, field, parent))
+    for child in node.named_children:
+        if child.text in walk.visible and child.text not in walk.constants:
+            raise Unreadable("a ',' is missing", walk.line_of(child))
+    walk.add("Joined", node, values=node.named_children)
 
 
-def statement(walk: Walk, node: Node, field: str, parent: int) -> None:
+def statement(walk: Walk, node: Node) -> None:
     """An expression and its semicolon. As in Python, an assignment is a statement in itself."""
     expression = node.child(0)
     if expression.type == ";":
-        walk.add("Pass", node, field, parent)
+        walk.add("Pass", node)
     elif expression.type in _STATEMENTS_ALONE:
-        walk.visit(expression, field, parent)
+        walk.visit(expression, walk.hook)
     else:
-        index = walk.add("Expr", node, field, parent)
-        walk.visit(expression, "value", index)
+        index = walk.add("Expr", node, value=expression)
         # Nearly every such statement is a call, so patterns of statements must say of what.
         effect, _, rest = walk.heads[index + 1].partition("[")
         if rest and effect in ("Call", "Step", "Prefix"):
             walk.heads[index] = f"Expr[{rest}"
 
 
-def binary(walk: Walk, node: Node, field: str, parent: int) -> None:
+def binary(walk: Walk, node: Node) -> None:
     """An operator between two operands, assignments included."""
     left, sign, right = [child for child in node.children if not child.is_extra]
     head, left_field, right_field = _BINARY[sign.type]
-    index = walk.add(head, node, field, parent)
-    walk.visit(left, left_field, index)
-    walk.visit(right, right_field, index)
+    index = walk.add(head, node)
+    walk.visit(left, (left_field, index))
+    walk.visit(right, (right_field, index))
 
 
-def unary(walk: Walk, node: Node, field: str, parent: int) -> None:
+def unary(walk: Walk, node: Node) -> None:
     sign, *_, operand = node.children
     if sign.type == "-" and operand.text[:1].isdigit():
-        add_literal(walk, plain_text(node.text), node, field, parent)
+        plain_literal(walk, node)
     else:
-        index = walk.add(f"UnaryOp[{_UNARY[sign.type]}]", node, field, parent)
-        walk.visit(operand, "operand", index)
+        walk.add(f"UnaryOp[{_UNARY[sign.type]}]", node, operand=operand)
 
 
-def step(walk: Walk, node: Node, field: str, parent: int) -> None:
+def step(walk: Walk, node: Node) -> None:
     """``i++`` or ``--i``."""
     first, *_, last = node.children
     if first.is_named:
-        walk.visit(first, "operand", walk.add(f"Step[{last.type}]", node, field, parent))
+        walk.add(f"Step[{last.type}]", node, operand=first)
     else:
-        walk.visit(last, "operand", walk.add(f"Prefix[{first.type}]", node, field, parent))
+        walk.add(f"Prefix[{first.type}]", node, operand=last)
 
 
-def cast(walk: Walk, node: Node, field: str, parent: int) -> None:
-    index = walk.add(f"Cast[{_type_of(node)}]", node, field, parent)
-    walk.visit(node.child_by_field_name("value"), "operand", index)
+def cast(walk: Walk, node: Node) -> None:
+    walk.add(f"Cast[{_type_of(node)}]", node, operand=part(node, "value"))
 
 
-def member(walk: Walk, node: Node, field: str, parent: int) -> None:
-    """``a.b`` or ``a->b``."""
-    _add_member(walk, node, node.child(0), node.child_by_field_name("field"), field, parent)
-
-
-def call(walk: Walk, node: Node, field: str, parent: int) -> None:
-    """The function's name is kept, declared or not, since the libraries' headers are not read."""
-    callee = node.child(0)
-    index = walk.add("Call", node, field, parent)
-    method = node.child_by_field_name("name")
-    if method and method != callee:
-        walk.heads[index] = f"Call[{_add_member(walk, node, callee, method, 'func', index)}]"
-    elif method or not (callee.child_count or callee.text in walk.visible):
-        text = callee.text.decode()
-        walk.heads[index] = f"Call[{text}]"
-        walk.add(f"Name[{text}]", callee, "func", index)
-    else:
-        walk.visit(callee, "func", index)
-    _add_arguments(walk, node, index)
-
-
-def new_object(walk: Walk, node: Node, field: str, parent: int) -> None:
-    index = walk.add(f"New[{_type_of(node)}]", node, field, parent)
-    _add_arguments(walk, node, index)
-    if node.children[-1].type == "class_body":
-        walk.visit(node.children[-1], "body", index)
-
-
-def new_array(walk: Walk, node: Node, field: str, parent: int) -> None:
-    dimensions = node.children_by_field_name("dimensions")
-    rank = sum(1 if each.named_child_count else each.text.count(b"[") for each in dimensions)
-    index = walk.add(f"NewArray[{_type_of(node)}{'[]' * rank}]", node, field, parent)
-    for position, size in enumerate(dimensions):
-        walk.visit_all(size.named_children, f"size{position}", index)
-    walk.visit(node.child_by_field_name("value"), "value", index)
-
-
-def _type_of(node: Node) -> str:
-    return plain_text(node.child_by_field_name("type").text)
-
-
-def _add_member(walk: Walk, node: Node, owner: Node, part: Node, field: str, parent: int) -> str:
-    """Returns the name. A library's is kept whole: ``Math.max``, but ``.length`` of a variable."""
-    own_name = part.text.decode()
+def member(walk: Walk, node: Node, hook: Hook | None = None) -> str:
+    """``a.b`` or ``a->b``. Returns its name: ``Math.max``, but ``.length`` of a variable."""
+    owner = node.child(0)
+    own_name = (part(node, "field") or part(node, "name")).text.decode()
     dotted = _DOTTED_NAME.fullmatch(owner.text) if owner.child_count <= 3 else None
     if dotted and dotted[1] not in walk.visible:
-        whole = f"{b''.join(dotted[0].split()).decode()}.{own_name}"
-        walk.add(f"Name[{whole}]", node, field, parent)
+        whole = f"{plain_text(dotted[0])}.{own_name}"
+        walk.add(f"Name[{whole}]", node, hook)
         return whole
     kind = "Pointee" if node.child(1).type == "->" else "Attribute"
-    walk.visit(owner, "value", walk.add(f"{kind}[{own_name}]", node, field, parent))
+    walk.add(f"{kind}[{own_name}]", node, hook, value=owner)
     return f".{own_name}"
 
 
-def _add_arguments(walk: Walk, node: Node, parent: int) -> None:
-    for position, argument in enumerate(operands(node.child_by_field_name("arguments"))):
-        walk.visit(argument, f"args{position}", parent)
+def call(walk: Walk, node: Node) -> None:
+    """The function's name is kept, declared or not, since the libraries' headers are not read."""
+    callee, method = node.child(0), part(node, "name")
+    index = walk.add("Call", node)
+    if method and method != callee:
+        walk.heads[index] = f"Call[{member(walk, node, ('func', index))}]"
+    elif method or not (callee.child_count or callee.text in walk.visible):
+        walk.heads[index] = f"Call[{callee.text.decode()}]"
+        word(walk, callee, ("func", index))
+    else:
+        walk.visit(callee, ("func", index))
+    for field, argument in _arguments(node).items():
+        walk.visit(argument, (field, index))
+
+
+def new_object(walk: Walk, node: Node) -> None:
+    body = [child for child in node.children if child.type == "class_body"]
+    walk.add(f"New[{_type_of(node)}]", node, **_arguments(node), body=body)
+
+
+def new_array(walk: Walk, node: Node) -> None:
+    dimensions = node.children_by_field_name("dimensions")
+    rank = sum(1 if each.named_child_count else each.text.count(b"[") for each in dimensions)
+    sizes = numbered((each.named_children for each in dimensions), "size")
+    walk.add(f"NewArray[{_type_of(node)}{'[]' * rank}]", node, **sizes, value=part(node, "value"))
+
+
+def _type_of(node: Node) -> str:
+    return plain_text(part(node, "type").text)
+
+
+def _arguments(node: Node) -> dict[str, Node]:
+    return numbered(operands(part(node, "arguments")))
 
 
 _NAMES = {"identifier", "field_identifier", "type_identifier"}
 _MARKS = {"pointer_declarator": "*", "array_declarator": "[]", "function_declarator": "()"}
-_CLASSES = {"class_declaration", "interface_declaration", "enum_declaration", "record_declaration"}
+CLASSES = {"class_declaration", "interface_declaration", "enum_declaration", "record_declaration"}
 
 
 class Declarator(NamedTuple):
@@ -321,195 +317,179 @@ class Declarator(NamedTuple):
     name: Node
     #: What it adds to the type, such as ``*`` or ``[]``.
     marks: str
-    #: The nodes of its sizes, its value and its parameters, by the outline's fields.
-    parts: dict[str, Node]
+    #: The nodes of its sizes and its value, by the outline's fields.
+    children: dict[str, Node]
+    #: The list of a function's parameters.
+    parameters: Node
 
     @classmethod
     def of(cls, node: Node) -> "Declarator":
-        marks, parts = "", {}
+        marks, value, parameters = "", None, None
         sizes: list[Node] = []
         while node and node.type not in _NAMES:
-            kind = node.type
-            marks += _MARKS.get(kind.removeprefix("abstract_"), "")
-            if kind == "array_declarator":
-                sizes.insert(0, node.child_by_field_name("size"))
-            elif kind == "function_declarator":
-                parts["parameters"] = node.child_by_field_name("parameters")
-            else:
-                parts["value"] = parts.get("value") or node.child_by_field_name("value")
-            if kind == "parenthesized_declarator":
+            brackets = part(node, "dimensions")
+            marks += _MARKS.get(node.type.removeprefix("abstract_"), "")
+            marks += "[]" * brackets.text.count(b"[") if brackets else ""
+            value, parameters = value or part(node, "value"), part(node, "parameters") or parameters
+            if node.type == "array_declarator":
+                sizes.insert(0, part(node, "size"))
+            if node.type == "parenthesized_declarator":
                 node = operands(node)[-1]
             else:
-                brackets = node.child_by_field_name("dimensions")
-                marks += "[]" * brackets.text.count(b"[") if brackets else ""
-                node = node.child_by_field_name("name") or node.child_by_field_name("declarator")
-        return cls(node, marks, {f"size{i}": size for i, size in enumerate(sizes)} | parts)
+                node = part(node, "name") or part(node, "declarator")
+        return cls(node, marks, numbered(sizes, "size") | {"value": value}, parameters)
 
 
-def variables(walk: Walk, node: Node, field: str, parent: int) -> None:
+def variables(walk: Walk, node: Node) -> None:
     """Each declared name gets a statement of its own, so ``int a, b;`` is ``int a; int b;``."""
-    kind = _declared_type(walk, node, field, parent)
+    kind = _declared_type(walk, node, walk.hook)
     for position, each in enumerate(node.children_by_field_name("declarator") or [node]):
-        name, marks, parts = Declarator.of(each)
-        if not name:
-            continue
-        index = walk.add(f"Declare[{kind}{marks}]", each if position else node, field, parent)
-        if marks.endswith("()"):  # a function's prototype
+        name, marks, children, _ = Declarator.of(each)
+        head, spanned = f"Declare[{kind}{marks}]", each if position else node
+        if name and marks.endswith("()"):  # a function's prototype
             walk.constants.add(name.text)
-            word(walk, name, "targets", index)
-            continue
-        walk.declare(name, "targets", index)
-        for part, child in parts.items():
-            if part != "parameters":
-                walk.visit(child, part, index)
+            word(walk, name, ("targets", walk.add(head, spanned)))
+        elif name:
+            walk.add(head, spanned, targets=walk.declared(name), **children)
 
 
-def parameter(walk: Walk, node: Node, field: str, parent: int) -> None:
+def parameter(walk: Walk, node: Node) -> None:
     """Of a function, a lambda or a catch clause."""
-    name, marks, _ = Declarator.of(node)
-    if node.child_by_field_name("type"):
-        kind = _declared_type(walk, node, field, parent)
+    name, marks, *_ = Declarator.of(node)
+    if part(node, "type"):
+        kind = _declared_type(walk, node, walk.hook)
     else:  # ``int... values`` and ``A | B error`` end with the name
         *_, of_type, last = operands(node)
         kind, name = plain_text(of_type.text), Declarator.of(last).name
     if name:
-        walk.declare(name, "targets", walk.add(f"Parameter[{kind}{marks}]", node, field, parent))
+        walk.add(f"Parameter[{kind}{marks}]", node, targets=walk.declared(name))
 
 
-def function(walk: Walk, node: Node, field: str, parent: int) -> None:
+def function(walk: Walk, node: Node) -> None:
     """A function or method keeps its name, as one at Python's top level does."""
-    name, marks, parts = Declarator.of(node)
-    returned = node.child_by_field_name("type")
+    name, marks, _, parameters = Declarator.of(node)
+    returned, body = part(node, "type"), part(node, "body")
+    index = walk.add("FunctionDef", node)
     # A constructor has its class's name, which says nothing about the program.
-    head = f"FunctionDef[{name.text.decode()}]" if returned and name else "FunctionDef"
-    index = walk.add(head, node, field, parent)
     if returned and name:
+        walk.heads[index] += f"[{name.text.decode()}]"
         walk.constants.add(name.text)
-        kind = _declared_type(walk, node, "body", index) + marks.replace("()", "")
-        walk.add(f"Name[{kind}]", returned, "returns", index)
-    _add_parameters(walk, parts.get("parameters") or node.child_by_field_name("parameters"), index)
-    body = node.child_by_field_name("body")
-    if body:
-        through(walk, body, "body", index)
+        kind = _declared_type(walk, node, ("body", index)) + marks.replace("()", "")
+        walk.add(f"Name[{kind}]", returned, ("returns", index))
+    _add_parameters(walk, parameters, index)
+    walk.visit(body and body.named_children, ("body", index))
 
 
-def arrow(walk: Walk, node: Node, field: str, parent: int) -> None:
-    index = walk.add("Lambda", node, field, parent)
-    _add_parameters(walk, node.child_by_field_name("parameters"), index)
-    walk.visit(node.child_by_field_name("body"), "body", index)
+def arrow(walk: Walk, node: Node) -> None:
+    index = walk.add("Lambda", node)
+    _add_parameters(walk, part(node, "parameters"), index)
+    walk.visit(part(node, "body"), ("body", index))
 
 
-def for_each(walk: Walk, node: Node, field: str, parent: int) -> None:
-    index = walk.add(f"ForEach[{_declared_type(walk, node, field, parent)}]", node, field, parent)
-    walk.declare(node.child_by_field_name("name"), "target", index)
-    walk.visit(node.child_by_field_name("value"), "iter", index)
-    walk.visit(node.child_by_field_name("body"), "body", index)
+def for_each(walk: Walk, node: Node) -> None:
+    head = f"ForEach[{_declared_type(walk, node, walk.hook)}]"
+    target = walk.declared(part(node, "name"))
+    walk.add(head, node, target=target, iter=part(node, "value"), body=part(node, "body"))
 
 
-def type_test(walk: Walk, node: Node, field: str, parent: int) -> None:
+def type_test(walk: Walk, node: Node) -> None:
     """``x instanceof T``, which may declare a name."""
     tested, of_type, *named = operands(node)
-    index = walk.add("Compare[instanceof]", node, field, parent)
-    walk.visit(tested, "left", index)
-    walk.visit(of_type, "comparators", index)
-    if named:
-        walk.declare(named[-1], "name", index)
+    name = named and walk.declared(named[-1])
+    walk.add("Compare[instanceof]", node, left=tested, comparators=of_type, name=name)
 
 
-def class_definition(walk: Walk, node: Node, field: str, parent: int) -> None:
+def class_definition(walk: Walk, node: Node) -> None:
     """A class's name counts as a variable's: it is the student's choice, and often their own."""
-    index = walk.add("ClassDef", node, field, parent)
-    walk.declare(node.child_by_field_name("name"), "name", index)
-    for bases in filter(None, map(node.child_by_field_name, ("superclass", "interfaces"))):
-        word(walk, bases, "bases", index)
-    _add_parameters(walk, node.child_by_field_name("parameters"), index)
-    walk.visit(node.child_by_field_name("body"), "body", index)
+    bases = [part(node, "superclass"), part(node, "interfaces")]
+    index = walk.add("ClassDef", node, name=walk.declared(part(node, "name")), bases=bases)
+    _add_parameters(walk, part(node, "parameters"), index)
+    walk.visit(part(node, "body"), ("body", index))
 
 
-def members(walk: Walk, node: Node, field: str, parent: int) -> None:
+def members(walk: Walk, node: Node) -> None:
     """The body of a class or file, where a field or class may be used above its declaration."""
     for child in node.named_children:
         if child.type == "field_declaration":
-            declared = child.children_by_field_name("declarator")
-        else:
-            declared = [child] if child.type in _CLASSES else []
-        for each in declared:
-            name = each.child_by_field_name("name")
-            walk.visible[name.text] = name.start_byte
-    through(walk, node, field, parent)
+            for each in child.children_by_field_name("declarator"):
+                walk.declared(part(each, "name"))
+        elif child.type in CLASSES:
+            walk.declared(part(child, "name"))
+    through(walk, node)
 
 
-def constant(walk: Walk, node: Node, field: str, parent: int) -> None:
-    """``#define N 10``. A macro is never expanded: its value is a literal, whatever it holds."""
-    index = walk.add("Declare[#define]", node, field, parent)
-    name, parameters, value = map(node.child_by_field_name, ("name", "parameters", "value"))
+def constant(walk: Walk, node: Node) -> None:
+    """``#define N 10``, or a macro with parameters."""
+    name, parameters = part(node, "name"), part(node, "parameters")
     walk.constants.add(name.text)
     if parameters:
-        word(walk, name, "targets", index)
-        walk.left_out.append(plain_text(parameters.text))
+        noted(walk, parameters)
     else:
-        walk.declare(name, "targets", index)
-    text = value and plain_text(value.text)
-    if text:
-        add_literal(walk, text, value, "value", index)
+        walk.declared(name)
+    walk.add("Declare[#define]", node, targets=name, value=part(node, "value"))
 
 
-def enumerator(walk: Walk, node: Node, field: str, parent: int) -> None:
-    index = walk.add("Declare[enum]", node, field, parent)
-    walk.declare(node.child_by_field_name("name"), "targets", index)
-    value = node.child_by_field_name("value") or node.child_by_field_name("arguments")
-    walk.visit(value, "value", index)
+def enumerator(walk: Walk, node: Node) -> None:
+    value = part(node, "value") or part(node, "arguments")
+    walk.add("Declare[enum]", node, targets=walk.declared(part(node, "name")), value=value)
 
 
-def resource(walk: Walk, node: Node, field: str, parent: int) -> None:
+def resource(walk: Walk, node: Node) -> None:
     """What stands in the brackets of a ``try``: a declaration, or just a name."""
-    (variables if node.child_by_field_name("type") else through)(walk, node, field, parent)
+    (variables if part(node, "type") else through)(walk, node)
 
 
-def labelled(walk: Walk, node: Node, field: str, parent: int) -> None:
+def labelled(walk: Walk, node: Node) -> None:
     """Statements after a label or an ``#if``, which are outlined as if it were not there."""
     label, *statements = operands(node)
-    noted(walk, label, field, parent)
-    walk.visit_all(statements, field, parent)
+    noted(walk, label)
+    walk.visit(statements, walk.hook)
 
 
-def imported(walk: Walk, node: Node, field: str, parent: int) -> None:
+def imported(walk: Walk, node: Node) -> None:
     what = plain_text(node.text).removeprefix("#include").removeprefix("import ").rstrip(";")
-    walk.add(f"Name[{what}]", node, "names", walk.add("Import", node, field, parent))
+    walk.add(f"Name[{what}]", node, ("names", walk.add("Import", node)))
 
 
-def _declared_type(walk: Walk, node: Node, field: str, parent: int) -> str:
-    """The type as text. Words before it, such as ``static``, are no part of patterns."""
-    kind = node.child_by_field_name("type")
+def _declared_type(walk: Walk, node: Node, hook: Hook) -> str:
+    """The type as text. Words before it, such as ``static``, are no part of patterns.
+
+    A type that is defined on the spot, such as a struct, is hung on the hook.
+    """
+    kind = part(node, "type")
     before = kind.start_byte - node.start_byte
     if before:
         walk.left_out.append(plain_text(node.text[:before]))
-    text = kind.text
+    text, brace, _ = kind.text.partition(b"{")
     if text == b"else":  # the grammar takes the keyword for the name of a type
         raise Unreadable(STRAY_ELSE, walk.line_of(kind))
-    if b"{" not in text:
-        return plain_text(text)
-    walk.visit(kind, field, parent)
-    return plain_text(text.partition(b"{")[0])
+    if brace:
+        walk.visit(kind, hook)
+    return plain_text(text)
 
 
 def _add_parameters(walk: Walk, listed: Node, parent: int) -> None:
-    for position, each in enumerate((operands(listed) or [listed]) if listed else ()):
+    """A lambda's one parameter may stand bare, in no list."""
+    for field, each in numbered((operands(listed) or [listed]) if listed else ()).items():
         if each.type == "identifier":
-            walk.declare(each, f"args{position}", parent)
+            walk.visit(walk.declared(each), (field, parent))
         elif each.named_child_count and each != listed:
-            walk.visit(each, f"args{position}", parent)
+            walk.visit(each, (field, parent))
 
 
 #: The nodes that the grammars of C and Java have in common.
 COMMON_VISITORS: dict[str, Visitor] = {
     "identifier": name,
-    "type_identifier": word,
+    "type_identifier": type_name,
     **dict.fromkeys(["string_literal", "true", "false"], literal),
     **dict.fromkeys(["binary_expression", "assignment_expression"], binary),
     "unary_expression": unary,
     "update_expression": step,
     "cast_expression": cast,
+    **dict.fromkeys(
+        ["conditional_expression", "ternary_expression"],
+        shape("IfExp", condition="test", consequence="body", alternative="orelse"),
+    ),
     "parenthesized_expression": through,
     "expression_statement": statement,
     "field_declaration": variables,

@@ -135,17 +135,16 @@ class Python(Language):
     fraction_types = {"float": 8}
 
     def outline(self, code: str, known_names: Collection[str] = ()) -> Outline:
-        return PythonWalk().outline(self.parse(code), known_names)
+        return PythonWalk(self.parse(code), known_names).finish()
 
     def source(self, code: str, known_names: Collection[str] = ()) -> Source:
-        walk, text = PythonWalk(), _Text(code)
-        outline = walk.outline(self.parse(code), known_names)
+        walk, text = PythonWalk(self.parse(code), known_names), _Text(code)
         spans = [text.span(node) if hasattr(node, "lineno") else None for node in walk.nodes]
         for index, name, _ in walk.names:
             span = spans[index]
             if span and not isinstance(walk.nodes[index], ast.Name):
                 spans[index] = text.word(name, span)
-        return Source(outline, spans)
+        return Source(walk.finish(), spans)
 
     def names_used(self, code: str) -> set[str]:
         return {*re.findall(r"[\w-]+", " ".join(_IMPORTED.findall(code)))}

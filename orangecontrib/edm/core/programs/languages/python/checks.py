@@ -5,6 +5,7 @@ from orangecontrib.edm.core.programs.languages.checks import (
     LOOPS,
     Found,
     Kind,
+    Node,
     Tree,
     check,
     leaves,
@@ -23,11 +24,11 @@ _METHODS = {*_IN_PLACE, ".copy", ".lower", ".pop", ".split", ".strip", ".upper"}
     "{0} changes {1} itself and gives back `None`, so its result cannot be used as a value.",
 )
 def result_of_a_change_is_used(tree: Tree) -> Found:
-    own = {f".{tree.text(tree.child(node, 'name'))}" for node in tree.all("FunctionDef")}
+    own = {f".{node['name'].text}" for node in tree.all("FunctionDef")}
     for call in reversed(tree.all("Call")):  # in a chain of calls, the one that runs first
-        for_effect = tree.parent_kind(call) in ("Expr", "ListComp", "IfExp", "BoolOp")
-        if not for_effect and tree.qualifier(call) in _IN_PLACE - own:
-            yield call, tree.child(tree.child(call, "func"), "value")
+        for_effect = call.parent.kind in ("Expr", "ListComp", "IfExp", "BoolOp")
+        if not for_effect and call.qualifier in _IN_PLACE - own:
+            yield call, call["func"]["value"]
 
 
 @check(
@@ -38,8 +39,7 @@ def result_of_a_change_is_used(tree: Tree) -> Found:
 )
 def method_is_not_called(tree: Tree) -> Found:
     for node in [] if tree.all("ClassDef") else tree.all("Attribute"):
-        passed_on = tree.parent_kind(node) in ("Call", "keyword")
-        if f".{tree.qualifier(node)}" in _METHODS and not passed_on:
+        if f".{node.qualifier}" in _METHODS and node.parent.kind not in ("Call", "keyword"):
             yield (node,)
 
 
@@ -52,9 +52,9 @@ def method_is_not_called(tree: Tree) -> Found:
 )
 def new_value_is_dropped(tree: Tree) -> Found:
     for statement in tree.all("Expr"):
-        node = tree.child(statement, "value")
-        call = tree.kinds[node] == "Call" and tree.qualifier(node) in _NEW_VALUES
-        if (call or tree.kinds[node] == "BinOp") and not tree.nearest(node, "Try"):
+        node = statement["value"]
+        is_call = node.kind == "Call" and node.qualifier in _NEW_VALUES
+        if (is_call or node.kind == "BinOp") and not node.nearest("Try"):
             yield (node,)
 
 
@@ -66,9 +66,8 @@ def new_value_is_dropped(tree: Tree) -> Found:
 )
 def loop_over_a_number(tree: Tree) -> Found:
     for loop in tree.all("For", "comprehension"):
-        over = tree.child(loop, "iter")
-        if _value(tree, over) in ("Call[len]", "Call[int]"):
-            yield (over,)
+        if _value(loop["iter"]) in ("Call[len]", "Call[int]"):
+            yield (loop["iter"],)
 
 
 @check(
@@ -79,9 +78,8 @@ def loop_over_a_number(tree: Tree) -> Found:
 )
 def input_is_text(tree: Tree) -> Found:
     for node in tree.all("BinOp"):
-        if tree.qualifier(node) in ("Sub", "Div", "FloorDiv", "Pow"):
-            sides = tree.children[node]
-            yield from ((side, node) for side in sides if _value(tree, side) == "Call[input]")
+        if node.qualifier in ("Sub", "Div", "FloorDiv", "Pow"):
+            yield from ((side, node) for side in node.children if _value(side) == "Call[input]")
 
 
 @check(
@@ -93,11 +91,10 @@ def input_is_text(tree: Tree) -> Found:
 )
 def returns_nothing(tree: Tree) -> Found:
     # A function that the program itself calls as a statement is meant to return nothing.
-    procedures = {tree.qualifier(tree.child(node, "value")) for node in tree.all("Expr")}
+    procedures = {node["value"].qualifier for node in tree.all("Expr")}
     for function in tree.all("FunctionDef"):
-        is_tested = tree.parents[function] == 0 and tree.qualifier(function) not in procedures
-        if is_tested and _returns(tree, function) == []:
-            yield tree.inside(function)[-1], function
+        if function.qualifier not in procedures and _returns(function) == []:
+            yield function.last, function
 
 
 @check(
@@ -109,10 +106,9 @@ def returns_nothing(tree: Tree) -> Found:
     certain=False,
 )
 def no_return_after_the_loop(tree: Tree) -> Found:
-    for function in _open_ended(tree):
-        last = tree.children[function][-1]
-        if tree.kinds[last] in LOOPS:
-            yield tree.inside(function)[-1], function, last
+    for function in filter(_is_open_ended, tree.all("FunctionDef")):
+        if function.children[-1].kind in LOOPS:
+            yield function.last, function, function.children[-1]
 
 
 @check(
@@ -123,9 +119,9 @@ def no_return_after_the_loop(tree: Tree) -> Found:
     certain=False,
 )
 def returns_on_some_paths(tree: Tree) -> Found:
-    for function in _open_ended(tree):
-        if tree.kinds[tree.children[function][-1]] not in LOOPS:
-            yield tree.inside(function)[-1], function
+    for function in filter(_is_open_ended, tree.all("FunctionDef")):
+        if function.children[-1].kind not in LOOPS:
+            yield function.last, function
 
 
 @check(
@@ -137,16 +133,13 @@ def returns_on_some_paths(tree: Tree) -> Found:
     certain=False,
 )
 def changed_in_its_own_loop(tree: Tree) -> Found:
-    removals = [n for n in tree.all("Call") if tree.qualifier(n) in (".remove", ".pop")]
-    for node in removals + tree.all("Delete"):
-        loop = tree.nearest(node, "For")
-        if loop:
-            over, shortened = tree.child(loop, "iter"), tree.inside(node)[:3][-1]
-            if tree.heads[over] in ("Call[range]", "Call[enumerate]"):
-                over = tree.inside(over)[-1]
-            stops = any(tree.kinds[each] in ("Break", "Return") for each in tree.inside(loop))
-            if not stops and 0 < tree.variables[over] == tree.variables[shortened]:
-                yield node, over
+    for node in tree.all("Call[.remove]", "Call[.pop]", "Delete"):
+        loop = node.nearest("For")
+        over, shortened = loop["iter"], node.inside[:3][-1]
+        if over.head in ("Call[range]", "Call[enumerate]"):
+            over = over.last
+        if 0 < over.variable == shortened.variable and not loop.has("Break", "Return"):
+            yield node, over
 
 
 @check(
@@ -158,10 +151,10 @@ def changed_in_its_own_loop(tree: Tree) -> Found:
 )
 def empty_list(tree: Tree) -> Found:
     for first, *later in tree.uses.values():
-        if later and tree.parent_kind(first) == "FunctionDef":
-            node = tree.parents[later[0]]
-            at_an_end = tree.heads[tree.child(node, "slice")] in ("Literal[0]", "Literal[-1]")
-            if at_an_end and not tree.nearest(node, "For", "While", "Try"):
+        if later and first.parent.kind == "FunctionDef":
+            node = later[0].parent
+            at_an_end = node["slice"].head in ("Literal[0]", "Literal[-1]")
+            if at_an_end and not node.nearest("For", "While", "Try"):
                 yield node, later[0]
 
 
@@ -175,13 +168,12 @@ def empty_list(tree: Tree) -> Found:
 )
 def loop_variable_after_the_loop(tree: Tree) -> Found:
     for first, *later in tree.uses.values():
-        target = tree.parents[first] if tree.parent_kind(first) == "Tuple" else first
-        loop = tree.parents[target]
-        if tree.kinds[loop] == "For" and tree.fields[target] == "target":
-            inside = tree.inside(loop)
-            after = [use for use in later if use not in inside]
-            guarded = any(node < loop for node in tree.all("If", "While"))
-            if after and not guarded and not _is_set(tree, after[0]):
+        target = _whole_target(first)
+        loop = target.parent
+        if loop.kind == "For" and target.field == "target":
+            after = [use for use in later if not loop.holds(use)]
+            guarded = any(node.place < loop.place for node in tree.all("If", "While"))
+            if after and not guarded and not _is_set(after[0]):
                 yield after[0], loop
 
 
@@ -194,45 +186,44 @@ def loop_variable_after_the_loop(tree: Tree) -> Found:
 )
 def unused_parameter(tree: Tree) -> Found:
     for first, *later in tree.uses.values():
-        function = tree.parents[first]
-        top_level = tree.kinds[function] == "FunctionDef" and tree.parents[function] == 0
-        returns = _returns(tree, function) if top_level and not later else None
+        returns = not later and _returns(first.parent)
         if returns:
-            yield returns[-1], function, first
+            yield returns[-1], first.parent, first
 
 
-def _open_ended(tree: Tree) -> list[int]:
-    """The top-level functions that return a value on some paths only."""
-    functions = (node for node in tree.all("FunctionDef") if tree.parents[node] == 0)
-    return [f for f in functions if _returns(tree, f) and not leaves(tree, tree.under(f, "body"))]
+def _is_open_ended(function: Node) -> bool:
+    """Whether it returns a value on some paths only."""
+    return bool(_returns(function)) and not leaves(function.under("body"))
 
 
-def _returns(tree: Tree, function: int) -> list[int] | None:
-    """The function's own statements that return a value; None for a generator."""
-    own = [
-        node
-        for node in tree.inside(function)
-        if tree.kinds[node] in ("Return", "Yield", "YieldFrom")
-        and tree.nearest(node, "FunctionDef") == function
-    ]
-    if any(tree.kinds[node] != "Return" for node in own):
+def _whole_target(use: Node) -> Node:
+    """The tuple that a name is in, as in ``for i, x in``, or else the name."""
+    return use.parent if use.parent.kind == "Tuple" else use
+
+
+def _returns(function: Node) -> list[Node] | None:
+    """A top-level function's own returns of a value. None for a generator, or any other node."""
+    if function.kind != "FunctionDef" or function.parent:
         return None
-    return [node for node in own if tree.children[node]]
+    ends = (node for node in function.inside if node.kind in ("Return", "Yield", "YieldFrom"))
+    own = [node for node in ends if node.nearest("FunctionDef") is function]
+    if any(node.kind != "Return" for node in own):
+        return None
+    return [node for node in own if node.children]
 
 
-def _is_set(tree: Tree, use: int) -> bool:
+def _is_set(use: Node) -> bool:
     """Whether the variable is given a new value here, whatever it held before."""
-    node = tree.parents[use] if tree.parent_kind(use) == "Tuple" else use
-    binds = tree.fields[node] in ("target", "targets")
-    return binds and tree.parent_kind(node) != "AugAssign"
+    target = _whole_target(use)
+    return target.field in ("target", "targets") and target.parent.kind != "AugAssign"
 
 
-def _value(tree: Tree, node: int) -> str:
+def _value(node: Node) -> str:
     """The head of an expression or, for a variable that is assigned just once, of its value."""
-    uses = tree.uses.get(tree.variables[node], [])
-    if uses and tree.fields[uses[0]] == "targets" and not any(_is_set(tree, u) for u in uses[1:]):
-        return tree.heads[tree.child(tree.parents[uses[0]], "value")]
-    return tree.heads[node]
+    first, *later = node.tree.uses.get(node.variable, [node])
+    if first.field == "targets" and not any(map(_is_set, later)):
+        return first.parent["value"].head
+    return node.head
 
 
 PYTHON_CHECKS = (

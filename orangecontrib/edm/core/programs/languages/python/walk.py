@@ -11,9 +11,9 @@ from typing import Any
 
 from orangecontrib.edm.core.programs.languages.outline import (
     BLOCKS,
-    Outline,
+    Hook,
     OutlineBuilder,
-    TooLarge,
+    numbered,
 )
 
 # The last names come from Python's start-up, which an embedded Python may skip.
@@ -74,21 +74,15 @@ def _child_fields(kind: Any) -> tuple[str, ...]:
 
 
 class PythonWalk(OutlineBuilder):
-    """Its visitors take a node, and the field and parent that the node hangs from."""
+    """Each of the methods that `_VISITORS` lists outlines one kind of node."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: ast.Module, known_names: Collection[str]) -> None:
         super().__init__()
         self.scope = Scope("module")
         #: Each name's place in the outline, its text, and the scope in which it stands.
         self.names: list[tuple[int, str, Scope]] = []
-
-    def outline(self, module: ast.Module, known_names: Collection[str]) -> Outline:
-        try:
-            self.plain(module, "", -1)
-        except RecursionError:
-            raise TooLarge.nested() from None
+        self.walk(module, module.body)
         self.resolve_names(known_names)
-        return self.finish()
 
     def line_of(self, node: Any) -> int:
         return getattr(node, "lineno", 1)
@@ -112,20 +106,20 @@ class PythonWalk(OutlineBuilder):
             if self.fields[index] == "func":
                 self.heads[self.parents[index]] = f"Call[{kept}]"
 
-    def add_name(self, name: str, node: Any, field: str, parent: int) -> None:
-        self.names.append((self.add("VAR", node, field, parent), name, self.scope))
+    def add_name(self, name: str, node: Any, hook: Hook | None = None) -> None:
+        self.names.append((self.add("VAR", node, hook), name, self.scope))
 
-    def add_binding(self, name: str, node: Any, field: str, parent: int) -> None:
+    def add_binding(self, name: str, node: Any, hook: Hook) -> None:
         self.scope.bind(name)
-        self.add_name(name, node, field, parent)
+        self.add_name(name, node, hook)
 
-    def add_literal(self, value: Any, node: Any, field: str, parent: int) -> None:
+    def add_literal(self, value: Any, node: Any) -> None:
         # Python refuses to write very long whole numbers in decimal.
         text = hex(value) if type(value) is int and value.bit_length() > 999 else ascii(value)
         if len(text) > LONGEST_LITERAL:
             self.left_out.append(text)
             text = text[:LONGEST_LITERAL] + "…" + text[-1]
-        self.add(f"Literal[{text}]", node, field, parent)
+        self.add(f"Literal[{text}]", node)
 
     @contextmanager
     def within(self, scope: Scope) -> Iterator[None]:
@@ -133,123 +127,119 @@ class PythonWalk(OutlineBuilder):
         yield
         self.scope = outside
 
-    def visit(self, value: Any, field: str, parent: int) -> None:
-        """Visit the nodes that a field holds. It may hold a list, and text or numbers as well."""
-        for child in value if type(value) is list else (value,):
+    def visit(self, children: Any, hook: Hook) -> None:
+        """A field may hold text or numbers as well as nodes."""
+        for child in children if type(children) is list else (children,):
             if isinstance(child, ast.AST):
-                _VISITORS.get(type(child), PythonWalk.plain)(self, child, field, parent)
+                self.hook = hook
+                _VISITORS.get(type(child), PythonWalk.plain)(self, child)
 
     def visit_fields(self, node: Any, fields: Iterable[str], index: int) -> None:
         for field in fields:
-            value = getattr(node, field, None)
-            if value:
-                self.visit(value, field, index)
+            children = getattr(node, field, None)
+            if children:
+                self.visit(children, (field, index))
 
-    def plain(self, node: Any, field: str, parent: int) -> None:
+    def plain(self, node: Any) -> None:
         kind: Any = type(node)
         qualifier = _QUALIFIERS[kind](node) if kind in _QUALIFIERS else ""
         head = f"{kind.__name__}[{qualifier}]" if qualifier else kind.__name__
-        self.visit_fields(node, _child_fields(kind), self.add(head, node, field, parent))
+        self.visit_fields(node, _child_fields(kind), self.add(head, node))
 
-    def name(self, node: Any, field: str, parent: int) -> None:
+    def name(self, node: Any) -> None:
         if type(node.ctx) is ast.Store:
             self.scope.bind(node.id)
-        self.add_name(node.id, node, field, parent)
+        self.add_name(node.id, node)
 
-    def constant(self, node: Any, field: str, parent: int) -> None:
-        self.add_literal(node.value, node, field, parent)
+    def constant(self, node: Any) -> None:
+        self.add_literal(node.value, node)
 
-    def container(self, node: Any, field: str, parent: int) -> None:
+    def container(self, node: Any) -> None:
         if node.keys if type(node) is ast.Dict else node.elts:
-            self.plain(node, field, parent)
+            self.plain(node)
         else:
-            self.add(f"Literal[{_EMPTY[type(node)]}]", node, field, parent)
+            self.add(f"Literal[{_EMPTY[type(node)]}]", node)
 
-    def expression(self, node: Any, field: str, parent: int) -> None:
-        is_docstring = type(node.value) is ast.Constant and type(node.value.value) is str
+    def expression(self, node: Any) -> None:
+        is_docstring = type(getattr(node.value, "value", None)) is str
         if not is_docstring:
-            self.plain(node, field, parent)
+            self.plain(node)
 
-    def unary(self, node: Any, field: str, parent: int) -> None:
+    def unary(self, node: Any) -> None:
         """A negative number is one literal."""
-        if type(node.op) is ast.USub and type(getattr(node.operand, "value", 0j)) in (int, float):
-            self.add_literal(-node.operand.value, node, field, parent)
+        if type(node.op) is ast.USub and type(getattr(node.operand, "value", None)) in (int, float):
+            self.add_literal(-node.operand.value, node)
         else:
-            self.plain(node, field, parent)
+            self.plain(node)
 
-    def call(self, node: Any, field: str, parent: int) -> None:
+    def call(self, node: Any) -> None:
         head = f"Call[.{node.func.attr}]" if type(node.func) is ast.Attribute else "Call"
-        index = self.add(head, node, field, parent)
-        self.visit(node.func, "func", index)
-        for position, argument in enumerate(node.args):
-            self.visit(argument, f"args{position}", index)
-        self.visit(node.keywords, "keywords", index)
+        self.add(head, node, func=node.func, **numbered(node.args), keywords=node.keywords)
 
-    def definition(self, node: Any, field: str, parent: int) -> None:
+    def definition(self, node: Any) -> None:
         """A function, lambda or class. Its header belongs to the scope around it."""
         is_class, name = type(node) is ast.ClassDef, getattr(node, "name", None)
         inner = Scope("class" if is_class else "function", self.scope)
-        index = self.add(type(node).__name__, node, field, parent)
+        index = self.add(type(node).__name__, node)
         if name and self.scope.parent is None and not is_class:
             self.scope.bind(name, kept=name)
             self.heads[index] += f"[{name}]"
         elif name:
-            self.add_binding(name, node, "name", index)
+            self.add_binding(name, node, ("name", index))
         if not is_class:
             self.parameters(node.args, index, inner)
         self.visit_fields(node, ("bases", "keywords", "decorator_list", "returns"), index)
         with self.within(inner):
-            self.visit(node.body, "body", index)
+            self.visit(node.body, ("body", index))
 
     def parameters(self, node: Any, parent: int, inner: Scope) -> None:
-        placed = [(f"args{i}", each) for i, each in enumerate(node.posonlyargs + node.args)]
+        placed = [*numbered(node.posonlyargs + node.args).items()]
         placed += [("kwonlyargs", each) for each in node.kwonlyargs]
         for field, parameter in [*placed, ("vararg", node.vararg), ("kwarg", node.kwarg)]:
             if parameter:
                 with self.within(inner):
-                    self.add_binding(parameter.arg, parameter, field, parent)
-                self.visit(parameter.annotation, "annotation", parent)
-        self.visit(node.defaults + node.kw_defaults, "defaults", parent)
+                    self.add_binding(parameter.arg, parameter, (field, parent))
+                self.visit(parameter.annotation, ("annotation", parent))
+        self.visit(node.defaults + node.kw_defaults, ("defaults", parent))
 
-    def comprehension(self, node: Any, field: str, parent: int) -> None:
+    def comprehension(self, node: Any) -> None:
         """Only what its first loop goes through belongs to the scope around it."""
         outer = self.scope
-        index = self.add(type(node).__name__, node, field, parent)
+        index = self.add(type(node).__name__, node)
         with self.within(Scope("comprehension", outer)):
             self.visit_fields(node, ("elt", "key", "value"), index)
             for position, loop in enumerate(node.generators):
-                at = self.add("comprehension", node, "generators", index)
-                self.visit(loop.target, "target", at)
+                at = self.add("comprehension", node, ("generators", index), target=loop.target)
                 with self.within(self.scope if position else outer):
-                    self.visit(loop.iter, "iter", at)
-                self.visit(loop.ifs, "ifs", at)
+                    self.visit(loop.iter, ("iter", at))
+                self.visit(loop.ifs, ("ifs", at))
 
-    def walrus(self, node: Any, field: str, parent: int) -> None:
-        index = self.add("NamedExpr", node, field, parent)
+    def walrus(self, node: Any) -> None:
         with self.within(self.scope.outside_comprehensions()):
-            self.visit(node.target, "target", index)
-        self.visit(node.value, "value", index)
+            index = self.add("NamedExpr", node, target=node.target)
+        self.visit(node.value, ("value", index))
 
-    def declaration(self, node: Any, field: str, parent: int) -> None:
-        index = self.add(type(node).__name__, node, field, parent)
+    def declaration(self, node: Any) -> None:
+        index = self.add(type(node).__name__, node)
         for name in node.names:
             self.scope.declared[name] = type(node).__name__
-            self.add_name(name, node, "names", index)
+            self.add_name(name, node, ("names", index))
 
-    def imports(self, node: Any, field: str, parent: int) -> None:
+    def imports(self, node: Any) -> None:
         head = f"ImportFrom[{node.module or '.'}]" if type(node) is ast.ImportFrom else "Import"
-        index = self.add(head, node, field, parent)
-        for alias in node.names:
-            package = alias.name.partition(".")[0]
-            self.scope.bind(alias.asname or package, kept=alias.name if alias.asname else package)
-            self.add(f"Name[{alias.name}]", alias, "names", index)
+        self.add(head, node, names=node.names)
 
-    def capture(self, node: Any, field: str, parent: int) -> None:
+    def alias(self, node: Any) -> None:
+        package = node.name.partition(".")[0]
+        self.scope.bind(node.asname or package, kept=node.name if node.asname else package)
+        self.add(f"Name[{node.name}]", node)
+
+    def capture(self, node: Any) -> None:
         """A node that may bind a name given as text: ``except E as name``, ``case name``."""
-        index = self.add(type(node).__name__, node, field, parent)
+        index = self.add(type(node).__name__, node)
         name = getattr(node, "name", None) or getattr(node, "rest", None)
         if name:
-            self.add_binding(name, node, "name", index)
+            self.add_binding(name, node, ("name", index))
         self.visit_fields(node, _child_fields(node.__class__), index)
 
 
@@ -266,6 +256,7 @@ _QUALIFIERS: dict[type, Callable[[Any], str]] = {
 #: The nodes that are not `plain`.
 _VISITORS: dict[type, Callable[..., None]] = {
     ast.Name: PythonWalk.name,
+    ast.alias: PythonWalk.alias,
     ast.Expr: PythonWalk.expression,
     ast.UnaryOp: PythonWalk.unary,
     ast.Call: PythonWalk.call,
