@@ -21,10 +21,12 @@ from orangecontrib.edm.api.programs.reading import (
 )
 from orangecontrib.edm.api.samples import sample_path
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
-from orangecontrib.edm.widgets.parts.controls import DATES, EncodingChoice, keep_western_default
+from orangecontrib.edm.widgets.parts.controls import keep_western_default
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.options import (
     choice_option,
+    dates_option,
+    encoding_option,
     saved,
     text_option,
 )
@@ -90,10 +92,8 @@ class OWProgramReader(BackgroundWidget):
     code_column = text_option(
         "", "Code column", "In a spreadsheet, the heading of the column of programs.", "Automatic"
     )
-    encoding = saved(None)
-    day_first = choice_option(
-        None, "Dates", "How to read a date such as 01/02/2024, which puts attempts in order.", DATES
-    )
+    encoding = encoding_option()
+    day_first = dates_option()
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
@@ -107,10 +107,7 @@ class OWProgramReader(BackgroundWidget):
         self.reading: ProgramReading | None = None
         self._add_source()
         self._add_verdicts()
-        self.encodings = EncodingChoice(self.encoding, self._encoding_chosen)
-        self.expert_options("language", "code_column", "day_first").add_row(
-            self.encodings, "Encoding"
-        )
+        self.expert_options("language", "code_column", "day_first", "encoding")
 
         self.notes = plain_label()
         self.view = TableView(TOOLTIPS)
@@ -152,7 +149,6 @@ class OWProgramReader(BackgroundWidget):
         box.add("verdict_column", "pass_mark", "correct_values")
 
     def restart(self) -> None:
-        self.encodings.show_encoding(self.encoding)
         if self.sample in PROGRAM_SAMPLES:
             path = sample_path(PROGRAM_SAMPLES[self.sample])
             self.run(partial(program_reading, path, ProgramOptions(self.exercise or None)))
@@ -246,10 +242,6 @@ class OWProgramReader(BackgroundWidget):
 
     def _sample_chosen(self) -> None:
         self.exercise = ""
-        self.restart()
-
-    def _encoding_chosen(self, encoding: object) -> None:
-        self.encoding = encoding
         self.restart()
 
 

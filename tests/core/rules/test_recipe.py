@@ -30,7 +30,7 @@ def learn(present, wrong, **options):
 
 
 def of_class(learned, target):
-    return [set(rule.conditions) for each, rule in learned.rules if each == target]
+    return [set(rule.conditions) for rule in learned.rules if rule.target == target]
 
 
 def is_admissible(holds, rule, targets):
@@ -71,9 +71,9 @@ def test_planted_rules_are_found_in_their_stages(correction):
     present = flags(0)
     wrong = (present[:, 0] & present[:, 1]) | (present[:, 2] & ~present[:, 3] & ~present[:, 4])
     learned = learn(present, wrong, extreme_value_correction=correction)
-    confirmed = [set(r.conditions) for target, r in learned.rules if r.confirmed and target == 0]
+    confirmed = [set(r.conditions) for r in learned.rules if r.confirmed and r.target == 0]
     assert {0, 1} in confirmed and {2, WIDTH + 3, WIDTH + 4} in confirmed
-    order = [rule.confirmed for _, rule in learned.rules]
+    order = [rule.confirmed for rule in learned.rules]
     assert order == sorted(order, reverse=True)
 
 
@@ -103,7 +103,7 @@ def test_an_argument_decides_between_explanations_that_fit_equally():
     example = wrong.argmax()
     assert of_class(learn(present, wrong), 0) == [{5}]
     learned = learn(present, wrong, arguments={example: [(0,)]}, limits=Limits())
-    (rule,) = (rule for target, rule in learned.rules if target == 0)
+    (rule,) = (rule for rule in learned.rules if rule.target == 0)
     assert (rule.conditions[0], rule.searched, learned.unexplained) == (0, 1, [])
 
 

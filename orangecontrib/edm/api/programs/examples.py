@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,6 @@ from orangecontrib.edm.core.rules.condition import (
 )
 
 MAX_CLASSES = 100
-_SAMPLED_EXAMPLES = 2000
 
 
 @dataclass
@@ -38,8 +36,8 @@ class Examples:
     order: list[int]
     #: For each example, its class's place in `order`.
     classes: np.ndarray
-    #: What messages call the examples.
-    noun: str
+    #: The columns that are patterns.
+    patterns: list[int]
 
     @classmethod
     def of(cls, data: Table, least: int) -> "Examples":
@@ -49,7 +47,7 @@ class Examples:
         if not domain.attributes:
             raise InputError("The data has no features to learn from, and no column 'Code'.")
         usable, groups = ~np.isnan(data.Y), np.arange(len(data))
-        patterns = [i for i, variable in enumerate(domain.attributes) if names.is_pattern(variable)]
+        patterns = names.pattern_columns(domain)
         if patterns:
             usable &= ~np.isnan(values[:, patterns[0]])
             labels = names.texts(data, names.DUPLICATE_GROUP)
@@ -65,8 +63,7 @@ class Examples:
         _, kept, inverse = np.unique(groups[rows] * size + classes, True, True)
         places = np.full(len(data), -1)
         places[rows] = inverse
-        noun = "distinct programs" if patterns else "rows"
-        examples = cls(domain, values, places, rows[kept], order, classes[kept], noun)
+        examples = cls(domain, values, places, rows[kept], order, classes[kept], patterns)
         examples._check(least)
         return examples
 
@@ -99,30 +96,28 @@ class Examples:
 
     def usual_patterns(self) -> dict[int, float]:
         """The columns of patterns that most examples have, each with the share that has it."""
-        step = len(self.rows) // _SAMPLED_EXAMPLES + 1
-        shares = self.values[self.rows[::step]].mean(axis=0).tolist()
-        patterns = map(names.is_pattern, self.domain.attributes)
-        return {
-            i: shares[i] for i, is_pattern in enumerate(patterns) if is_pattern and shares[i] >= 0.5
-        }
+        is_example = np.isin(np.arange(len(self.values)), self.rows)
+        shares = self.values.mean(axis=0, where=is_example[:, None]).tolist()
+        return {column: shares[column] for column in self.patterns if shares[column] >= 0.5}
 
     def _check(self, least: int) -> None:
         target, present = self.domain.class_var, np.unique(self.classes)
+        noun = "distinct programs" if self.patterns else "rows"
         if not len(present):
             raise InputError(
-                f"There are no {self.noun} with a {target.name} to learn from. Programs with no "
+                f"There are no {noun} with a {target.name} to learn from. Programs with no "
                 "verdict can be diagnosed by rules learned from others, in the Code Rule Viewer."
             )
         if len(present) == 1:
             raise InputError(
-                f"There is only one class: all {self.noun} are "
+                f"There is only one class: all {noun} are "
                 f"'{target.values[self.order[present[0]]]}'. Rules need examples of two classes."
             )
         if len(present) > MAX_CLASSES:
             raise InputError(f"'{target.name}' has over {MAX_CLASSES} values. Merge some of them.")
         if len(self.rows) < least:
             raise InputError(
-                f"Too few {self.noun} to learn from: there are {len(self.rows)}, and at least "
+                f"Too few {noun} to learn from: there are {len(self.rows)}, and at least "
                 f"{least} are needed."
             )
 
@@ -151,8 +146,8 @@ def condition_text(condition: Condition, domain: Domain) -> str:
 
 ARGUMENTS = "Arguments"
 
-_DENIAL = re.compile(r"(¬|!|not\s)\s*")
-_COMPARISON = re.compile(r"(.+?)(<=|>=|!=|==|≤|≥|≠|=)(.*)", re.DOTALL)
+_DENIAL = re.compile(r"^(¬|!|not\s)")
+_COMPARISON = re.compile(r"(<=|>=|!=|==|≤|≥|≠|=|\Z)")
 _OPERATORS = {"≤": "<=", "≥": ">=", "≠": "!=", "=": "=="}
 
 
@@ -197,19 +192,16 @@ class _Reasons:
         return readings[holds.argmax()]
 
     def _readings(self, reason: str, row: int) -> list[Condition]:
-        columns: Any = self.columns.get(_key(reason))
-        if columns:
-            return [self._alone(column, row, "yes") for column in columns]
-        denial = _DENIAL.match(reason)
-        columns = denial and self.columns.get(_key(reason[denial.end() :]))
-        if columns:
+        if _key(reason) in self.columns:
+            return [self._alone(column, row, "yes") for column in self.columns[_key(reason)]]
+        denied = self.columns.get(_key(_DENIAL.sub("", reason, 1)))
+        if denied:
             # Of patterns that read alike, the first is the most common: the one at any depth.
-            return [self._alone(columns[0], row, "no")]
-        parts = _COMPARISON.fullmatch(reason)
-        columns = parts and self.columns.get(_key(parts[1]))
-        if not (parts and columns):
+            return [self._alone(denied[0], row, "no")]
+        name, sign, text = _COMPARISON.split(reason, 1)
+        if _key(name) not in self.columns:
             return []
-        column, op, text = columns[0], _OPERATORS.get(parts[2], parts[2]), parts[3].strip()
+        column, op, text = self.columns[_key(name)][0], _OPERATORS.get(sign, sign), text.strip()
         variable = self.variables[column]
         if variable.is_continuous != (op in ("<=", ">=")):
             signs = "<= or >=" if variable.is_continuous else "= or !="

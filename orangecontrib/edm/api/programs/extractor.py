@@ -78,7 +78,7 @@ class ASTPatternExtractor(Preprocess):
         if len(data) > MAX_PROGRAMS:
             raise InputError(f"There are over {MAX_PROGRAMS:,} programs. Use a sample of them.")
         language = names.table_language(data, code.name)
-        codes = text_column(data, code).cells().tolist()
+        codes = text_column(data, code).cells()
         corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.5), language)
         vocabulary = mine(
             corpus,
@@ -89,11 +89,11 @@ class ASTPatternExtractor(Preprocess):
             progress=part_of(progress, 0.5, 0.9),
         )
         matcher = Matcher(vocabulary.patterns, vocabulary.equivalents, code.name, self.known_names)
-        matched = Matched.of(corpus, vocabulary.present)
+        matched = Matched(corpus, vocabulary.present)
         del corpus  # before the table takes as much memory again
         progress(0.95)
-        metas = _metas(data, matcher, matched)
-        taken = {variable.name for variable in (*metas, *data.domain.class_vars)}
+        metas = _metas(data, matcher, matched.corpus)
+        taken = [variable.name for variable in (*metas, *data.domain.class_vars)]
         features = [_feature(matcher, column, taken) for column in range(len(matcher.patterns))]
         result = Table.from_numpy(
             Domain(features, data.domain.class_vars, list(metas)),
@@ -108,10 +108,10 @@ class ASTPatternExtractor(Preprocess):
         return result
 
 
-def _feature(matcher: Matcher, column: int, taken: set[str]) -> Variable:
+def _feature(matcher: Matcher, column: int, taken: list[str]) -> Variable:
     name = f"P{column}"
     variable = DiscreteVariable(
-        get_unique_names(list(taken), name) if name in taken else name,
+        get_unique_names(taken, name) if name in taken else name,
         ("no", "yes"),
         compute_value=MatchedColumn(matcher, column),
     )
@@ -119,7 +119,7 @@ def _feature(matcher: Matcher, column: int, taken: set[str]) -> Variable:
     return variable
 
 
-def _metas(data: Table, matcher: Matcher, matched: Matched) -> dict[Variable, np.ndarray]:
+def _metas(data: Table, matcher: Matcher, corpus: Corpus) -> dict[Variable, np.ndarray]:
     """Folds first, as Test and Score preselects the first categorical meta."""
     computed = {names.PARSE_ERROR: "errors", names.DUPLICATE_GROUP: "fingerprints"}
     metas = {}
@@ -127,13 +127,13 @@ def _metas(data: Table, matcher: Matcher, matched: Matched) -> dict[Variable, np
         target = data.domain.class_var
         classes = data.Y if target is not None and target.is_discrete else np.zeros(len(data))
         students = names.texts(data, *STUDENT_HEADINGS)
-        metas = names.fold_columns(classes, matched.fingerprints, students, matched.too_large)
+        metas = names.fold_columns(classes, corpus.fingerprints, students, corpus.too_large)
     for variable in (*data.domain.metas, *data.domain.attributes):
         if variable.name not in computed and not names.is_pattern(variable):
             metas[variable] = data.get_column(variable)
     for name, column in computed.items():
         variable = StringVariable(name, compute_value=MatchedColumn(matcher, column))
-        metas[variable] = getattr(matched, column)
+        metas[variable] = getattr(corpus, column)
     return metas
 
 

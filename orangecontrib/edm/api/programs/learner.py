@@ -1,6 +1,6 @@
 """The ABCN2e rule learner."""
 
-from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,7 @@ from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import ARGUMENTS, Examples, read_arguments
 from orangecontrib.edm.api.programs.extractor import ASTPatternExtractor
 from orangecontrib.edm.api.programs.pattern_columns import pattern_forms
-from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, Rule
-from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
+from orangecontrib.edm.api.programs.rule_model import N_RULE, P_RULE, ABCN2eModel, Rule
 from orangecontrib.edm.api.tables import TableLike
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.reading.columns import (
@@ -22,7 +21,7 @@ from orangecontrib.edm.core.programs.reading.columns import (
 )
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
-from orangecontrib.edm.core.rules.recipe import LearnedRules, Recipe
+from orangecontrib.edm.core.rules.recipe import Conjunction, FoundRule, LearnedRules, Recipe
 from orangecontrib.edm.core.rules.search import MAX_CONDITIONS as MAX_CONDITIONS
 from orangecontrib.edm.core.rules.search import Limits
 from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
@@ -31,6 +30,7 @@ from orangecontrib.edm.core.tables.sheet import listed
 MAX_CELLS = 500_000_000  # examples times conditions
 
 
+@dataclass(eq=False, repr=False)
 class ABCN2eLearner(Learner):
     """Rules for mistakes (n-rules) and approaches (p-rules), after Možina and Lazar (2018).
 
@@ -65,41 +65,28 @@ class ABCN2eLearner(Learner):
     __returns__ = ABCN2eModel
     name = "ABCN2e"
 
-    def __init__(
-        self,
-        preprocessors: Any = None,
-        *,
-        min_accuracy: float = Limits.min_accuracy,
-        significance: float = Limits.significance,
-        max_conditions: int = Limits.max_conditions,
-        min_covered: int = Limits.min_covered,
-        permutations: int = 100,
-        extreme_value_correction: bool = False,
-        weigh_uncovered: bool = True,
-        beam_width: int = Limits.beam_width,
-        m: float = Limits.m,
-        seed: int = 0,
-        earlier: ABCN2eModel | None = None,
-    ) -> None:
-        super().__init__(preprocessors)
-        self.min_accuracy, self.significance = min_accuracy, significance
-        self.max_conditions, self.min_covered = max_conditions, min_covered
-        self.permutations, self.extreme_value_correction = permutations, extreme_value_correction
-        self.weigh_uncovered, self.beam_width, self.m = weigh_uncovered, beam_width, m
-        self.seed, self.earlier = seed, earlier
-        self.limits()
+    preprocessors: Any = None
+    _: KW_ONLY
+    min_accuracy: float = Limits.min_accuracy
+    significance: float = Limits.significance
+    max_conditions: int = Limits.max_conditions
+    min_covered: int = Limits.min_covered
+    permutations: int = 100
+    extreme_value_correction: bool = False
+    weigh_uncovered: bool = True
+    beam_width: int = Limits.beam_width
+    m: float = Limits.m
+    seed: int = 0
+    earlier: ABCN2eModel | None = None
 
-    def limits(self) -> Limits:
+    def __post_init__(self) -> None:
+        super().__init__(self.preprocessors or ())
+        self._limits()
+
+    def _limits(self) -> Limits:
         if self.permutations < 0:
             raise InputError(f"permutations is {self.permutations}, but must be at least 0.")
-        return Limits(
-            self.min_accuracy,
-            self.significance,
-            self.max_conditions,
-            self.min_covered,
-            self.beam_width,
-            self.m,
-        )
+        return Limits(*(getattr(self, field.name) for field in fields(Limits)))
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         if domain.has_discrete_class:
@@ -123,41 +110,43 @@ class ABCN2eLearner(Learner):
         return model
 
     def _fit(self, data: Table, progress: Progress) -> ABCN2eModel:
-        limits = self.limits()
-        examples = Examples.of(data, least=2 * limits.min_covered)
-        arguments = read_arguments(data, examples)
-        reasons = [each for argued in arguments.values() for group in argued for each in group]
-        earlier = _earlier_rules(self.earlier, examples) if self.earlier else {}
-        reused = [each for rules in earlier.values() for rule in rules for each in rule]
-        conditions = list(dict.fromkeys([*examples.conditions(), *reasons, *reused]))
+        examples = Examples.of(data, least=2 * self.min_covered)
+        places = {condition: place for place, condition in enumerate(examples.conditions())}
+
+        def numbered(rules: dict[int, list[list[Condition]]]) -> dict[int, list[Conjunction]]:
+            """A teacher's or an earlier rule may have a bound that is not among the conditions."""
+            return {
+                key: [tuple({places.setdefault(x, len(places)): x for x in rule}) for rule in some]
+                for key, some in rules.items()
+            }
+
+        arguments = numbered(read_arguments(data, examples))
+        earlier = numbered(_earlier_rules(self.earlier, examples) if self.earlier else {})
+        conditions = list(places)
         if len(conditions) * len(examples.rows) > MAX_CELLS:
             raise InputError(
                 f"{len(examples.rows):,} rows with {len(conditions):,} possible conditions are too "
                 "many. Use a sample of the rows, or remove columns that have many values."
             )
-        place = {condition: index for index, condition in enumerate(conditions)}
         recipe = Recipe(
             evaluate(conditions, examples.values, examples.rows),
             np.array([*map(examples.is_absence, conditions)], bool),
             examples.classes,
-            limits,
+            self._limits(),
             self.permutations,
             self.extreme_value_correction,
-            {
-                example: [tuple(dict.fromkeys(place[each] for each in group)) for group in argued]
-                for example, argued in arguments.items()
-            },
+            arguments,
             self.seed,
             examples.obscurity()[[condition.column for condition in conditions]],
-            {
-                target: [tuple(place[each] for each in rule) for rule in rules]
-                for target, rules in earlier.items()
-            },
+            earlier,
         )
         learned = recipe.learn(part_of(progress, 0.02, 0.95))
-        covers = [recipe.covered([found]) for _, found in learned.rules]
-        weighing = self._weighing(recipe, conditions, learned, len(examples.order))
-        rules = _rules(learned, covers, conditions, examples)
+        size = len(examples.order)
+        if self.weigh_uncovered and learned.rules:
+            weighing = UncoveredClassifier.fit(conditions, recipe, learned.flagged, size)
+        else:
+            weighing = UncoveredClassifier.majority(recipe, recipe.covered(learned.rules), size)
+        rules = _rules(learned, conditions, examples)
         if self.weigh_uncovered and self.permutations:
             # On new programs, weighing the features is right more often than such a p-rule is.
             for rule in rules:
@@ -165,22 +154,6 @@ class ABCN2eLearner(Learner):
         model = ABCN2eModel(data.domain, rules, examples.order, weighing)
         model.notes, model.usual = _notes(learned, examples, data), examples.usual_patterns()
         return model
-
-    def _weighing(
-        self, recipe: Recipe, conditions: list[Condition], learned: LearnedRules, size: int
-    ) -> UncoveredClassifier:
-        if self.weigh_uncovered and learned.rules:
-            present = np.flatnonzero(~recipe.absence)
-            chosen = [conditions[index] for index in present]
-            wrong = recipe.classes == 0
-            n_rules = [found for target, found in learned.rules if target == 0]
-            flagged = (recipe.covered(n_rules) & wrong).sum() / max(wrong.sum(), 1)
-            holds = recipe.holds[:, present]
-            return UncoveredClassifier.fit(chosen, holds, recipe.classes, size, flagged)
-        left = recipe.classes[~recipe.covered([found for _, found in learned.rules])]
-        return UncoveredClassifier.majority(
-            np.bincount(left if len(left) else recipe.classes, minlength=size)
-        )
 
 
 def _is_raw(data: Table) -> bool:
@@ -193,50 +166,40 @@ def _is_raw(data: Table) -> bool:
     return only_code and names.holds_code(data, code)
 
 
-def _rules(
-    learned: LearnedRules,
-    covers: list[np.ndarray],
-    conditions: Sequence[Condition],
-    examples: Examples,
-) -> list[Rule]:
+def _rules(learned: LearnedRules, conditions: list[Condition], examples: Examples) -> list[Rule]:
     order = np.array(examples.order)
     copies = np.bincount(examples.places[examples.places >= 0])
 
-    def counts(covered: np.ndarray, weights: np.ndarray | int = 1) -> np.ndarray:
-        return np.bincount(order[examples.classes], covered * weights, len(order)).astype(int)
+    def counts(weights: np.ndarray | None) -> np.ndarray:
+        return np.bincount(order[examples.classes], weights, len(order)).astype(int)
 
-    targets = [target for target, _ in learned.rules]
-    flagged = np.any([cover for cover, c in zip(covers, targets, strict=True) if c == 0], axis=0)
-    prior = counts(np.ones_like(copies)) / len(copies)
-    rules: list[Rule] = []
-    for (target, found), covered in zip(learned.rules, covers, strict=True):
-        selectors = sorted((conditions[i] for i in found.conditions), key=examples.is_absence)
-        judged = counts(covered & ~flagged if target else covered)
-        rules.append(
-            Rule(
-                kind=P_RULE if target else N_RULE,
-                selectors=selectors,
-                prediction=int(order[target]),
-                curr_class_dist=judged,
-                distinct=counts(covered),
-                submissions=counts(covered, copies),
-                prior=prior,
-                quality=found.quality,
-                confirmed=found.confirmed,
-                argued=found.searched < len(selectors),
-                stricter_than=_wider_rule(len(rules), covers, targets),
-            )
+    prior = counts(None) / len(copies)
+    return [
+        Rule(
+            kind=P_RULE if found.target else N_RULE,
+            selectors=sorted((conditions[i] for i in found.conditions), key=examples.is_absence),
+            prediction=examples.order[found.target],
+            curr_class_dist=counts(
+                found.covered & ~learned.flagged if found.target else found.covered
+            ),
+            distinct=counts(found.covered),
+            submissions=counts(found.covered * copies),
+            prior=prior,
+            quality=found.quality,
+            confirmed=found.confirmed,
+            argued=found.searched < len(found.conditions),
+            stricter_than=_wider_rule(found, learned.rules),
         )
-    return rules
+        for found in learned.rules
+    ]
 
 
-def _wider_rule(index: int, covers: list[np.ndarray], targets: list[int]) -> int | None:
+def _wider_rule(rule: FoundRule, rules: list[FoundRule]) -> int | None:
     """A rule of the same class that covers all that this one does; of equals, an earlier one."""
-    mine = covers[index]
-    for other, theirs in enumerate(covers):
-        wider = targets[other] == targets[index] and (theirs >= mine).all()
-        if wider and (other < index or (theirs > mine).any()):
-            return other
+    for place, other in enumerate(rules):
+        wider = other.target == rule.target and (other.covered >= rule.covered).all()
+        if wider and (place < rules.index(rule) or (other.covered > rule.covered).any()):
+            return place
     return None
 
 
@@ -252,7 +215,7 @@ def _notes(learned: LearnedRules, examples: Examples, data: Table) -> list[str]:
     unused = (examples.places < 0).sum()
     if unused:
         notes.append(f"Not learned from, having no verdict or no patterns: {unused:,} of the rows.")
-    has_patterns = any(map(names.is_pattern, data.domain.attributes))
+    has_patterns = bool(examples.patterns)
     exercises = {*names.texts(data, *EXERCISE_HEADINGS)} - {""}
     if has_patterns and len(exercises) > 1:
         notes.append(
@@ -285,8 +248,8 @@ def _earlier_rules(model: ABCN2eModel, examples: Examples) -> dict[int, list[lis
         keys = [_identities(model.domain.attributes[each.column])[0] for each in rule.selectors]
         if target is not None and all(key in columns for key in keys):
             moved = zip(rule.selectors, keys, strict=True)
-            conditions = dict.fromkeys(each._replace(column=columns[key]) for each, key in moved)
-            found.setdefault(target, []).append(list(conditions))
+            conditions = [each._replace(column=columns[key]) for each, key in moved]
+            found.setdefault(target, []).append(conditions)
     return found
 
 

@@ -1,7 +1,8 @@
 """How a pattern's column is computed from code."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from Orange.data import Table, Variable
@@ -18,27 +19,16 @@ from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.stored import PlainData, Stored
 
 
-class Matched(NamedTuple):
-    #: Patterns by programs.
-    present: np.ndarray
-    parsed: np.ndarray
-    errors: np.ndarray
-    fingerprints: np.ndarray
-    too_large: np.ndarray
+class Matched:
+    """Which patterns a corpus's programs have, given those of its distinct programs."""
 
-    @classmethod
-    def of(cls, corpus: Corpus, present: np.ndarray) -> "Matched":
-        """From the patterns of each distinct program."""
-        padded = np.hstack([present.T, np.zeros((present.shape[1], 1), bool)])
-        errors = np.array(corpus.errors, object)
-        by_pattern = padded.take(corpus.places, axis=1)
-        return cls(by_pattern, corpus.places >= 0, errors, corpus.fingerprints(), corpus.too_large)
+    def __init__(self, corpus: Corpus, present: np.ndarray) -> None:
+        self.corpus = replace(corpus, distinct=[])  # the outlines take much memory
+        self._present = np.pad(present.T, [(0, 0), (0, 1)]).take(corpus.places, axis=1)
 
-    def values(self, patterns: Any) -> np.ndarray:
-        """0 or 1, and NaN for a program that does not parse."""
-        values = self.present[patterns].astype(float)
-        values[..., ~self.parsed] = np.nan
-        return values
+    def values(self, patterns: int | slice) -> np.ndarray:
+        """Patterns by programs: 0 or 1, and NaN for a program that does not parse."""
+        return np.where(self.corpus.places < 0, np.nan, self._present[patterns])
 
 
 class Matcher(Stored):
@@ -77,7 +67,7 @@ class Matcher(Stored):
         if last is None or last[0] != codes:
             corpus = Corpus.of(codes, self.known_names, part_of(progress, 0, 0.7), self.language)
             present = find(corpus, self.patterns, part_of(progress, 0.7, 1))
-            last = self._last = codes, Matched.of(corpus, present)
+            last = self._last = codes, Matched(corpus, present)
         return last[1]
 
     def __eq__(self, other: object) -> bool:
@@ -102,7 +92,7 @@ class Matcher(Stored):
 
 
 class MatchedColumn(Stored, SharedComputeValue):
-    """A pattern's column, by its number, or a column of `Matched`, by its name."""
+    """A pattern's column, by its number, or a column of `Corpus`, by its name."""
 
     stored_kind = "pattern column"
 
@@ -115,7 +105,7 @@ class MatchedColumn(Stored, SharedComputeValue):
 
     def compute(self, _data: Table, shared_data: Matched) -> np.ndarray:
         if isinstance(self.column, str):
-            return getattr(shared_data, self.column)
+            return getattr(shared_data.corpus, self.column)
         return shared_data.values(self.column)
 
     def __eq__(self, other: Any) -> bool:

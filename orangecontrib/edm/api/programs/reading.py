@@ -183,7 +183,7 @@ def program_reading(
     if found.attempts is not None:
         metas[whole_number(names.ATTEMPT)] = found.attempts
     metas |= names.fold_columns(
-        found.verdicts, corpus.fingerprints(), extras[names.STUDENT], left_out=corpus.too_large
+        found.verdicts, corpus.fingerprints, extras[names.STUDENT], left_out=corpus.too_large
     )
     # Test and Score refuses a table with no features.
     lines = [[code.strip().count("\n") + bool(code.strip())] for code in codes]

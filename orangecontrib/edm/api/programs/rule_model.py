@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from itertools import islice
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +12,9 @@ from Orange.data.util import assure_array_dense
 
 from orangecontrib.edm.api.programs import table as names
 from orangecontrib.edm.api.programs.examples import condition_text
-from orangecontrib.edm.api.programs.pattern_columns import Matcher, matcher_of
+from orangecontrib.edm.api.programs.pattern_columns import matcher_of
 from orangecontrib.edm.api.programs.reading import ProgramWarning
 from orangecontrib.edm.api.programs.reference import plain_reference
-from orangecontrib.edm.api.programs.rule import N_RULE, P_RULE, ModelFeatures, Rule
 from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
@@ -28,6 +27,78 @@ from orangecontrib.edm.stored import PlainData, Stored
 # By how much a large class, and one program, may fall short of the usual patterns and still be of
 # the same exercise. Both were set on exercises of three public courses.
 _CLASS_SHORTFALL, _PROGRAM_SHORTFALL = 0.3, 0.85
+N_RULE, P_RULE = "n-rule", "p-rule"
+_HEDGE = 2  # the m of the m-estimate that gives a rule's probabilities
+
+
+@dataclass(eq=False)
+class Rule:
+    """Counts are by class value. Some names are those that Orange's CN2 Rule Viewer reads."""
+
+    kind: str
+    selectors: list[Condition]
+    prediction: int
+    #: The distinct examples it was judged on: for a p-rule, those that no n-rule covers.
+    curr_class_dist: np.ndarray
+    #: All the distinct examples it covers.
+    distinct: np.ndarray
+    #: The same with duplicates.
+    submissions: np.ndarray
+    prior: np.ndarray
+    quality: float
+    confirmed: bool
+    argued: bool
+    #: The place of a rule that covers all that this one does.
+    stricter_than: int | None = None
+    #: Whether it predicts the examples that it covers, or leaves them to the other rules.
+    decides: bool = True
+    #: The model writes it.
+    text: str = ""
+    #: The features of the training programs as they were given, and their patterns.
+    training: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
+
+    @property
+    def length(self) -> int:
+        return len(self.selectors)
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return (self.curr_class_dist + _HEDGE * self.prior) / (self.curr_class_dist.sum() + _HEDGE)
+
+    def evaluate_data(self, values: np.ndarray) -> np.ndarray:
+        """The covered rows. The CN2 Rule Viewer gives only a table's features, and never its code.
+
+        So programs without their patterns can be judged only if they are the training programs.
+        """
+        values = assure_array_dense(values)
+        if self.training and values.shape[1] != self.training[1].shape[1]:
+            given, patterns = self.training
+            if not (values is given or (values.size and np.array_equal(values, given))):
+                return np.zeros(len(values), bool)
+            values = assure_array_dense(patterns)
+        return np.all(evaluate(self.selectors, values), axis=1)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class ModelFeatures(tuple):
+    """A model's features, which also count as equal to those of its programs without patterns.
+
+    Orange's CN2 Rule Viewer selects rows only in a table whose features equal the model's.
+    """
+
+    raw: tuple
+
+    def __new__(cls, features: tuple, raw: tuple = ()) -> Self:
+        self = super().__new__(cls, features)
+        self.raw = raw
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == other or self.raw == other
+
+    __hash__ = tuple.__hash__
 
 
 class ABCN2eModel(Stored, _RuleClassifier):
@@ -52,6 +123,8 @@ class ABCN2eModel(Stored, _RuleClassifier):
         # Without the metas, whose values may be students' names.
         super().__init__(Domain(domain.attributes, domain.class_var), rules)
         self.order, self.weighing = order, weighing
+        self._patterns = names.pattern_columns(domain)
+        self._matcher = next(filter(None, map(matcher_of, domain.attributes)), None)
         self.used_vals = [np.arange(len(order))]
         #: What the user should know about the rules, or why there are none.
         self.notes: list[str] = []
@@ -109,7 +182,7 @@ class ABCN2eModel(Stored, _RuleClassifier):
         self.original_data = data
         if not self.has_patterns():
             return
-        if any(map(names.is_pattern, given.domain.attributes)):
+        if names.pattern_columns(given.domain):
             if names.LINES not in data.domain:
                 return
             given = data.transform(Domain([data.domain[names.LINES]]))
@@ -140,38 +213,40 @@ class ABCN2eModel(Stored, _RuleClassifier):
     def rule_table(self) -> Table:
         """A row for each rule, the confirmed first. Counts are of distinct programs."""
         rules, values = self.rule_list, self.domain.class_var.values
-        columns: dict[str, Any] = {
-            "Rule": [rule.text for rule in rules],
-            "After n-rules": [
-                str(rule.curr_class_dist[self.order].tolist()) if rule.kind == P_RULE else ""
-                for rule in rules
-            ],
-            "Kind": [rule.kind for rule in rules],
-            "Confirmed": ["yes" if rule.confirmed else "no" for rule in rules],
-        }
+        columns: dict[str, Any] = {}
+
+        def add(title: str, cell: Callable[[Rule], object], kind: type = object) -> None:
+            columns[title] = np.array([*map(cell, rules)], kind)
+
+        add("Rule", str)
+        add("After n-rules", self._counts_after_n_rules)
+        add("Kind", lambda rule: rule.kind)
+        add("Confirmed", lambda rule: "yes" if rule.confirmed else "no")
         counts = {"Covered": "curr_class_dist"}
-        if self.has_patterns():
-            columns["Patterns"] = [self._as_code(rule) for rule in rules]
-            columns["Finds"] = ["mistake" if r.kind == N_RULE else "approach" for r in rules]
+        if self._patterns:
+            add("Patterns", self._as_code)
+            add("Finds", lambda rule: "mistake" if rule.kind == N_RULE else "approach")
             counts |= {"All Distinct": "distinct", "Submissions": "submissions"}
-        stricter = [rule.stricter_than for rule in rules]
-        last = {
-            "Argued": ["yes" if rule.argued else "no" for rule in rules],
-            "Stricter Form Of": ["" if other is None else rules[other].text for other in stricter],
-        }
-        numbers = {
-            f"{title} ({values[value]})": np.array([getattr(r, name)[value] for r in rules], int)
-            for title, name in counts.items()
-            for value in self.order
-        }
-        numbers["Quality"] = np.array([rule.quality for rule in rules], float)
-        return make_table("Rules", _as_text(columns) | numbers | _as_text(last))
+        for title, name in counts.items():
+            for value in self.order:
+                numbers = [getattr(rule, name)[value] for rule in rules]
+                columns[f"{title} ({values[value]})"] = np.array(numbers, int)
+        add("Quality", lambda rule: rule.quality, float)
+        add("Argued", lambda rule: "yes" if rule.argued else "no")
+        add(
+            "Stricter Form Of",
+            lambda r: "" if r.stricter_than is None else str(rules[r.stricter_than]),
+        )
+        return make_table("Rules", columns)
+
+    def _counts_after_n_rules(self, rule: Rule) -> str:
+        return str(rule.curr_class_dist[self.order].tolist()) if rule.kind == P_RULE else ""
 
     def coverage(self, data: TableLike | Instance) -> np.ndarray:
         """Which rules cover each row, in the order of `rule_table`."""
         if isinstance(data, Instance):
             return self.coverage(Table.from_list(data.domain, [data]))[0]
-        return self.covers(assure_array_dense(self.data_to_model_domain(as_table(data)).X))
+        return self.covers(self._values(data))
 
     def covers(self, values: np.ndarray) -> np.ndarray:
         """As `coverage`, for the values of the model's own features."""
@@ -180,7 +255,7 @@ class ABCN2eModel(Stored, _RuleClassifier):
         return np.logical_and.reduceat(holds, ends[:-1], axis=1) if self.rule_list else holds
 
     def has_patterns(self) -> bool:
-        return any(map(names.is_pattern, self.domain.attributes))
+        return bool(self._patterns)
 
     def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = assure_array_dense(values)
@@ -207,8 +282,12 @@ class ABCN2eModel(Stored, _RuleClassifier):
         if note:
             warnings.warn(note, ProgramWarning, stacklevel=4)
         predictions, probabilities = self.predict(values)
-        too_large = self._too_large(data, self._unread(values))
-        predictions[too_large], probabilities[too_large] = np.nan, np.nan
+        unread = self._unread(values)
+        code = len(unread) and self._matcher and names.code_column(data, self._matcher.code)
+        if self._matcher and code:
+            codes = text_column(data, code).cells()[unread]
+            too_large = unread[Corpus.of(codes, language=self._matcher.language).too_large]
+            predictions[too_large] = probabilities[too_large] = np.nan
         return predictions, probabilities
 
     def backmap_value(self, value: np.ndarray, *mapping: Any) -> np.ndarray:
@@ -218,7 +297,7 @@ class ABCN2eModel(Stored, _RuleClassifier):
 
     def foreign_note(self, data: TableLike) -> str:
         """A sentence if the programs seem to be those of another exercise, or else ""."""
-        return self._foreign_note(assure_array_dense(self.data_to_model_domain(as_table(data)).X))
+        return self._foreign_note(self._values(data))
 
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
         """The model's features, computed from code where need be; an error rather than a guess."""
@@ -236,28 +315,15 @@ class ABCN2eModel(Stored, _RuleClassifier):
             raise InputError(
                 f"The data has none of the model's features, such as '{lost[0].name}'."
             )
-        code = self._code_column(data)
+        code = self._matcher and names.code_column(data, self._matcher.code)
         return data.transform(Domain(features, metas=[] if code is None else [code]))
 
-    def _matcher(self) -> Matcher | None:
-        return next(filter(None, map(matcher_of, self.domain.attributes)), None)
-
-    def _code_column(self, data: Table) -> Any:
-        matcher = self._matcher()
-        return matcher and names.code_column(data, matcher.code)
+    def _values(self, data: TableLike) -> np.ndarray:
+        return assure_array_dense(self.data_to_model_domain(as_table(data)).X)
 
     def _unread(self, values: np.ndarray) -> np.ndarray:
         """The rows of programs that have no patterns, as they could not be outlined."""
-        columns = (i for i, each in enumerate(self.domain.attributes) if names.is_pattern(each))
-        return np.flatnonzero(np.isnan(values[:, list(islice(columns, 1))]))
-
-    def _too_large(self, data: Table, unread: np.ndarray) -> np.ndarray:
-        matcher = self._matcher() if len(unread) else None
-        code = matcher and self._code_column(data)
-        if matcher is None or code is None:
-            return unread[:0]
-        codes = text_column(data, code).cells()[unread].tolist()
-        return unread[Corpus.of(codes, language=matcher.language).too_large]
+        return np.flatnonzero(np.isnan(values[:, self._patterns[:1]]))
 
     def _foreign_note(self, values: np.ndarray) -> str:
         usual = np.delete(values[:, list(self.usual)], self._unread(values), axis=0)
@@ -294,8 +360,3 @@ def _has(data: Table, variable: Any) -> bool:
         data.domain[variable].attributes.get(names.PATTERN)
         == variable.attributes.get(names.PATTERN)
     )
-
-
-def _as_text(columns: dict[str, list[str]]) -> dict[str, Any]:
-    """Typed so that the columns are text even when there are no rows."""
-    return {name: np.array(texts, object) for name, texts in columns.items()}

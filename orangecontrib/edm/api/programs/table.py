@@ -117,6 +117,10 @@ def is_pattern(variable: Variable) -> bool:
     return PATTERN in variable.attributes
 
 
+def pattern_columns(domain: Domain) -> list[int]:
+    return [column for column, variable in enumerate(domain.attributes) if is_pattern(variable)]
+
+
 def mark_pattern(variable: Variable, code: str) -> None:
     # Orange cannot read back a data file whose header has quotes, or an attribute such as 5 / 9.
     variable.attributes[PATTERN] = "has " + code.replace("'", "’").replace('"', "”")

@@ -4,7 +4,9 @@ Each of the three is a `Stage`, which covers its target examples with one rule a
 0 is the one that n-rules predict. Every other class gets p-rules.
 """
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise, product
@@ -28,170 +30,39 @@ CONDITION_COST = 0.005
 OBSCURITY_COST = 0.02
 #: The m that ranks confirmed rules. Beating chance already makes them broad, so purity counts.
 CONFIRMED_M = 1.0
-
-
-@dataclass(frozen=True)
-class FoundRule:
-    """A rule as its stage judged it. Conditions are numbered as in the whole matrix."""
-
-    conditions: tuple[int, ...]
-    #: How many of the conditions the search chose; the others are a teacher's reasons.
-    searched: int
-    quality: float
-    confirmed: bool
-
-
-@dataclass(frozen=True)
-class ChanceLevels:
-    """The G that searches reach in shuffled data, for rules of up to 0, 1, 2... conditions."""
-
-    #: The largest, which a rule must beat to be confirmed; None if nothing is to be confirmed.
-    largest: np.ndarray | None = None
-    #: For the extreme value correction, if it is wanted.
-    median: np.ndarray | None = None
-
-
-class Stage:
-    """Tells `targets` from `others` with the `allowed` conditions. The arrays are masks."""
-
-    def __init__(
-        self,
-        holds: np.ndarray,
-        targets: np.ndarray,
-        others: np.ndarray,
-        absence: np.ndarray,
-        allowed: np.ndarray,
-        limits: Limits,
-        obscurity: np.ndarray | float = 0.0,
-    ) -> None:
-        self.holds, self.limits = holds, limits
-        self.rows = np.flatnonzero(targets | others)
-        self.targets, self.others = targets[self.rows], others[self.rows]
-        self.all_p, self.all_n = int(targets.sum()), int(others.sum())
-        support = holds.sum(axis=0, where=targets[:, None])
-        self.columns = np.flatnonzero(allowed & (support >= limits.min_covered))
-        # Between equal rules: absences are hard to act on, and common conditions are safer.
-        ties = absence * len(holds) * limits.max_conditions - support
-        self.costs = (CONDITION_COST + OBSCURITY_COST * obscurity + 1e-12 * ties)[self.columns]
-        self.search = Search(holds.T[self.columns][:, self.rows].T, limits)
-        self.chance = ChanceLevels()
-
-    def measure_chance(
-        self, permutations: int, medians: bool, seed: int, progress: Progress
-    ) -> ChanceLevels:
-        generator, depth = np.random.default_rng(seed), self.limits.max_conditions
-        best = np.zeros((max(permutations, medians * EXTREME_VALUE_SHUFFLES), depth + 1))
-        for done, row in enumerate(best):
-            progress(done / len(best))
-            lucky = generator.permutation(len(self.rows)) < self.all_p
-            for length, (_, p, n) in enumerate(self.search.levels(lucky, ~lucky, depth), 1):
-                row[length] = likelihood_ratio(p, n, self.all_p, self.all_n).max(initial=0)
-        best = np.maximum.accumulate(best, axis=1)
-        return ChanceLevels(
-            best[:permutations].max(axis=0, initial=self.search.critical) if permutations else None,
-            np.median(best[:EXTREME_VALUE_SHUFFLES], axis=0) if medians else None,
-        )
-
-    def cover(
-        self, wanted: np.ndarray, only_confirmed: bool, progress: Progress
-    ) -> list[FoundRule]:
-        """Take the best rule, drop the `wanted` targets that it covers, and repeat."""
-        left, found = self.targets & wanted[self.rows], []
-        m = CONFIRMED_M if only_confirmed else self.limits.m
-
-        def acceptable(rule: np.ndarray) -> bool:
-            if not only_confirmed:
-                return True
-            covered = np.all(self.search.by_condition[rule], axis=0)
-            p, n = self._counts(covered)
-            # A rule could beat luck on the strength of targets that are already explained.
-            adds_enough = (covered & left).sum() >= min(p, 2 * self.limits.min_covered)
-            return adds_enough and self._beats_chance(p, n, len(rule))
-
-        while left.sum() >= self.limits.min_covered:
-            count = int(left.sum())
-            progress(1 - count / self.all_p)
-            ranking = partial(self._quality, all_p=count, m=m)
-            depth = self.limits.max_conditions
-            best = self.search.best(left, self.others, depth, ranking, self.costs, acceptable)
-            if best is None:
-                break
-            rule = self._judged(self.columns[list(best)].tolist(), len(best))
-            found.append(replace(rule, confirmed=only_confirmed))
-            left &= ~self._covered(found[-1].conditions)
-        return found
-
-    def recheck(self, rules: Sequence[tuple[int, ...]]) -> list[FoundRule]:
-        """Those of some rules from other data that are accurate here too."""
-        counts = {rule: self._counts(self._covered(rule)) for rule in rules}
-        return [
-            self._judged(rule, len(rule))
-            for rule, (p, n) in counts.items()
-            if self.limits.accurate(p, n) and p * self.all_n > n * self.all_p
-        ]
-
-    def explain(self, example: int, arguments: Sequence[tuple[int, ...]]) -> FoundRule | None:
-        """The best rule that covers the example and is grown from one of its arguments."""
-        true_of_it = self.holds[example, self.columns]
-        search = Search(self.search.by_condition[true_of_it].T, self.limits)
-        ranking = partial(self._quality, all_p=self.all_p, m=self.limits.m)
-        found = []
-        for reasons in arguments:
-            covered = self._covered(reasons)
-            targets, others = self.targets & covered, self.others & covered
-            room = self.limits.max_conditions - len(reasons)
-            if self.limits.accurate(targets.sum(), others.sum()):
-                found.append(self._judged(reasons, 0))
-                continue
-            best = search.best(targets, others, room, ranking, self.costs[true_of_it])
-            if best:
-                added = self.columns[true_of_it][list(best)].tolist()
-                found.append(self._judged([*reasons, *added], len(added)))
-        return max(found, key=lambda rule: rule.quality, default=None)
-
-    def _covered(self, conditions: Sequence[int]) -> np.ndarray:
-        return np.all(self.holds[np.ix_(self.rows, np.array(conditions))], axis=1)
-
-    def _counts(self, covered: np.ndarray) -> tuple[Counts, Counts]:
-        return np.count_nonzero(covered & self.targets), np.count_nonzero(covered & self.others)
-
-    def _judged(self, conditions: Sequence[int], searched: int) -> FoundRule:
-        p, n = self._counts(self._covered(conditions))
-        quality = self._quality(p, n, searched, self.all_p, self.limits.m)
-        return FoundRule(
-            tuple(conditions), searched, float(quality), self._beats_chance(p, n, searched)
-        )
-
-    def _beats_chance(self, p: int, n: int, length: int) -> bool:
-        if self.chance.largest is None or p * self.all_n <= n * self.all_p:
-            return False
-        statistic = likelihood_ratio(p, n, self.all_p, self.all_n)
-        return bool(statistic > self.chance.largest[length] + 1e-9)
-
-    def _quality(self, p: Counts, n: Counts, length: int, all_p: int, m: float) -> Counts:
-        believed = p
-        if self.chance.median is not None and length:
-            believed = corrected_count(p, n, all_p, self.all_n, self.chance.median[length])
-        return m_estimate(believed, p + n - believed, all_p / (all_p + self.all_n), m)
-
-
 #: An n-rule is dropped when fewer examples than this depend on it alone.
 LEAST_OWN_EXAMPLES = 3
 #: The accuracy asked of a p-rule while it is set against all counter-examples.
 MOSTLY = 0.75
 
-#: For an example, its arguments, each being the conditions that are its reasons.
-Arguments = Mapping[int, Sequence[tuple[int, ...]]]
+#: Conditions that must all hold, by their columns in `Recipe.holds`.
+Conjunction = tuple[int, ...]
+
+
+@dataclass(eq=False)
+class FoundRule:
+    """A rule for the class `target`, as its stage judged it."""
+
+    target: int
+    conditions: Conjunction
+    #: How many of the conditions the search chose; the others are a teacher's reasons.
+    searched: int
+    quality: float
+    confirmed: bool
+    #: A mask of the examples that it covers.
+    covered: np.ndarray
 
 
 @dataclass
 class LearnedRules:
-    #: Each rule with its class: the confirmed first, then n-rules first, then by quality.
-    rules: list[tuple[int, FoundRule]]
+    #: The confirmed first, then n-rules first, then by quality.
+    rules: list[FoundRule]
     #: Whether there were rules, but none that beat chance.
     only_chance: bool
     #: The examples whose arguments gave no rule.
     unexplained: list[int]
+    #: A mask of the examples that an n-rule covers.
+    flagged: np.ndarray
 
 
 @dataclass
@@ -204,48 +75,49 @@ class Recipe:
     limits: Limits = field(default_factory=Limits)
     permutations: int = 100
     extreme_value_correction: bool = False
-    arguments: Arguments = field(default_factory=dict)
+    #: For an example, its arguments, each being the conditions that are its reasons.
+    arguments: Mapping[int, Sequence[Conjunction]] = field(default_factory=dict)
     seed: int = 0
     #: For each condition, how badly it reads, from 0 to about 1.5.
     obscurity: np.ndarray | float = 0.0
     #: By class, rules from other data. Those that hold here are kept as they are.
-    earlier: Mapping[int, Sequence[tuple[int, ...]]] = field(default_factory=dict)
+    earlier: Mapping[int, Sequence[Conjunction]] = field(default_factory=dict)
 
     def learn(self, progress: Progress = no_progress) -> LearnedRules:
-        wrong, positive = self.classes == 0, np.unique(self.classes[self.classes > 0]).tolist()
-        stages = [~self.absence, np.ones_like(self.absence)]
-        n_rules = self._cover(0, wrong, ~wrong, stages, self.limits, part_of(progress, 0, 0.85))
-        n_rules = self._without_idle(n_rules, wrong)
-        rules, clear = [(0, rule) for rule in n_rules], ~self.covered(n_rules)
+        wrong = self.classes == 0
+        rules = self._cover(0, wrong, ~wrong, self.limits, part_of(progress, 0, 0.85))
+        rules = self._without_idle(rules, wrong)
+        flagged = self.covered(rules)
+        positive = np.unique(self.classes[~wrong]).tolist()
         edges = np.linspace(0.85, 1, len(positive) + 1)
         for target, span in zip(positive, pairwise(edges), strict=True):
-            found = self._p_rules(target, clear, part_of(progress, *span))
-            rules += [(target, rule) for rule in found]
+            rules += self._p_rules(target, ~flagged, part_of(progress, *span))
 
-        only_chance = bool(self.permutations and rules) and not any(r.confirmed for _, r in rules)
+        only_chance = bool(self.permutations and rules) and not any(r.confirmed for r in rules)
         rules = [] if only_chance else rules
-        rules.sort(key=lambda pair: (not pair[1].confirmed, pair[0], -pair[1].quality))
-        unexplained = [
-            example
-            for example in self.arguments
-            if not self._explains([r for c, r in rules if c == self.classes[example]], example)
-        ]
-        return LearnedRules(rules, only_chance, unexplained)
+        rules.sort(key=lambda rule: (not rule.confirmed, rule.target, -rule.quality))
+        unexplained = [example for example in self.arguments if not self._explains(rules, example)]
+        return LearnedRules(rules, only_chance, unexplained, flagged)
+
+    def covered(self, rules: Iterable[FoundRule]) -> np.ndarray:
+        """The examples that any of the rules covers."""
+        covered = np.zeros(len(self.holds), bool)
+        for rule in rules:
+            covered |= rule.covered
+        return covered
 
     def _p_rules(self, target: int, clear: np.ndarray, progress: Progress) -> list[FoundRule]:
         mine = self.classes == target
-        targets, others, stages = mine & clear, ~mine & clear, [~self.absence]
+        targets, others = mine & clear, ~mine & clear
         if not self.limits.accurate(targets.sum(), others.sum()):
-            return self._cover(target, targets, others, stages, self.limits, progress)
+            return self._cover(target, targets, others, self.limits, progress)
         # The n-rules have left too few counter-examples for a condition to be significant, so
         # conditions are tested against all of them. Accuracy is still judged on those left.
         limits = replace(self.limits, min_accuracy=min(self.limits.min_accuracy, MOSTLY))
-        rules = self._cover(target, targets, ~mine, stages, limits, progress)
-        covers = [self.covered([rule]) for rule in rules]
         return [
             rule
-            for rule, covered in zip(rules, covers, strict=True)
-            if self.limits.accurate((covered & targets).sum(), (covered & others).sum())
+            for rule in self._cover(target, targets, ~mine, limits, progress)
+            if self.limits.accurate(targets[rule.covered].sum(), others[rule.covered].sum())
         ]
 
     def _cover(
@@ -253,54 +125,51 @@ class Recipe:
         target: int,
         targets: np.ndarray,
         others: np.ndarray,
-        stages: list[np.ndarray],
         limits: Limits,
         progress: Progress,
     ) -> list[FoundRule]:
-        """Go through the stages, each with the conditions it allows, first for confirmed rules."""
+        """Go through the class's stages, first for confirmed rules and then for the rest."""
         rules: list[FoundRule] = []
         earlier: list[FoundRule] = []
-        chance: dict[int, ChanceLevels] = {}
+        stages: dict[bool, Stage] = {}
         argued = [example for example in self.arguments if targets[example]]
-        turns = list(product((True, False) if self.permutations else (False,), range(len(stages))))
-        for turn, (only_confirmed, number) in enumerate(turns):
+
+        def left() -> np.ndarray:
+            """The targets that need a rule. Only its own arguments may explain an argued one."""
+            waiting = targets & ~self.covered(rules)
+            waiting[argued] = False
+            return waiting
+
+        rounds = (True, False) if self.permutations else (False,)
+        turns = product(rounds, (False, True) if target == 0 else (False,))
+        for turn, (only_confirmed, with_absence) in enumerate(turns):
             part = part_of(progress, 1 - 0.5**turn, 1 - 0.5 ** (turn + 1))
-            waiting = [example for example in argued if not self._explains(rules, example)]
-            has_work = waiting or self._left(targets, rules).sum() >= limits.min_covered
-            if not (has_work and others.any()):
+            unexplained = (example for example in argued if not self._explains(rules, example))
+            is_done = left().sum() < limits.min_covered and next(unexplained, None) is None
+            if is_done or not others.any():
                 break
-            stage = Stage(
-                self.holds, targets, others, self.absence, stages[number], limits, self.obscurity
-            )
-            if number not in chance:
-                options = self.permutations, self.extreme_value_correction, self.seed
-                chance[number] = stage.measure_chance(*options, part_of(part, 0, 0.8))
-            else:
-                waiting = []
-            stage.chance = chance[number]
-            if turn == 0:
+            if with_absence not in stages:
+                allowed = ~self.absence | with_absence
+                stages[with_absence] = Stage(self, target, targets, others, allowed, limits)
+                stages[with_absence].measure_chance(part_of(part, 0, 0.8))
+            stage = stages[with_absence]
+            if not with_absence:
                 earlier = stage.recheck(self.earlier.get(target, ()))
-            # An unconfirmed rule waits, so as to take no examples from confirmed ones.
-            rules += [rule for rule in earlier if number == 0 and rule.confirmed == only_confirmed]
-            for example in waiting:
+                # An unconfirmed rule waits, so as to take no examples from confirmed ones.
+                rules += [rule for rule in earlier if rule.confirmed == only_confirmed]
+            for example in argued:
                 part(0.8)
                 if not self._explains(rules, example):
-                    rules += filter(None, [stage.explain(example, self.arguments[example])])
-            rules += stage.cover(self._left(targets, rules), only_confirmed, part_of(part, 0.8, 1))
-            del stage  # before the next one takes as much memory again
-        return list({frozenset(rule.conditions): rule for rule in [*rules, *earlier]}.values())
-
-    def _left(self, targets: np.ndarray, rules: list[FoundRule]) -> np.ndarray:
-        """The targets that still need a rule. Only its own arguments may explain an argued one."""
-        left = targets & ~self.covered(rules)
-        left[list(self.arguments)] = False
-        return left
+                    rules += filter(None, [stage.explain(example)])
+            rules += stage.cover(left(), only_confirmed, part_of(part, 0.8, 1))
+        return list({frozenset(rule.conditions): rule for rule in rules + earlier}.values())
 
     def _explains(self, rules: list[FoundRule], example: int) -> bool:
         return any(
-            self.holds[example, list(rule.conditions)].all() and {*reasons} <= {*rule.conditions}
+            rule.covered[example] and {*reasons} <= {*rule.conditions}
             for rule in rules
             for reasons in self.arguments[example]
+            if rule.target == self.classes[example]
         )
 
     def _without_idle(self, rules: list[FoundRule], targets: np.ndarray) -> list[FoundRule]:
@@ -309,21 +178,134 @@ class Recipe:
         A rule stays all the same if it is a teacher's or an earlier one, if it is confirmed and
         names just one thing that examples have, or if it is a stricter form of one other rule.
         """
-        covers = {rule: self.covered([rule]) & targets for rule in rules}
-        earlier = self.earlier.get(0, ())
-        for rule in reversed(rules):
-            rest = [covered for other, covered in covers.items() if other is not rule]
-            own = (covers[rule] & ~np.any(rest, axis=0)).sum()
-            given = rule.searched < len(rule.conditions) or rule.conditions in earlier
+        for rule in rules[::-1]:
+            mine, rest = rule.covered & targets, [other for other in rules if other is not rule]
+            own = (mine & ~self.covered(rest)).sum()
+            argued = rule.searched < len(rule.conditions)
+            given = argued or rule.conditions in self.earlier.get(0, ())
             plain = rule.confirmed and self.absence[list(rule.conditions)].tolist() == [False]
-            stays = given or plain or any((covered >= covers[rule]).all() for covered in rest)
+            stays = given or plain or any(other.covered[mine].all() for other in rest)
             if own < min(LEAST_OWN_EXAMPLES, self.limits.min_covered) and not stays:
-                del covers[rule]
-        return list(covers)
+                rules = rest
+        return rules
 
-    def covered(self, rules: list[FoundRule]) -> np.ndarray:
-        """The examples that any of the rules covers."""
-        covered = np.zeros(len(self.holds), bool)
-        for rule in rules:
-            covered |= self.holds[:, list(rule.conditions)].all(axis=1)
-        return covered
+
+class Stage:
+    """Tells `targets` from `others` with the `allowed` conditions. The arrays are masks."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        target: int,
+        targets: np.ndarray,
+        others: np.ndarray,
+        allowed: np.ndarray,
+        limits: Limits,
+    ) -> None:
+        self.recipe, self.target, self.limits = recipe, target, limits
+        self.targets, self.others = targets, others
+        self.all_p, self.all_n = targets.sum(), others.sum()
+        support = recipe.holds.sum(axis=0, where=targets[:, None])
+        self.columns = np.flatnonzero(allowed & (support >= limits.min_covered))
+        # Between equal rules: absences are hard to act on, and common conditions are safer.
+        ties = recipe.absence * len(targets) * limits.max_conditions - support
+        costs = CONDITION_COST + OBSCURITY_COST * recipe.obscurity + 1e-12 * ties
+        self.costs = costs[self.columns]
+        self.search = Search(recipe.holds[:, self.columns], limits)
+
+    def measure_chance(self, progress: Progress) -> None:
+        """Note the G that searches reach in shuffled data, with up to 0, 1, 2... conditions."""
+        recipe, depth = self.recipe, self.limits.max_conditions
+        shuffles = max(
+            recipe.permutations, recipe.extreme_value_correction * EXTREME_VALUE_SHUFFLES
+        )
+        generator, rows = np.random.default_rng(recipe.seed), self.targets | self.others
+        best, lucky = np.zeros((shuffles, depth + 1)), rows.copy()
+        for done, row in enumerate(best):
+            progress(done / shuffles)
+            lucky[rows] = generator.permutation(rows.sum()) < self.all_p
+            for length, (_, p, n) in enumerate(self.search.levels(lucky, rows & ~lucky, depth), 1):
+                row[length] = likelihood_ratio(p, n, self.all_p, self.all_n).max(initial=0)
+        #: Shuffles by lengths.
+        self.chance = np.maximum.accumulate(best, axis=1)
+
+    def cover(self, left: np.ndarray, only_confirmed: bool, progress: Progress) -> list[FoundRule]:
+        """Take the best rule, drop the targets that it covers from those `left`, and repeat."""
+        limits, found = self.limits, []
+
+        def acceptable(rule: np.ndarray) -> bool:
+            if not only_confirmed:
+                return True
+            covered = self._covered(self.columns[rule])
+            p, n = self._counts(covered)
+            # A rule could beat luck on the strength of targets that are already explained.
+            adds_enough = (covered & left).sum() >= min(p, 2 * limits.min_covered)
+            return adds_enough and self._beats_chance(p, n, len(rule))
+
+        while left.sum() >= limits.min_covered:
+            progress(1 - left.sum() / self.all_p)
+            m = CONFIRMED_M if only_confirmed else limits.m
+            ranking = partial(self._quality, all_p=left.sum(), m=m)
+            depth = limits.max_conditions
+            best = self.search.best(left, self.others, depth, ranking, self.costs, acceptable)
+            if best is None:
+                break
+            rule = self._judged(self.columns[best].tolist(), len(best))
+            rule.confirmed = only_confirmed
+            found.append(rule)
+            left &= ~rule.covered
+        return found
+
+    def recheck(self, rules: Sequence[Conjunction]) -> list[FoundRule]:
+        """Those of some rules from other data that are accurate here too."""
+        counts = {rule: self._counts(self._covered(rule)) for rule in rules}
+        return [
+            self._judged(rule, len(rule))
+            for rule, (p, n) in counts.items()
+            if self.limits.accurate(p, n) and p * self.all_n > n * self.all_p
+        ]
+
+    def explain(self, example: int) -> FoundRule | None:
+        """The best rule that covers the example and is grown from one of its arguments."""
+        true_of_it = self.recipe.holds[example, self.columns]
+        columns = self.columns[true_of_it]
+        search = Search(self.recipe.holds[:, columns], self.limits)
+        ranking = partial(self._quality, all_p=self.all_p, m=self.limits.m)
+        found = []
+        for reasons in self.recipe.arguments[example]:
+            covered = self._covered(reasons)
+            if self.limits.accurate(*self._counts(covered)):
+                found.append(self._judged(reasons, 0))
+                continue
+            targets, others = self.targets & covered, self.others & covered
+            room = self.limits.max_conditions - len(reasons)
+            best = search.best(targets, others, room, ranking, self.costs[true_of_it])
+            if best:
+                found.append(self._judged([*reasons, *columns[best].tolist()], len(best)))
+        return max(found, key=lambda rule: rule.quality, default=None)
+
+    def _covered(self, conditions: Iterable[int]) -> np.ndarray:
+        return self.recipe.holds[:, list(conditions)].all(axis=1)
+
+    def _counts(self, covered: np.ndarray) -> tuple[Counts, Counts]:
+        return np.count_nonzero(covered & self.targets), np.count_nonzero(covered & self.others)
+
+    def _judged(self, conditions: Sequence[int], searched: int) -> FoundRule:
+        covered = self._covered(conditions)
+        p, n = self._counts(covered)
+        quality = float(self._quality(p, n, searched, self.all_p, self.limits.m))
+        confirmed = self._beats_chance(p, n, searched)
+        return FoundRule(self.target, tuple(conditions), searched, quality, confirmed, covered)
+
+    def _beats_chance(self, p: int, n: int, length: int) -> bool:
+        if not self.recipe.permutations or p * self.all_n <= n * self.all_p:
+            return False
+        luck = self.chance[: self.recipe.permutations, length].max(initial=self.search.critical)
+        return bool(likelihood_ratio(p, n, self.all_p, self.all_n) > luck + 1e-9)
+
+    def _quality(self, p: Counts, n: Counts, length: int, all_p: int, m: float) -> Counts:
+        believed = p
+        if self.recipe.extreme_value_correction and length:
+            median = np.median(self.chance[:EXTREME_VALUE_SHUFFLES, length])
+            believed = corrected_count(p, n, all_p, self.all_n, median)
+        return m_estimate(believed, p + n - believed, all_p / (all_p + self.all_n), m)

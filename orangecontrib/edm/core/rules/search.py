@@ -141,7 +141,7 @@ class Search:
         ranking: Ranking,
         costs: np.ndarray,
         acceptable: Callable[[np.ndarray], bool] = lambda _rule: True,
-    ) -> tuple[int, ...] | None:
+    ) -> list[int] | None:
         """The best accurate, acceptable rule whose conditions are all significant.
 
         Its quality is lowered by the `costs` of its conditions.
@@ -166,7 +166,7 @@ class Search:
         for _ in range(len(rule) - 1):
             plainer = best_of([self._variants(rule, targets, others, costs)])
             rule = rule if plainer is None else plainer
-        return tuple(rule.tolist())
+        return rule.tolist()
 
     def _variants(
         self, rule: np.ndarray, targets: np.ndarray, others: np.ndarray, costs: np.ndarray

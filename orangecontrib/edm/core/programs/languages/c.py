@@ -3,7 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from orangecontrib.edm.core.programs.languages.braces import LONG_SIGNS, BraceLanguage
+from orangecontrib.edm.core.programs.languages.braces import (
+    LONG_SIGNS,
+    BraceLanguage,
+    brace_notation,
+)
 from orangecontrib.edm.core.programs.languages.braces import visitors as visit
 from orangecontrib.edm.core.programs.languages.braces.checks import (
     BRACE_CHECKS,
@@ -11,7 +15,6 @@ from orangecontrib.edm.core.programs.languages.braces.checks import (
     WHOLE_TYPES,
 )
 from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, DIRECTIVE
-from orangecontrib.edm.core.programs.languages.braces.notation import brace_notation
 from orangecontrib.edm.core.programs.languages.braces.visitors import (
     COMMON_VISITORS,
     ignored,

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Collection
 
-from orangecontrib.edm.core.programs.languages.braces import LONG_SIGNS, BraceLanguage
+from orangecontrib.edm.core.programs.languages.braces import (
+    LONG_SIGNS,
+    BraceLanguage,
+    brace_notation,
+)
 from orangecontrib.edm.core.programs.languages.braces import visitors as visit
 from orangecontrib.edm.core.programs.languages.braces.checks import (
     BRACE_CHECKS,
 )
-from orangecontrib.edm.core.programs.languages.braces.notation import brace_notation
 from orangecontrib.edm.core.programs.languages.braces.visitors import (
     COMMON_VISITORS,
     ignored,

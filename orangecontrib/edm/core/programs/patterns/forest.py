@@ -154,7 +154,7 @@ class Forest:
     def pattern(self, match: tuple, language: str) -> Pattern:
         """The pattern of a `MATCH` record, given as a tuple."""
         key, first, second, first_steps, second_steps, shared, kind = match
-        other = self._chain(second, second_steps) if second else ()
+        other = self._chain(second, second_steps) if KINDS[kind] != PATH else ()
         return Pattern(key, KINDS[kind], self._chain(first, first_steps), other, shared, language)
 
     def upwards(self, node: int, steps: int) -> Iterator[int]:

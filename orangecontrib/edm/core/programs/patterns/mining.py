@@ -1,14 +1,13 @@
 """Choosing the patterns that describe programs, finding them in others, and making folds."""
 
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.cluster.hierarchy import DisjointSet
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages.outline import split_head
@@ -43,13 +42,12 @@ def mine(
     is known, what only one student wrote is no pattern: it would put their code in saved models.
     """
     _check_enough(corpus, min_support)
-    found = _Occurrences(corpus, local, progress)
-    occurs, keys = found.occurs, found.keys
+    occurs, examples = _occurrences(corpus, local, progress)
     support = np.diff(occurs.indptr)
     common = np.flatnonzero(support >= min_support)
     if students is not None and min_support > 1 and len({*students[corpus.places >= 0]} - {""}) > 1:
         common = common[_of_several_students(occurs[:, common], corpus.places, students)]
-    groups = _identical_columns(occurs, common, keys)
+    groups = _identical_columns(occurs, common[np.argsort(examples["key"][common])])
     if not groups:
         raise InputError(
             f"No pattern occurs in {min_support} distinct programs. "
@@ -60,7 +58,8 @@ def mine(
     kept = sorted(groups, key=lambda group: -balance[group[0]])[:max_patterns]
     kept.sort(key=lambda group: -support[group[0]])
 
-    forms = [sorted(map(found.pattern, group), key=_plainest_first) for group in kept]
+    pattern = partial(Forest(corpus.distinct).pattern, language=corpus.language.name)
+    forms = [sorted(map(pattern, examples[group].tolist()), key=_plainest_first) for group in kept]
     present = occurs[:, [group[0] for group in kept]].toarray()
     return Vocabulary(
         [each[0] for each in forms], [each[1:] for each in forms], present, len(groups) - len(kept)
@@ -73,60 +72,52 @@ def find(
     """Which of the patterns each distinct program has."""
     wanted = pd.Index(np.array([pattern.key for pattern in patterns], np.uint64))
     present = np.zeros((len(corpus.distinct), len(patterns)), bool, order="F")
-    for batch in corpus.batches(progress):
-        forest = Forest(corpus.distinct[batch])
+    for start, forest in corpus.forests(progress):
         matches = forest.matches()
         columns = wanted.get_indexer(matches["key"])
         hit = columns >= 0
-        present[batch.start + forest.programs[matches["first"][hit]], columns[hit]] = True
+        present[start + forest.programs[matches["first"][hit]], columns[hit]] = True
     return present
 
 
-class _Occurrences:
-    """Every pattern that any program has. They are many, so only their keys are worked out."""
+def _occurrences(
+    corpus: Corpus, local: bool, progress: Progress
+) -> tuple[sparse.csc_array, np.ndarray]:
+    """Distinct programs by every pattern that any of them has, and one match of each pattern.
 
-    def __init__(self, corpus: Corpus, local: bool, progress: Progress) -> None:
-        self.corpus = corpus
-        self.batches: list[slice] = []
-        #: For each batch, one match of each of its patterns.
-        self.examples: list[np.ndarray] = []
-        blocks = []
-        for batch in corpus.batches(progress):
-            forest = Forest(corpus.distinct[batch])
-            matches = forest.matches(local=local)
-            codes, keys = pd.factorize(matches["key"])
-            self.batches.append(batch)
-            self.examples.append(matches[_last_places(codes, len(keys))])
-            cells = (forest.programs[matches["first"]].astype(np.int32), codes.astype(np.int32))
-            blocks.append(sparse.csc_array((np.ones(len(codes), bool), cells)).tocsr())
-        # Keeping every forest would take much memory, and few are needed again.
-        self.forests: dict[int, Forest] = {}
-        self.starts = [0, *accumulate(map(len, self.examples))]
-        codes, self.keys = pd.factorize(np.concatenate([each["key"] for each in self.examples]))
-        self.seen_at = _last_places(codes, len(self.keys))
-        #: Distinct programs by `keys`.
-        self.occurs = _stacked(blocks, codes.astype(np.int32), len(self.keys))
-
-    def pattern(self, column: int) -> Pattern:
-        place = self.seen_at.item(column)
-        batch = bisect(self.starts, place) - 1
-        if batch not in self.forests:
-            self.forests[batch] = Forest(self.corpus.distinct[self.batches[batch]])
-        match = self.examples[batch].item(place - self.starts[batch])
-        return self.forests[batch].pattern(match, self.corpus.language.name)
+    The matches number the nodes of all the programs in one run.
+    """
+    blocks, columns, nodes = [], [], 0
+    for _, forest in corpus.forests(progress):
+        matches = forest.matches(local=local)
+        codes, examples = _distinct(matches)
+        cells = forest.programs[matches["first"]].astype(np.int32), codes
+        blocks.append(sparse.csc_array((np.ones(len(codes), bool), cells)).tocsr())
+        examples["first"] += nodes
+        examples["second"] += nodes
+        columns.append(examples)
+        nodes += len(forest.heads)
+    # Each block has numbered its own columns so far.
+    codes, examples = _distinct(np.concatenate(columns))
+    for block in blocks:
+        own, codes = np.split(codes, [block.shape[1]])
+        block.resize(block.shape[0], len(examples))
+        block.indices = own[block.indices]
+    return sparse.vstack(blocks).tocsc(), examples
 
 
-def _last_places(codes: np.ndarray, count: int) -> np.ndarray:
-    """Where each of the codes from 0 to `count` occurs last."""
-    places = np.empty(count, int)
+def _distinct(matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each match's pattern, and a match for each number."""
+    codes, keys = pd.factorize(matches["key"])
+    places = np.empty(len(keys), int)
     places[codes] = np.arange(len(codes))
-    return places
+    return codes.astype(np.int32), matches[places]
 
 
 def _check_enough(corpus: Corpus, min_support: int) -> None:
     if len(corpus.distinct) >= min_support:
         return
-    errors = [error for error in corpus.errors if error]
+    errors = [*filter(None, corpus.errors)]
     title = corpus.language.title
     unread = f" {len(errors):,} do not parse as {title} ({errors[0]})." if errors else ""
     raise InputError(
@@ -145,27 +136,10 @@ def _of_several_students(
     return lowest < np.maximum.reduceat(extremes[:, 1][occurs.indices], occurs.indptr[:-1])
 
 
-def _stacked(blocks: list[sparse.csr_array], columns: np.ndarray, width: int) -> sparse.csc_array:
-    """The blocks one below another, `columns` saying in turn where each block's columns go.
-
-    The list is emptied on the way, to save memory.
-    """
-    start = 0
-    for number, block in enumerate(blocks):
-        parts = (block.data, columns[start + block.indices], block.indptr)
-        blocks[number] = sparse.csr_array(parts, shape=(block.shape[0], width))
-        start += block.shape[1]
-    stacked = sparse.vstack(blocks, format="csr")
-    blocks.clear()
-    return stacked.tocsc()
-
-
-def _identical_columns(
-    occurs: sparse.csc_array, columns: np.ndarray, keys: np.ndarray
-) -> list[list[int]]:
+def _identical_columns(occurs: sparse.csc_array, columns: np.ndarray) -> list[list[int]]:
     groups: dict[bytes, list[int]] = {}
     bounds = occurs.indptr
-    for column in columns[np.argsort(keys[columns])].tolist():
+    for column in columns.tolist():
         rows = occurs.indices[bounds[column] : bounds[column + 1]]
         groups.setdefault(rows.tobytes(), []).append(column)
     return list(groups.values())
@@ -200,12 +174,10 @@ def grouped_folds(classes: np.ndarray, *labels: np.ndarray) -> np.ndarray:
 
 def _linked(labels: tuple[np.ndarray, ...]) -> np.ndarray:
     """Groups, numbered in the order of the first labels, so that row order does not matter."""
-    rows = np.arange(len(labels[0]))
-    leaders = []
+    groups = DisjointSet(range(len(labels[0])))
     for names in labels:
-        _, first, codes = np.unique(names.astype(str), return_index=True, return_inverse=True)
-        leaders.append(np.where(names == "", rows, first[codes]))
-    links = np.tile(rows, len(labels)), np.concatenate(leaders)
-    graph = sparse.csr_array((np.ones(len(links[0])), links), shape=(len(rows), len(rows)))
-    order = np.argsort(labels[0].astype(str), kind="stable")
-    return connected_components(graph[order][:, order], directed=False)[1][np.argsort(order)]
+        leaders: dict[str, int] = {}
+        for row in np.flatnonzero(names != "").tolist():
+            groups.merge(row, leaders.setdefault(names[row], row))
+    order = np.argsort(labels[0], kind="stable")
+    return pd.factorize(np.array([groups[row] for row in order]))[0][np.argsort(order)]

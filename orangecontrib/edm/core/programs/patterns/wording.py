@@ -6,7 +6,6 @@ variable in both places.
 
 import re
 from collections import defaultdict
-from string import Formatter
 
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.languages.language import Notation
@@ -40,11 +39,11 @@ def as_code(pattern: Pattern) -> str:
         variable="x" if pattern.kind == SAME_VARIABLE else "var",
         gap="\n" if pattern.kind == SEQUENCE else "\n…\n",
     )
-    first, *rest = [
+    codes = [
         f"?[{writer.write(tree)}]" if tree.head == "Slice" else writer.write(tree)
         for tree in pattern.trees()
     ]
-    return f"{on_one_line(first)}  ⋯  {on_one_line(rest[0])}" if rest else first
+    return "  ⋯  ".join(map(on_one_line, codes) if len(codes) > 1 else codes)
 
 
 def on_one_line(code: str) -> str:
@@ -118,25 +117,17 @@ class _CodeWriter:
         template, opens = self.notation.templates[kind], self.notation.opens
         if callable(template):
             template = template(qualifier, parts)
-        slots = [name for _, name, _, _ in Formatter().parse(template) if name]
+        slots = re.findall(r"\{(\w+)\}", template)
         placed = {*slots, "name", *_BLOCK_WORDS}
         unplaced = {field: texts for field, texts in parts.items() if field not in placed}
-        filling = {}
-        for slot in slots:
-            if slot == "q":
-                filling[slot] = qualifier or ", ".join(parts.get("name", "?"))
-            elif slot == "sign":
-                filling[slot] = self.notation.sign(qualifier)
-            elif slot == "args":
-                filling[slot], unplaced = _arguments(unplaced) if unplaced else "…", {}
-            elif slot in parts:
-                filling[slot] = ", ".join(parts[slot])
-            else:
-                filling[slot] = "for …" if slot == "generators" else "?"
+        filling = defaultdict(lambda: "?", generators="for …")
+        filling |= {field: ", ".join(texts) for field, texts in parts.items()}
+        filling |= {"q": qualifier or filling["name"], "sign": self.notation.sign(qualifier)}
+        if "args" in slots:
+            filling["args"], unplaced = _arguments(unplaced) if unplaced else "…", {}
         text = template.format_map(filling)
-        for field, texts in unplaced.items():
-            listed = ", ".join(texts)
-            extra = f" if {listed}" if field == "ifs" else f" ‹{field}: {listed}›"
+        for field in unplaced:
+            extra = f" if {filling[field]}" if field == "ifs" else f" ‹{field}: {filling[field]}›"
             ending = opens if text.endswith(opens) else ""
             text = text.removesuffix(opens) + extra + ending
         return text

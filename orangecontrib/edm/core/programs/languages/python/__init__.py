@@ -138,12 +138,27 @@ class Python(Language):
         return PythonWalk(self.parse(code), known_names).finish()
 
     def source(self, code: str, known_names: Collection[str] = ()) -> Source:
-        walk, text = PythonWalk(self.parse(code), known_names), _Text(code)
-        spans = [text.span(node) if hasattr(node, "lineno") else None for node in walk.nodes]
+        walk, lines = PythonWalk(self.parse(code), known_names), _LINE.findall(code)
+        starts = [0, *accumulate(map(len, lines))]
+
+        def offset(line: int, column: int) -> int:
+            """Python counts columns in UTF-8 bytes."""
+            text = lines[line - 1]
+            if not text.isascii():
+                column = len(text.encode()[:column].decode(errors="ignore"))
+            return starts[line - 1] + column
+
+        def span(node: Any) -> Span:
+            start = offset(node.lineno, node.col_offset)
+            return Span(start, offset(node.end_lineno, node.end_col_offset), node.lineno)
+
+        spans = [span(node) if hasattr(node, "lineno") else None for node in walk.nodes]
+        # A name may have no node of its own, as in ``except E as name``.
         for index, name, _ in walk.names:
-            span = spans[index]
-            if span and not isinstance(walk.nodes[index], ast.Name):
-                spans[index] = text.word(name, span)
+            if not isinstance(walk.nodes[index], ast.Name):
+                start, end, line = span(walk.nodes[index])
+                found = re.compile(rf"\b{name}\b").search(code, start, end)
+                spans[index] = Span(*found.span(), line) if found else spans[index]
         return Source(walk.finish(), spans)
 
     def names_used(self, code: str) -> set[str]:
@@ -159,29 +174,6 @@ class Python(Language):
             raise Unreadable(error.msg + hint, error.lineno or 1) from None
         except (RecursionError, MemoryError):  # how the parser reports that its stack is full
             raise TooLarge.nested() from None
-
-
-class _Text:
-    def __init__(self, code: str) -> None:
-        self.code = code
-        self.lines = _LINE.findall(code)
-        self.starts = [0, *accumulate(map(len, self.lines))]
-
-    def span(self, node: Any) -> Span:
-        start = self._offset(node.lineno, node.col_offset)
-        return Span(start, self._offset(node.end_lineno, node.end_col_offset), node.lineno)
-
-    def word(self, name: str, within: Span) -> Span:
-        """The place of a name that has no node of its own, as in ``except E as name``."""
-        found = re.search(rf"\b{name}\b", self.code[within.start : within.end])
-        start, end = found.span() if found else (0, within.end - within.start)
-        return Span(within.start + start, within.start + end, within.line)
-
-    def _offset(self, line: int, column: int) -> int:
-        text = self.lines[line - 1]
-        if not text.isascii():  # Python counts columns in UTF-8 bytes
-            column = len(text.encode()[:column].decode(errors="ignore"))
-        return self.starts[line - 1] + column
 
 
 PYTHON = Python()
