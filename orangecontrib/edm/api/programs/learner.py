@@ -159,7 +159,7 @@ class ABCN2eLearner(Learner):
 def _is_raw(data: Table) -> bool:
     """Whether the table has programs, and no features but the code itself or its length."""
     features = data.domain.attributes
-    code = names.code_column(data) if len(features) <= 2 else None
+    code = names.code_column(data) if len(data) and len(features) <= 2 else None
     if code is None:
         return False
     only_code = all(each is code or each.name == names.LINES for each in features)

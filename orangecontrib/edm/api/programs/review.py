@@ -115,7 +115,7 @@ class RuleReview:
         self.verdicts = np.array([each.verdict for each in self.programs], object)
         self.errors = names.texts(data, names.PARSE_ERROR)
         if data.domain.attributes != features or names.PARSE_ERROR not in data.domain:
-            self.errors = matcher(data, part_of(progress, 0, 0.5)).errors
+            self.errors = matcher(data, part_of(progress, 0, 0.5)).corpus.errors
         self._values = assure_array_dense(model.data_to_model_domain(data).X)
         self.coverage = model.covers(self._values)
         #: What the user should know.

@@ -285,7 +285,7 @@ class Stage:
         return max(found, key=lambda rule: rule.quality, default=None)
 
     def _covered(self, conditions: Iterable[int]) -> np.ndarray:
-        return self.recipe.holds[:, list(conditions)].all(axis=1)
+        return np.all(self.recipe.holds[:, list(conditions)], axis=1)
 
     def _counts(self, covered: np.ndarray) -> tuple[Counts, Counts]:
         return np.count_nonzero(covered & self.targets), np.count_nonzero(covered & self.others)

@@ -10,7 +10,13 @@ import numpy as np
 from orangecontrib.edm.core.programs.feedback.change import quoted
 from orangecontrib.edm.core.programs.feedback.program import digest
 from orangecontrib.edm.core.programs.languages import Language
-from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind, Tree, undefined_name
+from orangecontrib.edm.core.programs.languages.checks import (
+    Explanation,
+    Kind,
+    Node,
+    Tree,
+    undefined_name,
+)
 from orangecontrib.edm.core.programs.languages.outline import Outline, TooLarge, Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -100,9 +106,9 @@ def _does_not_parse(error: Unreadable, language: Language) -> Fault:
 
 
 def _faults(tree: Tree, language: Language) -> Iterator[Fault]:
-    def quote(node: int) -> _Quote:
-        text = _Quote(quoted(tree.text(node)))
-        text.line = tree.lines[node]
+    def quote(node: Node) -> _Quote:
+        text = _Quote(quoted(node.text))
+        text.line = node.line
         return text
 
     for check in language.checks:
@@ -111,15 +117,15 @@ def _faults(tree: Tree, language: Language) -> Iterator[Fault]:
             explanation = Explanation(check.key, check.kind, check.title, sentence)
             subject = check.key
             if check is undefined_name:
-                subject += " " + digest(tree.text(nodes[0]))
-            yield Fault(tree.lines[nodes[0]], explanation, check.certain, subject)
+                subject += " " + digest(nodes[0].text)
+            yield Fault(nodes[0].line, explanation, check.certain, subject)
 
 
 def _functions(tree: Tree) -> Iterator[TopFunction]:
-    used = {"main", *map(tree.qualifier, tree.all("Name", "Call"))}
-    for node in filter(tree.qualifier, tree.all("FunctionDef")):
-        lines = range(tree.lines[node], tree.lines[tree.inside(node)[-1]] + 1)
-        yield TopFunction(tree.qualifier(node), lines, tree.qualifier(node) in used)
+    used = {"main", *(node.qualifier for node in tree.all("Name", "Call"))}
+    for node in filter(lambda node: node.qualifier, tree.all("FunctionDef")):
+        lines = range(node.line, node.last.line + 1)
+        yield TopFunction(node.qualifier, lines, node.qualifier in used)
 
 
 def _covering(
