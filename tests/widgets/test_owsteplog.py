@@ -99,7 +99,7 @@ class TestStepLog(WidgetTest):
         self.widget.controls.use_sample.click()
         steps = len(self.data())
         assert self.widget.reading.kcs == 5
-        assert {*column(self.tick("keep_columns", "Class"), "Class")} == {"A", "B"}
+        assert self.tick("keep_columns", "Class").domain["Class"].values == ("A", "B")
         fewer = self.untick("Quiz 1 a")
         assert len(fewer) < steps and "Quiz 1 a" not in column(fewer, "Item")
 

@@ -4,18 +4,33 @@ A column is found by the role in its `attributes`, which survives renaming, then
 """
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
-from orangecontrib.edm.api.tables import TableLike, as_table, text_column, with_metas
+from orangecontrib.edm.api.tables import (
+    TableLike,
+    as_categories,
+    as_table,
+    text_column,
+    with_metas,
+    without_columns,
+)
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop.export import PLACE_HEADINGS, STUDENT, own_models
 from orangecontrib.edm.core.logs.step_log import ANSWER, CLASS, QUESTION_TEXT, QUIZ, TIME
-from orangecontrib.edm.core.students.kcs import StepKCs, is_out_of_order, parse_opportunities
+from orangecontrib.edm.core.students.kcs import (
+    StepKCs,
+    is_out_of_order,
+    parse_opportunities,
+    split_kcs,
+)
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups, are_distinct, recoded
+from orangecontrib.edm.core.words import natural_key
 
 OUTCOME = "First Attempt"
 OUTCOME_VALUES = ("incorrect", "correct")
@@ -26,20 +41,13 @@ ORDER = "Practice Order"
 STUDENT_FOLD = "Student Fold"
 ITEM_FOLD = "Item Fold"
 SCORE = "Score"  # the share of full marks
+SKILL = "Skill"  # the active KCs again, as categories, which Orange's own widgets need
 
-# The roles are those of `USUAL_NAMES`, and "kc" and "opportunity" for the active KC model.
+# The roles are those of `USUAL_NAMES`, and "kc", "opportunity" and "skill" for the active KC model.
 ROLE = "edm-role"
-USUAL_NAMES = {
-    "student": STUDENT,
-    "item": ITEM,
-    "order": ORDER,
-    "score": SCORE,
-    "time": TIME,
-    "quiz": QUIZ,
-    "class": CLASS,
-    "answer": ANSWER,
-    "text": QUESTION_TEXT,
-}
+DETAIL_NAMES = {"time": TIME, "quiz": QUIZ, "class": CLASS, "answer": ANSWER, "text": QUESTION_TEXT}
+USUAL_NAMES = {"student": STUDENT, "item": ITEM, "order": ORDER, "score": SCORE, **DETAIL_NAMES}
+_MOST_SKILLS_LISTED = 500  # a longer list is of no use in Pivot Table or Select Rows
 _KC_HEADING = re.compile(r"KC \((.*)\)", re.DOTALL)
 READER_HINT = "Read the data with the DataShop Reader or Step Log widget."
 
@@ -157,6 +165,51 @@ def read_kcs(steps: Table, model: str | None = None) -> tuple[StepKCs, np.ndarra
 
 
 def as_step_table(data: TableLike) -> Table:
+    """A user's table as models need it. Tables that were joined and not recounted are refused."""
+    data = with_target(data)
+    if is_joined(data):
+        raise InputError(
+            "These are several tables joined together, each with its own order and its own count "
+            "of tries. Send them through Step Log (in a script, recount_opportunities), or choose "
+            "all their files together there."
+        )
+    return data
+
+
+def is_joined(data: Table) -> bool:
+    """Whether the rows were read as several tables, and some student is in more than one."""
+    column, students = find_column(data.domain, "order"), find_column(data.domain, "student")
+    if column is None or students is None or not column.is_continuous:
+        return False
+    order = np.nan_to_num(data.get_column(column).astype(float))
+    if (np.diff(np.sort(order)) > 0).all():
+        return False
+
+    def codes(*roles: str) -> list[np.ndarray]:
+        found = [find_column(data.domain, role) for role in roles]
+        return [pd.factorize(data.get_column(each))[0] + 1 for each in found if each is not None]
+
+    (student,), kc_and_try = codes("student"), codes("kc", "opportunity")
+    # Sampling with replacement repeats whole rows, which is no sign of joining.
+    rows = Groups.by(order, student, *kc_and_try, *codes("item", "score", "quiz", "time")).first
+    if are_distinct(order[rows]):
+        return False
+    parts = stacked_parts(order)
+    if parts is not None:
+        return bool(Groups.by(student).varies(parts).any())
+    # After a shuffle, it shows only in a student who has the same place or the same try twice.
+    signs = [[order], kc_and_try] if kc_and_try[1:] else [[order]]
+    return not all(are_distinct(*(key[rows] for key in (student, *sign))) for sign in signs)
+
+
+def stacked_parts(order: np.ndarray) -> np.ndarray | None:
+    """Which of the joined tables each row is from; None unless each still stands in order."""
+    parts = np.cumsum(np.diff(order, prepend=-np.inf) <= 0)
+    fewest_tables = Groups.by(order).sizes().max()
+    return parts if parts[-1] < fewest_tables else None
+
+
+def with_target(data: TableLike) -> Table:
     """A user's table, with its outcome as the target again if a plain file lost that."""
     data = as_table(data)
     if not isinstance(data, Table):
@@ -237,7 +290,7 @@ def practice_order(data: Table) -> np.ndarray:
 
 def _refuse_shuffled(data: Table) -> None:
     students = text_column(data, require_column(data.domain, "student"))
-    for model in kc_model_names(data.domain) or [None]:
+    for model in (*kc_model_names(data.domain), None):
         try:
             kcs, opportunities = read_kcs(data, model)
         except InputError:
@@ -247,6 +300,15 @@ def _refuse_shuffled(data: Table) -> None:
                 f"The rows are not in the order of practice, and the column '{ORDER}' is gone. "
                 "Keep it in Select Columns."
             )
+
+
+def skill_column(kcs: Coded, taken: Collection[str] = ()) -> dict[Variable, Coded]:
+    """The `SKILL` column, unless its name is taken or it would have too many values."""
+    if SKILL in taken or len(kcs.names) > _MOST_SKILLS_LISTED:
+        return {}
+    labels = recoded(kcs.codes, ("; ".join(sorted(split_kcs(cell))) for cell in kcs.names))
+    variable, cells = as_categories(SKILL, labels, sorted(labels.names, key=natural_key))
+    return {with_role(variable, "skill"): cells}
 
 
 def use_kc_model(steps: Table, model: str) -> Table:
@@ -276,6 +338,11 @@ def use_kc_model(steps: Table, model: str) -> Table:
         domain, features, steps.Y, steps.metas, steps.W, dict(steps.attributes), steps.ids
     )
     result.name = steps.name
+    stale = find_column(domain, "skill")
+    if stale is not None:
+        result = with_metas(
+            without_columns(result, [stale.name]), skill_column(text_column(steps, kc))
+        )
     return result if kcs.counts.all() else result[kcs.counts > 0]
 
 

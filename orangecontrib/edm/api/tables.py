@@ -4,7 +4,7 @@ Orange's own conversions leave out metas unless asked, put columns in another or
 text is a category or a date, which would turn a student named 2024-01 into a time.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +21,8 @@ from Orange.data import (
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
-from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.words import counted
 
 Column = Sequence[Any] | np.ndarray | Coded
 Columns = Mapping[Any, Column]  # keyed by name or by `Variable`
@@ -33,6 +34,7 @@ TableLike: TypeAlias = Table | pd.DataFrame
 _LAYOUT, _ATTRIBUTES = "Orange columns", "Orange attributes"
 _PARTS = ("attributes", "class_vars", "metas")
 _EPOCH = pd.Timestamp(0, tz="UTC")
+_ROWS_IN_A_NOTEBOOK = 60  # as many as pandas shows in full
 
 
 def make_table(name: str, columns: Columns) -> Table:
@@ -57,6 +59,13 @@ def make_table(name: str, columns: Columns) -> Table:
 
 def whole_number(name: str) -> ContinuousVariable:
     return ContinuousVariable(name, number_of_decimals=0)
+
+
+def as_categories(name: str, cells: Coded, values: Iterable[str]) -> tuple[Variable, Coded]:
+    """Text as a categorical column with these values. Empty text is missing."""
+    variable = DiscreteVariable(name, [value for value in values if value])
+    places = positions(cells.names, np.array(variable.values, object))
+    return variable, Coded(cells.codes, np.where(places < 0, np.nan, places))
 
 
 def columns_in_order(table: Table) -> list[Variable]:
@@ -195,6 +204,18 @@ def as_table(data: TableLike) -> Table:
     return Table.from_numpy(
         domain, *blocks, attributes=kept.get(_ATTRIBUTES, {}) | {"columns": names}
     )
+
+
+def _as_html(table: Table) -> str:
+    """The first rows with their headings, and the number of all."""
+    rows = to_frame(table[:_ROWS_IN_A_NOTEBOOK]).to_html(index=False, na_rep="", max_cols=40)
+    return f"{rows}<p>{counted(len(table), 'row')}</p>"
+
+
+# A notebook would show a table as lists of values without headings. A subclass of our own would not
+# do, since Orange's Concatenate refuses tables of different classes.
+if not hasattr(Table, "_repr_html_"):
+    Table._repr_html_ = _as_html
 
 
 def _series(variable: Variable, values: np.ndarray) -> Any:

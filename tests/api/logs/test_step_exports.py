@@ -37,7 +37,11 @@ def test_the_table_and_what_is_left_out(tmp_path):
     assert steps.X.tolist() == [[0], [0.5], [3], [0]]
     assert column(steps, "Anon Student Id") == ["ann", "ann", "ann", "007"]
     assert column(steps, "Item") == ["p | a", "p | b", "q | b", "p | a"]
-    assert [v.name for v in steps.domain.metas if v.is_discrete] == ["Student Fold", "Item Fold"]
+    assert [v.name for v in steps.domain.metas if v.is_discrete] == [
+        "Student Fold",
+        "Item Fold",
+        "Skill",
+    ]
     assert column(skipped, "File Row") == [4, 5]
     assert column(skipped, "Reason") == ["No skill in this model", "The outcome is 'study'"]
     assert column(skipped, "Practice Order") == [3, 4]

@@ -47,7 +47,7 @@ def test_a_small_export_column_by_column(tmp_path):
     assert (steps.get_column("Correct Transaction Time") - START).tolist() == [15, 30, 700]
     assert (steps.get_column("Step End Time") - START).tolist() == [15, 31, 700]
     assert read.reasons == {"The outcome is 'study'": 1, "No step name": 1, "No time": 1}
-    assert "private" not in steps.metas and "private" not in read.skipped.metas
+    assert column(steps, "Answer")[0] == "private" and "Input" not in steps.domain
     kept = datashop_reading(path, options=DataShopOptions(keep_columns=["input"])).data
     assert column(kept, "input") == ["private"] * 3
 

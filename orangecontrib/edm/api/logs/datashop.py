@@ -65,7 +65,7 @@ def read_datashop(
     kc_model_file : a KC model file, or several, whose models are added to the export's.
     other_kc_models : the further models to keep; by default, all.
     sample : the sample to read, of several. By default "All Data", or else the largest.
-    keep_columns : further columns to keep as text, such as ``Input`` or ``Class``.
+    keep_columns : further columns to keep, such as ``Class``. Numbers and times are typed.
     day_first : whether 01/02/2024 is in February. By default the file must show which.
     recount : count opportunities afresh, and ignore those in the export.
     encoding : the code page of text that is not Unicode, such as "cp1251".

@@ -17,24 +17,32 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.tables import side_by_side, text_column, whole_number, with_metas
+from orangecontrib.edm.api.tables import (
+    as_categories,
+    side_by_side,
+    text_column,
+    whole_number,
+    with_metas,
+)
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel, count_kcs, unite_columns
-from orangecontrib.edm.core.logs.step_log import QUIZ, StepLog
+from orangecontrib.edm.core.logs.step_log import QUIZ, StepLog, ranks
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.kcs import StepKCs, parse_opportunities
 from orangecontrib.edm.core.students.validation import FOLDS, deal_groups, last_kcs
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import recoded
+from orangecontrib.edm.core.tables.groups import recoded, same_text
 from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, WITHHELD, is_among
 from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.core.words import counted
+from orangecontrib.edm.core.words import counted, natural_key
 
 FILE_ROW = "File Row"
 REASON = "Reason"
 NO_KC = "No skill in this model"
 _CLASS_VALUES = {CORRECT: 1, INCORRECT: 0, HINT: 0}
 _OUTCOME = DiscreteVariable(steps.OUTCOME, steps.OUTCOME_VALUES)
+_ROLES = {name.casefold(): role for role, name in steps.DETAIL_NAMES.items()}
+_ROLES["first transaction time"] = "time"
 
 Metas = dict[Variable, Coded | np.ndarray]
 
@@ -153,6 +161,7 @@ def make_reading(
     described = _metas(log, kc_model, shown, log.scores or outcomes)
     details = _details(log, [*described, *folds])
     metas = _take(described, kept) | folds | _take(details, kept)
+    metas |= steps.skill_column(kcs, [meta.name for meta in metas])
     progress(0.5)
     data = Table.from_numpy(
         Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], _OUTCOME, [*metas]),
@@ -214,15 +223,19 @@ def _details(log: StepLog, others: list[Variable]) -> Metas:
     for heading, cells in log.details.items():
         name = get_unique_names(taken, heading)
         taken.append(name)
-        values = cells.names
-        if values.dtype.kind == "M":
-            seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-            metas[TimeVariable(name, have_date=1, have_time=1)] = Coded(cells.codes, seconds)
+        role, values = _ROLES.get(heading.casefold()), cells.names
+        if role in ("quiz", "class") and values.dtype == object:
+            names = values if role == "quiz" else sorted(values, key=natural_key)
+            variable, cells = as_categories(name, cells, names)
+        elif values.dtype.kind == "M":
+            variable = TimeVariable(name, have_date=1, have_time=1)
+            cells = Coded(cells.codes, (values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
         elif values.dtype == object:
-            metas[StringVariable(name)] = cells
+            variable = StringVariable(name)
         else:
             variable = ContinuousVariable(name) if (values % 1 > 0).any() else whole_number(name)
-            metas[variable] = Coded(cells.codes, values.astype(float))
+            cells = Coded(cells.codes, values.astype(float))
+        metas[steps.with_role(variable, role)] = cells
     return metas
 
 
@@ -253,6 +266,10 @@ def _skipped(
         texts.append(reason)
     reasons = recoded(np.concatenate(codes), texts)
 
+    if log.quiz_of_skipped:
+        # Rows may come from a table that gave no step, and so is not among the quizzes.
+        metas = {meta: cells for meta, cells in metas.items() if meta.name != QUIZ}
+        metas[StringVariable(QUIZ)] = log.details.get(QUIZ) or same_text("", len(log))
     array = np.empty((len(reasons), 2 + len(metas)), dtype=object)
     array[:, 0] = np.concatenate(
         [log.file_rows[rows], *(file_rows for _, file_rows in log.account.skipped)], dtype=float
@@ -262,8 +279,7 @@ def _skipped(
     array[len(rows) :, 2:] = np.array([meta.Unknown for meta in metas], dtype=object)
     if log.quiz_of_skipped:
         quizzes = [log.quiz_of_skipped.get(lot, "") for lot in range(len(codes) - 1)]
-        place = 2 + [meta.name for meta in metas].index(QUIZ)
-        array[len(rows) :, place] = np.array(quizzes, object).repeat([*map(len, codes[1:])])
+        array[len(rows) :, -1] = np.array(quizzes, object).repeat([*map(len, codes[1:])])
     outcome = np.full(len(reasons), np.nan)
     outcome[: len(rows)] = classes.take(rows).cells()
     variables = [whole_number(FILE_ROW), StringVariable(REASON), *metas]
@@ -279,7 +295,7 @@ def is_step_table(source: object) -> bool:
         return False
     try:
         # One of our own may have lost its target in a plain file.
-        domain = (steps.as_step_table(source) if steps.ORDER in source.domain else source).domain
+        domain = (steps.with_target(source) if steps.ORDER in source.domain else source).domain
         steps.outcome_variable(domain)
         steps.require_column(domain, "student")
         steps.active_kc_model(domain)
@@ -291,7 +307,8 @@ def is_step_table(source: object) -> bool:
 def recount_opportunities(data: Table) -> Table:
     """The same steps, with every KC model's opportunities counted over these rows alone.
 
-    Use it after leaving rows out, if the practice in those rows should not count.
+    Use it after leaving rows out, if the practice in those rows should not count, and after
+    joining tables. Those are put in order by their times, or else as they were joined.
 
     Examples
     --------
@@ -304,13 +321,15 @@ def recount_opportunities(data: Table) -> Table:
 
 
 def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
-    data = steps.as_step_table(data)
+    data, cautions = steps.with_target(data), []
+    if steps.is_joined(data):
+        data, cautions = _in_one_order(data)
     domain = data.domain
     students = text_column(data, steps.require_column(domain, "student"))
     active = steps.active_kc_model(domain)
     if not len(data):
         raise InputError("The data has no rows.")
-    notes = ["Opportunities are counted over these rows alone."]
+    notes = ["Opportunities are counted over these rows alone.", *cautions]
     order = steps.practice_order(data)
     if steps.find_column(domain, "order") is None:
         notes.append(f"There is no column '{steps.ORDER}', so the rows count as they stand.")
@@ -332,6 +351,30 @@ def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
     skipped = data[active_kcs.is_blank()]
     skipped = with_metas(skipped, {StringVariable(REASON): [NO_KC] * len(skipped)})
     reasons = {NO_KC: len(skipped)} if len(skipped) else {}
-    return Reading(
-        result, skipped, reasons, notes, active, len(students.names), count_kcs(active_kcs)
+    counts = len(students.names), count_kcs(active_kcs)
+    return Reading(result, skipped, reasons, notes, active, *counts, cautions)
+
+
+def _in_one_order(data: Table) -> tuple[Table, list[str]]:
+    """Joined tables with one order of practice and one deal of folds, and what to say of them."""
+    order, times = steps.practice_order(data), steps.read_times(data)
+    parts = steps.stacked_parts(order)
+    if times is not None and not np.isnan(times).any():
+        order, rule = ranks(times, order), "by their times"
+    elif parts is not None:
+        order, rule = ranks(parts, order), "as they were joined"
+    else:
+        raise InputError(
+            "These rows come from several tables and were sorted or shuffled, and they have no "
+            "times, so their order is lost. Choose all the files together in Step Log instead."
+        )
+    columns: Metas = {steps.require_column(data.domain, "order"): order}
+    for name, role in (steps.STUDENT_FOLD, "student"), (steps.ITEM_FOLD, "item"):
+        groups = steps.read_labels(data, role)
+        if groups is not None and name in data.domain:
+            columns |= _folds(name, groups)
+    caution = (
+        f"Joined tables are put in order {rule}. Questions with the same name count as one: if "
+        "they differ, choose all the files together in Step Log instead."
     )
+    return with_metas(data, columns, replace=True), [caution]

@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel
+from orangecontrib.edm.core.tables.cells import parse_numbers
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import joined
 from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.tables.headings import GROUPS
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.tables.times import as_dates, both_readings, clear_reading
 
 # The details of a step that models and reports look for. A log may lack any of them.
 TIME = "Time"
@@ -21,6 +26,10 @@ QUIZ = "Quiz"
 CLASS = "Class"
 ANSWER = "Answer"  # as the student gave it
 QUESTION_TEXT = "Question Text"  # in full, where the item's name is only its start or its number
+
+_MISSING = pa.array(["", ".", "-", "NA"])
+#: Digits that would not come back from a number as they were written: 007, or a long ID.
+_IDENTIFIER = r"^0\d|^\d{16}"
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,27 @@ class StepLog:
             models={name: model.take(rows) for name, model in self.models.items()},
             scores=None if self.scores is None else self.scores.take(rows),
         )
+
+
+def with_types(details: dict[str, Coded], day_first: bool | None) -> dict[str, Coded]:
+    """Kept columns of text, with those that hold only numbers or only times as such."""
+
+    def typed(heading: str, cells: Coded) -> Coded:
+        is_label = heading in (QUIZ, ANSWER) or heading_key(heading).startswith("condition")
+        if is_label or heading_key(heading) in GROUPS:
+            return cells
+        texts = pa.array(cells.names, pa.string())
+        is_missing = np.asarray(pc.is_in(texts, _MISSING))
+        if is_missing.all():
+            return cells
+        numbers = parse_numbers(texts)
+        if np.array_equal(np.isnan(numbers), is_missing):
+            is_identifier = pc.any(pc.match_substring_regex(texts, _IDENTIFIER)).as_py()
+            return cells if is_identifier else Coded(cells.codes, numbers)
+        times = clear_reading(both_readings(pc.if_else(is_missing, "", texts)), day_first)
+        return cells if times is None else Coded(cells.codes, as_dates(times))
+
+    return {heading: typed(heading, cells) for heading, cells in details.items()}
 
 
 def named_model(name: str, models: Sequence[str], source: str) -> str:

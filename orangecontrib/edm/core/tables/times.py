@@ -49,7 +49,7 @@ def read_times(
     Dates such as 01/02/2024 read both ways. They are refused if the two readings of the first
     column put any student's rows in different orders.
     """
-    both = [cells.convert(column, _both_readings) for column in columns]
+    both = [cells.convert(column, both_readings) for column in columns]
     for column, times in zip(columns, both, strict=True):
         cells.refuse(column, np.isinf(times[:, 0]) & np.isinf(times[:, 1]), _NOT_A_TIME)
     readings = {way: [times[:, int(way)] for times in both] for way in (False, True)}
@@ -75,6 +75,19 @@ def read_times(
     return readings[way]
 
 
+def clear_reading(both: np.ndarray, day_first: bool | None) -> np.ndarray | None:
+    """The times among `both_readings`; None if some text is no time, or could be either."""
+    ways = [False, True] if day_first is None else [day_first]
+    possible = [both[:, int(way)] for way in ways if not np.isinf(both[:, int(way)]).any()]
+    if possible and np.array_equal(possible[0], possible[-1], equal_nan=True):
+        return possible[0]
+    return None
+
+
+def as_dates(seconds: np.ndarray) -> np.ndarray:
+    return np.round(seconds * 1000).astype("datetime64[ms]")
+
+
 def are_times(texts: Sequence[str] | np.ndarray) -> np.ndarray:
     """Which texts are written dates, with or without a time of day. Bare numbers are not."""
     return np.isfinite(_written_times(pa.array(texts, pa.string()))).any(axis=1)
@@ -94,7 +107,7 @@ def _settle(cells: Cells, column: int, students: np.ndarray, both: np.ndarray) -
     raise UnclearDates(str(cells.error(index, column, problem)))
 
 
-def _both_readings(texts: pa.Array) -> np.ndarray:
+def both_readings(texts: pa.Array) -> np.ndarray:
     """Each text's time with the month first and with the day first; infinite if that is no date."""
     texts = pc.if_else(pc.is_in(texts, pa.array(["", "."])), None, texts)
     with suppress(pa.ArrowInvalid):

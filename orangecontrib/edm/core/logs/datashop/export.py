@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,13 +12,14 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.logs.step_log import Places
+from orangecontrib.edm.core.logs.step_log import ANSWER, Places, with_types
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import joined
+from orangecontrib.edm.core.tables.groups import joined, recoded, same_text
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.notes import ReadingNotes
+from orangecontrib.edm.core.tables.outcomes import is_among
 from orangecontrib.edm.core.tables.sheet import Sheet, listed, open_sheet
 
 STEPS, TRANSACTIONS = "student_step", "transaction"
@@ -28,11 +30,16 @@ COUNTS = ("Incorrects", "Hints", "Corrects")
 DURATIONS = ("Step Duration (sec)", "Correct Step Duration (sec)", "Error Step Duration (sec)")
 TIMES = ("Step Start Time", "First Transaction Time", "Correct Transaction Time", "Step End Time")
 VIEW = "Problem View"
+CONDITION = "Condition"
+INPUT = "Input"
+MOST_CONDITION_TYPES = 100
+# pandas tells repeated headings apart by adding .1, .2 and so on.
+_CONDITION = re.compile(r"condition[\s_]*(name|type|\(.+\))?(\.\d+)?", re.IGNORECASE)
 _SAMPLE = ("Sample", "Sample Name")
 _KNOWN = (STUDENT, *PLACE_HEADINGS, *FIRST_ATTEMPT, "Time", "Outcome", "Step ID")
 _ALWAYS_USED = (
-    *_KNOWN, *_SAMPLE, *COUNTS, *DURATIONS, VIEW, "Row", "Duration (sec)", "Condition",
-    "Condition Name", "Attempt At Step",
+    *_KNOWN, *_SAMPLE, *COUNTS, *DURATIONS, VIEW, "Row", "Duration (sec)",
+    "Attempt At Step",
 )  # fmt: skip
 _KC = "KC|KC Model|Knowledge Component"
 _AUTOMATIC_MODELS = re.compile(r"single.?kc|unique.?step", re.IGNORECASE)
@@ -66,7 +73,7 @@ class Export:
         """Headings of the columns that are read only when asked for."""
         used = {*map(heading_key, _ALWAYS_USED)}
         families = f"{_KC}|KC Category|Opportunity|Level"
-        taken = {*chain(*bracketed(self.sheet, families).values())}
+        taken = {*chain(condition_columns(self.sheet), *bracketed(self.sheet, families).values())}
         spare = (name for column, name in enumerate(self.sheet.headings) if column not in taken)
         return [name for name in dict.fromkeys(spare) if name and heading_key(name) not in used]
 
@@ -80,7 +87,7 @@ class Export:
         sheet, account = self.sheet, ReadingNotes.of(self.sheet)
         student, sample = sheet.require(STUDENT), sheet.find(*_SAMPLE)
         wanted = [*columns, student, sample, *map(sheet.require, options.keep_columns)]
-        wanted += chain(condition_columns(sheet), *self.models.values())
+        wanted += chain(condition_columns(sheet), sheet.find_all(INPUT), *self.models.values())
         cells = sheet.read((column for column in wanted if column is not None), progress)
         account.caution_about_encoding(sheet)
         cells = account.with_students(cells, student)
@@ -107,9 +114,13 @@ class Export:
         return cells, account, names
 
     def details(self, cells: Cells, options: DataShopOptions) -> dict[str, Coded]:
-        """Each row's condition, and the columns that the user keeps."""
+        """Each row's conditions, what the student entered, and the columns that the user keeps."""
         kept = {name: cells.text(self.sheet.require(name)) for name in options.keep_columns}
-        return read_conditions(cells, condition_columns(self.sheet)) | kept
+        details = read_conditions(cells, condition_columns(self.sheet))
+        entered = [*map(cells.text, self.sheet.find_all(INPUT))]  # one for each field of a step
+        if entered:
+            details[ANSWER] = joined(entered, _in_one_cell)
+        return details | with_types(kept, options.day_first)
 
 
 def open_export(path: PathLike, encoding: str | None = None) -> Export:
@@ -165,15 +176,48 @@ def own_models(models: Sequence[str]) -> list[str]:
 
 
 def condition_columns(sheet: Sheet) -> list[int]:
-    keys = (heading_key(heading).split(".")[0] for heading in sheet.headings)
-    return [column for column, key in enumerate(keys) if key in ("condition", "conditionname")]
+    """The columns that name conditions, and those that give their types."""
+    return [c for c, heading in enumerate(sheet.headings) if _CONDITION.fullmatch(heading)]
 
 
 def read_conditions(cells: Cells, columns: Sequence[int]) -> dict[str, Coded]:
-    def join(names: Sequence[str]) -> str:
-        return ", ".join(name for name in names if name not in ("", "."))
+    """A column for each type of condition, or one called Condition if there are not several.
 
-    return {"Condition": joined([*map(cells.text, columns)], join)} if columns else {}
+    DataShop lists a row's conditions in pairs of a name and a type, and a type need not keep to
+    one pair.
+    """
+    kinds = [c for c in columns if "type" in cells.headings[c].casefold().partition("(")[0]]
+    named = [column for column in columns if column not in kinds]
+    by_kind: dict[str, list[Coded]] = defaultdict(list)
+    for place, column in enumerate(named):
+        names = cells.text(column)
+        is_given = ~is_among(names, "", ".")
+        has_kinds = len(named) > 1 and place < len(kinds)
+        stated = cells.text(kinds[place]) if has_kinds else same_text("", len(cells))
+        if len(stated.names) > MOST_CONDITION_TYPES:
+            raise InputError(
+                f"{cells.name} has over {MOST_CONDITION_TYPES} types of condition in one column. "
+                "Check that its cells stand under the right headings."
+            )
+        in_heading = cells.headings[column].partition("(")[2].rpartition(")")[0]
+        for code in np.unique(stated.codes[is_given]):
+            kind = stated.names[code] or in_heading or str(place + 1)
+            by_kind[kind].append(blanked(names, ~is_given | (stated.codes != code)))
+    if named and not by_kind:
+        return {CONDITION: same_text("", len(cells))}
+    return {
+        f"{CONDITION} ({kind})" if len(by_kind) > 1 else CONDITION: joined(parts, _in_one_cell)
+        for kind, parts in by_kind.items()
+    }
+
+
+def blanked(cells: Coded, rows: np.ndarray) -> Coded:
+    """The cells, with the marked rows emptied."""
+    return recoded(np.where(rows, -1, cells.codes), [*cells.names, ""])
+
+
+def _in_one_cell(texts: Sequence[str]) -> str:
+    return ", ".join(filter(None, texts))
 
 
 def read_places(sheet: Sheet, cells: Cells) -> Places:

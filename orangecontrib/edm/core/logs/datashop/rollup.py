@@ -8,7 +8,7 @@ import numpy as np
 
 from orangecontrib.edm.core.logs.datashop import export as ds
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns, unite_rows
-from orangecontrib.edm.core.logs.step_log import Places, StepLog
+from orangecontrib.edm.core.logs.step_log import ANSWER, Places, StepLog
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.students.kcs import list_entries
 from orangecontrib.edm.core.tables.cells import Cells
@@ -17,7 +17,7 @@ from orangecontrib.edm.core.tables.groups import Groups, coded_numbers, joined, 
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, is_among, meanings
 from orangecontrib.edm.core.tables.sheet import Sheet
-from orangecontrib.edm.core.tables.times import read_times
+from orangecontrib.edm.core.tables.times import as_dates, read_times
 from orangecontrib.edm.core.words import counted
 
 LONGEST_WAIT = 600  # seconds; DataShop leaves a step's start unknown after a longer silence
@@ -102,10 +102,13 @@ def roll_up(
         **dict(zip(ds.COUNTS, counts, strict=True)),
         "Transactions": np.diff(steps.starts, append=len(used)),
         **dict(zip(ds.DURATIONS, (duration, *by_outcome), strict=True)),
-        **dict(zip(ds.TIMES, map(_as_dates, times), strict=True)),
+        **dict(zip(ds.TIMES, map(as_dates, times), strict=True)),
     }
     details = {name: text.take(first) for name, text in export.details(cells, options).items()}
     details |= {heading: coded_numbers(values) for heading, values in measures.items()}
+    if ANSWER in details:
+        # The Input of a request for a hint says which button was pressed.
+        details[ANSWER] = ds.blanked(details[ANSWER], is_among(outcomes, HINT)[first])
 
     order, step_students = np.arange(1.0, len(first) + 1), students.take(first)
     telling, pools, step_pools = _kc_pools(steps, students, items, is_correct)
@@ -249,7 +252,3 @@ def _kc_pools(
     renumbered = np.empty(pools.count, dtype=np.intp)
     renumbered[pools.codes[tells]] = telling.codes
     return steps.rows[tells], telling, renumbered[pools.codes[steps.starts]]
-
-
-def _as_dates(seconds: np.ndarray) -> np.ndarray:
-    return np.round(seconds * 1000).astype("datetime64[ms]")

@@ -12,7 +12,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.datashop import export as ds
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
 from orangecontrib.edm.core.logs.merging import merge_answers
-from orangecontrib.edm.core.logs.step_log import StepLog, ranks
+from orangecontrib.edm.core.logs.step_log import TIME, StepLog, ranks
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.students.kcs import (
     SEPARATOR,
@@ -33,7 +33,7 @@ from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import WITHHELD, meanings
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
-from orangecontrib.edm.core.tables.times import read_times
+from orangecontrib.edm.core.tables.times import as_dates, both_readings, clear_reading, read_times
 
 _MEASURES = (ds.VIEW, *ds.COUNTS, *ds.DURATIONS)
 _ROWS_TO_CHECK = 5_000
@@ -50,6 +50,7 @@ def read_steps(
         *map(sheet.find, ("Row", *ds.PLACE_HEADINGS, *_MEASURES)),
         sheet.find(*ds.FIRST_ATTEMPT),
         *_time_columns(sheet),
+        _time_of_answers(sheet),
         *chain(*counted.values()),
     ]
     cells, account, samples = export.read(wanted, options, part_of(progress, 0, 0.7))
@@ -67,6 +68,7 @@ def read_steps(
         column = sheet.find(heading)
         if column is not None:
             details[heading] = cells.coded(column, ds.read_numbers(cells, column, account))
+    details |= _times(sheet, cells, options, account)
     log = StepLog(
         name=sheet.name,
         file_rows=cells.rows,
@@ -155,6 +157,29 @@ def _time_columns(sheet: Sheet) -> list[int]:
     if fallback is None or sheet.find("Row") is not None:
         return []
     return [fallback] if correct is None else [fallback, correct]
+
+
+def _time_of_answers(sheet: Sheet) -> int | None:
+    start, first, _, end = ds.TIMES
+    return sheet.find(first, start, end, TIME)
+
+
+def _times(
+    sheet: Sheet, cells: Cells, options: ds.DataShopOptions, account: ReadingNotes
+) -> dict[str, Coded]:
+    """When each step was first tried. Times that cannot be read do not stop the reading."""
+    column = _time_of_answers(sheet)
+    if column is None:
+        return {}
+    heading = sheet.headings[column]
+    times = clear_reading(cells.convert(column, both_readings), options.day_first)
+    if times is None:
+        account.notes.append(
+            f"'{heading}' is not kept, as its dates cannot be read in one way. If they could have "
+            "the day or the month first, choose which under Dates (day_first)."
+        )
+        return {}
+    return {ds.TIMES[1]: cells.coded(column, as_dates(times))}
 
 
 def _outcomes(sheet: Sheet, cells: Cells) -> Coded:
