@@ -21,6 +21,7 @@ from orangecontrib.edm.widgets.owdatashopreader import OWDataShopReader
 from orangecontrib.edm.widgets.owsteplog import OWStepLog
 from tests.benchmarks import exports
 from tests.benchmarks.harness import (
+    SHARED_DATA,
     at_most,
     benchmark,
     faster,
@@ -70,6 +71,28 @@ def measure(job, path, read, widget_class, at_least):
 @benchmark
 def step_export(seed):
     yield from compare("steps", exports.write_steps, read_datashop, OWDataShopReader, 200, seed, 2)
+
+
+def repeated_export(folder, steps):
+    """A real export, repeated for further students until it has about this many steps."""
+    header, *rows = (SHARED_DATA / "datashop" / "ds96_steps.txt").read_bytes().splitlines()
+    rows = [row.split(b"\t", 3) for row in rows]
+    path = Path(folder, "repeated.txt")
+    with path.open("wb") as file:
+        file.write(header + b"\n")
+        for number in range(steps):
+            copy, place = divmod(number, len(rows))
+            _, sample, student, rest = rows[place]
+            file.write(b"%d\t%b\t%b_%d\t%b\n" % (number + 1, sample, student, copy, rest))
+    return path
+
+
+@benchmark(real_data=True)
+def real_step_export(_seed):
+    with TemporaryDirectory() as folder:
+        path = repeated_export(folder, 1_000_000)
+        # Arrow alone takes over half of the time that 2x would allow, and the table a quarter.
+        yield from measure("steps of ds96", path, read_datashop, OWDataShopReader, 1.5)
 
 
 @benchmark

@@ -4,7 +4,6 @@ A column is found by the role in its `attributes`, which survives renaming, then
 """
 
 import re
-from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -43,10 +42,17 @@ ITEM_FOLD = "Item Fold"
 SCORE = "Score"  # the share of full marks
 SKILL = "Skill"  # the active KCs again, as categories, which Orange's own widgets need
 
-# The roles are those of `USUAL_NAMES`, and "kc", "opportunity" and "skill" for the active KC model.
+# The roles are those of `USUAL_NAMES`, and "kc" and "opportunity" for the active KC model.
 ROLE = "edm-role"
 DETAIL_NAMES = {"time": TIME, "quiz": QUIZ, "class": CLASS, "answer": ANSWER, "text": QUESTION_TEXT}
-USUAL_NAMES = {"student": STUDENT, "item": ITEM, "order": ORDER, "score": SCORE, **DETAIL_NAMES}
+USUAL_NAMES = {
+    "student": STUDENT,
+    "item": ITEM,
+    "order": ORDER,
+    "score": SCORE,
+    "skill": SKILL,
+    **DETAIL_NAMES,
+}
 _MOST_SKILLS_LISTED = 500  # a longer list is of no use in Pivot Table or Select Rows
 _KC_HEADING = re.compile(r"KC \((.*)\)", re.DOTALL)
 READER_HINT = "Read the data with the DataShop Reader or Step Log widget."
@@ -302,9 +308,9 @@ def _refuse_shuffled(data: Table) -> None:
             )
 
 
-def skill_column(kcs: Coded, taken: Collection[str] = ()) -> dict[Variable, Coded]:
-    """The `SKILL` column, unless its name is taken or it would have too many values."""
-    if SKILL in taken or len(kcs.names) > _MOST_SKILLS_LISTED:
+def skill_column(kcs: Coded) -> dict[Variable, Coded]:
+    """The `SKILL` column, unless it would have too many values."""
+    if len(kcs.names) > _MOST_SKILLS_LISTED:
         return {}
     labels = recoded(kcs.codes, ("; ".join(sorted(split_kcs(cell))) for cell in kcs.names))
     variable, cells = as_categories(SKILL, labels, sorted(labels.names, key=natural_key))
@@ -339,7 +345,8 @@ def use_kc_model(steps: Table, model: str) -> Table:
     )
     result.name = steps.name
     stale = find_column(domain, "skill")
-    if stale is not None:
+    # A plain file has lost the roles. A table with no order column is someone's own.
+    if stale is not None and stale not in (kc, opportunity) and ORDER in domain:
         result = with_metas(
             without_columns(result, [stale.name]), skill_column(text_column(steps, kc))
         )

@@ -161,7 +161,7 @@ def make_reading(
     described = _metas(log, kc_model, shown, log.scores or outcomes)
     details = _details(log, [*described, *folds])
     metas = _take(described, kept) | folds | _take(details, kept)
-    metas |= steps.skill_column(kcs, [meta.name for meta in metas])
+    metas |= steps.skill_column(kcs)
     progress(0.5)
     data = Table.from_numpy(
         Domain([ContinuousVariable(steps.PRACTICE, number_of_decimals=2)], _OUTCOME, [*metas]),
@@ -218,7 +218,14 @@ def _metas(log: StepLog, active: str, models: list[str], scores: Coded) -> Metas
 
 def _details(log: StepLog, others: list[Variable]) -> Metas:
     """The log's further columns, renamed where their names are taken."""
-    taken = [steps.OUTCOME, steps.PRACTICE, FILE_ROW, REASON, *(other.name for other in others)]
+    taken = [
+        steps.OUTCOME,
+        steps.PRACTICE,
+        steps.SKILL,
+        FILE_ROW,
+        REASON,
+        *(other.name for other in others),
+    ]
     metas: Metas = {}
     for heading, cells in log.details.items():
         name = get_unique_names(taken, heading)
