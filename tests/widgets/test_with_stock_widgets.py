@@ -1,19 +1,33 @@
 """The AFM learners and the step table in Orange's own widgets."""
 
 import pickle
+from itertools import product
 
 import numpy as np
 import pytest
 from Orange.classification import LogisticRegressionLearner, TreeLearner
 from Orange.evaluation import AUC
+from Orange.widgets.data.owconcatenate import OWConcatenate
 from Orange.widgets.data.owdatasampler import OWDataSampler
+from Orange.widgets.data.owpivot import OWPivot, Pivot
 from Orange.widgets.data.owselectrows import OWSelectRows
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.evaluate.owtestandscore import OWTestAndScore
 from Orange.widgets.tests.base import WidgetTest
 
-from orangecontrib.edm import AFMLearner, AFMSlipLearner, sample_path
+from orangecontrib.edm import (
+    AFMLearner,
+    AFMSlipLearner,
+    InputError,
+    StepLogChoices,
+    sample_path,
+    step_log_reading,
+    to_frame,
+)
 from orangecontrib.edm.api.logs.datashop import datashop_reading
+from orangecontrib.edm.api.steps import read_labels
+from orangecontrib.edm.api.tables import make_table
+from tests.logs import answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::orangecontrib.edm.UnseenWarning")
 
@@ -58,3 +72,45 @@ class TestStockWidgets(WidgetTest):
         assert 0 < len(kept) < len(sample)
         assert list(model(kept, model.Probs)[:, 1]) == [by_id[row] for row in kept.ids]
         assert AFMLearner()(kept).converged
+
+    def test_weeks_from_concatenate_are_refused_and_then_put_in_order(self):
+        weeks = [
+            {"Name": ["Ann", "Bo"], "Class": ["A", "A"], "Q1": [0, 0], "Q2": [0, 1]},
+            {"Name": ["Cy", "Bo"], "Class": ["B", "A"], "Q3": [1, 1], "Q4": [1, 0]},
+        ]
+        widget = self.create_widget(OWConcatenate)
+        for key, week in enumerate(weeks):
+            steps = step_log_reading(make_table("Week", week)).data
+            self.send_signal(widget.Inputs.additional_data, steps, key, widget=widget)
+        joined = self.get_output(widget.Outputs.data, widget)
+        with pytest.raises(InputError, match="joined together"):
+            AFMLearner()(joined)
+        ordered = step_log_reading(joined).data
+        assert "Bo:Q1=0, Bo:Q2=1, Bo:Q3=1, Bo:Q4=0" in answers(ordered)
+        assert "".join(read_labels(ordered, "class").cells()) == "AAAABBAA"
+        assert AFMLearner()(ordered).converged
+
+    def test_class_quiz_and_skill_in_pivot_table_and_select_rows(self):
+        rows = [*product(["Ann", "Bo", "Cy"], ["Quiz 9", "Quiz 10"], ["add", "carry"])]
+        log = dict(zip(("Student", "Quiz", "Skill"), zip(*rows, strict=True), strict=True))
+        log |= {"Class": ["7A"] * 8 + ["7B"] * 4, "Correct": [0, 1, 1, 1, 0] * 2 + [0, 1]}
+        choices = StepLogChoices(keep_columns=["Class", "Quiz"])
+        steps = step_log_reading(make_table("Log", log), choices).data
+        frame, domain = to_frame(steps), steps.domain
+        pivot = self.create_widget(OWPivot)
+        self.send_signal(pivot.Inputs.data, steps, widget=pivot)
+        offered = pivot.controls.col_feature.model()
+        assert all(domain[name] in offered for name in ("Class", "Quiz", "Skill"))
+        means = Pivot(
+            steps, [Pivot.Functions.Mean], domain["Quiz"], domain["Skill"], domain["Score"]
+        )
+        expected = frame.pivot_table("Score", "Quiz", "Skill", observed=False)
+        np.testing.assert_allclose(means.pivot_table.X[:, 2:], expected)
+
+        selector = self.create_widget(OWSelectRows)
+        self.send_signal(selector.Inputs.data, steps, widget=selector)
+        selector.conditions = [(domain[name], 0, (1,)) for name in ("Class", "Quiz", "Skill")]
+        selector.commit.now()
+        first = (frame[name].cat.codes == 0 for name in ("Class", "Quiz", "Skill"))
+        kept = self.get_output(selector.Outputs.matching_data, selector)
+        assert len(kept) == np.logical_and.reduce([*first]).sum() > 0

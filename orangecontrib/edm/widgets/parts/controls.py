@@ -11,7 +11,6 @@ from AnyQt.QtWidgets import (
     QToolButton,
     QWidget,
 )
-from Orange.widgets import gui
 
 from orangecontrib.edm.widgets.parts.style import plain_tooltip
 
@@ -40,13 +39,6 @@ ENCODING_TOOLTIP = (
     "computer writes them on Windows, and as Western elsewhere. If letters look wrong, "
     "choose the language of the computer that saved the file."
 )
-
-
-def expert_box(parent: QWidget, title: str = "Expert settings") -> QWidget:
-    """A box, to fill as any other, that stays folded away until its title is clicked."""
-    box = gui.vBox(None, box=True)
-    add_folded(parent, box, title)
-    return box
 
 
 def add_folded(parent: QWidget, box: QWidget, title: str) -> None:
