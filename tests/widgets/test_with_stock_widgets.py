@@ -101,9 +101,7 @@ class TestStockWidgets(WidgetTest):
         self.send_signal(pivot.Inputs.data, steps, widget=pivot)
         offered = pivot.controls.col_feature.model()
         assert all(domain[name] in offered for name in ("Class", "Quiz", "Skill"))
-        means = Pivot(
-            steps, [Pivot.Functions.Mean], domain["Quiz"], domain["Skill"], domain["Score"]
-        )
+        means = Pivot(steps, [Pivot.Mean], domain["Quiz"], domain["Skill"], domain["Score"])
         expected = frame.pivot_table("Score", "Quiz", "Skill", observed=False)
         np.testing.assert_allclose(means.pivot_table.X[:, 2:], expected)
 
