@@ -15,14 +15,23 @@ def coded_steps(
 ) -> Steps:
     """A step for each row, under the named or active KC model.
 
-    With `history`, the steps have their items, order and part marks too.
+    With `history`, the steps have their items, order, part marks, times and quizzes too.
     """
     students = text_column(data, columns.require_column(data.domain, "student"))
     kcs, opportunities = columns.read_kcs(data, kc_model)
     if history:
         correct, marks = _answers(data)
-        order = columns.practice_order(data)
-        return Steps(students, kcs, opportunities, correct, coded_items(data), order, marks)
+        return Steps(
+            students,
+            kcs,
+            opportunities,
+            correct,
+            items=coded_items(data),
+            order=columns.practice_order(data),
+            marks=marks,
+            times=columns.read_times(data),
+            quizzes=columns.read_labels(data, "quiz"),
+        )
     correct = columns.read_outcomes(data) if outcomes else np.full(len(data), np.nan)
     return Steps(students, kcs, opportunities, correct)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -164,7 +165,10 @@ def _joined(first: Steps, second: Steps) -> Steps:
     def both(name: str, of: tuple = (first, second)) -> np.ndarray:
         return np.concatenate([getattr(each, name) for each in of])
 
-    def coded(one: Coded | StepKCs, other: Coded | StepKCs) -> Coded:
+    def have(name: str) -> bool:
+        return getattr(first, name) is not None and getattr(second, name) is not None
+
+    def coded(one: Any, other: Any) -> Coded:
         names, places = np.unique(both("names", (one, other)), return_inverse=True)
         codes = places[one.codes], places[len(one.names) :][other.codes]
         return Coded(np.concatenate(codes), names)
@@ -180,4 +184,6 @@ def _joined(first: Steps, second: Steps) -> Steps:
         correct=both("correct"),
         order=both("order"),
         marks=both("score"),
+        times=both("times") if have("times") else None,
+        quizzes=coded(first.quizzes, second.quizzes) if have("quizzes") else None,
     )

@@ -22,6 +22,8 @@ class Steps:
     correct : 1, 0, or NaN where the outcome is withheld.
     order : numbers that rise with the order of practice. Without them, rows count as they stand.
     marks : each step's share of full marks, if some steps have part marks.
+    times : seconds, or NaN where a step has no time.
+    quizzes : the quiz or sitting in which each step was answered.
     """
 
     students: Coded
@@ -31,6 +33,8 @@ class Steps:
     items: Coded | None = None
     order: np.ndarray | None = None
     marks: np.ndarray | None = None
+    times: np.ndarray | None = None
+    quizzes: Coded | None = None
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -51,16 +55,11 @@ class Steps:
     def take(self, rows: np.ndarray) -> Self:
         """The steps at the given indices. They keep their opportunities."""
         kcs, entries = self.kcs.take(rows)
-        return replace(
-            self,
-            students=self.students.take(rows),
-            kcs=kcs,
-            opportunities=self.opportunities[entries],
-            correct=self.correct[rows],
-            items=None if self.items is None else self.items.take(rows),
-            order=None if self.order is None else self.order[rows],
-            marks=None if self.marks is None else self.marks[rows],
-        )
+        taken = {"kcs": kcs, "opportunities": self.opportunities[entries]}
+        for name in "students", "correct", "items", "order", "marks", "times", "quizzes":
+            column = getattr(self, name)
+            taken[name] = None if column is None else column.take(rows)
+        return replace(self, **taken)
 
     def where(self, mask: np.ndarray) -> Self:
         return self if mask.all() else self.take(np.flatnonzero(mask))
