@@ -79,7 +79,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("trace", "print what each student knows now")
     _add_answer_options(add)
-    models = ["tracer", "bkt", "bkt+f", "pfa"]
+    models = ["levels", "tracer", "bkt", "bkt+f", "pfa"]
     add("-m", choices=models, type=str.lower, default="tracer", help="bkt+f adds forgetting")
 
     add = command("feedback", "print a kit's feedback on programs, without running them")

@@ -21,7 +21,12 @@ from orangecontrib.edm.api.students.curves import save_curve_pictures, trace_cur
 from orangecontrib.edm.api.students.mastery import trace_mastery
 from orangecontrib.edm.api.students.mastery_report import write_class_report
 from orangecontrib.edm.api.students.model import StudentModel
-from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
+from orangecontrib.edm.api.students.tracing import (
+    BKTLearner,
+    LevelsLearner,
+    PFALearner,
+    TracerLearner,
+)
 from orangecontrib.edm.api.tables import columns_in_order, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import replacing
@@ -31,6 +36,7 @@ from orangecontrib.edm.core.students.validation import SCHEMES
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
 TRACERS: dict[str, Callable] = {
+    "levels": LevelsLearner,
     "tracer": TracerLearner,
     "bkt": BKTLearner,
     "bkt+f": partial(BKTLearner, forgets=True),

@@ -54,7 +54,12 @@ from orangecontrib.edm.api.students.mastery_report import (
 )
 from orangecontrib.edm.api.students.model import StudentLearner, StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import check_questions, question_table
-from orangecontrib.edm.api.students.tracing import BKTLearner, PFALearner, TracerLearner
+from orangecontrib.edm.api.students.tracing import (
+    BKTLearner,
+    LevelsLearner,
+    PFALearner,
+    TracerLearner,
+)
 from orangecontrib.edm.api.tables import as_table, to_frame
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
@@ -88,6 +93,7 @@ __all__ = [
     "KCEdit",
     "KCEditor",
     "KCMove",
+    "LevelsLearner",
     "MDPTask",
     "MissingFontWarning",
     "PFALearner",

@@ -15,6 +15,7 @@ from tests.step_tables import ordered, simulated_table, typed_table
 LEARNERS = [
     edm.AFMLearner(),
     edm.AFMSlipLearner(),
+    edm.LevelsLearner(),
     edm.TracerLearner(),
     edm.PFALearner(),
     edm.BKTLearner(),

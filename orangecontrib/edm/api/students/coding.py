@@ -15,7 +15,7 @@ def coded_steps(
 ) -> Steps:
     """A step for each row, under the named or active KC model.
 
-    With `history`, the steps have their items, order, part marks, times and quizzes too.
+    With `history`, the steps have their items, order, part marks, times, quizzes and answers too.
     """
     students = text_column(data, columns.require_column(data.domain, "student"))
     kcs, opportunities = columns.read_kcs(data, kc_model)
@@ -30,7 +30,8 @@ def coded_steps(
             order=columns.practice_order(data),
             marks=marks,
             times=columns.read_times(data),
-            quizzes=columns.read_labels(data, "quiz"),
+            quizzes=columns.read_quizzes(data),
+            answers=columns.read_labels(data, "answer"),
         )
     correct = columns.read_outcomes(data) if outcomes else np.full(len(data), np.nan)
     return Steps(students, kcs, opportunities, correct)

@@ -9,6 +9,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.history import missing_tries, with_history
 from orangecontrib.edm.core.students.models.bkt import BKTFit, BKTOptions, fit_bkt
+from orangecontrib.edm.core.students.models.levels import LevelsFit, fit_levels
 from orangecontrib.edm.core.students.models.pfa import PFAFit, fit_pfa
 from orangecontrib.edm.core.students.models.tracer import TracerFit, fit_tracer
 from orangecontrib.edm.core.students.steps import Steps
@@ -66,6 +67,25 @@ class TracingLearner(StudentLearner):
         model = self.make_model(data, self.fit_steps(steps, None, progress))
         model.fitted_steps, model.fitted_ids = steps, data.ids
         return model
+
+
+class LevelsModel(TracingModel):
+    stored_kind, fit_type = "levels", LevelsFit
+
+
+class LevelsLearner(TracingLearner):
+    """Levels: each student has a general level and one for each skill, which drift and may jump.
+
+    It allows for hard questions, part marks and the time since a skill was last met. It has no
+    settings, and it is the one model whose estimates come with intervals.
+
+    Examples
+    --------
+    >>> LevelsLearner()(read_datashop(sample_path(), "Textbook"))
+    <Levels on Textbook>
+    """
+
+    name, __returns__, fit_steps = "Levels", LevelsModel, staticmethod(fit_levels)
 
 
 class TracerModel(TracingModel):

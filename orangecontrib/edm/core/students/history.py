@@ -65,6 +65,10 @@ class Runs:
             row[self.starts] = 0
         return shifted
 
+    def since(self, values: np.ndarray) -> np.ndarray:
+        """How much each value exceeds the one before it in its run, and 0 for the first."""
+        return np.where(self.is_first, 0, np.diff(values, prepend=0))
+
     def unsorted(self, values: np.ndarray) -> np.ndarray:
         """The values back where `order` took them from."""
         back = np.empty_like(self.order)
@@ -91,6 +95,16 @@ def item_runs(steps: Steps) -> Runs:
     return Runs(runs.order, runs.is_first | items.is_blank()[runs.order])
 
 
+def students_in_turn(steps: Steps) -> np.ndarray:
+    """The students of usable steps, in the order of a number that is made from their scores.
+
+    Neither names nor rows decide it, so anonymising or sorting a log changes nothing.
+    """
+    runs = student_runs(steps)
+    marks = (1 + steps.score[runs.order]) * np.sqrt(runs.place + 2)
+    return np.argsort(np.bincount(steps.students.codes[runs.order], marks), kind="stable")
+
+
 def _runs_by(keys: np.ndarray, by_student: np.ndarray, rows: np.ndarray, students: Coded) -> Runs:
     order = by_student[stable_order(keys[by_student])]
     student = students.codes[rows[order]]
@@ -110,11 +124,12 @@ class StudentBlock:
     students: np.ndarray
 
 
-def blocks(steps: Steps) -> Iterator[StudentBlock]:
+def blocks(steps: Steps, size: int | None = None) -> Iterator[StudentBlock]:
     """The log a few students at a time, so that time and memory stay in proportion to it."""
     kcs, items, sequence = steps.kcs, steps.items, steps.sequence
     ends = np.cumsum(np.bincount(steps.students.codes))
-    cuts = ends[np.searchsorted(ends, np.arange(BLOCK_STEPS, len(steps), BLOCK_STEPS))]
+    size = size or BLOCK_STEPS
+    cuts = ends[np.searchsorted(ends, np.arange(size, len(steps), size))]
     for rows in filter(len, np.split(sequence, cuts)):
         entries, codes = kcs.entries_of(rows), steps.students.codes[rows]
         is_first = starts_run(codes)

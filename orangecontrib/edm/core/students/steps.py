@@ -11,6 +11,8 @@ from orangecontrib.edm.core.students.kcs import StepKCs, in_practice_order
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import same_text
 
+_BY_ROW = "students", "correct", "items", "order", "marks", "times", "quizzes", "answers"
+
 
 @dataclass(frozen=True)
 class Steps:
@@ -24,6 +26,7 @@ class Steps:
     marks : each step's share of full marks, if some steps have part marks.
     times : seconds, or NaN where a step has no time.
     quizzes : the quiz or sitting in which each step was answered.
+    answers : each step's answer as it was given.
     """
 
     students: Coded
@@ -35,6 +38,7 @@ class Steps:
     marks: np.ndarray | None = None
     times: np.ndarray | None = None
     quizzes: Coded | None = None
+    answers: Coded | None = None
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -56,7 +60,7 @@ class Steps:
         """The steps at the given indices. They keep their opportunities."""
         kcs, entries = self.kcs.take(rows)
         taken = {"kcs": kcs, "opportunities": self.opportunities[entries]}
-        for name in "students", "correct", "items", "order", "marks", "times", "quizzes":
+        for name in _BY_ROW:
             column = getattr(self, name)
             taken[name] = None if column is None else column.take(rows)
         return replace(self, **taken)

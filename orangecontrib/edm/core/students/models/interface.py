@@ -121,10 +121,14 @@ def by_name(values: np.ndarray, known: np.ndarray, names: np.ndarray, unseen: ob
 
 
 def by_pair(
-    steps: Steps, kcs: np.ndarray, untried: np.ndarray, entries: np.ndarray, tried: np.ndarray
+    steps: Steps,
+    kcs: np.ndarray,
+    untried: np.ndarray | float,
+    entries: np.ndarray,
+    tried: np.ndarray,
 ) -> np.ndarray:
-    """Students by the named KCs: `tried` for the pairs of `entries`, else the KC's `untried`."""
-    values = np.tile(untried, (len(steps.students.names), 1))
+    """Students by the named KCs: `tried` for the pairs of `entries`, and else `untried`."""
+    values = np.full((len(steps.students.names), len(kcs)), untried)
     column = positions(steps.kcs.names, kcs)[steps.kcs.codes[entries]]
     row, wanted = steps.students.codes[steps.kcs.steps[entries]], column >= 0
     values[row[wanted], column[wanted]] = tried[wanted]

@@ -1,0 +1,286 @@
+"""Levels: a dynamic Rasch model, with a general level for each student and one for each skill.
+
+    expected score = sigmoid(general level + the skill's own level + the question's ease)
+
+`levels_filter` follows the levels, and `levels_ease` estimates the ease. The spreads of the levels
+are those under which each answer is best predicted from the student's earlier ones. A step with
+several KCs counts for each of them, and is predicted by the mean of their log odds.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.students.history import kc_runs, student_runs, students_in_turn
+from orangecontrib.edm.core.students.models.interface import StudentFit, TracingFit, by_pair
+from orangecontrib.edm.core.students.models.levels_ease import Ease, EaseProblem, pauses
+from orangecontrib.edm.core.students.models.levels_filter import (
+    GENERAL,
+    OWN,
+    Spreads,
+    flattening,
+    follow,
+)
+from orangecontrib.edm.core.students.models.newton import (
+    Curvature,
+    Evaluation,
+    Parameters,
+    Solution,
+    logistic_terms,
+    minimize,
+)
+from orangecontrib.edm.core.students.steps import Steps, training_mask
+from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.tables.groups import starts_run
+
+# The spreads' priors are log-normal, about values that are usual in a term of quizzes.
+USUAL_SPREADS = np.array(Spreads(0.8, 0.5, 0.12, 0.12, 0.005, 0.01))
+LOG_SPREADS = np.array([0.5, 0.5, 0.5, 0.5, 1.5, 1.5])
+NUDGE = 0.01  # of a spread's log, for its derivative
+TOLERANCE = 0.5  # in log likelihood, which is well within what chance does to the spreads
+# Six spreads need no more steps than this, and a fit takes a turn for each step of a student.
+SAMPLE_STEPS, LONGEST_STRETCH = 8000, 150
+Z_80 = 1.2816
+SUREST_EASE = 0.95  # another model's chance for the average student is taken no further
+
+
+class Estimates(NamedTuple):
+    """What is known of each student now. Unless said otherwise, arrays are students by KCs.
+
+    Attributes
+    ----------
+    chance, low, high : the score expected on a new question, and its 80% interval or NaN.
+    before, after : for each entry of the steps, the estimate just before and just after it.
+    falling, rising : the chance of a marked recent change in this KC alone.
+    student_falling, student_rising : for each student, the same for the general level.
+    skill_spread : the SD of a student's KCs about the general level, in log odds, or NaN.
+    """
+
+    chance: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    falling: np.ndarray
+    rising: np.ndarray
+    student_falling: np.ndarray
+    student_rising: np.ndarray
+    skill_spread: float
+
+
+class _Eases(NamedTuple):
+    """The ease of a typical question: around each entry, and now for students by KCs.
+
+    `doubt` is its variance for each KC, and `scatter` that of single questions about it.
+    """
+
+    before: np.ndarray
+    after: np.ndarray
+    now: np.ndarray
+    doubt: np.ndarray | float = 0.0
+    scatter: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class LevelsFit(TracingFit):
+    """`ease` has the fields of an `Ease`, and `spreads` those of `Spreads`.
+
+    A forecast is for a new question, asked after the student's last answer on any KC. A KC counts
+    as unmet for at least `usual_pause` seconds by then, so that what was just seen does not flatter.
+    """
+
+    ease: dict
+    spreads: np.ndarray
+    usual_pause: float
+
+    def expected_scores(self, steps: Steps) -> np.ndarray:
+        questions = self._questions(steps)[1]
+        before = follow(steps, questions, self.spreads[None]).before[:, 0]
+        return expit(_log_odds(steps, before, questions))
+
+    def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
+        return self.estimate(steps, kcs).chance
+
+    def trace(self, steps: Steps) -> np.ndarray:
+        return self.estimate(steps, self.kcs[:0]).before
+
+    def kc_parameters(self) -> dict[str, np.ndarray]:
+        """The average student's expected score on a typical question."""
+        ease, kcs = Ease(**self.ease), np.arange(len(self.kcs))
+        first = ease.typical(kcs, 0 * kcs, 0 * kcs)
+        last = ease.typical(kcs, np.full(len(kcs), 1e9), np.full(len(kcs), self.usual_pause))
+        flat = flattening(ease.scatter)
+        return {"First Try": expit(flat * first), "After Practice": expit(flat * last)}
+
+    def estimate(
+        self, steps: Steps, kcs: np.ndarray, progress: Progress = no_progress
+    ) -> Estimates:
+        ease, runs = Ease(**self.ease), kc_runs(steps)
+        before, questions = self._questions(steps)
+        own, named = positions(steps.kcs.names, self.kcs)[steps.kcs.codes], positions(kcs, self.kcs)
+        after = ease.typical(own, steps.opportunities, np.full(len(own), self.usual_pause))
+
+        lasts = runs.order[runs.lasts]
+        pause = np.fmax(_unmet_for(steps)[steps.kcs.steps[lasts]], self.usual_pause)
+        tried = ease.typical(own[lasts], steps.opportunities[lasts], pause)
+        now = by_pair(steps, kcs, ease.typical(named, 0 * named, 0 * named), lasts, tried)
+        eases = _Eases(before, after, now, ease.doubts[named], ease.scatter)
+        return _estimates(steps, kcs, questions, self.spreads, eases, progress)
+
+    def _questions(self, steps: Steps) -> tuple[np.ndarray, np.ndarray]:
+        """For each entry: the ease of a typical question, and what `follow` needs of its own."""
+        ease, kcs = Ease(**self.ease), positions(steps.kcs.names, self.kcs)[steps.kcs.codes]
+        typical = ease.typical(kcs, steps.opportunities - 1, pauses(steps))
+        questions = ease.of_questions(steps)
+        questions[0] += typical
+        return typical, questions
+
+
+@one_blas_thread()
+def fit_levels(
+    steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
+) -> LevelsFit:
+    train = training_mask(steps, train)
+    pause = pauses(steps)[train[steps.kcs.steps]]
+    fitted = _in_stretches(steps.where(train))
+    problem = EaseProblem(fitted, pause)
+    # At first nothing is known of anyone's level.
+    unknown = np.zeros(len(pause)), np.full(len(pause), (USUAL_SPREADS[:2] ** 2).sum())
+    for _ in range(2):
+        progress(0.1)
+        problem.improve(*unknown)
+    found = _fit_spreads(fitted, problem.for_filter, part_of(progress, 0.2, 0.4))
+    spreads = USUAL_SPREADS * np.exp(found.weights)
+    before = follow(fitted, problem.for_filter, spreads[None], part_of(progress, 0.4, 0.9)).before
+    loss = logistic_terms(fitted.score, _log_odds(fitted, before[:, 0], problem.for_filter)).loss
+    fit = LevelsFit(
+        kcs=fitted.kcs.names,
+        steps=len(fitted),
+        log_likelihood=-float(loss),
+        iterations=found.iterations,
+        converged=found.converged,
+        ease=problem.improve(*before[:, 0])._asdict(),
+        spreads=spreads,
+        usual_pause=float(np.expm1(np.log1p(pause).mean())),
+    )
+    return fit.linked_to_outcomes(steps, train)
+
+
+def estimate(
+    fit: StudentFit, steps: Steps, kcs: np.ndarray, progress: Progress = no_progress
+) -> Estimates:
+    """For the students of usable steps, and the named KCs, under any model.
+
+    A model that cannot follow a student's own answers gives Levels the ease of each step. Another
+    one that can is shown as it is, with no interval and no trend.
+    """
+    if isinstance(fit, LevelsFit):
+        return fit.estimate(steps, kcs, progress)
+    if fit.uses_own_answers:
+        return _as_it_is(fit, steps, kcs)
+    # With their names blanked, the students are all taken to be average.
+    names = np.full(len(steps.students.names), "", dtype=object)
+    average = replace(steps, students=Coded(steps.students.codes, names))
+    practised = replace(average, opportunities=steps.opportunities + 1)
+    chances = fit.trace(average), fit.trace(practised), fit.forecast(average, kcs)
+    eases = _Eases(*(logit(each.clip(1 - SUREST_EASE, SUREST_EASE)) for each in chances))
+    questions = np.array(np.broadcast_arrays(eases.before, 0, 1))
+    found = _fit_spreads(_in_stretches(steps), questions, part_of(progress, 0, 0.3))
+    spreads = USUAL_SPREADS * np.exp(found.weights)
+    return _estimates(steps, kcs, questions, spreads, eases, part_of(progress, 0.3, 1))
+
+
+def _as_it_is(fit: StudentFit, steps: Steps, kcs: np.ndarray) -> Estimates:
+    chance, before, runs = fit.forecast(steps, kcs), fit.trace(steps), kc_runs(steps)
+    # What follows an answer is what precedes the next one on its KC or, at last, the forecast.
+    students = steps.students.codes[steps.kcs.steps]
+    after = chance[students, positions(steps.kcs.names, kcs)[steps.kcs.codes]]
+    has_next = ~runs.is_first[1:]
+    after[runs.order[:-1][has_next]] = before[runs.order[1:][has_next]]
+    blank, none = np.broadcast_to(np.nan, chance.shape), np.zeros(chance.shape)
+    return Estimates(
+        chance, blank, blank, before, after, none, none, none[:, 0], none[:, 0], np.nan
+    )
+
+
+def _estimates(
+    steps: Steps,
+    kcs: np.ndarray,
+    questions: np.ndarray,
+    spreads: np.ndarray,
+    eases: _Eases,
+    progress: Progress,
+) -> Estimates:
+    followed = follow(steps, questions, spreads[None], progress)
+    lasts, changes, first = followed.lasts, followed.changes[:, :, 0], Spreads(*spreads)
+
+    def expected(mean: np.ndarray, variance: np.ndarray, ease: np.ndarray) -> np.ndarray:
+        return expit(flattening(variance + eases.scatter) * (mean + ease))
+
+    # On a KC that they have not tried, a student has the general part alone.
+    by_student = np.zeros((4, len(steps.students.names), 1))
+    students = steps.students.codes[steps.kcs.steps[lasts]]
+    by_student[:, students, 0] = *followed.parts[:, GENERAL, 0], *changes[:, GENERAL]
+    mean = by_pair(steps, kcs, by_student[0], lasts, followed.now[0, 0])
+    variance = by_pair(steps, kcs, by_student[1] + first.own**2, lasts, followed.now[1, 0])
+    own_mean, own_variance = followed.parts[:, OWN]
+    margin = Z_80 * np.sqrt(variance + eases.doubt)
+    chance = expected(mean, variance, eases.now)
+    return Estimates(
+        chance,
+        np.minimum(expected(mean - margin, 0, eases.now), chance),
+        np.maximum(expected(mean + margin, 0, eases.now), chance),
+        expected(*followed.before[:, 0], eases.before),
+        expected(*followed.after[:, 0], eases.after),
+        *(by_pair(steps, kcs, 0.0, lasts, each) for each in changes[:, OWN]),
+        *by_student[2:, :, 0],
+        skill_spread=float(np.sqrt(np.mean(own_mean**2 + own_variance))),
+    )
+
+
+def _fit_spreads(steps: Steps, questions: np.ndarray, progress: Progress) -> Solution:
+    """The solution's weights are the logs of the spreads over the usual ones."""
+    chosen = students_in_turn(steps)[:: len(steps) // SAMPLE_STEPS + 1]
+    rows = np.flatnonzero(np.isin(steps.students.codes, chosen))
+    sample, questions = steps.take(rows), questions.take(steps.kcs.entries_of(rows), 1)
+    nudges = NUDGE * np.eye(len(USUAL_SPREADS) + 1)[:, 1:]
+
+    def evaluate(logs: np.ndarray) -> Evaluation:
+        by_entry = follow(sample, questions, USUAL_SPREADS * np.exp(logs + nudges)).log_likelihood
+        by_entry /= sample.kcs.counts[sample.kcs.steps]
+        slopes = (by_entry[0] - by_entry[1:]) / NUDGE
+        # The products of the answers' slopes stand in for the curvature (Berndt et al., 1974).
+        curvature = Curvature.dense(slopes @ slopes.T)
+        return Evaluation(-by_entry[0].sum(), slopes.sum(axis=1), lambda: curvature)
+
+    limits = Parameters(penalty=LOG_SPREADS**-2, lower=-5, upper=5, scale=0.5 / LOG_SPREADS)
+    return minimize(evaluate, 0 * USUAL_SPREADS, limits, progress, tolerance=TOLERANCE)
+
+
+def _in_stretches(steps: Steps) -> Steps:
+    """The steps, with each long history cut into equal stretches that pass for students."""
+    runs = student_runs(steps)
+    lengths = runs.lengths.repeat(runs.lengths)
+    stretch = runs.place * (lengths // LONGEST_STRETCH + 1) // lengths
+    codes = np.cumsum(runs.is_first | starts_run(stretch)) - 1
+    return replace(
+        steps, students=Coded(runs.unsorted(codes), np.arange(codes[-1] + 1).astype(object))
+    )
+
+
+def _log_odds(steps: Steps, levels: np.ndarray, questions: np.ndarray) -> np.ndarray:
+    """Of each step's expected score."""
+    (mean, variance), (ease, doubt, _) = levels, questions
+    return steps.kcs.mean_by_step(flattening(variance + doubt) * (mean + ease))
+
+
+def _unmet_for(steps: Steps) -> np.ndarray:
+    """For each step, the seconds from it to its student's latest one; NaN if that is not known."""
+    times = np.full(len(steps), np.nan) if steps.times is None else steps.times
+    latest = np.full(len(steps.students.names), np.nan)
+    np.fmax.at(latest, steps.students.codes, times)
+    return latest[steps.students.codes] - times

@@ -1,0 +1,251 @@
+"""Following each student's levels through their answers, as Glicko and TrueSkill follow players.
+
+A student's level on a skill has two Gaussian *parts*: a general one, and the skill's own. Both
+drift as time passes, and now and then one of them jumps. So each part is held as two *cases*, with
+a weight each: it is settled, or it has lately jumped. The cases are kept apart, as in the
+interacting multiple model filter (Blom and Bar-Shalom, 1988), so that the chance of a jump does not
+blur everyone who made none. An answer updates them all by matching moments.
+
+Students advance together, a step at each turn. The axes of a *state* are: the quantity (`MEAN` and
+so on), the case, the part, the candidate spreads, and the entries that are at hand.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr, ndtr
+
+from orangecontrib.edm.core.progress import Progress, no_progress
+from orangecontrib.edm.core.students.history import blocks, kc_runs, student_runs
+from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.tables.coded import stable_order
+from orangecontrib.edm.core.tables.groups import starts_run
+
+# `ORIGIN` is where a part stood before its jump.
+MEAN, VARIANCE, ORIGIN, WEIGHT = range(4)
+SETTLED, JUMPED = range(2)
+GENERAL, OWN = range(2)
+
+# Time is counted in quizzes. Where a log has none, eight answers count as one.
+ANSWER_TIME = 1 / 8
+# By case and part: how often, in a quiz, a part jumps; and how often a jump stops being recent.
+# These, and the jumps' SDs in log odds, were chosen on simulated terms.
+LEAVING_RATES = np.array([[0.01, 0.005], [0.06, 0.06]])[..., None, None]
+JUMP_SPREADS = np.array([2.0, 2.5])[:, None, None]
+LONGEST_PAUSE = 3  # a skill that is left alone for longer is no more likely to have jumped
+MARKED_CHANGE = 1.0  # in log odds, as from 50% to 73%
+BLOCK_STEPS = 250_000  # enough students for a turn's arithmetic to outweigh NumPy's overhead
+
+
+class Spreads(NamedTuple):
+    """In log odds: the SD of each part at first, and of its drift in a quiz.
+
+    A *return* is the rate at which a part goes back towards the average.
+    """
+
+    general: float
+    own: float
+    general_drift: float
+    own_drift: float
+    general_return: float
+    own_return: float
+
+
+class Followed(NamedTuple):
+    """A level is a mean and a variance. The last axis but one has the candidate spreads.
+
+    Attributes
+    ----------
+    before, after, log_likelihood : for each entry of the steps' KCs.
+    lasts : the entries that end each student's answers on each KC.
+    now : for each of `lasts`, the level after all of the student's answers.
+    parts : the same, by part.
+    changes : the chances of a marked recent fall and rise, by part, for each of `lasts`.
+    """
+
+    before: np.ndarray
+    after: np.ndarray
+    log_likelihood: np.ndarray
+    lasts: np.ndarray
+    now: np.ndarray
+    parts: np.ndarray
+    changes: np.ndarray
+
+
+def flattening(variance: np.ndarray | float) -> np.ndarray:
+    """What doubt does to log odds: the mean of sigmoid(x) is near sigmoid(flattening * mean x)."""
+    return 1 / np.sqrt(1 + np.pi / 8 * variance)
+
+
+def follow(
+    steps: Steps, questions: np.ndarray, spreads: np.ndarray, progress: Progress = no_progress
+) -> Followed:
+    """Filter the steps under each row of `spreads`.
+
+    `questions` has three rows, with a value for each entry: the ease, the variance of that, and how
+    many right-or-wrong answers a mark is worth.
+    """
+    before, after = np.empty((2, 2, len(spreads), questions.shape[1]))
+    log_likelihood, endings, done = np.empty(before.shape[1:]), [], 0
+    for block in blocks(steps, BLOCK_STEPS):
+        own, rows = block.steps, block.steps.kcs.steps
+        students, pairs = student_runs(own), kc_runs(own)
+        passed = np.full(len(own), ANSWER_TIME)
+        if steps.quizzes is not None:
+            passed = starts_run(steps.quizzes.codes[block.rows]).astype(float)
+        clock = np.cumsum(passed)
+
+        # For each entry and part: where its state is kept, and the time since it was last used.
+        student = np.cumsum(students.is_first)[rows] - 1
+        slots = np.array([student, pairs.unsorted(np.cumsum(pairs.is_first) - 1) + len(own)])
+        pause = pairs.unsorted(pairs.since(clock[rows[pairs.order]]))
+        elapsed = np.array([students.since(clock)[rows], pause])
+
+        order = stable_order(students.place[rows])
+        entries, row = block.entries[order], rows[order]
+        answers = _answers(questions.take(entries, 1), own.score[row])
+        levels = _Levels(spreads, len(own), len(pairs.starts))
+        turns = np.flatnonzero(starts_run(students.place[row]))
+        for start, end in pairwise([*turns, len(order)]):
+            progress(done / len(steps))
+            here, where = order[start:end], entries[start:end]
+            state, link, memory = levels.recall(slots[:, here], elapsed[:, None, here])
+            before[..., where] = _level(state, link)
+            link, log_likelihood[:, where] = _observe(state, link, answers[:, start:end])
+            after[..., where] = _level(state, link)
+            levels.keep(slots[:, here], state, link, memory, row[start:end])
+
+        lasts = pairs.order[pairs.lasts]
+        unasked = clock[students.lasts][student[lasts]] - clock[rows[lasts]]
+        elapsed = ANSWER_TIME + np.array([0 * unasked, unasked])
+        state, link, _ = levels.recall(slots[:, lasts], elapsed[:, None])
+        endings.append((block.entries[lasts], _level(state, link), _merged(state), _changes(state)))
+        done += len(own)
+    ends = (np.concatenate(each, axis=-1) for each in zip(*endings, strict=True))
+    return Followed(before, after, log_likelihood, *ends)
+
+
+def _answers(questions: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """The questions' rows, the score, and its entropy. A withheld score is worth nothing."""
+    ease, doubt, worth = questions
+    worth, score = worth * ~np.isnan(score), np.nan_to_num(score)
+    return np.array([ease, doubt, worth, score, entr(score) + entr(1 - score)])
+
+
+class _Levels:
+    """The parts of a block of students, each in its slot: the general ones, and then the own.
+
+    An answer tells only the sum of two parts, so they come to covary. That *link* lets later news
+    of the general part correct the own part of a skill that is not being asked. It is brought up to
+    date only when the skill is next met, so that a step costs the same however many skills exist.
+    """
+
+    def __init__(self, spreads: np.ndarray, generals: int, owns: int) -> None:
+        first, self.drift, self.back = spreads.T.reshape(3, 2, -1, 1)
+        self.states = np.zeros((4, 2, len(spreads), generals + owns))
+        self.states[VARIANCE] = np.hstack(first**2).repeat([generals, owns], axis=1)
+        self.states[WEIGHT, SETTLED] = 1
+        # For an own part: its regression on the general one; and that one's mean and memory then.
+        # The *memory* of a general part is the log of how much of it has outlasted the drift.
+        self.links = np.zeros((3, len(spreads), generals + owns))
+
+    def recall(self, slots: np.ndarray, elapsed: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The state, the link and the memory, once the time has passed."""
+        state = self.states.take(slots, -1).swapaxes(2, 3)
+        mean, variance, origin, weight = state
+        known = variance[SETTLED, GENERAL].copy()
+        fade = np.exp(-self.back * elapsed)
+        state[:WEIGHT] *= fade
+        variance *= fade
+        variance += self.drift**2 / (2 * self.back) * (1 - fade**2)
+
+        # Each case takes in a share of the other one. What newly jumps is widened.
+        leaving = weight * LEAVING_RATES * np.minimum(elapsed, LONGEST_PAUSE)
+        weight += leaving[::-1] - leaving + 1e-12
+        share = leaving[::-1] / weight
+        apart = mean[::-1] - mean
+        widening = variance[::-1] - variance + (1 - share) * apart**2
+        widening[JUMPED] += JUMP_SPREADS**2
+        origin += share * (mean[SETTLED] - origin)
+        variance += share * widening
+        mean += share * apart
+
+        general_mean, general_variance = state[:ORIGIN, SETTLED, GENERAL]
+        slope, mean_then, memory_then = self.links.take(slots[OWN], -1)
+        memory = self.links[-1].take(slots[GENERAL], -1)
+        memory += np.log(known * fade[GENERAL] / general_variance)
+        slope *= fade[OWN] * np.exp(np.minimum(memory - memory_then, 0))
+        mean[:, OWN] += slope * (general_mean - mean_then)
+        return state, slope * general_variance, memory
+
+    def keep(
+        self,
+        slots: np.ndarray,
+        state: np.ndarray,
+        link: np.ndarray,
+        memory: np.ndarray,
+        rows: np.ndarray,
+    ) -> None:
+        """The entries of a step with several KCs share a general part, which takes their mean."""
+        general_mean, general_variance = state[:ORIGIN, SETTLED, GENERAL]
+        self.links[..., slots[OWN]] = link / general_variance, general_mean, memory
+        self.links[-1][:, slots[GENERAL]] = memory
+        self.states[..., slots[OWN]] = state[:, :, OWN]
+        starts = starts_run(rows).nonzero()[0]
+        totals = np.add.reduceat(state[:, :, GENERAL], starts, axis=-1)
+        self.states[..., slots[GENERAL, starts]] = totals / totals[WEIGHT].sum(axis=0)
+
+
+def _observe(state: np.ndarray, link: np.ndarray, answers: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Update the state by the answers. Gives the new link, and the answers' log likelihood."""
+    mean, variance, _, weight = state
+    ease, doubt, worth, score, entropy = answers
+    # From here, the first two axes are the case of the general part and that of the own part.
+    total = variance[:, None, GENERAL] + variance[:, OWN] + (2 * link + doubt)
+    flat = flattening(total)
+    log_odds = flat * (mean[:, None, GENERAL] + mean[:, OWN] + ease)
+    against = np.exp(-log_odds)
+    chance = 1 / (1 + against)
+    information = (flat * chance) ** 2 * against
+    # The marks of one answer share the doubt about the level, so each tells less than the last.
+    overlap = 1 + np.maximum(worth - 1, 0) * total * information
+    worth = worth / overlap
+    fit = np.log(chance) - (1 - score) * log_odds + entropy
+    joint = weight[:, None, GENERAL] * weight[:, OWN] * np.exp(worth * fit) / np.sqrt(overlap)
+    pull, bend = worth * flat * (score - chance), worth * information
+
+    # For each case of a part, average over the cases of the other part.
+    moments = np.array([joint, joint * pull, joint * (bend - pull**2)])
+    by_part = np.stack([moments.sum(axis=2), moments.sum(axis=1)], axis=2)
+    mean_pull, mean_bend = by_part[1:] / by_part[0]
+    gain = variance + link
+    mean += gain * mean_pull
+    variance -= gain**2 * (mean_bend + mean_pull**2)
+    likelihood = by_part[0].sum(axis=0)
+    weight[:] = by_part[0] / likelihood
+    new_link = link - gain[SETTLED, GENERAL] * gain[SETTLED, OWN] * bend[SETTLED, SETTLED]
+    return new_link, np.log(likelihood[GENERAL])
+
+
+def _merged(state: np.ndarray) -> np.ndarray:
+    """Each part's mean and variance over its cases.
+
+    It averages SDs and not variances, since an unlikely jump moves only the far tails.
+    """
+    mean, variance, _, weight = state
+    between = weight[SETTLED] * weight[JUMPED] * (mean[SETTLED] - mean[JUMPED]) ** 2
+    within = (weight * np.sqrt(variance)).sum(axis=0) ** 2
+    return np.array([(weight * mean).sum(axis=0), within + between])
+
+
+def _level(state: np.ndarray, link: np.ndarray) -> np.ndarray:
+    level = _merged(state).sum(axis=1)
+    level[VARIANCE] += 2 * link
+    return level
+
+
+def _changes(state: np.ndarray) -> np.ndarray:
+    mean, variance, origin, weight = state[:, JUMPED]
+    either_way = np.array([origin - mean, mean - origin])
+    return weight * ndtr((either_way - MARKED_CHANGE) / np.sqrt(variance))
