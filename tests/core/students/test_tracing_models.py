@@ -126,6 +126,17 @@ def test_pfa_equals_scikit_learns_ridge_regression_on_counted_answers(monkeypatc
     assert fit.log_likelihood == pytest.approx(log_likelihood(expected, steps.correct), abs=0.02)
 
 
+def test_pfa_takes_more_tries_than_it_was_fitted_to_for_that_many():
+    fit = pfa.fit_pfa(simulate_steps(students=40, kcs=1, steps_each=12).steps)
+
+    def chance(answers):
+        return fit.forecast(typed_steps([("p", "kc0", y) for y in answers]), fit.kcs)[0, 0]
+
+    intercept, success, failure = fit.weights[0]
+    assert chance([1, 1, 0] * 2) == pytest.approx(expit(intercept + 4 * success + 2 * failure))
+    assert chance([1, 1, 0] * 90) == pytest.approx(expit(intercept + 8 * success + 4 * failure))
+
+
 @pytest.mark.parametrize("fitter", [fit_tracer, pfa.fit_pfa])
 def test_blocks_of_students_change_nothing(fitter, monkeypatch):
     steps, items, *_ = simulate_steps(students=20, kcs=3, steps_each=30, most_kcs_a_step=2)

@@ -5,7 +5,8 @@
 s and f count the student's earlier successes and failures on the KC.
 Part marks count as that share of a success, and the rest as a failure. Unlike the paper, a small
 ridge draws each KC's values towards ones that all KCs share, which keeps them finite and gives an
-unseen KC its values.
+unseen KC its values. Nor are the lines drawn on beyond the data: a student with more tries on a KC
+than any in training counts as having that many, with the same share of successes.
 """
 
 from dataclasses import dataclass
@@ -31,29 +32,32 @@ PRIOR = WeightPrior(
 
 @dataclass(frozen=True, kw_only=True)
 class PFAFit(TracingFit):
-    """`weights` has a row for each KC, and `shared` is the row of an unseen one."""
+    """`weights` has a row for each KC, and `shared` is the row of an unseen one.
+
+    `most_tries` is by KC, or one number for all, as in models that were saved with no such limit.
+    """
 
     weights: np.ndarray
     shared: np.ndarray
+    most_tries: np.ndarray | float = np.inf
 
     @property
     def parameter_count(self) -> float:
         return self.weights.size
 
     def expected_scores(self, steps: Steps) -> np.ndarray:
-        return expit(steps.kcs.sum_by_step(self._log_odds(steps)))
+        return expit(steps.kcs.sum_by_step(self._log_odds(steps, slice(None), _earlier(steps))))
 
     def forecast(self, steps: Steps, kcs: np.ndarray) -> np.ndarray:
         """For a step that needs the KC alone."""
         runs = kc_runs(steps)
         totals = np.add.reduceat(_outcomes(steps)[:, runs.order], runs.starts, axis=1)
         entries = runs.order[runs.starts]
-        weights = self._weights(steps.kcs.names)[steps.kcs.codes[entries]]
-        tried = expit(weights[:, 0] + np.einsum("ij,ji->i", weights[:, 1:], totals))
+        tried = expit(self._log_odds(steps, entries, totals))
         return by_pair(steps, kcs, expit(self._weights(kcs)[:, 0]), entries, tried)
 
     def trace(self, steps: Steps) -> np.ndarray:
-        return expit(self._log_odds(steps))
+        return expit(self._log_odds(steps, slice(None), _earlier(steps)))
 
     def kc_parameters(self) -> dict[str, np.ndarray]:
         intercept, success, failure = self.weights.T
@@ -67,22 +71,35 @@ class PFAFit(TracingFit):
     def _weights(self, kcs: np.ndarray) -> np.ndarray:
         return by_name(self.weights, self.kcs, kcs, self.shared)
 
-    def _log_odds(self, steps: Steps) -> np.ndarray:
-        weights = self._weights(steps.kcs.names).take(steps.kcs.codes, 0)
-        return np.einsum("ij,ji->i", weights, _inputs(steps))
+    def _log_odds(
+        self, steps: Steps, entries: np.ndarray | slice, counts: np.ndarray
+    ) -> np.ndarray:
+        """For the entries, after these counts of successes and failures."""
+        names, codes = steps.kcs.names, steps.kcs.codes[entries]
+        limits = np.broadcast_to(self.most_tries, len(self.kcs))
+        most = by_name(limits, self.kcs, names, limits.max())[codes]
+        kept = np.minimum(most / np.maximum(counts.sum(axis=0), 1), 1)
+        intercept, success, failure = self._weights(names).T.take(codes, 1)
+        return intercept + kept * (success * counts[0] + failure * counts[1])
 
 
 def fit_pfa(
     steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
 ) -> PFAFit:
     train, batches = training_mask(steps, train), []
+    most_tries = np.zeros(len(steps.kcs.names))
     for block in blocks(steps):
         progress(0)
-        kcs, inputs = block.steps.kcs, _inputs(block.steps)
+        kcs, earlier = block.steps.kcs, _earlier(block.steps)
+        fitted = train[block.rows][kcs.steps]
+        np.maximum.at(most_tries, kcs.codes, fitted * (earlier.sum(axis=0) + 1))
+        inputs = np.vstack([np.ones(len(kcs.codes)), earlier])
         sums = np.array([kcs.sum_by_step(each) for each in inputs])
         batches.append(Batch(sums, inputs, kcs, block.steps.score, train[block.rows]))
     shared, own, is_seen, summary = fit_logistic(batches, steps.kcs.names, PRIOR, progress)
-    fit = PFAFit(**summary, weights=shared + own[is_seen], shared=shared)
+    fit = PFAFit(
+        **summary, weights=shared + own[is_seen], shared=shared, most_tries=most_tries[is_seen]
+    )
     return fit.linked_to_outcomes(steps, train)
 
 
@@ -92,8 +109,7 @@ def _outcomes(steps: Steps) -> np.ndarray:
     return np.nan_to_num([score, 1 - score])
 
 
-def _inputs(steps: Steps) -> np.ndarray:
-    """For each entry: 1, and the student's earlier successes and failures on its KC."""
+def _earlier(steps: Steps) -> np.ndarray:
+    """For each entry, the student's earlier successes and failures on its KC."""
     runs = kc_runs(steps)
-    earlier = runs.unsorted(runs.before(_outcomes(steps).take(runs.order, 1)))
-    return np.vstack([np.ones(len(runs.order)), earlier])
+    return runs.unsorted(runs.before(_outcomes(steps).take(runs.order, 1)))
