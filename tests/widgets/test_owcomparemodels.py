@@ -27,12 +27,12 @@ class TestCompareModels(WidgetTest):
     def test_ticked_kc_models_give_the_scripts_table(self):
         self.widget.model_list.item(1).setCheckState(Qt.Checked)
         self.result()
-        simulate.combobox_activate_item(self.widget.controls.judge_by, "Student CV")
+        simulate.combobox_activate_item(self.widget.controls.judge_by, "Item CV")
         expected = compare_student_models(
             self.steps,
             self.learners,
             ["Textbook", "Topics"],
-            judge_by="Student CV",
+            judge_by="Item CV",
             baseline=True,
             later_steps=True,
         )

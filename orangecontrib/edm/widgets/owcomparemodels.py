@@ -9,7 +9,7 @@ from orangecontrib.edm import AFMLearner, AFMSlipLearner, read_datashop, sample_
 from orangecontrib.edm.api import InputError, Progress
 from orangecontrib.edm.api.steps import active_kc_model, kc_model_names
 from orangecontrib.edm.api.students.comparison import (
-    BY_ITEM,
+    BY_STUDENT,
     CALIBRATION_TIP,
     JUDGES,
     Comparison,
@@ -65,7 +65,7 @@ class OWCompareModels(BackgroundWidget):
     folds = number_option(3, "Folds", "Each of these parts is held out in turn.", 2, 20)
     seed = number_option(0, "Seed", "Another seed deals other folds.", 0, 9999)
     judge_by = choice_option(
-        BY_ITEM, "", "What is held out for the verdict, AUC, log loss and calibration.", JUDGES
+        BY_STUDENT, "", "What is held out for the verdict, AUC, log loss and calibration.", JUDGES
     )
 
     def __init__(self) -> None:

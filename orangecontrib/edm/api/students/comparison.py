@@ -85,7 +85,7 @@ def compare_student_models(
     folds: int = 3,
     seed: int = 0,
     *,
-    judge_by: str = BY_ITEM,
+    judge_by: str = BY_STUDENT,
     baseline: bool = False,
     later_steps: bool = False,
     progress: Progress = no_progress,
@@ -93,7 +93,8 @@ def compare_student_models(
     """A row for each learner under each KC model (by default, under the active one).
 
     The four cross-validation columns hold RMSE. The other scores and the gap to the best row are
-    those of the validation named by `judge_by`. Only steps that all the KC models cover are used;
+    those of the validation named by `judge_by`: by default, of held-out students.
+    Only steps that all the KC models cover are used;
     "Steps" says how many, and `attributes["notes"]` says what was left out.
 
     Parameters
@@ -129,7 +130,7 @@ class Comparison:
     seed: int
     notes: list[str]
 
-    def table(self, judge_by: str = BY_ITEM) -> Table:
+    def table(self, judge_by: str = BY_STUDENT) -> Table:
         if judge_by not in JUDGES:
             raise InputError(f"Cannot judge by '{judge_by}'. Choose one of: {', '.join(JUDGES)}.")
         judge_by = judge_by if judge_by in self.folds else BY_STUDENT
@@ -147,6 +148,7 @@ class Comparison:
             "KC Model": self.kc_models,
             "Verdict": verdicts.astype(object),
             "Sees Earlier Answers": ["yes" if sees else "no" for sees in self.see_answers],
+            "Judged By": [judge_by] * len(judged),
         }
         columns |= {_four_places(scheme): self._rmse(scheme) for scheme in self.schemes}
         columns |= {
