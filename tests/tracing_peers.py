@@ -5,8 +5,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from orangecontrib import edm
 from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.students.history import kc_runs
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities
+from orangecontrib.edm.core.students.models.levels import estimate
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
 
@@ -17,6 +20,31 @@ def real_log(shared_data, name):
     if "split" in frame:
         return frame, (frame.split == "train").to_numpy()
     return frame, pd.factorize(frame.user_id)[0] % 4 != 3
+
+
+def mastered_after_five(fit, steps):
+    """Among the pairs that end on five wrong answers, and on five right, the share mastered."""
+    runs = kc_runs(steps)
+    total = np.append(0, np.cumsum(steps.score[steps.kcs.steps[runs.order]]))
+    lasts = runs.lasts[runs.lengths >= 5]
+    right, entries = total[lasts + 1] - total[lasts - 4], runs.order[lasts]
+    pairs = steps.students.codes[steps.kcs.steps[entries]], steps.kcs.codes[entries]
+    is_mastered = estimate(fit, steps, steps.kcs.names).chance[pairs] >= fit.mastery_threshold
+    return is_mastered[right == 0].mean(), is_mastered[right == 5].mean()
+
+
+def cloze_errors(shared_data, learner):
+    """By delay: the mean chance less the share correct, of each skill's first answer in the test.
+
+    Every fourth student is held out, and only those count.
+    """
+    frame = pd.read_csv(shared_data / "logs/cloze.csv.gz")
+    table, train = edm.read_step_log(frame), pd.factorize(frame.Student)[0] % 4 != 3
+    assert (frame.Correct == table.Y).all()
+    steps = learner.read_steps(table)
+    frame["error"] = learner.fit_steps(steps, train).predict(steps) - frame.Correct
+    tests = frame[~train & (frame.Session != "practice")].drop_duplicates(["Student", "Skill"])
+    return tests.groupby("Delay").error.mean()
 
 
 def best_lr_features(frame):

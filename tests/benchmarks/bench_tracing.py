@@ -1,4 +1,4 @@
-"""Tracer, BKT and PFA: against their peers, at scale, and through script and widget."""
+"""Levels, Tracer, BKT and PFA: against their peers, at scale, and through script and widget."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import tempfile
 import time
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +32,17 @@ from tests.benchmarks.harness import (
 )
 from tests.simulated_steps import simulate_steps
 from tests.step_tables import ordered, simulated_table
-from tests.tracing_peers import best_lr_features, fit_best_lr, real_log
+from tests.tracing_peers import (
+    best_lr_features,
+    cloze_errors,
+    fit_best_lr,
+    mastered_after_five,
+    real_log,
+)
 
 warnings.simplefilter("ignore")
 
+LEARNERS = edm.LevelsLearner(), edm.TracerLearner(), edm.BKTLearner(), edm.PFALearner()
 LEAST_AUC = {"assistments09": 0.780, "algebra05": 0.822}
 
 
@@ -65,8 +73,17 @@ def _prediction(name, table, frame, train, random):
     best_lr = theirs(train)
     their_time, training = time.process_time() - start, table[train]
     # Our time includes reading the table and making the features; Best-LR's is its solver's alone.
-    our_time = seconds(lambda: edm.TracerLearner()(training), clock=time.process_time)
-    yield faster(f"Tracer's fit, {name}", our_time, "Best-LR", their_time, at_least=5)
+    for learner in edm.TracerLearner(), edm.LevelsLearner():
+        our_time = seconds(partial(learner, training), clock=time.process_time)
+        yield faster(f"{learner.name}'s fit, {name}", our_time, "Best-LR", their_time, at_least=5)
+
+    chances = ours(edm.LevelsLearner(), train)
+    yield at_least("Levels' AUC", roc_auc_score(held_out, chances), 0.775)
+    yield at_most("Its calibration error", calibration(held_out, chances).error, 0.02)
+    for learner in edm.LevelsLearner(), edm.AFMLearner():
+        wrong, right = mastered_after_five(learner.fit_steps(steps), steps)
+        yield at_most(f"{learner.name}: mastered after five wrong", 100 * wrong, 0, "%")
+        yield at_least(f"{learner.name}: mastered after five right", 100 * right, 60, "%")
 
     chances = ours(edm.TracerLearner(), train)
     yield at_least("Tracer's AUC", roc_auc_score(held_out, chances), LEAST_AUC[name])
@@ -80,11 +97,20 @@ def _prediction(name, table, frame, train, random):
     areas, students = [], steps.students.codes
     for _ in range(3):
         few = np.isin(students, random.permutation(np.unique(students[train]))[:28])
-        pair = ours(edm.TracerLearner(), few), theirs(few)
-        areas.append([roc_auc_score(held_out, each) for each in pair])
-    own, peer = np.mean(areas, axis=0)
-    measured = f"{own:.3f}; Best-LR {peer:.3f}"
-    yield Result("Tracer's AUC from 28 students, 3 draws", measured, "higher", own > peer)
+        three = ours(edm.TracerLearner(), few), ours(edm.LevelsLearner(), few), theirs(few)
+        areas.append([roc_auc_score(held_out, each) for each in three])
+    *own, peer = np.mean(areas, axis=0)
+    for model, area in zip(["Tracer", "Levels"], own, strict=True):
+        measured = f"{area:.3f}; Best-LR {peer:.3f}"
+        yield Result(f"AUC of {model} from 28 students, 3 draws", measured, "higher", area > peer)
+
+
+@benchmark(real_data=True)
+def delays(_seed):
+    for delay, error in cloze_errors(SHARED_DATA, edm.LevelsLearner()).items():
+        yield at_most(f"Levels' error after {delay}", abs(100 * error), 6, " points")
+    for delay, error in cloze_errors(SHARED_DATA, edm.TracerLearner()).items():
+        yield Result(f"Tracer's error after {delay}", f"{100 * error:+.1f} points")
 
 
 @benchmark(real_data=True)
@@ -114,7 +140,7 @@ def twenty_million_steps(seed):
     for students in 10_000, 100_000:
         steps, items, *_ = simulate_steps(students=students, kcs=100, steps_each=200, seed=seed)
         steps = replace(steps, items=items)
-        for learner in edm.TracerLearner(), edm.BKTLearner(), edm.PFALearner():
+        for learner in LEARNERS:
             start = time.process_time()
             assert learner.fit_steps(replace(steps)).converged
             taken = time.process_time() - start
@@ -128,12 +154,11 @@ def twenty_million_steps(seed):
 def scripts_and_widgets(seed):
     from orangecontrib.edm.widgets.owknowledgetracing import OWKnowledgeTracing
 
-    learners = edm.TracerLearner(), edm.BKTLearner(), edm.PFALearner()
     for students, kcs, steps_each in (28, 5, 50), (200, 30, 150), (2000, 100, 150):
         steps = ordered(
             simulated_table(students=students, kcs=kcs, steps_each=steps_each, seed=seed)
         )
-        for learner in learners:
+        for learner in LEARNERS:
             yield _widget(new_widget(OWKnowledgeTracing, method=learner.name), learner, steps)
 
 

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from orangecontrib import edm
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.core.students.validation import calibration
-from tests.tracing_peers import real_log
+from tests.tracing_peers import cloze_errors, mastered_after_five, real_log
 
 # By log: Tracer's least AUC, and pyBKT 1.4.3's best log likelihoods without and with forgetting.
 TARGETS = {"assistments09": (0.78, -103_398, -102_933), "algebra05": (0.83, -25_353, -24_991)}
@@ -26,6 +26,19 @@ def test_tracer_ranks_and_is_calibrated(log):
     chances = edm.TracerLearner().fit_steps(steps, train).predict(steps)[~train]
     assert roc_auc_score(steps.correct[~train], chances) >= least_auc
     assert calibration(steps.correct[~train], chances).error < 0.015
+
+
+def test_levels_ranks_and_heeds_the_last_five_answers(log):
+    steps, train, _ = log
+    fit, held_out = edm.LevelsLearner().fit_steps(steps, train), steps.where(~train)
+    assert roc_auc_score(held_out.correct, fit.predict(held_out)) >= 0.775
+    for each in fit, edm.AFMLearner().fit_steps(steps, train):
+        after_wrong, after_right = mastered_after_five(each, held_out)
+        assert after_wrong == 0 and after_right >= 0.6
+
+
+def test_levels_allows_for_the_delay_before_a_test(shared_data):
+    assert cloze_errors(shared_data, edm.LevelsLearner()).abs().max() < 0.06
 
 
 def test_afm_takes_unseen_students_for_average(log):

@@ -5,7 +5,7 @@ from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
 
-from orangecontrib.edm import BKTLearner, PFALearner, TracerLearner
+from orangecontrib.edm import BKTLearner, LevelsLearner, PFALearner, TracerLearner
 from orangecontrib.edm.widgets.owknowledgetracing import OWKnowledgeTracing
 from tests.step_tables import ordered, simulated_table
 
@@ -27,6 +27,8 @@ class TestKnowledgeTracing(WidgetTest):
         assert self.widget.finding.text().startswith(f"{learner.name} was fitted to 1,600 answers")
 
     def test_each_model_gives_the_scripts_results(self):
+        self.assert_outputs_are_those_of(LevelsLearner())
+        simulate.combobox_activate_item(self.widget.controls.method, "Tracer")
         self.assert_outputs_are_those_of(TracerLearner())
         simulate.combobox_activate_item(self.widget.controls.method, "PFA")
         self.assert_outputs_are_those_of(PFALearner())

@@ -55,7 +55,10 @@ USUAL_NAMES = {
 }
 _MOST_SKILLS_LISTED = 500  # a longer list is of no use in Pivot Table or Select Rows
 _KC_HEADING = re.compile(r"KC \((.*)\)", re.DOTALL)
-READER_HINT = "Read the data with the DataShop Reader or Step Log widget."
+READER_HINT = (
+    "Read the data with the DataShop Reader or Step Log widget or, in a script, with read_datashop "
+    "or read_step_log, which also takes a DataFrame."
+)
 
 
 def kc_heading(model: str) -> str:

@@ -1,6 +1,13 @@
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 
-from orangecontrib.edm import BKTLearner, PFALearner, TracerLearner, read_datashop, sample_path
+from orangecontrib.edm import (
+    BKTLearner,
+    LevelsLearner,
+    PFALearner,
+    TracerLearner,
+    read_datashop,
+    sample_path,
+)
 from orangecontrib.edm.api.students.model import StudentLearner
 from orangecontrib.edm.widgets.parts.options import choice_option, number_option, switch_option
 from orangecontrib.edm.widgets.parts.students.learner_widget import LearnerWidget
@@ -8,6 +15,10 @@ from orangecontrib.edm.widgets.parts.style import plain_label
 
 #: For each model's name: its learner, and a sentence about it.
 MODELS = {
+    "Levels": (
+        LevelsLearner,
+        "A general level and one for each skill, with intervals. Mastery uses it by default.",
+    ),
     "Tracer": (
         TracerLearner,
         "Weighs each student's latest answers most, and allows for hard questions.",
@@ -24,7 +35,8 @@ MODELS = {
 ABOUT_BOUNDS = "Above 0.5, a right answer may count as a sign of not knowing."
 CHANCES = {
     "Mean Score": "The share of the marks that students got on this skill.",
-    "First Try": "The mean chance that the model gave students at their first try of this skill.",
+    "First Try": "The chance that the model gives students at their first try of this skill.",
+    "After Practice": "The same for the average student, after the most practice that anyone had.",
     "After 3 Right": "The same after three right answers on it. Blank if nobody had them.",
     "After 3 Wrong": "The same after three wrong answers on it. Blank if nobody had them.",
     "Prior": "The chance of knowing the skill before any practice.",
@@ -43,7 +55,9 @@ class OWKnowledgeTracing(LearnerWidget):
     )
     icon = "icons/knowledge-tracing.svg"
     priority = 25
-    keywords = "knowledge tracing, tracer, bkt, pfa, bayesian, student model, predict, progress"
+    keywords = (
+        "knowledge tracing, levels, tracer, bkt, pfa, bayesian, student model, predict, progress"
+    )
 
     explanations = CHANCES | {
         "Success": "What each right answer adds to the log odds.",
@@ -52,7 +66,7 @@ class OWKnowledgeTracing(LearnerWidget):
     percents = tuple(CHANCES)
 
     method = choice_option(
-        "Tracer",
+        "Levels",
         "",
         "Compare Student Models shows which predicts your students best.",
         list(MODELS),

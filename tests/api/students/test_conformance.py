@@ -4,6 +4,7 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import Domain
@@ -112,6 +113,14 @@ def test_it_works_in_curves_and_comparisons_and_on_data_frames(learner, model):
     assert (edm.compare_student_models(data, [learner]).X[0, :4] < 0.5).all()
     assert_array_equal(chances(model, to_frame(data)), chances(model, data))
     assert learner(to_frame(data)).log_likelihood == pytest.approx(model.log_likelihood)
+
+
+def test_a_raw_data_frame_is_sent_to_the_function_that_reads_it(learner, model):
+    raw = pd.DataFrame({"Pupil": [*"aabb"], "Skill": "x", "Correct": [0, 1, 1, 1]})
+    for job in learner, model, lambda frame: edm.compare_student_models(frame, [learner]):
+        with pytest.raises(edm.InputError, match="read_step_log, which also takes a DataFrame"):
+            job(raw)
+    assert learner(edm.read_step_log(raw)).fit.steps == 4
 
 
 @pytest.mark.parametrize(

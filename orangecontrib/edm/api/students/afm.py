@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.api.tables import make_table
+from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.curves import Z_95
 from orangecontrib.edm.core.students.models.afm import (
@@ -168,6 +169,7 @@ class AFMLearner(StudentLearner):
     ) -> AFMFit:
         return fit_afm(steps, train, progress, self.options)
 
+    @one_blas_thread()  # once, for the fit and its errors
     def fit_storage(self, data: Table, progress: Progress = no_progress) -> StudentModel:
         # As `fit_steps`, with the standard errors that folds can do without.
         problem = AFMProblem(self.read_steps(data), self.options, progress)

@@ -95,14 +95,16 @@ def item_runs(steps: Steps) -> Runs:
     return Runs(runs.order, runs.is_first | items.is_blank()[runs.order])
 
 
-def students_in_turn(steps: Steps) -> np.ndarray:
-    """The students of usable steps, in the order of a number that is made from their scores.
+def students_in_turn(steps: Steps, among: np.ndarray) -> np.ndarray:
+    """The students of the steps in the mask, in the order of a number made from their scores.
 
     Neither names nor rows decide it, so anonymising or sorting a log changes nothing.
     """
-    runs = student_runs(steps)
-    marks = (1 + steps.score[runs.order]) * np.sqrt(runs.place + 2)
-    return np.argsort(np.bincount(steps.students.codes[runs.order], marks), kind="stable")
+    rows = steps.sequence[among[steps.sequence]]
+    students = steps.students.codes[rows]
+    place = Runs(rows, starts_run(students)).place
+    marks = np.bincount(students, (1 + steps.score[rows]) * np.sqrt(place + 2))
+    return np.argsort(marks, kind="stable")[np.count_nonzero(marks == 0) :]
 
 
 def _runs_by(keys: np.ndarray, by_student: np.ndarray, rows: np.ndarray, students: Coded) -> Runs:

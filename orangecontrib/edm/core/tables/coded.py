@@ -18,10 +18,11 @@ class Coded:
     @classmethod
     def of(cls, cells: np.ndarray) -> Coded:
         """Code an array of texts, naming them in order of first appearance."""
-        codes, distinct = pd.factorize(np.asarray(cells, dtype=object), use_na_sentinel=False)
-        distinct[pd.isna(distinct)] = ""
-        by_text, names = pd.factorize(distinct)
-        return cls(by_text[codes], names)
+        cells = np.asarray(cells, dtype=object)
+        codes, names = pd.factorize(cells)
+        if (codes < 0).any():
+            codes, names = pd.factorize(np.where(codes < 0, "", cells))
+        return cls(codes, names)
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -10,6 +10,7 @@ sum(slip**2)) / 2, with slopes of zero or more. Unlike pyAFM, we fit no overall 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -66,8 +67,9 @@ class AFMFit(StudentFit):
 
     def blocks(self, values: np.ndarray | None = None) -> AFMBlocks:
         """The weights by kind, or any other values that are laid out like them."""
-        ends = len(self.students) + len(self.kcs) * np.arange(4)
-        return AFMBlocks(*np.split(self.weights if values is None else values, ends))
+        values = self.weights if values is None else values
+        ends = [len(self.students) + len(self.kcs) * kind for kind in range(4)]
+        return AFMBlocks._make(values[start:end] for start, end in pairwise([0, *ends, None]))
 
     @property
     def has_slips(self) -> bool:

@@ -11,16 +11,23 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
 from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.history import kc_runs, student_runs, students_in_turn
-from orangecontrib.edm.core.students.models.interface import StudentFit, TracingFit, by_pair
+from orangecontrib.edm.core.students.models.interface import (
+    StudentFit,
+    TracingFit,
+    by_name,
+    by_pair,
+)
 from orangecontrib.edm.core.students.models.levels_ease import Ease, EaseProblem, pauses
 from orangecontrib.edm.core.students.models.levels_filter import (
     GENERAL,
     OWN,
+    VARIANCE,
     Spreads,
     flattening,
     follow,
@@ -38,11 +45,11 @@ from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import starts_run
 
 # The spreads' priors are log-normal, about values that are usual in a term of quizzes.
-USUAL_SPREADS = np.array(Spreads(0.8, 0.5, 0.12, 0.12, 0.005, 0.01))
-LOG_SPREADS = np.array([0.5, 0.5, 0.5, 0.5, 1.5, 1.5])
+USUAL_SPREADS = np.array(Spreads(0.8, 0.5, 0.12, 0.12, 0.01))
+LOG_SPREADS = np.array([0.5, 0.5, 0.5, 0.5, 1.5])
 NUDGE = 0.01  # of a spread's log, for its derivative
 TOLERANCE = 0.5  # in log likelihood, which is well within what chance does to the spreads
-# Six spreads need no more steps than this, and a fit takes a turn for each step of a student.
+# Five spreads need no more steps than this, and a fit takes a turn for each step of a student.
 SAMPLE_STEPS, LONGEST_STRETCH = 8000, 150
 Z_80 = 1.2816
 SUREST_EASE = 0.95  # another model's chance for the average student is taken no further
@@ -57,7 +64,6 @@ class Estimates(NamedTuple):
     before, after : for each entry of the steps, the estimate just before and just after it.
     falling, rising : the chance of a marked recent change in this KC alone.
     student_falling, student_rising : for each student, the same for the general level.
-    skill_spread : the SD of a student's KCs about the general level, in log odds, or NaN.
     """
 
     chance: np.ndarray
@@ -69,19 +75,23 @@ class Estimates(NamedTuple):
     rising: np.ndarray
     student_falling: np.ndarray
     student_rising: np.ndarray
-    skill_spread: float
 
 
 class _Eases(NamedTuple):
-    """The ease of a typical question: around each entry, and now for students by KCs.
+    """The ease of a typical question.
 
-    `doubt` is its variance for each KC, and `scatter` that of single questions about it.
+    Attributes
+    ----------
+    before, after, now : for each entry: around its answer, and after the student's last one.
+    untried, doubt : for each of the KCs asked for: the ease at a first try, and its variance.
+    scatter : the variance of single questions about the typical one.
     """
 
     before: np.ndarray
     after: np.ndarray
     now: np.ndarray
-    doubt: np.ndarray | float = 0.0
+    untried: np.ndarray
+    doubt: np.ndarray
     scatter: float = 0.0
 
 
@@ -90,7 +100,7 @@ class LevelsFit(TracingFit):
     """`ease` has the fields of an `Ease`, and `spreads` those of `Spreads`.
 
     A forecast is for a new question, asked after the student's last answer on any KC. A KC counts
-    as unmet for at least `usual_pause` seconds by then, so that what was just seen does not flatter.
+    as unmet for at least `usual_pause` seconds by then, or what was just seen would flatter.
     """
 
     ease: dict
@@ -111,24 +121,23 @@ class LevelsFit(TracingFit):
     def kc_parameters(self) -> dict[str, np.ndarray]:
         """The average student's expected score on a typical question."""
         ease, kcs = Ease(**self.ease), np.arange(len(self.kcs))
-        first = ease.typical(kcs, 0 * kcs, 0 * kcs)
-        last = ease.typical(kcs, np.full(len(kcs), 1e9), np.full(len(kcs), self.usual_pause))
+        first = ease.typical(kcs, 0, 0)
+        last = ease.typical(kcs, self.steps, self.usual_pause)
         flat = flattening(ease.scatter)
         return {"First Try": expit(flat * first), "After Practice": expit(flat * last)}
 
     def estimate(
         self, steps: Steps, kcs: np.ndarray, progress: Progress = no_progress
     ) -> Estimates:
-        ease, runs = Ease(**self.ease), kc_runs(steps)
-        before, questions = self._questions(steps)
+        ease, (before, questions) = Ease(**self.ease), self._questions(steps)
         own, named = positions(steps.kcs.names, self.kcs)[steps.kcs.codes], positions(kcs, self.kcs)
-        after = ease.typical(own, steps.opportunities, np.full(len(own), self.usual_pause))
-
-        lasts = runs.order[runs.lasts]
-        pause = np.fmax(_unmet_for(steps)[steps.kcs.steps[lasts]], self.usual_pause)
-        tried = ease.typical(own[lasts], steps.opportunities[lasts], pause)
-        now = by_pair(steps, kcs, ease.typical(named, 0 * named, 0 * named), lasts, tried)
-        eases = _Eases(before, after, now, ease.doubts[named], ease.scatter)
+        after = now = ease.typical(own, steps.opportunities, self.usual_pause)
+        if steps.times is not None:
+            latest = pd.Series(steps.times).groupby(steps.students.codes).transform("max")
+            pause = np.fmax((latest.to_numpy() - steps.times)[steps.kcs.steps], self.usual_pause)
+            now = ease.typical(own, steps.opportunities, pause)
+        untried = ease.typical(named, 0, 0)
+        eases = _Eases(before, after, now, untried, ease.doubts[named], ease.scatter)
         return _estimates(steps, kcs, questions, self.spreads, eases, progress)
 
     def _questions(self, steps: Steps) -> tuple[np.ndarray, np.ndarray]:
@@ -148,14 +157,16 @@ def fit_levels(
     pause = pauses(steps)[train[steps.kcs.steps]]
     fitted = _in_stretches(steps.where(train))
     problem = EaseProblem(fitted, pause)
-    # At first nothing is known of anyone's level.
-    unknown = np.zeros(len(pause)), np.full(len(pause), (USUAL_SPREADS[:2] ** 2).sum())
+    # At first nothing is known of anyone's level. Then ease and levels improve one another.
     for _ in range(2):
-        progress(0.1)
-        problem.improve(*unknown)
-    found = _fit_spreads(fitted, problem.for_filter, part_of(progress, 0.2, 0.4))
+        problem.improve(np.zeros(len(pause)), np.full(len(pause), (USUAL_SPREADS[:2] ** 2).sum()))
+    before = follow(
+        fitted, problem.for_filter, USUAL_SPREADS[None], part_of(progress, 0.1, 0.4)
+    ).before
+    problem.improve(*before[:, 0])
+    found = _fit_spreads(fitted, problem.for_filter, part_of(progress, 0.5, 0.6))
     spreads = USUAL_SPREADS * np.exp(found.weights)
-    before = follow(fitted, problem.for_filter, spreads[None], part_of(progress, 0.4, 0.9)).before
+    before = follow(fitted, problem.for_filter, spreads[None], part_of(progress, 0.6, 0.9)).before
     loss = logistic_terms(fitted.score, _log_odds(fitted, before[:, 0], problem.for_filter)).loss
     fit = LevelsFit(
         kcs=fitted.kcs.names,
@@ -186,9 +197,11 @@ def estimate(
     names = np.full(len(steps.students.names), "", dtype=object)
     average = replace(steps, students=Coded(steps.students.codes, names))
     practised = replace(average, opportunities=steps.opportunities + 1)
-    chances = fit.trace(average), fit.trace(practised), fit.forecast(average, kcs)
-    eases = _Eases(*(logit(each.clip(1 - SUREST_EASE, SUREST_EASE)) for each in chances))
-    questions = np.array(np.broadcast_arrays(eases.before, 0, 1))
+    novice = replace(average, opportunities=0 * steps.opportunities).take(np.arange(1))
+    chances = fit.trace(average), fit.trace(practised), fit.forecast(novice, kcs)[0]
+    before, after, untried = (logit(each.clip(1 - SUREST_EASE, SUREST_EASE)) for each in chances)
+    eases = _Eases(before, after, after, untried, doubt=np.zeros(len(kcs)))
+    questions = np.array(np.broadcast_arrays(before, 0, 1))
     found = _fit_spreads(_in_stretches(steps), questions, part_of(progress, 0, 0.3))
     spreads = USUAL_SPREADS * np.exp(found.weights)
     return _estimates(steps, kcs, questions, spreads, eases, part_of(progress, 0.3, 1))
@@ -202,9 +215,7 @@ def _as_it_is(fit: StudentFit, steps: Steps, kcs: np.ndarray) -> Estimates:
     has_next = ~runs.is_first[1:]
     after[runs.order[:-1][has_next]] = before[runs.order[1:][has_next]]
     blank, none = np.broadcast_to(np.nan, chance.shape), np.zeros(chance.shape)
-    return Estimates(
-        chance, blank, blank, before, after, none, none, none[:, 0], none[:, 0], np.nan
-    )
+    return Estimates(chance, blank, blank, before, after, none, none, none[:, 0], none[:, 0])
 
 
 def _estimates(
@@ -215,36 +226,43 @@ def _estimates(
     eases: _Eases,
     progress: Progress,
 ) -> Estimates:
-    followed = follow(steps, questions, spreads[None], progress)
-    lasts, changes, first = followed.lasts, followed.changes[:, :, 0], Spreads(*spreads)
+    followed = follow(steps, questions, spreads[None], progress, to_now=True)
+    lasts, level, general, changes = followed.now
 
-    def expected(mean: np.ndarray, variance: np.ndarray, ease: np.ndarray) -> np.ndarray:
-        return expit(flattening(variance + eases.scatter) * (mean + ease))
+    def expected(mean: np.ndarray, variance: np.ndarray | float, ease: np.ndarray) -> np.ndarray:
+        return 1 / (1 + np.exp(-flattening(variance + eases.scatter) * (mean + ease)))
 
-    # On a KC that they have not tried, a student has the general part alone.
-    by_student = np.zeros((4, len(steps.students.names), 1))
+    def with_interval(level: np.ndarray, ease: np.ndarray, doubt: np.ndarray) -> tuple:
+        mean, variance = level
+        margin = Z_80 * np.sqrt(variance + doubt)
+        low, high = expected(mean - margin, 0, ease), expected(mean + margin, 0, ease)
+        return expected(mean, variance, ease), low, high
+
+    # On a KC that they have not tried, a student has the general part, and an own part unknown.
+    by_student = np.zeros((4, len(steps.students.names)))
     students = steps.students.codes[steps.kcs.steps[lasts]]
-    by_student[:, students, 0] = *followed.parts[:, GENERAL, 0], *changes[:, GENERAL]
-    mean = by_pair(steps, kcs, by_student[0], lasts, followed.now[0, 0])
-    variance = by_pair(steps, kcs, by_student[1] + first.own**2, lasts, followed.now[1, 0])
-    own_mean, own_variance = followed.parts[:, OWN]
-    margin = Z_80 * np.sqrt(variance + eases.doubt)
-    chance = expected(mean, variance, eases.now)
-    return Estimates(
-        chance,
-        np.minimum(expected(mean - margin, 0, eases.now), chance),
-        np.maximum(expected(mean + margin, 0, eases.now), chance),
-        expected(*followed.before[:, 0], eases.before),
-        expected(*followed.after[:, 0], eases.after),
-        *(by_pair(steps, kcs, 0.0, lasts, each) for each in changes[:, OWN]),
-        *by_student[2:, :, 0],
-        skill_spread=float(np.sqrt(np.mean(own_mean**2 + own_variance))),
+    by_student[:, students] = *general, *changes[:, GENERAL]
+    by_student[VARIANCE] += Spreads(*spreads).own ** 2
+    untried = with_interval(by_student[:2, :, None], eases.untried, eases.doubt)
+    doubt = by_name(eases.doubt, kcs, steps.kcs.names, 0)[steps.kcs.codes[lasts]]
+    tried = with_interval(level, eases.now[lasts], doubt)
+    return Estimates._make(
+        [
+            *(
+                by_pair(steps, kcs, grid, lasts, each)
+                for grid, each in zip(untried, tried, strict=True)
+            ),
+            expected(*followed.before[:, 0], eases.before),
+            expected(*followed.after[:, 0], eases.after),
+            *(by_pair(steps, kcs, 0.0, lasts, each) for each in changes[:, OWN]),
+            *by_student[2:],
+        ]
     )
 
 
 def _fit_spreads(steps: Steps, questions: np.ndarray, progress: Progress) -> Solution:
     """The solution's weights are the logs of the spreads over the usual ones."""
-    chosen = students_in_turn(steps)[:: len(steps) // SAMPLE_STEPS + 1]
+    chosen = students_in_turn(steps, steps.usable())[:: len(steps) // SAMPLE_STEPS + 1]
     rows = np.flatnonzero(np.isin(steps.students.codes, chosen))
     sample, questions = steps.take(rows), questions.take(steps.kcs.entries_of(rows), 1)
     nudges = NUDGE * np.eye(len(USUAL_SPREADS) + 1)[:, 1:]
@@ -276,11 +294,3 @@ def _log_odds(steps: Steps, levels: np.ndarray, questions: np.ndarray) -> np.nda
     """Of each step's expected score."""
     (mean, variance), (ease, doubt, _) = levels, questions
     return steps.kcs.mean_by_step(flattening(variance + doubt) * (mean + ease))
-
-
-def _unmet_for(steps: Steps) -> np.ndarray:
-    """For each step, the seconds from it to its student's latest one; NaN if that is not known."""
-    times = np.full(len(steps), np.nan) if steps.times is None else steps.times
-    latest = np.full(len(steps.students.names), np.nan)
-    np.fmax.at(latest, steps.students.codes, times)
-    return latest[steps.students.codes] - times

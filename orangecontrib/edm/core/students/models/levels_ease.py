@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from orangecontrib.edm.core.students.history import kc_runs
 from orangecontrib.edm.core.students.models.interface import by_name
@@ -22,8 +23,8 @@ from orangecontrib.edm.core.tables.coded import stable_order
 from orangecontrib.edm.core.tables.groups import starts_run
 
 # Practice may pay early, over a few tries or over a term: each term is half spent at these tries.
-HALF_WAY_TRIES = np.array([1, 6, 30])
-PAUSE_UNITS = np.array([60, 86_400])  # a minute and a day, in seconds
+HALF_WAY_TRIES = np.array([[1], [6], [30]])
+PAUSE_UNITS = np.array([[60], [86_400]])  # a minute and a day, in seconds
 # SDs in log odds, of the shared weights and of a skill's own about them, in the order of `inputs`.
 SHARED_SPREADS = np.array([2, 0.3, 0.7, 2, 0.1, 0.2])
 OWN_SPREADS = np.array([0.5, 0.1, 0.3, 1, 0.02, 0.02])
@@ -33,10 +34,11 @@ MOST_WORTH = 6  # right-or-wrong answers that one finely marked answer can be wo
 SCATTER_ROUNDS = 3
 
 
-def inputs(tries: np.ndarray, pauses: np.ndarray) -> np.ndarray:
-    """A row for each count of earlier tries, with its pause in seconds."""
-    practice = tries[:, None] / (tries[:, None] + HALF_WAY_TRIES)
-    return np.column_stack([np.ones(len(tries)), practice, np.log1p(pauses[:, None] / PAUSE_UNITS)])
+def inputs(tries: ArrayLike, pauses: ArrayLike) -> np.ndarray:
+    """A column for each count of earlier tries, with its pause in seconds."""
+    tries, pauses = np.broadcast_arrays(np.atleast_1d(tries), pauses)
+    practice = tries / (tries + HALF_WAY_TRIES)
+    return np.vstack([np.ones(len(tries)), practice, np.log1p(pauses / PAUSE_UNITS)])
 
 
 def pauses(steps: Steps) -> np.ndarray:
@@ -72,10 +74,10 @@ class Ease(NamedTuple):
     questions: np.ndarray
     scatter: float
 
-    def typical(self, kcs: np.ndarray, tries: np.ndarray, pauses: np.ndarray) -> np.ndarray:
+    def typical(self, kcs: np.ndarray, tries: ArrayLike, pauses: ArrayLike) -> np.ndarray:
         """The ease of a typical question of the KCs at these rows."""
-        within = np.minimum(inputs(tries, pauses), self.highest[kcs])
-        return np.einsum("ij,ij->i", within, self.weights[kcs])
+        within = np.minimum(inputs(tries, pauses), self.highest.T.take(kcs, 1))
+        return np.einsum("ij,ij->j", within, self.weights.T.take(kcs, 1))
 
     def of_questions(self, steps: Steps) -> np.ndarray:
         """The columns of `questions` as rows, for each entry."""
@@ -119,13 +121,13 @@ class EaseProblem:
         target = self.ease + flat * error / unit
         products, sums = [], []
         for at, own_inputs in zip(self.skills, self.inputs, strict=True):
-            columns = np.column_stack([own_inputs, target[at]])
-            weighted = columns * information[at, None]
-            products.append(weighted.T @ columns)
-            sums.append(np.add.reduceat(weighted, np.flatnonzero(self.is_first[at])))
+            columns = np.vstack([own_inputs, target[at]])
+            weighted = columns * information[at]
+            products.append(weighted @ columns.T)
+            sums.append(np.add.reduceat(weighted, np.flatnonzero(self.is_first[at]), axis=1).T)
         weights, covariances, offsets, doubts = self._solve(np.array(products), np.vstack(sums))
 
-        typical = np.concatenate(list(map(np.dot, self.inputs, weights)))
+        typical = np.concatenate(list(map(np.dot, weights, self.inputs)))
         self.ease = typical + offsets[question]
         own_share = doubts[question] * information
         without_own = self.ease - own_share / (1 - own_share) * (target - self.ease)
@@ -135,7 +137,7 @@ class EaseProblem:
             worth[question],
         )
 
-        highest = [each.max(axis=0) for each in self.inputs]
+        highest = [each.max(axis=1) for each in self.inputs]
         highest = np.array([*highest, np.max(highest, axis=0)])
         return Ease(
             weights=weights,

@@ -27,13 +27,16 @@ MEAN, VARIANCE, ORIGIN, WEIGHT = range(4)
 SETTLED, JUMPED = range(2)
 GENERAL, OWN = range(2)
 
-# Time is counted in quizzes. Where a log has none, eight answers count as one.
-ANSWER_TIME = 1 / 8
+# Time is counted in quizzes. Where a log has none, eight answers count as one. A little passes
+# within a quiz too, so that one long assignment still lets a student change.
+ANSWER_TIME, TIME_WITHIN_QUIZ = 1 / 8, 1 / 64
 # By case and part: how often, in a quiz, a part jumps; and how often a jump stops being recent.
 # These, and the jumps' SDs in log odds, were chosen on simulated terms.
 LEAVING_RATES = np.array([[0.01, 0.005], [0.06, 0.06]])[..., None, None]
 JUMP_SPREADS = np.array([2.0, 2.5])[:, None, None]
-LONGEST_PAUSE = 3  # a skill that is left alone for longer is no more likely to have jumped
+# A skill's own part moves more in a burst of tries, and less in a pause, than time alone explains.
+TIME_POWERS = np.array([1, 0.5])[:, None, None]
+LONGEST_PAUSE = 3  # a skill that is left alone for longer is in no more doubt
 MARKED_CHANGE = 1.0  # in log odds, as from 50% to 73%
 BLOCK_STEPS = 250_000  # enough students for a turn's arithmetic to outweigh NumPy's overhead
 
@@ -41,36 +44,40 @@ BLOCK_STEPS = 250_000  # enough students for a turn's arithmetic to outweigh Num
 class Spreads(NamedTuple):
     """In log odds: the SD of each part at first, and of its drift in a quiz.
 
-    A *return* is the rate at which a part goes back towards the average.
+    `fading` is the share of the general part that is lost in a quiz. An own part never fades, since
+    a skill that was failed is not mended by leaving it alone.
     """
 
     general: float
     own: float
     general_drift: float
     own_drift: float
-    general_return: float
-    own_return: float
+    fading: float
 
 
-class Followed(NamedTuple):
-    """A level is a mean and a variance. The last axis but one has the candidate spreads.
+class Now(NamedTuple):
+    """Where things stand after all of a student's answers, for each KC that they have tried.
 
     Attributes
     ----------
-    before, after, log_likelihood : for each entry of the steps' KCs.
-    lasts : the entries that end each student's answers on each KC.
-    now : for each of `lasts`, the level after all of the student's answers.
-    parts : the same, by part.
-    changes : the chances of a marked recent fall and rise, by part, for each of `lasts`.
+    lasts : the entry of the student's last answer on the KC.
+    level, general : the mean and variance of the level, and of its general part.
+    changes : by part, the chances of a marked recent fall, and of such a rise.
     """
+
+    lasts: np.ndarray
+    level: np.ndarray
+    general: np.ndarray
+    changes: np.ndarray
+
+
+class Followed(NamedTuple):
+    """For each candidate and entry: the level's mean and variance, and the log likelihood."""
 
     before: np.ndarray
     after: np.ndarray
     log_likelihood: np.ndarray
-    lasts: np.ndarray
-    now: np.ndarray
-    parts: np.ndarray
-    changes: np.ndarray
+    now: Now
 
 
 def flattening(variance: np.ndarray | float) -> np.ndarray:
@@ -79,33 +86,36 @@ def flattening(variance: np.ndarray | float) -> np.ndarray:
 
 
 def follow(
-    steps: Steps, questions: np.ndarray, spreads: np.ndarray, progress: Progress = no_progress
+    steps: Steps,
+    questions: np.ndarray,
+    spreads: np.ndarray,
+    progress: Progress = no_progress,
+    *,
+    to_now: bool = False,
 ) -> Followed:
     """Filter the steps under each row of `spreads`.
 
     `questions` has three rows, with a value for each entry: the ease, the variance of that, and how
-    many right-or-wrong answers a mark is worth.
+    many right-or-wrong answers a mark is worth. Without `to_now`, `now` is left empty.
     """
     before, after = np.empty((2, 2, len(spreads), questions.shape[1]))
     log_likelihood, endings, done = np.empty(before.shape[1:]), [], 0
     for block in blocks(steps, BLOCK_STEPS):
         own, rows = block.steps, block.steps.kcs.steps
         students, pairs = student_runs(own), kc_runs(own)
-        passed = np.full(len(own), ANSWER_TIME)
-        if steps.quizzes is not None:
-            passed = starts_run(steps.quizzes.codes[block.rows]).astype(float)
-        clock = np.cumsum(passed)
+        clock = np.cumsum(_time_passed(steps, block.rows))
 
         # For each entry and part: where its state is kept, and the time since it was last used.
         student = np.cumsum(students.is_first)[rows] - 1
-        slots = np.array([student, pairs.unsorted(np.cumsum(pairs.is_first) - 1) + len(own)])
+        slots = np.array([student, pairs.unsorted(np.cumsum(pairs.is_first) - 1)])
+        slots[OWN] += len(students.starts)
         pause = pairs.unsorted(pairs.since(clock[rows[pairs.order]]))
         elapsed = np.array([students.since(clock)[rows], pause])
 
         order = stable_order(students.place[rows])
         entries, row = block.entries[order], rows[order]
         answers = _answers(questions.take(entries, 1), own.score[row])
-        levels = _Levels(spreads, len(own), len(pairs.starts))
+        levels = _Levels(spreads, len(students.starts), len(pairs.starts))
         turns = np.flatnonzero(starts_run(students.place[row]))
         for start, end in pairwise([*turns, len(order)]):
             progress(done / len(steps))
@@ -116,14 +126,24 @@ def follow(
             after[..., where] = _level(state, link)
             levels.keep(slots[:, here], state, link, memory, row[start:end])
 
-        lasts = pairs.order[pairs.lasts]
+        lasts = pairs.order[pairs.lasts if to_now else []]
         unasked = clock[students.lasts][student[lasts]] - clock[rows[lasts]]
         elapsed = ANSWER_TIME + np.array([0 * unasked, unasked])
         state, link, _ = levels.recall(slots[:, lasts], elapsed[:, None])
-        endings.append((block.entries[lasts], _level(state, link), _merged(state), _changes(state)))
+        now = _level(state, link), _merged(state)[:, GENERAL], _changes(state)
+        endings.append((block.entries[lasts], *(each[..., 0, :] for each in now)))
         done += len(own)
     ends = (np.concatenate(each, axis=-1) for each in zip(*endings, strict=True))
-    return Followed(before, after, log_likelihood, *ends)
+    return Followed(before, after, log_likelihood, Now._make(ends))
+
+
+def _time_passed(steps: Steps, rows: np.ndarray) -> np.ndarray:
+    """Before each of the rows, which stand in the order of practice."""
+    if steps.quizzes is None:
+        return np.full(len(rows), ANSWER_TIME)
+    quizzes = steps.quizzes.take(rows)
+    cases = [quizzes.is_blank(), starts_run(quizzes.codes)]
+    return np.select(cases, [ANSWER_TIME, 1], TIME_WITHIN_QUIZ)
 
 
 def _answers(questions: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -142,7 +162,7 @@ class _Levels:
     """
 
     def __init__(self, spreads: np.ndarray, generals: int, owns: int) -> None:
-        first, self.drift, self.back = spreads.T.reshape(3, 2, -1, 1)
+        first, self.drift, self.fading = np.split(spreads.T[..., None], [2, 4])
         self.states = np.zeros((4, 2, len(spreads), generals + owns))
         self.states[VARIANCE] = np.hstack(first**2).repeat([generals, owns], axis=1)
         self.states[WEIGHT, SETTLED] = 1
@@ -155,13 +175,14 @@ class _Levels:
         state = self.states.take(slots, -1).swapaxes(2, 3)
         mean, variance, origin, weight = state
         known = variance[SETTLED, GENERAL].copy()
-        fade = np.exp(-self.back * elapsed)
-        state[:WEIGHT] *= fade
-        variance *= fade
-        variance += self.drift**2 / (2 * self.back) * (1 - fade**2)
+        elapsed = np.minimum(elapsed**TIME_POWERS, LONGEST_PAUSE)
+        fade = np.exp(-self.fading[0] * elapsed[GENERAL])
+        state[:WEIGHT, :, GENERAL] *= fade
+        variance[:, GENERAL] *= fade
+        variance += self.drift**2 * elapsed
 
         # Each case takes in a share of the other one. What newly jumps is widened.
-        leaving = weight * LEAVING_RATES * np.minimum(elapsed, LONGEST_PAUSE)
+        leaving = weight * LEAVING_RATES * elapsed
         weight += leaving[::-1] - leaving + 1e-12
         share = leaving[::-1] / weight
         apart = mean[::-1] - mean
@@ -174,8 +195,8 @@ class _Levels:
         general_mean, general_variance = state[:ORIGIN, SETTLED, GENERAL]
         slope, mean_then, memory_then = self.links.take(slots[OWN], -1)
         memory = self.links[-1].take(slots[GENERAL], -1)
-        memory += np.log(known * fade[GENERAL] / general_variance)
-        slope *= fade[OWN] * np.exp(np.minimum(memory - memory_then, 0))
+        memory += np.log(known * fade / general_variance)
+        slope *= np.exp(np.minimum(memory - memory_then, 0))
         mean[:, OWN] += slope * (general_mean - mean_then)
         return state, slope * general_variance, memory
 

@@ -143,7 +143,7 @@ def _standing(runs: Runs, answers: np.ndarray, fades: tuple[float, ...]) -> np.n
 
 
 def _log_gaps(runs: Runs, rows: np.ndarray) -> np.ndarray:
-    return np.log(np.where(runs.is_first, 1, np.diff(rows, prepend=0)))
+    return np.log(np.maximum(runs.since(rows), 1))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,12 +15,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logit
 
-from orangecontrib.edm.core.students.history import Runs, student_runs
+from orangecontrib.edm.core.students.history import student_runs, students_in_turn
 from orangecontrib.edm.core.students.kcs import StepKCs
 from orangecontrib.edm.core.students.models.interface import by_name
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import starts_run
 
 SET, TRANSITION, ITEM = range(3)  # the rows of `parts`
 FOLDS = 8
@@ -107,16 +106,8 @@ def fit_difficulty(steps: Steps, train: np.ndarray) -> tuple[Difficulty, np.ndar
 
 
 def _folds(steps: Steps, train: np.ndarray) -> np.ndarray:
-    """The fold of each student, or `FOLDS` for one with no training step.
-
-    Students are dealt in the order of a number made from their scores, and not by name or row, so
-    that anonymising or sorting the log changes nothing.
-    """
-    rows = steps.sequence[train[steps.sequence]]
-    students = steps.students.codes[rows]
-    place = Runs(rows, starts_run(students)).place
-    marks = np.bincount(students, (1 + steps.score[rows]) * np.sqrt(place + 2))
-    in_turn = np.argsort(marks, kind="stable")[np.count_nonzero(marks == 0) :]
+    """The fold of each student, or `FOLDS` for one with no training step."""
+    in_turn = students_in_turn(steps, train)
     fold = np.full(len(steps.students.names), FOLDS)
     fold[in_turn] = np.arange(len(in_turn)) % FOLDS
     return fold
