@@ -13,11 +13,13 @@ from orangecontrib.edm.core.programs.reading.columns import (
     code_likeness,
     verdict_word,
 )
+from orangecontrib.edm.core.programs.recorded import RecordedTest, tests_from_text
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 
 VERDICT, CODE, PROGRAM, STUDENT, LINES = "Verdict", "Code", "Program", "Student", "Lines"
 EXERCISE, ATTEMPT, FILES = "Exercise", "Attempt", "Files"
+TESTS = "Tests"
 PARSE_ERROR, DUPLICATE_GROUP = "Parse Error", "Duplicate Group"
 STUDENT_FOLD, PROGRAM_FOLD = "Student Fold", "Program Fold"
 #: The attribute of a pattern's variable that holds the pattern as code.
@@ -111,6 +113,13 @@ def table_language(
 def program_names(table: Table) -> np.ndarray:
     names = texts(table, PROGRAM, "File", "File Name", *STUDENT_HEADINGS)
     return np.array([name or f"row {row}" for row, name in enumerate(names, 1)], object)
+
+
+def recorded_tests(table: Table) -> list[tuple[RecordedTest, ...]]:
+    """The results of each row's tests, in their order; none where none were recorded."""
+    cells = texts(table, TESTS)
+    parsed = {cell: tests_from_text(cell) for cell in {*cells}}
+    return [parsed[cell] for cell in cells]
 
 
 def is_pattern(variable: Variable) -> bool:
