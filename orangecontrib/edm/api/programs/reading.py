@@ -30,6 +30,7 @@ from orangecontrib.edm.core.programs.reading.submissions import (
     ProgramOptions,
     same_exercise,
 )
+from orangecontrib.edm.core.programs.reading.texts import plain_lines
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.tables.sheet import listed
@@ -168,7 +169,7 @@ def program_reading(
 ) -> ProgramReading:
     """As `read_programs`, but with no exercise chosen it reads the largest."""
     found = read_source(path, options, part_of(progress, 0, 0.3))
-    codes = [code.replace("\r\n", "\n").replace("\r", "\n") for code in found.codes]
+    codes = [*map(plain_lines, found.codes)]
     language = options.language or found.language or detect_language(codes)
     corpus = Corpus.of(codes, progress=part_of(progress, 0.3, 1), language=language)
     extras = {names.EXERCISE: found.choice.labels, **found.extras}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from orangecontrib.edm.core.programs.languages.braces import (
     LONG_SIGNS,
     BraceLanguage,
+    Parsed,
     brace_notation,
 )
 from orangecontrib.edm.core.programs.languages.braces import visitors as visit
@@ -17,7 +18,6 @@ from orangecontrib.edm.core.programs.languages.braces.checks import (
 from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, DIRECTIVE
 from orangecontrib.edm.core.programs.languages.braces.visitors import (
     COMMON_VISITORS,
-    ignored,
     noted,
     scoped,
     shape,
@@ -31,9 +31,9 @@ from orangecontrib.edm.core.programs.languages.language import (
     lexer,
     word_set,
 )
+from orangecontrib.edm.core.programs.languages.outline import Unreadable
 
 _VISITORS = COMMON_VISITORS | {
-    "comment": ignored,
     **dict.fromkeys(["translation_unit", "else_clause", "comma_expression"], through),
     "compound_statement": scoped(through),
     "field_declaration_list": scoped(through),
@@ -71,6 +71,8 @@ _VISITORS = COMMON_VISITORS | {
     "preproc_else": through,
     "preproc_call": noted,
 }
+_WHOLE_DIRECTIVE = re.compile(DIRECTIVE.pattern + r"\n")
+_C_PLUS_PLUS = re.compile(r"<iostream>|<bits/stdc|\busing\s+namespace\b|\bstd::")
 _OWN_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*"([\w ,./-]+)')
 _FUNCTION = re.compile(r"\b(?!(?:if|for|while|switch)\b)(\w++)\s*+\([^;{}()]*+\)\s*+\{")
 # A brace, or a name and its parameters with nothing before them since the last statement.
@@ -157,6 +159,8 @@ def _formatted(tree: Tree) -> Iterator[tuple[Node, list[str], list[Node]]]:
 
 class CLanguage(BraceLanguage):
     name, title, suffixes = "c", "C", (".c",)
+    # In C, a backslash at the end of a line continues even a comment.
+    comments_and_strings = re.compile(COMMENTS.pattern.replace("//", r"//(?:[^\r\n]*\\\r?\n)*"))
     header_suffixes = (".h",)
     test_signs = re.compile(r'(?m)^\s*#include [<"](?:unity|check|criterion|CUnit|cmocka)')
     grammar, visitors = "tree_sitter_c", _VISITORS
@@ -203,6 +207,25 @@ class CLanguage(BraceLanguage):
         {"Import": "an #include", "ClassDef": "a definition with {q}"},
     )
 
+    def in_plain_layout(self, code: str) -> str:
+        """The grammar wants a directive's line to end at once, so spaces move to the next line."""
+
+        def tidied(directive: re.Match[str]) -> str:
+            if directive[0].strip() == "#":  # it does nothing
+                return directive[0].replace("#", " ")
+            lines = directive[0].split("\n")[:-1]
+            return "".join(f"{line.rstrip()}\n".ljust(len(line) + 1) for line in lines)
+
+        return _WHOLE_DIRECTIVE.sub(tidied, super().in_plain_layout(code))
+
+    def _parse(self, code: str) -> Parsed:
+        try:
+            return super()._parse(code)
+        except Unreadable as error:
+            if _C_PLUS_PLUS.search(code):
+                raise Unreadable("this looks like C++, which is not read", error.line) from None
+            raise
+
     def names_used(self, code: str) -> set[str]:
         """C needs no include to call a function of another file."""
         included = re.findall(r"[\w-]+", " ".join(_OWN_INCLUDE.findall(code)))
@@ -215,7 +238,7 @@ class CLanguage(BraceLanguage):
 
     def untyped_functions(self, code: str) -> list[int]:
         """Older C, as in Kernighan and Ritchie's book, has ``main()`` for ``int main()``."""
-        for blanked in (COMMENTS, DIRECTIVE):
+        for blanked in (COMMENTS, DIRECTIVE):  # the first finds strings too
             code = blanked.sub(lambda found: " " * len(found[0]), code)
         places, depth = [], 0
         for found in _BRACE_OR_HEADER.finditer(code):

@@ -14,7 +14,6 @@ from orangecontrib.edm.core.programs.languages.braces.checks import (
 )
 from orangecontrib.edm.core.programs.languages.braces.visitors import (
     COMMON_VISITORS,
-    ignored,
     scoped,
     shape,
     through,
@@ -37,7 +36,7 @@ _LITERALS = [
 _FOR = {"init": "init", "condition": "test", "update": "update", "body": "body"}
 
 _VISITORS = COMMON_VISITORS | {
-    **dict.fromkeys(["line_comment", "block_comment", "package_declaration"], ignored),
+    "package_declaration": lambda _walk, _node: None,
     "program": visit.members,
     **dict.fromkeys(["class_body", "enum_body"], scoped(visit.members)),
     **dict.fromkeys(["block", "interface_body", "switch_block"], scoped(through)),

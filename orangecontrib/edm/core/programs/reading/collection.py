@@ -32,12 +32,14 @@ from orangecontrib.edm.core.programs.reading.submissions import (
     ranks_by_student,
     same_exercise,
 )
+from orangecontrib.edm.core.programs.reading.texts import UNREAD_SUFFIXES
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.sheet import listed
 
 # These are archives, programs in languages that are not read, and programs saved as documents.
 _MAY_HOLD_CODE = re.compile(
-    r"(?i)\.(zip|rar|7z|tar|t?gz|jar|pyw|py3|cpp|cc)$"
+    r"(?i)\.(zip|rar|7z|tar|t?gz|jar|pyw|py3)$"
+    rf"|({'|'.join(map(re.escape, UNREAD_SUFFIXES))})$"
     rf"|({'|'.join(map(re.escape, PROGRAM_SUFFIXES))})\.\w+$"
 )
 

@@ -11,7 +11,7 @@ from orangecontrib.edm.core.programs.languages import (
     language_of_file,
 )
 from orangecontrib.edm.core.programs.reading.paths import SOURCE_FOLDER, HandIn
-from orangecontrib.edm.core.programs.reading.texts import NOTEBOOK_SUFFIX
+from orangecontrib.edm.core.programs.reading.texts import NOTEBOOK_SUFFIX, plain_lines
 
 _MOST_PARTS = 30
 #: Some students tinker with starter code, so it need not be the same for all.
@@ -168,7 +168,7 @@ def joined(named_texts: Iterable[tuple[str, str]]) -> tuple[str, str]:
     """
     names: dict[str, str] = {}
     for name, text in named_texts:
-        names.setdefault(text.replace("\r\n", "\n").replace("\r", "\n"), basename(name))
+        names.setdefault(plain_lines(text), basename(name))
     starts, line = [], 1
     for text, name in names.items():
         starts.append(f"{name}:{line}")

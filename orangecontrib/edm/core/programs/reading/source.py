@@ -21,6 +21,7 @@ from orangecontrib.edm.core.programs.reading.submissions import (
     Submissions,
     read_attempts,
 )
+from orangecontrib.edm.core.programs.reading.texts import UNREAD_SUFFIXES
 from orangecontrib.edm.core.progress import Progress
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
@@ -41,6 +42,11 @@ def read_source(source: PathLike, options: ProgramOptions, progress: Progress) -
     if path.is_dir():
         return _read_archive(folder_archive(path, options.encoding), options, progress)
     suffix = path.suffix.lower()
+    if suffix in UNREAD_SUFFIXES:
+        raise InputError(
+            f"{path.name} is in a language that is not read. Those that are have the suffixes: "
+            f"{listed(PROGRAM_SUFFIXES)}."
+        )
     if suffix in PROGRAM_SUFFIXES:
         return read_files(
             Archive(path.name, {path.name: path}, options.encoding), options, progress

@@ -14,9 +14,14 @@ from orangecontrib.edm.core.programs.languages import (
     Language,
     language_of_file,
 )
+from orangecontrib.edm.core.programs.languages.language import word_set
 from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
 from orangecontrib.edm.core.tables.text import Decoder
 
+#: These are of programs in languages that are not read. C++ would otherwise pass for faulty C.
+UNREAD_SUFFIXES = tuple(
+    word_set(".cpp .cc .cxx .c++ .hpp .ino .cs .js .ts .go .rs .kt .rb .swift .php .scala .dart")
+)
 NOTEBOOK_SUFFIX = ".ipynb"
 MAX_NOTEBOOK_BYTES = 50 << 20
 
@@ -37,6 +42,11 @@ _DEFINED = re.compile(
 def read_program_file(path: Path, language: Language) -> str:
     """The code in one file, which must be in the language if its name tells."""
     theirs = language_of_file(path.name) or language
+    if path.suffix.lower() in UNREAD_SUFFIXES:
+        raise InputError(
+            f"{path.name} is not in {language.title}, which the kit is for. Give a file whose name "
+            f"ends in {language.suffixes[0]}."
+        )
     if theirs is not language:
         raise InputError(f"{path.name} is in {theirs.title}, but the kit is for {language.title}.")
     note_input(path)
@@ -59,6 +69,11 @@ def program_text(name: str, read: Callable[[int], bytes], decoder: Decoder) -> s
         # What is not text is listed among the programs that do not parse.
         text = b"".join(decoder.utf8_blocks(io.BytesIO(content), "replace")).decode()
     return text[: MAX_CHARACTERS + 1]
+
+
+def plain_lines(code: str) -> str:
+    """The code with one kind of line end, and with no byte order mark."""
+    return code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def notebook_code(content: bytes) -> str:

@@ -30,10 +30,13 @@ LONG_SIGNS = r"\+\+|--|&&|\|\||->|<<|>>"
 
 _TRIAL_STEP = 4000  # bytes
 _LONE_RETURN = re.compile(r"\r(?!\n)")
+_DIRECTIVE_START = re.compile(r"[^\S\n]*#")
+_END_OF_FILE = "\x1a"  # as old editors on Windows mark it
 _IMPLIED_TYPE = "int "
 
 
 class Parsed(NamedTuple):
+    #: In plain layout.
     code: str
     text: bytes
     root: tree_sitter.Node
@@ -69,8 +72,8 @@ class BraceLanguage(Language):
         walk = self._walk(parsed, known_names)
         line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", code))]
         places = [node.byte_range for node in walk.nodes[1:]]
-        if parsed.implied or not code.isascii():
-            sizes = [len(letter.encode()) for letter in code]
+        if parsed.implied or not parsed.code.isascii():
+            sizes = [len(letter.encode()) for letter in parsed.code]
             for place in parsed.implied:
                 sizes[place] += len(_IMPLIED_TYPE)
             letter_at = [index for index, size in enumerate([*sizes, 1]) for _ in range(size)]
@@ -81,6 +84,15 @@ class BraceLanguage(Language):
     def untyped_functions(self, _code: str) -> list[int]:
         """Where functions begin that may leave out their result's type, as the grammar may not."""
         return []
+
+    def in_plain_layout(self, code: str) -> str:
+        """The code with spaces for its comments, and with each of its tokens in the same place.
+
+        The grammars stumble over some layouts that compilers accept, and they let a comment stand
+        between any two nodes. So they are given neither.
+        """
+        code = _LONE_RETURN.sub("\n", code).removesuffix(_END_OF_FILE)
+        return self.comments_and_strings.sub(_blanked_comment, code) + "\n"
 
     def _walk(self, parsed: Parsed, known_names: Collection[str]) -> Walk:
         imports_names = cache(lambda: self.imports_names.search(parsed.code))
@@ -99,7 +111,7 @@ class BraceLanguage(Language):
         return tree_sitter.Parser(tree_sitter.Language(grammar))
 
     def _tree(self, code: str) -> Parsed:
-        code = _LONE_RETURN.sub("\n", code)
+        code = self.in_plain_layout(code)
         text = code.encode(errors="replace")
         self._check_time(text)
         root = self._parser.parse(text).root_node
@@ -128,6 +140,17 @@ class BraceLanguage(Language):
         if parsed.root.has_error:
             raise first_error(self._parser, parsed.text, parsed.root)
         return parsed
+
+
+def _blanked_comment(found: re.Match[str]) -> str:
+    text, code = found[0], found.string
+    is_closed = text.startswith("//") or text[2:].endswith("*/")
+    if not (found["comment"] and is_closed):
+        return text
+    # A line for C's preprocessor goes on after a comment, even one of several lines.
+    line_start = code.rfind("\n", 0, found.start()) + 1
+    in_directive = "\n" in text and _DIRECTIVE_START.match(code, line_start)
+    return " " * len(text) if in_directive else re.sub(r"[^\n]", " ", text)
 
 
 # How patterns are written in these languages.

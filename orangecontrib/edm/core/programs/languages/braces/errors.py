@@ -15,7 +15,7 @@ COMMENTS = re.compile(
     r"(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))"
 )
 #: Matches a line for C's preprocessor, with any lines that continue it.
-DIRECTIVE = re.compile(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*")
+DIRECTIVE = re.compile(r"(?m)^[^\S\n]*#(?:.*\\[ \t\r]*\n)*.*")
 STRAY_ELSE = "this 'else' follows no 'if'"
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

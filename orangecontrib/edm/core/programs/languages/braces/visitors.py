@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import tree_sitter
 
-from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, STRAY_ELSE
+from orangecontrib.edm.core.programs.languages.braces.errors import STRAY_ELSE
 from orangecontrib.edm.core.programs.languages.language import SIGNS
 from orangecontrib.edm.core.programs.languages.outline import (
     Hook,
@@ -102,10 +102,6 @@ def through_to(field: str) -> Visitor:
     return lambda walk, node: walk.visit(node.named_children, (field, walk.hook[1]))
 
 
-def ignored(_walk: Walk, _node: Node) -> None:
-    pass
-
-
 def noted(walk: Walk, node: Node) -> None:
     """No part of any pattern, yet programs that differ in it are not duplicates."""
     walk.left_out.append(plain_text(node.text))
@@ -125,17 +121,11 @@ def unlisted(walk: Walk, node: Node) -> None:
         word(walk, node)
 
 
-def operands(node: Node) -> list[Node]:
-    """The named children but for comments, which can stand anywhere."""
-    return [child for child in node.named_children if not child.is_extra]
-
-
 def plain_text(text: bytes) -> str:
-    """Without comments, and with spaces only between words."""
+    """With spaces only between words."""
     if text.isalnum():
         return text.decode()
-    code = COMMENTS.sub(lambda found: " " if found["comment"] else found[0], text.decode())
-    return _NEEDLESS_SPACE.sub("", " ".join(code.split()))
+    return _NEEDLESS_SPACE.sub("", " ".join(text.decode().split()))
 
 
 BRACE_SIGNS = SIGNS | {
@@ -228,7 +218,7 @@ def statement(walk: Walk, node: Node) -> None:
 
 def binary(walk: Walk, node: Node) -> None:
     """An operator between two operands, assignments included."""
-    left, sign, right = [child for child in node.children if not child.is_extra]
+    left, sign, right = node.children
     head, left_field, right_field = _BINARY[sign.type]
     index = walk.add(head, node)
     walk.visit(left, (left_field, index))
@@ -236,7 +226,7 @@ def binary(walk: Walk, node: Node) -> None:
 
 
 def unary(walk: Walk, node: Node) -> None:
-    sign, *_, operand = node.children
+    sign, operand = node.children
     if sign.type == "-" and operand.text[:1].isdigit():
         plain_literal(walk, node)
     else:
@@ -245,7 +235,7 @@ def unary(walk: Walk, node: Node) -> None:
 
 def step(walk: Walk, node: Node) -> None:
     """``i++`` or ``--i``."""
-    first, *_, last = node.children
+    first, last = node.children
     if first.is_named:
         walk.add(f"Step[{last.type}]", node, operand=first)
     else:
@@ -302,7 +292,7 @@ def _type_of(node: Node) -> str:
 
 
 def _arguments(node: Node) -> dict[str, Node]:
-    return numbered(operands(part(node, "arguments")))
+    return numbered(part(node, "arguments").named_children)
 
 
 _NAMES = {"identifier", "field_identifier", "type_identifier"}
@@ -334,7 +324,7 @@ class Declarator(NamedTuple):
             if node.type == "array_declarator":
                 sizes.insert(0, part(node, "size"))
             if node.type == "parenthesized_declarator":
-                node = operands(node)[-1]
+                node = node.named_children[-1]
             else:
                 node = part(node, "name") or part(node, "declarator")
         return cls(node, marks, numbered(sizes, "size") | {"value": value}, parameters)
@@ -359,7 +349,7 @@ def parameter(walk: Walk, node: Node) -> None:
     if part(node, "type"):
         kind = _declared_type(walk, node, walk.hook)
     else:  # ``int... values`` and ``A | B error`` end with the name
-        *_, of_type, last = operands(node)
+        *_, of_type, last = node.named_children
         kind, name = plain_text(of_type.text), Declarator.of(last).name
     if name:
         walk.add(f"Parameter[{kind}{marks}]", node, targets=walk.declared(name))
@@ -394,7 +384,7 @@ def for_each(walk: Walk, node: Node) -> None:
 
 def type_test(walk: Walk, node: Node) -> None:
     """``x instanceof T``, which may declare a name."""
-    tested, of_type, *named = operands(node)
+    tested, of_type, *named = node.named_children
     name = named and walk.declared(named[-1])
     walk.add("Compare[instanceof]", node, left=tested, comparators=of_type, name=name)
 
@@ -441,7 +431,7 @@ def resource(walk: Walk, node: Node) -> None:
 
 def labelled(walk: Walk, node: Node) -> None:
     """Statements after a label or an ``#if``, which are outlined as if it were not there."""
-    label, *statements = operands(node)
+    label, *statements = node.named_children
     noted(walk, label)
     walk.visit(statements, walk.hook)
 
@@ -470,7 +460,7 @@ def _declared_type(walk: Walk, node: Node, hook: Hook) -> str:
 
 def _add_parameters(walk: Walk, listed: Node, parent: int) -> None:
     """A lambda's one parameter may stand bare, in no list."""
-    for field, each in numbered((operands(listed) or [listed]) if listed else ()).items():
+    for field, each in numbered((listed.named_children or [listed]) if listed else ()).items():
         if each.type == "identifier":
             walk.visit(walk.declared(each), (field, parent))
         elif each.named_child_count and each != listed:
