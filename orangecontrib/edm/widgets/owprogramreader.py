@@ -72,6 +72,7 @@ class OWProgramReader(BackgroundWidget):
     settings_version = 3
     file = saved({})
     grades_file = saved({})
+    tests_file = saved({})
     sample = choice_option("", "Sample", "Model-written programs to try the widgets on.", SAMPLES)
     exercise = choice_option("", "Exercise", "Rules are learned for one exercise.")
     verdict_column = text_option(
@@ -144,9 +145,20 @@ class OWProgramReader(BackgroundWidget):
             takes_drops=False,
         )
         self.grades_picker.changed.connect(self._grades_chosen)
+        self.tests_picker = FilePicker(
+            self,
+            "tests_file",
+            file_types=f"Results (*.xml *.zip {TABLE_TYPES})",
+            prompt="A sheet or XML",
+            folders=True,
+            optional=True,
+            takes_drops=False,
+        )
+        self.tests_picker.changed.connect(self.restart)
         box = self.option_box("Which are correct (optional)")
         box.add_row(self.grades_picker)
         box.add("verdict_column", "pass_mark", "correct_values")
+        self.option_box("Results of tests (optional)").add_row(self.tests_picker)
 
     def restart(self) -> None:
         if self.sample in PROGRAM_SAMPLES:
@@ -163,6 +175,7 @@ class OWProgramReader(BackgroundWidget):
                 language=LANGUAGES.get(self.language),
                 encoding=self.encoding,
                 day_first=self.day_first,
+                tests=self.tests_picker.path or None,
             )
             self.run(partial(program_reading, self.picker.path, options))
         else:
@@ -216,7 +229,8 @@ class OWProgramReader(BackgroundWidget):
     def _show_program(self, rows: list[int]) -> None:
         if rows and self.reading:
             program = self.reading.data[rows[0]]
-            self.code.show_code(program[names.PROGRAM].value, program[names.CODE].value)
+            title = f"{program[names.PROGRAM].value} {self.reading.tests_summary(rows[0])}"
+            self.code.show_code(title.strip(), program[names.CODE].value)
         else:
             self.code.show_code()
 
@@ -226,10 +240,12 @@ class OWProgramReader(BackgroundWidget):
         has_moved = Path(before).name == Path(self.picker.path).name and not Path(before).exists()
         if before not in ("", self.picker.path) and not has_moved:
             self.exercise = self.code_column = self.grades_picker.path = self._grades_read = ""
+            self.tests_picker.path = ""
             self.verdict_column = self.correct_values = self.pass_mark = ""
             self.language = self.encoding = self.day_first = None
             self.controls.exercise.offer({}, None)
             self.grades_picker.remember()
+            self.tests_picker.remember()
         if self.sample:
             self.sample = self.exercise = ""
         self.restart()

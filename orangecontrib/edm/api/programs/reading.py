@@ -31,6 +31,7 @@ from orangecontrib.edm.core.programs.reading.submissions import (
     same_exercise,
 )
 from orangecontrib.edm.core.programs.reading.texts import plain_lines
+from orangecontrib.edm.core.programs.recorded import tests_to_text
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.tables.sheet import listed
@@ -87,12 +88,18 @@ class ProgramReading:
         alike = f" {counted(copies, 'is a duplicate', 'are duplicates')}." if copies else ""
         return f"{found}: {parts}.{alike}"
 
+    def tests_summary(self, row: int) -> str:
+        (tests,) = names.recorded_tests(self.data[[row]])
+        passed = sum(test.passed for test in tests)
+        return f"passed {passed} of {counted(len(tests), 'test')}" if tests else ""
+
 
 def read_programs(
     path: PathLike,
     exercise: str | None = None,
     *,
     grades: PathLike | None = None,
+    tests: PathLike | None = None,
     code: str | None = None,
     verdict: str | None = None,
     correct: Collection[object] | None = None,
@@ -109,6 +116,9 @@ def read_programs(
     ----------
     exercise : which to read, where there are several; "*" reads them all as one.
     grades : a sheet with a verdict for each file or student, unless it lies in the folder.
+    tests : the recorded results of tests: a sheet with the columns Program, Test and Passed, and
+        perhaps Output and Expected; or JUnit's XML, in a file, folder or zip. Gradescope's and
+        ProgSnap2's own results are read without it.
     code, verdict : the headings of these columns, where they are not the usual ones.
     correct : the verdicts that mean correct, where the words are not the usual ones.
     pass_mark : the least score that is correct, or a share of the full mark such as "75%".
@@ -131,7 +141,7 @@ def read_programs(
     correct = [correct] if isinstance(correct, str) else correct
     chosen = None if language is None else language_named(language)
     options = ProgramOptions(
-        exercise, grades, code, verdict, correct, pass_mark, chosen, encoding, day_first
+        exercise, grades, code, verdict, correct, pass_mark, chosen, encoding, day_first, tests
     )
     reading = program_reading(path, options)
     if exercise is None and len(reading.exercises) > 1:
@@ -172,7 +182,11 @@ def program_reading(
     codes = [*map(plain_lines, found.codes)]
     language = options.language or found.language or detect_language(codes)
     corpus = Corpus.of(codes, progress=part_of(progress, 0.3, 1), language=language)
-    extras = {names.EXERCISE: found.choice.labels, **found.extras}
+    tests = np.array([tests_to_text(found.tests.get(row, ())) for row in range(len(codes))], object)
+    extras = {names.EXERCISE: found.choice.labels, **found.extras, names.TESTS: tests}
+    if tests.any():
+        tested = counted(np.count_nonzero(tests), "program")
+        found.notes.append(f"The recorded results of tests were read for {tested}.")
     texts = {
         names.PROGRAM: found.names,
         **{name: column for name, column in extras.items() if column.any()},

@@ -19,14 +19,14 @@ MAX_TEXT = 4000
 _COMPARISONS = tuple(
     re.compile(pattern, re.DOTALL | re.IGNORECASE)
     for pattern in (
-        r"expected: ?<(?P<expected>.*?)> but was: ?<(?P<output>.*)>",  # JUnit
-        r"expected \[(?P<expected>.*?)\] but found \[(?P<output>.*)\]",  # TestNG
+        r"\A(?>.*?expected: ?<)(?>(?P<expected>.*?)> but was: ?<)(?P<output>.*)>",  # JUnit
+        r"\A(?>.*?expected \[)(?>(?P<expected>.*?)\] but found \[)(?P<output>.*)\]",  # TestNG
         r"\A\s*expected(?: output)?:[ ]?\n?(?P<expected>.*?)"
         r"\n(?:but )?(?:got|actual|actual output|your output):[ ]?\n?(?P<output>.*)",
     )
 )
 # JUnit 4 shortens two strings that differ, and marks where, as in "ab[c]d" and "ab[x]d".
-_MARKED_DIFFERENCE = re.compile(r"(?s).+\[.*\].*|\[.*\].+")
+_MARKED_DIFFERENCE = re.compile(r"(?s)(?!\[[^][]*\]\Z)[^[]*+\[[^]]*+\].*")
 
 
 class RecordedTest(NamedTuple):
@@ -40,24 +40,14 @@ class RecordedTest(NamedTuple):
     #: Nothing of a hidden test may be shown to a student.
     hidden: bool = False
 
-    @classmethod
-    def from_message(cls, name: str, passed: bool, message: str, hidden: bool) -> "RecordedTest":
-        """A test whose output and expected output, if known at all, are only in its message."""
-        message = "" if passed else message[: MAX_TEXT + 1]
-        for comparison in _COMPARISONS if len(message) <= MAX_TEXT else ():
-            found = comparison.search(message)
-            if found and not all(map(_MARKED_DIFFERENCE.fullmatch, found.groups())):
-                output, expected = (found[part].rstrip("\n") for part in ("output", "expected"))
-                return cls(name, passed, output, expected, message, hidden)
-        return cls(name, passed, message=message, hidden=hidden)
+
+def says_hidden(name: str) -> bool:
+    """Most formats cannot mark a test as hidden, so teachers say it in a name."""
+    return bool(re.search(r"(?i)hidden|secret|private", name))
 
 
 def tests_to_text(tests: Iterable[RecordedTest]) -> str:
-    defaults = RecordedTest._field_defaults.items()
-    plain = [
-        {key: _cut(value) for key, value in test._asdict().items() if (key, value) not in defaults}
-        for test in tests
-    ]
+    plain = [*map(_plain, tests)]
     return json.dumps(plain, separators=(",", ":")) if plain else ""
 
 
@@ -77,6 +67,17 @@ def tests_from_text(text: str) -> tuple[RecordedTest, ...]:
     return tests
 
 
-def _cut(value: object) -> object:
-    is_long = isinstance(value, str) and len(value) > MAX_TEXT
-    return f"{str(value)[: MAX_TEXT - 1]}…" if is_long else value
+def _plain(test: RecordedTest) -> dict[str, object]:
+    """Its fields, with what its name and message tell of the others, and with long texts cut."""
+    fields = test._asdict() | {"hidden": test.hidden or says_hidden(test.name)}
+    if test.passed:
+        fields["message"] = ""
+    elif test.expected is None and len(test.message) <= MAX_TEXT:
+        for found in filter(None, (each.search(test.message) for each in _COMPARISONS)):
+            if not all(map(_MARKED_DIFFERENCE.fullmatch, found.groups())):
+                fields |= {key: text.rstrip("\n") for key, text in found.groupdict().items()}
+    for key, text in fields.items():
+        if isinstance(text, str) and len(text) > MAX_TEXT:
+            fields[key] = f"{text[: MAX_TEXT - 1]}…"
+    defaults = RecordedTest._field_defaults.items()
+    return dict(field for field in fields.items() if field not in defaults)

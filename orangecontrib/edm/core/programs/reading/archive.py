@@ -16,9 +16,10 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import WRITTEN_LIST, note_input, written_files
 from orangecontrib.edm.core.programs.reading.texts import program_text
 from orangecontrib.edm.core.tables.sheet import Sheet, open_sheet
-from orangecontrib.edm.core.tables.sources import explained
+from orangecontrib.edm.core.tables.sources import WORKBOOK_SUFFIXES, explained
 from orangecontrib.edm.core.tables.text import Decoder
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", *WORKBOOK_SUFFIXES)
 MAX_FILES = 500_000
 MAX_UNPACKED_BYTES = 500 << 20
 
@@ -136,14 +137,23 @@ def folder_archive(
 
 
 @contextmanager
-def zip_archive(path: Path, encoding: str | None) -> Iterator[Archive]:
+def opened(path: Path, encoding: str | None) -> Iterator[Archive]:
+    """A folder, a zip, or any other file by itself."""
+    if not os.path.exists(path):
+        raise InputError(f"Cannot find {path}. Choose the file or folder again.")
     note_input(path)
-    with explained(path.name):
-        zipped = zipfile.ZipFile(path)
-    with zipped:
-        archive = Archive(path.name, {}, encoding)
-        archive.add_zip(zipped)
-        yield archive
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        yield folder_archive(path, encoding)
+    elif suffix == ".zip" or (suffix not in TABLE_SUFFIXES and zipfile.is_zipfile(path)):
+        with explained(path.name):
+            zipped = zipfile.ZipFile(path)
+        with zipped:
+            archive = Archive(path.name, {}, encoding)
+            archive.add_zip(zipped)
+            yield archive
+    else:
+        yield Archive(path.name, {path.name: path}, encoding)
 
 
 def _is_hidden(name: str) -> bool:

@@ -15,7 +15,7 @@ from orangecontrib.edm.core.programs.languages import (
     Language,
     language_of_file,
 )
-from orangecontrib.edm.core.programs.reading import files, gradescope
+from orangecontrib.edm.core.programs.reading import files, results
 from orangecontrib.edm.core.programs.reading.archive import Archive
 from orangecontrib.edm.core.programs.reading.grades import apply_grades
 from orangecontrib.edm.core.programs.reading.paths import (
@@ -86,7 +86,6 @@ def read_files(archive: Archive, options: ProgramOptions, progress: Progress) ->
         np.array([place.verdict for place in places]),
         {"Student": students, "Files": np.array([starts for _, starts in joined], object)},
         language=language,
-        platform=platform,
         parts=parts,
         attempts=ranks_by_student(students, choice, np.array([p.order for p in places])),
     )
@@ -154,15 +153,16 @@ def _platform_places(handed_in: list[HandIn], platform: CoursePlatform) -> list[
 
 def _identify(
     found: Submissions, archive: Archive, handed_in: list[HandIn]
-) -> list[gradescope.GradescopeRecord | None]:
+) -> list[results.GradescopeRecord | None]:
     """Note what a sheet of grades may call each program, and return Gradescope's records."""
-    known = gradescope.read_records(archive, {each.submission for each in handed_in})
+    known = results.gradescope_records(archive, {each.submission for each in handed_in})
     records = [known.get(each.submission) for each in handed_in]
     for index, (each, record) in enumerate(zip(handed_in, records, strict=True)):
-        names = [basename(each.submission), each.id, *(record.names if record else ())]
+        names = [basename(each.submission), *(record.names if record else ())]
         found.aliases.append(names)
-        if record and record.student:
-            found.extras["Student"][index] = record.student
+        if record:
+            found.extras["Student"][index] = record.student or found.extras["Student"][index]
+            found.tests[index] = record.tests
     return records
 
 
@@ -184,7 +184,7 @@ def _tell_unread(
     unread = [name for name in archive.files if name not in used and name not in supplied]
     programs = {*archive.ending_in(*PROGRAM_SUFFIXES)}
     left = [name for name in unread if name in programs]
-    others = {name for name in unread if not name.endswith(gradescope.METADATA)} - programs
+    others = {name for name in unread if not name.endswith(results.METADATA)} - programs
     packed = sorted(filter(_MAY_HOLD_CODE.search, others))
     others.difference_update(packed)
     if left and not found.parts:

@@ -9,9 +9,8 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import (
     PROGRAM_SUFFIXES,
 )
-from orangecontrib.edm.core.programs.reading.archive import Archive
+from orangecontrib.edm.core.programs.reading.archive import TABLE_SUFFIXES, Archive
 from orangecontrib.edm.core.programs.reading.columns import (
-    EXERCISE_HEADINGS,
     HEADINGS,
     STUDENT_HEADINGS,
     read_column,
@@ -21,23 +20,19 @@ from orangecontrib.edm.core.programs.reading.columns import (
     with_whole_names,
 )
 from orangecontrib.edm.core.programs.reading.files import folders_above
-from orangecontrib.edm.core.programs.reading.gradescope import METADATA, GradescopeRecord
-from orangecontrib.edm.core.programs.reading.naming import naming_column
+from orangecontrib.edm.core.programs.reading.naming import Names, programs_in_rows
+from orangecontrib.edm.core.programs.reading.paths import PLATFORMS
+from orangecontrib.edm.core.programs.reading.results import METADATA, GradescopeRecord
 from orangecontrib.edm.core.programs.reading.submissions import (
-    ALL_EXERCISES,
     ProgramOptions,
     Submissions,
-    same_exercise,
 )
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.marks import UnknownFullMarks, full_marks_row
-from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import no_answers
 from orangecontrib.edm.core.tables.sheet import Sheet, listed, open_sheet
-from orangecontrib.edm.core.tables.sources import WORKBOOK_SUFFIXES
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", *WORKBOOK_SUFFIXES)
 _GRADE_WORDS = ("grade", "mark", "verdict", "score", "result")
 
 
@@ -103,7 +98,7 @@ def _tables_for(found: Submissions, archive: Archive) -> list[str]:
     with_programs = folders_above(archive.ending_in(*PROGRAM_SUFFIXES))
     tables = []
     for name in archive.ending_in(*TABLE_SUFFIXES):
-        if found.platform is not None and found.platform.match(name):
+        if any(platform.match(name) and platform.match(found.names[0]) for platform in PLATFORMS):
             continue
         home = dirname(name)
         while home not in with_programs:
@@ -128,7 +123,9 @@ def _grade_sheets(
             if not _called_grades(name):
                 sheet, cells = with_whole_names(sheet, sheet.read())
                 verdict = _verdict_column(found, sheet, cells, options)
-                naming_column(found, sheet, cells, np.arange(len(cells)), verdict)
+                Names(found.names, found.extras["Student"], found.aliases).column_in(
+                    sheet, cells, [verdict]
+                )
         except InputError:
             if _called_grades(name):
                 raise
@@ -149,42 +146,30 @@ def _verdict_column(found: Submissions, sheet: Sheet, cells: Cells, options: Pro
 def _apply(found: Submissions, sheet: Sheet, options: ProgramOptions) -> None:
     sheet, cells = with_whole_names(sheet, sheet.read())
     verdict = _verdict_column(found, sheet, cells, options)
-    rows = _rows_of_exercise(found, sheet, cells)
-    if len(cells) and not len(rows):
-        found.warnings.append(f"{sheet.name} has no grades for '{found.choice.exercise}'.")
-        return
-    naming, fitting = naming_column(found, sheet, cells, rows, verdict)
-    is_matched = np.array([*map(bool, fitting)], dtype=bool)
     is_graded = ~no_answers(cells.text(verdict))
     # Canvas has rows such as "Points Possible" and "Manual Posting" above its students.
     last_label = full_marks_row(cells)
     if last_label is not None:
         is_graded[: last_label + 1] = False
-    unmatched = [f"row {cells.rows[row]}" for row in rows[~is_matched] if is_graded[row]]
-    rows = rows[is_matched]
-    verdicts, source = read_column(sheet, cells, verdict, rows, options)
-    extras = {
-        "Student": texts_under(sheet, cells, *STUDENT_HEADINGS),
-        "Arguments": texts_under(sheet, cells, "Arguments"),
-    }
-    found.extras["Arguments"] = np.full(len(found.names), "", object)
+    matched_by, programs = programs_in_rows(found, sheet, cells, is_graded, [verdict])
+    if not programs:
+        return
+    verdicts, source = read_column(sheet, cells, verdict, np.array([*programs]), options)
     graded: dict[int, float] = {}
-    for row, (program, *more), value in zip(
-        rows.tolist(), filter(None, fitting), verdicts, strict=True
-    ):
-        if more:
-            both = listed([found.names[program], found.names[more[0]]])
-            raise cells.error(row, naming, f"it fits several files ({both}). Give the file's path.")
+    for (row, program), value in zip(programs.items(), verdicts, strict=True):
         if not np.isnan(value):
             if graded.setdefault(program, value) != value:
                 raise cells.error(row, verdict, f"{found.names[program]} has two verdicts.")
             found.verdicts[program] = value
-        for name, texts in extras.items():
-            found.extras[name][program] = texts[row] or found.extras[name][program]
-    found.notes.append(f"Verdicts are from {source}, matched by '{sheet.headings[naming]}'.")
-    found.warnings += ReadingNotes.of(sheet).cautions
-    if unmatched:
-        found.warnings.append(f"In {sheet.name}, no program fits {listed(unmatched, most=4)}.")
+    found.extras["Arguments"] = np.full(len(found.names), "", object)
+    for name, headings in {"Student": STUDENT_HEADINGS, "Arguments": ["Arguments"]}.items():
+        texts = texts_under(sheet, cells, *headings)
+        given = {(program, texts[row]) for row, program in programs.items() if texts[row]}
+        # Where several students share each program, it keeps the name of their team.
+        if len(dict(given)) == len(given):
+            for program, text in given:
+                found.extras[name][program] = text
+    found.notes.append(f"Verdicts are from {source}, {matched_by}.")
     _warn_of_ungraded(found, sheet.name)
 
 
@@ -193,17 +178,3 @@ def _warn_of_ungraded(found: Submissions, source: str) -> None:
     if len(ungraded):
         which = listed((found.names[program] for program in ungraded), most=4)
         found.warnings.append(f"{source} gives no verdict for {which}.")
-
-
-def _rows_of_exercise(found: Submissions, sheet: Sheet, cells: Cells) -> np.ndarray:
-    """All rows, unless the sheet calls exercises as the folders do."""
-    choice, texts = found.choice, texts_under(sheet, cells, *EXERCISE_HEADINGS)
-    named = {text.casefold() for text in texts} - {""}
-    # nbgrader's sheet grades "ps1", of which the exercise "ps1/problem1" is a notebook.
-    labels = {x: x if x.casefold() in named else x.partition("/")[0] for x in choice.sizes}
-    if named.isdisjoint(map(str.casefold, labels.values())) or choice.exercise == ALL_EXERCISES:
-        return np.arange(len(cells))
-    label = labels[choice.exercise]
-    if [*labels.values()].count(label) > 1:
-        found.warnings.append(f"{sheet.name} grades '{label}' as a whole, and not each part.")
-    return np.flatnonzero([same_exercise(text, label) for text in texts])

@@ -1,7 +1,11 @@
 """ProgSnap2 (Price and others, 2020): a table of events, and the code that each refers to."""
 
 import re
+from base64 import b64decode
 from collections import defaultdict
+from contextlib import suppress
+from posixpath import dirname, join, normpath
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -31,11 +35,12 @@ from orangecontrib.edm.core.programs.reading.submissions import (
     ranks_by_student,
     read_attempts,
 )
+from orangecontrib.edm.core.programs.recorded import RecordedTest
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.tables.marks import is_full_mark_label
 from orangecontrib.edm.core.tables.sheet import Sheet
 
-FOLDERS = ("codestates", "linktables")
+FOLDERS = ("codestates", "linktables", "resources")
 _COLUMNS = {
     "type": ("EventType",),
     "id": ("EventID",),
@@ -45,6 +50,10 @@ _COLUMNS = {
     "assignment": ("AssignmentID",),
     "execution": ("ExecutionID",),
     "result": ("ExecutionResult",),
+    "test": ("TestID",),
+    "output": ("ProgramOutput",),
+    "expected": ("X-ExpectedOutput", "X-Expected"),
+    "message": ("ProgramErrorOutput",),
 }
 _INLINE_CODE = ("X-CodeState", "X-Code", "Code")
 _VERDICTS = ("Score", *(x + name for name in PASSED_HEADINGS for x in ("", "X-")), "X-Score")
@@ -84,7 +93,11 @@ def read_progsnap(
     else:
         options.refuse("verdict", "correct", "pass_mark", because=f"{sheet.name} has no scores")
     events["exercise"] = _exercises(events["assignment"], events["exercise"])
-    programs, note = _programs(events)
+    events["code"] = events["student"] + "\n" + events["exercise"] + "\n" + events["state"]
+    events["run"] = events["execution"].where(events["execution"] != "", events["code"])
+    events["type"] = events["type"].str.casefold()
+    tests = _tests(events)
+    programs, note = _programs(events, tests)
     if programs.empty:
         raise InputError(f"{sheet.name} has no event with code. Check that it is the whole table.")
     choice = ExerciseChoice.of(programs["exercise"].to_numpy(), options.exercise)
@@ -104,6 +117,7 @@ def read_progsnap(
     found = Submissions(
         choice, names, codes, programs["verdict"].to_numpy(float), extras, [note, *notes]
     )
+    found.tests = _recorded(tests, programs["run"], archive, dirname(sheet.name))
     read_attempts(found, sheet, cells, programs.index.to_numpy(), options)
     if found.attempts is None or np.isnan(found.attempts).all():  # events are listed in order
         found.attempts = ranks_by_student(
@@ -121,22 +135,48 @@ def _exercises(assignments: pd.Series, problems: pd.Series) -> pd.Series:
     return problems.mask(reused, assignments + "/" + problems)
 
 
-def _programs(events: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The events that stand for one program each, and a note that says which they are."""
-    kinds = events["type"].str.casefold()
-    same_code = events["student"] + "\n" + events["exercise"] + "\n" + events["state"]
-    events = events.assign(run=events["execution"].where(events["execution"] != "", same_code))
-    tests = events[kinds == "run.test"]
+def _tests(events: pd.DataFrame) -> pd.DataFrame:
+    """The tests of each run. An event that names no execution has all the tests of its code."""
+    tests = events[events["type"] == "run.test"]
     passed = tests["verdict"].fillna(tests["result"].str.casefold().map(_TEST_RESULTS))
+    tests = tests.assign(verdict=passed.astype(float))
+    by_code = tests.assign(run=tests["code"])[tests["execution"] != ""]
+    return pd.concat([tests, by_code], ignore_index=True)
 
-    def combined(runs: pd.Series) -> pd.Series:
-        # One failed test decides; otherwise a test with no result leaves the verdict unknown.
-        worst = passed.fillna(0.5).groupby(runs[tests.index]).min()
-        return runs.map(worst.where(worst != 0.5)).astype(float)
 
-    verdicts = events["verdict"].fillna(combined(events["run"]))
-    verdicts = verdicts.where(events["execution"] != "", verdicts.fillna(combined(same_code)))
-    events = events.assign(verdict=verdicts.where(kinds != "run.test", combined(events["run"])))
+def _recorded(
+    tests: pd.DataFrame, runs: pd.Series, archive: Archive, folder: str
+) -> dict[int, list[RecordedTest]]:
+    """The results of these runs, by their places. Of a test that was repeated, the last counts."""
+
+    def text(url: str) -> str | None:
+        """An output lies in a file of the data set, or in its own URL. Nothing is ever fetched."""
+        scheme, _, rest = url.partition(":")
+        name = normpath(join(folder, unquote(rest).lstrip("/")))
+        if scheme == "file" and name in archive.files:
+            return archive.code(name)
+        form, _, content = rest.partition(",")
+        if scheme == "data" and not form.endswith("base64"):
+            return unquote(content)
+        if scheme == "data":
+            with suppress(ValueError):
+                return b64decode(content).decode(errors="replace")
+        return None
+
+    by_run: dict[str, dict[str, RecordedTest]] = defaultdict(dict)
+    for test in tests[tests["run"].isin(runs)].dropna(subset="verdict").itertuples():
+        name, texts = test.test or f"event {test.id}", map(text, (test.output, test.expected))
+        message = text(test.message) or test.result
+        by_run[test.run][name] = RecordedTest(name, test.verdict == 1, *texts, message=message)
+    return {place: [*by_run[run].values()] for place, run in enumerate(runs)}
+
+
+def _programs(events: pd.DataFrame, tests: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The events that stand for one program each, and a note that says which they are."""
+    # One failed test decides; otherwise a test with no result leaves the verdict unknown.
+    worst = tests["verdict"].fillna(0.5).groupby(tests["run"]).min()
+    tested, kinds = events["run"].map(worst.where(worst != 0.5)).astype(float), events["type"]
+    events = events.assign(verdict=events["verdict"].mask(kinds == "run.test").fillna(tested))
     candidates = {
         "Submit events": events[kinds == "submit"],
         "Run.Program events": events[kinds == "run.program"],

@@ -2,7 +2,6 @@
 
 import os
 import re
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,15 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import PROGRAM_SUFFIXES
 from orangecontrib.edm.core.programs.reading import columns, progsnap
-from orangecontrib.edm.core.programs.reading.archive import Archive, folder_archive, zip_archive
+from orangecontrib.edm.core.programs.reading.archive import (
+    TABLE_SUFFIXES,
+    Archive,
+    folder_archive,
+    opened,
+)
 from orangecontrib.edm.core.programs.reading.collection import open_students_zips, read_files
 from orangecontrib.edm.core.programs.reading.columns import HEADINGS, read_column, verdict_column
-from orangecontrib.edm.core.programs.reading.grades import TABLE_SUFFIXES
+from orangecontrib.edm.core.programs.reading.results import add_tests
 from orangecontrib.edm.core.programs.reading.submissions import (
     ExerciseChoice,
     ProgramOptions,
@@ -34,26 +38,27 @@ _KNOWN = [*HEADINGS, *progsnap.HEADINGS]
 
 
 def read_source(source: PathLike, options: ProgramOptions, progress: Progress) -> Submissions:
-    path = Path(os.path.expanduser(source))
-    if not (source and os.path.exists(path)):
-        raise InputError(f"Cannot find {path}. Choose the file or folder again.")
+    if not source:
+        raise InputError("Cannot find a file with no name. Choose the file or folder again.")
     if options.correct is not None:
         options.refuse("pass_mark", because="the correct values already say which are correct")
-    if path.is_dir():
-        return _read_archive(folder_archive(path, options.encoding), options, progress)
+    found = _read_path(Path(os.path.expanduser(source)), options, progress)
+    if options.tests:
+        add_tests(found, Path(os.path.expanduser(options.tests)), options.encoding)
+    return found
+
+
+def _read_path(path: Path, options: ProgramOptions, progress: Progress) -> Submissions:
     suffix = path.suffix.lower()
+    with opened(path, options.encoding) as archive:
+        is_one_file = archive.files.get(path.name) == path
+        if not is_one_file or suffix in PROGRAM_SUFFIXES:
+            return _read_archive(archive, options, progress)
     if suffix in UNREAD_SUFFIXES:
         raise InputError(
             f"{path.name} is in a language that is not read. Those that are have the suffixes: "
             f"{listed(PROGRAM_SUFFIXES)}."
         )
-    if suffix in PROGRAM_SUFFIXES:
-        return read_files(
-            Archive(path.name, {path.name: path}, options.encoding), options, progress
-        )
-    if suffix == ".zip" or (suffix not in TABLE_SUFFIXES and zipfile.is_zipfile(path)):
-        with zip_archive(path, options.encoding) as archive:
-            return _read_archive(archive, options, progress)
     sheet = open_sheet(path, _KNOWN, encoding=options.encoding, holds_code=True)
     if progsnap.is_main_table(sheet):
         beside = folder_archive(path.parent, options.encoding, progsnap.FOLDERS)

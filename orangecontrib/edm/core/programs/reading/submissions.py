@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,15 +10,13 @@ import pandas as pd
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.programs.recorded import RecordedTest
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.headings import ATTEMPTS, ORDERS
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.sheet import Sheet
 from orangecontrib.edm.core.tables.times import UnclearDates, are_times, read_times
-
-if TYPE_CHECKING:
-    from orangecontrib.edm.core.programs.reading.paths import CoursePlatform
 
 ALL_EXERCISES = "*"
 NO_EXERCISE = "(none)"
@@ -46,6 +43,7 @@ class ProgramOptions:
     language: Language | None = None
     encoding: str | None = None
     day_first: bool | None = None
+    tests: PathLike | None = None
 
     def refuse(self, *names: str, because: str) -> None:
         """Raise an error if any of these options, which cannot apply, was given."""
@@ -105,7 +103,8 @@ class Submissions:
     language: Language | None = None
     #: Each program's place among its student's attempts, from 1, or NaN.
     attempts: np.ndarray | None = None
-    platform: "CoursePlatform | None" = None
+    #: By a program's place, the recorded results of its tests.
+    tests: dict[int, list[RecordedTest]] = field(default_factory=dict)
     #: For each program, what else the platform's sheet of grades may call it.
     aliases: list[list[str]] = field(default_factory=list)
     #: The files that most submissions have and that can be read alone, and how many there are.
