@@ -11,6 +11,7 @@ import pandas as pd
 import xlsxwriter
 from scipy.special import expit
 
+from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.tables.coded import Coded
 from tests.step_tables import ordered, step_table, typed_steps
 
@@ -57,8 +58,14 @@ def simulate_term(seed, pupils=28, ability_spread=1.0):
 def term_table(seed, **options):
     """A simulated term as a step table, made without a file."""
     answers = simulate_term(seed, **options).dropna()
-    columns = answers["Name"], answers["Skill"], answers["Mark"] / answers["Full"]
-    return answer_table(list(zip(*columns, strict=True)), answers["Question"])
+    return quiz_table(answers.assign(Student=answers["Name"], Score=answers.Mark / answers.Full))
+
+
+def quiz_table(answers):
+    """A step table from a frame with Student, Skill, Score, Question, Quiz and perhaps Class."""
+    rows = list(zip(answers["Student"], answers["Skill"], answers["Score"], strict=True))
+    labels = {name: answers[name].to_numpy(object) for name in ("Quiz", "Class") if name in answers}
+    return with_metas(answer_table(rows, answers["Question"]), labels)
 
 
 def write_term(answers, workbook_path, skills_path):

@@ -29,11 +29,6 @@ def tick_the_wrong_key(widget):
     widget.tick([0])
 
 
-def choose_the_falling_pupil(widget):
-    widget.resize(1340, 680)  # for all 28 pupils
-    widget.class_map.choose_student(14)
-
-
 def choose_the_skill_with_slips(widget):
     widget.grid.kc_chosen.emit(list(widget.result.curves.kcs).index("simplify"))
 
@@ -54,7 +49,7 @@ PICTURES = {
     35: {
         "Step Log": None,
         "Question Check": tick_the_wrong_key,
-        "Mastery": choose_the_falling_pupil,
+        "Mastery": None,
         "Anonymise": None,
     },
     40: dict.fromkeys(["AST Pattern Extractor", "ABCN2e Rule Learner", "Code Rule Viewer"]),

@@ -76,11 +76,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", metavar="DIR", required=True, help="the folder to write to")
     add("--file-each", action="store_true", help="write each student's page as a file of its own")
     add("--replace", action="store_true", help="replace an earlier report in that folder")
+    add("--only-class", metavar="NAME", help="report on this one of several classes")
+    add("--since", metavar="QUIZ", help="say whether marks have changed from this quiz on")
 
     add = command("trace", "print what each student knows now")
     _add_answer_options(add)
     models = ["levels", "tracer", "bkt", "bkt+f", "pfa"]
-    add("-m", choices=models, type=str.lower, default="tracer", help="bkt+f adds forgetting")
+    add("-m", choices=models, type=str.lower, default="levels", help="bkt+f adds forgetting")
 
     add = command("feedback", "print a kit's feedback on programs, without running them")
     add("kit", metavar="KIT", help="a kit saved from Program Feedback")

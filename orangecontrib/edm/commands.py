@@ -101,6 +101,8 @@ def run_class(options: argparse.Namespace) -> None:
         threshold=options.threshold,
         file_each=options.file_each,
         replace=options.replace,
+        class_name=options.only_class,
+        since=options.since,
     )
     _tell(*report.notes, f"Wrote {len(report.paths):,} files to {options.out}.")
     print(*report.findings, sep="\n")

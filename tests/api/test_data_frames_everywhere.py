@@ -167,11 +167,13 @@ CALLS = {
     "check_questions": (quizzes, lambda t: edm.check_questions(t).without(["Q1"])),
     "write_student_sheets": (
         quizzes,
-        lambda t: pages(lambda path: edm.write_student_sheets(tracer(), two_students(t), path)),
+        lambda t: pages(
+            lambda path: edm.write_student_sheets(tracer(), two_students(t), path, replace=True)
+        ),
     ),
     "write_class_report": (
         quizzes,
-        lambda t: edm.write_class_report(two_students(t), "class", tracer()).findings,
+        lambda t: edm.write_class_report(two_students(t), "class", tracer(), replace=True).findings,
     ),
     "read_step_log": (answers, edm.read_step_log),
     "read_step_log of steps": (quizzes, edm.read_step_log),

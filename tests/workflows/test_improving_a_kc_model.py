@@ -20,4 +20,6 @@ def test_the_edit_and_the_search_both_repair_adding_fractions():
         mastery = workflow.output("Mastery", "Mastery")
         assert len(mastery) == 120 * 10
         skills = workflow.output("Mastery", "Practice by KC")
-        assert skills.get_column("KC")[skills.get_column("Stuck").argmax()] == "word problems"
+        assert (
+            skills.get_column("KC")[skills.get_column("Wheel-spinning").argmax()] == "word problems"
+        )

@@ -62,11 +62,11 @@ def test_workflows(name):
             if output in ("Program Feedback: Feedback", "Program Feedback: Mistakes"):
                 # What is told is today's advice, not something that the user stored.
                 assert sizes[output] > 0
-            elif name.startswith("0.2.0"):
-                assert sizes[output] == size, output
             elif output == "Mastery: Practise Next":
                 # It lists the skills that each student needs, which the method decides.
                 assert sizes[output] > 0
+            elif name.startswith("0.2.0"):
+                assert sizes[output] == size, output
             else:
                 assert sizes[output] == size + ADDED_ROWS.get(output, 0), output
         for stored in tree.iter("properties"):

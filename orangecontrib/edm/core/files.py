@@ -53,7 +53,7 @@ def reading_as(kind: str) -> Iterator[None]:
 
 def file_names(names: Iterable[str], suffix: str) -> list[str]:
     """A file name for each name, which every system accepts and keeps apart from the others."""
-    files = []
+    files: list[str] = []
     taken = set()
     for name in names:
         words = re.sub(r'[<>:"/\\|?*.~\x00-\x1f\ud800-\udfff]', " ", name).split()

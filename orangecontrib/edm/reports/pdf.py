@@ -1,24 +1,41 @@
 """A PDF document whose lines fit their places, with fonts for names in any script."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from fpdf import FPDF
+from fpdf.drawing import color_from_hex_string
 from matplotlib.font_manager import findSystemFonts, fontManager
 from matplotlib.ft2font import FT2Font
 
+from orangecontrib.edm.core.tables.sheet import listed
+
 MAIN_FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 NO_CHARACTER = 0x10FFFD  # private; only a font that shows a box for everything claims it
+
+# In millimetres. Nothing stands below 265, so that a page also prints whole on US Letter paper.
+LEFT, WIDTH, TOP, BOTTOM = 18, 174, 20, 256
+SMALLEST_SIZE = 7  # points
+LINE_SPACING = 0.5  # millimetres for each point of size
+LONGEST_LINE, LONGEST_PARAGRAPH = 400, 3000  # letters
+BLACK, GREY = "#000000", "#595959"
+# The main font has these letters, and each stands on its own.
+_SIMPLE = re.compile(r"[ -~¡-¬®-ſ‐-‧✓◐✗]*")
+_color = cache(color_from_hex_string)
 
 
 class Fonts:
     """The fonts that the texts need, and in `missing` the letters that no font has."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        letters = set().union(*map(_plain, texts))
+        self._texts = list(dict.fromkeys(texts))
+        letters = set().union(*map(_plain, self._texts))
         # Joiners and variation selectors steer the shaping, and have no picture of their own.
         self.missing = {each for each in letters - _held(MAIN_FONT, letters) if not _steers(each)}
         self.extra: list[str] = []
@@ -26,9 +43,8 @@ class Fonts:
         # Of fonts that hold equally many letters, take one that is neither bold nor slanted.
         installed.sort(key=lambda path: ("regular" not in path.lower(), len(Path(path).name), path))
         held = {path: _held(path, self.missing) for path in installed}
-        while best := max(held, key=lambda path: len(held[path] & self.missing), default=None):
-            if not held[best] & self.missing:
-                break
+        while any(each & self.missing for each in held.values()):
+            best = max(held, key=lambda path: len(held[path] & self.missing))
             self.extra.append(best)
             self.missing -= held[best]
 
@@ -37,6 +53,17 @@ class Fonts:
         for path in self.extra:
             fontManager.addfont(path)
         return [FT2Font(path).family_name for path in (MAIN_FONT, *self.extra)]
+
+    def warning(self) -> str:
+        """What to tell the user of the texts that cannot be printed, if there are any."""
+        texts = [text for text in self._texts if self.missing & set(text)]
+        if not texts:
+            return ""
+        return (
+            f"No font on this computer has all the letters of {listed(texts, 5)}, so the "
+            "pages show codes such as [U+738B] in their place. Install a font for that script, "
+            "such as one of the Noto fonts, and write the pages again."
+        )
 
     def printable(self, text: str) -> str:
         """The text on one line, with its code in place of each letter that no font has."""
@@ -64,11 +91,8 @@ def _held(path: str, letters: set[str]) -> set[str]:
     return set()
 
 
-SMALLEST_SIZE = 7  # points
-
-
 class Document(FPDF):
-    """Positions are in millimetres from the top left of an A4 page."""
+    """Positions are in millimetres from the top left of an A4 page; `y` is a text's baseline."""
 
     def __init__(self, fonts: Fonts) -> None:
         super().__init__()
@@ -81,21 +105,90 @@ class Document(FPDF):
             self.add_font(name, fname=path)
         self.set_fallback_fonts(names)
         self.set_font("main")
+        self._title = self._corner = ""
+        #: Where the last heading or paragraph ended.
+        self.end = float(TOP)
+        # Most lines come again on every page, and measuring them is half of the work.
+        self._fitted = cache(self._fit)
+        self._wrapped = cache(self._wrap)
+
+    def start_page(self, title: str, corner: str = "") -> None:
+        """Begin a page with a large title, and small words such as the date to its right."""
+        self.add_page()
+        self._title, self._corner = title, corner
+        self.put(LEFT, TOP + 5, title, 0.62 * WIDTH, size=20)
+        self.put(LEFT + 0.65 * WIDTH, TOP + 5, corner, 0.35 * WIDTH, ink=GREY, to_right=True)
+        self.end = TOP + 9
+
+    def heading(self, text: str) -> None:
+        self.end += 5
+        self.paragraph(text, size=13)
+        self.end += 1
+
+    def paragraph(self, text: str, size: float = 10, ink: str = BLACK, indent: float = 0) -> None:
+        """Write a text whole, below the last, on as many lines and pages as it takes."""
+        for line in self._wrapped(text, WIDTH - indent, size):
+            if self.end + LINE_SPACING * size > BOTTOM:
+                self.start_page(self._title, self._corner)
+            self.end += LINE_SPACING * size
+            self.put(LEFT + indent, self.end, line, WIDTH - indent, size, ink)
 
     def put(
-        self, x: float, y: float, text: str, width: float, size: float = 10, ink: str = "#000000"
+        self,
+        x: float,
+        y: float,
+        text: str,
+        width: float,
+        size: float = 10,
+        ink: str = BLACK,
+        *,
+        to_right: bool = False,
     ) -> None:
         """Write a line that is made smaller, and then shorter, until it fits the width."""
-        text = self._letters.printable(text[:400])
+        text, size, length = self._fitted(text, width, size)
+        if not text:
+            return
+        if to_right:
+            x += width - length
+        self._use(text, size)
+        self.set_text_color(_color(ink))
+        if _SIMPLE.fullmatch(text):
+            self.text(x, y, text)  # This is several times quicker, and knows only one font.
+        else:
+            self.set_xy(x, y - 0.8 * self.font_size)
+            self.cell(length, self.font_size, text)
+
+    def fill(self, x: float, y: float, width: float, height: float, color: str) -> None:
+        self.set_fill_color(_color(color))
+        self.rect(x, y, width, height, style="F")
+
+    def _use(self, text: str, size: float) -> None:
         # Shaping joins Arabic and orders Hebrew, and takes four times as long.
-        self.set_text_shaping(not text.isascii())
+        self.set_text_shaping(not _SIMPLE.fullmatch(text))
+        self.set_font_size(size)
+
+    def _fit(self, text: str, width: float, size: float) -> tuple[str, float, float]:
+        """The text as it fits, its size and its length."""
+        text = self._letters.printable(text[:LONGEST_LINE])
+        self._use(text, size)
+        length = self.get_string_width(text)
+        if length <= width:
+            return text, size, length
+        size = max(size * width / length, SMALLEST_SIZE)
         self.set_font_size(size)
         length = self.get_string_width(text)
-        if length > width:
-            self.set_font_size(max(size * width / length, SMALLEST_SIZE))
-            while len(text) > 3 and (length := self.get_string_width(text)) > width + 0.01:
-                half = min(int(len(text) * width / length), len(text) - 2) // 2
-                text = f"{text[:half]}…{text[len(text) - half :]}"
-        self.set_text_color(ink)
-        self.set_xy(x, y)
-        self.cell(width, 5, text)
+        while len(text) > 3 and length > width + 0.01:
+            half = min(int(len(text) * width / length), len(text) - 2) // 2
+            text = f"{text[:half]}…{text[len(text) - half :]}"
+            length = self.get_string_width(text)
+        return text, size, length
+
+    def _wrap(self, text: str, width: float, size: float) -> list[str]:
+        if len(text) > LONGEST_PARAGRAPH:
+            text = text[:LONGEST_PARAGRAPH].rsplit(" ", 1)[0] + " …"
+        text = self._letters.printable(text)
+        self._use(text, size)
+        if self.get_string_width(text) <= width:
+            return [text] if text else []
+        lines: Any = self.multi_cell(width, size, text, align="L", dry_run=True, output="LINES")
+        return lines

@@ -1,3 +1,7 @@
+import re
+from datetime import date
+from io import BytesIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,15 +12,20 @@ from pypdf import PdfReader
 from orangecontrib.edm import (
     InputError,
     MissingFontWarning,
+    mastery,
     mastery_figure,
+    to_frame,
     trace_mastery,
     write_class_report,
     write_student_sheets,
 )
 from orangecontrib.edm.api.students.mastery_report import write_pages
+from orangecontrib.edm.api.tables import with_metas
+from orangecontrib.edm.core.logs.step_log import QUESTION_TEXT
 from orangecontrib.edm.reports import pdf as fonts
 from orangecontrib.edm.reports.mastery import pages as sheets
-from tests.simulated_term import FALLING, MISKEYED, answer_table, term_table
+from tests.simulated_term import FALLING, MISKEYED, answer_table, quiz_table, term_table
+from tests.varied_terms import varied_term
 
 TERM = term_table(1)
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -37,11 +46,44 @@ def test_each_page_is_about_its_own_student_alone(tmp_path):
     for number, text in enumerate(texts, 1):
         assert text.count("Pupil") == 1 and f"Pupil {number:02}" in text and MISKEYED not in text
     own = next(text for text in texts if FALLING in text)
-    assert "1. fractions: marks have fallen" in own and "right of 8" in own
-    assert "Needs some help" in own
-    state = trace_mastery(None, TERM).state
-    waiting = state.evidence.by_student(state.is_unsettled & ~state.needs_work)
-    assert [text.count("To be confirmed") for text in texts] == list(waiting) and waiting.any()
+    assert "Needs help with fractions" in own and "falling" in own and "on 8 answers" in own
+
+
+def test_the_pages_give_the_screens_verdicts_with_the_class_and_date(tmp_path):
+    steps = quiz_table(varied_term(0).answers)
+    write_student_sheets(None, steps, tmp_path / "all.pdf")
+    table, today = to_frame(mastery(None, steps)), date.today()
+    for text, (_, own) in zip(pages(tmp_path / "all.pdf"), table.groupby("Student"), strict=True):
+        verdicts = dict(
+            re.findall(
+                r"(?ms)^([a-z]+)\b.*?\d+%, ([a-z]+(?: help)?)",
+                text.partition("Through the term")[2],
+            )
+        )
+        assert verdicts == dict(zip(own["KC"], own["Status"], strict=True))
+        assert f"{own['Class'].iloc[0]}, {today.day} {today:%B %Y}" in text
+        assert "Anon" not in text
+
+
+def test_a_page_has_whole_questions_and_the_students_own_misconception(tmp_path):
+    question = f"A coat {'that is very fine ' * 30}costs £140"
+    steps = with_metas(named("p", "q"), {QUESTION_TEXT: np.full(8, question, object)})
+    held = pd.DataFrame({"Student": ["p", "q"], "Probability": [0.9, 0.2]})
+    held = held.assign(Misconception="Adds the denominators", Hint="Find a common one.")
+    write_class_report(steps, tmp_path, misconceptions=held)
+    first, second = (" ".join(text.split()) for text in pages(tmp_path / "student_pages.pdf"))
+    assert question in first and "Adds the denominators Find a common one." in first
+    assert "denominators" not in second
+
+
+def test_a_long_text_goes_on_to_a_page_with_the_same_name():
+    document = fonts.Document(fonts.Fonts([]))
+    document.start_page("Ann")
+    for number in range(80):
+        document.paragraph(f"line {number}")
+    texts = pages(BytesIO(document.output()))
+    assert [text.splitlines()[0] for text in texts] == ["Ann", "Ann"]
+    assert "".join(texts).count("line") == 80
 
 
 def test_a_page_owns_up_to_missed_skills_and_to_a_poor_start(tmp_path):
@@ -50,7 +92,7 @@ def test_a_page_owns_up_to_missed_skills_and_to_a_poor_start(tmp_path):
     away, lost = pages(tmp_path / "all.pdf")
     assert "mastered the one skill" in away and "Not tried yet: angles" in away
     assert "something new" not in away
-    assert "Needs some help" in lost and "sums: go through it with a teacher" in lost
+    assert "Needs help with sums" in lost and "sums: go through it with a teacher" in lost
 
 
 def test_a_file_each_has_a_safe_name_of_its_own(tmp_path):
@@ -124,12 +166,12 @@ def test_a_failure_or_a_stop_leaves_the_old_file(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
 
 
-def test_the_figure_shows_the_chances(tmp_path):
+def test_the_figure_shows_the_verdicts(tmp_path):
     steps = named("$x^$", "q", skills=("a", "b"))[:-2]
     axes = mastery_figure(None, steps).axes[0]
-    shown, chances = axes.images[0].get_array(), trace_mastery(None, steps).state.chances.now
+    shown, statuses = axes.images[0].get_array(), trace_mastery(None, steps).state.statuses()
     assert shown.mask.tolist() == [[False, False], [False, True]]
-    np.testing.assert_allclose(shown[0], chances[0])
+    np.testing.assert_allclose(shown[0], statuses[0])
     axes.figure.savefig(tmp_path / "map.svg")
 
 
@@ -140,3 +182,14 @@ def test_the_class_report_keeps_text_as_text(tmp_path):
     workbook = pd.read_excel(tmp_path / "out" / "class.xlsx", sheet_name=None, engine="calamine")
     assert {"Groups", "Mastery", "Questions"} < {*workbook} and len(report.findings) == 2
     assert list(workbook["Students"]["Student"]) == ["=1+1", "q"]
+
+
+def test_the_class_report_takes_one_class_a_quiz_and_further_sheets_and_files(tmp_path):
+    term = varied_term(0, reteach=2)
+    steps = quiz_table(term.answers[term.answers["Student"].str[-1] < "4"])
+    more = {"sheets": {"Mine": steps[:2]}, "files": {"a.txt": lambda path: path.write_text("a")}}
+    report = write_class_report(steps, tmp_path, class_name="7A", since="Quiz 8", **more)
+    workbook = pd.read_excel(tmp_path / "class.xlsx", sheet_name=None, engine="calamine")
+    assert {*workbook["Students"]["Class"]} == {*workbook["Did It Work"]["Class"]} == {"7A"}
+    assert "risen for algebra in 7A" in report.findings[1]
+    assert len(workbook["Mine"]) == 2 and report.paths[-1].read_text() == "a"

@@ -1,94 +1,62 @@
 """Tracing mastery, and its tables."""
 
 import warnings
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 
 from orangecontrib.edm.api.logs.step_table import SkippedRowsWarning
-from orangecontrib.edm.api.steps import as_step_table
+from orangecontrib.edm.api.steps import as_step_table, read_labels
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.students.model import StudentModel, UnseenWarning
 from orangecontrib.edm.api.students.questions import kc_lists
-from orangecontrib.edm.api.students.tracing import TracerLearner
-from orangecontrib.edm.api.tables import TableLike, make_table, whole_number
+from orangecontrib.edm.api.students.tracing import LevelsLearner
+from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_column, whole_number
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.students.mastery.advice import (
-    ORDERS,
-    Advice,
-    next_items,
-    small_groups,
-    student_order,
-)
-from orangecontrib.edm.core.students.mastery.evidence import PARTLY_RIGHT, RIGHT, WRONG
+from orangecontrib.edm.core.students.mastery import advice, weeks
+from orangecontrib.edm.core.students.mastery.advice import HeldMisconception
 from orangecontrib.edm.core.students.mastery.knowledge import (
     Knowledge,
     Status,
-    allowing_for_wrong_keys,
     check_size,
     knowledge,
+    status_of,
 )
 from orangecontrib.edm.core.students.questions import first_answers, question_statistics
 from orangecontrib.edm.core.students.steps import Steps
-from orangecontrib.edm.core.tables.coded import positions
+from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.mastery import wording
-from orangecontrib.edm.reports.mastery.wording import (
-    ARROWS,
-    HEADINGS,
-    KEY,
-    STATUSES,
-    TRENDS,
-    UNSETTLED,
-    cell_label,
-    describe,
-    describe_advice,
-)
+from orangecontrib.edm.reports.mastery.wording import STATUSES, TRENDS
 from orangecontrib.edm.reports.questions import describe_miskeyed
 
-# The widget takes these from here.
-__all__ = [
-    "ARROWS",
-    "HEADINGS",
-    "KEY",
-    "ORDERS",
-    "PARTLY_RIGHT",
-    "RIGHT",
-    "WRONG",
-    "Knowledge",
-    "cell_label",
-    "describe",
-    "describe_advice",
-    "student_order",
-]
-
 GROUP_SIZE = 6
-CELLS_AT_A_TIME = 100_000  # of one column: few enough to stay in the processor's cache
-
-_COUNTS = "Right", "Opportunities", "Opportunities Needed", "Over-practice"
-_DOMAIN = Domain(
-    [ContinuousVariable("Chance Known"), *map(whole_number, _COUNTS)],
-    metas=[*map(StringVariable, ("Student", "KC", "Status", "Latest", "Trend", "Note"))],
-)
+MISCONCEPTION = "Misconception"
+HELD_FROM = 0.5  # the probability from which a student is taken to hold a misconception
+_CHANCES = "Chance Known", "Low", "High"
+_COUNTS = "Right", "Opportunities", "Opportunities Needed", "Over-practice", "Wheel-spinning"
 
 
 def mastery(model: StudentModel | None, steps: TableLike, threshold: float | None = None) -> Table:
     """A row for each student and KC: the chance of knowing it now, its status, and the evidence.
 
-    With no model, a Tracer is fitted to the steps. With no threshold, the model's own is used.
+    With no model, Levels is fitted to the steps. With no threshold, the model's own is used.
     `trace_mastery` gives the other tables.
 
     Examples
     --------
     >>> skills = sample_path("simulated_term_skills.csv")
     >>> steps = read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills)
-    >>> len(mastery(None, steps))
-    140
+    >>> table = to_frame(mastery(None, steps)).set_index(["Student", "KC"])
+    >>> table["Status"]["Pupil 15", "fractions"]
+    'needs help'
     """
     traced = trace_mastery(model, steps, threshold)
     traced.warn()
@@ -100,21 +68,30 @@ def trace_mastery(
     steps: TableLike,
     threshold: float | None = None,
     progress: Progress = no_progress,
+    *,
+    misconceptions: TableLike | None = None,
 ) -> "Mastery":
-    """As `mastery`, with tables by KC and by student, the items to practise next, and groups.
+    """As `mastery`, with tables by KC, student and quiz, the items to practise next, and groups.
+
+    Parameters
+    ----------
+    misconceptions : a table with the columns Student, Misconception, Probability and perhaps Hint,
+        as from `wrong_answers`. Those that a student probably holds go on their page.
 
     Examples
     --------
     >>> skills = sample_path("simulated_term_skills.csv")
     >>> steps = read_step_log(sample_path("simulated_term.xlsx"), q_matrix=skills)
-    >>> len(trace_mastery(None, steps).student_table())
-    28
+    >>> traced = trace_mastery(None, steps)
+    >>> len(traced.student_table()), len(traced.change_table(since="Quiz 6"))
+    (28, 5)
     """
     if model is not None and not isinstance(model, StudentModel):
         raise InputError(
             "Mastery needs a student model, such as that of Knowledge Tracing or the AFM Learner, "
             "or else no model at all."
         )
+    held = {} if misconceptions is None else _held(as_table(misconceptions))
     data = as_step_table(steps)
     every = model.steps_of(data, history=True) if model else coded_steps(data, history=True)
     usable = every.only_usable()
@@ -126,107 +103,156 @@ def trace_mastery(
         check_size(len(usable.students.names), len(usable.kcs.names))
         # Given as marks, the answers are fitted even if all are right, which a learner refuses.
         marked = replace(every, marks=every.score) if np.ptp(usable.correct) == 0 else every
-        learner = TracerLearner()
-        model = learner.make_model(data, learner.fit_steps(marked, None, part_of(progress, 0, 0.7)))
-    progress(0.7)
-    state, is_miskeyed = knowledge(model.fit, usable, threshold), np.zeros(0, dtype=bool)
+        learner = LevelsLearner()
+        model = learner.make_model(data, learner.fit_steps(marked, None, part_of(progress, 0, 0.6)))
+
+    def labels(role: str) -> Coded | None:
+        column = read_labels(data, role)
+        return None if column is None else column.take(np.flatnonzero(every.usable()))
+
+    is_miskeyed = np.zeros(1, dtype=bool)
     if usable.items is not None:
         is_miskeyed = question_statistics(usable, first_answers(usable)).miskeyed
-        if is_miskeyed.any():
-            is_doubtful = is_miskeyed[usable.items.codes]
-            state = allowing_for_wrong_keys(state, model.fit, usable, is_doubtful)
-    return Mastery(model, usable, state, len(data) - len(usable), is_miskeyed)
+    on_steps = is_miskeyed[usable.items_or_blanks.codes]
+    state = knowledge(
+        model.fit, usable, labels("class"), on_steps, threshold, part_of(progress, 0.6, 1)
+    )
+    return Mastery(model, state, state, len(data) - len(usable), is_miskeyed, labels("text"), held)
+
+
+def _held(table: Table) -> dict[str, list[HeldMisconception]]:
+    """The misconceptions that each student probably holds, the likeliest first."""
+    domain = getattr(table, "domain", ())
+    has_columns = all(name in domain for name in ("Student", MISCONCEPTION, "Probability"))
+    if not has_columns or not table.domain["Probability"].is_continuous:
+        raise InputError(
+            "The misconceptions need the columns Student, Misconception and Probability, which "
+            "the Wrong Answers widget gives for each student."
+        )
+    students, names = (text_column(table, name).cells() for name in ("Student", MISCONCEPTION))
+    hints = text_column(table, "Hint").cells() if "Hint" in domain else [""] * len(table)
+    probability = table.get_column("Probability").astype(float)
+    held = defaultdict(list)
+    for row in np.argsort(-probability, kind="stable"):
+        if probability[row] >= HELD_FROM and names[row]:
+            held[students[row]].append(HeldMisconception(names[row], hints[row]))
+    return dict(held)
 
 
 @dataclass(frozen=True)
 class Mastery:
-    """`steps` are those that were used, and `left_out` counts the other rows."""
+    """Made by `trace_mastery`. Its tables have a column "Class" where the steps name classes.
+
+    Attributes
+    ----------
+    state, all_classes : the estimates for the students of this result, and for everyone.
+    left_out : how many rows could not be used.
+    is_miskeyed : for each item, whether its key may be wrong.
+    question_texts : for each step, the words of its question, where the item does not give them.
+    """
 
     model: StudentModel
-    steps: Steps
     state: Knowledge
+    all_classes: Knowledge
     left_out: int
-    is_miskeyed: np.ndarray  # for each item of the steps
+    is_miskeyed: np.ndarray
+    question_texts: Coded | None
+    misconceptions: dict[str, list[HeldMisconception]]
+
+    @property
+    def steps(self) -> Steps:
+        """Those that were used."""
+        return self.state.evidence.steps
+
+    @property
+    def classes(self) -> list[str]:
+        return self.state.evidence.class_names
+
+    @property
+    def quizzes(self) -> list[str]:
+        """In the order taken. Steps that have times and no quizzes go by weeks."""
+        return [name for name in self.state.evidence.quizzes.names if name]
+
+    def of_class(self, name: str) -> "Mastery":
+        """The same results for one class, whose changes are still set against the others'."""
+        _place("class", name, self.all_classes.evidence.class_names)
+        return replace(self, state=self.all_classes.of_class(name))
 
     def summary(self) -> str:
+        """Whom and what to act on this week."""
         return wording.summary(self.state)
 
     @cached_property
     def notes(self) -> list[str]:
         """What a reader of the results should know, in sentences."""
         doubtful = self.model.doubtful_kcs.sum()
-        miskeyed = self.steps.items.names[self.is_miskeyed] if self.steps.items else np.array([])
+        miskeyed = self.steps.items_or_blanks.names[self.is_miskeyed]
+        strangers = sorted(self.misconceptions.keys() - set(self.all_classes.evidence.students))
         score = self.steps.score
         notes = {
-            f"{describe_miskeyed(miskeyed)} Until you leave such a question out with Question "
-            "Check, its marks are shown, but no advice or printed verdict rests on it.": (
-                len(miskeyed)
-            ),
+            f"{describe_miskeyed(miskeyed)} Its marks count until you leave it out with Question "
+            "Check, and a ? marks each verdict that rests on them.": len(miskeyed),
             f"Every answer is {'right' if score[0] else 'wrong'}. If that is not so, check which "
             "values mean correct.": score.max() == 0 or score.min() == 1,
             self.model.describe_unseen(self.steps): True,
             self._left_out_note: self.left_out,
             f"{self.model.name} says little about {counted(doubtful, 'skill')}, so go by the "
             "answers there. The skills' notes say why.": doubtful,
+            f"These students have misconceptions but no marks: {listed(strangers, 5)}.": strangers,
         }
         return [note for note, applies in notes.items() if note and applies]
 
     def warn(self) -> None:
         """Tell a script, which does not see the notes, of what was unknown or left out."""
-        if note := self.model.describe_unseen(self.steps):
-            warnings.warn(note, UnseenWarning, stacklevel=3)
+        unseen = self.model.describe_unseen(self.steps)
+        if unseen:
+            warnings.warn(unseen, UnseenWarning, stacklevel=3)
         if self.left_out:
             warnings.warn(self._left_out_note, SkippedRowsWarning, stacklevel=3)
 
-    def table(self, student: int | None = None) -> Table:
-        """A row for each KC of each student, or of the student at one place."""
-        evidence, width = self.state.evidence, len(self.state.evidence.kcs)
-        students = range(len(evidence.students))
-        if student is not None:
-            students = range(students[student], students[student] + 1)
-        numbers = np.empty((len(_DOMAIN.attributes), len(students), width))
-        texts = np.empty((len(_DOMAIN.metas), len(students), width), object)
-        names = [variable.name for variable in (*_DOMAIN.attributes, *_DOMAIN.metas)]
-        grids = dict(zip(names, [*numbers, *texts], strict=True))
-        # In a large course most rows are of untried KCs. Filling in all rows as such, and then
-        # correcting the others, is several times quicker than looking each row up.
-        step = CELLS_AT_A_TIME // width + 1
-        for start in range(0, len(students), step):
-            some = students[start : start + step]
-            pairs = slice(*evidence.student.searchsorted([some.start, some.stop]))
-            cells = evidence.cells[pairs] - some.start * width
-            columns = self._columns(slice(some.start, some.stop), pairs)
-            for name, (untried, tried) in columns.items():
-                grid = grids[name][start : start + step]
-                grid[:] = untried
-                if tried is not None:
-                    grid.reshape(-1)[cells] = tried
-        features, metas = (block.reshape(len(block), -1).T for block in (numbers, texts))
-        table = Table.from_numpy(_DOMAIN, features, metas=metas, attributes={"columns": [*columns]})
+    def table(self) -> Table:
+        """A row for each student and KC."""
+        state, evidence = self.state, self.state.evidence
+        notes = self._kc_notes[evidence.kc]
+        notes[state.is_unsettled] = wording.OTHERWISE[state.status_without[state.is_unsettled]]
+        # In a large course most rows are of untried KCs. So each column is first filled in as for
+        # those, and then with the values, if any, that it has for the pairs.
+        columns: dict[str, tuple[Any, np.ndarray | None]] = {
+            **{name: (each[:, None], None) for name, each in self._who(slice(None)).items()},
+            "KC": (evidence.kcs, None),
+            "Chance Known": (state.chances, None),
+            "Low": (state.low, None),
+            "High": (state.high, None),
+            "Status": (STATUSES[Status.NOT_ATTEMPTED], STATUSES[state.status]),
+            "Right": (0, evidence.right),
+            "Opportunities": (0, evidence.answers),
+            "Latest": ("", evidence.latest),
+            "Trend": ("", TRENDS[state.direction]),
+            "Opportunities Needed": (np.nan, state.needed),
+            "Over-practice": (0, state.surplus),
+            "Wheel-spinning": (0, evidence.is_spinning),
+            "Note": (self._kc_notes, notes),
+        }
+        features = [*map(ContinuousVariable, _CHANCES), *map(whole_number, _COUNTS)]
+        metas = [StringVariable(name) for name in columns if name not in _CHANCES + _COUNTS]
+        numbers = np.empty((len(features), *state.chances.shape))
+        texts = np.empty((len(metas), *state.chances.shape), dtype=object)
+        for variable, grid in zip([*features, *metas], [*numbers, *texts], strict=True):
+            untried, tried = columns[variable.name]
+            grid[:] = untried
+            if tried is not None:
+                grid.reshape(-1)[evidence.cells] = tried
+        table = Table.from_numpy(
+            Domain(features, metas=metas),
+            numbers.reshape(len(features), -1).T,
+            metas=texts.reshape(len(metas), -1).T,
+            attributes={"columns": list(columns)},
+        )
         table.name = "Mastery"
         return table
 
-    def _columns(self, students: slice, pairs: slice) -> dict[str, tuple[Any, np.ndarray | None]]:
-        """Each column's values for these students on untried KCs and, if other, for their pairs."""
-        state, evidence = self.state, self.state.evidence
-        notes, is_unsettled = self._kc_notes[evidence.kc[pairs]], state.is_unsettled[pairs]
-        notes[is_unsettled] = wording.OTHERWISE[state.status_without[pairs][is_unsettled]]
-        return {
-            "Student": (evidence.students[students, None], None),
-            "KC": (evidence.kcs, None),
-            "Chance Known": (state.chances.now[students], None),
-            "Status": (STATUSES[Status.NOT_ATTEMPTED], STATUSES.take(state.status[pairs])),
-            "Right": (0, evidence.right[pairs]),
-            "Opportunities": (0, evidence.answers[pairs]),
-            "Latest": ("", evidence.latest[pairs]),
-            "Trend": (TRENDS[0], TRENDS.take(state.trend.direction[pairs])),
-            "Opportunities Needed": (np.nan, state.needed[pairs]),
-            "Over-practice": (0, state.surplus[pairs]),
-            "Note": (self._kc_notes, notes if is_unsettled.any() else None),
-        }
-
     def kc_table(self) -> Table:
-        """How the class stands on each KC, and its over- and under-practice."""
+        """How the students stand on each KC, and its over- and under-practice."""
         state, evidence = self.state, self.state.evidence
         total = evidence.by_kc
         tried, practised = total(np.ones(len(state.status))), total(evidence.answers)
@@ -239,6 +265,7 @@ class Mastery:
                 for status in list(Status)[:-1]
             },
             whole_number("Not Attempted"): len(evidence.students) - tried,
+            whole_number("Wheel-spinning"): total(evidence.is_spinning),
             whole_number("Opportunities"): practised,
             whole_number("Over-practice"): surplus,
             whole_number("Over-practice (%)"): _ratio(100 * surplus, practised),
@@ -249,79 +276,177 @@ class Mastery:
         return make_table("Practice by KC", columns)
 
     def student_table(self) -> Table:
-        state, evidence, trend = self.state, self.state.evidence, self.state.student_trend
-        total, advice = evidence.by_student, np.full(len(evidence.students), "", dtype=object)
-        for group in small_groups(state, len(advice)):
-            advice[evidence.student[group]] = evidence.kcs[evidence.kc[group]]
+        """A row for each student. "Trend" is of all their skills together."""
+        state, evidence = self.state, self.state.evidence
+        total = evidence.by_student
         columns = {
-            "Student": evidence.students,
+            **self._who(slice(None)),
             "Mean Chance Known": state.mean_chance,
-            **{
-                whole_number(f"KCs {status.label.title()}"): total(state.status == status)
-                for status in (Status.MASTERED, Status.LEARNING, Status.STUCK)
-            },
-            "Most Needs": advice,
-            "Trend": TRENDS[trend.direction],
-            "Change": trend.lately - trend.earlier,
-            "Falling In": wording.kcs_of_students(state, state.trend.direction < 0),
+            whole_number("KCs Needing Help"): total(state.status == Status.NEEDS_HELP),
+            whole_number("KCs Learning"): total(state.status == Status.LEARNING),
+            whole_number("KCs Mastered"): total(state.status == Status.MASTERED),
+            "Most Needs": np.append(evidence.kcs, "")[advice.weakest_kcs(state)],
+            "Trend": TRENDS[state.student_trend],
+            "Change": state.student_change,
+            "Falling In": wording.kcs_of_students(state, state.trend < 0),
             whole_number("Opportunities Needed"): total(np.nan_to_num(state.needed)),
             whole_number("Over-practice"): total(state.surplus),
         }
         return make_table("Practice by Student", columns)
 
-    def advice(self, count: int = 3) -> tuple[Advice, np.ndarray]:
-        """Up to `count` KCs for each student, and the name of the item for each, or no text."""
+    def practice(self, count: int = 3) -> advice.Practice:
         if count < 1:
             raise InputError(f"Cannot advise {count} items for each student. Ask for 1 or more.")
-        advice = next_items(self.state, self.steps, self.is_miskeyed, count)
-        items = self.steps.items
-        names = items.names[items.codes[advice.row]] if items else ""
-        return advice, np.where(advice.row >= 0, names, np.array("", dtype=object))
+        return advice.next_items(self.state, self.is_miskeyed, count)
+
+    def questions(self, rows: np.ndarray) -> np.ndarray:
+        """The whole question of each of these steps. A row of -1 gets no text."""
+        items = self.steps.items_or_blanks
+        questions = items.names[items.codes[rows]]
+        if self.question_texts is not None:
+            texts = self.question_texts.names[self.question_texts.codes[rows]]
+            questions = np.where(texts == "", questions, texts)
+        return np.where(rows >= 0, questions, "")
 
     def next_table(self, count: int = 3) -> Table:
         """Up to `count` KCs for each student, the weakest first, each with an item to practise."""
-        state, evidence, (advice, items) = self.state, self.state.evidence, self.advice(count)
-        kcs = evidence.kcs[evidence.kc[advice.pair]]
+        state, evidence, practice = self.state, self.state.evidence, self.practice(count)
+        items, has_item = self.steps.items_or_blanks, practice.row >= 0
+        kcs = evidence.kcs[evidence.kc[practice.pair]]
         columns = {
-            "Student": evidence.students[evidence.student[advice.pair]],
-            "Rank": advice.rank,
+            **self._who(evidence.student[practice.pair]),
+            "Rank": practice.rank,
             "KC": kcs,
-            "Chance Known": state.chance[advice.pair],
-            "Status": STATUSES[state.status[advice.pair]],
-            "Item": items,
-            "Times Done": advice.times_done,
-            "KCs": np.where(advice.row >= 0, kc_lists(self.steps, advice.row.clip(0)), kcs),
-            "Gain": state.gain(advice.pair),
+            "Chance Known": state.chance[practice.pair],
+            "Status": STATUSES[state.status[practice.pair]],
+            "Item": np.where(has_item, items.names[items.codes[practice.row]], ""),
+            "Times Done": practice.times_done,
+            "KCs": np.where(has_item, kc_lists(self.steps, practice.row.clip(0)), kcs),
+            "Gain": state.gain(practice.pair),
         }
         return make_table("Practise Next", columns)
 
-    def group_table(self, size: int = GROUP_SIZE) -> Table:
-        """A row for each student, in groups of at most `size` who most need the same KC.
+    def group_table(self, size: int = GROUP_SIZE, *, by: str = "", count: int = 0) -> Table:
+        """A row for each student, in groups of classmates who are at about the same level.
 
-        Those who are not known to need any KC come last, with no group, and with the reason.
+        Parameters
+        ----------
+        size : the most students in a group.
+        by : a skill, to group everyone by it; or "Misconception", to put together those who hold
+            the same one. Otherwise students go by the skill that they most need. Those who have
+            nothing to work on come last in their class, with no group. Without a skill,
+            "Chance Known" is the student's mean.
+        count : how many groups to make for each skill in each class, in place of `size`.
         """
-        if size < 1:
-            raise InputError(f"Cannot make groups of {size}. Ask for 1 or more.")
-        state, evidence, groups = self.state, self.state.evidence, small_groups(self.state, size)
-        pairs = np.concatenate([*groups, np.arange(0)])
-        rest = np.setdiff1d(np.arange(len(evidence.students)), evidence.student[pairs])
-        reasons = {
-            UNSETTLED: state.is_unsettled,
-            Status.TOO_FEW_ANSWERS.label: state.status == Status.TOO_FEW_ANSWERS,
+        if size < 1 or count < 0:
+            raise InputError(f"Cannot make {count} groups of {size}. Ask for 1 or more.")
+        state, evidence = self.state, self.state.evidence
+        everyone = np.arange(len(evidence.students))
+        kcs = advice.weakest_kcs(state)
+        by_misconception = by == MISCONCEPTION and by not in evidence.kcs
+        if by_misconception:
+            kcs[:] = -1
+        elif by:
+            kcs[:] = _place("skill", by, list(evidence.kcs))
+        topics = np.append(evidence.kcs, "")[kcs]
+        if by_misconception:
+            likeliest = {student: own[0].name for student, own in self.misconceptions.items()}
+            topics = np.array([likeliest.get(name, "") for name in evidence.students], dtype=object)
+        levels = np.where(kcs >= 0, state.chances[everyone, kcs], state.mean_chance)
+        groups = advice.small_groups(state, Coded.of(topics), levels, size, count)
+
+        # Without a skill to work on, a student has mastered all, or has too few answers on some.
+        is_early = evidence.by_student(state.status == Status.TOO_FEW_ANSWERS) > 0
+        reason = STATUSES[np.where(is_early, Status.TOO_FEW_ANSWERS, Status.MASTERED)]
+        status = np.where(kcs >= 0, STATUSES[state.statuses()[everyone, kcs]], reason)
+        rest = np.setdiff1d(everyone, groups.students)
+        rows = np.append(groups.students, rest[np.argsort(is_early[rest], kind="stable")])
+        rows = rows[np.argsort(evidence.class_of[rows], kind="stable")]
+        numbers = np.full(len(everyone), np.nan)
+        numbers[groups.students] = groups.numbers
+        columns: dict[Any, np.ndarray] = {
+            whole_number("Group"): numbers[rows],
+            **self._who(rows),
+            MISCONCEPTION if by_misconception else "KC": topics[rows],
+            "Chance Known": levels[rows],
         }
-        applies = [evidence.by_student(pairs_with)[rest] > 0 for pairs_with in reasons.values()]
-        reason = np.select(applies, list(reasons), Status.MASTERED.label)
-        rest, reason = rest[np.argsort(reason, kind="stable")], np.sort(reason)
-        numbers = np.arange(1, len(groups) + 1).repeat([len(group) for group in groups])
-        blank = np.full(len(rest), np.nan)
+        return make_table(
+            "Groups", columns | ({} if by_misconception else {"Status": status[rows]})
+        )
+
+    def history_table(self) -> Table:
+        """A row for each answer and each of its KCs, with the chance before and after it."""
+        state, evidence = self.state, self.state.evidence
+        answers = evidence.in_practice_order(np.arange(len(evidence.rows)))
+        pairs, rows = evidence.pair_of[answers], evidence.rows[answers]
+        given = evidence.runs.place[answers] + 1
         columns = {
-            whole_number("Group"): np.append(numbers, blank),
-            "KC": np.append(evidence.kcs[evidence.kc[pairs]], np.full(len(rest), "", object)),
-            "Student": evidence.students[np.append(evidence.student[pairs], rest)],
-            "Chance Known": np.append(state.chance[pairs], blank),
-            "Status": np.append(STATUSES[state.status[pairs]], reason.astype(object)),
+            **self._who(evidence.student[pairs]),
+            "Quiz": evidence.quizzes.cells()[rows],
+            "Item": self.steps.items_or_blanks.cells()[rows],
+            "KC": evidence.kcs[evidence.kc[pairs]],
+            "Score": evidence.score[answers],
+            "Chance Before": state.before[answers],
+            "Chance After": state.after[answers],
+            "Status": STATUSES[status_of(state.after[answers], given, state.threshold)],
         }
-        return make_table("Groups", columns)
+        return make_table("History", columns)
+
+    def progress_table(self) -> Table:
+        """A row for each class, KC and quiz that asked it, with the mean share of the marks."""
+        means = weeks.quiz_means(self.state.evidence)
+        columns = {
+            **self._skills(means),
+            "Quiz": self.state.evidence.quizzes.names[means["quiz"]],
+            "Mean Score": means["score"].to_numpy(float),
+            "Students": means["students"].to_numpy(int),
+            "Questions": means["questions"].to_numpy(int),
+        }
+        return make_table("Progress", columns)
+
+    def change_table(self, since: str) -> Table:
+        """Did teaching it again work? The quiz `since` and later ones, against the earlier.
+
+        "Change" is a share of the marks, with a 95% interval. Where other classes answered the
+        same questions, their change is taken from it.
+        """
+        _place("quiz", since, self.quizzes)
+        if since == self.quizzes[0]:
+            raise InputError(f"No quiz comes before '{since}'. Choose a later one.")
+        everyone = self.all_classes.evidence
+        found = weeks.changes(everyone, since)
+        found["class"] = positions(np.array(everyone.class_names), np.array(self.classes))[
+            found["class"]
+        ]
+        found = found[found["class"] >= 0]
+        numbers = "before", "after", "change", "low", "high"
+        against = np.array(["earlier quizzes", "other classes"], dtype=object)
+        columns = {
+            **self._skills(found),
+            **{name.title(): found[name].to_numpy(float) for name in numbers},
+            "Against": against[found["is_compared"].eq(True).to_numpy(int)],
+        }
+        return make_table("Changes", columns)
+
+    def next_quiz_table(self) -> Table:
+        """Each class's KCs, the least certain first. Those with a "Reason" are the ones to ask."""
+        skills = weeks.next_quiz(self.state)
+        columns = {
+            **self._skills(skills),
+            "Reason": skills["reason"].to_numpy(object),
+            "Interval Width": skills["doubt"].to_numpy(float),
+            "Last Asked": self.state.evidence.quizzes.names[skills["last"]],
+        }
+        return make_table("Next Quiz", columns)
+
+    def _who(self, students: np.ndarray | slice) -> dict[Any, np.ndarray]:
+        evidence = self.state.evidence
+        classes = {"Class": evidence.classes[students]} if any(self.classes) else {}
+        return {"Student": evidence.students[students], **classes}
+
+    def _skills(self, frame: pd.DataFrame) -> dict[Any, np.ndarray]:
+        classes = np.array(self.classes, dtype=object)
+        return {"Class": classes[frame["class"]], "KC": self.state.evidence.kcs[frame["kc"]]}
 
     @property
     def _left_out_note(self) -> str:
@@ -333,26 +458,11 @@ class Mastery:
         return notes[positions(self.state.evidence.kcs, self.model.fit.kcs)]
 
 
+def _place(kind: str, name: str, names: list[str]) -> int:
+    if name not in names:
+        raise InputError(f"The data has no {kind} '{name}'. It has: {listed(names)}.")
+    return names.index(name)
+
+
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.where(whole > 0, whole, np.nan)
-
-
-def group_list(groups: Table) -> Table:
-    """A row for each group of a `group_table`, with its students' names side by side."""
-    without_group = {
-        Status.MASTERED.label: "(mastered all that they tried)",
-        UNSETTLED: "(check the answer key first)",
-        Status.TOO_FEW_ANSWERS.label: "(too few answers to say)",
-    }
-    numbers, kcs, students, statuses = map(groups.get_column, ("Group", "KC", "Student", "Status"))
-    work = [kc or without_group[status] for kc, status in zip(kcs, statuses, strict=True)]
-    names = np.where(statuses == Status.STUCK.label, students + " (stuck)", students)
-    runs = groupby(range(len(groups)), lambda row: (str(numbers[row]), work[row]))
-    lists = [list(rows) for _, rows in runs]
-    lines = [rows[start : start + 6] for rows in lists for start in range(0, len(rows), 6)]
-    columns = {
-        whole_number("Group"): [numbers[rows[0]] for rows in lines],
-        "KC": [work[rows[0]] for rows in lines],
-        "Students": [", ".join(names[rows]) for rows in lines],
-    }
-    return make_table("Groups", columns)

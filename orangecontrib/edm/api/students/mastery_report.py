@@ -1,32 +1,31 @@
 """A class's pages, picture and workbook."""
 
 import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from Orange.data import Table
 
 from orangecontrib.edm.api.steps import as_step_table
-from orangecontrib.edm.api.students.mastery import Mastery, trace_mastery
+from orangecontrib.edm.api.students.mastery import MISCONCEPTION, Mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
 from orangecontrib.edm.api.tables import TableLike, to_frame
-from orangecontrib.edm.core.files import PathLike, holds_set, replacing_set
+from orangecontrib.edm.core.files import PathLike, replacing_set
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.writing import write_workbook
-from orangecontrib.edm.core.words import counted
-from orangecontrib.edm.reports.mastery import pages
 from orangecontrib.edm.reports.mastery.figure import heat_map_figure
-from orangecontrib.edm.reports.mastery.pages import STUDENT_PAGES, Printed
-from orangecontrib.edm.reports.mastery.wording import HEADINGS
-
-# The widget takes these from here.
-__all__ = ["STUDENT_PAGES", "Printed", "Progress", "counted", "holds_set"]
+from orangecontrib.edm.reports.mastery.wording import HEADINGS, describe_clear_changes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from orangecontrib.edm.reports.mastery.pages import Printed
+
 MOST_ROWS = 200_000  # of a worksheet
+SKILLS_ADVISED = 3  # on a page
+STUDENT_PAGES = "student pages"
 
 
 class ClassReport(NamedTuple):
@@ -43,11 +42,23 @@ def write_class_report(
     *,
     file_each: bool = False,
     replace: bool = False,
+    class_name: str | None = None,
+    since: str | None = None,
+    misconceptions: TableLike | None = None,
+    sheets: Mapping[str, Table] | None = None,
+    files: Mapping[str, Callable[[Path], object]] | None = None,
 ) -> ClassReport:
-    """Write the students' pages, the heat map, and a workbook of mastery, groups and questions.
+    """Write the students' pages, the map, and a workbook of mastery, groups, weeks and questions.
 
-    With `file_each`, the pages are a folder with a file for each student. An earlier report in
-    the folder is replaced only with `replace`, and then whole.
+    Parameters
+    ----------
+    file_each : whether the pages are a folder with a file for each student.
+    replace : whether an earlier report in the folder is replaced, and then whole.
+    class_name : the one class to report on, of several.
+    since : the first quiz after something was taught again, for a sheet that says if that worked.
+    misconceptions : as for `trace_mastery`.
+    sheets : further tables for the workbook, by their titles.
+    files : further files, by their names, each with the function that writes it to a path.
 
     Examples
     --------
@@ -57,38 +68,51 @@ def write_class_report(
     ['student_pages.pdf', 'mastery.png', 'class.xlsx']
     """
     data, folder = as_step_table(steps), Path(folder)
-    traced = trace_mastery(model, data, threshold)
+    traced = trace_mastery(model, data, threshold, misconceptions=misconceptions)
+    if class_name is not None:
+        traced = traced.of_class(class_name)
     findings, notes = [traced.summary()], [*traced.notes]
-    sheets = {
+    tables = {
         "Groups": traced.group_table(),
         "Students": traced.student_table(),
         "Skills": traced.kc_table(),
         "Practise Next": traced.next_table(),
+        "Next Quiz": traced.next_quiz_table(),
     }
-    if traced.state.chances.now.size <= MOST_ROWS:
-        sheets["Mastery"] = traced.table()
+    if traced.misconceptions:
+        tables["Groups by Misconception"] = traced.group_table(by=MISCONCEPTION)
+    if traced.quizzes:
+        tables["Weeks"] = traced.progress_table()
+    if since is not None:
+        tables["Did It Work"] = traced.change_table(since)
+        findings.append(describe_clear_changes(to_frame(tables["Did It Work"]), since))
+    if traced.state.chances.size <= MOST_ROWS:
+        tables["Mastery"] = traced.table()
     else:
         notes.append(f"The workbook has no Mastery sheet, which would pass {MOST_ROWS:,} rows.")
-    if traced.steps.items is not None and not traced.steps.items.is_blank().all():
+    if not traced.steps.items_or_blanks.is_blank().all():
         questions = check_questions(data)
         findings.append(questions.summary())
-        sheets["Questions"] = questions.table(flagged_first=True)
+        tables["Questions"] = questions.table(flagged_first=True)
 
+    writers = {
+        "mastery.png": lambda path: heat_map_figure(traced.state).savefig(path, dpi=150),
+        "class.xlsx": lambda path: _write_workbook({**tables, **(sheets or {})}, path),
+        **(files or {}),
+    }
+    pages = "student_pages" if file_each else "student_pages.pdf"
     with replacing_set(folder, "class report files", replace=replace) as drafts:
-        printed = write_pages(
-            traced, drafts / ("student_pages" if file_each else "student_pages.pdf")
-        )
-        picture, workbook = drafts / "mastery.png", drafts / "class.xlsx"
-        heat_map_figure(traced.state).savefig(picture, dpi=150)
-        _write_workbook(sheets, workbook)
+        printed = write_pages(traced, drafts / pages)
+        for name, write in writers.items():
+            write(drafts / name)
+    names = [*(path.relative_to(drafts) for path in printed.paths), *writers]
     notes += filter(None, [printed.warning])
-    paths = [folder / path.relative_to(drafts) for path in (*printed.paths, picture, workbook)]
-    return ClassReport(paths, findings, notes)
+    return ClassReport([folder / str(name) for name in names], findings, notes)
 
 
 def _write_workbook(sheets: dict[str, Table], path: Path) -> None:
     frames = {
-        name: to_frame(table).round(2).rename(columns=HEADINGS) for name, table in sheets.items()
+        name: to_frame(table).round(3).rename(columns=HEADINGS) for name, table in sheets.items()
     }
     numbers = {heading for frame in frames.values() for heading in frame.select_dtypes("number")}
     write_workbook(path, {name: frame.to_dict("list") for name, frame in frames.items()}, numbers)
@@ -96,9 +120,13 @@ def _write_workbook(sheets: dict[str, Table], path: Path) -> None:
 
 def write_pages(
     traced: Mastery, path: PathLike, progress: Progress = no_progress, *, replace: bool = False
-) -> pages.Printed:
-    advice, items = traced.advice(pages.SKILLS_ADVISED)
-    return pages.write_pages(traced.state, advice, items, path, progress, replace=replace)
+) -> "Printed":
+    from orangecontrib.edm.reports.mastery.pages import StudentPages  # slow to import
+
+    practice = traced.practice(SKILLS_ADVISED)
+    questions = traced.questions(practice.row)
+    pages = StudentPages(traced.state, practice, questions, traced.misconceptions)
+    return pages.write(Path(path), STUDENT_PAGES, replace, progress)
 
 
 class MissingFontWarning(UserWarning):
@@ -143,7 +171,7 @@ def write_student_sheets(
 def mastery_figure(
     model: StudentModel | None, steps: TableLike, threshold: float | None = None
 ) -> "Figure":
-    """Students by KCs, coloured by the chance known, and blank where there are too few answers.
+    """Students by KCs, coloured by their status, with a map for each class.
 
     Examples
     --------

@@ -1,17 +1,25 @@
 """What each student should practise next, who might work together, and who comes first."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from orangecontrib.edm.core.students.history import Runs
-from orangecontrib.edm.core.students.mastery.knowledge import Knowledge
-from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.students.mastery.knowledge import Knowledge, Status
+from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import Groups, starts_run
+from orangecontrib.edm.core.words import natural_key
+
+WEAKEST, BY_NAME, FALLING, RISING = ORDERS = "Weakest first", "Name", "Falling", "Rising"
+UNSEEN_ANSWERS = 5  # wrong ones added to each item, so that one lucky answer does not make it easy
 
 
-class Advice(NamedTuple):
+class HeldMisconception(NamedTuple):
+    name: str
+    hint: str
+
+
+class Practice(NamedTuple):
     """A value for each skill advised, by student and then by rank."""
 
     pair: np.ndarray
@@ -27,22 +35,23 @@ def most_needed(state: Knowledge, count: int) -> tuple[np.ndarray, np.ndarray]:
     return pairs[rank <= count], rank[rank <= count]
 
 
-def next_items(state: Knowledge, steps: Steps, unfit: np.ndarray, count: int) -> Advice:
+def next_items(state: Knowledge, unfit: np.ndarray, count: int) -> Practice:
     """The KCs that each student most needs, each with an item that is not marked `unfit`.
 
     That is an item which the student has not met, or else the one with their lowest marks. Ties go
     to items that need few other KCs, and then to those that many students got right.
     """
-    evidence, (pairs, rank) = state.evidence, most_needed(state, count)
+    evidence, steps = state.evidence, state.evidence.steps
+    pairs, rank = most_needed(state, count)
     if steps.items is None:
-        return Advice(pairs, rank, np.full(len(pairs), -1), np.zeros(len(pairs), dtype=int))
+        return Practice(pairs, rank, np.full(len(pairs), -1), np.zeros(len(pairs), dtype=int))
     usable = np.flatnonzero(~(unfit | (steps.items.names == ""))[steps.items.codes[evidence.rows]])
     rows, score = evidence.rows[usable], evidence.score[usable]
     pair_of = evidence.pair_of[usable]
     kc, item = evidence.kc[pair_of], steps.items.codes[rows]
 
     offers = Groups.by(kc, item)  # each is one item of one KC
-    first, ease = offers.first, offers.sum(score) / (offers.sizes() + 5)
+    first, ease = offers.first, offers.sum(score) / (offers.sizes() + UNSEEN_ANSWERS)
     by_name = np.argsort(np.argsort(steps.items.names))  # so that the rows' order does not matter
     keys = by_name[item[first]], -ease.round(9), steps.kcs.counts[rows[first]], kc[first]
     order = np.lexsort(keys)
@@ -54,7 +63,7 @@ def next_items(state: Knowledge, steps: Steps, unfit: np.ndarray, count: int) ->
     own, offered = advised[pair_of] >= 0, np.diff(bounds)[evidence.kc[pairs]]
     choice, times = _least_done(advised[pair_of][own], place[own], score[own], offered.clip(1))
     chosen = np.where(offered > 0, bounds[evidence.kc[pairs]] + choice, -1)
-    return Advice(pairs, rank, np.append(rows[first][order], -1)[chosen], times)
+    return Practice(pairs, rank, np.append(rows[first][order], -1)[chosen], times)
 
 
 def _least_done(
@@ -74,36 +83,52 @@ def _least_done(
     return best - starts, times[best]
 
 
-def small_groups(state: Knowledge, size: int) -> list[np.ndarray]:
-    """Groups of pairs that put each student with others who most need the same KC.
+class Grouping(NamedTuple):
+    """A value for each student who is in a group, group by group."""
 
-    The KC that most students need comes first. Its students are dealt by their chances into groups
-    of nearly equal sizes. A student who is not known to need any KC is in no group.
-    """
+    students: np.ndarray
+    numbers: np.ndarray  # from 1, and never shared between classes
+
+
+def weakest_kcs(state: Knowledge) -> np.ndarray:
+    """For each student, the KC that they most need, or -1 if they are not known to need any."""
     pairs, _ = most_needed(state, 1)
-    pairs = pairs[state.needs_work[pairs]]
-    kc = state.evidence.kc[pairs]
-    order = np.lexsort((state.chance[pairs], kc, -np.bincount(kc)[kc]))
-    alike = np.split(pairs[order], np.flatnonzero(np.diff(kc[order])) + 1) if len(pairs) else []
-    return [group for each in alike for group in np.array_split(each, -(-len(each) // size))]
+    pairs = pairs[state.status[pairs] != Status.TOO_FEW_ANSWERS]
+    kcs = np.full(len(state.evidence.students), -1)
+    kcs[state.evidence.student[pairs]] = state.evidence.kc[pairs]
+    return kcs
 
 
-BY_NAME, WEAKEST, FALLING, RISING = ORDERS = "Name", "Weakest overall", "Falling", "Rising"
-_NUMBER = re.compile(r"\d+")
+def small_groups(
+    state: Knowledge, topics: Coded, levels: np.ndarray, size: int, count: int = 0
+) -> Grouping:
+    """Put each student with classmates who have the same topic, and are at about the same level.
+
+    A class's most common topic comes first. Its students are dealt into groups of nearly equal
+    sizes: `count` of them or, without that, as few as `size` allows. No topic means no group.
+    """
+    students = np.flatnonzero(~topics.is_blank())
+    classes, topic = state.evidence.class_of[students], topics.codes[students]
+    alike = Groups.by(classes, topic)
+    order = np.lexsort((levels[students], topic, -alike.sizes()[alike.codes], classes))
+    runs = Runs(order, starts_run(alike.codes[order]))
+    together = runs.lengths.repeat(runs.lengths)
+    part = runs.place * (count or np.ceil(together / size)) // together
+    return Grouping(students[order], np.cumsum(starts_run(alike.codes[order], part)))
 
 
 def student_order(state: Knowledge, order: str | int = BY_NAME) -> np.ndarray:
-    """The students' places, in one of `ORDERS` or by their chance on the KC at a place."""
-    evidence, trend = state.evidence, state.student_trend
+    """The students' places, class by class, in one of `ORDERS` or by the KC at a place."""
+    evidence = state.evidence
     if order == BY_NAME:
-        # Numbers are padded, so that Pupil 2 comes before Pupil 10.
-        keys = [_NUMBER.sub(lambda run: run[0].zfill(12), n.casefold()) for n in evidence.students]
-        return np.argsort(np.array(keys, dtype=object), kind="stable")
-    if isinstance(order, int):
-        return np.argsort(state.judged_chances(order), kind="stable")
-    if order == WEAKEST:
-        return np.argsort(state.mean_chance, kind="stable")
-    sign = 1 if order == RISING else -1
-    skills = evidence.by_student(state.trend.direction == sign)
-    change = sign * (trend.lately - trend.earlier)
-    return np.lexsort((-change, skills == 0, trend.direction != sign))
+        names = [natural_key(name) for name in evidence.students]
+        keys = [np.argsort(sorted(range(len(names)), key=names.__getitem__))]
+    elif isinstance(order, int):
+        keys = [state.chances[:, order], state.statuses()[:, order]]
+    elif order == WEAKEST:
+        keys = [state.mean_chance]
+    else:
+        sign = 1 if order == RISING else -1
+        in_no_skill = evidence.by_student(state.trend == sign) == 0
+        keys = [-sign * state.student_change, in_no_skill, state.student_trend != sign]
+    return np.lexsort([*keys, evidence.class_of])

@@ -1,4 +1,4 @@
-"""The verdict on each student and KC: its status, and the practice that it needs."""
+"""The verdict on each student and KC. It is read from one number, the model's estimate."""
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -8,26 +8,29 @@ import numpy as np
 from scipy.special import expit, logit
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.students.mastery.chances import Chances, chances_known
-from orangecontrib.edm.core.students.mastery.evidence import RIGHT, WRONG, Evidence
-from orangecontrib.edm.core.students.mastery.trend import Trend, trends
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.students.mastery.evidence import Evidence
 from orangecontrib.edm.core.students.models.interface import NEAREST_TO_CERTAIN, StudentFit
+from orangecontrib.edm.core.students.models.levels import estimate
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded, positions
 
 MOST_CELLS = 50_000_000  # students x KCs
 FEWEST_ANSWERS = 3
-STUCK_AFTER = 10  # answers without three right in a row: wheel-spinning (Beck and Gong, 2013)
-# One who averages less than this on their latest ten, with no three right in a row among them, is
-# stuck whatever came before and whatever the model says.
-LOW_SCORE = 0.6 - 1e-9
+HELP_UNDER = 0.5
 MOST_TRIES_ADVISED = 20
+# The chance of a marked change from which it is told. A fall that is missed costs a student more
+# than a needless second look costs the teacher.
+TREND_FROM = 1 / 3
+# A term of weekly quizzes leaves intervals about this wide near half marks. A wider one rests on
+# thin or conflicting evidence.
+WIDEST_USUAL_INTERVAL = 0.35
 
 
 class Status(IntEnum):
-    MASTERED = 0
+    NEEDS_HELP = 0
     LEARNING = 1
-    STUCK = 2
+    MASTERED = 2
     TOO_FEW_ANSWERS = 3
     NOT_ATTEMPTED = 4
 
@@ -36,36 +39,123 @@ class Status(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
+def status_of(chance: np.ndarray, answers: np.ndarray, threshold: float) -> np.ndarray:
+    """The one rule behind every verdict, on screen and on paper."""
+    cases = {
+        Status.NOT_ATTEMPTED: answers == 0,
+        Status.TOO_FEW_ANSWERS: answers < FEWEST_ANSWERS,
+        Status.MASTERED: chance >= threshold,
+        Status.NEEDS_HELP: chance < HELP_UNDER,
+    }
+    return np.select(list(cases.values()), list(cases), Status.LEARNING).astype(np.int8)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Knowledge:
     """Unless said otherwise, an array has a value for each pair of `evidence`.
 
     Attributes
     ----------
-    chance : the chance of knowing the KC now. `chances` has it for untried KCs too.
+    chances, low, high : students by KCs: the estimate now, and its 80% interval or NaN.
+    before, after : for each answer, the estimate just before and just after it.
+    trend : 1 for a recent rise in this KC alone, -1 for a fall, and otherwise 0.
+    student_trend : the same for each student, in all their KCs together.
     status_without : the status were the questions that may be miskeyed left out.
-    rise : what one more try typically adds to its log odds.
-    needed : further tries to mastery; NaN where no number of them can be advised.
-    was_mastered : for each answer, whether its KC was already mastered.
-    student_trend : as `trend`, for each student.
     """
 
     evidence: Evidence
     threshold: float
-    chances: Chances
-    chance: np.ndarray
+    chances: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    trend: np.ndarray
+    student_trend: np.ndarray
     status: np.ndarray
     status_without: np.ndarray
-    rise: np.ndarray
-    needed: np.ndarray
-    was_mastered: np.ndarray
-    trend: Trend
-    student_trend: Trend
 
-    @property
+    def of_class(self, name: str) -> "Knowledge":
+        """The same estimates, for the students of one class."""
+        students = self.evidence.classes == name
+        if students.all():
+            return self
+        pairs = students[self.evidence.student]
+        answers = pairs[self.evidence.pair_of]
+        return replace(
+            self,
+            evidence=self.evidence.of_students(students),
+            chances=self.chances[students],
+            low=self.low[students],
+            high=self.high[students],
+            before=self.before[answers],
+            after=self.after[answers],
+            trend=self.trend[pairs],
+            student_trend=self.student_trend[students],
+            status=self.status[pairs],
+            status_without=self.status_without[pairs],
+        )
+
+    @cached_property
+    def chance(self) -> np.ndarray:
+        return self.chances[self.evidence.student, self.evidence.kc]
+
+    @cached_property
     def mean_chance(self) -> np.ndarray:
         """For each student, over the KCs that they have tried."""
         return self.evidence.by_student(self.chance) / np.bincount(self.evidence.student)
+
+    @cached_property
+    def student_change(self) -> np.ndarray:
+        """For each student, their mean chance now, less that halfway through their answers."""
+        evidence = self.evidence
+        halfway = self.before[evidence.runs.starts + evidence.answers // 2]
+        return self.mean_chance - evidence.by_student(halfway) / np.bincount(evidence.student)
+
+    @cached_property
+    def direction(self) -> np.ndarray:
+        """The pair's own trend or, if it has none, the student's."""
+        return np.where(self.trend, self.trend, self.student_trend[self.evidence.student])
+
+    @cached_property
+    def is_unsettled(self) -> np.ndarray:
+        """Whether the status rests on a question that may be miskeyed."""
+        return (self.status != self.status_without) & (self.status != Status.TOO_FEW_ANSWERS)
+
+    @cached_property
+    def is_doubtful(self) -> np.ndarray:
+        """Whether the verdict is one to check before acting on it."""
+        at = self.evidence.student, self.evidence.kc
+        low, high = self.low[at], self.high[at]
+        boundaries = [HELP_UNDER, self.threshold]
+        holds_boundary = np.any([(low < each) & (each < high) for each in boundaries], axis=0)
+        return self.is_unsettled | (holds_boundary & (high - low > WIDEST_USUAL_INTERVAL))
+
+    @cached_property
+    def pairs_by_need(self) -> np.ndarray:
+        """Student by student, the pairs that are not mastered, from the weakest up.
+
+        After each student's come those that only look weak, on too few answers.
+        """
+        is_guess = self.status == Status.TOO_FEW_ANSWERS
+        pairs = np.flatnonzero(self.chance < self.threshold)
+        key = 4 * self.evidence.student + 2 * is_guess + self.chance.round(6)
+        return pairs[np.argsort(key[pairs], kind="stable")]
+
+    def kcs_by_need(self, student: int) -> np.ndarray:
+        """The KCs that the student has tried, the weakest first, and those not yet judged last."""
+        kcs = np.flatnonzero(self.evidence.pair_at[student] >= 0)
+        pairs = self.evidence.pair_at[student, kcs]
+        return kcs[np.lexsort((self.chance[pairs], self.status[pairs]))]
+
+    def statuses(self) -> np.ndarray:
+        """Students by KCs."""
+        return np.append(self.status, np.int8(Status.NOT_ATTEMPTED))[self.evidence.pair_at]
+
+    @cached_property
+    def was_mastered(self) -> np.ndarray:
+        """For each answer, whether its KC was already mastered."""
+        return status_of(self.before, self.evidence.runs.place, self.threshold) == Status.MASTERED
 
     @cached_property
     def surplus(self) -> np.ndarray:
@@ -73,51 +163,28 @@ class Knowledge:
         return self.evidence.count(self.was_mastered)
 
     @cached_property
-    def is_unsettled(self) -> np.ndarray:
-        """Whether the status rests on a question that may be miskeyed."""
-        return (self.status != self.status_without) & (self.status != Status.TOO_FEW_ANSWERS)
-
-    def surely(self, status: Status, pairs: np.ndarray | slice | int = slice(None)) -> np.ndarray:
-        """Which pairs have this status, be the doubtful keys right or wrong."""
-        return (self.status[pairs] == status) & (self.status_without[pairs] == status)
-
-    @cached_property
-    def needs_work(self) -> np.ndarray:
-        """Whether the KC is being learned or is stuck, be the doubtful keys right or wrong."""
-        both = np.stack([self.status, self.status_without])
-        return ((both == Status.LEARNING) | (both == Status.STUCK)).all(axis=0)
+    def rise(self) -> np.ndarray:
+        """What a try at the pair's KC, short of the threshold, has added to the log odds."""
+        evidence = self.evidence
+        is_short = self.before < self.threshold
+        rises = (_log_odds(self.after) - _log_odds(self.before)) * is_short
+        tries = np.maximum(evidence.by_kc(evidence.count(is_short)), 1)
+        return (evidence.by_kc(evidence.total(rises)) / tries).clip(0)[evidence.kc]
 
     @cached_property
-    def pairs_by_need(self) -> np.ndarray:
-        """Student by student, the pairs that need work from the weakest up.
-
-        After each student's come those that only look weak, on too few answers.
-        """
-        is_doubt = (self.status == Status.TOO_FEW_ANSWERS) & (self.chance < self.threshold)
-        pairs = np.flatnonzero(self.needs_work | is_doubt)
-        key = 4 * self.evidence.student + 2 * is_doubt + self.chance.round(6)
-        return pairs[np.argsort(key[pairs], kind="stable")]
+    def needed(self) -> np.ndarray:
+        """Further tries to mastery; NaN where no number of them can be advised."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            tries = np.ceil((logit(self.threshold) - _log_odds(self.chance)) / self.rise).clip(1)
+        # The class's pace says nothing of a student who is lost, or going the other way.
+        keeps_pace = (self.status == Status.LEARNING) & (self.direction >= 0)
+        is_near = keeps_pace & (tries <= MOST_TRIES_ADVISED)
+        return np.select([self.status == Status.MASTERED, is_near], [0, tries], np.nan)
 
     def gain(self, pairs: np.ndarray) -> np.ndarray:
         """What one more try typically adds to the chance."""
         chance = self.chance[pairs]
         return (expit(_log_odds(chance) + self.rise[pairs]) - chance).clip(0)
-
-    def course_of(self, pair: int) -> np.ndarray:
-        """The pair's chance before its first answer, and after each."""
-        return np.append(self.chances.before[self.evidence.answers_of(pair)], self.chance[pair])
-
-    def kcs_by_need(self, student: int) -> np.ndarray:
-        """The KCs that the student has tried: those that need work, the mastered, then the rest."""
-        kcs = np.flatnonzero(self.evidence.pair_at[student] >= 0)
-        pairs = self.evidence.pair_at[student, kcs]
-        is_doubt = self.status[pairs] == Status.TOO_FEW_ANSWERS
-        return kcs[np.lexsort((self.chance[pairs], ~self.needs_work[pairs], is_doubt))]
-
-    def judged_chances(self, kcs: int | slice = slice(None)) -> np.ndarray:
-        """Students by KCs, with NaN where there are too few answers to show a chance."""
-        shown = np.where(self.status == Status.TOO_FEW_ANSWERS, np.nan, self.chance)
-        return np.append(shown, np.nan)[self.evidence.pair_at[:, kcs]]
 
 
 def check_size(students: int, kcs: int) -> None:
@@ -128,8 +195,18 @@ def check_size(students: int, kcs: int) -> None:
         )
 
 
-def knowledge(fit: StudentFit, steps: Steps, threshold: float | None = None) -> Knowledge:
-    """From usable steps, for their students and for the KCs of both the fit and the steps."""
+def knowledge(
+    fit: StudentFit,
+    steps: Steps,
+    classes: Coded | None,
+    is_miskeyed: np.ndarray,
+    threshold: float | None = None,
+    progress: Progress = no_progress,
+) -> Knowledge:
+    """From usable steps, for their students and for the KCs of both the fit and the steps.
+
+    `classes` and `is_miskeyed` have a value for each step.
+    """
     threshold = fit.mastery_threshold if threshold is None else threshold
     if not 0 < threshold < 1:
         raise InputError(
@@ -139,95 +216,52 @@ def knowledge(fit: StudentFit, steps: Steps, threshold: float | None = None) -> 
     check_size(len(steps.students.names), len(kcs))
     by_name = np.argsort(steps.students.names)
     students = Coded(np.argsort(by_name)[steps.students.codes], steps.students.names[by_name])
-    steps = replace(steps, students=students)
-    evidence = Evidence.of(steps, kcs)
-    chances = chances_known(fit, steps, evidence)
-    chance, runs = chances.tried, evidence.runs
-    lasts = runs.lasts
-
-    after = np.roll(chances.before, -1)
-    after[lasts] = chance
-    may_be_judged, is_failing = runs.place + 1 >= FEWEST_ANSWERS, evidence.ends_three(WRONG)
-    is_sure, has_ten = evidence.ends_three(RIGHT), runs.place + 1 >= STUCK_AFTER
-    was_never_sure = has_ten[lasts] & (evidence.count(is_sure) == 0)
-    is_floundering = has_ten & (_latest_total(is_sure, STUCK_AFTER - 2) == 0)
-    is_floundering &= _latest_total(evidence.score, STUCK_AFTER) < STUCK_AFTER * LOW_SCORE
-    is_mastered = (after >= threshold) & may_be_judged & ~is_failing & ~is_floundering
-    cases = {
-        Status.TOO_FEW_ANSWERS: evidence.answers < FEWEST_ANSWERS,
-        Status.MASTERED: is_mastered[lasts],
-        Status.STUCK: was_never_sure | is_floundering[lasts],
-    }
-    status = np.select(list(cases.values()), list(cases), Status.LEARNING).astype(np.int8)
-
-    rise = _usual_rise(evidence, chances.before, after, threshold)[evidence.kc]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        tries = np.ceil((logit(threshold) - _log_odds(chance)) / rise).clip(1)
-    trend, student_trend = trends(steps, evidence)
-    # The class's pace says nothing of a student who is going the other way.
-    keeps_pace = (trend.direction >= 0) & ~is_failing[lasts] & (rise > 0)
-    is_near = (status == Status.LEARNING) & keeps_pace & (tries <= MOST_TRIES_ADVISED)
-    return Knowledge(
+    evidence = Evidence.of(replace(steps, students=students), kcs, classes)
+    found = estimate(fit, evidence.steps, kcs, part_of(progress, 0, 0.7))
+    at = evidence.student, evidence.kc
+    status = status_of(found.chance[at], evidence.answers, threshold)
+    state = Knowledge(
         evidence=evidence,
         threshold=threshold,
-        chances=chances,
-        chance=chance,
+        chances=found.chance,
+        low=found.low,
+        high=found.high,
+        before=found.before[evidence.runs.order],
+        after=found.after[evidence.runs.order],
+        trend=_direction(found.rising[at], found.falling[at]),
+        student_trend=_direction(found.student_rising, found.student_falling),
         status=status,
         status_without=status,
-        rise=rise,
-        needed=np.select([status == Status.MASTERED, is_near], [0, tries], np.nan),
-        was_mastered=runs.previous(is_mastered),
-        trend=trend,
-        student_trend=student_trend,
     )
+    if not is_miskeyed.any():
+        return state
+    without = _status_without(state, fit, is_miskeyed, part_of(progress, 0.7, 1))
+    return replace(state, status_without=without)
 
 
-def allowing_for_wrong_keys(
-    state: Knowledge, fit: StudentFit, steps: Steps, is_doubtful: np.ndarray
-) -> Knowledge:
-    """Judge again without the steps in the mask, and keep only the trends that hold both ways.
-
-    A flag is no proof of a wrong key, so neither counting such marks nor dropping them is safe.
-    """
-    evidence = state.evidence
-    touched = np.flatnonzero(evidence.count(is_doubtful[evidence.rows]))
-    status = state.status.copy()
-    status[touched] = Status.NOT_ATTEMPTED
-    rest = np.isin(steps.students.codes, steps.students.codes[is_doubtful]) & ~is_doubtful
-    if not rest.any():
-        return replace(state, status_without=status)
-
-    other = knowledge(fit, steps.where(rest), state.threshold)
-    students = positions(other.evidence.students, evidence.students)
-    kcs = positions(other.evidence.kcs, evidence.kcs)
-    pairs = evidence.pair_at[students[other.evidence.student], kcs[other.evidence.kc]]
-    own = np.isin(pairs, touched)
-    status[pairs[own]] = other.status[own]
-    direction, overall = state.trend.direction.copy(), state.student_trend.direction.copy()
-    direction[pairs[own]] *= direction[pairs[own]] == other.trend.direction[own]
-    overall[students] *= overall[students] == other.student_trend.direction
-    return replace(
-        state,
-        status_without=status,
-        trend=state.trend._replace(direction=direction),
-        student_trend=state.student_trend._replace(direction=overall),
-    )
-
-
-def _latest_total(values: np.ndarray, count: int) -> np.ndarray:
-    """The sum of each value and those before it, `count` in all."""
-    return np.convolve(values, np.ones(count))[: len(values)]
-
-
-def _usual_rise(
-    evidence: Evidence, before: np.ndarray, after: np.ndarray, threshold: float
+def _status_without(
+    state: Knowledge, fit: StudentFit, is_left_out: np.ndarray, progress: Progress
 ) -> np.ndarray:
-    """For each KC, what a try short of the threshold has added to the log odds, on average."""
-    is_short = before < threshold
-    rises = evidence.by_kc(evidence.total((_log_odds(after) - _log_odds(before)) * is_short))
-    return (rises / np.maximum(evidence.by_kc(evidence.count(is_short)), 1)).clip(0)
+    """The statuses once the steps in the mask are left out, where a pair has any of them.
+
+    A flag is no proof of a wrong key, so such marks still count, and this shows what rests on them.
+    """
+    evidence, steps = state.evidence, state.evidence.steps
+    lost = evidence.count(is_left_out[evidence.rows])
+    has_lost = evidence.by_student(lost) > 0
+    rest = steps.where(has_lost[steps.students.codes] & ~is_left_out)
+    chance = state.chance.copy()
+    if len(rest):
+        students = positions(evidence.students, rest.students.names)
+        chances = estimate(fit, rest, evidence.kcs, progress).chance
+        pairs = np.flatnonzero(lost)
+        chance[pairs] = chances[students[evidence.student[pairs]], evidence.kc[pairs]]
+    return status_of(chance, evidence.answers - lost, state.threshold)
+
+
+def _direction(rising: np.ndarray, falling: np.ndarray) -> np.ndarray:
+    return (rising > TREND_FROM).astype(np.int8) - (falling > TREND_FROM)
 
 
 def _log_odds(chances: np.ndarray) -> np.ndarray:
-    chances = chances.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
-    return np.log(chances / (1 - chances))
+    return logit(chances.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN))

@@ -1,10 +1,9 @@
 """The heat map of students by misconceptions, and the chosen student in full."""
 
 import numpy as np
-from AnyQt.QtCore import QModelIndex, QRect, QRectF, QSize, Qt
+from AnyQt.QtCore import QModelIndex, QRectF, QSize, Qt
 from AnyQt.QtGui import QColor, QPainter, QResizeEvent
 from AnyQt.QtWidgets import (
-    QHeaderView,
     QListWidget,
     QListWidgetItem,
     QPlainTextEdit,
@@ -16,7 +15,7 @@ from AnyQt.QtWidgets import (
 
 from orangecontrib.edm.api.beliefs.result import BeliefResult, StudentDetail, TopicBar
 from orangecontrib.edm.widgets.parts.background import SideJob
-from orangecontrib.edm.widgets.parts.heat_map import HeatMap, UprightHeader
+from orangecontrib.edm.widgets.parts.heat_map import MOST_LEVEL, HeatMap
 from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.style import (
     color,
@@ -28,7 +27,6 @@ from orangecontrib.edm.widgets.parts.style import (
 )
 from orangecontrib.edm.widgets.parts.table_view import TableView
 
-FEW_COLUMNS = 8
 MEANINGS = {
     "Order": "The place of this action, or whole plan, in the student's log.",
     "Told": "How much probability it moved from some beliefs to others, summed over topics.",
@@ -52,20 +50,10 @@ DARK = 0.36  # the lightness under which a bar's text is white
 
 
 class MisconceptionMap(HeatMap):
-    def __init__(self) -> None:
-        super().__init__()
-        narrow = self.fontMetrics().horizontalAdvance("avoided") + 10
-        self._header = _LevelHeader(self)
-        self.setHorizontalHeader(self._header)
-        self._header.setDefaultSectionSize(narrow)
-        self.setSelectionMode(HeatMap.SingleSelection)
-
     def show_result(self, result: BeliefResult) -> None:
         core, inference = result.task.core, result.inference
         wrong = np.flatnonzero(core.is_misconception)
-        is_level = self._header.is_level = len(wrong) <= FEW_COLUMNS
-        self.clear()  # or columns would keep the widths that they were stretched to
-        self._header.setSectionResizeMode(QHeaderView.Stretch if is_level else QHeaderView.Fixed)
+        is_level = len(wrong) <= MOST_LEVEL
         labels = result.labels if is_level or len(core.topics) > 1 else result.task.short_names()
 
         def describe(unit: int, column: int) -> str:
@@ -89,25 +77,6 @@ class MisconceptionMap(HeatMap):
         is_uncoloured = inference.is_untold | inference.is_avoided
         shown = np.where(is_uncoloured, np.nan, result.probabilities)[:, wrong]
         self.set_values(shown, result.names, [labels[belief] for belief in wrong], describe, label)
-
-
-class _LevelHeader(UprightHeader):
-    """Writes names level, and in full, when there are few of them."""
-
-    is_level = False
-
-    def sectionSizeFromContents(self, section: int) -> QSize:
-        if not self.is_level:
-            return super().sectionSizeFromContents(section)
-        return QSize(self.defaultSectionSize(), 3 * self.fontMetrics().lineSpacing() + 6)
-
-    def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
-        if not self.is_level:
-            super().paintSection(painter, area, section)
-            return
-        painter.setPen(text_color(self))
-        name = self._name(section).replace(": ", ":\n", 1)
-        painter.drawText(area.adjusted(2, 0, -2, 0), Qt.AlignCenter | Qt.TextWordWrap, name)
 
 
 class StudentPanel(QSplitter):

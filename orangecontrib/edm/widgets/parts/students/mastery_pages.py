@@ -2,21 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from AnyQt.QtCore import QUrl, Signal
 from AnyQt.QtGui import QDesktopServices
 from AnyQt.QtWidgets import QGroupBox, QProgressBar, QPushButton, QVBoxLayout
 from Orange.widgets.widget import OWWidget
 
+from orangecontrib.edm.api import Progress, counted, holds_set
 from orangecontrib.edm.api.students.mastery import Mastery
-from orangecontrib.edm.api.students.mastery_report import (
-    STUDENT_PAGES,
-    Printed,
-    Progress,
-    counted,
-    holds_set,
-    write_pages,
-)
+from orangecontrib.edm.api.students.mastery_report import STUDENT_PAGES, write_pages
 from orangecontrib.edm.widgets.parts.background import SideJob
 from orangecontrib.edm.widgets.parts.dialogs import (
     ask_for_folder,
@@ -61,7 +56,7 @@ class PageWriter(QGroupBox):
         mastery = self.mastery
         assert mastery is not None
 
-        def job(progress: Progress) -> Printed:
+        def job(progress: Progress) -> Any:
             def report(fraction: float) -> None:
                 progress(fraction)
                 self._advanced.emit(int(100 * fraction))
@@ -85,7 +80,7 @@ class PageWriter(QGroupBox):
         for button in self.writers:
             button.setEnabled(self.mastery is not None and not busy)
 
-    def _done(self, printed: Printed) -> None:
+    def _done(self, printed: Any) -> None:
         self._show(busy=False)
         self.open_button.setText(f"Open the {counted(printed.pages, 'Page')}")
         self.open_button.show()
