@@ -69,7 +69,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWa
          "Ann:A=1, Ann:B=1, Bo:A=1, Bo:B=0, Cy:A=0, Cy:B=0"),
         ("Name|A|B\nAlle|0.67|0.33\nAnn|1|1\nBo|1|0\nCy|0|0",
          "Ann:A=1, Ann:B=1, Bo:A=1, Bo:B=0, Cy:A=0, Cy:B=0"),
-        ("Name|A|B\nOut of|4|2\nAnn|1|2\nQuote|25%|100%", "Ann:A=0.25, Ann:B=1"),
         ("Name|Topic|Q1|Q2|Result\nAnn|add|1|0|pass", "Ann:Q1=1, Ann:Q2=0"),
         ("Name|Q1 answer|Q1 mark|Q2 time\nAnn|False|1|0", "Ann:Q1 mark=1, Ann:Q2 time=0"),
         ("Name|Level 1|Find the total\nAnn|1|0", "Ann:Level 1=1, Ann:Find the total=0"),
@@ -103,6 +102,7 @@ def test_tables_as_people_keep_them(tmp_path, book, expected):
         ("Name|Q1|Q2\nAnn|1|1\nAnn|0|1\nBo|1|0", "has an earlier row too"),
         ("Name|Q1|Q2\nAnn|A|C\nBo|B|A", "answers, and not their marks"),
         ("Name|Q1|Q2\nAnn|3/4|1/2\nBo|2/3|1/4", "answers, and not their marks"),
+        ("Name|A|B\nOut of|4|2\nAnn|1|2\nQuote|25%|100%", "'Quote'. Is that a student"),
         ("Name|Q1|Q2\nAnn|1|2\nBo|0|1", "what they are out of"),
         ("Timestamp|Name|Two is prime|Pi is 3\n3/14/2024|Ann|TRUE|FALSE", "answers, and not"),
         ("user|item|first_attempt|correct\nu|a|1|0", "Choose 'first_attempt' or 'correct'"),
@@ -151,7 +151,7 @@ def test_a_folder_is_read_by_name_and_lists_who_is_not_in_all(tmp_path):
         answers(reading.data) == "ann lee:quiz 2 Q1=0, ann lee:quiz 10 Q1=1, Bo Fox:quiz 10 Q1=0.5"
     )
     assert column(reading.data, "KC (Q-matrix)") == ["add", "carry", "carry"]
-    assert "skills.txt" in reading.cautions[0] and "Bo Fx (in 1)" in reading.cautions[1]
+    assert "skills.txt" in reading.cautions[0] and "Bo Fx and Bo Fox" in reading.cautions[1]
     assert (column(reading.skipped, "Quiz"), column(reading.skipped, "File Row")) == (
         ["quiz 2"],
         [3],
@@ -160,9 +160,9 @@ def test_a_folder_is_read_by_name_and_lists_who_is_not_in_all(tmp_path):
         read_step_log(tmp_path, q_matrix=pd.DataFrame({"Item": ["Q1"], "Skill": ["add"]}))
 
 
-def test_several_quizzes_in_the_same_columns_are_pointed_out(tmp_path):
+def test_several_quizzes_in_the_same_columns_have_their_own_questions(tmp_path):
     path = typed(tmp_path, "Name|Quiz|Date|Q1\nAnn|A|2024-01-15|1\nAnn|B|2024-01-22|0")
-    assert "a sheet of its own" in step_log_reading(path).cautions[0]
+    assert answers(read_step_log(path)) == "Ann:A Q1=1, Ann:B Q1=0"
 
 
 def test_ticked_skills_beside_a_quiz_are_not_students_in_columns(tmp_path):

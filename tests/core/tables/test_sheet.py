@@ -102,7 +102,7 @@ def test_every_sheet_with_the_rows_around_its_header():
     assert first.top == [["Quiz 1", "", ""], ["Student", "Q", "Q"], ["Points", "2", "3"]]
     assert first.find_all("q") == [1, 2]
     assert first.with_header(1).read().text(1).cells().tolist() == ["Q", "2"]
-    assert first.with_header(0).sample().rows.tolist() == [1, 2, 3]
+    assert first.with_header(0).first_rows(1000)[0].rows.tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize("suffix", ["xls", "ods"])
@@ -337,7 +337,7 @@ def test_a_stray_cell_in_a_binary_workbook_is_named():
 
 
 def test_a_sample_has_a_last_row_with_no_line_end():
-    assert open_sheet(b"a,b\n1,2\n3,4").sample().rows.tolist() == [2, 3]
+    assert open_sheet(b"a,b\n1,2\n3,4").first_rows(1000)[0].rows.tolist() == [2, 3]
 
 
 @pytest.mark.parametrize("second", ["cp1252", "utf-8"])

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import TypeAlias
 
 from Orange.data import Table
@@ -18,7 +17,7 @@ from orangecontrib.edm.api.logs.step_table import (
 from orangecontrib.edm.api.tables import TableLike, as_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, reading_as
-from orangecontrib.edm.core.logs.marks.answers import read_answers
+from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers
 from orangecontrib.edm.core.logs.marks.choices import (
     COLUMN_ROLES,
     GRADEBOOK,
@@ -26,18 +25,24 @@ from orangecontrib.edm.core.logs.marks.choices import (
     STEP_TABLE,
     StepLogChoices,
 )
-from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS
+from orangecontrib.edm.core.logs.marks.corrections import with_saved_corrections
 from orangecontrib.edm.core.logs.marks.judging import judge, make_log, select
-from orangecontrib.edm.core.logs.marks.plan import Plan
+from orangecontrib.edm.core.logs.marks.layout import QUESTION, STUDENT, SheetLayout
 from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
 from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_q_matrix, write_skills_sheet
-from orangecontrib.edm.core.logs.marks.sources import SourceFile, open_files, plan_files
-from orangecontrib.edm.core.logs.marks.transposed import with_students_in_rows
+from orangecontrib.edm.core.logs.marks.sources import (
+    SourceFile,
+    lay_out,
+    open_files,
+    require_columns,
+)
 from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.tables.headings import several
+from orangecontrib.edm.core.tables.headings import QUESTIONS, SKILLS, several
+from orangecontrib.edm.core.tables.keys import KEY_HEADINGS, AnswerKey, read_key
+from orangecontrib.edm.core.tables.sheet import listed
 
-Source: TypeAlias = PathLike | Sequence[PathLike] | TableLike
+Source: TypeAlias = PathLike | Collection[PathLike] | TableLike
 SkillsSheet: TypeAlias = PathLike | TableLike
 
 
@@ -66,6 +71,12 @@ def read_step_log(
     keep_columns: Sequence[str] | None = None,
     worksheet: str | None = None,
     encoding: str | None = None,
+    key: SkillsSheet | None = None,
+    shares: Mapping[str, float | None] | None = None,
+    cells: Mapping[str, str] | None = None,
+    corrections: PathLike | None = None,
+    quiz_order: Sequence[str] | None = None,
+    sheet_is_student: bool | None = None,
 ) -> Table:
     """Make a step table of a file, a workbook of quizzes, a folder, a list of files or a table.
 
@@ -95,6 +106,12 @@ def read_step_log(
     keep_columns : further columns to keep as text; by default Class, Group, Treatment and Arm.
     worksheet : the one sheet of a workbook, or file in a zip, to read.
     encoding : the code page of text that is not Unicode, such as "cp1251".
+    key : a table of the right answers, against which the students' answers are marked.
+    shares : what each grade is worth, such as ``{"Green": 1, "Amber": 0.5}``; None for no answer.
+    cells : what cells are, such as ``{"H:H": "left out", "Quiz 2!3:3": "full marks"}``.
+    corrections : a file of corrections that Step Log has saved.
+    quiz_order : the titles of the sheets or files, in the order in which they were set.
+    sheet_is_student : whether each sheet holds the answers of the one student in its title.
 
     Examples
     --------
@@ -123,8 +140,15 @@ def read_step_log(
         day_first=day_first,
         keep_columns=None if keep_columns is None else several(keep_columns),
         encoding=encoding,
+        shares=shares or {},
+        cells=cells or {},
+        quiz_order=quiz_order,
+        sheet_is_student=sheet_is_student,
     )
-    return step_log_reading(path_or_table, choices, q_matrix, worksheet).data_with_warning()
+    if corrections is not None:
+        choices = with_saved_corrections(choices, corrections)
+    reading = step_log_reading(path_or_table, choices, q_matrix, worksheet, key=key)
+    return reading.data_with_warning()
 
 
 def step_log_reading(
@@ -133,6 +157,7 @@ def step_log_reading(
     q_matrix: SkillsSheet | None = None,
     worksheet: str | None = None,
     progress: Progress = no_progress,
+    key: SkillsSheet | None = None,
 ) -> Reading:
     """As `read_step_log`, with the skipped rows and the reader's notes.
 
@@ -145,16 +170,16 @@ def step_log_reading(
     56
     """
     source, choices = as_table(source), choices or StepLogChoices()
-    if is_for_recounting(source, choices, q_matrix):
+    if key is None and is_for_recounting(source, choices, q_matrix):
         return recounted_reading(source, progress)
-    files = open_source(source, choices, worksheet)
-    plans = plan_source(source, files, choices, q_matrix, forgiving=False)
-    matrix = open_q_matrix(q_matrix, choices)
-    answers = read_answers(plans, choices, matrix, part_of(progress, 0, 0.6))
+    files, matrix = open_source(source, choices, worksheet), open_q_matrix(q_matrix, choices)
+    sheets, used_key = lay_out_source(source, files, choices, matrix, key, progress)
+    require_columns(sheets, choices)
+    answers = read_answers(sheets, choices, used_key, part_of(progress, 0.2, 0.6))
     selection = select(answers, choices)
     skills = skills_of(answers, selection.is_used, choices, matrix)
     log = make_log(answers, selection, judge(answers, selection, choices), skills, choices)
-    return finish_reading(log, [quiz.plan for quiz in answers.quizzes], progress)
+    return finish_reading(log, answers, progress)
 
 
 def write_q_matrix(data: TableLike, path: PathLike) -> None:
@@ -184,42 +209,50 @@ def is_for_recounting(source: Source, choices: StepLogChoices, q_matrix: object)
 def open_source(source: Source, choices: StepLogChoices, worksheet: str | None) -> list[SourceFile]:
     if isinstance(source, Table):
         sheet = as_sheet(source)
-        files = [SourceFile(sheet.name, [sheet])]
-    else:
-        files = open_files(source, choices, worksheet)
-    sheets = iter(with_students_in_rows([each for file in files for each in file.sheets], choices))
-    return [SourceFile(file.name, [*islice(sheets, len(file.sheets))]) for file in files]
+        return [SourceFile(sheet.name, [sheet])]
+    return open_files(source, choices, worksheet)
 
 
-def plan_source(
+def lay_out_source(
     source: Source,
     files: list[SourceFile],
     choices: StepLogChoices,
-    q_matrix: object,
-    *,
-    forgiving: bool,
-) -> list[Plan]:
+    matrix: QMatrix | None,
+    key: SkillsSheet | None,
+    progress: Progress,
+) -> tuple[list[SheetLayout], AnswerKey | None]:
     choices = replace(choices, layout=None) if choices.layout == STEP_TABLE else choices
-    plans = plan_files(files, choices, has_q_matrix=q_matrix is not None, forgiving=forgiving)
+    skilled = matrix.items.names if matrix else ()
+    given = None if key is None else open_key(key, choices.encoding)
+    sheets, used = lay_out(files, choices, skilled, given, part_of(progress, 0, 0.2))
     if isinstance(source, Table):
-        (plan,) = plans
-        for column in (*plan.columns("student"), *plan.columns("item")):
-            if (heading := plan.sheet.headings[column]) in source.domain:
+        block = sheets[0].blocks[0]
+        for column in (*block.columns[STUDENT], *block.columns[QUESTION]):
+            heading = block.heads.headings[column]
+            if heading in source.domain:
                 steps.refuse_rounded_names(source, source.domain[heading])
-    return plans
+    return sheets, used
+
+
+@reading_as("key")
+def open_key(source: SkillsSheet, encoding: str | None = None) -> AnswerKey:
+    return read_key(as_sheet(as_table(source), KEY_HEADINGS, encoding=encoding))
 
 
 @reading_as("skills")
 def open_q_matrix(source: SkillsSheet | None, choices: StepLogChoices) -> QMatrix | None:
     if source is None:
         return None
-    known = [*USUAL_HEADINGS["item"], *USUAL_HEADINGS["kc"]]
+    known = [*QUESTIONS, *SKILLS]
     sheet = as_sheet(as_table(source), known, encoding=choices.encoding)
     return read_q_matrix(sheet, choices.kc_separator)
 
 
-def finish_reading(log: StepLog, plans: list[Plan], progress: Progress) -> Reading:
-    platform = ", ".join(dict.fromkeys(filter(None, (plan.platform.name for plan in plans))))
+def finish_reading(log: StepLog, answers: Answers, progress: Progress) -> Reading:
+    names = (quiz.block.platform.name for quiz in answers.quizzes)
+    platform = ", ".join(dict.fromkeys(filter(None, names)))
+    if len(answers.quizzes) > 1:
+        log.account.notes.insert(0, f"Read in this order: {listed(answers.titles())}.")
     if platform:
         log.account.notes.insert(0, f"Recognised as: {platform}.")
     reading = make_reading(log, next(iter(log.models)), progress=part_of(progress, 0.7, 1))

@@ -10,23 +10,23 @@ from orangecontrib.edm.api.logs.step_log import (
     Source,
     finish_reading,
     is_for_recounting,
+    lay_out_source,
     open_q_matrix,
     open_source,
-    plan_source,
 )
 from orangecontrib.edm.api.logs.step_table import Reading, is_step_table, recounted_reading
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.marks import grid
 from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers
-from orangecontrib.edm.core.logs.marks.choices import LOG, STEP_TABLE, StepLogChoices
+from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, StepLogChoices
+from orangecontrib.edm.core.logs.marks.guessing import OPTIONS
 from orangecontrib.edm.core.logs.marks.judging import Selection, judge, make_log, select
-from orangecontrib.edm.core.logs.marks.plan import fitted
+from orangecontrib.edm.core.logs.marks.layout import Block, Doubt, OpenQuestion, SheetLayout
 from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
-from orangecontrib.edm.core.logs.marks.sources import SourceFile
-from orangecontrib.edm.core.logs.marks.values import NUMBER, kinds_of
+from orangecontrib.edm.core.logs.marks.sources import fitted
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.headings import distinct, several
-from orangecontrib.edm.core.tables.marks import Grades, UnfitChoice
+from orangecontrib.edm.core.tables.marks import Grades, UnfitChoice, read_marks
 from orangecontrib.edm.core.tables.outcomes import CORRECT, meaning
 
 #: The choices that say what marks mean, and so may not suit other marks.
@@ -58,7 +58,8 @@ class ReadingAttempt:
         means the same for every question.
     has_unfit_choice : whether a saved pass mark or list of correct values was set aside.
     edits : the grid's edits, to keep in place of those given.
-    error : why there is no reading.
+    error, doubt : why there is no reading, and the question whose answer would bring one nearer.
+    quizzes : their titles, in the order in which they are read.
     """
 
     choices: StepLogChoices = field(default_factory=StepLogChoices)
@@ -75,6 +76,9 @@ class ReadingAttempt:
     edits: grid.Edits | None = None
     reading: Reading | None = None
     error: InputError | None = None
+    sheets: list[SheetLayout] = field(default_factory=list)
+    doubt: Doubt | None = None
+    quizzes: list[str] = field(default_factory=list)
 
     def spare_headings(self) -> list[str]:
         """The columns that have no part to play."""
@@ -86,13 +90,18 @@ class ReadingAttempt:
 
 
 def attempt_reading(
-    source: Source, form: SavedForm, q_matrix: SkillsSheet | None, progress: Progress = no_progress
+    source: Source,
+    form: SavedForm,
+    q_matrix: SkillsSheet | None,
+    progress: Progress = no_progress,
+    key: SkillsSheet | None = None,
 ) -> ReadingAttempt:
     """As `step_log_reading`, but setting aside the saved choices that cannot be for this table."""
     found = ReadingAttempt(choices=replace(form.choices, layout=None))
     try:
-        _read(found, source, form, q_matrix, progress)
+        _read(found, source, form, q_matrix, key, progress)
     except InputError as error:
+        found.doubt = error.doubt if isinstance(error, OpenQuestion) else None
         found.error = error.with_traceback(None)
     return found
 
@@ -102,29 +111,38 @@ def _read(
     source: Source,
     form: SavedForm,
     q_matrix: SkillsSheet | None,
+    key: SkillsSheet | None,
     progress: Progress,
 ) -> None:
     found.is_steps, choices = is_step_table(source), form.choices
     files = open_source(source, choices, None)
     if isinstance(source, Table):
         choices = fitted(choices, files[0].sheets[0])
-    if is_for_recounting(source, choices, q_matrix):
+    if key is None and is_for_recounting(source, choices, q_matrix):
         found.choices = StepLogChoices(layout=STEP_TABLE)
         found.reading = recounted_reading(source, progress)
         return
     if len(files) == 1:
         found.worksheets = [sheet.title for sheet in files[0].sheets]
         chosen = [sheet for sheet in files[0].sheets if sheet.title == form.worksheet]
-        files = [SourceFile(files[0].name, chosen)] if chosen else files
-    plans = plan_source(source, files, choices, q_matrix, forgiving=True)
-    plan = max(plans, key=lambda plan: (not plan.problem, bool(plan.problem) * plan.sheet.matches))
-    found.choices, found.platform = plan.choices, plan.platform.name
-    found.headings = [*filter(None, distinct(plan.sheet.headings))]
-    if len(plans) == 1:
-        choices = fitted(choices, plan.sheet)
-
+        files = [files[0]._replace(sheets=chosen)] if chosen else files
     matrix = open_q_matrix(q_matrix, choices)
-    answers = read_answers(plans, choices, matrix, part_of(progress, 0, 0.6))
+    found.sheets, used_key = lay_out_source(source, files, choices, matrix, key, progress)
+    blocks = [block for sheet in found.sheets for block in sheet.blocks]
+    block = max(
+        blocks, key=lambda each: (not each.problem, bool(each.problem) * each.heads.matches)
+    )
+    found.choices, found.platform = (
+        _with_guesses(fitted(choices, block.heads), block),
+        block.platform.name,
+    )
+    found.headings = [*filter(None, distinct(block.heads.headings))]
+    found.quizzes = [each.title for each in blocks if not each.problem]
+    if len(blocks) == 1:
+        choices = fitted(choices, block.heads)
+
+    answers = read_answers(found.sheets, choices, used_key, part_of(progress, 0.2, 0.6))
+    found.quizzes = answers.titles()
     prints = grid.fingerprints(answers)
     all_prints = np.concatenate([*prints.values()])
     found.prints = grid.kept_prints(all_prints)
@@ -152,7 +170,18 @@ def _read(
     found.questions = grid.with_grades(found.questions, answers, selection, grades)
     _list_correct(found, selection, grades)
     log = make_log(answers, selection, grades, skills, choices)
-    found.reading = finish_reading(log, [quiz.plan for quiz in answers.quizzes], progress)
+    found.reading = finish_reading(log, answers, progress)
+
+
+def _with_guesses(choices: StepLogChoices, block: Block) -> StepLogChoices:
+    names = distinct(block.heads.headings)
+    guesses = {
+        option: [names[column] for column in block.columns[role]]
+        for role, option in OPTIONS.items()
+        if getattr(choices, option) is None
+    }
+    layout = "" if block.platform.refusal else LOG if block.is_log else GRADEBOOK
+    return replace(choices, layout=layout, **guesses)  # type: ignore[arg-type]
 
 
 def _warn_of_old_choices(answers: Answers, choices: StepLogChoices) -> None:
@@ -169,7 +198,7 @@ def _list_outcomes(found: ReadingAttempt, selection: Selection, choices: StepLog
     is_met = np.bincount(marks.codes[selection.is_counted], minlength=len(marks.names)) > 0
     written = marks.names[is_met]
     are_out_of_something = not np.isnan(selection.full_marks[selection.is_counted]).all()
-    are_numbers = kinds_of(written, choices) == NUMBER
+    are_numbers = ~np.isnan(read_marks(written)[0])
     if choices.correct is not None or not (are_out_of_something and are_numbers.any()):
         found.outcomes = sorted({*written}, key=lambda text: (len(text), text))
         # While it is still being asked what the others mean, these are ticked already.

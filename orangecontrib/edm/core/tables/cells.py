@@ -137,6 +137,14 @@ class Cells:
         return InputError(f"{self.name}, {place}: {problem}")
 
 
+def cells_of(name: str, headings: list[str], rows: np.ndarray, texts: dict[int, Coded]) -> Cells:
+    """Columns that are already in memory."""
+    columns = {
+        c: _coded(text.codes, pa.array(text.names, pa.string())) for c, text in texts.items()
+    }
+    return Cells(name, headings, rows, columns, lambda: None)
+
+
 def in_one(blocks: list[pa.DictionaryArray], pulse: Callable[[], None]) -> pa.DictionaryArray:
     """A column from its blocks. Texts may repeat in it: Arrow's own join would hash them all."""
     pulse()

@@ -74,6 +74,11 @@ ANSWERS = _listed(
     "answer, response, student answer, given answer, answer given, student response, input, "
     "antwort, réponse, respuesta, resposta, risposta, antwoord"
 )
+#: The right answer.
+KEYS = _listed(
+    "key, answer key, correct answer, correct answers, correct response, right answer, solution, "
+    "solutions, mark scheme, lösung, corrigé, solución, gabarito"
+)
 #: Numbers or times that put rows in order.
 ORDERS = _listed(
     "Practice Order, order id, order, start order, timestamp, date time, start time, submitted, "
@@ -84,6 +89,7 @@ ATTEMPTS = _listed(
     "attempt index, try, try number, versuch, intento, tentative"
 )
 QUIZZES = _listed("quiz, quiz id, quiz name, test, assessment, sheet")
+CLASSES = _listed("class, class name, QuizClass, klasse, classe, klas, clase, turma")
 GROUPS = _listed("class, group, treatment, arm")
 
 SUMMARY_WORDS = frozenset(
@@ -97,7 +103,7 @@ SUMMARY_WORDS = frozenset(
 _ROW_WORDS = SUMMARY_WORDS.union(
     _listed(
         "facility, difficulty, sd, stdev, std, deviation, highest, lowest, correct, count, range, "
-        "mode, date, weight, answer"
+        "mode, date, weight, weighting, answer, target"
     )
 )
 # These stand beside the words above, as in "Class average" or "Number correct".

@@ -37,6 +37,8 @@ _STATED_IN_HEADING = re.compile(
     rf"|<.*MaxPoints:({NUMBER}).*>|\[Total Pts: ({NUMBER})(?: Score)?\].*)$"
 )
 _WRITTEN_MARK = rf"(?i)^(?P<points>[-−]?{NUMBER}) ?(?:%|(?:/|of|out of) ?(?P<full>{NUMBER}))$"
+#: A cell that can only be a full mark: "/4", or "(2 marks)".
+FULL_MARK_CELL = re.compile(rf"(?i)\(?(?:(?:/|out of) ?{NUMBER}|{NUMBER} ?{_UNIT})\)?")
 _ROUNDING = 1e-9
 _ROWS_UNDER_HEADER = 3  # Canvas puts the full marks in one of these
 
@@ -112,7 +114,9 @@ def read_marks(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
 
     Either is NaN where the text does not give it.
     """
-    array = pa.array(list(texts), pa.string())
+    # Moodle puts an apostrophe before a minus, and Canvas writes 1,000.00.
+    array = pc.utf8_ltrim(pa.array(list(texts), pa.string()), "'")
+    array = pc.replace_substring_regex(array, r"^(\d{1,3}),(\d{3}\.\d+)$", r"\1\2")
     parts = pc.extract_regex(array, _WRITTEN_MARK)
     points, full = (parse_numbers(pc.struct_field(parts, name)) for name in ("points", "full"))
     is_plain = np.isnan(points)

@@ -21,11 +21,12 @@ _MEANINGS = {
     **dict.fromkeys(["pass", "passed", "success"], CORRECT),
     **dict.fromkeys(["fail", "failed", "failure"], INCORRECT),
 }
+VERDICT_WORDS = {*_MEANINGS, CORRECT, INCORRECT, HINT}
 NO_ANSWER = {
     "", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "absent", "abs", "excused",
     "ex", "exempt", "missing", "skipped", "study", "not yet graded", "requires grading", "ungraded",
     "needs grading", "not submitted", "not attempted", "dns", "ill", "sick", "away", "--", "fehlt",
-    "krank", "abwesend", "ausente", "assente", "afwezig",
+    "krank", "abwesend", "ausente", "assente", "afwezig", "ab", "entschuldigt", "dispensé",
 }  # fmt: skip
 
 

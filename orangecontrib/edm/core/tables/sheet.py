@@ -39,11 +39,11 @@ from orangecontrib.edm.core.tables.header import (
 )
 from orangecontrib.edm.core.tables.sources import Part, parts
 from orangecontrib.edm.core.tables.text import MAX_LINE_BYTES, Decoder
+from orangecontrib.edm.core.tables.workbooks import Merged
 
 MAX_COLUMNS = 16_384
 MAX_PARTS = 200
 MAX_ROWS = 50_000_000
-_ROWS_IN_SAMPLE = 1000
 
 # Some rows: their numbers, the chosen columns, and the fraction of the table read so far.
 Block = tuple[np.ndarray, list[pa.DictionaryArray], float]
@@ -63,6 +63,7 @@ class Sheet:
     matches : how many of the known headings it has.
     others : the file's other worksheets or zipped tables that would have done as well.
     decoder : knows which of the texts read so far depend on an assumed code page.
+    is_hidden, merged : whether a workbook hides it, and its merged cells.
     """
 
     name: str
@@ -74,6 +75,8 @@ class Sheet:
     matches: int = 0
     others: tuple[str, ...] = ()
     decoder: Decoder = field(default_factory=Decoder)
+    is_hidden: bool = False
+    merged: Callable[[], Merged] = list
 
     def find(self, *names: str) -> int | None:
         """The first column with one of these headings, whatever its letter case and spacing."""
@@ -131,16 +134,31 @@ class Sheet:
         whole = {column: in_one(read.pop(column), pulse) for column in chosen}
         return Cells(self.name, self.headings, np.concatenate(rows), whole, pulse)
 
-    def sample(self) -> Cells:
-        """All columns of the first few thousand rows."""
+    def first_rows(self, count: int, progress: Progress = no_progress) -> tuple[Cells, bool]:
+        """All columns as far as that row number, and whether the table ends there."""
 
         def first_blocks(columns: Sequence[int]) -> Iterator[Block]:
-            for rows, arrays, fraction in self.blocks(columns):
-                yield rows, arrays, fraction
-                if fraction < 1 and rows.max(initial=0) >= _ROWS_IN_SAMPLE:
+            for block in self.blocks(columns):
+                yield block
+                if block[0].max(initial=0) > count:
                     break
 
-        return replace(self, blocks=first_blocks).read()
+        cells = replace(self, blocks=first_blocks).read(None, progress)
+        return cells.where(cells.rows <= count), bool((cells.rows <= count).all())
+
+    @property
+    def first_number(self) -> int:
+        """The number of its first row. A table in memory counts from below its headings."""
+        return 1 if self.top else 0
+
+    def widened(self) -> Sheet:
+        """The same, with an empty heading for each column that its first rows have beyond them."""
+        more = max(map(len, self.top), default=0) - len(self.headings)
+        if more <= 0:
+            return self
+        top = [*self.top]
+        top[self.header_row - 1] = [*top[self.header_row - 1], *[""] * more]
+        return replace(self, top=top).with_header(self.header_row)
 
 
 @dataclass(frozen=True)
@@ -214,7 +232,7 @@ def _is_regular(chosen: list[pa.DictionaryArray], unheaded: list[pa.DictionaryAr
 def open_sheet(source: PathLike | bytes, known: Iterable[str] = (), **options: Any) -> Sheet:
     """Of the tables that `open_sheets` gives, the one with the most `known` headings."""
     sheets = open_sheets(source, known, **options)
-    merits = [(sheet.matches, len(sheet.headings) > 1) for sheet in sheets]
+    merits = [(sheet.matches, len(sheet.headings) > 1, not sheet.is_hidden) for sheet in sheets]
     best, *others = (s for s, merit in zip(sheets, merits, strict=True) if merit == max(merits))
     return replace(best, others=tuple(other.title for other in others))
 
@@ -227,6 +245,7 @@ def open_sheets(
     name: str | None = None,
     encoding: str | None = None,
     holds_code: bool = False,
+    keeps_margin: bool = False,
 ) -> list[Sheet]:
     """The tables, unless empty, of delimited text (plain, gzipped or in a zip) or of a workbook.
 
@@ -238,13 +257,14 @@ def open_sheets(
     name : what messages call the file, if not by its own name.
     encoding : the code page of text that is not Unicode, such as "cp1251".
     holds_code : whether tabs and line breaks between quotes are a cell's, even if they fit as rows.
+    keeps_margin : whether a worksheet's empty first columns count.
     """
     if not isinstance(source, bytes | str | os.PathLike):
         raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
     content = source if isinstance(source, bytes) else Path(os.path.expanduser(source))
     name = name or getattr(content, "name", "The file")
     decoder = Decoder(encoding)
-    found = parts(content, name, decoder)
+    found = parts(content, name, decoder, keeps_margin=keeps_margin)
     if worksheet is not None:
         titles = [part.title for part in found]
         found = [part for part in found if heading_key(part.title) == heading_key(worksheet)]
@@ -260,7 +280,8 @@ def open_sheets(
         if top:
             body = Body(label, part, top.separator, top.rows, holds_code)
             sheet = Sheet(label, [], body, top=top.rows, title=part.title, matches=top.matches)
-            sheets.append(replace(sheet, decoder=decoder).with_header(top.header + 1))
+            sheet = replace(sheet, decoder=decoder, is_hidden=part.is_hidden, merged=part.merged)
+            sheets.append(sheet.with_header(top.header + 1))
     if not sheets:
         raise InputError(f"{name} is empty. Export or save it again.")
     return sheets

@@ -17,7 +17,7 @@ from python_calamine import CalamineError
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import note_input
 from orangecontrib.edm.core.tables.text import Decoder
-from orangecontrib.edm.core.tables.workbooks import worksheets
+from orangecontrib.edm.core.tables.workbooks import Merged, Tab, worksheets
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".tab")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -37,6 +37,8 @@ class Part:
     title: str
     blocks: Callable[[], Blocks]
     separators: str = ",\t;|"
+    is_hidden: bool = False
+    merged: Callable[[], Merged] = list
 
 
 @contextmanager
@@ -57,7 +59,9 @@ def explained(name: str) -> Iterator[None]:
         ) from error
 
 
-def parts(content: Path | bytes, name: str, decoder: Decoder) -> list[Part]:
+def parts(
+    content: Path | bytes, name: str, decoder: Decoder, *, keeps_margin: bool = False
+) -> list[Part]:
     """The tables in a file, or in its bytes."""
     suffix = PurePath(content.name if isinstance(content, Path) else name).suffix.lower()
     if suffix in _NOT_TABLES:
@@ -86,8 +90,10 @@ def parts(content: Path | bytes, name: str, decoder: Decoder) -> list[Part]:
         if not tables and (is_zip or suffix == ".xls"):
             raw.seek(0)
             with suppress(CalamineError):  # Blackboard, for one, calls its text files .xls
-                sheets = worksheets(raw.read(), name)
-                return [Part(x, partial(_in_blocks, sheets[x], name), ",") for x in sheets]
+                return [
+                    _worksheet(tab, name)
+                    for tab in worksheets(raw.read(), name, keeps_margin=keeps_margin)
+                ]
     if is_zip and not tables:
         raise InputError(f"{name} is no workbook, and holds no .txt or .csv file. {_SAVE_AS}")
     zipped = [Part(decoder.member_name(each), partial(text, each.filename)) for each in tables]
@@ -98,9 +104,12 @@ def _is_text_file(path: PurePath) -> bool:
     return path.suffix.lower() in TEXT_SUFFIXES and not path.name.startswith(".")
 
 
-def _in_blocks(lines_of_sheet: Callable[[], list[str]], name: str) -> Blocks:
-    with explained(name):
-        lines = lines_of_sheet()
-    for start in range(0, len(lines), _LINES_AT_A_TIME):
-        end = min(start + _LINES_AT_A_TIME, len(lines))
-        yield "".join(lines[start:end]).encode(), end / len(lines)
+def _worksheet(tab: Tab, name: str) -> Part:
+    def blocks() -> Blocks:
+        with explained(name):
+            lines, _ = tab.read()
+        for start in range(0, len(lines), _LINES_AT_A_TIME):
+            end = min(start + _LINES_AT_A_TIME, len(lines))
+            yield "".join(lines[start:end]).encode(), end / len(lines)
+
+    return Part(tab.title, blocks, ",", tab.is_hidden, lambda: tab.read()[1])

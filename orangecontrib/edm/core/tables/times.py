@@ -148,11 +148,11 @@ def _written_times(texts: pa.Array) -> np.ndarray:
     minute = number("minute") - np.copysign(number("zone_minute"), zone)
     clock = 3600 * hour + 60 * minute + number("second")
     dates = field("date")
-    days = [[_days(text, way) for way in (False, True)] for text in dates.dictionary.to_pylist()]
+    days = [[days_of(text, way) for way in (False, True)] for text in dates.dictionary.to_pylist()]
     return np.reshape(days, (-1, 2))[dates.indices.to_numpy()] * _DAY + clock[:, None]
 
 
-def _days(text: str, day_first: bool) -> float:
+def days_of(text: str, day_first: bool) -> float:
     """Days since 1970, or infinity if the text is no date."""
     digits = re.findall(r"[0-9]+", text)
     # A day of the week comes first, and the French for Tuesday starts as March does.

@@ -14,9 +14,9 @@ import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from orangecontrib.edm.core.errors import InputError
 
@@ -31,13 +31,24 @@ _ODS_GAP = re.compile(
 )
 _START_BYTES = 4096  # a sheet states its extent near its start
 
+Merged = list[tuple[int, int, int, int]]  # top, left, and just beyond the bottom and the right
 
-def worksheets(content: bytes, name: str) -> dict[str, Callable[[], list[str]]]:
-    """By title, a function that gives each sheet's lines from row 1."""
+
+class Tab(NamedTuple):
+    """A sheet. `read` gives its lines from row 1, and its merged cells where those are known."""
+
+    title: str
+    is_hidden: bool
+    read: Callable[[], tuple[list[str], Merged]]
+
+
+def worksheets(content: bytes, name: str, *, keeps_margin: bool) -> list[Tab]:
+    """With `keeps_margin`, empty columns on the left stay, so that cells keep their addresses."""
+    has_merged_cells = True
     if zipfile.is_zipfile(io.BytesIO(content)):
         zipped = zipfile.ZipFile(io.BytesIO(content))
         if "content.xml" in zipped.namelist():
-            content = _without_long_gaps(zipped) or content
+            content, has_merged_cells = _without_long_gaps(zipped) or content, False
         for member in filter(re.compile(r"xl/worksheets/[^/]+$").match, zipped.namelist()):
             rows, columns = _extent(zipped, member)
             is_mostly_empty = rows * columns > max(zipped.getinfo(member).file_size, _FEW_CELLS)
@@ -50,11 +61,17 @@ def worksheets(content: bytes, name: str) -> dict[str, Callable[[], list[str]]]:
                 )
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
 
-    def lines_of(title: str) -> list[str]:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        return _lines(sheet.iter_rows(preserve_errors=True))
+    def read(title: str) -> tuple[list[str], Merged]:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=has_merged_cells)
+        corners = sheet.merged_cell_ranges if has_merged_cells else []
+        merged = [(*first, last[0] + 1, last[1] + 1) for first, last in corners]
+        margin = [""] * (sheet.start or (0, 0))[1] * keeps_margin
+        return _lines(margin + row for row in sheet.iter_rows(preserve_errors=True)), merged
 
-    return {title: cache(partial(lines_of, title)) for title in book.sheet_names}
+    return [
+        Tab(tab.name, tab.visible != SheetVisibleEnum.Visible, cache(partial(read, tab.name)))
+        for tab in book.sheets_metadata
+    ]
 
 
 def column_letters(column: int) -> str:
@@ -84,7 +101,7 @@ def _extent(zipped: zipfile.ZipFile, member: str) -> tuple[int, int]:
     return rows, max(columns, default=0)
 
 
-def _streamed_worksheets(content: bytes) -> dict[str, Callable[[], list[str]]]:
+def _streamed_worksheets(content: bytes) -> list[Tab]:
     """openpyxl is ten times slower than calamine, but spends nothing on empty cells."""
     import openpyxl  # here, since few files need it and it is slow to import
 
@@ -93,11 +110,14 @@ def _streamed_worksheets(content: bytes) -> dict[str, Callable[[], list[str]]]:
     except (KeyError, TypeError, SyntaxError) as error:  # its ways of finding a file damaged
         raise ValueError(str(error)) from error
 
-    def lines_of(sheet: Any) -> list[str]:
+    def read(sheet: Any) -> tuple[list[str], Merged]:
         sheet.reset_dimensions()
-        return _lines(sheet.iter_rows(values_only=True))
+        return _lines(sheet.iter_rows(values_only=True)), []
 
-    return {sheet.title: cache(partial(lines_of, sheet)) for sheet in book.worksheets}
+    return [
+        Tab(tab.title, tab.sheet_state != "visible", cache(partial(read, tab)))
+        for tab in book.worksheets
+    ]
 
 
 def _lines(rows: Iterable[Sequence[Any]]) -> list[str]:

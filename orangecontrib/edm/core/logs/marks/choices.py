@@ -13,7 +13,9 @@ COLUMN_ROLES = ("student", "kc", "outcome", "item", "order", "attempt", "questio
 class StepLogChoices:
     """See `read_step_log`. None asks for a guess; an empty text says there is no such column.
 
-    `used` says, by question, whether to use it, in place of the guess.
+    `used` says, by question, whether to use it, in place of the guess. `corrections` are plain
+    data, as Step Log keeps them. With `trusts_guess`, a row or column that is unlike its
+    neighbours is read with a warning, in place of a question.
 
     Examples
     --------
@@ -42,8 +44,19 @@ class StepLogChoices:
     skills: Mapping[str, str] = field(default_factory=dict)
     used: Mapping[str, bool] = field(default_factory=dict)
     encoding: str | None = None
+    shares: Mapping[str, float | None] = field(default_factory=dict)
+    corrections: Sequence[dict] = ()
+    cells: Mapping[str, str] = field(default_factory=dict)
+    sheet_is_student: bool | None = None
+    quiz_order: Sequence[str] | None = None
+    trusts_guess: bool = False
 
     def headings(self) -> list[str]:
         """Every column that is named."""
         roles = (*COLUMN_ROLES, "keep_columns")
         return [heading for role in roles for heading in several(getattr(self, role))]
+
+    def wanted_layout(self) -> str | None:
+        """The layout that was chosen, or that follows from the columns chosen."""
+        implied = GRADEBOOK if self.questions is not None else LOG if self.outcome else None
+        return self.layout or implied

@@ -93,7 +93,7 @@ def fingerprints(answers: Answers) -> dict[str, np.ndarray]:
     size = len(items.names) * _PARTS_OF_CLASS
     totals = np.bincount(items.codes.astype(np.int32) * _PARTS_OF_CLASS + parts, weights, size)
     sums = totals.astype(np.uint64).reshape(-1, _PARTS_OF_CLASS)
-    sums[[index for index, column in answers.columns.items() if column.doubt]] = 0
+    sums[[index for index, column in answers.questions.items() if column.reason]] = 0
     prints = (sums + pd.util.hash_array(answers.own_names)[:, None]) % 1_000_000_007
     return {
         key: prints[(answers.quiz_of_item == place)[:, None] & (sums > 0)]
@@ -152,7 +152,7 @@ def describe(answers: Answers, selection: Selection, prints: dict[str, np.ndarra
     np.fmax.at(highest, items, values)
     is_right_or_wrong = np.bincount(items[np.isnan(words)[codes]], minlength=count) == 0
     doubts = np.full(count, "", dtype=object)
-    doubts[[*answers.columns]] = [column.doubt for column in answers.columns.values()]
+    doubts[[*answers.questions]] = [column.reason for column in answers.questions.values()]
     return QuestionGrid(
         items=answers.items.names,
         used=selection.is_used,
@@ -186,6 +186,6 @@ def _means(items: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
 
 def _quiz_keys(answers: Answers) -> list[str]:
     """Checksums, since a sheet may be named after a student."""
-    plans = [quiz.plan for quiz in answers.quizzes]
-    names = distinct(f"{plan.file}/{plan.sheet.title}" for plan in plans)
+    blocks = [quiz.block for quiz in answers.quizzes]
+    names = distinct(f"{block.sheet.file}/{block.heads.title}" for block in blocks)
     return [f"{zlib.crc32(name.encode(errors='replace')):08x}" for name in names]

@@ -1,32 +1,41 @@
 """From answers as written to steps: which count, which are correct, and what skills they need."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
-from orangecontrib.edm.core.logs.marks.answers import Answers
-from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, StepLogChoices
-from orangecontrib.edm.core.logs.marks.doubts import NO_FULL_MARK, NO_POINTS, NOT_MARKS
-from orangecontrib.edm.core.logs.marks.headings import is_question_label
-from orangecontrib.edm.core.logs.marks.values import absences
+from orangecontrib.edm.core.logs.marks.answers import Answers, raise_or_warn
+from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
+from orangecontrib.edm.core.logs.marks.labels import is_question_label
+from orangecontrib.edm.core.logs.marks.layout import ANSWERS, Reply
+from orangecontrib.edm.core.logs.marks.markbook_columns import (
+    MOST_GRADES,
+    NO_FULL_MARK,
+    NO_POINTS,
+    NOT_MARKS,
+)
+from orangecontrib.edm.core.logs.marks.worksheet import ABSENT, kinds_of
 from orangecontrib.edm.core.logs.merging import merge_answers
 from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.tables.coded import Coded, positions
-from orangecontrib.edm.core.tables.groups import coded_numbers, same_text, starts_run
+from orangecontrib.edm.core.tables.groups import coded_numbers, recoded, same_text, starts_run
 from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.headings import several
-from orangecontrib.edm.core.tables.marks import Grades, grade, parse_pass_mark
+from orangecontrib.edm.core.tables.headings import distinct, several
+from orangecontrib.edm.core.tables.marks import Grades, grade, parse_pass_mark, read_marks, verdicts
 from orangecontrib.edm.core.tables.notes import ReadingNotes
-from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
+from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT, plain_word
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 
-
-class UnclearBlanks(InputError):
-    """Only right answers are marked, so an empty cell may be a wrong answer or none."""
+#: Letters as on the four-point scale of grade averages, and traffic lights as none, half and all.
+_LETTERS = {"a": 4, "b": 3, "c": 2, "d": 1, "e": 0.5, "f": 0, "g": 0, "u": 0}
+_STEPS = {"": 0, "+": 0.3, "*": 0.3, "-": -0.3}
+_LIGHTS = {"red": 0, "amber": 0.5, "yellow": 0.5, "green": 1, "r": 0, "a": 0.5, "y": 0.5, "g": 1}
 
 
 @dataclass(frozen=True)
@@ -52,23 +61,31 @@ class Selection:
 
 
 def select(answers: Answers, choices: StepLogChoices) -> Selection:
-    items, marks = answers.items, answers.log.outcomes
+    items, marks = answers.items, _with_shares(answers.log.outcomes, choices.shares)
     is_guessed = np.ones(len(items.names), dtype=bool)
-    is_guessed[[index for index, column in answers.columns.items() if column.doubt]] = False
+    is_guessed[[index for index, column in answers.questions.items() if column.reason]] = False
     is_used = is_guessed.copy()
     if choices.questions is not None:
         keys = {*map(heading_key, several(choices.questions))}
-        for index, column in answers.columns.items():
-            plain = column.heading.rpartition(" (")[0] if column.is_repeat else column.heading
-            is_used[index] = not keys.isdisjoint(map(heading_key, (column.heading, plain)))
+        headings = [quiz.block.headings for quiz in answers.quizzes]
+        spellings = [[*zip(each, distinct(each), strict=True)] for each in headings]
+        for index, question in answers.questions.items():
+            names = spellings[answers.quiz_of_item[index]][question.column]
+            is_used[index] = not keys.isdisjoint(map(heading_key, names))
     is_used[item_places(answers, choices.used)] = [*choices.used.values()]
     is_wanted = is_used[items.codes]
 
     full_marks = _with_typed(answers, choices.full_marks)
     are_stated = not np.isnan(np.fmax.reduce(full_marks, where=is_wanted, initial=np.nan))
     is_met = np.bincount(marks.codes[is_wanted], minlength=len(marks.names)) > 0
-    is_absent = absences(marks.names, is_met, choices, are_out_of_something=are_stated)
-    is_answer = ~is_absent[marks.codes]
+    is_answer = ~_absences(marks.names, is_met, choices, are_stated=are_stated)[marks.codes]
+    points, own_full = read_marks(marks.names)
+    is_bare = is_met & np.isnan(own_full) & ~np.isnan(points)
+    if (points[is_bare] % 1 > 0).any():
+        is_unstated = np.isnan(full_marks) & is_wanted & is_answer & is_bare[marks.codes]
+        unstated = points[marks.codes[is_unstated]]
+        if ((unstated >= 0) & (unstated <= 1)).all():  # as a spreadsheet stores percentages
+            full_marks = np.where(is_unstated, 1, full_marks)
     is_open_blank = marks.is_blank() & is_wanted
     if is_open_blank.any():
         is_open_blank &= ~np.isin(answers.row, answers.row[is_wanted & ~is_answer & ~is_open_blank])
@@ -95,6 +112,9 @@ def judge(answers: Answers, selection: Selection, choices: StepLogChoices) -> Gr
     name, counted_rows = answers.log.name, np.flatnonzero(selection.is_counted)
     if not len(counted_rows):
         raise InputError(_why_none_counts(answers, selection))
+    _ask_about_questions(answers, selection, choices)
+    if choices.correct is None:
+        _ask_about_words(answers, selection, choices)
     grades = grade(
         selection.marks.take(counted_rows),
         name,
@@ -102,13 +122,15 @@ def judge(answers: Answers, selection: Selection, choices: StepLogChoices) -> Gr
         correct=choices.correct,
         pass_mark=choices.pass_mark,
     )
-    is_own = not any(quiz.plan.platform.name for quiz in answers.quizzes)
+    is_own = not any(quiz.block.platform.name for quiz in answers.quizzes)
     is_unclear = is_own and selection.is_open_blank.any() and (grades.scores == 1).all()
     if is_unclear and choices.blank_is_wrong is None:
-        raise UnclearBlanks(
-            f"Every filled cell of {name} is right. Is a blank a wrong answer, or no answer? "
-            "Choose which under Blanks (in a script, with blank_is_wrong)."
+        question = "Every filled cell is right. Is a blank a wrong answer, or no answer?"
+        replies = (
+            Reply(button, options={"blank_is_wrong": button == "Wrong"})
+            for button in ("Wrong", "No answer")
         )
+        raise _ask_at(answers, np.flatnonzero(selection.is_open_blank)[:1], question, *replies)
     return grades
 
 
@@ -140,13 +162,101 @@ def make_log(
         outcomes=Coded(grades.is_correct.astype(np.int8), np.array([INCORRECT, CORRECT], object)),
         scores=coded_numbers(scores),
     )
-    plans = [quiz.plan for quiz in answers.quizzes]
-    if choices.merge and not any(p.choices.layout == GRADEBOOK or p.platform.item for p in plans):
+    if choices.merge and all(q.block.is_log and not q.block.platform.item for q in answers.quizzes):
         order = answers.order
         moments = None if order.moments is None else order.moments[kept]
         log = merge_answers(log, moments, drop_repeats=order.is_exact)
     kcs = unite_columns([log.models[model].kcs])
     return replace(log, models={model: KCModel.counted(kcs, log.students, log.order)})
+
+
+def _with_shares(marks: Coded, shares: Mapping[str, float | None]) -> Coded:
+    """Each grade as the percentage that it is worth, or as a dash if it is no answer."""
+    if not shares:
+        return marks
+    if not all(n is None or (isinstance(n, int | float) and 0 <= n <= 1) for n in shares.values()):
+        raise InputError("Give each grade a share from 0 to 1, or None if it is no answer.")
+    texts = {
+        plain_word(str(word)): "-" if n is None else f"{100 * n:.2f}%" for word, n in shares.items()
+    }
+    return recoded(marks.codes, (texts.get(plain_word(name), name) for name in marks.names))
+
+
+def _absences(
+    texts: np.ndarray, is_met: np.ndarray, choices: StepLogChoices, *, are_stated: bool
+) -> np.ndarray:
+    """For each text, whether it means that there is no answer. `is_met` marks those in use."""
+    is_absent = kinds_of(texts, choices) <= ABSENT
+    points = np.where(is_met & ~is_absent, read_marks(texts)[0], np.nan)
+    has_letters = any(re.fullmatch(r"(?i)[b-hru][-+*]?|a[-+*]", text) for text in texts[is_met])
+    has_marks = not is_absent[is_met].all() and ((points >= 0).any() or choices.correct is None)
+    is_grade = has_letters or not has_marks or any(choices.shares.values())
+    if is_grade and "a" not in map(plain_word, map(str, choices.absent)):
+        is_absent &= ~np.isin(texts, ("A", "a"))
+    # Logs of 0 and 1 pad with -1, or mark a skipped question so.
+    if not are_stated and 0 in points and np.isin(points[points >= 0], (0, 1)).all():
+        is_absent |= (points < 0) & (points % 1 == 0)
+    return is_absent
+
+
+def _ask_at(
+    answers: Answers, places: np.ndarray, question: str, *replies: Reply, **more: Any
+) -> InputError:
+    """A question at the cells of some answers, as far as they are in one block."""
+    quiz, span = next(pair for pair in answers.spans() if places[0] < pair[1].stop)
+    block, places = quiz.block, places[places < span.stop]
+    rows = answers.log.file_rows[places] - block.heads.first_number
+    questions = np.unique((places - span.start) % len(block.questions))
+    cells = block.on_sheet(rows.tolist(), [block.questions[each].column for each in questions])
+    return block.sheet.ask(block.doubt(cells, question, *replies)._replace(**more))
+
+
+def _ask_about_questions(answers: Answers, selection: Selection, choices: StepLogChoices) -> None:
+    """To give a column a skill or a full mark, or to tick it, is to say that it is a question."""
+    full_marks = choices.full_marks if isinstance(choices.full_marks, Mapping) else ()
+    named = {*choices.used, *choices.skills, *full_marks}
+    for index, question in answers.questions.items() if choices.questions is None else ():
+        if question.doubt and selection.is_used[index] and answers.items.names[index] not in named:
+            sheet = answers.quizzes[answers.quiz_of_item[index]].block.sheet
+            raise_or_warn(sheet, question.doubt, choices, answers.log.account)
+
+
+def _ask_about_words(answers: Answers, selection: Selection, choices: StepLogChoices) -> None:
+    """A few words among marks may be absences. Many are grades, or answers that need a key."""
+    marks, items = selection.marks, answers.items.codes
+    is_word = np.isnan(read_marks(marks.names)[0]) & np.isnan(verdicts(marks.names))
+    unclear = np.flatnonzero(is_word[marks.codes] & selection.is_counted)
+    words = sorted({word.casefold(): word for word in marks.take(unclear).names}.values())
+    if not 0 < len(words) <= MOST_GRADES:
+        return
+    among = np.count_nonzero(np.isin(items, items[unclear]) & selection.is_counted)
+    if 2 * len(unclear) <= among and not any(choices.shares.values()):
+        word = marks.names[marks.codes[unclear[0]]]
+        question = f"It is not clear what '{word}' means. Is it no answer, or a wrong one?"
+        replies = (
+            Reply("No answer", options={"shares": {word: None}}),
+            Reply("Wrong", options={"shares": {word: 0}}),
+        )
+        raise _ask_at(answers, unclear[:1], question, *replies)
+    shares = _usual_shares(words)
+    question = (
+        f"It is not clear which of these are correct: {listed(words, MOST_GRADES)}. If they are "
+        "grades, give each its share of the full mark, or say which values mean correct. If they "
+        "are the students' answers, and not their marks, they need a key."
+    )
+    replies = Reply("Grades", options={"shares": shares}), Reply("Answers", ANSWERS)
+    raise _ask_at(answers, unclear, question, *replies, shares=shares)
+
+
+def _usual_shares(words: list[str]) -> dict[str, float]:
+    if {*map(str.casefold, words)} <= {*_LIGHTS} and len(words) > 1:
+        return {word: _LIGHTS[word.casefold()] for word in words}
+    points = (
+        _LETTERS.get(word[0].lower(), np.nan) + _STEPS.get(word[1:], np.nan) for word in words
+    )
+    return {
+        word: round(float(np.clip(n / 4, 0, 1)), 2) for word, n in zip(words, points, strict=True)
+    }
 
 
 def _with_typed(answers: Answers, typed: float | Mapping[str, float] | None) -> np.ndarray:
@@ -169,10 +279,10 @@ def _why_none_counts(answers: Answers, selection: Selection) -> str:
     name = answers.log.name
     if selection.is_used.any():
         return f"{name} has no rows that can be used: every mark is blank or an absence."
-    if any(column.doubt == NOT_MARKS for column in answers.columns.values()):
+    if any(column.reason == NOT_MARKS for column in answers.questions.values()):
         return (
-            f"{name} seems to hold the students' answers, and not their marks. Export the marks "
-            "or, if its columns hold grades, tick them as questions and say which mean correct."
+            f"{name} seems to hold the students' answers, and not their marks. Export the marks, "
+            "add a row 'Key' with the right answers, or choose a key."
         )
     return f"No question of {name} is used. Choose the columns that hold the questions."
 
@@ -189,9 +299,10 @@ def _explain_left_out(answers: Answers, selection: Selection, notes: ReadingNote
     if not selection.is_answer.all():
         has_mark = selection.is_answer & (selection.is_guessed | selection.is_used)[items.codes]
         is_empty = np.bincount(row[has_mark], minlength=row[-1] + 1) == 0
-        reason = "No answers" if answers.columns else "No outcome"
+        reason = "No answers" if answers.questions else "No outcome"
         answers.skip(is_empty[row] & starts_run(row), reason)
-        if answers.columns and (blank := (is_wanted & ~selection.is_answer).sum()):
+        blank = (is_wanted & ~selection.is_answer).sum()
+        if answers.questions and blank:
             notes.notes.append(f"No answer, and so no practice: {counted(blank, 'cell')}.")
 
 
@@ -200,8 +311,8 @@ def _explain_doubts(
 ) -> None:
     """List the columns that are not used, with a caution where a question may have been lost."""
     doubted: dict[tuple[str, bool], dict[str, None]] = {}
-    for index, (heading, doubt, _) in answers.columns.items():
-        item = answers.items.names[index]
+    for index, question in answers.questions.items():
+        item, heading, doubt = answers.items.names[index], question.text, question.reason
         if doubt and not selection.is_used[index] and item not in choices.used:
             is_risky = doubt in (NO_FULL_MARK, NO_POINTS) or (
                 doubt == NOT_MARKS and is_question_label(heading)
@@ -216,13 +327,14 @@ def _explain_doubts(
 def _explain_marks(
     selection: Selection, grades: Grades, choices: StepLogChoices, notes: ReadingNotes
 ) -> None:
+    partial = (~grades.is_correct & (grades.scores > 0)).sum()
     if choices.correct is not None:
         notes.notes.append(f"Correct means: {listed(map(str, choices.correct))}.")
     elif choices.pass_mark is not None:
         least, is_share = parse_pass_mark(choices.pass_mark)
         mark = f"{100 * least:g}% of the full mark" if is_share else f"a mark of {least:g}"
         notes.notes.append(f"Correct means {mark} or more.")
-    elif partial := (~grades.is_correct & (grades.scores > 0)).sum():
+    elif partial:
         notes.notes.append(
             f"Correct means full marks. Score keeps the part marks of {counted(partial, 'answer')}."
         )

@@ -8,28 +8,51 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS, may_say_when_answered
-from orangecontrib.edm.core.logs.marks.platforms import Platform
+from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
+from orangecontrib.edm.core.logs.marks.labels import is_numbered
+from orangecontrib.edm.core.logs.marks.layout import DATE, Block
+from orangecontrib.edm.core.logs.marks.worksheet import TIME
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT, Cells, as_numbers, parse_numbers
 from orangecontrib.edm.core.tables.groups import Groups, starts_run
 from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.headings import QUIZZES
+from orangecontrib.edm.core.tables.headings import ATTEMPTS, ORDERS, QUIZZES
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import NO_ANSWER
-from orangecontrib.edm.core.tables.sheet import Sheet, listed
-from orangecontrib.edm.core.tables.times import are_times, read_times
+from orangecontrib.edm.core.tables.sheet import listed
+from orangecontrib.edm.core.tables.times import are_times, days_of, read_times
 
 _EMPTY = pa.array([".", *NO_ANSWER])
 _PEEK = 20
 _DURATION = re.compile(r"(?i)taken|spent|used|elapsed|dura|dauer|durée|late|length|response")
+_STAMP = re.compile(r"(?i:time|date|stamp|epoch|\bts$|[ _]at$)|[a-z]At$")
 _DAYS = ("day", "weekday", "week", "session", "lesson")
 _ANSWERS = re.compile(r"(?i)(answer|key|solution|question|item|correct)s?$")
 _MOMENT = re.compile(r"(?i)stamp|start|submi|answered|complet|finish|when|clock|of.day|uhrzeit")
 _ANY_CLOCK = re.compile(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?\s*([ap]m)?", re.I)
 # Under a heading such as Time, 2:30 may be how long the answer took, but 9:30 and 2:30 PM are not.
 _DAYTIME = re.compile(rf"(?=0?[6-9]:|[12]\d:|.*m$){_ANY_CLOCK.pattern}", re.I)
-_DATE_LIKE = re.compile(r"\d{4}|\d[-/.]\d\d?[-/.]\d|\d\W+[^\W\d]{3,}\W+\d|\d:\d\d")
+_NOT_WHEN_ANSWERED = re.compile(
+    r"(?i)birth|dob\b|born|geburt|naissance|nacimiento|due|deadline|close|download|last.?access"
+    r"|enrol|regist|joined|login|export|release"
+)
+# In a title, only whole words are months: "Marks" and "Decimals" are none.
+_MONTH = (
+    r"jan(?:uary?|uari|vier)?|enero|feb(?:ruary?|ruari|rero)?|février|mar(?:ch|s|zo)?|märz|maart"
+    r"|apr(?:il)?|a[vb]ril|mayo?|mai|mei|jun[ei]?|juin|junio|jul[yi]?|juillet|julio|aug(?:ust)?|août"
+    r"|agosto|sep(?:t|tember|tembre|tiembre)?|o[ck]t(?:ober|obre|ubre)?|nov(?:ember|i?embre)?"
+    r"|de[cz](?:ember)?|décembre|diciembre"
+)
+#: Dates as they stand in titles and headings, each with its way of being written out in full.
+_DATES = {
+    r"((?:19|20)\d\d)[-_./ ]?(0[1-9]|1[0-2])[-_./ ]?([0-3]\d)": "{}-{}-{}",
+    r"(\d\d?)[-_./](\d\d?)[-_./](20\d\d|(?<=/)\d\d|(?<=\d\d.\d\d.)\d\d)(?!\d)": "{}/{}/{}",
+    rf"(\d\d?)(?:st|nd|rd|th)?[-_. ]*({_MONTH})(?![^\W\d_])[-_., ]*(20\d\d)?": "{} {} {}",
+    rf"(?<![^\W\d_])({_MONTH})(?![^\W\d_])[-_. ]*(\d\d?(?!\d))?\D{{0,4}}(20\d\d)?": "{1} {0} {2}",
+    r"(?<![^\W_])(?<!\.)(\d\d?(?=/)|\d\d)[-/.](\d\d|(?<=/)\d)()\b(?![-/.]\d)": "{}/{}/{}",
+}
+_NO_YEAR = "1904"  # a leap year, whose days come before those of any real date
+_DAY, _YEAR = 86_400, 366
 
 
 @dataclass(frozen=True)
@@ -40,108 +63,157 @@ class Order:
     ----------
     moments : equal for rows that the order columns do not tell apart; None without such columns.
     is_exact : whether the moments look fine enough to tell every answer from the next.
+    times : in seconds since 1970, if every row has one.
     """
 
     places: np.ndarray
     moments: np.ndarray | None = None
     is_exact: bool = False
+    times: np.ndarray | None = None
 
 
-def guess_order(
-    sheet: Sheet, sample: Cells, platform: Platform, *, is_gradebook: bool
-) -> list[int]:
+def guess_order(block: Block) -> list[int]:
     """The column with a usual heading or, failing that, the fullest column of times."""
-    if platform.time:
+    heads, platform = block.heads, block.platform
+    if DATE in platform.beside:
         return []
-    for column in sheet.find_all(*platform.order, *USUAL_HEADINGS["order"]):
-        key, texts = heading_key(sheet.headings[column]), _peek(sample, column)
-        if not texts or (is_gradebook and not (_holds_times(texts) or "order" in key)):
+    for column in heads.find_all(*platform.order, *ORDERS):
+        key, texts = heading_key(heads.headings[column]), _peek(block.text(column).names)
+        if not texts or not (block.is_log or _holds_times(texts) or "order" in key):
             continue
         # A "time" of a few seconds is how long the answer took; 2:30 is that, or of an unknown day.
         is_duration = key == "time" and (as_numbers(texts) < 1e8).any()
         if not is_duration and not any(re.match(r"\d\d?:", text) for text in texts):
-            return _with_clock(sheet, sample, column)
+            return _with_clock(block, column)
     timed = [
         column
-        for column, heading in enumerate(sheet.headings)
-        if may_say_when_answered(heading) and _holds_times(_peek(sample, column), heading)
+        for column, heading in enumerate(heads.headings)
+        if block.usual_kinds[column] == TIME or _STAMP.search(heading)
+        if not (
+            _NOT_WHEN_ANSWERED.search(heading) or is_numbered(heading) or _ANSWERS.search(heading)
+        )
+        if _holds_times(_peek(block.text(column).names), heading)
     ]
-    if not timed and is_gradebook:
-        return sheet.find_all(*USUAL_HEADINGS["attempt"])[:1]
     if not timed:
-        return _times_of_day(sheet, sample)
-    # A day on which work was set says less about the order than the times of the answers do.
-    best = min(timed, key=lambda c: (is_unordered(sample, c).sum(), not _has_clock(sample, c)))
-    return _with_clock(sheet, sample, best)
+        return _times_of_day(block) if block.is_log else heads.find_all(*ATTEMPTS)[:1]
+
+    def lacks(column: int) -> tuple:
+        # A day on which work was set says less about the order than the times of the answers do.
+        return (block.cells.kinds[block.below, column] < 2).sum(), not _has_clock(block, column)
+
+    return _with_clock(block, min(timed, key=lacks))
 
 
-def _times_of_day(sheet: Sheet, sample: Cells) -> list[int]:
+def _times_of_day(block: Block) -> list[int]:
     """The first column of times without a date, unless a column such as Week shows several days."""
-    if any(len(_peek(sample, column)) > 1 for column in sheet.find_all(*_DAYS, *QUIZZES)):
+    if any(len(block.text(column).names) > 1 for column in block.heads.find_all(*_DAYS, *QUIZZES)):
         return []
-    for column, heading in enumerate(sheet.headings):
+    for column, heading in enumerate(block.headings):
         clock = _ANY_CLOCK if _MOMENT.search(heading) else _DAYTIME
-        texts = _peek(sample, column)
-        is_other = _DURATION.search(heading) or _ANSWERS.search(heading)
-        is_when = may_say_when_answered(heading) and not is_other
-        if is_when and len(texts) > 1 and all(map(clock.fullmatch, texts)):
+        texts = _peek(block.text(column).names)
+        is_other = any(each.search(heading) for each in (_DURATION, _ANSWERS, _NOT_WHEN_ANSWERED))
+        if not is_other and len(texts) > 1 and all(map(clock.fullmatch, texts)):
             return [column]
     return []
 
 
-def _has_clock(cells: Cells, column: int) -> bool:
-    return any(":" in text for text in _peek(cells, column))
+def _has_clock(block: Block, column: int) -> bool:
+    return any(":" in text for text in _peek(block.text(column).names))
 
 
-def _with_clock(sheet: Sheet, sample: Cells, column: int) -> list[int]:
+def _with_clock(block: Block, column: int) -> list[int]:
     """The column and, if it has only days, the one with their times of day."""
-    if _holds_times(_peek(sample, column), "") and not _has_clock(sample, column):
-        for clock in [*sheet.find_all("time"), *range(len(sheet.headings))[column + 1 :][:1]]:
-            texts = _peek(sample, clock)
+    if block.usual_kinds[column] == TIME and not _has_clock(block, column):
+        for clock in [*block.heads.find_all("time"), *range(column + 1, block.area.right)[:1]]:
+            texts = _peek(block.text(clock).names)
             is_clock = texts and all(re.match(r"\d\d?:\d\d", text) for text in texts)
-            if is_clock and not _DURATION.search(sheet.headings[clock]):
+            if is_clock and not _DURATION.search(block.headings[clock]):
                 return [column, clock]
     return [column]
+
+
+def numbers_in(name: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"[0-9]{1,18}", name)))
+
+
+def has_date(text: str) -> bool:
+    return bool(_written_out(text))
+
+
+def dates_in(texts: Sequence[str], day_first: bool | None) -> np.ndarray | None:
+    """The date in each title or heading, in seconds; None unless each has a clear one.
+
+    Dates without a year are negative. Their year starts after the longest gap, as a school's does.
+    """
+    written = [*map(_written_out, texts)]
+    if not all(written):
+        return None
+    readings = []
+    for way in (False, True) if day_first is None else (day_first,):
+        days = np.array([days_of(text, way) for text in written])
+        if not np.isfinite(days).all():
+            continue
+        if days.min() < 0:
+            days = np.array([days_of(text[:-4] + _NO_YEAR, way) for text in written])
+            ordered = np.sort(days)
+            start = ordered[np.diff(ordered, prepend=ordered[-1] - _YEAR).argmax()]
+            days += _YEAR * (days < start)
+        readings.append(days * _DAY)
+    # Of two readings that differ, the one in which the dates stand in order is meant.
+    if len({tuple(days.argsort(kind="stable")) for days in readings}) > 1:
+        readings = [days for days in readings if (np.diff(days) >= 0).all()]
+    # Dates that are read wrongly are strewn over the year.
+    return min(readings, key=np.ptp, default=None)
+
+
+def _written_out(text: str) -> str:
+    """The date in a text, with a day and a year even if it has none; empty if there is no date."""
+    for pattern, form in _DATES.items():
+        match = re.search(rf"(?i)(?<!\d){pattern}", text[:200])
+        if match:
+            first, second, year = match.groups()
+            year = year or _NO_YEAR
+            return form.format(
+                first, second or 1, "20" * (len(year) == 2 and len(first) < 4) + year
+            )
+    return ""
 
 
 def is_unordered(cells: Cells, column: int) -> np.ndarray:
     return cells.convert(column, lambda texts: np.asarray(pc.is_in(pc.utf8_lower(texts), _EMPTY)))
 
 
-def without_unordered(cells: Cells, columns: Sequence[int], notes: ReadingNotes) -> Cells:
-    for column in columns:
-        reason = f"No '{cells.headings[column]}' to order it by"
-        cells = notes.without(cells, is_unordered(cells, column), reason)
-    return cells
-
-
 def read_order(
-    clocks: Sequence[Cells], students: np.ndarray, day_first: bool | None, notes: ReadingNotes
+    clocks: Sequence[Cells], students: np.ndarray, choices: StepLogChoices, notes: ReadingNotes
 ) -> Order:
     """Order the rows of several tables: by their times if all have some, or else table by table.
 
     Each of the `clocks` holds a table's order columns, numbered from 0.
     """
     if len(clocks) > 1:
-        are_timed = [
-            bool(clock.columns) and _holds_times(_peek(clock, 0), "time") for clock in clocks
-        ]
+        firsts = (
+            each.columns[0].dictionary[:_PEEK].to_pylist() if each.columns else []
+            for each in clocks
+        )
+        are_timed = [_holds_times(_peek(texts)) for texts in firsts]
         if all(are_timed):
             # Together, since one file's 13/04 shows how to read another's 03/04.
-            clocks = [_in_one(clocks)]
-        elif any(are_timed):
-            notes.caution("Only some of the quizzes have times, so they count as they stand.")
+            order = _table_order(_in_one(clocks), students, choices.day_first, notes)
+            tables = np.repeat(np.arange(len(clocks)), [*map(len, clocks)])
+            return (
+                replace(order, places=ranks(tables, order.places)) if choices.quiz_order else order
+            )
+        if any(are_timed):
+            notes.caution("Only some of the quizzes have times, so those do not give their order.")
     ends = np.cumsum([len(clock) for clock in clocks])
     parts = [
-        _table_order(clock, some, day_first, notes)
+        _table_order(clock, some, choices.day_first, notes)
         for clock, some in zip(clocks, np.split(students, ends[:-1]), strict=True)
     ]
     if len(parts) == 1:
         return parts[0]
     starts = [0, *ends[:-1]]
-    places = np.concatenate(
-        [part.places + start for part, start in zip(parts, starts, strict=True)]
-    )
+    places = np.concatenate([part.places + at for part, at in zip(parts, starts, strict=True)])
     moments = [p.moments + s for p, s in zip(parts, starts, strict=True) if p.moments is not None]
     if len(moments) < len(parts):
         return Order(places)
@@ -182,31 +254,33 @@ def _table_order(
             is_exact = heading_key(heading).endswith(("id", "timestamp"))
         keys.append(key)
     notes.notes.append(f"Each student's answers are ordered by: {listed(clock.headings)}.")
-    moments = Groups.by(*keys).codes
+    moments, times = Groups.by(*keys).codes, None
+    if _holds_times(_peek([clock.cell(0, 0)]), clock.headings[0]):
+        # A counter may hold milliseconds, and a second column the time of day.
+        times = keys[0] / np.where(keys[0] > 1e11, 1000, 1) + sum(
+            k for k in keys[1:2] if k.max() < _DAY
+        )
     # Where a log runs from the newest to the oldest, so do the few rows that share a time.
     steps = np.diff(keys[0])[students[1:] == students[:-1]]
     if len(keys) == 1 and (steps <= 0).all() and (steps < 0).sum() > len(steps) / 2:
         keys.append(-np.arange(len(clock)))
-    return Order(ranks(*keys), moments, is_exact)
+    return Order(ranks(*keys), moments, is_exact, times)
 
 
-def _peek(cells: Cells, column: int) -> list[str]:
-    """A few of the column's filled texts."""
-    texts = map(str.strip, cells.columns[column].dictionary[:_PEEK].to_pylist())
-    return [text for text in texts if text.lower() not in NO_ANSWER and text != "."]
+def _peek(texts: Sequence[str] | np.ndarray) -> list[str]:
+    """A few of a column's filled texts."""
+    some = map(str.strip, texts[:_PEEK])
+    return [text for text in some if text.lower() not in NO_ANSWER and text != "."]
 
 
 def _holds_times(texts: list[str], heading: str = "time") -> bool:
     """Large numbers are taken for seconds since 1970 only under a heading that suggests it."""
-    if sum(bool(_DATE_LIKE.search(text[:60])) for text in texts) <= len(texts) / 2:
-        return False  # parsing each of a thousand columns of marks would take a second
-    numbers = as_numbers(texts)
-    if (
-        re.search(r"(?i:time|date|stamp|epoch|\bts$|[ _]at$)|[a-z]At$", heading)
-        and (numbers > 5e8).all()
-    ):
-        return True
-    return bool(are_times(texts).mean() > 0.6)
+    if not texts:
+        return False
+    return bool(
+        (_STAMP.search(heading) and (as_numbers(texts) > 5e8).all())
+        or are_times(texts).mean() > 0.6
+    )
 
 
 def _in_one(clocks: Sequence[Cells]) -> Cells:

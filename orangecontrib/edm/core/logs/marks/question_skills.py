@@ -9,6 +9,7 @@ from orangecontrib.edm.core.logs.kc_model import kc_cell, unite_rows
 from orangecontrib.edm.core.logs.marks.answers import Answers
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
 from orangecontrib.edm.core.logs.marks.judging import item_places
+from orangecontrib.edm.core.logs.marks.layout import SKILL
 from orangecontrib.edm.core.logs.marks.quiz import end_to_end
 from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_skills
 from orangecontrib.edm.core.students.kcs import SEPARATOR
@@ -30,10 +31,12 @@ def skills_of(
         model, kcs = Q_MATRIX_MODEL, recoded(items.codes, _looked_up(answers, q_matrix))
         notes.notes += q_matrix.notes
     else:
-        has_some = typed or any(quiz.skills for quiz in quizzes)
+        has_some = typed or any(quiz.labels.get(SKILL) for quiz in quizzes)
         usual = OTHER_QUESTIONS if has_some else ALL_QUESTIONS
         model = quizzes[0].model if len({quiz.model for quiz in quizzes}) == 1 else "Skills"
-        kcs = end_to_end([quiz.skills or same_text(usual, len(quiz.row)) for quiz in quizzes])
+        kcs = end_to_end(
+            [quiz.labels.get(SKILL) or same_text(usual, len(quiz.row)) for quiz in quizzes]
+        )
         if not has_some:
             notes.notes.append(
                 "All questions count as one skill. To tell skills apart, type them beside the "
@@ -47,7 +50,7 @@ def skills_of(
         ]
         codes = np.where(own[items.codes] < 0, kcs.codes, own[items.codes])
         kcs = read_skills([recoded(codes, [*kcs.names, *cells])], "", notes)
-    if answers.columns or q_matrix is not None or typed:
+    if answers.questions or q_matrix is not None or typed:
         is_named = ((kcs.names != "") & (kcs.names != OTHER_QUESTIONS))[kcs.codes]
         is_lacking = is_used & (np.bincount(items.codes[is_named], minlength=len(is_used)) == 0)
         if is_lacking.any():
@@ -70,26 +73,11 @@ def skills_by_item(items: Coded, kcs: Coded) -> np.ndarray:
 def _looked_up(answers: Answers, q_matrix: QMatrix) -> np.ndarray:
     """Each item's skills, by its name with its quiz or, where that is no guess, without."""
     if answers.log.items is None:
-        sheet = answers.quizzes[0].plan.sheet
+        sheet = answers.quizzes[0].block.heads
         raise InputError(
             f"Choose the item column of {sheet.name}. Its columns are: {listed(sheet.headings)}."
         )
-    own = answers.own_names
-    kcs = q_matrix.kcs_of(answers.items.names)
-    if (kcs == "").any():
-        columns = [answers.columns.get(index) for index in range(len(own))]
-        headings = np.array(
-            [c.heading if c else name for c, name in zip(columns, own, strict=True)], object
-        )
-        titles = np.array([q.plan.title + " " for q in answers.quizzes], object)[
-            answers.quiz_of_item
-        ]
-        # Q1 is another question in each gradebook, while a log's files share their items.
-        coded = Coded.of(own)
-        is_clear = (np.bincount(coded.codes) == 1)[coded.codes] | [c is None for c in columns]
-        for names in (titles + own, titles + headings, own, headings):
-            is_wanted = (kcs == "") & (is_clear if names is own or names is headings else True)
-            kcs[is_wanted] = q_matrix.kcs_of(names[is_wanted])
+    kcs = q_matrix.kcs_of(answers.listed_as(q_matrix.items.names))
     if (kcs == "").all():
         raise InputError(
             f"{q_matrix.name} gives a skill to none of the items. It lists "

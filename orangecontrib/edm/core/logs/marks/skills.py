@@ -10,13 +10,12 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.logs.datashop.kc_file import look_up
 from orangecontrib.edm.core.logs.kc_model import unite_columns
-from orangecontrib.edm.core.logs.marks.headings import USUAL_HEADINGS, is_skill_heading
+from orangecontrib.edm.core.logs.marks.labels import is_skill_heading
 from orangecontrib.edm.core.students.kcs import SEPARATOR, split_kcs
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
 from orangecontrib.edm.core.tables.groups import recoded
-from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.headings import QUIZZES, names_summary_row
+from orangecontrib.edm.core.tables.headings import QUESTIONS, QUIZZES, SKILLS, names_summary_row
 from orangecontrib.edm.core.tables.notes import ReadingNotes, usual_spellings
 from orangecontrib.edm.core.tables.outcomes import (
     CORRECT,
@@ -83,22 +82,14 @@ class QMatrix:
     notes: list[str]
 
     def kcs_of(self, items: np.ndarray) -> np.ndarray:
-        """The skills of each item; empty for one that is not listed."""
-        # Items that differ only in letter case or spacing are one, unless both are listed.
-        key = heading_key if _stay_distinct(self.items.names) and _stay_distinct(items) else str
-        wanted = recoded(np.arange(len(items)), map(key, items))
-        known = recoded(self.items.codes, map(key, self.items.names))
-        return look_up(wanted, known, self.kcs).cells()
-
-
-def _stay_distinct(items: np.ndarray) -> bool:
-    return len({*map(heading_key, items)}) == len({*items})
+        """The skills of each item, named as it is here; empty for one that is not listed."""
+        return look_up(Coded.of(items), self.items, self.kcs).cells()
 
 
 def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
     """Items beside the names of their skills, or a grid of ticks with the items on either side."""
     account, cells = ReadingNotes(), sheet.read()
-    item, skill = (sheet.find(*USUAL_HEADINGS[role]) for role in ("item", "kc"))
+    item, skill = sheet.find(*QUESTIONS), sheet.find(*SKILLS)
     side = next(column for column in (item, skill, 0) if column is not None)
     labels = cells.text(side)
     cells = cells.where(~np.array([*map(names_summary_row, labels.names)], bool)[labels.codes])

@@ -1,90 +1,211 @@
-"""The quizzes in a file, a workbook, a folder or several files."""
+"""Files, folders and workbooks as sheets, each with its layout."""
 
 import os
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input, written_files
-from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.plan import KNOWN_HEADINGS, Plan, fitted, make_plan
+from orangecontrib.edm.core.logs.marks import layout as roles
+from orangecontrib.edm.core.logs.marks.blocks import find_blocks
+from orangecontrib.edm.core.logs.marks.choices import COLUMN_ROLES, StepLogChoices
+from orangecontrib.edm.core.logs.marks.corrections import SHEET, said_of, with_address
+from orangecontrib.edm.core.logs.marks.guessing import give_roles
+from orangecontrib.edm.core.logs.marks.labels import NAMING_HEADINGS, OUTCOMES
+from orangecontrib.edm.core.logs.marks.layout import Block, SheetLayout
+from orangecontrib.edm.core.logs.marks.order import numbers_in
 from orangecontrib.edm.core.logs.marks.platforms import PLATFORMS
+from orangecontrib.edm.core.logs.marks.worksheet import FIRST_ROWS, read_worksheet
+from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.core.tables import headings as usual
 from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.headings import distinct
-from orangecontrib.edm.core.tables.sheet import Sheet, open_sheets
+from orangecontrib.edm.core.tables.headings import distinct, several
+from orangecontrib.edm.core.tables.keys import AnswerKey, is_key, read_key
+from orangecontrib.edm.core.tables.sheet import MAX_ROWS, Sheet, open_sheets
 from orangecontrib.edm.core.tables.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
 MAX_FILES = 200
 _SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".gz", ".zip")
+#: These help to find the header row.
+_KNOWN_HEADINGS = (
+    *NAMING_HEADINGS, *OUTCOMES, *usual.SKILLS, *usual.QUESTIONS, *usual.ORDERS, *usual.ATTEMPTS,
+    *(heading for platform in PLATFORMS for heading in (*platform.names, *platform.ids)),
+    "Rank", "Total Score (points)",
+)  # fmt: skip
 
 
-@dataclass(frozen=True)
-class SourceFile:
+class SourceFile(NamedTuple):
+    """A file is loose if it came in a folder or a set, which has no order of its own."""
+
     name: str
     sheets: list[Sheet]
+    is_loose: bool = False
+    saved_at: float = 0
 
 
 def open_files(
-    source: PathLike | Sequence[PathLike], choices: StepLogChoices, worksheet: str | None
+    source: PathLike | Collection[PathLike], choices: StepLogChoices, worksheet: str | None
 ) -> list[SourceFile]:
-    """The files in the order of their names, with 2 before 10."""
-    given: Sequence[object] = source if isinstance(source, list | tuple) else [source]
-    paths = [*dict.fromkeys(path for each in given for path in _files(each))]
-    if not paths:
+    """The files of a list as they stand, and loose ones by the numbers in their names."""
+    is_loose = {}
+    for each in source if isinstance(source, list | tuple) else [source]:
+        found = sorted(_files(each), key=lambda path: (numbers_in(path.stem), path))
+        is_loose |= dict.fromkeys(found, len(found) > 1)
+    if not is_loose:
         raise InputError("No file is given. Choose a table of answers.")
-    if len(paths) > MAX_FILES:
+    if len(is_loose) > MAX_FILES:
         raise InputError(f"There are over {MAX_FILES} files. Choose a folder with fewer.")
-    known = [*KNOWN_HEADINGS, *choices.headings()]
-    return [
-        SourceFile(
-            path.name, open_sheets(path, known, worksheet=worksheet, encoding=choices.encoding)
+    known, files = [*_KNOWN_HEADINGS, *choices.headings()], []
+    for path in is_loose:
+        sheets = open_sheets(
+            path, known, worksheet=worksheet, encoding=choices.encoding, keeps_margin=True
         )
-        for path in sorted(paths, key=lambda path: _natural(path.stem))
-    ]
+        if path.suffix.lower() == ".zip":
+            sheets.sort(key=lambda sheet: numbers_in(sheet.title))
+        files.append(SourceFile(path.name, sheets, is_loose[path], path.stat().st_mtime))
+    return files
 
 
-def plan_files(
-    files: Sequence[SourceFile], choices: StepLogChoices, *, has_q_matrix: bool, forgiving: bool
-) -> list[Plan]:
-    """A plan for each table. With `forgiving`, a chosen column that none has is guessed again."""
-    sheets = [sheet for file in files for sheet in file.sheets]
-    if not forgiving and len(sheets) > 1:
-        for heading in choices.headings():
-            if not any(
-                heading_key(heading) in map(heading_key, distinct(s.headings)) for s in sheets
-            ):
-                sheets[0].require(heading)
-    plans = []
-    for file in files:
-        found = [
-            make_plan(
-                sheet,
-                fitted(choices, sheet) if forgiving or len(sheets) > 1 else choices,
-                has_q_matrix=has_q_matrix,
+def lay_out(
+    files: Sequence[SourceFile],
+    choices: StepLogChoices,
+    skilled: Collection[str],
+    key: AnswerKey | None,
+    progress: Progress,
+) -> tuple[list[SheetLayout], AnswerKey | None]:
+    """Every sheet's layout, and the key: the one given, or else that on a sheet of its own.
+
+    `skilled` are the questions of a Q-matrix. A chosen column that a sheet lacks is guessed again.
+    """
+    pairs = [(file, sheet) for file in files for sheet in file.sheets]
+    sheets = []
+    for number, (file, table) in enumerate(pairs):
+        share = part_of(progress, number / len(pairs), (number + 1) / len(pairs))
+        cells = read_worksheet(table, choices, MAX_ROWS if table.merged() else FIRST_ROWS, share)
+        parts = _stem(file.name) * (len(files) > 1), _stem(table.title) * (len(file.sheets) > 1)
+        title = " ".join(parts).strip()
+        is_zipped = file.name.lower().endswith(".zip")
+        loose_name = title if is_zipped else _stem(file.name) * file.is_loose
+        sheets.append(SheetLayout(cells, number, file.name, title, loose_name, file.saved_at))
+    for sheet, title in zip(sheets, distinct(sheet.title for sheet in sheets), strict=True):
+        sheet.title = title
+
+    used = _lay_out_all(sheets, choices, skilled, key, progress)
+    for address, role in choices.cells.items():
+        choices = with_address(choices, sheets, address, role)
+        used = _lay_out_all(sheets, choices, skilled, key, progress)
+    blocks = [block for sheet in sheets for block in sheet.blocks if not block.problem]
+    _pass_over_others(blocks)
+    _name_quizzes([block for block in blocks if not block.problem], has_several=len(files) > 1)
+    return sheets, used
+
+
+def require_columns(sheets: Sequence[SheetLayout], choices: StepLogChoices) -> None:
+    """Each column that is chosen must be on some sheet."""
+    tables = [block.heads for sheet in sheets for block in sheet.blocks]
+    for heading in choices.headings():
+        if not any(_has(table, heading) for table in tables):
+            tables[0].require(heading)
+
+
+def fitted(choices: StepLogChoices, sheet: Sheet) -> StepLogChoices:
+    """The choices without the columns that this table lacks, which are then guessed again."""
+
+    def present(role: str) -> list[str]:
+        return [heading for heading in several(getattr(choices, role)) if _has(sheet, heading)]
+
+    lost = {role: None for role in COLUMN_ROLES if present(role) != several(getattr(choices, role))}
+    kept = None if choices.keep_columns is None else present("keep_columns")
+    return replace(choices, keep_columns=kept, **lost)  # type: ignore[arg-type]
+
+
+def _has(sheet: Sheet, heading: str) -> bool:
+    return sheet.find(heading) is not None or heading in distinct(sheet.headings)
+
+
+def _lay_out_all(
+    sheets: list[SheetLayout],
+    choices: StepLogChoices,
+    skilled: Collection[str],
+    key: AnswerKey | None,
+    progress: Progress,
+) -> AnswerKey | None:
+    for sheet in sheets:
+        table = sheet.cells.sheet
+        own = roles.KEY if is_key(table) else roles.LEFT_OUT * table.is_hidden
+        said = [each.role for each in said_of(sheet, choices.corrections) if each.line == SHEET]
+        sheet.role = [own * (len(sheets) > 1), *said][-1]
+    keys = [read_key(sheet.cells.sheet) for sheet in sheets if sheet.role == roles.KEY]
+    if keys and key is None:
+        key = AnswerKey(keys[0].name, [entry for each in keys for entry in each.entries])
+    keyed = [entry.question for entry in key.entries] if key else []
+
+    def guess(sheet: SheetLayout) -> None:
+        sheet.blocks = find_blocks(sheet, said_of(sheet, choices.corrections))
+        for block in sheet.blocks:
+            titles = [*map(heading_key, ("", sheet.title, block.title, _stem(sheet.file)))]
+            own_names = (
+                {heading_key(name).removeprefix(title) for name in names for title in titles}
+                for names in (skilled, keyed)
             )
-            for sheet in file.sheets
-        ]
-        if alone := [plan for plan in found if plan.platform.stands_alone]:
-            found = [min(alone, key=lambda plan: PLATFORMS.index(plan.platform))]
-        titles = _titles(file, found, is_only_file=len(files) == 1)
-        for plan, title in zip(found, titles, strict=True):
-            problem = plan.problem or _sums_up_others(plan, file)
-            plans.append(replace(plan, file=file.name, title=title, problem=problem))
-    titles = distinct(plan.title for plan in plans)
-    return [replace(plan, title=title) for plan, title in zip(plans, titles, strict=True)]
+            give_roles(block, fitted(choices, block.heads), *own_names)
+            if sheet.role in (roles.LEFT_OUT, roles.KEY):
+                state = "the key" if sheet.role == roles.KEY else "hidden or left out"
+                block.problem = f"{block.heads.name} is {state}, and so is not read as a quiz."
+
+    for sheet in sheets:
+        guess(sheet)
+        if not sheet.cells.is_whole and [block.is_log for block in sheet.blocks] != [True]:
+            sheet.cells = read_worksheet(sheet.cells.sheet, choices, MAX_ROWS, progress)
+            guess(sheet)
+    return key
 
 
-def _titles(file: SourceFile, plans: list[Plan], *, is_only_file: bool) -> Iterable[str]:
-    stem = _stem(file.name)
-    is_one_quiz = sum(not plan.problem for plan in plans) <= 1
-    for plan in plans:
-        sheet = _stem(plan.sheet.title)
-        if is_only_file:
-            yield sheet or stem
-        else:
-            yield stem if is_one_quiz else f"{stem} {sheet}"
+def _pass_over_others(blocks: list[Block]) -> None:
+    """Beside a quiz, a sheet may repeat it, sum it up, or list its skills."""
+
+    def students(block: Block) -> set[str]:
+        naming = block.columns[roles.STUDENT]
+        return {*block.text(*naming).names} if naming else set()
+
+    def has_questions(block: Block) -> bool:
+        return not all(question.reason for question in block.questions)
+
+    known = {name for block in blocks if not block.cells.is_turned for name in students(block)}
+    for block in (block for block in blocks if block.sheet.role != roles.MARKS):
+        others = [each for each in blocks if each.sheet.file == block.sheet.file]
+        alone = [each for each in others if each.platform.stands_alone]
+        tabs = {heading_key(each.heads.title) for each in others if each.sheet is not block.sheet}
+        headed = {heading_key(heading).removesuffix("total") for heading in block.headings}
+        name = block.heads.name
+        if alone and block is not min(alone, key=lambda each: PLATFORMS.index(each.platform)):
+            block.problem = f"{name} only repeats another sheet."
+            block.sheet.role = roles.LEFT_OUT
+        elif len(tabs & headed - {""}) > 1:
+            block.problem = f"{name} has a column for each other sheet, so it only sums them up."
+        elif known and known.isdisjoint(students(block)):
+            block.problem = f"{name} names none of the students."
+        elif not has_questions(block) and any(map(has_questions, blocks)):
+            block.problem = f"{name} has no column that looks like a question."
+
+
+def _name_quizzes(blocks: list[Block], *, has_several: bool) -> None:
+    """A quiz is called after its file, its sheet and its block, as far as those have others."""
+    titles = []
+    for block in blocks:
+        sheet = block.sheet
+        is_only = has_several and all(
+            b.sheet is sheet for b in blocks if b.sheet.file == sheet.file
+        )
+        titles.append(f"{_stem(sheet.file) if is_only else sheet.title} {block.title}".strip())
+    titles = [
+        title or _stem(b.heads.title or b.sheet.file)
+        for title, b in zip(titles, blocks, strict=True)
+    ]
+    for block, title in zip(blocks, distinct(titles), strict=True):
+        block.title = title
 
 
 def _stem(name: str) -> str:
@@ -93,15 +214,9 @@ def _stem(name: str) -> str:
     return name
 
 
-def _sums_up_others(plan: Plan, file: SourceFile) -> str:
-    others = {heading_key(sheet.title) for sheet in file.sheets} - {heading_key(plan.sheet.title)}
-    named = {heading_key(heading).removesuffix("total") for heading in plan.sheet.headings}
-    if len((others & named) - {""}) < 2:
-        return ""
-    return f"{plan.sheet.name} has a column for each other sheet, so it only sums them up."
-
-
 def _files(source: object) -> list[Path]:
+    if isinstance(source, set):
+        return [path for each in source for path in _files(each)]
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"The path of a file is needed, not a {type(source).__name__}.")
     path = Path(os.path.expanduser(source))
@@ -119,9 +234,4 @@ def _files(source: object) -> list[Path]:
         raise InputError(f"Cannot open the folder {path.name}: {error.strerror}.") from error
     if not found:
         raise InputError(f"The folder {path.name} holds no .csv or .xlsx file. Choose another.")
-    return sorted(found)
-
-
-def _natural(name: str) -> list[int | str]:
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if index % 2 else part.strip(" _-") for index, part in enumerate(parts)]
+    return found
