@@ -33,11 +33,14 @@ def experiment(
     student_spread=(0.7, 0.05),
     kc_spread=(0.7, 0.05),
     crossover_spread=None,
+    practice=lambda earlier: earlier,
+    jumps=(0, 0),
 ):
     """Students alternate between the conditions "a" and "b", and "b" adds `effect` to the line.
 
     With `crossover_spread` they change condition after half the KCs, and the effect differs from
-    student to student by that much.
+    student to student by that much. Slopes multiply the `practice`, and each condition has one of
+    the `jumps` after the first try.
     """
     random = np.random.default_rng(seed)
     student, kc, earlier = np.indices((students, kcs, tries)).reshape(3, -1)
@@ -47,7 +50,8 @@ def experiment(
     of_kcs = random.normal(0, kc_spread, (kcs, 2))
     lines = own[student] + of_kcs[kc]
     lines += (in_b[:, None] - 0.5) * (effects - effect)[student] + np.outer(in_b, effect)
-    correct = random.random(len(kc)) < expit(lines[:, 0] + lines[:, 1] * earlier)
+    log_odds = lines[:, 0] + lines[:, 1] * practice(earlier) + np.take(jumps, in_b) * (earlier > 0)
+    correct = random.random(len(kc)) < expit(log_odds)
 
     def named(prefix, codes):
         return Coded.of([f"{prefix}{code:04}" for code in range(codes.max() + 1)]).take(codes)

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Self
 from orangecontrib.edm.core.errors import InputError
 
 #: Raise this when released data changes its meaning, and add the step to `_MIGRATIONS`.
-FORMAT = 1
+FORMAT = 2
 
 #: Built-in values, NumPy arrays, Orange's domains and other `Stored` objects, by name.
 PlainData = dict[str, Any]
@@ -78,6 +78,23 @@ def _afm_of_0_1_0(fields: PlainData) -> PlainData:
     return kept | {"fit": fit, "assessment": assessment}
 
 
+def _iafm_of_0_2_0(data: PlainData) -> PlainData:
+    """It was always straight, and kept nothing of the answers. So its curves are its lines."""
+    import numpy as np
+    from scipy.special import expit
+
+    fit, uncertainty, practice = data["fit"], data["uncertainty"], data["practice"]
+    fit |= {"shape": "straight", "traits": [], "by_traits": 0.0}
+    margins, correlations = uncertainty.pop("line_margins"), uncertainty.pop("line_correlations")
+    correlations = np.where(np.eye(2), 1, correlations[:, None, None])
+    uncertainty["line_covariances"] = margins[:, None] * correlations * margins[..., None]
+    intercepts, slopes = (fit["fixed"] + fit["fixed"][0] * (np.arange(len(margins)) > 0)[:, None]).T
+    fitted = expit(intercepts[:, None] + np.outer(slopes, range(practice.pop("usual_tries"))))
+    starts = [np.nan] * 3
+    practice |= {"observed": np.nan * fitted, "fitted": fitted, "starts": starts, "staying": 1}
+    return data
+
+
 def _rules_of_0_1_0(fields: PlainData) -> PlainData:
     kept = {name: fields[name] for name in ("domain", "name", "order", "notes")}
     rules = [vars(rule) for rule in fields["rule_list"]]
@@ -92,6 +109,7 @@ def _column_of_0_1_0(fields: PlainData) -> PlainData:
 #: fields of an object as release 0.1.0 pickled it.
 _MIGRATIONS: dict[tuple[str, int], Callable[[PlainData], PlainData]] = {
     ("afm", 0): _afm_of_0_1_0,
+    ("iafm", 1): _iafm_of_0_2_0,
     ("rules", 0): _rules_of_0_1_0,
     ("pattern column", 0): _column_of_0_1_0,
 }

@@ -1,4 +1,5 @@
 import numpy as np
+from AnyQt.QtCore import Qt
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.tests.utils import simulate
 
@@ -29,13 +30,26 @@ class TestLearningRates(WidgetTest):
             self.get_output("Student Parameters").X, expected.student_table().X
         )
         assert len(self.widget.plot.plots[0].legend.items) == 2
-        simulate.combobox_activate_item(self.widget.reference_box, "b")
+        simulate.combobox_activate_item(self.widget.controls.reference, "b")
         assert self.terms()[-1] == "Slope: a"
         assert "simulated0" not in repr(self.widget.settingsHandler.pack_data(self.widget))
-        simulate.combobox_activate_item(self.widget.by_box, "(no groups)")
+        simulate.combobox_activate_item(self.widget.controls.by, "(no groups)")
         assert self.terms() == ["Intercept", "Slope"]
         self.send_signal("Data", None)
         assert self.terms() is None and not self.widget.plot.plots[0].legend.items
+
+    def test_datashops_conditions_a_pretest_and_a_shape_can_be_chosen(self):
+        student = np.arange(len(DATA)) // 48
+        columns = {"Condition (Hints)": DATA.get_column("Condition"), "Pretest": student % 11}
+        columns["Condition (Order)"] = np.array(["x", "y"], dtype=object)[student // 2 % 2]
+        self.send_signal("Data", with_metas(without_columns(DATA, "Condition"), columns))
+        assert self.terms()[-1] == "Slope: b"
+        simulate.combobox_activate_item(self.widget.controls.by, "Condition (Order)")
+        self.widget.trait_list.findItems("Pretest", Qt.MatchExactly)[0].setCheckState(Qt.Checked)
+        simulate.combobox_activate_item(self.widget.controls.shape, "Jump after the first try")
+        assert self.terms()[2::3] == ["Jump", "Jump: y", "Jump: Pretest"]
+        self.send_signal("Data", DATA)
+        assert len(self.terms()) == 3 and self.widget.Warning.not_adjusted.is_shown()
 
     def test_choices_made_for_other_data_do_not_spoil_this(self):
         settings = {"by": "Condition", "reference": "gone"}
@@ -49,7 +63,7 @@ class TestLearningRates(WidgetTest):
         mixed = np.array(["a", "b"], dtype=object)[np.arange(len(DATA)) % 2]
         self.send_signal("Data", with_metas(DATA, {"Condition": mixed}, replace=True))
         assert self.terms() is None and "changes while" in str(self.widget.Error.failed)
-        simulate.combobox_activate_item(self.widget.by_box, "(no groups)")
+        simulate.combobox_activate_item(self.widget.controls.by, "(no groups)")
         assert len(self.terms()) == 2
 
     def test_names_stay_text_in_the_report(self):

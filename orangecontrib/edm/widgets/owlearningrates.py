@@ -5,9 +5,9 @@ from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Msg, Output
 
 from orangecontrib.edm import IAFMLearner, read_step_log, sample_path
-from orangecontrib.edm.api.students.groups import group_columns, usual_group_column
-from orangecontrib.edm.widgets.parts.controls import Choice
-from orangecontrib.edm.widgets.parts.options import number_option, saved
+from orangecontrib.edm.api.students.groups import group_columns, trait_columns, usual_group_column
+from orangecontrib.edm.widgets.parts.controls import CheckList
+from orangecontrib.edm.widgets.parts.options import choice_option, number_option, saved
 from orangecontrib.edm.widgets.parts.plot import ChartView
 from orangecontrib.edm.widgets.parts.students.learner_widget import (
     SKILLS,
@@ -38,11 +38,14 @@ class OWLearningRates(LearnerWidget):
 
     class Warning(LearnerWidget.Warning):
         no_groups = Msg("The data has no groups in a column '{}', so none are compared.")
+        not_adjusted = Msg("Not adjusted for {}: the data has no such column of students' values.")
 
     explanations = {
-        "Start": "The chance of a right answer at the first try (the intercept, as a chance).",
-        "Rate": "What each try adds to the log odds (the slope). 0.1 is about 2 points of 100.",
-        "Tries Needed": "The tries (opportunities) before the target is reached. Blank for never.",
+        "Start": "The fitted chance of a right answer, over the first tries that were made.",
+        "Observed Start": "The share of first tries that were right.",
+        "Shape": "straight: a line in log odds; log: it flattens; jump: a step after one try.",
+        "Rate": "What a try adds to the log odds, or a doubling of tries if the shape is log.",
+        "Tries Needed": "The tries before the target is reached. Blank if none observed reach it.",
         "Stands Out": "Filled in only where the interval leaves out the group's typical value.",
         "KC": "A skill (knowledge component).",
         "Estimate": "A fixed effect, in log odds.",
@@ -56,7 +59,7 @@ class OWLearningRates(LearnerWidget):
             for end, side in (("Low", "lower"), ("High", "upper"))
         },
     }
-    percents = "Start", "Start Low", "Start High"
+    percents = "Start", "Start Low", "Start High", "Observed Start"
     tables = {
         STUDENTS: ("student_table", "students"),
         SKILLS: ("kc_table", "kcs"),
@@ -65,8 +68,21 @@ class OWLearningRates(LearnerWidget):
         "Spread": ("spread_table", "spread"),
     }
 
-    by = saved(None)  # None for a column such as Condition; "" for no groups
-    reference = saved("")
+    # None stands for a column such as Condition, and "" for no groups.
+    by = choice_option(None, "By", "A column such as Condition or Class.")
+    reference = choice_option("", "Against", "The others are compared with this one.")
+    adjust_for = saved([])
+    shape = choice_option(
+        None,
+        "",
+        "Straight is the published model. The others fit where most is learned at the first tries.",
+        {
+            "As the answers show": None,
+            "Straight": "straight",
+            "Log tries": "log",
+            "Jump after the first try": "jump",
+        },
+    )
     target_percent = number_option(
         80,
         "To reach (% correct)",
@@ -77,11 +93,12 @@ class OWLearningRates(LearnerWidget):
 
     # The base class asks for a learner before there are controls or data.
     columns: dict[str, list[str]] = {}
+    traits: list[str] = []
     data = None
 
     def __init__(self) -> None:
         self.plot = ChartView(
-            "Bands and bars are 95% intervals. Point at a dot to see whose it is."
+            "Bands and bars are 95% intervals. Point at a student's dot for the name."
         )
         self.explanation = plain_label()
         super().__init__()
@@ -91,36 +108,44 @@ class OWLearningRates(LearnerWidget):
         self.tabs.setCurrentIndex(0)
 
     def add_options(self) -> None:
-        groups = self.option_box("Compare groups")
-        self.by_box = Choice("A column such as Condition or Class.", self._by_chosen)
-        self.reference_box = Choice(
-            "The others are compared with this one.", self._reference_chosen
-        )
-        for label, choice in ("By", self.by_box), ("Against", self.reference_box):
-            choice.setMinimumContentsLength(19)
-            groups.add_row(choice, label)
+        self.option_box("Compare groups", "by", "reference")
+        tooltip = "Groups are compared among students who are alike in these, such as a pretest."
+        self.trait_list = CheckList(tooltip, self._traits_ticked)
+        self.trait_box = self.option_box("Adjust for")
+        self.trait_box.add_row(self.trait_list)
+        self.option_box("Shape of the curve", "shape")
         self.option_box("Tries needed", "target_percent")
 
     def handleNewSignals(self) -> None:
         self.columns = {} if self.data is None else group_columns(self.data)
+        self.traits = [] if self.data is None else trait_columns(self.data)
         super().handleNewSignals()
 
     def create_learner(self) -> IAFMLearner:
-        by, reference = self.by, self.reference
+        by, reference, traits = self.by, self.reference, self.adjust_for
         if self.data is not None:
             by = usual_group_column(self.columns) if by is None else by
             by = by if by in self.columns else None
             reference = reference if reference in self.columns.get(by or "", ()) else None
-        return IAFMLearner(by or None, reference or None, self.target_percent / 100)
+            traits = [name for name in traits if name in self.traits and name != by]
+        target = self.target_percent / 100
+        return IAFMLearner(
+            by or None, reference or None, target, adjust_for=traits, shape=self.shape
+        )
 
     def restart(self) -> None:
         learner = self.create_learner()
         groups = self.columns.get(learner.by or "", [])
         choices = {"(no groups)": ""} | {name: name for name in self.columns}
-        self.by_box.offer(choices, learner.by if groups else "")
+        self.controls.by.offer(choices, learner.by if groups else "")
         reference = learner.reference or next(iter(groups), "")
-        self.reference_box.offer({name: name for name in groups}, reference)
-        self.reference_box.setEnabled(bool(groups))
+        self.controls.reference.offer(groups, reference)
+        self.controls.reference.setEnabled(bool(groups))
+        offered = [name for name in self.traits if name != learner.by]
+        self.trait_list.offer(offered, learner.adjust_for)
+        self.trait_box.setVisible(bool(offered))
+        gone = [name for name in self.adjust_for if name not in self.traits]
+        self.Warning.not_adjusted(", ".join(gone), shown=bool(gone and self.data))
         self.Warning.no_groups(self.by, shown=bool(self.by) and learner.by is None)
         super().restart()
 
@@ -134,12 +159,8 @@ class OWLearningRates(LearnerWidget):
         self.report_sentences(self.explanation.text())
         super().report_result()
 
-    def _by_chosen(self, column: object) -> None:
-        self.by, self.reference = column, ""
-        self.restart()
-
-    def _reference_chosen(self, group: object) -> None:
-        self.reference = group
+    def _traits_ticked(self, ticked: list[str]) -> None:
+        self.adjust_for = ticked
         self.restart()
 
 

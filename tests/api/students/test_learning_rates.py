@@ -8,7 +8,7 @@ from Orange.data import DiscreteVariable
 from scipy.special import expit, logit
 
 from orangecontrib.edm import IAFMLearner, InputError, compare_student_models, mastery, to_frame
-from orangecontrib.edm.api.students.groups import group_columns
+from orangecontrib.edm.api.students.groups import group_columns, trait_columns
 from orangecontrib.edm.api.tables import with_metas
 from tests.experiments import experiment
 from tests.kc_tables import course_table, without_columns
@@ -39,12 +39,85 @@ def test_an_effect_on_the_rate_is_found_and_none_on_the_start(model):
 
 
 def test_the_tries_needed_bring_each_line_to_the_target():
-    model = IAFMLearner("Condition", target=0.9)(DATA)
-    for table in model.group_table(), model.student_table(), model.kc_table():
+    model = IAFMLearner("Condition", target=0.7)(DATA)
+    for table in model.student_table(), model.kc_table():
         start, rate, tries = map(table.get_column, ("Start", "Rate", "Tries Needed"))
-        assert_allclose(expit(logit(start) + rate * tries), 0.9)
+        assert_allclose(expit(logit(start) + rate * tries)[tries > 0], 0.7)
+        assert (np.isnan(tries) == (np.maximum(start, expit(logit(start) + rate * 7)) < 0.7)).all()
+    faster = to_frame(model.group_table()).iloc[1]
+    assert faster["Tries Low"] < faster["Tries Needed"] < faster["Tries High"]
+    observed = [DATA.Y[(STUDENT % 2 == 1) & (each == EARLIER)].mean() for each in range(8)]
+    assert np.interp(faster["Tries Needed"], range(8), observed) == pytest.approx(0.7, abs=0.05)
+
+
+def test_starts_are_means_of_the_fitted_first_tries(model):
+    first = model.chances(DATA)[0][EARLIER == 0].reshape(60, 6)
+    assert_allclose(model.student_table().get_column("Start"), first.mean(axis=1), atol=1e-5)
+    assert_allclose(model.kc_table().get_column("Start"), first.mean(axis=0), atol=1e-5)
     groups = to_frame(model.group_table())
-    assert groups["Tries Needed"].between(groups["Tries Low"], groups["Tries High"]).all()
+    assert_allclose(groups["Start"], [first[::2].mean(), first[1::2].mean()], atol=1e-5)
+    observed = DATA.Y[EARLIER == 0].reshape(30, 2, 6).mean(axis=(0, 2))
+    assert_allclose(groups["Observed Start"], observed)
+    later = IAFMLearner()(DATA[EARLIER > 1]).group_table()
+    assert_allclose(later.get_column("Start"), expit(later.get_column("Intercept (logit)")))
+
+
+def test_a_true_straight_line_stays_straight(model):
+    assert model.shape == "straight" and "a straight line in" in " ".join(model.explanation())
+    assert [IAFMLearner()(experiment(seed).data).shape for seed in range(10)] == ["straight"] * 10
+
+
+def test_a_difference_in_jumps_is_not_taken_for_one_in_starts():
+    data = experiment(0, students=200, jumps=(0.6, 1.6)).data
+    model = IAFMLearner("Condition")(data)
+    effects = to_frame(model.effect_table()).set_index("Term")
+    assert model.shape == "jump" and "gain more from the first try" in model.finding()
+    assert effects["95% Low"]["Jump: b"] < 1 < effects["95% High"]["Jump: b"]
+    assert effects["p"]["Intercept: b"] > 0.05
+    straight = IAFMLearner("Condition", shape="straight")(data)
+    assert straight.effect_table().get_column("p")[2] < 0.05
+    assert "misses the first tries" in " ".join(straight.explanation())
+
+
+def test_a_curve_that_flattens_is_found_with_its_rate():
+    data = experiment(0, students=200, tries=16, practice=lambda t: 4 * np.log2(1 + t)).data
+    model = IAFMLearner()(data)
+    assert model.shape == "log" and "as tries double" in model.finding()
+    assert model.group_table().get_column("Rate") == pytest.approx(0.6, abs=0.15)
+
+
+def with_pretest(seed):
+    """Those in "b" had the higher pretest, which alone makes them start higher."""
+    data, _, lines = experiment(seed, students=100, effect=(0.8, 0))
+    pretest = (50 + 10 * lines[:, 0]).repeat(48)
+    return with_metas(data, {"Pretest": pretest, "Class": np.arange(4800.0) // 96 % 3})
+
+
+def test_adjusting_for_a_pretest_removes_the_difference_that_it_explains():
+    data = with_pretest(0)
+    assert "start higher" in " ".join(IAFMLearner("Condition")(data).explanation())
+    model = IAFMLearner("Condition", adjust_for=["Pretest", "Class"])(data)
+    effects = to_frame(model.effect_table()).set_index("Term")
+    assert [*effects.index[4::2]] == [
+        f"Intercept: {trait}" for trait in ("Pretest", "Class = 1", "Class = 2")
+    ]
+    for term, truth in ("Intercept: b", 0), ("Intercept: Pretest", 0.1):
+        assert effects["95% Low"][term] < truth < effects["95% High"][term]
+    assert "adjusted for Pretest" in " ".join(model.explanation())
+    assert (
+        np.corrcoef(model.fit.student_lines[:, 0], data.get_column("Pretest")[::48].astype(float))[
+            0, 1
+        ]
+        > 0.95
+    )
+    assert_allclose(model.chances(data)[0].mean(), data.Y.mean(), atol=0.005)
+    assert trait_columns(data) == ["Condition", "Pretest", "Class"]
+
+
+def test_a_typed_pretest_is_a_number_and_absentees_are_reported():
+    marks = np.array(["abs", *(f"{mark % 17},5%" for mark in range(59))], dtype=object)
+    model = IAFMLearner(adjust_for="Pretest")(with_metas(DATA, {"Pretest": marks[STUDENT]}))
+    assert len(model.effect_table()) == 4 and "48 rows with no" in model.notes()[0]
 
 
 def test_the_reference_is_named_or_else_the_first_category(model):
@@ -166,6 +239,12 @@ def test_groups_that_cannot_be_compared_are_refused_by_cause(codes, message):
         ({"by": "Condition", "reference": "z"}, DATA, "no group 'z'"),
         ({"by": "Condition"}, DATA[(STUDENT % 2 == 0) | (DATA.Y == 1)], "in 'b' is correct"),
         ({}, DATA[EARLIER == 0], "tried any skill twice"),
+        ({"shape": "bent"}, DATA, "no shape 'bent'"),
+        ({"shape": "jump"}, DATA[EARLIER < 2], "tried any skill three times"),
+        ({"adjust_for": "Age"}, DATA, "Cannot adjust for 'Age'.*has Condition"),
+        ({"adjust_for": "Item"}, DATA, "one value for each student"),
+        ({"adjust_for": "Anon Student Id"}, DATA, "it has 60 values"),
+        ({"by": "Condition", "adjust_for": "Condition"}, DATA, "follows from the groups"),
         ({"target": 80}, DATA, "between 0 and 1"),
     ],
 )
@@ -249,6 +328,9 @@ def test_the_figure_shows_each_group_and_student_and_saves():
     figure = IAFMLearner("Condition")(regrouped(STUDENT % 2, ("$a_$", "b"))).figure()
     curves, starts, _ = figure.axes
     assert len(curves.get_legend().get_texts()) == 2
+    assert [len(dots.get_offsets()) for dots in curves.collections[1::2]] == [8, 8]
+    colors = [line.get_color() for line in curves.get_legend().get_lines()]
+    assert colors == [line.get_color() for line in curves.lines[1:]] and len({*colors}) == 2
     assert sum(len(dots.get_offsets()) for dots in starts.collections) == 60
     figure.savefig(pdf := io.BytesIO(), format="pdf")
     assert b"/Type3" not in pdf.getvalue() and b"/FontFile2" in pdf.getvalue()

@@ -1,6 +1,7 @@
 """iAFM's mathematics, against dense linear algebra and finite differences."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,12 +14,14 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import no_progress
 from orangecontrib.edm.core.students.models.iafm import design
 from orangecontrib.edm.core.students.models.iafm.fit import Fitting, Laplace, roots_of
+from orangecontrib.edm.core.students.models.iafm.model import GroupedSteps
+from orangecontrib.edm.core.tables.coded import Coded
 from tests.simulated_steps import simulate_steps
 
 
 def small_problem(seed):
     steps = simulate_steps(students=6, kcs=3, steps_each=12, most_kcs_a_step=2, seed=seed).steps
-    made = design.EffectDesign(steps)
+    made = design.EffectDesign(steps, steps.opportunities - 1.0)
     return steps, Laplace(
         made, np.array([np.ones(len(steps)), made.practice]), steps.correct, no_progress
     )
@@ -72,8 +75,12 @@ def test_a_general_optimiser_finds_no_better_fit(seed):
     assert fitting.fit.converged and -fitting.fit.log_likelihood < other.fun + 0.005
 
 
-def test_predictions_are_the_fitted_log_odds():
-    fitting = Fitting(simulate_steps(students=9, kcs=4, steps_each=30, most_kcs_a_step=3).steps)
+@pytest.mark.parametrize("shape", ["straight", "log", "jump"])
+def test_predictions_are_the_fitted_log_odds(shape):
+    steps = simulate_steps(students=9, kcs=4, steps_each=30, most_kcs_a_step=3).steps
+    traits = pd.DataFrame({"age": np.arange(9) ** 2}, steps.students.names)
+    groups = Coded(steps.students.codes % 2, np.array(["a", "b"]))
+    fitting = Fitting(GroupedSteps.of(steps, groups, traits), shape)
     assert_allclose(fitting.fit.predict(fitting.steps), expit(fitting.point.log_odds), atol=1e-6)
 
 
@@ -81,4 +88,4 @@ def test_predictions_are_the_fitted_log_odds():
 def test_data_past_a_limit_is_refused(monkeypatch, limit):
     monkeypatch.setattr(design, limit, 2)
     with pytest.raises(InputError, match="Learning rates can be fitted"):
-        small_problem(0)
+        Fitting(simulate_steps(students=6, kcs=3, steps_each=12).steps)

@@ -1,6 +1,7 @@
-"""The column of a step table that puts steps into groups, such as conditions."""
+"""The columns of a step table that form groups, such as conditions, or describe students."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,20 +13,23 @@ from orangecontrib.edm.api.students.kc_models.ordered_table import is_bookkeepin
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.palette import COLORS
+from orangecontrib.edm.core.students.models.iafm.model import FEWEST_STUDENTS
+from orangecontrib.edm.core.tables.cells import as_numbers
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 
 MOST_GROUPS = len(COLORS)
-USUAL_COLUMNS = "condition", "condition name", "treatment", "arm"
+MOST_TRAITS = 30  # Each costs as much as a group.
+USUAL_COLUMN = re.compile(r"(?i)condition( name| \(.*\))?|treatment|arm")
 MISSING = "?", "na", "n/a", "#n/a", "nan", "null"  # "none" and "-" may well name a condition
 SAMPLED_ROWS = 1000
 
 
 def split_columns(steps: Table) -> dict[str, list[str]]:
     """The columns that hold a few values, each with its values, by a sample of the rows."""
-    rows = np.random.default_rng(0).choice(len(steps), min(len(steps), SAMPLED_ROWS), replace=False)
-    sample, found = steps[np.sort(rows)], {}
+    sample, found = _sample(steps), {}
     for variable in (*steps.domain.metas, *steps.domain.attributes):
         may_split = variable.name == columns.STUDENT or not is_bookkeeping(variable)
         # Several spellings may make one group.
@@ -47,8 +51,65 @@ def group_columns(steps: Table) -> dict[str, list[str]]:
     }
 
 
+def trait_columns(steps: Table) -> list[str]:
+    """The columns that say something of each student, by a sample of the rows."""
+    student, sample = columns.find_column(steps.domain, "student"), _sample(steps)
+    if student is None:
+        return []
+    students = text_column(sample, student)
+    others = (
+        each for each in (*steps.domain.metas, *steps.domain.attributes) if not is_bookkeeping(each)
+    )
+    return [each.name for each in others if _is_trait(text_column(sample, each), students)]
+
+
+def _is_trait(cells: Coded, students: Coded) -> bool:
+    """A few students may have changed class."""
+    return len(cells.names) > 1 and Groups.by(students.codes).varies(cells.codes).mean() < 0.5
+
+
+def _sample(steps: Table) -> Table:
+    rows = np.random.default_rng(0).choice(len(steps), min(len(steps), SAMPLED_ROWS), replace=False)
+    return steps[np.sort(rows)]
+
+
+def read_traits(data: Table, names: Sequence[str], students: Coded) -> pd.DataFrame:
+    """A row for each student: a number as it is, and 0 or 1 for each category but the first."""
+    traits = {}
+    for name in names:
+        if name not in data.domain or not _is_trait(read_groups(data, name), students):
+            raise InputError(
+                f"Cannot adjust for '{name}': that takes a column with one value for each student. "
+                f"The data has {listed(trait_columns(data)) or 'none'}. The reader widgets can "
+                "keep more columns."
+            )
+        cells = read_groups(data, name)
+        numbers = as_numbers([text.removesuffix("%") for text in cells.names])
+        # Marks such as "abs" among numbers are missing values. Classes 1, 2 and 3 are no numbers.
+        is_number = np.isfinite(numbers).mean() > 0.5 and not data.domain[name].is_discrete
+        is_number &= data.domain[name] != columns.find_column(data.domain, "class")
+        values = numbers if is_number else np.where(cells.names == "", None, cells.names)
+        own = pd.Series(values[cells.codes]).groupby(students.codes).first()
+        traits |= {name: own} if is_number else _categories(name, own)
+    return pd.DataFrame({name: own.to_numpy() for name, own in traits.items()}, students.names)
+
+
+def _categories(name: str, values: pd.Series) -> dict[str, pd.Series]:
+    sizes = values.value_counts().sort_index()
+    if len(sizes) > MOST_TRAITS or sizes.min() < FEWEST_STUDENTS:
+        raise InputError(
+            f"Cannot adjust for '{name}': it has {counted(len(sizes), 'value')}, of which the "
+            f"rarest has {counted(sizes.min(), 'student')}. At most {MOST_TRAITS} are allowed, "
+            f"with {FEWEST_STUDENTS} students each. Merge some with Edit Domain."
+        )
+    return {
+        f"{name} = {each}": (values == each).where(values.notna()).astype(float)
+        for each in sizes.index[1:]
+    }
+
+
 def usual_group_column(names: Iterable[str]) -> str | None:
-    return next((name for name in names if name.casefold() in USUAL_COLUMNS), None)
+    return next((name for name in names if USUAL_COLUMN.fullmatch(name)), None)
 
 
 def checked_groups(data: Table, column: str, reference: str | None = None) -> Coded:

@@ -1,21 +1,23 @@
 """iAFM as an Orange learner and model."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, Table
-from scipy.special import expit
 
 from orangecontrib.edm.api.steps import find_column, practice_order
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
-from orangecontrib.edm.api.students.groups import checked_groups, read_groups
+from orangecontrib.edm.api.students.groups import checked_groups, read_groups, read_traits
 from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.api.tables import Columns, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.students.models.iafm.fit import Fitting
+from orangecontrib.edm.core.students.models.iafm.fit import best_fitting
 from orangecontrib.edm.core.students.models.iafm.model import (
     EVERYONE,
+    SHAPES,
     GroupedSteps,
     IAFMFit,
     check_comparable,
@@ -25,7 +27,8 @@ from orangecontrib.edm.core.students.models.iafm.model import (
 from orangecontrib.edm.core.students.models.iafm.rates import LearningRates, Lines, Practice
 from orangecontrib.edm.core.students.models.iafm.uncertainty import Uncertainty, uncertainty_of
 from orangecontrib.edm.core.students.steps import Steps, fittable
-from orangecontrib.edm.core.tables.groups import recoded
+from orangecontrib.edm.core.tables.groups import recoded, same_text
+from orangecontrib.edm.core.tables.headings import several
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Chart
@@ -35,13 +38,18 @@ from orangecontrib.edm.stored import PlainData
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 SHARE, RATE, TRIES = 2, 3, 1  # decimals
+TERMS = {"Intercept": "start", "Slope": "rate", "Jump": "gain from the first try"}
 
 
 class IAFMModel(StudentModel):
     """A fitted iAFM. Its `log_likelihood` is marginal, by Laplace's approximation.
 
-    A *start* is the chance of a right answer at the first try of a typical skill. A *rate* is what
-    each try adds to the log odds. All intervals are of 95%.
+    A *start* is the mean fitted chance of a right answer at the first tries. A *rate* is what each
+    try adds to the log odds or, with the log shape, each doubling of tries. Intervals are of 95%.
+
+    Attributes
+    ----------
+    shape : "straight", "log" or "jump".
 
     Examples
     --------
@@ -65,7 +73,8 @@ class IAFMModel(StudentModel):
         **common: Any,
     ) -> None:
         super().__init__(domain, **common)
-        self.by, self.rates = by, LearningRates(self.fit, uncertainty, practice, target)
+        self.by, self.shape = by, self.fit.shape
+        self.rates = LearningRates(self.fit, uncertainty, practice, target)
 
     def to_stored(self) -> PlainData:
         rates = self.rates
@@ -78,15 +87,16 @@ class IAFMModel(StudentModel):
         return super().from_stored(data | {"uncertainty": uncertainty, "practice": practice})
 
     def effect_table(self) -> Table:
-        """The intercept and the slope; then each further group's difference in each."""
+        """The intercept, the slope and any jump; then what each further group or trait adds."""
         rates = self.rates
         fit, uncertainty = rates.fit, rates.uncertainty
         first, *others = fit.groups
-        terms = ["Intercept", "Slope"]
-        meanings = [f"{what} of {first}, on a new skill like these" for what in ("start", "rate")]
-        for group in others:
-            terms += [f"Intercept: {group}", f"Slope: {group}"]
-            meanings += [f"{what} of {group} minus that of {first}" for what in ("start", "rate")]
+        kinds = [*TERMS.items()][: fit.fixed.shape[1]]
+        whose = {"": f"of {first}, on a new skill like these"}
+        whose |= {f": {group}": f"of {group} minus that of {first}" for group in others}
+        whose |= {f": {trait}": f"for each unit of {trait}" for trait in fit.traits}
+        terms = [term + suffix for suffix in whose for term, _ in kinds]
+        meanings = [f"{what} {owner}" for owner in whose.values() for _, what in kinds]
         estimates, margins = fit.fixed.ravel(), uncertainty.margins.ravel()
         figures = {
             "Estimate": estimates,
@@ -100,11 +110,12 @@ class IAFMModel(StudentModel):
     def group_table(self) -> Table:
         """Each group's typical start and rate, and the tries that it needs to reach the target."""
         rates = self.rates
-        lines, fewest, most = rates.groups(), *rates.tries_intervals()
+        _, fewest, most = rates.group_tries()
         columns: Columns = {
             "Group": rates.fit.groups,
             "Students": rates.fit.group_sizes,
-            **_line_columns(lines, rates.target),
+            ContinuousVariable("Observed Start", SHARE): rates.practice.observed[:, 0],
+            **_line_columns(rates.groups()),
             **_numbers({"Tries Low": fewest, "Tries High": most}, TRIES),
         }
         return make_table("Groups", columns)
@@ -137,22 +148,21 @@ class IAFMModel(StudentModel):
             **({"Group": groups} if len(fit.groups) > 1 else {}),
             "Stands Out": [", ".join(filter(None, both)) for both in standings],
             "Answers": rates.practice.student_steps,
-            **_line_columns(rates.students(), rates.target),
+            **_line_columns(rates.students()),
         }
         return make_table("Student Parameters", columns)
 
     def kc_table(self) -> Table:
         rates = self.rates
-        lines = rates.kcs()
         columns: Columns = {
             "KC": rates.fit.kcs,
             "Answers": rates.practice.kc_steps,
-            **_line_columns(lines, rates.target),
+            **_line_columns(rates.kcs()),
         }
         return make_table("KC Parameters", columns)
 
     def figure(self) -> "Figure":
-        """Each group's typical curve, and each student's start and rate, for matplotlib."""
+        """Each group's answers and curve, and each student's start and rate, for matplotlib."""
         return self.chart().figure()
 
     def chart(self) -> Chart:
@@ -166,13 +176,13 @@ class IAFMModel(StudentModel):
         return explanation(self.rates)
 
     def summary(self) -> dict[str, str]:
-        return {"Students": f"{len(self.fit.students):,}"} | super().summary()
+        return {"Students": f"{len(self.fit.students):,}", "Shape": self.shape} | super().summary()
 
     def notes(self) -> list[str]:
-        if self.by is None or not self.left_out:
-            return super().notes()
-        rows = counted(self.left_out, "row")
-        return [f"Not fitted: {rows} with no student, skill, outcome or '{self.by}'."]
+        needs = [f"'{self.by}'"] * bool(self.by) + ["value to adjust for"] * bool(self.fit.traits)
+        *others, last = "student", "skill", "outcome", *needs
+        note = f"Not fitted: {counted(self.left_out, 'row')} with no {', '.join(others)} or {last}."
+        return [note] if self.left_out else []
 
     def steps_of(self, data: Table, *, history: bool = False) -> Steps:
         """Where a row has no group, its student stays in the group that was fitted, if any."""
@@ -202,6 +212,10 @@ class IAFMLearner(StudentLearner):
     reference : the group with which the others are compared. By default the column's first
         category or, of text, the first in the alphabet.
     target : the chance of a right answer for which the tries needed are given.
+    adjust_for : columns that say something of each student, such as a pretest or a class. The
+        groups are then compared among students who are alike in those.
+    shape : "straight" is the published model, and lme4's. "log" flattens with the log of the tries,
+        and "jump" has a step after the first try. By default the answers choose.
 
     Examples
     --------
@@ -213,35 +227,43 @@ class IAFMLearner(StudentLearner):
     __returns__ = IAFMModel
 
     def __init__(
-        self, by: str | None = None, reference: str | None = None, target: float = 0.8
+        self,
+        by: str | None = None,
+        reference: str | None = None,
+        target: float = 0.8,
+        *,
+        adjust_for: str | Sequence[str] | None = None,
+        shape: str | None = None,
     ) -> None:
         super().__init__()
         if not 0 < target < 1:
             raise InputError(f"The target is {target}, and must be a chance between 0 and 1.")
+        if shape not in (None, *SHAPES):
+            raise InputError(f"There is no shape '{shape}'. The shapes are {listed(SHAPES)}.")
         self.name, self.by, self.reference, self.target = "iAFM", by, reference, target
+        self.adjust_for, self.shape = several(adjust_for), shape
 
     def read_steps(self, data: Table, kc_model: str | None = None) -> Steps:
         steps = coded_steps(data, kc_model)
-        if self.by is None:
-            return steps
-        return GroupedSteps.of(steps, checked_groups(data, self.by, self.reference))
+        groups = same_text(EVERYONE, len(data))
+        if self.by is not None:
+            groups = checked_groups(data, self.by, self.reference)
+        return GroupedSteps.of(steps, groups, read_traits(data, self.adjust_for, steps.students))
 
     def fit_steps(
         self, steps: Steps, train: np.ndarray | None = None, progress: Progress = no_progress
     ) -> IAFMFit:
-        return Fitting(fittable(steps, train), progress).fit
+        return best_fitting(fittable(steps, train), self.shape, progress).fit
 
     def fit_storage(self, data: Table, progress: Progress = no_progress) -> StudentModel:
-        every = self.read_steps(data)
+        every = replace(self.read_steps(data), items=coded_items(data))
         steps = fittable(every)
-        if isinstance(steps, GroupedSteps):
-            check_comparable(steps, str(self.by), lambda: practice_order(data)[every.usable()])
-        check_rates_can_be_told(steps)
-        fitting = Fitting(steps, part_of(progress, 0, 0.65))
-        uncertainty = uncertainty_of(fitting, part_of(progress, 0.65, 1))
-        items, rows = coded_items(data), every.usable()
-        codes = None if items is None else items.codes[rows]
-        practice = Practice.of(steps, codes, _scores(data)[rows])
+        if self.by is not None:
+            check_comparable(steps, self.by, lambda: practice_order(data)[every.usable()])
+        check_rates_can_be_told(steps, self.shape)
+        fitting = best_fitting(steps, self.shape, part_of(progress, 0, 0.75))
+        uncertainty = uncertainty_of(fitting, part_of(progress, 0.75, 1))
+        practice = Practice.of(fitting, _scores(data)[every.usable()])
         more = {"by": self.by, "target": self.target, "practice": practice}
         return self.make_model(data, fitting.fit, uncertainty=uncertainty, **more)
 
@@ -254,15 +276,13 @@ def _scores(data: Table) -> np.ndarray:
     return data.get_column(column).astype(float)
 
 
-def _line_columns(lines: Lines, target: float) -> dict[ContinuousVariable, np.ndarray]:
-    starts, slopes = np.stack([lines.values, lines.low, lines.high]).transpose(2, 0, 1)
-    return {
-        **_numbers(
-            dict(zip(("Start", "Start Low", "Start High"), expit(starts), strict=True)), SHARE
-        ),
-        **_numbers(dict(zip(("Rate", "Rate Low", "Rate High"), slopes, strict=True)), RATE),
-        **_numbers({"Tries Needed": lines.tries_needed(target)}, TRIES),
-    }
+def _line_columns(lines: Lines) -> dict[ContinuousVariable, np.ndarray]:
+    columns = {}
+    for term, (name, decimals) in enumerate([("Start", SHARE), ("Rate", RATE)]):
+        names = name, f"{name} Low", f"{name} High"
+        columns |= _numbers(dict(zip(names, lines.limits(term), strict=True)), decimals)
+    columns[ContinuousVariable("Intercept (logit)", RATE)] = lines.values[:, 0]
+    return columns | {ContinuousVariable("Tries Needed", TRIES): lines.tries}
 
 
 def _numbers(columns: dict[str, np.ndarray], decimals: int) -> dict[ContinuousVariable, np.ndarray]:

@@ -1,13 +1,22 @@
 """What a fitted iAFM found, as a chart and in sentences."""
 
+from itertools import product
+
 import numpy as np
 from scipy.special import expit
 
-from orangecontrib.edm.core.students.models.iafm.model import IAFMFit
-from orangecontrib.edm.core.students.models.iafm.rates import LearningRates, Ranking
-from orangecontrib.edm.core.students.models.iafm.uncertainty import FEWEST_STUDENTS
+from orangecontrib.edm.core.students.models.iafm.model import (
+    FEWEST_STUDENTS,
+    JUMP,
+    LOG,
+    STRAIGHT,
+    IAFMFit,
+)
+from orangecontrib.edm.core.students.models.iafm.rates import LearningRates
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import (
+    TEXT,
     Axis,
     Band,
     Chart,
@@ -21,59 +30,88 @@ from orangecontrib.edm.reports.charts import (
 
 FEW_STUDENTS = 10  # in a group
 MOST_DESCRIBED = 3  # groups; the tries that more need are left to their table
+MISSED_START = 0.05  # A fitted start so far from the observed one is pointed out.
+SHAPE_WORDS = {
+    STRAIGHT: "a straight line in log odds",
+    LOG: "a curve that flattens (log tries)",
+    JUMP: "a jump after the first try, and then a straight line",
+}
+RATE_UNITS = {
+    STRAIGHT: "log odds a try",
+    LOG: "log odds as tries double",
+    JUMP: "log odds a later try",
+}
 
 
 def rate_chart(rates: LearningRates) -> Chart:
-    """Each group's typical curve, and each student's start and rate."""
-    tries, bands = rates.curves()
+    """Each group's answers and fitted curve, and each student's start and rate."""
     marks: list[Mark] = [Guide(y=rates.target)]
-    for group, (name, (low, chance, high)) in enumerate(zip(rates.fit.groups, bands, strict=True)):
-        marks += [Band(tries, low, high, group), Line(tries, chance, group, name)]
-    chances = Axis("Chance of a right answer", percent=True)
+    for group, (name, observed) in enumerate(
+        zip(rates.fit.groups, rates.practice.observed, strict=True)
+    ):
+        tries, (fitted, high, low) = np.arange(len(observed)) + 1, rates.bands()[:, group]
+        marks += [Band(tries, low, high, group), Line(tries, fitted, group, name)]
+        is_seen = np.isfinite(observed)
+        marks.append(Dots(tries[is_seen], observed[is_seen], group, symbol=group))
+    chances = Axis("Share right: observed (dots) and fitted", percent=True)
     curves = Panel(marks, Axis("Try", whole=True), chances, legend="lower right", share=5)
-    starts = _ranking_panel(rates.ranking(0), Axis("Start (first try)", percent=True), [])
-    slopes = _ranking_panel(rates.ranking(1), Axis("Rate (log odds a try)"), [Guide(x=0)])
+    starts = _ranking_panel(rates, 0, Axis("Start (first try)", percent=True), [])
+    slopes = _ranking_panel(rates, 1, Axis(RATE_UNITS[rates.fit.shape].capitalize()), [Guide(x=0)])
     starts = starts._replace(y=Axis("Students, in order", ticks={}))
     return Chart([curves, starts, slopes], size=(10, 3.8))
 
 
-def _ranking_panel(ranking: Ranking, axis: Axis, marks: list[Mark]) -> Panel:
-    for group in np.unique(ranking.groups).tolist():
-        places = np.flatnonzero(ranking.groups == group)
-        low, high = ranking.low[places], ranking.high[places]
-        marks.append(error_bars(places, low, high, group, sideways=True, opacity=0.4))
-        marks.append(Dots(ranking.values[places], places, group, size=5, keys=places))
-    return Panel(marks, axis, Axis(ticks={}), share=3, describe=ranking.students.__getitem__)
+def _ranking_panel(rates: LearningRates, term: int, axis: Axis, marks: list[Mark]) -> Panel:
+    students, groups = rates.ranking(term)
+    limits = rates.students().limits(term)[:, students]
+    for group in np.unique(groups).tolist():
+        places = np.flatnonzero(groups == group)
+        values, low, high = limits[:, places]
+        color = group if group < len(rates.fit.groups) else TEXT
+        marks.append(error_bars(places, low, high, color, sideways=True, opacity=0.4))
+        marks.append(Dots(values, places, color, size=5, keys=places))
+    names = rates.fit.students[students]
+    return Panel(marks, axis, Axis(ticks={}), share=3, describe=names.__getitem__)
 
 
 def finding(rates: LearningRates) -> str:
     """The one sentence: on the groups' rates if there are groups, and else on the typical rate."""
-    reason = _why_nothing_is_said(rates.fit)
+    fit = rates.fit
+    reason = _why_nothing_is_said(fit)
     if reason:
         return reason
-    if len(rates.fit.groups) > 1:
-        return _differences(rates, 1)
+    if len(fit.groups) > 1:
+        return _differences(rates, [2, 1] if fit.shape == JUMP else [1])
     lines = rates.groups()
-    start = f"A typical student starts at {expit(lines.values[0, 0]):.0%} correct"
-    rate = _with_interval(lines.values[0, 1], lines.margins[0, 1], "log odds a try")
-    if lines.high[0, 1] < 0:
-        return f"{start}, and does worse at later tries: {rate}."
-    if lines.low[0, 1] <= 0:
-        return f"{start}, and shows no clear learning: {rate}."
-    return f"{start}, gains {rate}, and {_needs(rates, 0)}."
+    start = f"Students start at {lines.starts[0]:.0%} correct"
+    if fit.shape == JUMP:
+        start += f", are at {rates.practice.fitted[0, 1]:.0%} by the second try"
+    rate = _with_interval(lines.values[0, 1], lines.margins[0, 1], RATE_UNITS[fit.shape])
+    _, low, high = lines.limits(1)[:, 0]
+    if high < 0:
+        return f"{start}, and do worse at later tries: {rate}."
+    if low <= 0:
+        return f"{start}, and show no clear {'further ' * (fit.shape == JUMP)}learning: {rate}."
+    return f"{start}, gain {rate}, and {_needs(rates, 0)}."
 
 
 def explanation(rates: LearningRates) -> list[str]:
     fit, sentences = rates.fit, []
     if _why_nothing_is_said(fit):
         return []
-    judged = _judged(fit)
+    judged = np.flatnonzero(~fit.unjudged)
     sizes = fit.group_sizes[judged]
     if 1 < len(sizes) <= MOST_DESCRIBED:
         needs = (f"in '{fit.groups[group]}' {_needs(rates, group)}" for group in judged)
-        sentences.append(f"A typical student {'; '.join(needs)}.")
-    if len(sizes) > 1:
-        sentences.append(_differences(rates, 0))
+        sentences.append(f"Students {'; '.join(needs)}.")
+    observed, fitted = rates.practice.observed[judged, 0], rates.practice.fitted[judged, 0]
+    if (np.abs(observed - fitted) > MISSED_START).any():
+        sentences.append(
+            f"The curve misses the first tries, with {_percents(fitted)} where "
+            f"{_percents(observed)} were right, so do not rely on its starts."
+        )
+    elif len(sizes) > 1:
+        sentences.append(_differences(rates, [0]))
     sentences += [
         f"'{name}' is not judged, as it has only {counted(size, 'student')}."
         for name, size in zip(fit.groups, fit.group_sizes, strict=True)
@@ -86,6 +124,14 @@ def explanation(rates: LearningRates) -> list[str]:
             "reach a pass mark that you give in Step Log."
         )
     sentences.append(_spread(rates))
+    sentences.append(f"The shape is {SHAPE_WORDS[fit.shape]}.")
+    if fit.traits:
+        sentences.append(f"Differences are adjusted for {listed(fit.traits)}; the curves are not.")
+    if rates.practice.staying < 0.5:
+        sentences.append(
+            "Later tries may come from the weaker students and harder skills, which keeps the "
+            "curve low. The rate allows for much of that."
+        )
     crossing = int((fit.memberships.sum(axis=1) > 1).sum())
     if crossing:
         sentences.append(
@@ -110,13 +156,13 @@ def explanation(rates: LearningRates) -> list[str]:
     return sentences
 
 
-def _judged(fit: IAFMFit) -> np.ndarray:
-    """The groups that have enough students for an interval."""
-    return np.flatnonzero(fit.group_sizes >= FEWEST_STUDENTS)
+def _percents(shares: np.ndarray) -> str:
+    return " and ".join(f"{share:.0%}" for share in shares)
 
 
 def _why_nothing_is_said(fit: IAFMFit) -> str:
-    sizes, judged = fit.group_sizes, _judged(fit)
+    sizes = fit.group_sizes
+    judged = np.flatnonzero(sizes >= FEWEST_STUDENTS)
     if 0 not in judged or len(judged) == 1 < len(sizes):
         small = np.argmax(sizes < FEWEST_STUDENTS)
         where = f"'{fit.groups[small]}'" if len(sizes) > 1 else "the data"
@@ -133,43 +179,47 @@ def _why_nothing_is_said(fit: IAFMFit) -> str:
     return ""
 
 
-def _differences(rates: LearningRates, term: int) -> str:
-    """On the intercepts (term 0) or the slopes (term 1)."""
+def _differences(rates: LearningRates, terms: list[int]) -> str:
+    """On the intercepts (term 0), the slopes (term 1) or the jumps (term 2)."""
     fit, uncertainty = rates.fit, rates.uncertainty
-    judged = _judged(fit)
-    first, *others = fit.groups[judged]
-    noun, verb, more, less, unit = (
-        ("starting level", "start", "higher", "lower", "log odds"),
-        ("learning rate", "learn", "faster", "slower", "log odds a try"),
-    )[term]
-    differences, margins = fit.fixed[judged[1:], term], uncertainty.margins[judged[1:], term]
-    # With several groups, one of the intervals would too often leave out zero by chance.
-    is_clear = uncertainty.p_values[judged[1:], term] * len(others) < 0.05
-    allowing = f", allowing for {len(others)} comparisons" if len(others) > 1 else ""
-    clear = [
-        f"in '{others[index]}' {verb} {more if differences[index] > 0 else less} than in "
-        f"'{first}', by {_with_interval(abs(differences[index]), margins[index], unit)}"
-        for index in np.flatnonzero(is_clear)
-    ]
+    first, others = fit.groups[0], np.flatnonzero(~fit.unjudged)[1:]
+    later = " at later tries" * (fit.shape == JUMP)
+    verbs = (
+        ("start higher", "start lower"),
+        (f"learn faster{later}", f"learn slower{later}"),
+        ("gain more from the first try", "gain less from the first try"),
+    )
+    units = "log odds", RATE_UNITS[fit.shape], "log odds"
+    pairs, clear = [*product(others, terms)], []
+    for group, term in pairs:
+        # Of several intervals, one would too often leave out zero by chance.
+        if uncertainty.p_values[group, term] * len(pairs) < 0.05:
+            difference, margin = fit.fixed[group, term], uncertainty.margins[group, term]
+            clear.append(
+                f"in '{fit.groups[group]}' {verbs[term][int(difference < 0)]} than in '{first}', "
+                f"by {_with_interval(abs(difference), margin, units[term])}"
+            )
+    allowing = f", allowing for {len(pairs)} comparisons" if len(pairs) > 1 else ""
+    noun = "learning rate" if term else "starting level"
     if clear:
-        return f"Students {', and '.join(clear)}{allowing}."
+        return f"Students {', and those '.join(clear)}{allowing}."
     if len(others) > 1:
         return f"No group's {noun} clearly differs from that of '{first}'{allowing}."
+    gap = _with_interval(fit.fixed[group, term], uncertainty.margins[group, term], units[term])
     return (
-        f"There is no clear difference in {noun}: '{others[0]}' minus '{first}' is "
-        f"{_with_interval(differences[0], margins[0], unit)}."
+        f"There is no clear difference in {noun}: '{fit.groups[group]}' minus '{first}' is {gap}."
     )
 
 
 def _needs(rates: LearningRates, group: int) -> str:
-    lines, goal = rates.groups(), f"{rates.target:.0%}"
-    tries = lines.tries_needed(rates.target)[group]
+    tries, goal = rates.group_tries()[0, group], f"{rates.target:.0%}"
     if tries == 0:
-        return f"is at {goal} from the first try"
-    if np.isnan(tries) or lines.low[group, 1] <= 0:
-        return f"does not clearly rise toward {goal}"
-    beyond = " (beyond most students' practice)" * bool(tries > rates.practice.usual_tries)
-    return f"needs about {counted(max(round(tries), 1), 'try', 'tries')} to reach {goal}{beyond}"
+        return f"are at {goal} from the first try"
+    if np.isnan(tries):
+        curve = rates.practice.fitted[group]
+        tried = counted(np.isfinite(curve).sum(), "try", "tries")
+        return f"get to {np.fmax.reduce(curve):.0%} in {tried}, short of {goal}"
+    return f"need about {counted(max(round(tries), 1), 'try', 'tries')} to reach {goal}"
 
 
 def _spread(rates: LearningRates) -> str:
@@ -177,7 +227,7 @@ def _spread(rates: LearningRates) -> str:
     (lower_start, lower_rate), (upper_start, upper_rate) = rates.middle_half()
     ranges = (
         f"from {expit(lower_start):.0%} to {expit(upper_start):.0%} correct",
-        f"from {lower_rate:z.3f} to {upper_rate:z.3f} log odds a try",
+        f"from {lower_rate:z.3f} to {upper_rate:z.3f} {RATE_UNITS[rates.fit.shape]}",
     )
     sentences = []
     for term, what in enumerate(("where they start", "how fast they learn")):

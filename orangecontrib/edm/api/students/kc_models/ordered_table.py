@@ -26,6 +26,7 @@ from orangecontrib.edm.core.words import counted
 
 # These give the outcome away, or say nothing about the step.
 _NEVER = {*COUNTS, *DURATIONS, *TIMES, columns.PRACTICE, columns.STUDENT_FOLD, columns.ITEM_FOLD}
+_OF_THE_ATTEMPT = "student", "order", "opportunity", "score", "time", "answer", "skill"
 _FIRST_LOOK = 5000  # rows, which show of most columns that they vary within a step
 
 
@@ -168,9 +169,9 @@ def read_factors(ordered: OrderedTable, names: Sequence[str]) -> Factors:
 def is_bookkeeping(variable: Variable) -> bool:
     """Whether a column records who answered, when or how well, or is counted from that."""
     return (
-        variable.name in (*_NEVER, columns.STUDENT, columns.ORDER, columns.SCORE)
+        variable.name in (*_NEVER, columns.STUDENT, columns.ORDER, columns.SCORE, columns.ANSWER)
         or variable.name.startswith(("Opportunity (", "Predicted Error Rate"))
-        or variable.attributes.get(columns.ROLE) in ("student", "order", "opportunity", "score")
+        or variable.attributes.get(columns.ROLE) in _OF_THE_ATTEMPT
     )
 
 

@@ -22,12 +22,12 @@ MOST_PRODUCTS = 100_000_000  # of two inputs of a step; a step with one KC has 1
 class EffectDesign:
     """Z, the matrix that turns effects into log odds, and the products of its columns.
 
-    Practice is measured in `unit` opportunities, so that slopes and intercepts are of like size.
+    `earlier` is what a slope multiplies, for each KC of each step. It is measured in `unit`s here,
+    so that slopes and intercepts are of like size.
     """
 
-    def __init__(self, steps: Steps) -> None:
-        _refuse_too_large(steps)
-        kcs, earlier = steps.kcs, steps.opportunities - 1.0
+    def __init__(self, steps: Steps, earlier: np.ndarray) -> None:
+        kcs = steps.kcs
         self.students, self.kcs = len(steps.students.names), len(kcs.names)
         practice = np.bincount(kcs.steps, earlier)
         self.unit = max(float(practice.mean()), 1.0)
@@ -125,7 +125,7 @@ class EffectCurvature:
         )
 
 
-def _refuse_too_large(steps: Steps) -> None:
+def refuse_too_large(steps: Steps, fixed_effects: int) -> None:
     students, kcs = len(steps.students.names), len(steps.kcs.names)
     if kcs > MOST_KCS or students * kcs > MOST_STUDENTS_TIMES_KCS:
         raise InputError(
@@ -135,6 +135,7 @@ def _refuse_too_large(steps: Steps) -> None:
         )
     widths = steps.kcs.counts.astype(np.int64)
     products = 4 * (1 + widths + widths**2).sum()
+    products = max(products, fixed_effects * len(steps), fixed_effects**2 * students)
     if products > MOST_PRODUCTS:
         raise InputError(
             f"Learning rates can be fitted to about {MOST_PRODUCTS / products:.0%} of these "

@@ -7,6 +7,9 @@ Groups' values are fixed effects. Each student's pair (a, b) is drawn from one n
 and each KC's from another. For steps of one KC, lme4 would write this as
 ``correct ~ t * group + (t | student) + (t | KC)``. Unlike in AFM, a slope may be negative.
 
+That is the straight shape. The others put log2(tries) in place of the earlier opportunities, or let
+each group jump after the first try. A trait, such as a pretest, has fixed effects as a group has.
+
 The marginal likelihood is found by Laplace's approximation, with its exact gradient:
 
     loss = -log P(outcomes | effects) + u'u / 2 + log det(H) / 2
@@ -19,21 +22,34 @@ that of the KCs', and then the fixed effects. Roots may take any sign, so a vari
 ordinary minimum and needs no bound.
 """
 
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import logit
+from scipy.special import chdtrc, expit, logit
 
 from orangecontrib.edm.core.blas import one_blas_thread
-from orangecontrib.edm.core.progress import Progress, no_progress, rising
+from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
+from orangecontrib.edm.core.students.curves import Points, curve_points
 from orangecontrib.edm.core.students.models.iafm.design import (
     EffectCurvature,
     EffectDesign,
     EffectPosterior,
 )
-from orangecontrib.edm.core.students.models.iafm.model import IAFMFit, groups_of, memberships
+from orangecontrib.edm.core.students.models.iafm.model import (
+    JUMP,
+    LOG,
+    MOST_TRIES,
+    STRAIGHT,
+    IAFMFit,
+    fixed_inputs,
+    groups_of,
+    line_terms,
+    memberships,
+    standard_traits,
+    traits_of,
+)
 from orangecontrib.edm.core.students.models.newton import (
     Evaluation,
     Inverse,
@@ -178,17 +194,33 @@ def information(precisions: np.ndarray, changes: np.ndarray) -> np.ndarray:
 FIRST_ROOTS = 0.7, 0, 0.2, 0.8, 0, 0.3  # of the size that tutor logs have
 # These are in log likelihood: what a step promises, and what setting a root to zero costs.
 NEAR, NEGLIGIBLE = 1.0, 2e-4
+USUAL_SHARE = 0.95  # of the answers. The tries after these are a few students', and are not drawn.
+RARELY = 0.05  # how often a true straight line is doubted
+STRONG_EVIDENCE = 6  # in AIC: the other shape is then twenty times as likely
+
+
+def best_fitting(steps: Steps, shape: str | None, progress: Progress = no_progress) -> "Fitting":
+    """With no shape given, a straight line unless it misses the answers and another does better."""
+    progress = rising(progress)
+    fitting = Fitting(steps, shape or STRAIGHT, part_of(progress, 0, 0.5))
+    if shape or fitting.agrees_with_answers():
+        return fitting
+    bent = (Fitting(steps, each, part_of(progress, 0.5, 1)) for each in (LOG, JUMP))
+    best = min(bent, key=lambda each: each.fit.aic)
+    return best if best.fit.aic < fitting.fit.aic - STRONG_EVIDENCE else fitting
 
 
 class Fitting:
     """The fit to some usable steps, with the working from which its uncertainty follows."""
 
     @one_blas_thread()
-    def __init__(self, steps: Steps, progress: Progress = no_progress) -> None:
-        design, groups, progress = EffectDesign(steps), groups_of(steps), rising(progress)
-        is_in = groups.codes == np.arange(len(groups.names))[:, None]
-        is_in[0] = True
-        inputs = np.stack([is_in, is_in * design.practice], axis=1).reshape(-1, len(steps))
+    def __init__(
+        self, steps: Steps, shape: str = STRAIGHT, progress: Progress = no_progress
+    ) -> None:
+        by_entry, lines = line_terms(shape, steps.opportunities - 1).T, fixed_inputs(steps)
+        design = EffectDesign(steps, by_entry[1])
+        terms = [lines[0], design.practice, *map(steps.kcs.sum_by_step, by_entry[2:])]
+        inputs = (lines[:, None] * terms).reshape(-1, len(steps))
         self.steps, self.laplace = steps, Laplace(design, inputs, steps.correct, progress)
         share = (steps.correct.sum() + 0.5) / (len(steps) + 1)
         start = np.concatenate([FIRST_ROOTS, [logit(share)], np.zeros(len(inputs) - 1)])
@@ -197,23 +229,44 @@ class Fitting:
         solution = minimize(self._evaluate, start, progress=progress, near=NEAR)
         self.point = self._with_exact_zeros(solution.last.details)
 
-        #: Turns a line from the design's unit of practice to single tries.
-        self.per_try = np.array([1, 1 / design.unit])
-        effects = self.point.effects * self.per_try
+        groups, (self.traits, deviations) = groups_of(steps).names, standard_traits(steps)
+        #: These turn the design's units into single tries, and into the traits' own units.
+        self.per_try = np.array([1, 1 / design.unit, 1])[: len(terms)]
+        self.per_unit = self.per_try / np.append(np.ones(len(groups)), deviations)[:, None]
+        fixed = self.point.parameters[FIXED].reshape(-1, len(terms))
+        effects = self.point.effects @ np.eye(2, len(terms)) * self.per_try
         self.fit = IAFMFit(
             students=steps.students.names,
             kcs=steps.kcs.names,
-            groups=groups.names,
+            groups=groups,
             memberships=memberships(steps),
-            fixed=self.point.parameters[FIXED].reshape(-1, 2) * self.per_try,
+            shape=shape,
+            traits=[*traits_of(steps)],
+            fixed=fixed * self.per_unit,
+            by_traits=self.traits @ fixed[len(groups) :] * self.per_try,
             student_effects=effects[: design.students],
             kc_effects=effects[design.students :],
-            roots=roots_of(self.point.parameters) * self.per_try[:, None],
+            roots=roots_of(self.point.parameters) * self.per_try[:2, None],
             steps=len(steps),
             log_likelihood=-float(self.point.loss),
             iterations=solution.iterations,
             converged=solution.converged,
         )
+
+    @cached_property
+    def points(self) -> Points:
+        """Each group's observed and fitted errors, at the tries that enough students made."""
+        steps = self.steps
+        last = np.quantile(steps.opportunities, USUAL_SHARE, method="higher").clip(2, MOST_TRIES)
+        chances, groups = [expit(self.point.log_odds)], groups_of(steps).codes
+        points = curve_points(steps, chances, groups, last_opportunity=last, pooled=True)
+        return points.take(points.is_firm())
+
+    def agrees_with_answers(self) -> bool:
+        """By Pearson's test on the points, less the two degrees of freedom of each group's line."""
+        points, (fitted,) = self.points, self.points.predicted
+        misfit = points.steps @ ((points.error - fitted) ** 2 / (fitted * (1 - fitted) + RIDGE))
+        return chdtrc(max(len(fitted) - 2 * len(self.fit.groups), 1), misfit) > RARELY
 
     def _evaluate(self, parameters: np.ndarray) -> Evaluation:
         point = self.laplace.at(parameters, self._latest)

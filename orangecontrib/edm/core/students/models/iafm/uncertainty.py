@@ -8,6 +8,7 @@ The fixed intercept and slope are those of a KC drawn afresh, as in lme4. A grou
 own line is instead the mean over the KCs at hand, which are all that a class was taught.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,11 +18,13 @@ from scipy.special import chdtri, log_ndtr, ndtri, stdtr, stdtrit
 from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.models.iafm.fit import FIXED, RIDGE, Fitting, information
-from orangecontrib.edm.core.students.models.iafm.model import group_shares, line_contrasts
+from orangecontrib.edm.core.students.models.iafm.model import (
+    group_shares,
+    line_contrasts,
+)
 
 UPPER = 0.975
 Z = ndtri(UPPER)
-FEWEST_STUDENTS = 3  # in a group, for any interval
 TINY = np.finfo(float).tiny
 NUDGE = 0.002  # of a standard error, for finite differences
 # From this many steps, and for a singular fit, lme4 takes the covariances as known.
@@ -30,12 +33,12 @@ MOST_STEPS_FOR_HESSIAN = 10_000
 
 @dataclass(frozen=True, kw_only=True)
 class Uncertainty:
-    """A *margin* is half a 95% interval. Last axes run over the intercept and the slope.
+    """A *margin* is half a 95% interval. Last axes run over the terms of a line.
 
     Attributes
     ----------
-    errors, margins, p_values : (groups, 2), of the fixed effects.
-    line_margins, line_correlations : (groups, 2) and (groups,), of each group's own line.
+    errors, margins, p_values : of the fixed effects.
+    line_covariances : of each group's own line, scaled so that its diagonal has squared margins.
     own_margins : (students + KCs, 2), of each one's line.
     effect_margins : (students, 2), of what each adds to the group's line.
     deviation_limits : (2, 2, 2), the lower and the upper limits of the fit's `deviations`.
@@ -44,8 +47,7 @@ class Uncertainty:
     errors: np.ndarray
     margins: np.ndarray
     p_values: np.ndarray
-    line_margins: np.ndarray
-    line_correlations: np.ndarray
+    line_covariances: np.ndarray
     own_margins: np.ndarray
     effect_margins: np.ndarray
     deviation_limits: np.ndarray
@@ -53,60 +55,82 @@ class Uncertainty:
 
 @one_blas_thread()
 def uncertainty_of(fitting: Fitting, progress: Progress = no_progress) -> Uncertainty:
-    fit, point, per_try = fitting.fit, fitting.point, fitting.per_try
-    students, groups = fit.memberships.shape
+    fit, per_try = fitting.fit, fitting.per_try[:2]
     covariance, effects_by_parameter = _derivatives(fitting, progress)
-    jackknife, by_model = _Jackknife.of(fitting), covariance.diagonal()[FIXED].reshape(-1, 2).copy()
-    # Where the answers set no bound on the values, any interval would be a false promise.
-    is_few = (fit.group_sizes < FEWEST_STUDENTS) | fit.ran_away
-    z = np.nan if fit.ran_away else Z
-
-    variances, freedom = jackknife.variances(np.eye(2 * groups))
-    variances += jackknife.from_kcs
-    variances[0] = np.maximum(variances[0], by_model[0])
-    if fit.deviations[1].any():
-        freedom[0] = freedom[0].clip(max=max(len(fit.kcs) - 1, 2))
-    errors, freedom[is_few | is_few[0]] = np.sqrt(variances), np.nan
-
-    is_singular = not fit.roots.diagonal(axis1=1, axis2=2).all()
-    if is_singular or fit.steps >= MOST_STEPS_FOR_HESSIAN:
-        by_model = jackknife.covariance.diagonal().reshape(-1, 2).copy()
-    if (fit.memberships.sum(axis=1) > 1).any():
-        # The model has no term for an effect that differs from one student to the next.
-        by_model[1:] = np.maximum(by_model[1:], variances[1:])
-
-    lines = np.kron(line_contrasts(groups), np.eye(2))
-    of_kc_mean = (point.curvature.roots[1] ** 2).sum(axis=1) / len(fit.kcs)
-    line_variances, line_freedom = jackknife.variances(lines)
-    shifts = (jackknife.shifts @ lines.T).reshape(students, groups, 2)
-    correlations = shifts.prod(axis=2).sum(axis=0) / np.sqrt(line_variances.prod(axis=1) + TINY)
-    least = _variances(lines, jackknife.covariance).reshape(-1, 2) - of_kc_mean
-    line_variances, line_freedom[is_few] = np.maximum(line_variances, least), np.nan
+    jackknife = _Jackknife.of(fitting)
+    errors, margins, p_values = _of_fixed_effects(fitting, jackknife, covariance)
 
     # To the conditional variances is added that of the parameters (Kass and Steffey, 1989).
+    point, students = fitting.point, len(fit.students)
     precisions = np.split(point.posterior.precisions, [students])
     spreads = [*map(_Spread.of, point.curvature.roots, precisions)]
     own = point.posterior.covariances.diagonal(axis1=1, axis2=2)
     own = own + np.concatenate([spread.overlooked for spread in spreads])
     of_effects = own[:students] + _variances(effects_by_parameter[:students], covariance)
-    shares = group_shares(fit.memberships)
+    shares = np.hstack(
+        [group_shares(fit.memberships) @ line_contrasts(len(fit.groups)), fitting.traits]
+    )
     shares = np.vstack([shares, np.tile(shares.mean(axis=0), (len(fit.kcs), 1))])
-    lines_by_fixed = (shares @ lines.reshape(groups, -1)).reshape(len(own), 2, -1)
     effects_by_parameter[:students] += effects_by_parameter[students:].mean(axis=0)
-    effects_by_parameter[..., FIXED] += lines_by_fixed
+    effects_by_parameter[..., FIXED] += np.kron(shares[:, None], np.eye(2, len(fitting.per_try)))
     own += _variances(effects_by_parameter, covariance)
+
+    # Where the answers set no bound on the values, any interval would be a false promise.
+    z = np.nan if fit.ran_away else Z
     limits = np.stack([spread.limits for spread in spreads], axis=1)
     limits[:, [fit.ran_away or students == 1, fit.ran_away or len(fit.kcs) == 1]] = np.nan
     return Uncertainty(
-        errors=np.sqrt(by_model) * per_try,
-        margins=errors * stdtrit(freedom, UPPER) * per_try,
-        p_values=2 * stdtr(freedom, -np.abs(fit.fixed / per_try / errors)),
-        line_margins=np.sqrt(line_variances) * stdtrit(line_freedom, UPPER) * per_try,
-        line_correlations=correlations,
+        errors=errors,
+        margins=margins,
+        p_values=p_values,
+        line_covariances=np.array([*_of_group_lines(fitting, jackknife)]),
         own_margins=z * np.sqrt(own) * per_try,
         effect_margins=z * np.sqrt(of_effects) * per_try,
         deviation_limits=limits * per_try,
     )
+
+
+def _of_fixed_effects(
+    fitting: Fitting, jackknife: "_Jackknife", covariance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Standard errors as lme4 gives them, and the jackknife's margins and p values."""
+    fit = fitting.fit
+    variances, freedom = jackknife.variances(np.eye(fit.fixed.size))
+    parts = variances + jackknife.from_kcs, freedom, covariance.diagonal()[FIXED]
+    variances, freedom, by_model = np.reshape(parts, (3, *fit.fixed.shape))
+    variances[0] = np.maximum(variances[0], by_model[0])
+    if fit.deviations[1].any():
+        freedom[0] = freedom[0].clip(max=max(len(fit.kcs) - 1, 2))
+    freedom[slice(None) if fit.unjudged[0] else np.flatnonzero(fit.unjudged)] = np.nan
+
+    is_singular = not fit.roots.diagonal(axis1=1, axis2=2).all()
+    if is_singular or fit.steps >= MOST_STEPS_FOR_HESSIAN:
+        by_model.flat = jackknife.covariance.diagonal()
+    if (fit.memberships.sum(axis=1) > 1).any():
+        # The model has no term for an effect that differs from one student to the next.
+        by_model[1:] = np.maximum(by_model[1:], variances[1:])
+    errors = np.sqrt(variances)
+    p_values = 2 * stdtr(
+        freedom, -np.abs(fitting.point.parameters[FIXED].reshape(errors.shape) / errors)
+    )
+    return (
+        np.sqrt(by_model) * fitting.per_unit,
+        errors * stdtrit(freedom, UPPER) * fitting.per_unit,
+        p_values,
+    )
+
+
+def _of_group_lines(fitting: Fitting, jackknife: "_Jackknife") -> Iterator[np.ndarray]:
+    """The jackknife's covariances, but no less than the model's for the KCs at hand."""
+    fit, terms = fitting.fit, len(fitting.per_try)
+    of_kc_mean = (fit.deviations[1] @ np.eye(2, terms) / fitting.per_try) ** 2 / len(fit.kcs)
+    for contrast, is_unjudged in zip(line_contrasts(len(fit.fixed)), fit.unjudged, strict=False):
+        line = np.kron(contrast, np.eye(terms))
+        variances, freedom = jackknife.variances(line)
+        least = _variances(line, jackknife.covariance) - of_kc_mean
+        margins = np.sqrt(np.maximum(variances, least)) * stdtrit(freedom, UPPER) * fitting.per_try
+        shifts = jackknife.shifts @ line.T * margins / np.sqrt(variances + TINY)
+        yield shifts.T @ shifts * (np.nan if is_unjudged else 1)
 
 
 def _variances(contrasts: np.ndarray, covariance: np.ndarray) -> np.ndarray:
@@ -138,7 +162,7 @@ class _Jackknife(NamedTuple):
     ----------
     covariance : of the fixed effects, by the model, with the random effects' covariances known.
     shifts : students by fixed effects.
-    from_kcs : (groups, 2), the variance that is due to which KCs were drawn.
+    from_kcs : the variance that is due to which KCs were drawn.
     informations : each student's part of the inverse of `covariance`.
     """
 
@@ -161,10 +185,10 @@ class _Jackknife(NamedTuple):
         covariance, design = np.linalg.inv(total), laplace.design
         pulls = design.z_transposed @ (covariance @ adjusted * weights).T
         pulls = point.curvature.roots[1].T @ pulls[2 * design.students :].reshape(design.kcs, 2, -1)
-        return cls(covariance, shifts, (pulls**2).sum(axis=(0, 1)).reshape(-1, 2), informations)
+        return cls(covariance, shifts, (pulls**2).sum(axis=(0, 1)), informations)
 
     def variances(self, contrasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For contrasts in pairs: the variance that is due to students, and degrees of freedom.
+        """For each contrast: the variance that is due to students, and degrees of freedom.
 
         Those count the students by what they add to the variance, after Satterthwaite, so that a
         few who practised far more than the rest are not taken for many.
@@ -172,7 +196,7 @@ class _Jackknife(NamedTuple):
         variances = ((self.shifts @ contrasts.T) ** 2).sum(axis=0)
         shares = _variances(contrasts @ self.covariance, self.informations)
         freedom = shares.sum(axis=0) ** 2 / ((shares**2).sum(axis=0) + TINY)
-        return variances.reshape(-1, 2), freedom.clip(1).reshape(-1, 2)
+        return variances, freedom.clip(1)
 
 
 class _Spread(NamedTuple):
