@@ -55,3 +55,20 @@ def test_the_figure_ends_where_few_students_are_left_and_keeps_names_as_text(tmp
     figure.savefig(tmp_path / "curve.pdf")  # as mathematics, the name would not parse
     with pytest.raises(InputError, match="no skill 'other'"):
         learning_curve_figure(data, kc="other")
+
+
+def test_each_group_of_a_split_is_judged_by_itself():
+    # Errors fall in 7A just as they rise in 7B, so together the classes learn nothing.
+    rising = [(f"a{n}", "add", n < 4 * k + 4) for n in range(20) for k in range(4)]
+    falling = [(f"b{n}", "add", n < 16 - 4 * k) for n in range(20) for k in range(4)]
+    rows = [*rising, *falling, ("b0", "only in 7B", True)]
+    data = with_metas(typed_table(rows), {"Class": ["7A"] * 80 + ["7B"] * 81})
+    assert trace_curves(data).title(0) == "add (no learning)"
+    curves = trace_curves(data, split_by="Class")
+    assert curves.title(0) == "add (7A: good; 7B: no learning)"
+    assert curves.title(1) == "only in 7B (7B: too little data)"
+    assert curves.finding().startswith("7A: Of 1 skill, errors fall with practice on 1.\n7B: Of 2")
+    assert [*curves.sections().values()] == [[0], [1]]
+    table = curves.table()
+    judged = {*zip(*map(table.get_column, ("KC", "Group", "Category")), strict=True)}
+    assert {("add", "7A", "Good"), ("add", "7B", "No learning"), ("(all KCs)", "7A", "")} < judged

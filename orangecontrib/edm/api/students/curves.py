@@ -18,9 +18,8 @@ from orangecontrib.edm.api.students.model import chances_of_success
 from orangecontrib.edm.api.tables import TableLike, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
-from orangecontrib.edm.core.progress import Progress, no_progress, part_of
-from orangecontrib.edm.core.students.curves import Points, categorize, curve_points
-from orangecontrib.edm.core.students.models.afm import fit_afm
+from orangecontrib.edm.core.progress import Progress, in_turn, no_progress, part_of
+from orangecontrib.edm.core.students.curves import Points, categorize_group, curve_points
 from orangecontrib.edm.core.students.steps import Steps, fittable
 from orangecontrib.edm.core.tables.coded import Coded, positions
 from orangecontrib.edm.core.tables.groups import same_text
@@ -30,6 +29,7 @@ from orangecontrib.edm.reports.students.curves import (
     by_category,
     curve_chart,
     curves_finding,
+    kc_verdict,
     save_curve_charts,
 )
 
@@ -48,7 +48,8 @@ def learning_curves(
 ) -> Table:
     """A row for each point of each KC's curve, after those of the curve for "(all KCs)".
 
-    Each model adds a column of predicted error rates, under its name.
+    Each model adds a column of predicted error rates, under its name. With `split_by`, each group
+    has its own curves, and its own "Category" for each KC.
 
     Examples
     --------
@@ -97,7 +98,7 @@ class Curves:
     rows: np.ndarray  # where each step stands in the table
     groups: Coded  # one, with no name, if the curves are not split
     points: Points
-    categories: np.ndarray
+    categories: np.ndarray  # by (group, KC), and blank where the group never met the KC
     models: list[str]
     notes: list[str]
 
@@ -113,10 +114,12 @@ class Curves:
         return int(positions(np.array([name], dtype=object), self.kcs)[0])
 
     def title(self, kc: int) -> str:
-        return self.name(kc) + ("" if kc < 0 else f" ({self.categories[kc].lower()})")
+        if kc < 0:
+            return self.name(kc)
+        return f"{self.name(kc)} ({kc_verdict(self.groups.names, self.categories[:, kc])})"
 
     def finding(self) -> str:
-        return curves_finding(self.categories)
+        return "\n".join(map(curves_finding, self.groups.names, self.categories))
 
     def chart(self, kc: int, last: int | None = None) -> Chart:
         return curve_chart(self.of(kc), self.title(kc), self.models, self.group_names, last)
@@ -160,7 +163,7 @@ class Curves:
         points = self.points
         columns = {
             "KC": np.append(self.kcs, ALL_KCS)[points.kc],
-            "Category": np.append(self.categories, "")[points.kc],
+            "Category": np.where(points.kc < 0, "", self.categories[points.group, points.kc]),
         }
         if self.group_names:
             columns["Group"] = self.groups.names[points.group]
@@ -206,21 +209,18 @@ def trace_curves(
         chances.append(chance[rows])
         notes += assumed
 
-    # Categories rest on AFM's slopes, whichever models are drawn.
-    slopes = np.zeros(len(steps.kcs.names))
-    if steps.correct.min() < steps.correct.max():
-        slopes = fit_afm(steps, progress=part_of(progress, 0.2, 0.7)).blocks().slope
-
-    progress(0.7)
-    points = partial(curve_points, steps, chances, last_opportunity=last_opportunity)
-    unsplit = points()
-    parts = points(groups.codes, pooled=True), points(groups.codes) if split_by else unsplit
+    points = partial(curve_points, steps, chances, groups.codes, last_opportunity=last_opportunity)
+    pooled, by_kc = points(pooled=True), points()
+    categories = [
+        categorize_group(steps, groups.codes == group, by_kc.take(by_kc.group == group), stage)
+        for group, stage in in_turn(range(len(groups.names)), part_of(progress, 0.3, 1))
+    ]
     return Curves(
         steps=steps,
         rows=rows,
         groups=groups,
-        points=Points(*map(np.hstack, zip(*parts, strict=True))),
-        categories=categorize(unsplit, slopes),
+        points=Points(*map(np.hstack, zip(pooled, by_kc, strict=True))),
+        categories=np.array(categories),
         models=get_unique_names_duplicates([model.name for model in models]),
         notes=[note for note in notes if note],
     )

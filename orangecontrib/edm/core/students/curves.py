@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from orangecontrib.edm.core.progress import Progress
+from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.steps import Steps
 
 CATEGORIES = TOO_LITTLE, LOW_AND_FLAT, NO_LEARNING, STILL_HIGH, GOOD = (
@@ -91,8 +93,19 @@ def curve_points(
     )
 
 
+def categorize_group(
+    steps: Steps, is_member: np.ndarray, points: Points, progress: Progress
+) -> np.ndarray:
+    """Each KC's category by one group's steps and `points` alone. Blank if it never met the KC."""
+    own, slopes = steps.where(is_member), np.zeros(len(steps.kcs.names))
+    if len(np.unique(own.correct)) > 1:
+        slopes = fit_afm(own, progress=progress).kc_values(steps.kcs.names)[1]
+    is_met = np.bincount(points.kc, minlength=len(slopes)) > 0
+    return np.where(is_met, categorize(points, slopes), "")
+
+
 def categorize(points: Points, slopes: np.ndarray) -> np.ndarray:
-    """The category of each KC, from its curve (not split into groups) and its AFM slope."""
+    """The category of each KC, from its curve in one group and its AFM slope."""
     counted = points.students >= FEWEST_STUDENTS
     kc, error = points.kc[counted], points.error[counted]
     is_last = np.diff(kc, append=-1) != 0

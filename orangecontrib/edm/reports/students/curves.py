@@ -34,19 +34,35 @@ _CROWDED = 100  # tries, from which dots are drawn small
 
 
 def by_category(categories: np.ndarray) -> dict[str, list[int]]:
-    found = {}
+    """`categories` are by (group, KC). A KC goes by the group that needs attention most."""
+    found, is_left = {}, np.ones(categories.shape[1], dtype=bool)
     for category, meaning in MEANINGS.items():
-        kcs = np.flatnonzero(categories == category).tolist()
-        if kcs:
-            found[f"{category} ({len(kcs):,}): {meaning}"] = kcs
+        kcs = np.flatnonzero(is_left & (categories == category).any(axis=0))
+        is_left[kcs] = False
+        if len(kcs):
+            where = " in some group" if len(categories) > 1 else ""
+            found[f"{category}{where} ({len(kcs):,}): {meaning}"] = kcs.tolist()
     return found
 
 
-def curves_finding(categories: np.ndarray) -> str:
-    """What the skills' categories come to, in a sentence."""
-    count, skills = Counter(categories), counted(len(categories), "skill")
-    if count[TOO_LITTLE] == len(categories):
-        return f"There are too few students or tries to judge the curves of {skills}."
+def kc_verdict(groups: np.ndarray, categories: np.ndarray) -> str:
+    """One KC's category in each group that met it."""
+    pairs = zip(groups, categories, strict=True)
+    return "; ".join(_about(group, category.lower()) for group, category in pairs if category)
+
+
+def _about(group: str, text: str) -> str:
+    return f"{group}: {text}" if group else text
+
+
+def curves_finding(group: str, categories: np.ndarray) -> str:
+    """What the categories of one group's skills come to, in a sentence."""
+    count = Counter(filter(None, categories))
+    skills = counted(count.total(), "skill")
+    if count[TOO_LITTLE] == count.total():
+        return _about(
+            group, f"There are too few students or tries to judge the curves of {skills}."
+        )
     parts = {
         "errors fall with practice on {}": count[GOOD],
         "they stay low on {}": count[LOW_AND_FLAT],
@@ -55,7 +71,8 @@ def curves_finding(categories: np.ndarray) -> str:
         "there is too little data on {}": count[TOO_LITTLE],
     }
     found = "; ".join(part.format(f"{size:,}") for part, size in parts.items() if size)
-    return f"Of {skills}, {found if count[GOOD] else found.replace('they', 'errors', 1)}."
+    found = found if count[GOOD] else found.replace("they", "errors", 1)
+    return _about(group, f"Of {skills}, {found}.")
 
 
 def curve_chart(
