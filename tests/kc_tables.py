@@ -14,19 +14,24 @@ from orangecontrib.edm.core.tables.coded import Coded
 from tests.step_tables import step_table
 
 
-def course_table(seed, *, students=60, skills=4, items_each=8, start=None, noise=3):
+def course_table(
+    seed, *, students=60, skills=4, items_each=8, start=None, noise=3, item_spread=0, pace=1
+):
     """Every student does every item once, in an order of their own, and follows AFM.
 
     Item i needs skill i % skills, and the skills' intercepts are evenly spread. The active model,
     "Start", names each item's KC by `start(item, skill)`, or else is the truth. "Parity" tells odd
-    skills from even ones, and "Noise" deals the items at random into that many KCs.
+    skills from even ones, and "Noise" deals the items at random into that many KCs. Items'
+    own difficulties have the standard deviation `item_spread`. Over all its items, a skill's
+    practice adds 0.8 to 2 log odds, times `pace`.
     """
     random, count = np.random.default_rng(seed), skills * items_each
     item = random.permuted(np.tile(np.arange(count), (students, 1)), axis=1).ravel()
     student, skill = np.arange(students).repeat(count), item % skills
     practice = pd.Series(skill).groupby([student, skill]).cumcount().to_numpy()
-    slopes = random.uniform(0.8, 2, skills) / items_each
+    slopes = pace * random.uniform(0.8, 2, skills) / items_each
     z = random.normal(0, 0.8, students)[student] + np.linspace(-2.2, 1.4, skills)[skill]
+    z += np.random.default_rng([seed, 1]).normal(0, item_spread, count)[item]
     correct = random.random(len(item)) < expit(z + slopes[skill] * practice)
 
     def by_item(name):

@@ -200,6 +200,22 @@ def recovery(seed):
         yield Result(f"5 skills of random difficulty, {students} students: true model kept", kept)
 
 
+@benchmark(large=True)
+def hard_questions(seed):
+    """Five skills, whose questions' difficulties have an SD of 1. Runs of 40 with a new model."""
+
+    def activated(**options):
+        options |= {"skills": 5, "items_each": 12, "item_spread": 1}
+        tables = (course_table(1000 + seed + run, **options) for run in range(40))
+        results = (edm.search_kc_model(each, start="Start") for each in tables)
+        return sum(bool(result.is_active and result.moves) for result in results)
+
+    for students, pace in (200, 2), (200, 1), (28, 2):
+        job, options = f"{students} students, pace {pace}", {"students": students, "pace": pace}
+        yield at_most(f"{job}, from the true model", activated(**options), 5)
+        yield at_least(f"{job}, from two skills as one", activated(start=lumped, **options), 35)
+
+
 def through_widget(job, widget, script, **inputs):
     def connect():
         for handler, value in inputs.items():

@@ -84,10 +84,12 @@ def against_lme4(_seed):
     steps = with_sham(geometry(), np.arange)
     for name, by, fixed in ("Geometry", None, "t"), ("With sham groups", "Sham", "t * group"):
         theirs, log_likelihood, deviations, estimates, errors = lme4(steps, fixed)
-        learner = edm.IAFMLearner(by)
+        learner = edm.IAFMLearner(by, shape="straight")
         model, ours = learner(steps), seconds(lambda learner=learner: learner(steps))
         effects, spread = model.effect_table(), model.spread_table()
         yield faster(name, ours, "lme4 with nAGQ=0", theirs, at_least=20)
+        chosen = seconds(lambda by=by: edm.IAFMLearner(by)(steps))
+        yield faster("With the shape left to the answers", chosen, "the same", theirs, at_least=20)
         yield at_most("Log likelihood, off by", abs(model.log_likelihood - log_likelihood), 0.2)
         gaps = np.abs(effects.get_column("Estimate") - estimates) / errors
         yield at_most("Fixed effects, off by", gaps.max(), 0.2, " SE")
@@ -121,19 +123,20 @@ def sham_conditions(seed):
     """Conditions dealt at random to real students have no effect."""
     random = np.random.default_rng(seed)
     logs = {"Geometry": geometry()} | {
-        name: real_log(name) for name in ("assistments09", "algebra05")
+        name: real_log(name) for name in ("assistments09", "algebra05", "cloze")
     }
     for name, size, runs in (
         ("Geometry", 59, 2 * RUNS),
         ("Geometry", 28, RUNS),
         ("assistments09", 60, RUNS),
         ("algebra05", 20, RUNS // 2),
+        ("cloze", 28, RUNS),
     ):
         students, called = pd.factorize(logs[name].get_column("Anon Student Id"))[0], []
         for _ in range(runs):
             some = logs[name][np.isin(students, random.permutation(students.max() + 1)[:size])]
             model = edm.IAFMLearner("Sham")(with_sham(some, random.permutation))
-            called.append(excludes(model.effect_table(), 0)[2:])
+            called.append(model.rates.uncertainty.p_values[1, :2] < 0.05)
         yield percents(f"{name}, {size} students: 0 left out in {runs} runs", called, 2, 8)
 
 

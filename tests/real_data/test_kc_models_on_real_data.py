@@ -30,7 +30,8 @@ def test_a_search_from_ds96s_own_model_joins_none_of_its_kcs(shared_data):
     steps = read_datashop(shared_data / "datashop" / "ds96_steps.txt", "Default")
     result = search_kc_model(steps, start="Default")
     assert result.history.get_column("KCs").min() == 20
-    assert result.is_active == (result.held_out is None or result.held_out[0]["Gain"] >= 0)
+    gains = result.held_out[0]
+    assert gains["Gain"] > 0 > gains["Gain With Items"] and not result.is_active
 
 
 def test_an_edited_model_of_several_kcs_a_step_reads_back(files, tmp_path):

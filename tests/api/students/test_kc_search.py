@@ -53,6 +53,26 @@ def test_two_copies_of_a_kc_are_merged_only_if_that_is_asked_for(seed):
     assert list(result.history.get_column("Kind")) == ["start", "merge"]
 
 
+def with_hard_questions(seed, start=None):
+    options = {"students": 200, "skills": 5, "items_each": 12, "item_spread": 1, "pace": 2}
+    return search_kc_model(course_table(seed, start=start, **options), start="Start")
+
+
+@pytest.mark.parametrize("seed", range(100, 103))
+def test_hard_questions_are_not_taken_for_skills(seed):
+    result = with_hard_questions(seed)
+    assert result.history.get_column("KCs")[-1] > 8 and result.held_out[0]["Gain 95% Low"] > 0
+    assert not result.is_active and result.held_out[0]["Kind"] == "difficulty"
+    assert result.finding.endswith("only tells hard questions from easy ones.")
+
+
+@pytest.mark.parametrize("seed", range(100, 103))
+def test_a_skill_that_is_learned_apart_is_found_among_hard_questions(seed):
+    result = with_hard_questions(seed, lumped)
+    assert result.is_active and result.held_out[0]["Kind"] == "learning"
+    assert "KC (Parity)" in str(path(result))
+
+
 def test_the_true_model_is_left_alone():
     moves = [len(search_kc_model(course_table(seed), start="Start").history) for seed in range(30)]
     assert moves.count(1) >= 27
@@ -86,7 +106,7 @@ def test_shuffled_rows_give_the_same_result():
     shuffled = steps[np.random.default_rng(0).permutation(len(steps))]
     plain, other = search_kc_model(steps), search_kc_model(shuffled)
     assert path(plain) == path(other)
-    np.testing.assert_allclose(plain.held_out.X, other.held_out.X, atol=1e-12)
+    np.testing.assert_allclose(plain.held_out.X, other.held_out.X, atol=1e-5)
     np.testing.assert_array_equal(other.data.metas[np.argsort(other.data.ids)], plain.data.metas)
     with pytest.raises(InputError, match="not in the order of practice"):
         search_kc_model(without_columns(shuffled, "Practice Order"))

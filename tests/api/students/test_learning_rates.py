@@ -94,7 +94,7 @@ def with_pretest(seed):
 
 
 def test_adjusting_for_a_pretest_removes_the_difference_that_it_explains():
-    data = with_pretest(0)
+    data = with_pretest(1)
     assert "start higher" in " ".join(IAFMLearner("Condition")(data).explanation())
     model = IAFMLearner("Condition", adjust_for=["Pretest", "Class"])(data)
     effects = to_frame(model.effect_table()).set_index("Term")

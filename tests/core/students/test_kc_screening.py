@@ -55,7 +55,7 @@ def fitted_log(seed, width):
         students=25, kcs=3, steps_each=30, most_kcs_a_step=width, items_per_kc=4, seed=seed
     )
     made.steps.correct[::17] = np.nan
-    log = PracticeLog(made.steps.students, made.steps.correct)
+    log = PracticeLog(made.steps.students, made.steps.correct, made.items)
     return log, Factors.of([FactorColumn("item", made.items)], len(log)), log.fit(made.kc_cells)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from orangecontrib.edm.core.students.kc_models.candidates import KCMove
-from orangecontrib.edm.core.students.kc_models.review import Gain
+from orangecontrib.edm.core.students.kc_models.review import DIFFICULTY, LEARNING, Comparison
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Axis, Chart, Dots, Line, Panel
 
@@ -36,24 +36,43 @@ def describe_factor(split: KCMove) -> str:
     return f"'{split.value}' in {split.column}"
 
 
-def describe_found(kcs: int, rival: str, gain: Gain | None) -> str:
+def verdict_on(gain: Comparison) -> str:
+    if gain.kind == DIFFICULTY:
+        return "no better than knowing which questions are hard"
+    if gain.plain.low > 0:
+        return "better"
+    return "worse" if gain.plain.high < 0 else "not clearly better"
+
+
+def describe_found(kcs: int, rival: str, gain: Comparison | None) -> str:
     """One sentence, which weighs the model found against the `rival` that the user came with."""
     skills = counted(kcs, "skill")
     if gain is None:
         return f"Found a model with {skills}, which has not been tested on new students."
-    if gain.is_loss:
-        how = "worse" if gain.high < 0 else "no better"
-        return f"Keep {rival}: the model found, with {skills}, predicts new students {how}."
-    return f"Found a model with {skills}. For new students, it is {gain.verdict} than {rival}."
+    if gain.kind == LEARNING:
+        is_so = "is" if gain.with_items.low > 0 else "may be"
+        return (
+            f"Found a model with {skills}. For new students, it is {verdict_on(gain)} than "
+            f"{rival}. The gain {is_so} in learning, and not just in knowing the hard questions."
+        )
+    fault = "only tells hard questions from easy ones"
+    if gain.kind != DIFFICULTY:
+        fault = f"predicts new students {'worse' if gain.plain.high < 0 else 'no better'}"
+    return f"Keep {rival}: the model found, with {skills}, {fault}."
 
 
-def describe_gains(rivals: Sequence[str], gains: Sequence[Gain]) -> str:
+def describe_gains(rivals: Sequence[str], gains: Sequence[Comparison]) -> str:
     if not gains:
         return "There are too few students to check the result on some who are held out."
-    parts = (f"{gain.rival:.4f} for {rival}" for rival, gain in zip(rivals, gains, strict=True))
+    parts = (
+        f"{gain.plain.rival:.4f} for {rival}" for rival, gain in zip(rivals, gains, strict=True)
+    )
+    last = gains[-1].with_items
     return (
         f"On {counted(gains[0].students, 'student')} held out of the search, its prediction error "
-        f"(RMSE) is {gains[0].found:.4f}, against {' and '.join(parts)}."
+        f"(RMSE) is {gains[0].plain.found:.4f}, against {' and '.join(parts)}. If each question "
+        f"has its own difficulty, it is {last.found:.4f}, against {last.rival:.4f} for "
+        f"{rivals[-1]}."
     )
 
 

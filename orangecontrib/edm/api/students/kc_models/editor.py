@@ -38,7 +38,7 @@ from orangecontrib.edm.core.students.kc_models.review import (
 )
 from orangecontrib.edm.core.students.validation import deal_groups
 from orangecontrib.edm.core.tables.coded import Coded, positions
-from orangecontrib.edm.core.tables.groups import Groups, same_text
+from orangecontrib.edm.core.tables.groups import Groups
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Chart
@@ -209,9 +209,7 @@ class KCEditor:
             with_skipped_steps(steps, skipped) if skipped else steps
         )
         self.first = ordered.log.fit(ordered.kc_cells(self.model), None, part_of(progress, 0, 0.3))
-        names = step_names(ordered.data) or same_text("(all steps)", len(ordered.log))
-        self.items = names.take(ordered.rows)
-        self.scorer = Scorer(self.first.steps, self.items)
+        self.items, self.scorer = ordered.log.items, Scorer(self.first.steps)
         self.before = self.scorer.scores(self.first, part_of(progress, 0.3, 0.9))
         self.recount_note = ordered.recount_note(self.model, self.first.steps)
         # Edits name whole steps, so a factor must not part the rows of one.

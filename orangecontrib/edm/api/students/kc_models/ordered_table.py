@@ -20,7 +20,7 @@ from orangecontrib.edm.core.students.kc_models.log import FactorColumn, Factors,
 from orangecontrib.edm.core.students.kcs import SEPARATOR, in_practice_order, opportunity_cells
 from orangecontrib.edm.core.students.steps import Steps
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import Groups, recoded
+from orangecontrib.edm.core.tables.groups import Groups, recoded, same_text
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 
@@ -52,7 +52,8 @@ class OrderedTable:
             rows = rows[~cells.is_blank()[rows]]
             if len(data) and not len(rows):
                 raise InputError(f"No answer has a skill in '{covered_by}'. Choose another model.")
-        return cls(data, rows, PracticeLog(students, correct).take(rows))
+        items = step_names(data) or same_text("(all steps)", len(data))
+        return cls(data, rows, PracticeLog(students, correct, items).take(rows))
 
     def column(self, column: Variable | str) -> Coded:
         return text_column(self.data, column).take(self.rows)

@@ -19,7 +19,7 @@ from orangecontrib.edm.api.students.kc_models.ordered_table import (
     factor_columns,
     read_factors,
 )
-from orangecontrib.edm.api.tables import Columns, TableLike, make_table
+from orangecontrib.edm.api.tables import Column, Columns, TableLike, make_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.kc_models.candidates import (
@@ -32,7 +32,12 @@ from orangecontrib.edm.core.students.kc_models.candidates import (
     replay,
 )
 from orangecontrib.edm.core.students.kc_models.log import Factors
-from orangecontrib.edm.core.students.kc_models.review import Gain, held_out_gains
+from orangecontrib.edm.core.students.kc_models.review import (
+    DIFFICULTY,
+    LEARNING,
+    Comparison,
+    held_out_gains,
+)
 from orangecontrib.edm.core.students.kc_models.search import Search
 from orangecontrib.edm.core.tables.groups import same_text
 from orangecontrib.edm.core.words import counted
@@ -40,9 +45,11 @@ from orangecontrib.edm.reports.students.kc_models import (
     describe_found,
     describe_gains,
     describe_move,
+    verdict_on,
 )
 
 ONE_KC = "one skill"
+GAIN_COLUMNS = "Its RMSE", "Search RMSE", "Gain 95% Low", "Gain 95% High", "Gain"
 
 
 @dataclass(frozen=True)
@@ -51,12 +58,12 @@ class SearchResult:
 
     Attributes
     ----------
-    data : the steps with the model found, `kc_model`. It `is_active` unless it predicts held-out
-        students worse than the model that was active, which then stays so.
+    data : the steps with the model found, `kc_model`. It `is_active` unless the model that was
+        active predicts held-out students as well, with or without an intercept for each item.
     moves : the splits and merges, any of which can be struck out of another search.
     history : a row for the start and for each move, with "KCs", "AIC" and "BIC" after it.
     held_out : the gain in RMSE on held-out students, over the start and over the model that was
-        active; None if it was not measured.
+        active, and its "Kind": "learning", "difficulty" or "none". None if it was not measured.
     finding, verdict : the result in a sentence; and the figures of `held_out`, or why it is None.
     """
 
@@ -97,6 +104,9 @@ def search_kc_model(
 ) -> SearchResult:
     """Split and merge KCs for as long as that lowers the criterion, "BIC" or "AIC".
 
+    If the held-out students show that the model found only tells hard questions from easy ones, the
+    search is made again with just the splits that are learned apart. If those hold, they are given.
+
     Parameters
     ----------
     start : the KC model to start from; by default, one KC for all steps.
@@ -134,63 +144,68 @@ def search_kc_model(
     cells = same_text(GENERAL, len(log)) if start is None else ordered.kc_cells(start)
     first = log.fit(cells, progress=part_of(progress, 0, 0.03))
     found = _factors(ordered, factors, [*column_names(steps, leave_out), kc_heading(start or "")])
-    path = SearchPath(found, ONE_KC if start is None else f"'{start}'", Criteria.of(first.fit))
     active = active_model(steps.domain)
     if active is not None and ordered.kc_cells(active).is_blank().all():
         active = None
     models = {model: ordered.kc_cells(model) for model in (start, active) if model is not None}
     rivals = ({ONE_KC: cells} if start is None else {}) | models
-    labels = [path.start, *(f"'{model}'" for model in [*rivals][1:])]
+    labels = [model if model == ONE_KC else f"'{model}'" for model in rivals]
+    notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
 
-    half_way = 0.5 if held_out else 1
-    gains, verdict, stopped = [], "The result was not checked on held-out students.", False
-    try:
-        for move in Search(log, found, first, options, part_of(watch, 0.03, half_way)).moves():
+    def follow(path: SearchPath, options: SearchOptions, stage: Progress) -> None:
+        for move in Search(log, found, first, options, part_of(stage, 0, 0.3)).moves():
             path.moves.append(move)
             if on_move:
                 on_move(path.table())
-            watch(0)
-        if not path.moves and len(rivals) == 1:
-            verdict = f"The search made no move, so the model is still {path.start}."
-        elif held_out:
-            stage = part_of(watch, half_way, 1)
+            stage(0)
+        if held_out and (path.moves or (len(rivals) > 1 and not options.learned_apart)):
             again = options if path.moves else options._replace(max_moves=0)
-            gains = held_out_gains(log, found, [*rivals.values()], again, seed=seed, progress=stage)
-            verdict = describe_gains(labels, gains)
+            path.gains = held_out_gains(
+                log, found, [*rivals.values()], again, seed=seed, progress=part_of(stage, 0.3, 1)
+            )
+
+    path, lean = (SearchPath(found, labels[0], Criteria.of(first.fit)) for _ in range(2))
+    stopped = False
+    try:
+        follow(path, options, part_of(watch, 0.03, 0.7))
+        if path.kind == DIFFICULTY:
+            follow(lean, options._replace(learned_apart=True), part_of(watch, 0.7, 1))
     except _Stopped:
-        stopped, verdict = True, f"Stopped early, with the best model so far. {verdict}"
+        stopped = True
+    if lean.kind == LEARNING:
+        notes.append(
+            f"Splits that only tell hard questions from easy ones are left out. With them there "
+            f"would be {counted(path.criteria()[-1].kcs, 'skill')}."
+        )
+        path = lean
 
     cells = replay(cells, found, path.moves)
     if stopped and path.moves:  # Within a round, scores are those of a partial refit.
         path.moves[-1] = path.moves[-1]._replace(after=Criteria.of(log.fit(cells, first.fit).fit))
-    last = path.criteria()[-1]
-    data = ordered.with_model(name, cells, log.under(cells))
-    gain, is_cut_short = gains[-1] if gains else None, stopped or max_moves == 0
-    is_active = active is None or gain is None or not gain.is_loss
-    notes = [ordered.recount_note(model, log.under(models[model])) for model in [*models][:1]]
-    left_out = len(steps) - len(log)
-    if left_out:
-        notes.append(
-            f"The search leaves out {counted(left_out, 'answer')} with no skill in '{start}'."
-        )
-    if not found.values:
-        notes.append("There is nothing to split by: no other skill model or column of questions.")
-    if len(path.moves) == max_moves:
-        notes.append(f"The search ended at its limit of {counted(len(path.moves), 'move')}.")
-    if is_active and start is None and active is not None and path.moves:
+    last, data = path.criteria()[-1], ordered.with_model(name, cells, log.under(cells))
+    is_active = active is None or path.kind in (None, LEARNING)
+    verdict = "Stopped early, with the best model so far. " * stopped + path.verdict(labels)
+    if not is_active:
+        verdict += f" So '{active}' stays in use, with '{name}' beside it."
+    elif start is None and active is not None and path.moves:
         verdict += (
             " Built from one skill, it groups questions by difficulty and may mix the skills of "
             f"'{active}'. Start from that model to keep them apart."
         )
-    if not is_active:
-        verdict += f" So '{active}' stays in use, with '{name}' beside it."
+    if len(steps) > len(log):
+        left_out = counted(len(steps) - len(log), "answer")
+        notes.append(f"The search leaves out {left_out} with no skill in '{start}'.")
+    if not found.values:
+        notes.append("There is nothing to split by: no other skill model or column of questions.")
+    if len(path.moves) == max_moves:
+        notes.append(f"The search ended at its limit of {counted(len(path.moves), 'move')}.")
     return SearchResult(
         data=use_kc_model(data, name) if is_active else data,
         is_active=is_active,
         moves=path.named_moves(),
         history=path.table(),
-        held_out=gain_table([*rivals], gains) if gains else None,
-        finding=path.finding(labels[-1], gain, is_cut_short=is_cut_short),
+        held_out=gain_table([*rivals], path.gains) if path.gains else None,
+        finding=path.finding(labels[-1], is_cut_short=stopped or max_moves == 0),
         verdict=verdict,
         kc_model=name,
         aic=last.aic,
@@ -214,12 +229,20 @@ def active_model(domain: Domain) -> str | None:
     return active_kc_model(domain)
 
 
-@dataclass(frozen=True)
+@dataclass
 class SearchPath:
+    """`gains` are None until the path has been checked on held-out students."""
+
     factors: Factors
     start: str
     first: Criteria
     moves: list[Move] = field(default_factory=list)
+    gains: list[Comparison] | None = None
+
+    @property
+    def kind(self) -> str | None:
+        """That of the gain over the last rival, which is the model that the user came with."""
+        return self.gains[-1].kind if self.gains else None
 
     def criteria(self) -> list[Criteria]:
         return [self.first, *(move.after for move in self.moves)]
@@ -227,14 +250,23 @@ class SearchPath:
     def named_moves(self) -> list[KCMove]:
         return [move.candidate.named(self.factors) for move in self.moves]
 
-    def finding(self, rival: str, gain: Gain | None, *, is_cut_short: bool) -> str:
-        if self.moves or (gain is not None and gain.is_loss):
-            return describe_found(self.criteria()[-1].kcs, rival, gain)
+    def finding(self, rival: str, *, is_cut_short: bool) -> str:
+        if self.moves or self.kind not in (None, LEARNING):
+            return describe_found(
+                self.criteria()[-1].kcs, rival, self.gains[-1] if self.gains else None
+            )
         if is_cut_short:
             return (
                 f"The search was ended before its first move, so the model is still {self.start}."
             )
         return f"No split or merge improves on {self.start}."
+
+    def verdict(self, rivals: list[str]) -> str:
+        if self.gains is not None:
+            return describe_gains(rivals, self.gains)
+        if self.moves:
+            return "The result was not checked on held-out students."
+        return f"The search made no move, so the model is still {self.start}."
 
     def table(self) -> Table:
         targets = [move.target for move in self.moves]
@@ -252,19 +284,16 @@ class SearchPath:
         return make_table("Search History", columns)
 
 
-def gain_table(rivals: list[str], gains: list[Gain]) -> Table:
-    rival, found, low, high, students = np.array(gains).T
-    errors = {
-        "Its RMSE": rival,
-        "Search RMSE": found,
-        "Gain": rival - found,
-        "Gain 95% Low": low,
-        "Gain 95% High": high,
-    }
-    columns = {
+def gain_table(rivals: list[str], gains: list[Comparison]) -> Table:
+    columns: dict[str | ContinuousVariable, Column] = {
         "Compared With": rivals,
-        **{ContinuousVariable(name, 4): values for name, values in errors.items()},
-        "Students": students.astype(int),
-        "Verdict": [gain.verdict for gain in gains],
+        "Verdict": [*map(verdict_on, gains)],
+        "Kind": [gain.kind for gain in gains],
+        "Students": [gain.students for gain in gains],
     }
+    plain, with_items, _ = zip(*gains, strict=True)
+    for suffix, some in ("", plain), (" With Items", with_items):
+        errors = np.transpose([(*gain, gain.size) for gain in some])
+        for name, values in zip(GAIN_COLUMNS, errors, strict=True):
+            columns[ContinuousVariable(name + suffix, 4)] = values
     return make_table("Held-out Gain", columns)

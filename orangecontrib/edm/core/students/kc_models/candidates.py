@@ -36,12 +36,16 @@ class KCMove(NamedTuple):
 
 
 class SearchOptions(NamedTuple):
-    """With `merge_any`, KCs that the starting model keeps apart may be merged too."""
+    """With `merge_any`, KCs that the starting model keeps apart may be merged too.
+
+    With `learned_apart`, a split must also pay when each item has a difficulty of its own.
+    """
 
     criterion: str = "BIC"
     max_moves: int | None = None
     merge_any: bool = False
     struck_out: Sequence[KCMove] = ()
+    learned_apart: bool = False
 
 
 class Candidate(NamedTuple):

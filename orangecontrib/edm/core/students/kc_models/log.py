@@ -39,18 +39,19 @@ class PracticeLog:
 
     students: Coded
     correct: np.ndarray
+    items: Coded
 
     def __len__(self) -> int:
         return len(self.correct)
 
     def take(self, rows: np.ndarray) -> PracticeLog:
-        return PracticeLog(self.students.take(rows), self.correct[rows])
+        return PracticeLog(self.students.take(rows), self.correct[rows], self.items.take(rows))
 
     def under(self, cells: Coded) -> Steps:
         """The steps under a KC model, with their opportunities counted."""
         kcs = StepKCs.parse(cells)
         opportunities = count_opportunities(self.students.codes, kcs)
-        return Steps(self.students, kcs, opportunities, self.correct)
+        return Steps(self.students, kcs, opportunities, self.correct, self.items)
 
     def fit(
         self, cells: Coded, near: AFMFit | None = None, progress: Progress = no_progress

@@ -2,14 +2,17 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import maxabs_scale
 
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.parallel import run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.kc_models.candidates import (
     Candidate,
@@ -36,7 +39,14 @@ from orangecontrib.edm.core.students.validation import (
 )
 from orangecontrib.edm.core.tables.coded import Coded
 
+NO_GAIN, DIFFICULTY, LEARNING = "none", "difficulty", "learning"  # the kinds of gain
 MOST_ROWS_FOR_ALL_FOLDS = 50_000  # past this, one third of the students is enough to judge by
+
+
+# The prior SD of what a KC's longest practice adds to the log odds. That of an intercept is 1.
+WHOLE_PRACTICE = 4
+SUGGESTIONS, SUGGESTIONS_A_KC = 4, 2
+SAME_ERROR = 1e-6  # two fits of one model differ by less
 
 
 class Gain(NamedTuple):
@@ -46,17 +56,28 @@ class Gain(NamedTuple):
     found: float
     low: float
     high: float
+
+    @property
+    def size(self) -> float:
+        return self.rival - self.found
+
+
+class Comparison(NamedTuple):
+    """The gain under AFM, and under AFM with an intercept for each item.
+
+    AFM can tell a hard question from an easy one only by giving it a KC of its own. With the
+    intercepts, what is left of a gain comes from which questions count as practice for which.
+    """
+
+    plain: Gain
+    with_items: Gain
     students: int
 
     @property
-    def is_loss(self) -> bool:
-        return self.found > self.rival + 1e-6  # two fits of one model differ by less
-
-    @property
-    def verdict(self) -> str:
-        if self.low > 0:
-            return "better"
-        return "worse" if self.high < 0 else "not clearly better"
+    def kind(self) -> str:
+        if self.plain.size < SAME_ERROR:
+            return NO_GAIN
+        return LEARNING if self.with_items.size > SAME_ERROR else DIFFICULTY
 
 
 def held_out_gains(
@@ -67,7 +88,7 @@ def held_out_gains(
     *,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> list[Gain]:
+) -> list[Comparison]:
     """The search's gain over each rival KC model. It starts from the first of them.
 
     A search flatters the score that it climbs, and the model found on everyone has seen them all.
@@ -88,44 +109,69 @@ def held_out_gains(
     fold_of_student[log.students.codes[usable]] = dealt
     fold = fold_of_student[log.students.codes]
 
-    predictors = [partial(_by_search, log, factors, rivals[0], options)]
-    predictors += [partial(predict_held_out, fit_afm, log.under(cells)) for cells in rivals]
+    masks = [fold == index for index in range(fold.max() + 1)]
+    jobs = [partial(_predict_fold, log, factors, rivals, options, mask) for mask in masks]
     try:
-        found, *others = held_out_chances(predictors, fold, progress)
+        results = run_all(jobs, rows=len(log), progress=progress)
     except InputError:  # the students who are left have one outcome only
         return []
-    gains = []
-    for rival in others:
-        judged = usable & ~np.isnan(rival)
+    chances = np.full((2, 1 + len(rivals), len(log)), np.nan)
+    for mask, result in zip(masks, results, strict=True):
+        chances[..., mask] = result
+    comparisons = []
+    for rival in range(1, 1 + len(rivals)):
+        judged = usable & ~np.isnan(chances[0, rival])
         if not judged.any():
             return []
-        some, chances = steps.where(judged), [found[judged], rival[judged]]
-        gaps = gaps_to_best(some, chances, fold[judged], seed)
-        low, high = (gaps.low[1], gaps.high[1]) if gaps.best == 0 else (-gaps.high[0], -gaps.low[0])
-        ours, theirs = (rmse(some.correct, each, fold[judged]) for each in chances)
-        gains.append(Gain(theirs, ours, float(low), float(high), len(some.students.names)))
-    return gains
+        some, pairs = steps.where(judged), chances[:, [rival, 0]][..., judged]
+        plain, with_items = (_gain(some, pair, fold[judged], seed) for pair in pairs)
+        comparisons.append(Comparison(plain, with_items, len(some.students.names)))
+    return comparisons
 
 
-def _by_search(
+def _gain(steps: Steps, chances: np.ndarray, fold: np.ndarray, seed: int) -> Gain:
+    gaps = gaps_to_best(steps, [*chances], fold, seed)
+    low, high = (gaps.low[0], gaps.high[0]) if gaps.best else (-gaps.high[1], -gaps.low[1])
+    rival, found = (rmse(steps.correct, each, fold) for each in chances)
+    return Gain(rival, found, low, high)
+
+
+def _predict_fold(
     log: PracticeLog,
     factors: Factors,
-    start: Coded,
+    rivals: Sequence[Coded],
     options: SearchOptions,
     held_out: np.ndarray,
     progress: Progress,
 ) -> np.ndarray:
-    """The held-out rows' chances of success, under the model that a search finds without them."""
-    seen, unseen = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+    """Without and with items' intercepts: the chances under the model found and its rivals."""
+    seen = np.flatnonzero(~held_out)
     known = log.take(seen)
-    first = known.fit(start.take(seen), progress=lambda _: progress(0))
-    search = Search(known, factors.take(seen), first, options, progress)
-    moves = [*search.moves()]
-    cells = replay(start.take(unseen), factors.take(unseen), moves)
-    return search.here.fit.predict(log.take(unseen).under(cells))
+    first = known.fit(rivals[0].take(seen), progress=lambda _: progress(0))
+    moves = [*Search(known, factors.take(seen), first, options, progress).moves()]
+    models = [*map(log.under, (replay(rivals[0], factors, moves), *rivals))]
+    plain = [predict_held_out(fit_afm, steps, held_out, lambda _: progress(1)) for steps in models]
+
+    # All get the intercepts of all the KCs too, which speak for items with few answers.
+    intercepts = [
+        sparse.eye_array(len(each.names), format="csr")[each.codes]
+        for each in (log.students, log.items)
+    ]
+    intercepts += [_by_kc(steps, np.ones(len(steps.opportunities))) for steps in models]
+    with_items = []
+    for steps in models:
+        progress(1)
+        practice = _by_kc(steps, steps.opportunities - 1.0)
+        inputs = sparse.hstack([*intercepts, WHOLE_PRACTICE * maxabs_scale(practice)], format="csr")
+        train = steps.usable() & ~held_out
+        fit = LogisticRegression(solver="newton-cg").fit(inputs[train], steps.correct[train])
+        with_items.append(fit.predict_proba(inputs[held_out])[:, 1])
+    return np.array([plain, with_items])
 
 
-SUGGESTIONS, SUGGESTIONS_A_KC = 4, 2
+def _by_kc(steps: Steps, values: np.ndarray) -> sparse.csr_array:
+    kcs = steps.kcs
+    return sparse.csr_array((values, (kcs.steps, kcs.codes)), (len(steps), len(kcs.names)))
 
 
 class KCScores(NamedTuple):
@@ -138,9 +184,9 @@ class KCScores(NamedTuple):
 class Scorer:
     """Scores any KC model on the rows, and with the item folds, of the first one."""
 
-    def __init__(self, first: Steps, items: Coded) -> None:
+    def __init__(self, first: Steps) -> None:
         self.is_scored = first.usable()
-        self.steps = replace(first, items=items).where(self.is_scored)
+        self.steps = first.where(self.is_scored)
 
     def scores(self, fitted: FittedKCModel, progress: Progress = no_progress) -> KCScores:
         steps, fit = fitted.steps.where(self.is_scored), fitted.fit

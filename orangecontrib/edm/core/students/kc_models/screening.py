@@ -82,8 +82,7 @@ class GainEstimator:
             steps, starts = members.indices.astype(np.intp), members.indptr[:-1]
             is_first = np.diff(students[steps], prepend=-1) != 0
             is_first[starts] = True
-            place = np.arange(len(steps))
-            rank = place - np.maximum.accumulate(place * is_first)
+            rank = places_in_runs(is_first)
             its_weight, its_working = weight[steps], working[steps]
             inside = _moments(its_weight, its_working, rank)
             leaving = _moments(its_weight, its_working, practice[steps] - rank)
@@ -126,6 +125,12 @@ class GainEstimator:
             sums[4][:, some] += workings @ other
         present = self.present[kcs]
         return _best_line(sums + sums.swapaxes(1, 2)) - present - present[:, None]
+
+
+def places_in_runs(is_first: np.ndarray) -> np.ndarray:
+    """For each value, how many come before it in its run."""
+    places = np.arange(len(is_first))
+    return places - np.maximum.accumulate(places * is_first)
 
 
 def _moments(weight: np.ndarray, working: np.ndarray, practice: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ only the KCs that it touches, at a cost that is linear in their steps. All else 
 full fit would gain at least as much. One full fit follows each round of moves.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,7 +25,11 @@ from orangecontrib.edm.core.students.kc_models.candidates import (
     replay,
 )
 from orangecontrib.edm.core.students.kc_models.log import Factors, FittedKCModel, PracticeLog
-from orangecontrib.edm.core.students.kc_models.screening import FEWEST_STEPS, GainEstimator
+from orangecontrib.edm.core.students.kc_models.screening import (
+    FEWEST_STEPS,
+    GainEstimator,
+    places_in_runs,
+)
 from orangecontrib.edm.core.students.models.newton import (
     Curvature,
     Evaluation,
@@ -33,11 +38,12 @@ from orangecontrib.edm.core.students.models.newton import (
     minimize,
 )
 from orangecontrib.edm.core.tables.coded import stable_order
-from orangecontrib.edm.core.tables.groups import starts_run
+from orangecontrib.edm.core.tables.groups import Groups, starts_run
 
 MOST_KCS = 2000
 PARTNERS = 2  # merges that a round tries for each KC
 TOLERANCE = 0.1  # of a refit, in log likelihood; a move must gain twenty times as much
+TINY = 1e-9
 USUAL_ROUNDS = 15  # The progress bar stands at a half after so many.
 
 #: By how much each candidate may lower the criterion.
@@ -73,7 +79,7 @@ class Search:
             estimator = GainEstimator(self.here)
             splits = {each: gain for each, gain in splits.items() if changed.isdisjoint(each.kcs)}
             splits |= self._splits(estimator, changed)
-            refit = PartialRefit(self.here, self.factors)
+            refit = PartialRefit(self.here, self.factors, self.options.learned_apart)
             moves = self._round(refit, splits | self._merges(estimator), left)
             if not moves:
                 return
@@ -151,8 +157,12 @@ class KCLine(NamedTuple):
 class PartialRefit:
     """A fit that follows each move by refitting only the lines of the KCs that it touches."""
 
-    def __init__(self, fitted: FittedKCModel, factors: Factors) -> None:
+    def __init__(
+        self, fitted: FittedKCModel, factors: Factors, learned_apart: bool = False
+    ) -> None:
         steps, fit = fitted.steps, fitted.fit
+        self.items, self.learned_apart = steps.items_or_blanks.codes, learned_apart
+        self.values_by_column = Counter(factors.sources)
         kcs, self.students, self.factors, self.fit = steps.kcs, steps.students.codes, factors, fit
         # A step that is not fitted still counts as practice.
         self.is_fitted, self.correct = steps.usable(), steps.correct
@@ -180,6 +190,8 @@ class PartialRefit:
             penalty = penalties.split
             if min(self.is_fitted[part].sum() for part in parts.values()) < FEWEST_STEPS:
                 return False
+            if self.learned_apart and not self._is_learned_apart(old[0], has_it, candidate.factor):
+                return False
 
         rows = rows[self.is_fitted[rows]]
         gain = logistic_terms(self.correct[rows], self.log_odds[rows]).loss
@@ -206,15 +218,35 @@ class PartialRefit:
         )
         return True
 
+    def _is_learned_apart(self, line: KCLine, has_it: np.ndarray, factor: int) -> bool:
+        """Whether each side's own practice says more than that of both, among answers to one item.
+
+        The gains are those of one Newton step, as in `GainEstimator`. Among a column's many values
+        some would pass by luck, so the gain must pay for choosing one: the log of their number.
+        """
+        rows, is_fitted = line.rows, self.is_fitted[line.rows]
+        terms = logistic_terms(np.nan_to_num(self.correct[rows]), self.log_odds[rows])
+        weight, working = is_fitted * terms.zz, is_fitted * (terms.zz * line.log_odds - terms.z)
+        alike = Groups.by(self.items[rows], has_it)
+
+        def twice_gain(sides: np.ndarray) -> float:
+            practice = Groups.by(self.students[rows], sides).places()
+            usual = alike.sum(weight * practice) / (alike.sum(weight) + TINY)
+            beyond = practice - usual[alike.codes]
+            trends = np.bincount(sides, working * beyond)
+            spreads = np.bincount(sides, weight * beyond**2)
+            return (trends.clip(0) ** 2 / (spreads + TINY)).sum()
+
+        values = self.values_by_column[self.factors.sources[factor]]
+        return twice_gain(has_it) - twice_gain(0 * has_it) > 2 * np.log(max(values, 2))
+
     def _add(self, lines: Collection[KCLine], sign: int) -> None:
         for line in lines:
             self.log_odds[line.rows] += sign * line.log_odds
 
     def _refit(self, rows: np.ndarray, start: np.ndarray) -> tuple[KCLine, float]:
         """The best line for the rows, and their loss under it."""
-        places = np.arange(len(rows))
-        practice = places - np.maximum.accumulate(places * starts_run(self.students[rows]))
-        is_fitted = self.is_fitted[rows]
+        practice, is_fitted = places_in_runs(starts_run(self.students[rows])), self.is_fitted[rows]
         inputs = np.array([np.ones(is_fitted.sum()), practice[is_fitted]])
         correct, offsets = self.correct[rows[is_fitted]], self.log_odds[rows[is_fitted]]
 
