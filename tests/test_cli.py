@@ -151,6 +151,16 @@ def test_class_writes_everything_and_can_leave_a_question_out(tmp_path, capsys):
     assert capsys.readouterr().out
 
 
+def test_answers_are_marked_against_a_key(tmp_path, capsys):
+    (answers := tmp_path / "quiz.csv").write_text("Name,Q1,Q2\nAnn,B,C\nBo,D,D\nCy,B,D\nDi,C,C\n")
+    (key := tmp_path / "key.csv").write_text("Question,Answer\nQ1,B\nQ2,D\n")
+    assert main(["trace", str(answers)]) == 1
+    assert "--corrections" in capsys.readouterr().err
+    assert main(["trace", str(answers), "--key", str(key)]) == 0
+    printed = capsys.readouterr().out.replace(" ", "")
+    assert printed.index("✓✗") < printed.index("✗✓")
+
+
 def test_feedback_names_the_line_and_refuses_a_bad_kit(tmp_path, capsys):
     feedback_kit(read_program_sample()).save(kit := tmp_path / "kit.json")
     (program := tmp_path / "mine.py").write_text("f = float(input())\nprint((g - 32) * 5 / 9)\n")

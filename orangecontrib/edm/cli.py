@@ -118,6 +118,8 @@ def _add_answer_options(add: Callable) -> None:
     add("files", metavar="FILE", nargs="+", help="quizzes, a log, a folder or a DataShop export")
     _add_file_options(add)
     add("--skills", metavar="FILE", help="a sheet of each question's skills")
+    add("--key", metavar="FILE", help="the right answers, where the files hold students' answers")
+    add("--corrections", metavar="FILE", help="corrections saved from Step Log")
     add("--student", metavar="COLUMN", help="the column of students, where it is not found")
     add("--outcome", metavar="COLUMN", help="the column of marks, where it is not found")
     add("--full-marks", type=float, metavar="N", help="for questions that state none")

@@ -32,6 +32,8 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import replacing
 from orangecontrib.edm.core.logs.datashop.export import DataShopOptions
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
+from orangecontrib.edm.core.logs.marks.corrections import with_saved_corrections
+from orangecontrib.edm.core.logs.marks.layout import OpenQuestion
 from orangecontrib.edm.core.students.validation import SCHEMES
 
 LEARNERS = {"AFM": AFMLearner, "AFM+S": AFMSlipLearner}
@@ -78,7 +80,8 @@ def _read_answers(options: argparse.Namespace) -> Table:
     chosen = {
         name: getattr(options, name) for name in ("student", "outcome", "full_marks", "pass_mark")
     }
-    needs_step_log = more or options.skills or options.leave_out or any(chosen.values())
+    further = options.skills, options.key, options.corrections, options.leave_out
+    needs_step_log = more or any(further) or any(chosen.values())
     if options.kc_model and needs_step_log:
         raise InputError("--kc-model is for one DataShop export, read with no other choices.")
     is_datashop = bool(options.kc_model)
@@ -91,7 +94,16 @@ def _read_answers(options: argparse.Namespace) -> Table:
         )
     used = dict.fromkeys(options.leave_out or (), False)
     choices = StepLogChoices(**of_file, **chosen, used=used)
-    return _told(step_log_reading(files if more else first, choices, options.skills))
+    if options.corrections:
+        choices = with_saved_corrections(choices, options.corrections)
+    try:
+        source = files if more else first
+        return _told(step_log_reading(source, choices, options.skills, key=options.key))
+    except OpenQuestion as question:
+        raise InputError(
+            f"{question} For this command, answer it in Step Log, press Save Corrections, and give "
+            "that file to --corrections."
+        ) from question
 
 
 def run_class(options: argparse.Namespace) -> None:

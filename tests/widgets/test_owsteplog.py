@@ -69,6 +69,10 @@ class TestStepLog(WidgetTest):
         next(button for button in buttons if button.text() == text).click()
         return self.data()
 
+    def say(self, place, role):
+        self.widget.sheet.table.selectColumn(place)
+        return self.press(role)
+
     def settings(self):
         return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
 
@@ -82,12 +86,11 @@ class TestStepLog(WidgetTest):
     def test_each_message_leads_to_the_next_choice(self):
         self.widget.picker.choose(typed(self.folder, LOG))
         assert self.data() is None
-        assert self.widget.form.fields["student"].currentText() == "user"
-        assert self.pick("kc", "<i>what</i>") is None
-        assert "which values mean correct" in str(self.widget.Error.failed)
+        assert self.say(1, "Skills") is None
+        assert "which of these are correct" in str(self.widget.Error.failed)
         self.tick("correct", "A")
         assert self.tick("correct", "B").Y.tolist() == [1, 0, 1]
-        assert column(self.pick("order", "round"), "Opportunity (<i>what</i>)") == ["2", "1", "1"]
+        assert column(self.say(4, "Date"), "Opportunity (<i>what</i>)") == ["2", "1", "1"]
         assert not self.widget.Error.active
         self.widget.send_report()
         assert "<i>what" not in self.widget.report_html and "what" in self.widget.report_html

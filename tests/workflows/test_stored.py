@@ -32,6 +32,8 @@ MIGRATED = {
     ("MDP Belief Inference", "selected_student"): lambda _name: {},
     # A rule's key spells out students' code, so only its digest is kept.
     ("Code Rule Viewer", "selected_rule"): lambda key: {"selected_rule": key and digest(key)},
+    # Questions that the reader did not ask then are only warnings.
+    ("Step Log", "chosen"): lambda chosen: {"chosen": chosen | {"trusts_guess": True}},
     ("Program Reader", "pass_mark"): lambda mark: {"pass_mark": f"{mark:g}" if mark else ""},
 }
 ADDED_ROWS = {"Compare Student Models: Comparison": 1}  # the constant baseline

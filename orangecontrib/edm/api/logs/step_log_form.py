@@ -21,20 +21,32 @@ from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers
 from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, StepLogChoices
 from orangecontrib.edm.core.logs.marks.guessing import OPTIONS
 from orangecontrib.edm.core.logs.marks.judging import Selection, judge, make_log, select
-from orangecontrib.edm.core.logs.marks.layout import Block, Doubt, OpenQuestion, SheetLayout
+from orangecontrib.edm.core.logs.marks.layout import (
+    LEFT_OUT,
+    MARKS,
+    Block,
+    Doubt,
+    OpenQuestion,
+    SheetLayout,
+)
 from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
 from orangecontrib.edm.core.logs.marks.sources import fitted
+from orangecontrib.edm.core.logs.marks.worksheet import Range
+from orangecontrib.edm.core.logs.step_log import QUIZ
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.headings import distinct, several
 from orangecontrib.edm.core.tables.marks import Grades, UnfitChoice, read_marks
-from orangecontrib.edm.core.tables.outcomes import CORRECT, meaning
+from orangecontrib.edm.core.tables.outcomes import CORRECT, meaning, plain_word
 
 #: The choices that say what marks mean, and so may not suit other marks.
 ABOUT_MARKS = {
     "pass_mark": "The pass mark",
     "correct": "What means correct",
     "blank_is_wrong": "What a blank means",
+    "shares": "What the grades are worth",
 }
+
+Parts = list[tuple[Range, str]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class ReadingAttempt:
     edits : the grid's edits, to keep in place of those given.
     error, doubt : why there is no reading, and the question whose answer would bring one nearer.
     quizzes : their titles, in the order in which they are read.
+    ticked : where the questions are that the grid has ticked or unticked, by their places in it.
     """
 
     choices: StepLogChoices = field(default_factory=StepLogChoices)
@@ -79,6 +92,25 @@ class ReadingAttempt:
     sheets: list[SheetLayout] = field(default_factory=list)
     doubt: Doubt | None = None
     quizzes: list[str] = field(default_factory=list)
+    ticked: dict[int, tuple[SheetLayout, Range]] = field(default_factory=dict)
+
+    def roles(self, sheet: SheetLayout) -> Parts:
+        """As the sheet's own `roles`, with the ticks of the grid."""
+        parts = sheet.roles()
+        for place, (own_sheet, cells) in self.ticked.items():
+            if own_sheet is sheet and self.questions and self.questions.used[place]:
+                parts.insert(0, (cells, MARKS))  # below the rows of labels that cross it
+            elif own_sheet is sheet:
+                parts.append((cells, LEFT_OUT))
+        return parts
+
+    def ticked_in(self, sheet: SheetLayout, cells: Range) -> list[int]:
+        return [
+            place
+            for place, (own_sheet, own) in self.ticked.items()
+            if own_sheet is sheet and own.holds(max(own.top, cells.top), max(own.left, cells.left))
+            if cells.bottom > own.top and cells.right > own.left
+        ]
 
     def spare_headings(self) -> list[str]:
         """The columns that have no part to play."""
@@ -101,7 +133,10 @@ def attempt_reading(
     try:
         _read(found, source, form, q_matrix, key, progress)
     except InputError as error:
-        found.doubt = error.doubt if isinstance(error, OpenQuestion) else None
+        if isinstance(error, OpenQuestion):
+            found.doubt = error.doubt
+            # If the question is about their order, the quizzes can be dragged instead.
+            found.quizzes = error.doubt.replies[0].options.get("quiz_order", found.quizzes)
         found.error = error.with_traceback(None)
     return found
 
@@ -137,12 +172,15 @@ def _read(
         block.platform.name,
     )
     found.headings = [*filter(None, distinct(block.heads.headings))]
-    found.quizzes = [each.title for each in blocks if not each.problem]
     if len(blocks) == 1:
         choices = fitted(choices, block.heads)
 
     answers = read_answers(found.sheets, choices, used_key, part_of(progress, 0.2, 0.6))
-    found.quizzes = answers.titles()
+    # Sheets may be named after students, and a dragged order would put the names in the workflow.
+    if QUIZ in answers.log.details and not choices.sheet_is_student:
+        found.quizzes = answers.titles()
+    choices = replace(choices, shares=_shares_met(choices, answers))
+    found.choices = replace(found.choices, shares=choices.shares)
     prints = grid.fingerprints(answers)
     all_prints = np.concatenate([*prints.values()])
     found.prints = grid.kept_prints(all_prints)
@@ -150,6 +188,7 @@ def _read(
     selection = select(answers, choices)
     found.has_blanks = bool(selection.is_open_blank.any())
     found.questions = grid.describe(answers, selection, prints)
+    found.ticked = _ticked(answers, selection)
     skills = skills_of(answers, selection.is_used, choices, matrix)
     found.questions = replace(found.questions, skills=skills_by_item(answers.items, skills[1]))
     _list_outcomes(found, selection, choices)
@@ -184,10 +223,24 @@ def _with_guesses(choices: StepLogChoices, block: Block) -> StepLogChoices:
     return replace(choices, layout=layout, **guesses)  # type: ignore[arg-type]
 
 
+def _shares_met(choices: StepLogChoices, answers: Answers) -> dict[str, float | None]:
+    written = {*map(plain_word, answers.log.outcomes.names)} if choices.shares else ()
+    return {word: share for word, share in choices.shares.items() if plain_word(word) in written}
+
+
+def _ticked(answers: Answers, selection: Selection) -> dict[int, tuple[SheetLayout, Range]]:
+    ticked = {}
+    for place, question in answers.questions.items():
+        if selection.is_used[place] != selection.is_guessed[place]:
+            block = answers.quizzes[answers.quiz_of_item[place]].block
+            ticked[place] = block.sheet, block.on_sheet(columns=[question.column])
+    return ticked
+
+
 def _warn_of_old_choices(answers: Answers, choices: StepLogChoices) -> None:
     for name, words in ABOUT_MARKS.items():
         value = getattr(choices, name)
-        if value is not None and not str(value).endswith("%"):  # a share suits any marks
+        if value not in (None, {}) and not str(value).endswith("%"):  # a share suits any marks
             answers.log.account.caution(
                 f"{words} was chosen for other marks. Check that it suits these, and set it again."
             )

@@ -328,7 +328,8 @@ def recount_opportunities(data: Table) -> Table:
 
 
 def recounted_reading(data: Table, progress: Progress = no_progress) -> Reading:
-    data, cautions = steps.with_target(data), []
+    data = steps.with_target(data)
+    cautions: list[str] = []
     if steps.is_joined(data):
         data, cautions = _in_one_order(data)
     domain = data.domain

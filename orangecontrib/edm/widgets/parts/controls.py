@@ -108,12 +108,16 @@ class CheckList(QListWidget):
         for row, name in enumerate(names):
             self.item(row).setCheckState(Qt.Checked if name in ticked else Qt.Unchecked)
         self.blockSignals(False)
-        line = max(self.sizeHintForRow(0), self.fontMetrics().height())
-        self.setFixedHeight(min(max(len(names), 1), 6) * line + 2 * self.frameWidth() + 2)
+        fit_to_rows(self, most=6)
 
     def ticked(self) -> list[str]:
         items = map(self.item, range(self.count()))
         return [item.text() for item in items if item.checkState() == Qt.Checked]
+
+
+def fit_to_rows(view: QListWidget, most: int) -> None:
+    line = max(view.sizeHintForRow(0), view.fontMetrics().height())
+    view.setFixedHeight(min(max(view.count(), 1), most) * line + 2 * view.frameWidth() + 2)
 
 
 def keep_western_default(settings: dict, *file_settings: str) -> None:

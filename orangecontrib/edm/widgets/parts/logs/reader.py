@@ -97,6 +97,7 @@ class LogReader(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.Information.left_out(left_out, shown=bool(left_out))
         self.finding.setText(reading.summary() if reading else error)
         self.notes.setPlainText("\n".join(_account(reading)) if reading else "")
+        self.notes.setVisible(reading is not None)
         self.send_from(reading, "data")
         self.send_from(reading if left_out else None, "skipped")
 
