@@ -25,7 +25,8 @@ def summary(found: QuestionStatistics, reliability_by_quiz: dict[str, float]) ->
     asked = counted((found.names != "").sum(), "question")
     flagged = np.count_nonzero(found.flags() != "")
     sentences = [
-        describe_miskeyed(found.names[found.miskeyed]),
+        describe_miskeyed(found.names[found.miskeyed & (found.suggested_key == "")]),
+        _describe_likelier_keys(found),
         f"{flagged:,} of {asked} {'is' if flagged == 1 else 'are'} flagged."
         if flagged
         else f"Nothing is flagged among {asked}.",
@@ -40,6 +41,14 @@ def describe_miskeyed(names: np.ndarray) -> str:
         return ""
     quoted = listed((f"'{name[:LONGEST_NAME]}'" for name in names), 3)
     return f"Check the answer key of {quoted}: stronger students did worse there."
+
+
+def _describe_likelier_keys(found: QuestionStatistics) -> str:
+    pairs = zip(found.names, found.suggested_key, strict=True)
+    keys = [f"'{key[:LONGEST_NAME]}' for '{name[:LONGEST_NAME]}'" for name, key in pairs if key]
+    if not keys:
+        return ""
+    return f"Check the answer key: stronger students favoured {listed(keys, 3)}, marked wrong."
 
 
 def _describe_reliability(overall: float, of_quizzes: list[float]) -> str:

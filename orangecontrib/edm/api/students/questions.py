@@ -1,5 +1,6 @@
 """How well each question of a quiz works."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -8,7 +9,13 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.logs.step_table import recount_opportunities
-from orangecontrib.edm.api.steps import as_step_table, require_column
+from orangecontrib.edm.api.steps import (
+    OUTCOME_VALUES,
+    as_step_table,
+    find_column,
+    outcome_variable,
+    require_column,
+)
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.tables import TableLike, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
@@ -16,7 +23,9 @@ from orangecontrib.edm.core.logs.step_log import QUIZ
 from orangecontrib.edm.core.students import questions
 from orangecontrib.edm.core.students.questions import FEWEST_TO_JUDGE, FLAGS, QuestionStatistics
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.students.wrong_answers.given import as_compared
 from orangecontrib.edm.core.tables.coded import positions
+from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.charts import Chart
 from orangecontrib.edm.reports.questions import question_chart, summary
@@ -24,6 +33,9 @@ from orangecontrib.edm.reports.questions import question_chart, summary
 
 def question_table(steps: TableLike) -> Table:
     """A row for each question: its difficulty, its discrimination and any "Flag" in words.
+
+    Where the steps have a column Answer, "Suggested Key" names the answer that is likelier to be
+    right than the one that was marked right.
 
     `attributes["reliability"]` is that of all the questions together. With a "Quiz" column,
     `attributes["reliability_by_quiz"]` has each quiz's own.
@@ -56,6 +68,7 @@ class QuestionCheck:
         columns = {
             "Item": found.names,
             "Flag": found.flags(),
+            "Suggested Key": found.suggested_key,
             "Students": found.students,
             ContinuousVariable("Mean Score", 2): found.mean_score,
             ContinuousVariable("Difficulty", 2): found.difficulty,
@@ -94,6 +107,31 @@ class QuestionCheck:
         kept = self.data[~is_out[self.steps.items.codes]]
         return recount_opportunities(kept) if len(kept) else kept
 
+    def marked_again(self, keys: Mapping[str, str]) -> Table:
+        """The steps, with each of these questions marked by the answer that is given for it."""
+        if not keys:
+            return self.data
+        items, answers = self.steps.items, self.steps.answers
+        if answers is None:
+            raise InputError("The data has no column 'Answer', so it cannot be marked again.")
+        assert items is not None
+        unknown = keys.keys() - set(items.names)
+        if unknown:
+            raise InputError(f"The data has no question {listed(sorted(unknown))}.")
+        rows = np.flatnonzero(np.isin(items.cells(), list(keys)) & ~answers.is_blank())
+        asked = zip(items.cells()[rows], answers.cells()[rows], strict=True)
+        is_right = np.array([as_compared(keys[item]) == as_compared(text) for item, text in asked])
+        data = self.data.copy()
+        outcome = outcome_variable(data.domain)
+        score = find_column(data.domain, "score")
+        with data.unlocked():
+            data.Y[rows] = [outcome.to_val(OUTCOME_VALUES[int(right)]) for right in is_right]
+            if score is not None and score.is_continuous:
+                scores = data.get_column(score, copy=True)
+                scores[rows] = is_right
+                data.set_column(score, scores)
+        return data
+
     @cached_property
     def signatures(self) -> dict[str, str]:
         """For each question, a text that differs when another question comes under its name."""
@@ -108,7 +146,7 @@ class QuestionCheck:
 
 
 def check_questions(steps: TableLike) -> QuestionCheck:
-    """As `question_table`, with a summary, and the steps without some of the questions.
+    """As `question_table`, with a summary, and the steps with questions left out or marked again.
 
     Examples
     --------

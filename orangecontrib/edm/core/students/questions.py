@@ -1,21 +1,25 @@
 """Classical item analysis, for students who need not have answered the same questions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logit, ndtri
 
 from orangecontrib.edm.core.students.steps import Steps
+from orangecontrib.edm.core.students.wrong_answers.given import GivenAnswers
+from orangecontrib.edm.core.students.wrong_answers.wrong_keys import (
+    FEWEST_TO_JUDGE,
+    ODDS_TO_DOUBT,
+    likelier_keys,
+)
 from orangecontrib.edm.core.tables.coded import Coded, stable_order
 from orangecontrib.edm.core.tables.groups import Groups, are_distinct, first_rows
 
 FLAGS = ("may be miskeyed", "too hard", "too easy", "does not tell pupils apart")
 FEWEST_TO_CORRELATE = 5  # students
-FEWEST_TO_JUDGE = 8  # students
-EASY_SCORE, HARD_SCORE = 0.9, 0.2
-LOW_DISCRIMINATION, GOOD_DISCRIMINATION = 0.2, 0.4
+# The usual rules of thumb of item analysis.
+EASY_SCORE, HARD_SCORE, LOW_DISCRIMINATION = 0.9, 0.2, 0.2
 MISKEYED_BELOW = -0.05  # however many students there are, a discrimination above this is only low
-MISKEYED_ODDS = 10
 PRIOR_ANSWERS = 2  # a student's level counts this many average answers beside their own
 
 
@@ -30,6 +34,7 @@ class QuestionStatistics:
     difficulty : the share of its marks that the whole class would lose, had all answered it.
     discrimination : the correlation of its marks with the same students' other marks.
     low, high : the ends of that correlation's 95% interval.
+    suggested_key : the answer that is likelier to be right than its key, or the empty text.
     reliability : Cronbach's alpha of all the questions, as Hoyt's ratio of variances.
     """
 
@@ -41,15 +46,23 @@ class QuestionStatistics:
     low: np.ndarray
     high: np.ndarray
     miskeyed: np.ndarray
+    suggested_key: np.ndarray
     reliability: float
 
     def flags(self) -> np.ndarray:
-        """Each question's first fault among `FLAGS`, or the empty text."""
+        """Each question's first fault among `FLAGS`, or the empty text.
+
+        In one class a sound question often looks faulty by chance, so its interval must agree.
+        """
         judged = self.students >= FEWEST_TO_JUDGE
-        ease = np.round(1 - self.difficulty, 2)
-        easy, hard = ease > EASY_SCORE, ease < HARD_SCORE
-        # In a small class a sound question often looks weak by chance, so its interval must agree.
-        weak = (self.discrimination < LOW_DISCRIMINATION) & (self.high < GOOD_DISCRIMINATION)
+        ease, students = 1 - self.difficulty, self.students.clip(1)
+
+        def is_surely_over(share: np.ndarray, bound: float) -> np.ndarray:
+            return share - bound > ndtri(0.95) * np.sqrt(bound * (1 - bound) / students)
+
+        easy, hard = is_surely_over(ease, EASY_SCORE), is_surely_over(1 - ease, 1 - HARD_SCORE)
+        # A question that nearly all get right, or wrong, cannot correlate with much.
+        weak = (self.high < LOW_DISCRIMINATION) & (ease < EASY_SCORE) & (ease > HARD_SCORE)
         faults = [self.miskeyed, judged & hard, judged & easy, judged & weak]
         return np.select(faults, FLAGS, "").astype(object)
 
@@ -87,6 +100,7 @@ def question_statistics(steps: Steps, rows: np.ndarray) -> QuestionStatistics:
     # On a logistic curve, this is what a question's discrimination is proportional to.
     potential = mean_score * (1 - mean_score) * rest_spread / score_spread
     is_reversed = _looks_reversed(correlation, z_error, potential, ease)
+    suggested_key, is_keyed = _check_keys(steps, rows)
     return QuestionStatistics(
         names=steps.items.names,
         students=students,
@@ -95,14 +109,15 @@ def question_statistics(steps: Steps, rows: np.ndarray) -> QuestionStatistics:
         discrimination=correlation,
         low=np.tanh(z - ndtri(0.975) * z_error),
         high=np.tanh(z + ndtri(0.975) * z_error),
-        miskeyed=is_reversed & (counts >= FEWEST_TO_JUDGE),
+        miskeyed=np.where(is_keyed, suggested_key != "", is_reversed & (counts >= FEWEST_TO_JUDGE)),
+        suggested_key=suggested_key,
         reliability=_reliability(residual, totals, answers, (students > 0).sum()),
     )
 
 
 def reliability_by_quiz(steps: Steps, rows: np.ndarray, quizzes: Coded) -> dict[str, float]:
     """Of each quiz that has one, from those of the rows that are its own."""
-    codes = quizzes.codes[rows]
+    codes, steps = quizzes.codes[rows], replace(steps, answers=None)
     parts = np.split(rows[stable_order(codes)], np.cumsum(np.bincount(codes))[:-1])
     found = {
         name: question_statistics(steps, own).reliability
@@ -110,6 +125,23 @@ def reliability_by_quiz(steps: Steps, rows: np.ndarray, quizzes: Coded) -> dict[
         if len(own)
     }
     return {name: value for name, value in found.items() if not np.isnan(value)}
+
+
+def _check_keys(steps: Steps, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each question's likelier key if any, and whether its answers could tell.
+
+    They can where enough of them are known, and each is either right or wrong.
+    """
+    assert steps.items is not None
+    count = len(steps.items.names)
+    if steps.answers is None:
+        return np.full(count, "", object), np.zeros(count, bool)
+    given = GivenAnswers.of(steps, rows)
+    has_part_marks = np.bincount(steps.items.codes[rows], steps.score[rows] % 1, count) > 0
+    is_keyed = ~has_part_marks & (
+        np.bincount(given.questions.codes, None, count) >= FEWEST_TO_JUDGE
+    )
+    return given.texts_of(np.where(is_keyed, likelier_keys(given), -1)), is_keyed
 
 
 def _ease(student: Groups, question: Groups, score: np.ndarray, mean: np.ndarray) -> np.ndarray:
@@ -160,9 +192,9 @@ def _looks_reversed(
     log_odds = logit(ease.clip(0.02, 0.98))
     usual, variance = np.median(log_odds[known]), max(np.var(log_odds[known]), 0.5**2)
     # Many quizzes have one hard question on purpose, so being hard is never enough.
-    by_difficulty = (-2 * usual * log_odds / variance).clip(0, np.log(MISKEYED_ODDS))
+    by_difficulty = (-2 * usual * log_odds / variance).clip(0, np.log(ODDS_TO_DOUBT))
 
-    is_likelier = by_discrimination + by_difficulty >= np.log(MISKEYED_ODDS)
+    is_likelier = by_discrimination + by_difficulty >= np.log(ODDS_TO_DOUBT)
     # Among very few questions, one wrong key leaves no picture of a sound question.
     is_plainly_negative = z / z_error < ndtri(0.002)
     return (correlation < MISKEYED_BELOW) & (is_likelier | is_plainly_negative)

@@ -1,0 +1,1 @@
+"""Which wrong answers were given, and what they show."""
