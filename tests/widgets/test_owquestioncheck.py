@@ -2,6 +2,7 @@ from AnyQt.QtCore import Qt
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.edm.widgets.owquestioncheck import OWQuestionCheck
+from tests.given_answers import answers_of, keyed_as, simulated_choices, steps_of
 from tests.simulated_term import MISKEYED, term_table
 
 TERM = term_table(1)
@@ -54,3 +55,17 @@ class TestQuestionCheck(WidgetTest):
         self.items_sent(TERM)
         self.widget.plot.keys_selected.emit([30])
         assert self.widget.view.selected_rows() == [30] and list(self.widget.plot.selected) == [30]
+
+    def test_one_click_marks_a_question_again_until_its_answers_change(self):
+        answers = answers_of(simulated_choices(0, students=100))
+        self.items_sent(steps_of(keyed_as(answers, "Q4", "C")))
+        assert self.widget.key_button.text() == "Mark 'Q4' Again, With 'A' Right"
+        self.widget.key_button.click()
+        self.wait_until_finished()
+        assert list(self.get_output("Data").get_column("Score")) == list(answers["Right"])
+        assert self.widget.key_button.isHidden() and "key" not in self.widget.finding.text()
+
+        other = keyed_as(answers_of(simulated_choices(1, students=100)), "Q4", "B")
+        self.items_sent(steps_of(other))
+        assert list(self.get_output("Data").get_column("Score")) == list(other["Right"])
+        assert "Q4" in str(self.widget.Warning.other_answers)

@@ -129,7 +129,8 @@ def _examples(quizzes: Quizzes, options: Iterable[int]) -> list[str]:
     given, lines = quizzes.given, []
     for option in options:
         question = given.option_question[option]
-        line = f"{quizzes.texts[question]}  →  {given.option_size[option]} answered '{given.option_text[option]}'."
+        students, answer = given.option_size[option], given.option_text[option]
+        line = f"{quizzes.texts[question]}  →  {students} answered '{answer}'."
         right = quizzes.right_answers[question]
         lines.append(f"{line} Right: '{right}'." if right else line)
     return lines
