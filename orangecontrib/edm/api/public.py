@@ -60,6 +60,7 @@ from orangecontrib.edm.api.students.tracing import (
     PFALearner,
     TracerLearner,
 )
+from orangecontrib.edm.api.students.wrong_answers import WrongAnswers, wrong_answers
 from orangecontrib.edm.api.tables import as_table, to_frame
 from orangecontrib.edm.core.beliefs.play.game import Phase
 from orangecontrib.edm.core.errors import InputError
@@ -109,6 +110,7 @@ __all__ = [
     "StudentModel",
     "TracerLearner",
     "UnseenWarning",
+    "WrongAnswers",
     "action_log_reading",
     "anonymise",
     "as_table",
@@ -150,4 +152,5 @@ __all__ = [
     "write_kc_model",
     "write_q_matrix",
     "write_student_sheets",
+    "wrong_answers",
 ]
