@@ -8,7 +8,15 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from orangecontrib import edm
-from tests.benchmarks.harness import SHARED_DATA, at_least, at_most, benchmark, seconds, timing
+from tests.benchmarks.harness import (
+    SHARED_DATA,
+    Result,
+    at_least,
+    at_most,
+    benchmark,
+    seconds,
+    timing,
+)
 from tests.given_answers import (
     CLASS_SIZE,
     REAL_TESTS,
@@ -77,22 +85,29 @@ def tagged(seed):
     holds = coded.groupby(["Student", "Misconception"])["Coded"].mean().ge(0.5).rename("Holds")
     tables = [found_in(each, key).student_table() for each in classes_of("fractions", random)]
     rows = pd.concat(map(edm.to_frame, tables)).join(holds, ["Student", "Misconception"])
-    for label, score in ("model", rows["Probability"]), ("counting", rows["Shown"] / rows["Asked"]):
-        flagged, truth = score >= 0.5, rows["Holds"]
-        figures = roc_auc_score(truth, score), truth[flagged].mean(), flagged[truth].mean()
-        for name, figure, target in zip(
-            ("AUC", "precision", "recall"), figures, (0.93, 0.78, 0.78), strict=True
-        ):
-            yield at_least(f"fractions, {label}: {name}", figure, target if label == "model" else 0)
+    truth, share = rows["Holds"], rows["Shown"] / rows["Asked"]
+
+    def figures(score, flagged):
+        return roc_auc_score(truth, score), truth[flagged].mean(), flagged[truth].mean()
+
+    ours = figures(rows["Probability"], rows["Probability"] >= 0.5)
+    targets = {"AUC": 0.93, "precision": 0.78, "recall": 0.78}
+    for (name, target), figure in zip(targets.items(), ours, strict=True):
+        yield at_least(f"fractions: {name}", figure, target)
+    for label, flagged in ("one", rows["Shown"] >= 1), ("two", rows["Shown"] >= 2):
+        counted = ", ".join(f"{figure:.2f}" for figure in figures(share, flagged))
+        yield Result(f"The same by counting, from {label} tagged", counted)
     for name in "sat12", "hci", "fractions", "simulated":
-        flagged = 0
+        flagged = by_counting = 0
         for answers in classes_of(name, random):
             wrong = answers[~answers["Right"]].drop_duplicates(["Question", "Answer"])
             five = wrong.sample(frac=1, random_state=random).drop_duplicates("Question")[:5]
             table = found_in(answers, tags_of(five["Question"], five["Answer"])).student_table()
             flagged += (table.get_column("Probability") >= 0.5).sum()
-        share = 100 * flagged / (CLASSES * CLASS_SIZE)
-        yield at_most(f"{name}: students flagged by five arbitrary tags", share, 5, "%")
+            by_counting += (table.get_column("Shown") >= 2).sum()
+        students = CLASSES * CLASS_SIZE
+        job = f"{name}: flagged by five arbitrary tags (counting two {by_counting / students:.1%})"
+        yield at_most(job, 100 * flagged / students, 5, "%")
 
 
 @benchmark(real_data=True)

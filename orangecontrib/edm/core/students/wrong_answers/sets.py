@@ -132,7 +132,7 @@ def _covariances(
         observed[student.codes[by_band], gave[order]] = 1
         residual = observed[:, :-1] - expected
         covariances.append(residual.T @ residual)
-    spread = expected * (1 - expected)
+    spread = (expected * (1 - expected)).clip(0)  # Rounding can take a share past 1.
     return np.array(covariances), spread.T @ spread
 
 
