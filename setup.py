@@ -15,7 +15,7 @@ class BuildWithHelp(build_py):
 
 setup(
     name="Orange3-EDM",
-    version="0.2.0",
+    version="0.3.0",
     description="Orange add-on that shows what students know, from what they did.",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
