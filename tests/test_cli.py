@@ -6,6 +6,7 @@ import sys
 
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 from orangecontrib.edm import (
     AFMSlipLearner,
@@ -159,6 +160,17 @@ def test_answers_are_marked_against_a_key(tmp_path, capsys):
     assert main(["trace", str(answers), "--key", str(key)]) == 0
     printed = capsys.readouterr().out.replace(" ", "")
     assert printed.index("✓✗") < printed.index("✗✓")
+
+
+def test_class_takes_a_key_with_misconceptions(tmp_path, capsys):
+    quiz, key = (sample_path(f"simulated_forms_{name}.csv") for name in ("quiz", "key"))
+    assert main(["class", quiz, "--key", key, "--out", str(tmp_path)]) == 0
+    assert "'adds the denominators' is probably held by 7 students" in capsys.readouterr().out
+    sheets = pd.read_excel(tmp_path / "class.xlsx", None)
+    assert {"Answers", "Misconceptions", "Groups by Misconception"} <= sheets.keys()
+    texts = [page.extract_text() for page in PdfReader(tmp_path / "student_pages.pdf").pages]
+    assert sum("adds the denominators" in text for text in texts) == 7
+    assert "adds the denominators" in PdfReader(tmp_path / "top_five.pdf").pages[0].extract_text()
 
 
 def test_feedback_names_the_line_and_refuses_a_bad_kit(tmp_path, capsys):

@@ -52,6 +52,7 @@ PICTURES = {
         "Mastery": None,
         "Anonymise": None,
     },
+    37: {"Wrong Answers": None},
     40: dict.fromkeys(["AST Pattern Extractor", "ABCN2e Rule Learner", "Code Rule Viewer"]),
     45: {"Program Reader": None, "Program Feedback": write_a_hint},
 }

@@ -118,7 +118,7 @@ def _add_answer_options(add: Callable) -> None:
     add("files", metavar="FILE", nargs="+", help="quizzes, a log, a folder or a DataShop export")
     _add_file_options(add)
     add("--skills", metavar="FILE", help="a sheet of each question's skills")
-    add("--key", metavar="FILE", help="the right answers, where the files hold students' answers")
+    add("--key", metavar="FILE", help="the right answers, and any misconceptions behind wrong ones")
     add("--corrections", metavar="FILE", help="corrections saved from Step Log")
     add("--student", metavar="COLUMN", help="the column of students, where it is not found")
     add("--outcome", metavar="COLUMN", help="the column of marks, where it is not found")

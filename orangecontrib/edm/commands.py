@@ -115,6 +115,7 @@ def run_class(options: argparse.Namespace) -> None:
         replace=options.replace,
         class_name=options.only_class,
         since=options.since,
+        tags=options.key,
     )
     _tell(*report.notes, f"Wrote {len(report.paths):,} files to {options.out}.")
     print(*report.findings, sep="\n")

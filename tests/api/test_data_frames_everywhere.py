@@ -51,6 +51,11 @@ def quizzes():
 
 
 @cache
+def typed_answers():
+    return first_students(edm.read_step_log(edm.sample_path("simulated_forms_quiz.csv")), 6)
+
+
+@cache
 def skills():
     return edm.as_table(pd.DataFrame({"Question": ["Q1", "Q2"], "Skill": ["one", "two"]}))
 
@@ -165,6 +170,7 @@ CALLS = {
     "mastery_figure": (quizzes, lambda t: edm.mastery_figure(tracer(), t)),
     "question_table": (quizzes, edm.question_table),
     "check_questions": (quizzes, lambda t: edm.check_questions(t).without(["Q1"])),
+    "wrong_answers": (typed_answers, lambda t: edm.wrong_answers(t).answer_table()),
     "write_student_sheets": (
         quizzes,
         lambda t: pages(

@@ -16,9 +16,14 @@ def course():
     )
 
 
+def wrong():
+    return edm.wrong_answers(edm.read_step_log(edm.sample_path("simulated_forms_quiz.csv")))
+
+
 REPORTS = {
     "pages.pdf": lambda steps, path, **how: edm.write_student_sheets(None, steps, path, **how),
     "pages": lambda steps, path, **how: edm.write_student_sheets(None, steps, path, **how),
+    "top five.pdf": lambda _, path, **how: wrong().write_lesson(path, **how),
     "feedback.html": lambda _, path, **how: course().write_pages(path, **how),
     "feedback": lambda _, path, **how: course().write_pages(path, **how),
     "comments.csv": lambda _, path, **how: course().write_comments(path, **how),
@@ -28,6 +33,7 @@ WRITERS = {
     "skills": edm.write_q_matrix,
     "KC model": edm.write_kc_model,
     "key": lambda steps, path: edm.anonymise(steps).save_key(path),
+    "answer key": lambda _, path: wrong().save_key(path),
     "kit": lambda _, path: next(iter(course().kits.values())).save(path),
     "task": lambda _, path: edm.builtin_task("Equations").save(path),
     "comments": lambda _, path: course().write_comments(path, replace=True),

@@ -14,7 +14,7 @@ from orangecanvas.utils import name_lookup
 from orangecontrib.edm import widgets
 from tests.workflows.driver import our_widgets
 
-WIDGETS = 20
+WIDGETS = 21
 
 
 def test_each_has_an_icon_of_its_own():

@@ -2,6 +2,7 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from AnyQt.QtCore import Qt
@@ -87,10 +88,10 @@ class TestWrongAnswers(WidgetTest):
         assert len(self.tagged()) == 1
 
     def test_answers_given_once_are_folded(self):
-        self.send(week("typed", simulated_choices(0, questions=3, options=12).clip(1)))
-        folded = self.widget.bars.count()
+        self.send(week("typed", np.array([[0, 0, 1, 1, 2, 3, 4, 5, 6, 7]]).T))
+        assert self.widget.bars.count() == 2
         self.widget.unfold.setChecked(True)
-        assert self.widget.bars.count() > folded
+        assert self.widget.bars.count() == 8
 
     def test_tags_survive_a_new_quiz_and_do_not_pass_to_its_questions(self):
         choices = simulated_choices(0)

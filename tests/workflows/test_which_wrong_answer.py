@@ -11,4 +11,4 @@ def test_one_name_finds_the_seven_and_reaches_mastery():
         assert "'adds the denominators' is probably held by 7 students" in widget.finding.text()
         held = to_frame(workflow.output("Wrong Answers", "Misconceptions"))
         holders = set(held["Student"][held["Probability"] >= 0.5])
-        assert set(workflow.widget("Mastery").traced.misconceptions) == holders
+        assert set(workflow.widget("Mastery").result.traced.misconceptions) == holders

@@ -79,7 +79,7 @@ def evidence(quizzes: Quizzes, misconception: Misconception) -> list[str]:
 
 
 def lesson_points(findings: Findings, quiz: str | None = None) -> list[LessonPoint]:
-    """The misconceptions and other wrong answers that most students share. It names nobody."""
+    """The misconceptions, and then other wrong answers, that most share. It names nobody."""
     quizzes, given = findings.quizzes, findings.quizzes.given
     points, covered = [], set()
     for each in findings.misconceptions:
@@ -89,15 +89,13 @@ def lesson_points(findings: Findings, quiz: str | None = None) -> list[LessonPoi
             lines = _examples(quizzes, each.options[:MOST_EXAMPLES])
             lines += [f"Hint: {each.hint}"] if each.hint else []
             title = f"{each.name} ({counted(students, 'student')})"
-            points.append((students, LessonPoint(title, lines)))
+            points.append(LessonPoint(title, lines))
             covered.update(each.options)
     others = [option for option in _shared_wrong_options(findings, quiz) if option not in covered]
     for option in others[:LESSON_POINTS]:
-        students = given.option_size[option]
-        title = f"One wrong answer ({counted(students, 'student')})"
-        points.append((students, LessonPoint(title, _examples(quizzes, [option]))))
-    points.sort(key=lambda point: -point[0])
-    return [point for _, point in points[:LESSON_POINTS]]
+        title = f"One wrong answer ({counted(given.option_size[option], 'student')})"
+        points.append(LessonPoint(title, _examples(quizzes, [option])))
+    return points[:LESSON_POINTS]
 
 
 def write_lesson(findings: Findings, quiz: str | None, path: PathLike, *, replace: bool) -> None:

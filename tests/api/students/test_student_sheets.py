@@ -70,7 +70,7 @@ def test_a_page_has_whole_questions_and_the_students_own_misconception(tmp_path)
     steps = with_metas(named("p", "q"), {QUESTION_TEXT: np.full(8, question, object)})
     held = pd.DataFrame({"Student": ["p", "q"], "Probability": [0.9, 0.2]})
     held = held.assign(Misconception="Adds the denominators", Hint="Find a common one.")
-    write_class_report(steps, tmp_path, misconceptions=held)
+    write_pages(trace_mastery(None, steps, misconceptions=held), tmp_path / "student_pages.pdf")
     first, second = (" ".join(text.split()) for text in pages(tmp_path / "student_pages.pdf"))
     assert question in first and "Adds the denominators Find a common one." in first
     assert "denominators" not in second

@@ -234,7 +234,7 @@ def lay_out_source(
     return sheets, used
 
 
-@reading_as("key")
+@reading_as("answer key")
 def open_key(source: SkillsSheet, encoding: str | None = None) -> AnswerKey:
     return read_key(as_sheet(as_table(source), KEY_HEADINGS, encoding=encoding))
 

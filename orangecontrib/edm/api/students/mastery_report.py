@@ -1,16 +1,22 @@
 """A class's pages, picture and workbook."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from Orange.data import Table
 
-from orangecontrib.edm.api.steps import as_step_table
+from orangecontrib.edm.api.steps import as_step_table, read_labels
 from orangecontrib.edm.api.students.mastery import MISCONCEPTION, Mastery, trace_mastery
 from orangecontrib.edm.api.students.model import StudentModel
 from orangecontrib.edm.api.students.questions import check_questions
+from orangecontrib.edm.api.students.wrong_answers import (
+    WrongAnswers,
+    has_answers,
+    quizzes_of,
+    read_tags,
+)
 from orangecontrib.edm.api.tables import TableLike, to_frame
 from orangecontrib.edm.core.files import PathLike, replacing_set
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -44,11 +50,11 @@ def write_class_report(
     replace: bool = False,
     class_name: str | None = None,
     since: str | None = None,
-    misconceptions: TableLike | None = None,
-    sheets: Mapping[str, Table] | None = None,
-    files: Mapping[str, Callable[[Path], object]] | None = None,
+    tags: PathLike | TableLike | None = None,
 ) -> ClassReport:
     """Write the students' pages, the map, and a workbook of mastery, groups, weeks and questions.
+
+    Where the steps have a column Answer, the report also goes over the wrong answers.
 
     Parameters
     ----------
@@ -56,9 +62,7 @@ def write_class_report(
     replace : whether an earlier report in the folder is replaced, and then whole.
     class_name : the one class to report on, of several.
     since : the first quiz after something was taught again, for a sheet that says if that worked.
-    misconceptions : as for `trace_mastery`.
-    sheets : further tables for the workbook, by their titles.
-    files : further files, by their names, each with the function that writes it to a path.
+    tags : a key that names misconceptions, as for `wrong_answers`.
 
     Examples
     --------
@@ -68,6 +72,8 @@ def write_class_report(
     ['student_pages.pdf', 'mastery.png', 'class.xlsx']
     """
     data, folder = as_step_table(steps), Path(folder)
+    wrong = _wrong_answers(data, class_name, tags)
+    misconceptions = wrong.student_table() if wrong else None
     traced = trace_mastery(model, data, threshold, misconceptions=misconceptions)
     if class_name is not None:
         traced = traced.of_class(class_name)
@@ -95,11 +101,16 @@ def write_class_report(
         findings.append(questions.summary())
         tables["Questions"] = questions.table(flagged_first=True)
 
-    writers = {
+    writers: dict[str, Callable[[Path], object]] = {
         "mastery.png": lambda path: heat_map_figure(traced.state).savefig(path, dpi=150),
-        "class.xlsx": lambda path: _write_workbook({**tables, **(sheets or {})}, path),
-        **(files or {}),
+        "class.xlsx": lambda path: _write_workbook(tables, path),
     }
+    if wrong:
+        findings += [wrong.summary(wrong.latest_quiz), *map(wrong.describe, wrong.suggestions())]
+        notes += wrong.notes()
+        of_answers = [wrong.answer_table(), misconceptions, wrong.suggestion_table()]
+        tables |= {table.name: table for table in of_answers if table}
+        writers["top_five.pdf"] = lambda path: wrong.write_lesson(path, wrong.latest_quiz)
     pages = "student_pages" if file_each else "student_pages.pdf"
     with replacing_set(folder, "class report files", replace=replace) as drafts:
         printed = write_pages(traced, drafts / pages)
@@ -108,6 +119,17 @@ def write_class_report(
     names = [*(path.relative_to(drafts) for path in printed.paths), *writers]
     notes += filter(None, [printed.warning])
     return ClassReport([folder / str(name) for name in names], findings, notes)
+
+
+def _wrong_answers(
+    data: Table, class_name: str | None, tags: PathLike | TableLike | None
+) -> WrongAnswers | None:
+    classes = read_labels(data, "class")
+    if classes is not None and class_name in classes.names:
+        data = data[classes.cells() == class_name]
+    if not has_answers(data):
+        return None
+    return WrongAnswers(quizzes_of(data), [] if tags is None else read_tags(tags))
 
 
 def _write_workbook(sheets: dict[str, Table], path: Path) -> None:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from Orange.data import ContinuousVariable, Table
@@ -13,7 +14,7 @@ from orangecontrib.edm.api.steps import as_step_table, read_labels, read_quizzes
 from orangecontrib.edm.api.students.coding import coded_steps
 from orangecontrib.edm.api.tables import TableLike, make_table
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.files import PathLike, reading_as
+from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.questions import first_answers
 from orangecontrib.edm.core.students.wrong_answers.findings import (
@@ -53,6 +54,12 @@ def wrong_answers(steps: TableLike, tags: PathLike | TableLike | None = None) ->
     return found
 
 
+def has_answers(data: Table) -> bool:
+    """Whether the steps say which answers were given, and to which questions."""
+    columns = read_labels(data, "item"), read_labels(data, "answer")
+    return all(column is not None and not column.is_blank().all() for column in columns)
+
+
 def quizzes_of(steps: TableLike) -> Quizzes:
     data = as_step_table(steps)
     require_column(data.domain, "item")
@@ -70,7 +77,6 @@ def quizzes_of(steps: TableLike) -> Quizzes:
     return Quizzes(GivenAnswers.of(coded, rows), quiz, wordings.cells(), data.name)
 
 
-@reading_as("answer key")
 def read_tags(key: PathLike | TableLike) -> list[Tag]:
     return [
         Tag(entry.question, entry.answer, entry.misconception, entry.hint)
@@ -197,10 +203,10 @@ class WrongAnswers:
     def save_key(self, path: PathLike) -> None:
         """Write the right answers that were given, and all the tags, as a CSV file."""
         given, names = self.given, self.given.questions.names
-        rows = [
-            (names[given.option_question[option]], given.option_text[option], "1", "", "")
-            for option in np.flatnonzero(given.option_is_right)
-        ]
+        # Marking is stricter than grouping, so each spelling of a right answer gets its row.
+        answers = zip(given.questions.cells(), given.texts.cells(), strict=True)
+        spellings = dict.fromkeys(compress(answers, given.is_right))
+        rows = [(question, answer, "1", "", "") for question, answer in spellings]
         right = {(question, as_compared(answer)) for question, answer, *_ in rows}
         for tag in self.findings.tags:
             named = names[self.quizzes.questions_named(tag.question)]
