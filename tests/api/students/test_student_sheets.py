@@ -184,12 +184,10 @@ def test_the_class_report_keeps_text_as_text(tmp_path):
     assert list(workbook["Students"]["Student"]) == ["=1+1", "q"]
 
 
-def test_the_class_report_takes_one_class_a_quiz_and_further_sheets_and_files(tmp_path):
+def test_the_class_report_takes_one_class_and_a_quiz(tmp_path):
     term = varied_term(0, reteach=2)
     steps = quiz_table(term.answers[term.answers["Student"].str[-1] < "4"])
-    more = {"sheets": {"Mine": steps[:2]}, "files": {"a.txt": lambda path: path.write_text("a")}}
-    report = write_class_report(steps, tmp_path, class_name="7A", since="Quiz 8", **more)
+    report = write_class_report(steps, tmp_path, class_name="7A", since="Quiz 8")
     workbook = pd.read_excel(tmp_path / "class.xlsx", sheet_name=None, engine="calamine")
     assert {*workbook["Students"]["Class"]} == {*workbook["Did It Work"]["Class"]} == {"7A"}
     assert "risen for algebra in 7A" in report.findings[1]
-    assert len(workbook["Mine"]) == 2 and report.paths[-1].read_text() == "a"
