@@ -1,12 +1,17 @@
 """Judging feedback by the lines that students later changed, with their own programs held out."""
 
+from collections import Counter
 from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
 from Orange.data import Domain
+from rapidfuzz.distance import Levenshtein
 
 from orangecontrib.edm import feedback_kit, to_frame
+from orangecontrib.edm.core.programs.feedback.program import CORRECT
+from orangecontrib.edm.core.programs.feedback.tokens import tokenise
+from orangecontrib.edm.core.programs.languages import LANGUAGES
 
 MOST_CHANGED_LINES = 3
 
@@ -68,3 +73,22 @@ def judged_pairs(programs, ordered, seed, **options):
 
 def without_verdicts(programs):
     return programs.transform(Domain(programs.domain.attributes, None, programs.domain.metas))
+
+
+def own_fix(wrong, programs):
+    """The edits, without names, that turn a program into its student's nearest correct one."""
+    fixes = [each for each in programs if each.student == wrong.student and each.verdict == CORRECT]
+    mine, found = tokenise(wrong.code, LANGUAGES["c"]).forms, []
+    for theirs in (tokenise(each.code, LANGUAGES["c"]).forms for each in fixes):
+        changes = [each for each in Levenshtein.opcodes(mine, theirs) if each.tag != "equal"]
+        found.append([(*mine[a:b], "to", *theirs[c:d]) for _, a, b, c, d in changes])
+    return set(min(found, key=lambda edits: sum(map(len, edits)), default=()))
+
+
+def purity(groups, fixes):
+    """For each member with a known fix, whether it holds the commonest edit among the others'."""
+    for members in groups:
+        known = [fixes[member] for member in members if fixes[member]]
+        edits = Counter(edit for fix in known for edit in sorted(fix))
+        for fix in known if len(known) > 1 else ():
+            yield (edits - Counter(fix)).most_common(1)[0][0] in fix

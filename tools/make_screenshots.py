@@ -34,9 +34,9 @@ def choose_the_skill_with_slips(widget):
 
 
 def write_a_hint(widget):
-    widget.mistakes.view.select_rows([1])
-    widget._note(widget.mistakes.chosen()[0].key, {"hint": "Where should scanf put the number?"})
-    widget._refresh()
+    widget.panel.view.select_rows([1])
+    QTest.keyClicks(widget.panel.fields.edits["hint"], "Where should scanf put the number?")
+    widget.panel.fields.edits["hint"].editingFinished.emit()
 
 
 # For each example, the titles of the widgets that it shows best, and what to do in them first.

@@ -3,11 +3,14 @@
 import tempfile
 import time
 import warnings
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from scipy.stats import hypergeom
 
 from orangecontrib.edm import (
     ABCN2eLearner,
@@ -17,7 +20,12 @@ from orangecontrib.edm import (
     read_feedback_kit,
     read_program_sample,
     read_programs,
+    to_frame,
 )
+from orangecontrib.edm.api.programs.submissions import programs_of
+from orangecontrib.edm.core.programs.feedback.advice import ProgramAdvice
+from orangecontrib.edm.core.programs.feedback.kit import Kit
+from orangecontrib.edm.core.programs.feedback.program import Program, tidied_code
 from tests.benchmarks.harness import (
     SHARED_DATA,
     Result,
@@ -33,20 +41,43 @@ from tests.benchmarks.harness import (
     widget_seconds,
 )
 from tests.program_tables import program_table
-from tests.student_fixes import held_out_kits, judged_pairs, without_verdicts
+from tests.student_fixes import (
+    fixed_lines,
+    held_out_kits,
+    judged_pairs,
+    own_fix,
+    purity,
+    without_verdicts,
+)
 
 cpu_seconds = partial(seconds, clock=time.process_time)
 
 
-def exercises_in(name):
+def exercises_in(name, **options):
     warnings.simplefilter("ignore")
-    course = read_programs(SHARED_DATA / "programs" / f"{name}.csv.gz", "*")
+    course = read_programs(SHARED_DATA / "programs" / f"{name}.csv.gz", "*", **options)
     labels = course.get_column("Exercise")
     return [course[labels == label] for label in pd.unique(labels)]
 
 
 def nus(number):
     return read_programs(SHARED_DATA / "programs" / f"nus_{number}.zip")
+
+
+def tested_exercises():
+    return exercises_in("c_cpack_tested", tests=SHARED_DATA / "programs" / "c_cpack_results.csv.gz")
+
+
+def one_wrong_each(programs, seed):
+    """A class at its deadline: a wrong program of each student who has one, else a correct one."""
+    shuffled = programs[np.random.default_rng(seed).permutation(len(programs))]
+    wrong_first = shuffled[np.argsort(shuffled.Y, kind="stable")]
+    return wrong_first[np.unique(wrong_first.get_column("Student"), return_index=True)[1]]
+
+
+def is_told(kit, codes):
+    advice = ProgramAdvice(kit.kit, [Program(tidied_code(code)) for code in codes]).examine_all()
+    return np.array([bool(advice.told(row)) for row in range(len(codes))])
 
 
 def share(job, values, target):
@@ -70,6 +101,84 @@ def suspect_lines(seed):
             yield share(job + "first suspect line right", first, first_target)
             yield share(job + "first line told right", right[told], right_target)
             yield share(job + "told something", told, told_target)
+
+
+@benchmark(real_data=True)
+def sure_lines(seed):
+    """All were in view when the thresholds were set. The programs of the last are long."""
+    for name, exercises, ordered, targets in (
+        ("c_cpack_tested", exercises_in("c_cpack_tested"), False, (60, 80)),
+        ("python_itap", exercises_in("python_itap"), True, (60, 80)),
+        ("java_progpedia", exercises_in("java_progpedia"), True, (0, 0)),
+    ):
+        reached, held, by_chance = [], [], []
+        for programs in exercises:
+            fixed = fixed_lines(programs, ordered)
+            for rows, kit in held_out_kits(programs, programs.get_column("Student"), seed, folds=3):
+                rows = rows[programs.Y[rows] == 0]
+                sure = kit.suspect_lines(programs[rows], sure=True)
+                reached += map(bool, sure)
+                for row, lines, code in zip(
+                    rows, sure, programs.get_column("Code")[rows], strict=True
+                ):
+                    if lines and row in fixed:
+                        held.append(bool(fixed[row] & {*lines}))
+                        size = sum(bool(line.strip()) for line in code.split("\n"))
+                        by_chance.append(hypergeom.sf(0, size, len(fixed[row]), len(lines)))
+        yield share(f"{name}: wrong programs with sure lines", reached, targets[0])
+        yield share(f"{name}: those that hold the fix, of {len(held)}", held, targets[1])
+        yield share(f"{name}: as many lines at random", by_chance, 0)
+
+
+@benchmark(real_data=True)
+def groups(seed):
+    """Each student has one wrong program, drawn at random. Their fix judges a group's purity."""
+    covered, pure = defaultdict(list), defaultdict(list)
+    for programs in tested_exercises():
+        everything = programs_of(programs)
+        course = course_feedback(one_wrong_each(programs, seed))
+        wrong = {p.name: p for p in course.advice[0].programs if p.verdict == "incorrect"}
+        fixes = {name: own_fix(program, everything) for name, program in wrong.items()}
+        by_tests = defaultdict(list)
+        for name, program in wrong.items():
+            by_tests[tuple(test.passed for test in program.tests)].append(name)
+        ours = to_frame(course.group_table()).groupby("Group", sort=False).Program
+        for way, found in ("ours", [[*each] for _, each in ours]), ("tests", by_tests.values()):
+            ten = sorted((each for each in found if len(each) > 1), key=len, reverse=True)[:10]
+            covered[way].append(len(set().union(*ten)) / len(wrong))
+            pure[way] += purity(ten, fixes)
+    yield share("Ten groups cover, of an exercise's wrong programs", covered["ours"], 68)
+    yield share("Ten groups by failed tests cover", covered["tests"], 0)
+    yield share("Purity", pure["ours"], 0)
+    yield share("Purity of groups by failed tests", pure["tests"], 0)
+
+
+@benchmark(real_data=True)
+def other_exercises(seed):
+    """Programs with no verdict, as the command gets them."""
+    random = np.random.default_rng(seed)
+    for name, exercises in {
+        "c_cpack_tested": exercises_in("c_cpack_tested"),
+        "java_progpedia": exercises_in("java_progpedia"),
+        "NUS": [*map(nus, range(1, 6))],
+    }.items():
+        correct = [sorted({*each.get_column("Code")[each.Y == 1]}) for each in exercises]
+        corrected, kept = [], []
+        for place, programs in enumerate(exercises):
+            writers = programs.get_column("Student" if "Student" in programs.domain else "Code")
+            rows, kit = next(held_out_kits(programs, writers, seed, folds=3))
+            others = [code for at, own in enumerate(correct) if at != place for code in own]
+            foreign = random.choice(np.array(others, object), 150, replace=False)
+            own = {*programs.get_column("Code")[rows][programs.Y[rows] == 0]}
+            now = is_told(kit, [*foreign, *own])
+            with patch.object(Kit, "belongs", return_value=True):
+                unjudged = is_told(kit, [*foreign, *own])
+            corrected.append([now[:150], unjudged[:150]])
+            kept += list(now[150:][unjudged[150:]])
+        with_test, without = 100 * np.mean(corrected, axis=(0, 2))
+        job = f"{name}: other exercises' correct programs corrected ({without:.0f}% if all belong)"
+        yield at_most(job, with_test, 3, "%")
+        yield share(f"{name}: own advice kept", kept, 75)
 
 
 @benchmark(real_data=True)
@@ -138,8 +247,8 @@ def widget(seed):
         shown_widget.set_data(programs)
         job = f"Program Feedback, {count:,} programs"
         yield widget_cost(job, shown_widget, shown_widget.handleNewSignals, script)
-        select = partial(shown_widget.mistakes.view.select_rows, [1])
-        yield at_most("Select a mistake", widget_seconds(shown_widget, select)[0], 0.2, " s")
+        select = partial(shown_widget.panel.view.select_rows, [1])
+        yield at_most("Select a group", widget_seconds(shown_widget, select)[0], 0.2, " s")
         with tempfile.TemporaryDirectory() as folder:
             write = partial(shown_widget.notebook.course.write_pages, folder, replace=True)
             yield timing(f"Write {count:,} pages", seconds(write))

@@ -52,13 +52,13 @@ class TestCodeRuleViewer(ProgramWidgetTest):
     def test_names_and_hints_are_saved_and_sent_as_plain_text(self):
         self.select("int(")
         for field, text in {"name": "<b>Whole", "hint": "Try 98.6"}.items():
-            QTest.keyClicks(self.widget.edits[field], text)
-            self.widget.edits[field].editingFinished.emit()
+            QTest.keyClicks(self.widget.fields.edits[field], text)
+            self.widget.fields.edits[field].editingFinished.emit()
         assert "Try 98.6" in self.output("Feedback").get_column("Hints")
         stored = self.widget.settingsHandler.pack_data(self.widget)
         self.widget = self.create_widget(OWCodeRuleViewer, stored_settings=stored)
         self.send("Model", self.model)
-        assert self.widget.edits["name"].text() == "<b>Whole"
+        assert self.widget.fields.edits["name"].text() == "<b>Whole"
         assert "<b>Whole" in self.widget.diagnosis.toPlainText()
         self.widget.create_report_html()
         assert "&lt;b&gt;Whole" in self.widget.report_html
@@ -98,7 +98,7 @@ class TestCodeRuleViewer(ProgramWidgetTest):
 
     def test_hints_for_one_exercise_do_not_reach_another(self):
         self.select("int(")
-        QTest.keyClicks(self.widget.edits["hint"], "Try 98.6")
+        QTest.keyClicks(self.widget.fields.edits["hint"], "Try 98.6")
         self.send("Model", ABCN2eLearner()(read_program_sample("Greatest Absolutist")))
         assert not self.output("Feedback").get_column("Hints").any()
         assert len(self.output("Covered Programs"))

@@ -3,7 +3,6 @@ from html import escape
 
 import numpy as np
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFormLayout, QLineEdit, QWidget
 from Orange.data import Table
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
@@ -22,10 +21,11 @@ from orangecontrib.edm.api.programs.review import (
 from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.options import saved
-from orangecontrib.edm.widgets.parts.programs.code_view import SideBySide, program_view, split
+from orangecontrib.edm.widgets.parts.programs.code_view import NoteFields, SideBySide, split
 from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
 from orangecontrib.edm.widgets.parts.programs.rule_list import HEADINGS, RuleList, rules_under
 from orangecontrib.edm.widgets.parts.style import ContentOrHint, column_of, plain_label, tabs_of
+from orangecontrib.edm.widgets.parts.table_view import TableView
 
 HINT = (
     "Connect the Model from the ABCN2e Rule Learner. To diagnose other programs than those it "
@@ -80,8 +80,11 @@ class OWCodeRuleViewer(BackgroundWidget):
 
         self.rules = RuleList()
         self.rules.itemSelectionChanged.connect(self._rule_selected)
-        self.covered_view = program_view(COLUMNS, self._show_selection)
-        self.program_view = program_view(COLUMNS, self._show_selection)
+        self.covered_view, self.program_view = TableView(COLUMNS), TableView(COLUMNS)
+        for view in self.covered_view, self.program_view:
+            view.setSelectionMode(TableView.SingleSelection)
+            view.setToolTip("Select a program to see its code and what is wrong with it.")
+            view.rows_selected.connect(self._show_selection)
         by_rule = split(Qt.Vertical, {self.rules: 440, self.covered_view: 150})
         self.tabs = tabs_of({"Rules": by_rule, "Programs": self.program_view})
         self.tabs.setTabToolTip(0, "Select a rule, then one of the programs that it covers.")
@@ -89,17 +92,8 @@ class OWCodeRuleViewer(BackgroundWidget):
         self.tabs.currentChanged.connect(self._show_selection)
 
         self.explanation, self.diagnosis, self.code = Explanation(), Explanation(), SideBySide()
-        fields = QWidget()
-        form = QFormLayout(fields, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        form.setContentsMargins(0, 0, 0, 0)
-        self.edits = {}
-        for field, (label, tooltip) in FIELDS.items():
-            edit = self.edits[field] = QLineEdit(toolTip=tooltip, placeholderText=tooltip)
-            # It is stored at each key, so that saving the workflow in mid-sentence loses nothing.
-            edit.textEdited.connect(self._store_note)
-            edit.editingFinished.connect(self._notes_changed)
-            form.addRow(label, edit)
-        self.rule_box = column_of(self.explanation, fields)
+        self.fields = NoteFields(FIELDS, self._store_note, self._notes_changed)
+        self.rule_box = column_of(self.explanation, self.fields)
         diagnosis_box = column_of(plain_label("Diagnosis of this program"), self.diagnosis)
         details = split(Qt.Vertical, {self.rule_box: 210, self.code: 260, diagnosis_box: 130})
         self.content = ContentOrHint(split(Qt.Horizontal, {self.tabs: 460, details: 820}), HINT)
@@ -162,17 +156,15 @@ class OWCodeRuleViewer(BackgroundWidget):
     def _rule_selected(self) -> None:
         review, rule, covered = self.review, self.rules.rule(), None
         self.covered = np.arange(0)
-        note = {}
+        note = None
         if review is not None and rule is not None:
             self._key = review.cards[rule].key
             self.selected_rule = digest(self._key)
             self.covered = review.covered(rule)
-            note = {**review.notes_by_rule(self.notes).get(rule, {})}
+            note = review.notes_by_rule(self.notes).get(rule, {})
             rows = partial(review.data.__getitem__, self.covered)
             covered = LazyValue[Table](rows, length=len(self.covered))
-        for field, edit in self.edits.items():
-            edit.setText(note.get(field, ""))
-            edit.setEnabled(covered is not None)
+        self.fields.show_note(note)
         self.covered_view.set_table(review.program_table(self.covered) if review else None)
         self.covered_view.selectRow(0)
         if not len(self.covered):
@@ -207,10 +199,10 @@ class OWCodeRuleViewer(BackgroundWidget):
         elif rule is not None and not len(self.covered):
             self.code.show_nothing("The rule covers none of these programs.")
 
-    def _store_note(self) -> None:
+    def _store_note(self, _field: str, _text: str) -> None:
         # A new dictionary each time: the one sent with the last Feedback must not change.
         # An empty note stays, or else one that the rule has inherited could not be removed.
-        texts = {field: edit.text().strip() for field, edit in self.edits.items()}
+        texts = {field: edit.text().strip() for field, edit in self.fields.edits.items()}
         note = {field: text for field, text in texts.items() if text}
         self.notes = self.notes | {self._key: note}
 

@@ -2,8 +2,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QTextEdit
 from Orange.data import Table
 from Orange.widgets.utils.widgetpreview import WidgetPreview
 from Orange.widgets.widget import Input, Msg, Output
@@ -14,37 +12,28 @@ from orangecontrib.edm.api.programs.kit import FeedbackKit, read_feedback_kit
 from orangecontrib.edm.api.programs.notebook import (
     ClassOverview,
     Notebook,
-    ShownProgram,
+    Notes,
     group_list,
-    program_list,
-    shown_program,
 )
 from orangecontrib.edm.api.programs.reading import read_program_sample
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.controls import Choice
 from orangecontrib.edm.widgets.parts.file_picker import FilePicker
 from orangecontrib.edm.widgets.parts.options import saved, switch_option, text_option
-from orangecontrib.edm.widgets.parts.programs.code_view import SideBySide, program_view, split
+from orangecontrib.edm.widgets.parts.programs.group_panel import GroupPanel
 from orangecontrib.edm.widgets.parts.programs.handout_buttons import HandoutButtons
-from orangecontrib.edm.widgets.parts.programs.mistake_list import MistakeList
-from orangecontrib.edm.widgets.parts.style import tabs_of
 
 HINT = "Connect the Data from the Program Reader: one exercise's programs, or a whole course's."
-STATUS = (
-    "passed: it passed its tests.\ntold: the student gets advice.\n"
-    "to look at: it failed or seems wrong, and nothing is sure enough to tell.\n"
-    "nothing found: it has no verdict, and no known mistake."
-)
 
 
 class OWProgramFeedback(BackgroundWidget):
     name = "Program Feedback"
-    description = "Tell each student which line is wrong, and see the class's common mistakes."
+    description = "Tell each student what is wrong, and comment once for a whole group."
     icon = "icons/program-feedback.svg"
     priority = 115
     keywords = (
-        "feedback, mistakes, bugs, hints, comments, marking, autograder, kit, programs, code, "
-        "Python, C, Java, Moodle, Canvas"
+        "feedback, groups, mistakes, bugs, hints, comments, marking, autograder, kit, programs, "
+        "code, Python, C, Java, Moodle, Canvas"
     )
     window_size = (1340, 640)
 
@@ -54,6 +43,7 @@ class OWProgramFeedback(BackgroundWidget):
 
     class Outputs:
         feedback = Output("Feedback", Table, default=True)
+        groups = Output("Groups", Table)
         mistakes = Output("Mistakes", Table)
         programs = Output("Programs", Table)
         students = Output("Students", Table)
@@ -76,7 +66,7 @@ class OWProgramFeedback(BackgroundWidget):
     known_names = text_option(
         "", "Supplied names", "Names that the course supplies, which are not to count as undefined."
     )
-    #: The teacher's names, hints, merges and hidden mistakes, with an entry for each exercise.
+    #: The teacher's comments, names, merges and ticks, with an entry for each exercise.
     notes = saved([])
 
     def __init__(self) -> None:
@@ -88,27 +78,14 @@ class OWProgramFeedback(BackgroundWidget):
         self.exercise = 0
         self._add_controls()
 
-        self.mistakes = MistakeList()
-        self.mistakes.selected.connect(self._mistake_selected)
-        self.mistakes.noted.connect(self._note)
-        self.mistakes.finished.connect(self._refresh)
-        self.examples = program_view({"Status": STATUS}, self._show_program)
-        self.programs = program_view({"Status": STATUS}, self._show_program)
-        by_mistake = split(Qt.Vertical, {self.mistakes: 400, self.examples: 170})
-        self.tabs = tabs_of({"Mistakes": by_mistake, "Programs": self.programs})
-        self.tabs.setTabToolTip(0, "The class's mistakes, and the programs that have each.")
-        self.tabs.setTabToolTip(1, "Every program. Last tries that are left for you come first.")
-        self.tabs.currentChanged.connect(self._show_program)
-        self.message = QTextEdit(readOnly=True, acceptDrops=False, undoRedoEnabled=False)
-        self.message.setToolTip("What this student is told, and the evidence for it.")
-        self.message.document().setDefaultStyleSheet("code { background: rgba(128,128,128,45) }")
-        self.code = SideBySide()
-        details = split(Qt.Vertical, {self.message: 170, self.code: 420})
-        self.set_main_area(HINT, split(Qt.Horizontal, {self.tabs: 380, details: 700}))
+        self.panel = GroupPanel()
+        self.panel.noted.connect(self._note)
+        self.panel.finished.connect(self._refresh)
+        self.set_main_area(HINT, self.panel)
 
     def _add_controls(self) -> None:
         self.exercise_box = self.option_box("Exercise")
-        self.exercise_choice = Choice("Which exercise's mistakes to show.", self._exercise_chosen)
+        self.exercise_choice = Choice("Which exercise's groups to show.", self._exercise_chosen)
         self.exercise_box.add_row(self.exercise_choice)
         self.exercise_box.hide()
 
@@ -142,7 +119,7 @@ class OWProgramFeedback(BackgroundWidget):
     def restart(self) -> None:
         self.controls.add_to_kit.setEnabled(bool(self.picker.paths or self.kit))
         self.notebook = None
-        self.mistakes.setEnabled(False)  # A note made now would miss the result that is coming.
+        self.panel.setEnabled(False)  # A note made now would miss the result that is coming.
         if self.data is None:
             self.clear()
         else:
@@ -160,9 +137,9 @@ class OWProgramFeedback(BackgroundWidget):
         self.show_notes(course.notes if course else [])
         self.content.show_content(course is not None)
         self.handouts.set_course(course)
-        self.mistakes.setEnabled(course is not None)
+        self.panel.setEnabled(course is not None)
         self._exercise_chosen(self.exercise)
-        self.send_from(overview, "feedback", "mistakes", "programs", "students", "steps")
+        self.send_from(overview, "feedback", "groups", "mistakes", "programs", "students", "steps")
 
     def report_result(self) -> None:
         for advice in self.notebook.course.advice if self.notebook else ():
@@ -174,44 +151,17 @@ class OWProgramFeedback(BackgroundWidget):
 
     def _exercise_chosen(self, exercise: Any) -> None:
         self.exercise, overview = exercise, self.overview
-        groups = overview.groups[exercise] if overview else []
-        self.programs.set_table(None)  # Its old selection must not be looked up in this exercise.
-        self.mistakes.show_groups(groups)
+        self.panel.show_fix = self.show_fix
         if overview:
-            advice = overview.notebook.course.advice[exercise]
-            self.programs.set_table(program_list(advice, overview.rows[exercise]))
-            self.programs.select_rows([0])
-        if overview and not groups:
-            self.tabs.setCurrentIndex(1)
+            self.panel.show_groups(
+                overview.notebook.course.advice[exercise], overview.lists[exercise]
+            )
+        else:
+            self.panel.show_groups(None, [])
 
-    def _mistake_selected(self) -> None:
-        table, chosen = None, self.mistakes.chosen()
-        if self.notebook and chosen:
-            advice = self.notebook.course.advice[self.exercise]
-            table = program_list(advice, [row for row, _ in chosen[0].examples])
-        self.examples.set_table(table)
-        self.examples.select_rows([0])
-        self._show_program()
-
-    def _show_program(self) -> None:
-        chosen: list[tuple[int, Any]] = []
-        if self.tabs.currentIndex() == 0:
-            examples = [each for group in self.mistakes.chosen()[:1] for each in group.examples]
-            chosen = [examples[at] for at in self.examples.selected_rows() if at < len(examples)]
-        elif self.overview:
-            rows = self.overview.rows[self.exercise]
-            chosen = [(rows[at], None) for at in self.programs.selected_rows()]
-        shown = ShownProgram()
-        if self.notebook and chosen:
-            advice = self.notebook.course.advice[self.exercise]
-            shown = shown_program(advice, *chosen[0], self.show_fix)
-        self.message.setHtml(shown.message)
-        self.code.program.show_lines(*shown.program)
-        self.code.similar.show_lines(*shown.correct)
-
-    def _note(self, key: str, fields: dict) -> None:
+    def _note(self, notes: Notes) -> None:
         if self.notebook is not None:
-            self.notebook.note(self.exercise, {key: fields})
+            self.notebook.note(self.exercise, notes)
             self.notes = self.notebook.stored()
 
     def _refresh(self) -> None:

@@ -103,6 +103,48 @@ def test_comments_go_into_moodles_own_worksheet(tmp_path):
         course.write_comments(tmp_path / "upload.csv", sheet, replace=True)
 
 
+def saved_rows(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return [*csv.reader(file)]
+
+
+@pytest.mark.parametrize("name", ["moodle_de", "moodle_blind", "moodle_groups"])
+def test_each_row_of_moodles_sheet_gets_its_own_comment(shared_data, tmp_path, name):
+    sheet = shared_data / "submissions" / f"{name}.csv"
+    course = course_feedback(read_programs(sheet.with_suffix(".zip"), grades=sheet))
+    assert course.write_comments(tmp_path / "upload.csv", sheet) == []
+    headings, *rows = saved_rows(tmp_path / "upload.csv")
+    assert headings == saved_rows(sheet)[0]
+    for *_, grade, full_marks, _, comment in rows:
+        assert comment and ("passed" in comment) == (grade == full_marks)
+
+
+def test_a_worksheet_in_any_language_needs_its_column_of_comments(tmp_path):
+    files = [f"{name}_assignsubmission_file/a.py" for name in ("Ana Paz_7", "Ana Paz_8")]
+    table = program_table(["print(a)", "print(b)"], [0, 0], Program=files, Student=["A 7", "A 8"])
+    lines = [
+        "Identificador,Nombre,Calificación,Última modificación",
+        'Participante8,Ana Paz,0,"lunes, 4 de marzo de 2024, 10:00"',
+        "Participante7,Ana Paz,0,-",
+    ]
+    (sheet := tmp_path / "notas.csv").write_text("\n".join(lines), "utf-8")
+    with pytest.raises(InputError, match="turn on Feedback comments"):
+        course_feedback(table).write_comments(tmp_path / "upload.csv", sheet)
+    sheet.write_text(f"{lines[0]},Comentarios\n{lines[1]},\n{lines[2]},\n", "utf-8")
+    course_feedback(table).write_comments(tmp_path / "upload.csv", sheet)
+    comments = [row[4][:16] for row in saved_rows(tmp_path / "upload.csv")]
+    assert comments == ["Comentarios", "Line 1: print(b)", "Line 1: print(a)"]
+
+
+def test_canvas_gets_a_separate_sheet(shared_data, tmp_path):
+    sheet = shared_data / "submissions" / "canvas_grades.csv"
+    course = course_feedback(read_programs(sheet.with_name("canvas.zip")))
+    with pytest.warns(ProgramWarning, match="Canvas imports no comments"):
+        assert course.write_comments(tmp_path / "comments.csv", sheet) == []
+    headings, *rows = saved_rows(tmp_path / "comments.csv")
+    assert (headings, len(rows), rows[0][0]) == (["Student", "Comment"], 8, "student01, Madeup")
+
+
 def test_the_nearest_correct_program_is_marked_where_the_mistake_is(course):
     advice = course.advice[0]
     group = next(each for each in advice.groups() if each.key == "assignment as condition")

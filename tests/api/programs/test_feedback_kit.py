@@ -169,6 +169,57 @@ def test_a_misspelt_function_is_named():
     assert "no function named `halve`" in message
 
 
+def test_sure_lines_are_few_and_hold_the_fix(java):
+    others = java[60:][java[60:].get_column("Student") != java[59]["Student"].value]
+    sure, fixed = (
+        feedback_kit(java[:60]).suspect_lines(others, sure=True),
+        fixed_lines(others, True),
+    )
+    assert max(map(len, sure)) <= 3 and not any(np.array(sure, object)[others.Y == 1])
+    held = [bool(fixed[row] & {*sure[row]}) for row in fixed if sure[row]]
+    assert len(held) > 0.6 * len(fixed) and np.mean(held) > 0.8
+
+
+def test_a_program_of_another_exercise_gets_only_the_checks_that_need_no_class(tmp_path):
+    kit = feedback_kit(read_program_sample("Greatest Absolutist")[::4])
+    foreign = ["def area(r):\n    return 3.14 * r * r", "def area(r):\n    return pie * r * r"]
+    table = program_table(foreign * 4, [0] * 8)
+    assert kit.suspect_lines(table, sure=True)[:2] == [[], [2]]
+    for each in kit, kit.with_programs(table):
+        assert set(each.feedback(table).get_column("Code")) == {"return pie * r * r"}
+    kit.save(tmp_path / "kit.json")
+    (tmp_path / "area.py").write_text(foreign[0])
+    said = feedback_on_files(tmp_path / "kit.json", [tmp_path / "area.py"], failed=True)
+    assert "unlike those of the kit's exercise" in said and "Line" not in said
+
+
+def halves(extra=""):
+    codes = [f"def half(x):\n    y = x / 2 + {n} * 0\n    return y\n" for n in range(6)]
+    return feedback_kit(program_table([codes[0] + extra, *codes[1:]], [1] * 6))
+
+
+def test_helpers_are_neither_misnamed_nor_blamed():
+    kit = halves("def twice(x):\n    return 2 * x")
+    code = "def half(x):\n    y = x / 2 + 1 * 0\n    return y\ndef spare():\n    return oops"
+    assert not len(kit.feedback(program_table([code], [0])))
+
+
+def test_printing_is_no_fault_where_the_tests_call_a_function():
+    code = "def half(x):\n    y = x / 2 + 1 * 0\n    print(y)\n    return y"
+    assert not len(halves().feedback(program_table([code], [0])))
+
+
+def test_no_fix_is_shown_that_would_mix_types():
+    code = (
+        "class A {{ public static void main(String[] a) {{\nScanner s = new Scanner(System.in);\n"
+    )
+    code += "{} n = s.next{}();\nSystem.out.println(n * n + {});\n}} }}"
+    code = "import java.util.Scanner;\n" + code
+    kit = feedback_kit(program_table([code.format("long", "Long", n) for n in range(6)], [1] * 6))
+    told = kit.feedback(program_table([code.format("double", "Double", 1)], [0]), show_fix=True)
+    assert list(told.get_column("Line")) == [4] and not told.get_column("Fix").any()
+
+
 def test_other_languages_and_several_exercises_are_refused(kit, java):
     with pytest.raises(InputError, match="in Java, but the kit is for Python"):
         kit.feedback(java)
@@ -182,7 +233,11 @@ def test_an_autograder_gets_text_or_json(kit, tmp_path):
     assert "Line 1: warmth = int(input())" in feedback_on_files(path, [file])
     (result,) = json.loads(feedback_on_files(path, [file], as_json=True))
     assert (result["status"], result["feedback"][0]["line"]) == ("told", 1)
-    for name, said in {"Main.java": "is in Java", "none.py": "no file"}.items():
+    for name, said in {
+        "Main.java": "is in Java",
+        "main.cpp": "not in Python",
+        "none.py": "no file",
+    }.items():
         with pytest.raises(InputError, match=said):
             feedback_on_files(path, [tmp_path / name])
 

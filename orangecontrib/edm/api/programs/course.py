@@ -1,5 +1,6 @@
 """Feedback on a class's programs, for one exercise or for a whole course."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.programs import feedback_tables as tables
 from orangecontrib.edm.api.programs.kit import FeedbackKit, exercises_of, feedback_kit
+from orangecontrib.edm.api.programs.reading import ProgramWarning
 from orangecontrib.edm.api.tables import TableLike, as_table
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import (
@@ -18,6 +20,7 @@ from orangecontrib.edm.core.files import (
 )
 from orangecontrib.edm.core.programs.feedback import comment_sheet
 from orangecontrib.edm.core.programs.feedback.advice import ProgramAdvice
+from orangecontrib.edm.core.programs.feedback.notes import own_group, personal, unticking
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.reports.programs import pages, teacher
@@ -63,6 +66,33 @@ class CourseFeedback:
         """Each exercise's mistakes, ranked by students affected, each with an example."""
         return tables.mistake_table(self.advice)
 
+    def group_table(self) -> Table:
+        """A row for each member of each "Group" of wrong programs, the largest group first.
+
+        Its "Sentence" says what the members share. A program may be in several groups.
+        """
+        return tables.group_table(self.advice)
+
+    def comment(self, group: str, text: str, *, untick: Iterable[str] = ()) -> None:
+        """Write to a "Group" of `group_table`, but for the programs named in `untick`."""
+        for advice in self.advice:
+            for each in advice.groups():
+                if tables.group_label(advice, each.key) == group:
+                    left_out = unticking(each.members, _keys(advice, untick))
+                    return advice.kit.add_notes(left_out, {each.key: {"hint": text}})
+        raise InputError(f"There is no group '{group}'. Give a 'Group' of group_table().")
+
+    def comment_on(self, programs: str | Sequence[str], text: str, *, name: str = "") -> None:
+        """Write to the author of one "Program", or make your own group of a list of them."""
+        names = [programs] if isinstance(programs, str) else programs
+        wanted = set(names)
+        advice = max(self.advice, key=lambda own: sum(p.name in wanted for p in own.programs))
+        keys = _keys(advice, names)
+        if isinstance(programs, str):
+            advice.kit.add_notes(personal(keys[0], text))
+        else:
+            advice.kit.add_notes(own_group(keys, name=name, hint=text))
+
     def student_table(self) -> Table:
         """Students by kinds of mistake: in how many exercises each student made each kind."""
         return tables.student_table(self.advice)
@@ -100,16 +130,27 @@ class CourseFeedback:
         """A CSV file with one comment for each student, on their last program.
 
         With a `grade_sheet`, such as Moodle's grading worksheet, it is a copy of that sheet with
-        the comments added. The students who could not be given a row of it are returned.
+        the comments added. The students who could not be given a row of it are returned. Canvas
+        imports no comments, so its gradebook gives a separate sheet, and a `ProgramWarning`.
         """
+        if grade_sheet is None:
+            with replacing_report(path, replace=replace) as draft:
+                comment_sheet.write_plain(pages.comments(self.advice, show_fix), draft)
+            return []
+        unplaced, caution = self.fill_sheet(path, grade_sheet, show_fix, replace)
+        if caution:
+            warnings.warn(caution, ProgramWarning, stacklevel=2)
+        return unplaced
+
+    def fill_sheet(
+        self, path: PathLike, grade_sheet: PathLike, show_fix: bool, replace: bool
+    ) -> comment_sheet.FilledSheet:
+        """As `write_comments`, but a caution is returned with the students who have no row."""
+        note_input(grade_sheet)
         comments = pages.comments(self.advice, show_fix)
-        if grade_sheet is not None:
-            note_input(grade_sheet)
+        files = {each.author: each.name for advice in self.advice for each in advice.programs}
         with replacing_report(path, replace=replace) as draft:
-            if grade_sheet is not None:
-                return comment_sheet.write_into(comments, grade_sheet, draft)
-            comment_sheet.write_plain(comments, draft)
-        return []
+            return comment_sheet.write_into(comments, files, grade_sheet, draft)
 
     def write_lecture(self, path: PathLike, *, replace: bool = False) -> None:
         """A page with each exercise's five most common mistakes, and nothing that tells whose."""
@@ -198,3 +239,11 @@ def course_feedback(
             "itself are told. Add grades in the Program Reader, or open an earlier kit."
         )
     return CourseFeedback(advice, notes)
+
+
+def _keys(advice: ProgramAdvice, names: Iterable[str]) -> list[str]:
+    keys = {program.name: program.key for program in advice.programs}
+    try:
+        return [keys[name] for name in names]
+    except KeyError as missing:
+        raise InputError(f"There is no program {missing} in this exercise.") from None

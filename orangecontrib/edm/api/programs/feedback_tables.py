@@ -54,14 +54,31 @@ def program_table(course: Sequence[ProgramAdvice]) -> Table:
 def mistake_table(course: Sequence[ProgramAdvice]) -> Table:
     rows = []
     for advice in course:
-        for group in advice.groups():
-            row, remark = group.examples[0]
+        for group in filter(lambda group: group.students, advice.groups()):
+            row, remark = advice.ticked(group)[0]
             program, correct = advice.programs[row], advice.nearest_correct(row, remark)
             example = program.name, remark.line, program.line(remark.line), remark.fix
             nearest = correct[0].code if correct else ""
             rows.append((advice.kit.exercise, *_mistake(group), *example, nearest))
     headings = EXERCISE, *_MISTAKE, PROGRAM, "Line", "Example", "Fix", "Nearest Correct"
     return table_of("Mistakes", headings, rows)
+
+
+def group_table(course: Sequence[ProgramAdvice]) -> Table:
+    rows = []
+    for advice in course:
+        for group in filter(lambda group: not group.hidden, advice.groups()):
+            about = group.name, len(group.students), group.hint
+            for row, _ in advice.ticked(group):
+                program = advice.programs[row]
+                whose = program.name, program.student, advice.kit.exercise
+                rows.append((group_label(advice, group.key), *whose, *about))
+    return table_of("Groups", ("Group", *_WHOSE, "Sentence", "Students", "Comment"), rows)
+
+
+def group_label(advice: ProgramAdvice, key: str) -> str:
+    """A group's name in a course, which stays the same when its members or its place change."""
+    return f"{advice.kit.exercise}: {key}".removeprefix(": ")
 
 
 def kit_mistake_table(kit: Kit) -> Table:

@@ -22,7 +22,7 @@ from orangecontrib.edm.core.programs.feedback import kit_file
 from orangecontrib.edm.core.programs.feedback.advice import ProgramAdvice, learn, ranked_groups
 from orangecontrib.edm.core.programs.feedback.inspection import KitRule
 from orangecontrib.edm.core.programs.feedback.kit import Kit
-from orangecontrib.edm.core.programs.feedback.notes import FIELDS, leader, overlaid
+from orangecontrib.edm.core.programs.feedback.notes import FIELDS, leader
 from orangecontrib.edm.core.programs.feedback.peers import Peers
 from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, Program
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
@@ -65,11 +65,18 @@ class FeedbackKit(Stored):
         """Write the kit as one JSON file."""
         kit_file.write_kit(self.kit, path)
 
-    def suspect_lines(self, programs: TableLike) -> list[list[int]]:
-        """For every row, parsed or not, its lines of code (from 1), the likeliest fault first."""
+    def suspect_lines(self, programs: TableLike, sure: bool = False) -> list[list[int]]:
+        """For every row, parsed or not, its lines of code (from 1), the likeliest fault first.
+
+        With `sure`, a row has at most three lines, and none unless they probably hold the fault.
+        """
         advice = ProgramAdvice(self.kit, programs_of(self._checked(programs)))
         advice.examine(each.code for each in advice.programs)
-        return [[*advice.examination(row).lines] for row in range(len(advice.programs))]
+        found = map(advice.examination, range(len(advice.programs)))
+        if not sure:
+            return [[*each.lines] for each in found]
+        pairs = zip(advice.programs, found, strict=True)
+        return [[] if program.verdict == CORRECT else [*each.sure_lines] for program, each in pairs]
 
     def feedback(self, programs: TableLike, *, show_fix: bool = False) -> Table:
         """A row for each thing that a student is told. `show_fix` adds the corrected line."""
@@ -102,13 +109,13 @@ class FeedbackKit(Stored):
         """Name a mistake, give it a hint, or hide it. It is known by its "Key" or its name."""
         given = {"name": name, "hint": hint, "hidden": hidden}
         note = {field: FIELDS[field](value) for field, value in given.items() if value is not None}
-        self.kit.notes = overlaid(self.kit.notes, {self._key(mistake): note})
+        self.kit.add_notes({self._key(mistake): note})
 
     def merge(self, mistake: str, *others: str) -> None:
         """From now on, count the `others` as this mistake."""
         first = self._key(mistake)
         merged = {key: {"merged_into": first} for key in {*map(self._key, others)} - {first}}
-        self.kit.notes = overlaid(self.kit.notes, merged)
+        self.kit.add_notes(merged)
 
     def with_programs(self, programs: TableLike, progress: Progress = no_progress) -> "FeedbackKit":
         """A kit that has also learned from these programs, and that keeps all names and hints."""

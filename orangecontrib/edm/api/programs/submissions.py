@@ -31,7 +31,8 @@ def programs_of(data: Table, code: str | None = None) -> list[Program]:
         for row, (title, student) in enumerate(zip(titles, students, strict=True), 1)
     ]
     files = map(_files, names.texts(data, names.FILES))
-    return list(map(Program, codes, verdicts, students, unique, attempts.tolist(), files))
+    tests = names.recorded_tests(data)
+    return list(map(Program, codes, verdicts, students, unique, attempts.tolist(), files, tests))
 
 
 def _files(cell: str) -> tuple[tuple[int, str], ...]:

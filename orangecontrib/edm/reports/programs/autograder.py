@@ -14,6 +14,8 @@ from orangecontrib.edm.core.programs.feedback.program import INCORRECT, Program,
 from orangecontrib.edm.core.programs.reading.texts import read_program_file
 from orangecontrib.edm.reports.programs.pages import comment
 
+_UNLIKE = "This program is unlike those of the kit's exercise, so it got only the general checks."
+
 
 def feedback_on_files(
     kit: PathLike,
@@ -30,9 +32,11 @@ def feedback_on_files(
     if as_json:
         results = [_plain(advice, row, str(file), show_fix) for row, file in enumerate(files)]
         return json.dumps(results, indent=1)
-    return "\n\n".join(
-        f"== {file} ==\n{comment(advice, row, show_fix)}" for row, file in enumerate(files)
-    )
+    parts = []
+    for row, file in enumerate(files):
+        note = "" if advice.examination(row).belongs else f"\n{_UNLIKE}"
+        parts.append(f"== {file} ==\n{comment(advice, row, show_fix)}{note}")
+    return "\n\n".join(parts)
 
 
 def _plain(advice: ProgramAdvice, row: int, file: str, show_fix: bool) -> dict:
@@ -49,4 +53,10 @@ def _plain(advice: ProgramAdvice, row: int, file: str, show_fix: bool) -> dict:
         | ({"fix": remark.fix} if show_fix else {})
         for remark, _, code, sentence, hint, _ in advice.told(row)
     ]
-    return {"file": file, "status": advice.status(row), "feedback": told}
+    return {
+        "file": file,
+        "status": advice.status(row),
+        "feedback": told,
+        "lines_to_look_at": advice.lines_to_look_at(row),
+        "belongs": advice.examination(row).belongs,
+    }

@@ -15,6 +15,7 @@ from orangecontrib.edm.core.programs.feedback.advice import (
     Told,
 )
 from orangecontrib.edm.core.programs.feedback.program import Program, shortened
+from orangecontrib.edm.core.programs.feedback.symptoms import failure_in_words
 from orangecontrib.edm.core.progress import Progress
 
 #: The kind of the set of files that `write_pages` writes.
@@ -47,7 +48,7 @@ def write_pages(
     progress: Progress,
 ) -> list[Path]:
     """A file for each student in a folder or, if `path` ends in .html, one file for all."""
-    students = _last_programs(course)
+    students = last_programs(course)
     articles = (_article(student, programs, show_fix) for student, programs in students.items())
     if Path(path).suffix.lower() in (".html", ".htm"):
         with replacing_report(path, replace=replace) as draft:
@@ -70,7 +71,7 @@ def comments(course: Sequence[ProgramAdvice], show_fix: bool) -> dict[str, str]:
 
     return {
         student: "\n\n".join(part(*each) for each in programs)
-        for student, programs in _last_programs(course).items()
+        for student, programs in last_programs(course).items()
     }
 
 
@@ -80,7 +81,7 @@ def comment(advice: ProgramAdvice, row: int, show_fix: bool) -> str:
     for told in advice.told(row):
         where = [f"{told.place}: {told.code}"] if told.place else []
         parts.append("\n".join(where + _sentences(told, show_fix)))
-    return "\n\n".join(parts) or NOTHING_TO_TELL[advice.status(row)]
+    return "\n\n".join(parts + pointers(advice, row)) or NOTHING_TO_TELL[advice.status(row)]
 
 
 def paragraphs(advice: ProgramAdvice, row: int, show_fix: bool) -> str:
@@ -91,8 +92,25 @@ def paragraphs(advice: ProgramAdvice, row: int, show_fix: bool) -> str:
         if told.place:
             lines.insert(0, f"<b>{escape(told.place)}:</b> <code>{escape(told.code)}</code>")
             lines.append(f"<small>{escape(told.finding.evidence)}</small>")
-        parts.append(f"<p>{'<br>'.join(lines)}</p>")
-    return "".join(parts) or f"<p>{NOTHING_TO_TELL[advice.status(row)]}</p>"
+        parts.append("<br>".join(lines))
+    parts += map(with_code, pointers(advice, row))
+    return "".join(f"<p>{part}</p>" for part in parts or [NOTHING_TO_TELL[advice.status(row)]])
+
+
+def pointers(advice: ProgramAdvice, row: int) -> list[str]:
+    """Sentences that say where to look, without saying what is wrong."""
+    found, test, lines = [], advice.failed_test(row), advice.lines_to_look_at(row)
+    if test:
+        found.append(f"Your program {failure_in_words(test)}.")
+    if lines:
+        places = ", ".join(advice.programs[row].place(line).replace("L", "l", 1) for line in lines)
+        found.append(f"This is only a hint, but it may be worth looking again at {places}.")
+    return found
+
+
+def marked_lines(advice: ProgramAdvice, row: int) -> list[int]:
+    told = [line for each in advice.told(row) for line in each.finding.lines]
+    return told + advice.lines_to_look_at(row)
 
 
 def listing(program: Program, marked: Collection[int], context: int = _MOST_LINES) -> str:
@@ -133,23 +151,21 @@ def _article(student: str, programs: Iterable[tuple[ProgramAdvice, int]], show_f
         if advice.kit.exercise:
             parts.append(f"<h2>{escape(advice.kit.exercise)}</h2>")
         parts.append(paragraphs(advice, row, show_fix))
-        told = advice.told(row)
-        if told:
-            marked = {line for each in told for line in each.finding.lines}
-            parts.append(listing(advice.programs[row], marked))
+        if advice.told(row) or pointers(advice, row):
+            parts.append(listing(advice.programs[row], marked_lines(advice, row)))
     return "".join(parts)
 
 
 def _sentences(told: Told, show_fix: bool) -> list[str]:
     lines = [told.sentence] if told.sentence else []
     if told.hint:
-        lines.append(f"Hint: {told.hint}")
+        lines.append(f"Hint: {told.hint}" if lines else f"From your teacher: {told.hint}")
     if show_fix and told.finding.fix:
         lines.append(f"Try: `{told.finding.fix}`")
     return lines
 
 
-def _last_programs(course: Sequence[ProgramAdvice]) -> dict[str, list[tuple[ProgramAdvice, int]]]:
+def last_programs(course: Sequence[ProgramAdvice]) -> dict[str, list[tuple[ProgramAdvice, int]]]:
     """Each student's last program in each exercise."""
     students = defaultdict(list)
     for advice in course:

@@ -1,5 +1,6 @@
 """Advice as the teacher reads it: in one sentence, program by program, and for a lecture."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from html import escape
@@ -13,7 +14,12 @@ from orangecontrib.edm.core.programs.feedback.advice import (
     ProgramAdvice,
 )
 from orangecontrib.edm.core.programs.feedback.examination import Remark
-from orangecontrib.edm.core.programs.feedback.program import Program
+from orangecontrib.edm.core.programs.feedback.program import CORRECT, Program
+from orangecontrib.edm.core.programs.feedback.symptoms import (
+    ONE_RESULT,
+    SAME_RESULTS,
+    failure_in_words,
+)
 from orangecontrib.edm.core.programs.sharing import CodeCleaner
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.reports.programs import pages
@@ -21,8 +27,8 @@ from orangecontrib.edm.reports.programs import pages
 LECTURE_MISTAKES = 5
 NO_CORRECT_PROGRAM = "There is no correct program to compare it with."
 
-#: The lines shown on either side of a mistake.
-_LECTURE_CONTEXT = 7
+#: The lines shown on either side of a mistake, and of a program in which none is marked.
+_LECTURE_CONTEXT, _LECTURE_LINES = 7, 40
 #: This many programs are enough to show which words are common.
 _LECTURE_SAMPLE = 500
 
@@ -42,43 +48,59 @@ class ShownProgram(NamedTuple):
 
 def summary(course: Sequence[ProgramAdvice]) -> str:
     statuses = Counter(each.status(row) for each in course for row in range(len(each.programs)))
-    told, left, total = statuses[TOLD], statuses[TO_LOOK_AT], statuses.total()
+    told, total = statuses[TOLD], statuses.total()
     get = "gets" if 1 in (told, total) else "get"
-    sentence = f"{told:,} of {counted(total, 'program')} {get} advice"
-    if left:
-        sentence += f", and {counted(left, 'is', 'are')} left for you to look at"
-    groups = [(group, each) for each in course for group in each.groups() if not group.hidden]
+    sentences = [f"{told:,} of {counted(total, 'program')} {get} advice.", _counter(course)]
+    groups = [(group, each) for each in course for group in each.groups() if group.is_common]
     if groups:
         top, advice = max(groups, key=lambda each: len(each[0].students))
         where = f" in {advice.kit.exercise}" if len(course) > 1 else ""
         students = counted(len(top.students), "student")
-        sentence += f". Most common: {pages.with_quotes(top.name)} ({students}{where})"
-    return sentence + "."
+        sentences.append(f"Most common: {pages.with_quotes(top.name)} ({students}{where}).")
+    return " ".join(sentences)
+
+
+def _counter(course: Sequence[ProgramAdvice]) -> str:
+    """How many students have a last program that is wrong, and no message or comment on it."""
+    pointed: dict[str, bool] = {}
+    for advice in course:
+        for student, row in advice.latest().items():
+            if advice.status(row) == TO_LOOK_AT:
+                pointed[student] = pointed.get(student, True) and bool(pages.pointers(advice, row))
+    if not pointed:
+        return "No student is left to write to."
+    students = counted(len(pointed), "student still hears", "students still hear")
+    some = sum(pointed.values())
+    where = f", though {counted(some, 'is', 'are')} shown where to look" if some else ""
+    return f"{students} nothing of what is wrong{where}."
 
 
 def group_list(advice: ProgramAdvice) -> str:
-    """An exercise's mistakes and hints, as HTML for a widget's report."""
+    """An exercise's groups and comments, as HTML for a widget's report."""
     items = (
         f"<li><b>{pages.with_code(each.name)}</b>: {counted(len(each.students), 'student')}. "
         f"{pages.with_code(each.hint)}</li>"
         for each in advice.groups()
-        if not each.hidden
+        if each.is_common
     )
     return f"<p>{escape(advice.kit.exercise)}</p><ol>{''.join(items)}</ol>"
 
 
-def shown_program(
-    advice: ProgramAdvice, row: int, remark: Remark | None, show_fix: bool
-) -> ShownProgram:
-    """Without a `remark`, all that the program is told is marked."""
+def shown_program(advice: ProgramAdvice, row: int, remark: Remark, show_fix: bool) -> ShownProgram:
+    """If the `remark` has no line, all that the program is told is marked."""
     program = advice.programs[row]
-    remarks = [remark] if remark else [told.finding for told in advice.told(row)]
-    lines = [line for each in remarks for line in each.lines]
+    remarks = [remark] if remark.line else [told.finding for told in advice.told(row)]
+    lines = remark.lines or pages.marked_lines(advice, row)
     message = f"<p>{escape(program.author)} is told:</p>{pages.paragraphs(advice, row, show_fix)}"
-    if not lines and advice.status(row) == TO_LOOK_AT:
+    private = []
+    failed = [test for test in program.tests if not test.passed]
+    if failed and failed[0].hidden:
+        private.append(f"It {failure_in_words(failed[0])}, which is hidden.")
+    if not lines and program.verdict != CORRECT:
         lines = [*advice.examination(row).lines[:3]]
-        numbers = ", ".join(map(str, lines)) or "none"
-        message += f"<p><i>For you alone, the most suspect lines first: {numbers}.</i></p>"
+        private.append(f"The most suspect lines: {', '.join(map(str, lines)) or 'none'}.")
+    if private:
+        message += f"<p><i>For you alone. {pages.with_code(' '.join(private))}</i></p>"
     correct = Listing(NO_CORRECT_PROGRAM)
     nearest = advice.nearest_correct(row, next(iter(remarks), None))
     if nearest:
@@ -105,7 +127,7 @@ def _lecture(advice: ProgramAdvice) -> str:
         [each.student for each in sample],
         {each.student for each in programs},
     )
-    groups = [group for group in advice.groups() if not group.hidden][:LECTURE_MISTAKES]
+    groups = [group for group in advice.groups() if group.is_common][:LECTURE_MISTAKES]
     sections = (_section(advice, place, group, cleaner) for place, group in enumerate(groups, 1))
     exercise = f" in {escape(advice.kit.exercise)}" if advice.kit.exercise else ""
     return f"<h1>Common mistakes{exercise}</h1>{''.join(sections) or '<p>None was found.</p>'}"
@@ -114,20 +136,32 @@ def _lecture(advice: ProgramAdvice) -> str:
 def _section(advice: ProgramAdvice, place: int, group: MistakeGroup, cleaner: CodeCleaner) -> str:
     def listing(title: str, program: Program, marked: Sequence[int]) -> str:
         safe = Program(cleaner.code(program.code))
-        return f"<div>{title}{pages.listing(safe, marked, _LECTURE_CONTEXT)}</div>"
+        context = _LECTURE_CONTEXT if marked else _LECTURE_LINES
+        return f"<div>{title}{pages.listing(safe, marked, context)}</div>"
 
-    row, remark = group.examples[0]
+    row, remark = advice.ticked(group)[0]
     wrong, correct = advice.programs[row], advice.nearest_correct(row, remark)
     shown = listing("With the mistake", wrong, remark.lines[:1])
-    if correct:
+    if correct and remark.line:
         shown += listing("The nearest correct program", *correct)
     # A sentence may quote any part of a program, so it is taken from the safe one.
     safe = ProgramAdvice(advice.kit, [Program(cleaner.code(wrong.code), wrong.verdict)])
     sentences = {each.explanation.key: each.explanation.sentence for each in safe.found(0)}
+    name = group.name
+    if remark.explanation.key.startswith((SAME_RESULTS, ONE_RESULT)):
+        # What a program prints may be as private as its code is.
+        private = _words(wrong.code) - _words(safe.programs[0].code)
+        if private & _words(" ".join(name.split("`")[1::2])):
+            name = "The same wrong result"
     hint = f"<br>Hint: {pages.with_code(group.hint)}" if group.hint else ""
     return (
-        f"<h2>{place}. {pages.with_code(group.name)}</h2>"
+        f"<h2>{place}. {pages.with_code(name)}</h2>"
         f"<p><b>{len(group.students):,} of {counted(len(advice.latest()), 'student')}.</b> "
         f"{pages.with_code(sentences.get(remark.explanation.key, ''))}{hint}</p>"
         f'<div class="pair">{shown}</div>'
     )
+
+
+def _words(text: str) -> set[str]:
+    """Escapes are left out, as the n of a line break would otherwise join the next word."""
+    return set(re.findall(r"\w+", re.sub(r"\\.", " ", text)))

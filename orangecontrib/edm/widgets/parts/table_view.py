@@ -82,9 +82,9 @@ class TableView(QTableView):
             self.setColumnWidth(column, min(self.columnWidth(column), self.widest_column))
         header.setStretchLastSection(any(last.is_string for last in self._model.variables[-1:]))
 
-    def set_ticks(self, rows: Iterable[int]) -> None:
-        """Give each row a box in the first column, and tick these."""
-        self._model.ticked = set(rows)
+    def set_ticks(self, rows: Iterable[int] | None) -> None:
+        """Give each row a box in the first column, and tick these. None takes the boxes away."""
+        self._model.ticked = None if rows is None else set(rows)
         self.viewport().update()
 
     def selected_rows(self) -> list[int]:

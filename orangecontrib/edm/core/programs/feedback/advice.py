@@ -7,10 +7,21 @@ from functools import cached_property
 from typing import NamedTuple
 
 from orangecontrib.edm.core.programs.feedback.examination import Examination, Remark, examine
+from orangecontrib.edm.core.programs.feedback.inspection import RULE
 from orangecontrib.edm.core.programs.feedback.kit import Kit, Mistake
-from orangecontrib.edm.core.programs.feedback.notes import leader, shared_note
+from orangecontrib.edm.core.programs.feedback.notes import (
+    MEMBERS,
+    OWN_GROUP,
+    PERSONAL,
+    UNTICKED,
+    Notes,
+    leader,
+    shared_note,
+)
 from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, Program
-from orangecontrib.edm.core.programs.languages.checks import Kind
+from orangecontrib.edm.core.programs.feedback.symptoms import ONE_RESULT, symptoms, tolerated_faults
+from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
+from orangecontrib.edm.core.programs.recorded import RecordedTest
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
 STATUSES = ("to look at", "told", "nothing found", "passed")
@@ -18,6 +29,11 @@ TO_LOOK_AT, TOLD, NOTHING_FOUND, PASSED = STATUSES
 
 #: This many correct programs are searched for those that a kit keeps without their names.
 _MOST_ORIGINALS = 2000
+_RECORDED = "Seen in the record of its tests."
+_OWN_TITLE = "Chosen by the teacher"
+
+#: For a program that is listed with nothing found in it.
+NO_REMARK = Remark(0, Explanation("", Kind.OTHER, "", ""))
 
 
 class Told(NamedTuple):
@@ -34,7 +50,7 @@ class Told(NamedTuple):
 
 
 class MistakeGroup(NamedTuple):
-    """A mistake together with those that were merged into it."""
+    """Programs that share a mistake, a wrong output or a rule, or several that were merged."""
 
     key: str
     kind: Kind
@@ -48,6 +64,10 @@ class MistakeGroup(NamedTuple):
     #: Rows of programs and what was found in them, the clearest first.
     examples: list[tuple[int, Remark]]
 
+    @property
+    def is_common(self) -> bool:
+        return len(self.students) > 1 and not self.hidden
+
 
 @dataclass
 class ProgramAdvice:
@@ -58,6 +78,7 @@ class ProgramAdvice:
     #: Other programs that the kit learned from, which serve as examples of correct ones.
     earlier: Sequence[Program] = ()
     _examined: dict[str, Examination] = field(default_factory=dict, repr=False)
+    _found: dict[int, list[Remark]] = field(default_factory=dict, repr=False)
 
     def examine(self, codes: Iterable[str], progress: Progress = no_progress) -> None:
         """Examine many programs at once, which is quicker than asking about each."""
@@ -77,22 +98,56 @@ class ProgramAdvice:
         return self._examined.get(code) or self.kit.examined[code]
 
     def found(self, row: int) -> list[Remark]:
-        """What is sure enough to tell, whether or not the teacher has hidden it."""
-        verdict = self.programs[row].verdict
-        found = [] if verdict == CORRECT else self.examination(row).found(verdict)
-        return [each for each in found if each.line or each.explanation.key in self.kit.notes]
+        """What puts a program into groups, whether or not the teacher has hidden or unticked it."""
+        program = self.programs[row]
+        if row not in self._found:
+            found = (
+                [] if program.verdict == CORRECT else self.examination(row).found(program.verdict)
+            )
+            keys = {each.explanation.key for each in found}
+            shown = symptoms(program, self._tolerated) if program.verdict == INCORRECT else ()
+            recorded = [Remark(0, each, _RECORDED) for each in shown if each.key not in keys]
+            self._found[row] = found + recorded
+        notes = self.kit.notes.items()
+        own = [key for key, note in notes if MEMBERS in note and program.key in note[MEMBERS]]
+        return self._found[row] + [*map(_teachers, own)]
+
+    def is_unticked(self, row: int, remark: Remark) -> bool:
+        unticked = self.kit.notes.get(remark.explanation.key, {}).get(UNTICKED)
+        return bool(unticked and self.programs[row].key in unticked)
 
     def told(self, row: int) -> list[Told]:
         program, told = self.programs[row], []
-        for remark in self.found(row):
+        hints = {""}
+        for remark in [*self.found(row), _teachers(PERSONAL + program.key)]:
             key, _, title, sentence = remark.explanation
             note = shared_note(self.kit.notes, key)
-            if (sentence or note["hint"]) and not note.get("hidden"):
+            # A program may be in several groups that were merged, and hears their hint once.
+            hint = "" if note["hint"] in hints else note["hint"]
+            if (sentence or hint) and not note.get("hidden") and not self.is_unticked(row, remark):
+                hints.add(hint)
                 place = program.place(remark.line, remark.also) if remark.line else ""
                 code, sentence = program.line(remark.line), program.renumbered(sentence)
-                name = _name(self.kit, key, title)
-                told.append(Told(remark, place, code, sentence, note["hint"], name))
+                told.append(Told(remark, place, code, sentence, hint, _name(self.kit, key, title)))
         return told
+
+    def lines_to_look_at(self, row: int) -> list[int]:
+        """For a program that failed and has no message on any line, the lines that are sure."""
+        if self.programs[row].verdict != INCORRECT:
+            return []
+        # A message that the teacher has hidden is not hinted at either.
+        if any(each.line for each in self.found(row)):
+            return []
+        return sorted(self.examination(row).sure_lines)
+
+    def failed_test(self, row: int) -> RecordedTest | None:
+        """The first test that a wrong program failed, of those that a student may see."""
+        program = self.programs[row]
+        failed = (test for test in program.tests if not test.passed and not test.hidden)
+        return next(failed, None) if program.verdict == INCORRECT else None
+
+    def ticked(self, group: MistakeGroup) -> list[tuple[int, Remark]]:
+        return [example for example in group.examples if not self.is_unticked(*example)]
 
     def status(self, row: int) -> str:
         verdict = self.programs[row].verdict
@@ -104,19 +159,24 @@ class ProgramAdvice:
         return TO_LOOK_AT if is_doubtful else NOTHING_FOUND
 
     def groups(self) -> list[MistakeGroup]:
-        """The mistakes of these programs, ranked by the students who made them."""
+        """The groups of these programs, ranked by their students."""
         found = [*map(self.found, range(len(self.programs)))]
         # The clearest example is a short program with few other mistakes.
         rows = sorted(range(len(found)), key=lambda r: (len(found[r]), len(self.programs[r].code)))
-        mistakes: dict[str, Mistake] = {}
+        notes = self.kit.notes
+        # A teacher's group from an earlier year has no members, but it still has her comment.
+        mistakes = {
+            key: Mistake(Kind.OTHER, _OWN_TITLE) for key in notes if key.startswith(OWN_GROUP)
+        }
         examples: dict[str, dict[int, Remark]] = defaultdict(dict)
         for row in rows:
             for remark in found[row]:
                 key, kind, title, _ = remark.explanation
-                mistakes.setdefault(key, Mistake(kind, title))
-                mistakes[key].students.add(self.programs[row].author)
-                examples[leader(self.kit.notes, key)].setdefault(row, remark)
-        return ranked_groups(self.kit, mistakes, examples)
+                mistake = mistakes.setdefault(key, Mistake(kind, title))
+                if not self.is_unticked(row, remark):
+                    mistake.students.add(self.programs[row].author)
+                examples[leader(notes, key)].setdefault(row, remark)
+        return _without_idle(ranked_groups(self.kit, mistakes, examples), notes)
 
     def latest(self) -> dict[str, int]:
         """The row of each student's last program. Where nothing tells which, one that passed."""
@@ -139,6 +199,10 @@ class ProgramAdvice:
         """One of the peers: as it was written, if it is at hand, or else as the kit keeps it."""
         kept = Program(self.kit.peers.correct[place], CORRECT, name="without its names")
         return self.originals.get(place, kept)
+
+    @cached_property
+    def _tolerated(self) -> set[str]:
+        return tolerated_faults(self.programs)
 
     @cached_property
     def originals(self) -> dict[int, Program]:
@@ -166,10 +230,11 @@ def learn(kit: Kit, programs: Sequence[Program], progress: Progress = no_progres
     for row, program in enumerate(uncounted):
         number = numbers.setdefault(program.writer, kit.students + len(numbers))
         for remark in advice.found(row):
-            key, kind, title, _ = remark.explanation
-            mistake = kit.mistakes.setdefault(key, Mistake(kind, title))
-            mistake.students.add(number)
-            mistake.programs += 1
+            key, kind, title, sentence = remark.explanation
+            if sentence:  # The title of any other group may quote what a student printed.
+                mistake = kit.mistakes.setdefault(key, Mistake(kind, title))
+                mistake.students.add(number)
+                mistake.programs += 1
     kit.students += len(numbers)
     return kit
 
@@ -199,6 +264,26 @@ def ranked_groups(
             )
         )
     return sorted(groups, key=lambda g: (g.hidden, -len(g.students), -g.programs, g.key))
+
+
+def _without_idle(groups: list[MistakeGroup], notes: Notes) -> list[MistakeGroup]:
+    """Rules and single tests make looser groups than the rest.
+
+    Such a group is listed only if most of its programs are in no other, or if it has a note.
+    """
+    idle = {group.key: group for group in groups if group.key.startswith((RULE, ONE_RESULT))}
+    reached = {row for g in groups if g.is_common and g.key not in idle for row, _ in g.examples}
+    for key, group in [*idle.items()]:
+        rows = {row for row, _ in group.examples}
+        adds_programs = group.is_common and 2 * len(rows - reached) > len(rows)
+        if adds_programs or not notes.keys().isdisjoint({key, *group.members}):
+            reached |= rows
+            del idle[key]
+    return [group for group in groups if group.key not in idle]
+
+
+def _teachers(key: str) -> Remark:
+    return Remark(0, Explanation(key, Kind.OTHER, _OWN_TITLE, ""))
 
 
 def _name(kit: Kit, key: str, title: str) -> str:

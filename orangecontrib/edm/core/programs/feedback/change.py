@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from orangecontrib.edm.core.programs.feedback.peers import Peers
-from orangecontrib.edm.core.programs.feedback.program import shortened
+from orangecontrib.edm.core.programs.feedback.program import quoted
 from orangecontrib.edm.core.programs.feedback.suspects import Neighbour, TokenEdit
 from orangecontrib.edm.core.programs.feedback.tokens import (
     DEDENT,
@@ -24,15 +24,8 @@ EXPRESSION = CLAUSE | word_set(
 TERM = EXPRESSION | word_set("< <= > >= == !=")
 OPERAND = TERM | word_set("+ - * / // % **")
 
-_LONGEST_QUOTE = 60
 #: Another difference within this many tokens, some two lines, may make up for a change.
 _REACH = 25
-
-
-def quoted(code: str) -> str:
-    """Code as it stands in a sentence."""
-    code = " ".join(part.strip() for part in code.strip().split("\n"))
-    return f"`{shortened(code, _LONGEST_QUOTE)}`"
 
 
 class Change:
@@ -55,6 +48,20 @@ class Change:
         is_ahead = not self.old and after_statement and self.new[-1] != END
         adds_header = self.new[-2:] == [":", END]
         return int(self.tokens.lines[self.following if is_ahead or adds_header else self.place])
+
+    @property
+    def printing_line(self) -> int:
+        """The line of a change in what is printed: its own, or the last before it that prints.
+
+        It is 0 if there is none.
+        """
+        forms, lines = self.tokens.forms, self.tokens.lines.tolist()
+        if forms[self.place].startswith(QUOTE):
+            return lines[self.place]
+        printing = (
+            line for form, line in zip(forms, lines, strict=True) if form in self.language.printers
+        )
+        return max((line for line in printing if line <= self.line), default=0)
 
     @property
     def clutter(self) -> int:
@@ -123,6 +130,8 @@ class Change:
         if unpaired or DEDENT in changed or END in self.added or self.new[:1] == ["if"]:
             return ""
         tokens, (start, end, first, last) = self.tokens, self.edit
+        if any(map(self._belongs_with, set(self.neighbour.edits) - {self.edit})):
+            return ""
         new = "".join(map(self._in_own_names, range(first, last)))
         if self.old:
             left, right = tokens.starts[start], tokens.ends[end - 1]
@@ -133,6 +142,20 @@ class Change:
         after = tokens.code[right:].partition("\n")[0]
         line = before + new + after if new else before.rstrip() + after
         return line.strip() or "(remove this line)"
+
+    def _belongs_with(self, other: TokenEdit) -> bool:
+        """Whether this is half of a fix, and worse than none, as `long n = s.nextDouble()` is."""
+        forms = self.neighbour.correct.forms[other.first : other.last]
+        forms += self.tokens.forms[other.start : other.end]
+        if all(any(map(self._follows_type, each)) for each in (forms, self.old + self.new)):
+            return True
+        is_only_text = all(form.startswith(QUOTE) for form in forms)
+        return self.line in self.tokens.lines[other.touched] and not is_only_text
+
+    def _follows_type(self, form: str) -> bool:
+        """Whether a token names a type of number, as `long`, `nextLong` and the format `%ld` do."""
+        types = {*self.language.whole_types, *self.language.fraction_types}
+        return form in types or form.startswith('"%') or form.endswith(tuple(map(str.title, types)))
 
     def _in_own_names(self, place: int) -> str:
         """A token of the correct program with the space before it, but no text of its author."""

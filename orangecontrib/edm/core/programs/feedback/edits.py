@@ -1,7 +1,8 @@
 """Which mistake an edit mends.
 
 Each function here recognises one sort of edit. As with a check, its sentence stands beside it: it
-says what is wrong, and leaves it to the student to mend it.
+says what is wrong, and leaves it to the student to mend it. An edit shows what correct programs
+do, not what the tests expect, so no sentence here speaks of tests.
 """
 
 from itertools import pairwise
@@ -16,6 +17,8 @@ from orangecontrib.edm.core.programs.feedback.change import (
 from orangecontrib.edm.core.programs.feedback.tokens import DEDENT, END, QUOTE, VARIABLE, WORDS
 from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
 from orangecontrib.edm.core.programs.languages.language import word_set
+
+NOTHING_PRINTED = "prints nothing"
 
 _COMPARISONS = word_set("< <= > >= == != is")
 _OPERATORS = word_set("+ - * / // % ** ++ -- = += -= *= /=")
@@ -46,7 +49,7 @@ def _input_format(change: Change) -> Explanation | None:
         Kind.INPUT,
         "An input format that expects more than the values",
         f"The format {change.string(place)} waits for {change.own(place)} in the input, which the "
-        "tests do not type.",
+        "correct programs do not.",
     )
 
 
@@ -60,17 +63,17 @@ def _words(change: Change) -> Explanation | None:
         return Explanation(
             "other words",
             Kind.FORMAT,
-            "Other words than the tests expect",
-            f"{change.string(place)} is not the text that the tests expect here: check the words, "
-            "their spelling and their capitals.",
+            "Other words or capitals than were asked for",
+            f"{change.string(place)} is not the text that correct programs print here: check the "
+            "words, their spelling and their capitals.",
         )
     if change.surplus(*mine) > 0 and change.share(mine[0]) < _TOLERATED:
         return Explanation(
             "extra words",
             Kind.OUTPUT,
-            "A prompt or other words that the tests do not expect",
-            f"This prints {change.own(place)}, but the tests expect only the output that was asked "
-            "for, without prompts or labels.",
+            "A prompt or other words that were not asked for",
+            f"This prints {change.own(place)}, which correct programs do not: print only what was "
+            "asked for.",
         )
     return None
 
@@ -81,15 +84,17 @@ def _number_format(change: Change) -> Explanation | None:
     if not (mine and theirs) or change.call_around(place) not in change.language.printers:
         return None
     old, new = mine[0][1:], theirs[0][1:]
-    if old.rstrip("ldi") == new.rstrip("ldi") or "c" in old + new or "s" in old + new:
-        return None  # The format only follows the type of its value.
+    # `%.2d` prints what `%02d` does, and `%ld` only follows the type of its value.
+    meanings = {each.rstrip("ldi").replace("%.", "%0") for each in (old, new)}
+    if len(meanings) == 1 or "c" in old + new or "s" in old + new:
+        return None
     aspect = "its decimals" if "f" in old + new else "its width and leading zeros"
     return Explanation(
         f"format {old} for {new}",
         Kind.FORMAT,
         f"`{old}` where `{new}` is needed",
-        f"`{old}` in {change.string(place)} does not print the number in the form that the tests "
-        f"expect: check {aspect}.",
+        f"`{old}` in {change.string(place)} does not print the number as correct programs "
+        f"do: check {aspect}.",
     )
 
 
@@ -112,13 +117,15 @@ def _spacing(change: Change) -> Explanation | None:
     subject = change.string(place) if in_string else "This line"
     if not extra:
         title = f"A missing {new} in the output"
-        sentence = f"{subject} leaves out a {new} that the tests expect in the output."
+        sentence = f"{subject} leaves out a {new} that correct programs print."
+        if not in_string:
+            sentence = f"After what this line prints, correct programs also print a {new}."
     elif not lacking:
         title = f"An extra {old} in the output"
-        sentence = f"{subject} prints a {old} at a place where the tests expect none."
+        sentence = f"{subject} prints a {old} at a place where correct programs print none."
     else:
         title = f"A {old} where a {new} is needed"
-        sentence = f"{subject} prints a {old} where the tests expect a {new}."
+        sentence = f"{subject} prints a {old} where correct programs print a {new}."
     return Explanation(f"prints {old} for {new}", Kind.FORMAT, title, sentence)
 
 
@@ -144,16 +151,16 @@ def _printing(change: Change) -> Explanation | None:
     for plain, ending in change.language.line_printers.items():
         if (change.old, change.new) == ([plain], [ending]) and change.surplus(ending) < 0:
             title = "A missing line break in the output"
-            sentence = f"`{plain}` does not end the line here, and the tests expect a line break."
+            sentence = f"`{plain}` does not end the line here, as correct programs do."
             return Explanation("prints nothing for line break", Kind.FORMAT, title, sentence)
     needed = sum(map(change.share, printers & {*change.added})) >= _REQUIRED
     if needed and printers.isdisjoint(change.tokens.forms):
-        sentence = "The program never prints its result, so the tests see no output."
-        return Explanation("prints nothing", Kind.OUTPUT, "Nothing is printed", sentence)
+        sentence = "The program never prints its result, as correct programs do."
+        return Explanation(NOTHING_PRINTED, Kind.OUTPUT, "Nothing is printed", sentence)
     drops_statement = not change.new and change.old[-1] == END and change.old.count(END) == 1
     # The printer of `System.out.print` is its fifth token.
     if drops_statement and printers & {*change.old[:5]} and change.surplus(*printers) > 0:
-        sentence = "This line prints something that the tests do not expect in the output."
+        sentence = "This line prints something that correct programs do not."
         return Explanation("extra output", Kind.OUTPUT, "Extra output", sentence)
     return None
 

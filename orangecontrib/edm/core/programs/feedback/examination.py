@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from math import log1p
 from typing import NamedTuple
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.feedback.change import Change, quoted
-from orangecontrib.edm.core.programs.feedback.edits import explain
+from orangecontrib.edm.core.programs.feedback.change import Change
+from orangecontrib.edm.core.programs.feedback.edits import NOTHING_PRINTED, explain
 from orangecontrib.edm.core.programs.feedback.inspection import Fault, Inspection, KitRule
-from orangecontrib.edm.core.programs.feedback.kit import Kit
-from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, digest
+from orangecontrib.edm.core.programs.feedback.kit import FEWEST_NAMING, Kit
+from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, digest, quoted
 from orangecontrib.edm.core.programs.feedback.suspects import Suspects, find_suspects
-from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
+from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind, undefined_name
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.words import counted
 
@@ -31,8 +32,9 @@ _CLUTTER = 5
 _SURE = 0.5
 #: The least score of its line at which an edit is told of a program that has no verdict.
 _SURELY_WRONG = 10
-#: With fewer passing students, they may all have chosen one name for a function by chance.
-_FEWEST_NAMING = 5
+#: The first lines are sure if they hold this share of the suspicion. One with less than the second
+#: share would only distract. Both were set on C-Pack, ITAP and PROGpedia.
+_SURE_SHARE, _LEAST_SHARE = 0.6, 0.02
 
 
 class Remark(NamedTuple):
@@ -68,6 +70,10 @@ class Examination(NamedTuple):
     #: Whether a teacher should look at it even if nothing is told: a rule says that it is wrong,
     #: or it is empty or too large to examine.
     doubtful: bool = True
+    #: The first few of `lines`, if they probably hold the fault.
+    sure_lines: Sequence[int] = ()
+    #: False if it is so unlike the kit's programs that it got only the checks that need no class.
+    belongs: bool = True
 
     def found(self, verdict: str) -> list[Remark]:
         """A program that passed its tests is never told that it is wrong."""
@@ -101,12 +107,28 @@ def examine(
 
 
 def _examine(kit: Kit, inspection: Inspection, suspects: Suspects) -> Examination:
-    neighbours = suspects.neighbours if kit.graded else []
-    nearest = [each.place for each in neighbours]
-    is_flagged = any(rule in kit.rules for rule in inspection.rules)
+    nearest = [each.place for each in suspects.neighbours if kit.graded]
+    belongs = kit.belongs(suspects.tokens, inspection)
+    unused = _unused_lines(kit, inspection, belongs)
+    faults = [
+        fault
+        for fault in inspection.faults
+        if fault.line not in unused
+        or (kit.peers.language.is_compiled and fault.explanation.key == undefined_name.key)
+    ]
+    all_lines = [*suspects.scores]
+    used = {line: score for line, score in suspects.scores.items() if line not in unused}
+    suspects = suspects._replace(scores=used or suspects.scores)
+    if belongs:
+        faults += _misnamed(kit, inspection)
+        rules = [*_rules(kit, inspection, nearest)]
+    else:  # What the class shows says nothing of another exercise's program.
+        faults, rules = [fault for fault in faults if fault.certain], []
+    neighbours = suspects.neighbours if kit.graded and belongs else []
+    is_flagged = belongs and any(rule in kit.rules for rule in inspection.rules)
 
     sure, guesses = [], []
-    for fault in sorted([*inspection.faults, *_misnamed(kit, inspection)]):
+    for fault in sorted(faults):
         passing, failing = kit.faults.get(fault.subject, (0, 0))
         remark = Remark(fault.line, fault.explanation, _evidence_of_fault(passing, failing))
         if neighbours:
@@ -120,14 +142,36 @@ def _examine(kit: Kit, inspection: Inspection, suspects: Suspects) -> Examinatio
             guesses.append(remark._replace(unaided=is_flagged))
 
     # At distance 0 the very same program has passed, apart from what tokens do not show.
-    if neighbours and neighbours[0].distance and not inspection.too_large:
+    is_compared = neighbours and neighbours[0].distance and not inspection.too_large
+    if is_compared:
         # A fault is reason enough for a program to fail, so anything more needs one more reason.
         sure += _edits(kit, suspects, least=_SURE + bool(sure), is_flagged=is_flagged)
     remarks = _one_of_each(sure)
-    lines = [*dict.fromkeys([*(each.line for each in remarks), *suspects.scores])]
+    sure_lines = [each.line for each in remarks] + (_sure_lines(suspects) if is_compared else [])
+    lines = [*dict.fromkeys([*sure_lines, *suspects.scores, *all_lines])]
+    sure_lines = lines[: min(len(set(sure_lines)), MOST_TOLD)]
     remarks = remarks or _one_of_each(guesses)[:1]
-    rules = [*_rules(kit, inspection, nearest)]
-    return Examination(lines, remarks, rules, nearest, is_flagged or inspection.too_large)
+    doubtful = is_flagged or inspection.too_large
+    return Examination(lines, remarks, rules, nearest, doubtful, sure_lines, belongs)
+
+
+def _sure_lines(suspects: Suspects) -> list[int]:
+    first = dict(islice(suspects.shares().items(), MOST_TOLD))
+    is_sure = sum(first.values()) >= _SURE_SHARE
+    return [line for line, share in first.items() if is_sure and share >= _LEAST_SHARE]
+
+
+def _unused_lines(kit: Kit, inspection: Inspection, belongs: bool) -> set[int]:
+    """The lines of the functions that neither the program nor its tests call."""
+    uncalled = [each for each in inspection.functions if not each.is_called]
+    own = {digest(each.name) for each in inspection.functions}
+    if uncalled and belongs and kit.peers.passing >= FEWEST_NAMING and kit.tests_call_functions:
+        # A function that the tests should call may be there under another name.
+        is_complete = kit.functions and own.issuperset(kit.functions)
+        uncalled = [f for f in uncalled if is_complete and digest(f.name) not in kit.functions]
+    elif digest("main") not in own and not (belongs and kit.peers.passing >= FEWEST_NAMING):
+        return set()  # Nothing shows that the tests run the program as a whole.
+    return {line for each in uncalled for line in each.lines}
 
 
 def _is_believed(fault: Fault, passing: int, failing: int) -> bool:
@@ -150,11 +194,15 @@ def _evidence_of_fault(passing: int, failing: int) -> str:
 def _misnamed(kit: Kit, inspection: Inspection) -> Iterator[Fault]:
     """A function that nothing calls, in a program that lacks one which the tests must call."""
     own = {digest(function.name) for function in inspection.functions}
-    if kit.peers.passing >= _FEWEST_NAMING and not own.issuperset(kit.functions):
+    lacks_one = kit.peers.passing >= FEWEST_NAMING and not own.issuperset(kit.functions)
+    if lacks_one and kit.tests_call_functions:
         for name, lines, is_called in inspection.functions:
             if not is_called and digest(name) not in kit.functions:
-                sentence = f"The tests call no function named {quoted(name)}: check its name."
-                title = "A function with another name than the tests call"
+                sentence = (
+                    "All correct programs have a function that this one lacks, and they need no "
+                    f"function named {quoted(name)}: check its name."
+                )
+                title = "A function with another name than was asked for"
                 explanation = Explanation("misnamed function", Kind.NAMES, title, sentence)
                 yield Fault(lines.start, explanation, True, explanation.key)
 
@@ -196,12 +244,19 @@ def _edits(kit: Kit, suspects: Suspects, least: float, is_flagged: bool) -> Iter
         differ = "differs" if voters == 1 else "differ"
         # Correct programs differ from one another too, so one with no verdict must stand out.
         is_backed = is_flagged or explanation.kind in _ABSOLUTE
+        # A sentence about what is printed must stand on a line that prints.
+        is_about_text = explanation.kind in (Kind.FORMAT, Kind.OUTPUT)
+        shown = change.printing_line if is_about_text else line
+        if not shown and explanation.key != NOTHING_PRINTED:
+            return
+        if is_about_text and not kit.output_matters:
+            return
         yield Remark(
-            line,
+            shown or max(scores),
             explanation,
             f"{voters} of the {programs} most like this one {differ} in just this way.",
             scores[line] >= (_SURELY_WRONG / 2 if is_backed else _SURELY_WRONG),
-            change.fixed_line(),
+            change.fixed_line() if shown == line else "",
             (change.neighbour.place, change.edit.first),
             tuple(sorted(at for at in same if at != line and scores[at] > scores[line] - 1)),
         )

@@ -1,6 +1,6 @@
 """Which kinds of mistake each student makes."""
 
-from orangecontrib.edm.core.programs.feedback.advice import TO_LOOK_AT, ProgramAdvice
+from orangecontrib.edm.core.programs.feedback.advice import NOTHING_FOUND, PASSED, ProgramAdvice
 from orangecontrib.edm.core.programs.languages import Language
 from orangecontrib.edm.core.programs.languages.checks import Kind
 from orangecontrib.edm.core.programs.languages.language import word_set
@@ -13,9 +13,9 @@ def kinds_by_student(advice: ProgramAdvice) -> dict[str, set[Kind]]:
     """
     found: dict[str, set[Kind]] = {}
     for row, program in enumerate(advice.programs):
-        if advice.status(row) != TO_LOOK_AT:
-            kinds = found.setdefault(program.author, set())
-            kinds.update(told.finding.explanation.kind for told in advice.told(row))
+        kinds = {told.finding.explanation.kind for told in advice.told(row) if told.sentence}
+        if kinds or advice.status(row) in (PASSED, NOTHING_FOUND):
+            found.setdefault(program.author, set()).update(kinds)
     return found
 
 

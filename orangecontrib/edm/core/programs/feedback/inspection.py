@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orangecontrib.edm.core.programs.feedback.change import quoted
-from orangecontrib.edm.core.programs.feedback.program import digest
+from orangecontrib.edm.core.programs.feedback.program import digest, quoted
 from orangecontrib.edm.core.programs.languages import Language
 from orangecontrib.edm.core.programs.languages.checks import (
     Explanation,
@@ -20,6 +19,9 @@ from orangecontrib.edm.core.programs.languages.checks import (
 from orangecontrib.edm.core.programs.languages.outline import Outline, TooLarge, Unreadable
 from orangecontrib.edm.core.programs.patterns.forest import Forest
 from orangecontrib.edm.core.progress import Progress, no_progress
+
+#: The start of a rule's key.
+RULE = "rule "
 
 _FAULTS_OF_A_CHECK = 20
 #: Patterns are matched in this many programs at once, which hides NumPy's cost for each call.
@@ -41,7 +43,7 @@ class KitRule(NamedTuple):
     @property
     def key(self) -> str:
         """What a teacher's name and hint are kept under."""
-        return "rule " + digest(f"{sorted(self.has)} {sorted(self.lacks)}")
+        return RULE + digest(f"{sorted(self.has)} {sorted(self.lacks)}")
 
 
 class Fault(NamedTuple):
@@ -122,10 +124,14 @@ def _faults(tree: Tree, language: Language) -> Iterator[Fault]:
 
 
 def _functions(tree: Tree) -> Iterator[TopFunction]:
-    used = {"main", *(node.qualifier for node in tree.all("Name", "Call"))}
+    uses = defaultdict(list)
+    for node in tree.all("Name", "Call"):
+        uses[node.qualifier].append(node)
     for node in filter(lambda node: node.qualifier, tree.all("FunctionDef")):
-        lines = range(node.line, node.last.line + 1)
-        yield TopFunction(node.qualifier, lines, node.qualifier in used)
+        name = node.qualifier
+        # The language itself calls `main`, and methods such as `__init__`.
+        is_called = name == "main" or name.startswith("__") or not all(map(node.holds, uses[name]))
+        yield TopFunction(name, range(node.line, node.last.line + 1), is_called)
 
 
 def _covering(

@@ -11,7 +11,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input, reading_as, replacing
 from orangecontrib.edm.core.programs.feedback.inspection import KitRule
 from orangecontrib.edm.core.programs.feedback.kit import MAX_RULES, Kit, Mistake
-from orangecontrib.edm.core.programs.feedback.notes import FIELDS
+from orangecontrib.edm.core.programs.feedback.notes import FIELDS, lasting
 from orangecontrib.edm.core.programs.feedback.peers import MAX_CORRECT, MAX_KEPT_CHARACTERS, Peers
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.languages.checks import Kind
@@ -40,6 +40,7 @@ _PARTS = {
     "shared words": [str],
     "correct programs": [str],
     "functions": [str],
+    "function names": [str],
     "faults": {str: [int]},
     "rules": [_RULE],
     "hinted rules": [_RULE],
@@ -83,7 +84,7 @@ def to_plain(kit: Kit) -> dict[str, Any]:
         "version": VERSION,
         "exercise": kit.exercise,
         "language": peers.language.name,
-        "notes": {key: dict(note) for key, note in kit.notes.items()},
+        "notes": lasting(kit.notes),
         "mistakes": {
             key: vars(each) | {"kind": each.kind.value, "students": sorted(each.students)}
             for key, each in kit.mistakes.items()
@@ -96,6 +97,7 @@ def to_plain(kit: Kit) -> dict[str, Any]:
         "shared words": sorted(peers.shared_words),
         "correct programs": peers.correct,
         "functions": kit.functions,
+        "function names": kit.function_names,
         "faults": {subject: [*counts] for subject, counts in kit.faults.items()},
         "rules": [*map(_plain_rule, kit.rules)],
         "hinted rules": [*map(_plain_rule, kit.hinted_rules)],
@@ -112,7 +114,7 @@ def from_plain(plain: Any, name: str) -> Kit:
         raise InputError(
             f"The kit {name} was saved by a newer version of Orange3-EDM. Update the add-on."
         )
-    plain = {"hinted rules": []} | plain  # Kits of 0.2.0 have none.
+    plain = {"hinted rules": [], "function names": []} | plain  # Kits of 0.2.0 have neither.
     for part, form in _PARTS.items():
         if not _fits(plain.get(part), form):
             raise InputError(
@@ -154,9 +156,10 @@ def _kit(plain: dict[str, Any]) -> Kit:
         {subject: (passed, failed) for subject, (passed, failed) in plain["faults"].items()},
         plain["functions"],
         mistakes,
-        plain["notes"],
+        lasting(plain["notes"]),
         plain["students"],
         frozenset(plain["learned"]),
+        plain["function names"],
     )
 
 

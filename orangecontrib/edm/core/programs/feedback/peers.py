@@ -35,6 +35,7 @@ FEWEST_SHARING = 3
 
 #: This many programs are enough to show which words half of a class shares.
 _SAMPLE_FOR_WORDS = 100
+_SAMPLE_FOR_LIKENESS = 40
 #: A program that differs in this many tokens from a correct one gives half as much blame.
 _HALF_BLAME = 10
 #: A number of three digits that is not round could be a student's, and one letter a whole name.
@@ -78,6 +79,21 @@ class Peers:
             self.spell(tokens), self.spellings, scorer=Indel.distance, limit=count
         )
         return {place: distance for _, distance, place in found}
+
+    def likeness(self, tokens: Tokens, rank: int = 1) -> float:
+        """The share of tokens that a program and the nearest correct one have in common.
+
+        For one of the correct programs themselves, a `rank` of 2 passes over that very program.
+        """
+        spelling, scorer = self.spell(tokens)[:MAX_TOKENS], Indel.normalized_similarity
+        found = process.extract(spelling, self.spellings, scorer=scorer, limit=rank)
+        return found[-1][1] if found else 0
+
+    @cached_property
+    def usual_likeness(self) -> float:
+        """The lower quartile among the correct programs, as some are one student's near copies."""
+        sample = self.programs[:: len(self.programs) // _SAMPLE_FOR_LIKENESS + 1]
+        return float(np.quantile([self.likeness(tokens, 2) for tokens in sample] or [0], 0.25))
 
     def look_up(self, runs: np.ndarray) -> np.ndarray:
         """The three `counts` of each run, as the first axis; zeros for runs that nobody wrote."""

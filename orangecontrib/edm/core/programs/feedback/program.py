@@ -6,11 +6,12 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from orangecontrib.edm.core.programs.languages.outline import MAX_CHARACTERS
+from orangecontrib.edm.core.programs.recorded import RecordedTest
 
 #: The verdicts. The module that reads them needs pandas, for which an autograder should not wait.
 CORRECT, INCORRECT = "correct", "incorrect"
 
-_LONGEST_LINE = 200
+_LONGEST_LINE, _LONGEST_QUOTE = 200, 60
 #: Quoted code, or a line's number in a sentence. Parsers' own messages have such numbers too.
 _CODE_OR_LINE = re.compile(r"`[^`]*`|(?<=\bline )(\d{1,9})\b")
 
@@ -26,6 +27,12 @@ class Program(NamedTuple):
     attempt: float = 0
     #: Where several files were joined: the line of `code` at which each begins, and its name.
     files: tuple[tuple[int, str], ...] = ()
+    tests: tuple[RecordedTest, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """What a teacher's notes know this student's program by. It gives away no name."""
+        return digest(f"{self.author} {self.code}")
 
     @property
     def author(self) -> str:
@@ -70,6 +77,12 @@ def tidied_code(code: str) -> str:
 
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def quoted(code: str) -> str:
+    """Code as it stands in a sentence."""
+    code = " ".join(part.strip() for part in code.strip().split("\n"))
+    return f"`{shortened(code, _LONGEST_QUOTE)}`"
 
 
 def digest(text: str) -> str:

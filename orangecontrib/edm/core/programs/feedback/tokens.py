@@ -21,7 +21,7 @@ LONGEST_RUN = 4
 
 #: A format, an escape, a row of words, or else one character.
 _PIECE = re.compile(
-    r"%[-+0#]{0,2}\d{0,2}(?:\.\d{1,2})?l{0,2}[a-zA-Z]|\\.|(?P<words>\w++(?:[ '@.-]\w+)++|\w\w+)|."
+    r"%[-+0#]{0,2}\d{0,2}(?:\.\d{0,2})?l{0,2}[a-zA-Z]|\\.|(?P<words>\w++(?:[ '@.-]\w+)++|\w\w+)|."
 )
 #: A longer number could be a student's id, unless it is a round one.
 _PLAIN_NUMBER = re.compile(r"[\d.]{1,4}0*[fFlL]?")

@@ -94,6 +94,8 @@ class Language(ABC):
     # For advice.
 
     checks: tuple[Check, ...]
+    #: Whether an undefined name stops a program even in a function that is never called.
+    is_compiled = False
     #: The functions that print, and those that read input by a format.
     printers: frozenset[str]
     readers: frozenset[str] = frozenset()

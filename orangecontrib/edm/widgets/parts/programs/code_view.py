@@ -1,14 +1,22 @@
-"""Programs side by side, with patterns or lines marked in them, and the lists that choose them."""
+"""Programs side by side, with patterns or lines marked in them, and the fields for notes."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QFont, QFontDatabase, QTextCharFormat, QTextCursor
-from AnyQt.QtWidgets import QPlainTextEdit, QSizePolicy, QSplitter, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import (
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSizePolicy,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
 
 from orangecontrib.edm.widgets.parts.style import color, plain_label
-from orangecontrib.edm.widgets.parts.table_view import TableView
 
 SHOWN_CHARACTERS = 8000
 _UNDERLINES = (
@@ -113,9 +121,38 @@ def split(direction: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
     return splitter
 
 
-def program_view(tooltips: dict[str, str], on_choice: Callable[[], None]) -> TableView:
-    view = TableView(tooltips)
-    view.setSelectionMode(TableView.SingleSelection)
-    view.setToolTip("Select a program to see its code and what is wrong with it.")
-    view.rows_selected.connect(lambda _rows: on_choice())
-    return view
+class NoteFields(QWidget):
+    """A labelled line for each field of a teacher's note.
+
+    `typed` is called at each key, so that saving the workflow in mid-sentence loses nothing.
+    """
+
+    def __init__(
+        self,
+        fields: Mapping[str, tuple[str, str]],
+        typed: Callable[[str, str], None],
+        finished: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self._finished = finished
+        form = QFormLayout(self, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        form.setContentsMargins(0, 0, 0, 0)
+        self.edits = {}
+        for field, (label, tooltip) in fields.items():
+            edit = self.edits[field] = QLineEdit(toolTip=tooltip, placeholderText=tooltip)
+            edit.textEdited.connect(lambda text, field=field: typed(field, text.strip()))
+            edit.editingFinished.connect(self._finish)
+            form.addRow(label, edit)
+
+    def show_note(self, note: Mapping[str, Any] | None) -> None:
+        """With None, there is nothing to write a note on."""
+        self.setEnabled(note is not None)
+        for field, edit in self.edits.items():
+            if not edit.isModified():  # It is while the user is typing.
+                edit.setText((note or {}).get(field, ""))
+                edit.setCursorPosition(0)
+
+    def _finish(self) -> None:
+        if self.sender().isModified():
+            self.sender().setModified(False)
+            self._finished()

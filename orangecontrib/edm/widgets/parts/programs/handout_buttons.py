@@ -66,7 +66,7 @@ class HandoutButtons(QWidget):
         self.course = course
         self.setEnabled(course is not None and self.job.task is None)
 
-    def save(self, what: str, path: Path, grade_sheet: str | None = None) -> None:
+    def save(self, what: str, path: Path, grade_sheet: str = "") -> None:
         course, fix = self.course, self._owner.show_fix
         assert course is not None
         earlier = f"The folder {path.name} already holds feedback pages."
@@ -84,9 +84,7 @@ class HandoutButtons(QWidget):
             ),
             PRINTOUT: lambda _: course.write_pages(path, show_fix=fix, replace=True),
             COMMENTS: lambda _: course.write_comments(path, show_fix=fix, replace=True),
-            WORKSHEET: lambda _: course.write_comments(
-                path, grade_sheet, show_fix=fix, replace=True
-            ),
+            WORKSHEET: lambda _: course.fill_sheet(path, grade_sheet, fix, replace=True),
             LECTURE: lambda _: course.write_lecture(path, replace=True),
             KIT: lambda _: course.save_kits(path) if more else first.save(path),
         }
@@ -98,7 +96,7 @@ class HandoutButtons(QWidget):
     def _ask(self, what: str) -> None:
         assert self.course is not None
         folder, name = start_folder(self._owner), BUTTONS[what][1]
-        sheet = None
+        sheet = ""
         if what == WORKSHEET:
             sheet, _ = QFileDialog.getOpenFileName(self, "The LMS's sheet of grades", str(folder))
             if not sheet:
@@ -111,10 +109,11 @@ class HandoutButtons(QWidget):
             self.save(what, path, sheet)
 
     def _done(self, result: tuple[str, Path, Any]) -> None:
-        what, path, unplaced = result
-        if what == WORKSHEET and unplaced:
+        what, path, written = result
+        unplaced, caution = written if what == WORKSHEET else ([], "")
+        if unplaced:
             self.troubled.emit(f"The sheet has no row of their own for: {listed(unplaced)}.")
-        self.outcome.setText(f"Saved to {path.name}.")
+        self.outcome.setText(f"Saved to {path.name}. {caution}")
         self.setEnabled(self.course is not None)
 
     def _failed(self, message: str) -> None:

@@ -54,6 +54,7 @@ class BraceLanguage(Language):
     #: Finds what may bring in any names at all, so that none can be called undefined.
     imports_names: re.Pattern
     comments_and_strings = COMMENTS
+    is_compiled = True
     whole_types, fraction_types = WHOLE_TYPES, FRACTION_TYPES
     block_word = re.compile(r"\b(class|struct|enum|interface|case|default)\b|\b\w+(?=\s*[({])")
 
