@@ -137,7 +137,7 @@ class OWWrongAnswers(BackgroundWidget):
         page = QSplitter()
         page.addWidget(self.questions)
         page.addWidget(column_of(*parts))
-        page.setSizes([520, 530])
+        page.setSizes([570, 480])
         return page
 
     @Inputs.data

@@ -100,7 +100,7 @@ class TagFields(QWidget):
         completer.setFilterMode(Qt.MatchContains)
         self.name = QLineEdit(placeholderText="Name the misconception")
         self.name.setCompleter(completer)
-        self.hint = QLineEdit(placeholderText="A hint for the student (optional)")
+        self.hint = QLineEdit(placeholderText="A hint (optional)")
         self.name.textChanged.connect(self._complete_hint)
         self.accept = push_button(accept, "Keep this name and hint.", self._emit)
         self.decline = push_button(decline, decline_tooltip, self.declined.emit)
