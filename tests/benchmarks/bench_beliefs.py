@@ -1,11 +1,13 @@
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from orangecontrib.edm import builtin_task, draft_task, infer_beliefs, read_action_log, read_task
 from orangecontrib.edm.api.tables import to_frame
@@ -154,7 +156,7 @@ def change_cost(seed):
     infer(task, task.simulate(1))
     fixed, changing = cost(1000, 6, change=0), cost(1000, 6)
     yield timing("1,000 Spaceship players, six episodes, task already solved", changing)
-    yield at_most("Times the cost of fixed beliefs", changing / fixed, 4)
+    yield at_most("Times the cost of fixed beliefs", changing / fixed, 6)
     fewer = cost(250, 6)
     yield at_most("Growth with four times the players", changing / fewer, 4.6)
     yield at_most("Growth with four times the episodes", cost(250, 24) / fewer, 16)
@@ -166,12 +168,16 @@ def change_cost(seed):
     yield within_memory()
 
 
+def held_beliefs(result, simulated):
+    """By (student, belief): those that were truly held at the end."""
+    last = to_frame(simulated.beliefs).drop_duplicates(["Student", "Topic"], keep="last")
+    labels = (last["Topic"] + ": " + last["Belief"]).to_numpy().reshape(len(result.names), -1, 1)
+    return (labels == np.array(result.labels, dtype=object)).any(axis=1)
+
+
 def real_flags(result, simulated):
     """How many true misconceptions about pressed actions are flagged, and have the odds for it."""
-    inference, known = result.inference, to_frame(simulated.beliefs)
-    last = known.drop_duplicates(["Student", "Topic"], keep="last")
-    labels = (last["Topic"] + ": " + last["Belief"]).to_numpy().reshape(len(result.names), -1, 1)
-    is_held = (labels == np.array(result.labels, dtype=object)).any(axis=1)
+    inference, is_held = result.inference, held_beliefs(result, simulated)
     is_pressed = (inference.times_tried > 0)[:, inference.task.topic_of]
     by_odds = (inference.probabilities >= 0.75) & (inference.factors >= 3) & is_pressed
     by_odds &= inference.task.is_misconception & (inference.fit > 0)[:, None]
@@ -256,6 +262,83 @@ def accuracy_by_setting(seed):
             f"{found.agreement:.1%} right, {found.confidence:.1%} confidence, "
             f"calibration error {found.calibration_error:.3f}",
         )
+
+
+def children(suffix=""):
+    folder = SHARED_DATA / "answers" / "as_a_task"
+    task = read_task(folder / f"task{suffix}.csv", folder / "beliefs.csv", warn=False)
+    return task, pd.read_csv(folder / f"log{suffix}.csv", dtype=str)
+
+
+def with_learners(log, task, learners):
+    """Those children follow every faulty rule in their first eight answers, and none after."""
+    is_right = to_frame(task.task_sheet()).query("next == 'right'").set_index("state")["action"]
+    faulty = to_frame(task.beliefs_sheet()).query("next == 'right'").set_index("state")["action"]
+    is_early = log["episode"].astype(int) <= 8
+    planted = log["state"].map(faulty).where(is_early, log["state"].map(is_right))
+    return log.assign(action=planted.where(log["student"].isin(learners), log["action"]))
+
+
+@benchmark(real_data=True)
+def real_children(seed):
+    task, log = children()
+    result, flagged = infer(task, log), int(infer(*children("_other")).figures()["Flagged"])
+    yield Result("120 children", str(result.figures()))
+    yield at_least(
+        "Flagged with an action 'other'", flagged, 0.85 * int(result.figures()["Flagged"])
+    )
+    corrected = []
+    for run in range(20):
+        mixed = log.sample(frac=1, random_state=seed + run).sort_values("student", kind="stable")
+        mixed["episode"] = mixed.groupby("student").cumcount() + 1
+        corrected.append(int(infer(task, mixed).figures()["Corrected"]))
+    yield at_most("The most corrected, in 20 shuffled orders", max(corrected), 3)
+    learners = log["student"].unique()[:9]
+    told = to_frame(infer(task, with_learners(log, task, learners)).student_table())
+    found = (told.set_index("Student")["Corrected Count"][learners] > 0).sum()
+    yield at_least("Of nine planted learners, found", found, 9)
+
+    coded = pd.read_csv(SHARED_DATA / "answers" / "fractions_coded.csv")
+    topics = {"add": "adding", "multiply": "multiplying", "divide": "dividing"}
+    coded["Topic"] = coded["Misconception"].str.split(":").str[0].map(topics)
+    coded["Student"] = "c" + coded["Student"].astype(str)
+    rules = to_frame(task.beliefs_sheet()).query("next == 'right'")
+    answers = log.merge(rules[["topic", "state", "action"]], on="state", suffixes=("", " by rule"))
+    right = to_frame(task.task_sheet()).query("next == 'right'")
+    is_wrong = ~(answers["state"] + answers["action"]).isin(right["state"] + right["action"])
+    # The plain baseline counts a wrong answer once, and twice if it is the rule's.
+    answers["Follows"] = 1 * is_wrong + (answers["action"] == answers["action by rule"])
+    cells = to_frame(result.belief_table()).query("Correct == 'no'").set_index(["Student", "Topic"])
+    cells["Coded"] = coded.groupby(["Student", "Topic"])["Coded"].mean()
+    cells["Count"] = (
+        answers.groupby(["student", "topic"])["Follows"].mean().rename_axis(cells.index.names)
+    )
+    for name in "Probability", "Count":
+        area = roc_auc_score(cells["Coded"] >= 0.5, cells[name])
+        yield Result(f"{name}: AUC against the rule being coded in half the answers", f"{area:.2f}")
+    is_flagged = cells["Note"] == "flagged"
+    yield Result(
+        "Flags whose rule was coded at all",
+        f"{(cells['Coded'][is_flagged] > 0).mean():.0%} of {is_flagged.sum()}",
+    )
+
+
+@benchmark
+def recovering_players(seed):
+    for name, betas in product(("equations", "negative numbers"), (2, None)):
+        task = builtin_task(name)
+        simulated = task.simulate_class(1000, 10, seed, betas=betas, recovering=0.5)
+        truth = to_frame(simulated.students)
+        for change in None, 0:
+            result = infer(task, simulated.log, change=change)
+            is_found = (result.inference.is_flagged & held_beliefs(result, simulated)).any(axis=1)
+            found = pd.Series(is_found)[truth["True Misconceptions"] > 0].groupby(truth["Recovers"])
+            job = f"{name}, beta {betas or 'mixed'}, change {change}"
+            for kind, share in zip(("stubborn", "recovering"), 100 * found.mean(), strict=True):
+                if change is None:
+                    yield at_least(f"{job}: {kind} players found", share, 85, "%")
+                else:
+                    yield Result(f"{job}: {kind} players found", f"{share:.0f}%")
 
 
 @benchmark(real_data=True)

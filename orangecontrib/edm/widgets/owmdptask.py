@@ -94,6 +94,13 @@ SIMULATION = {
         "The share of students who put all their beliefs right halfway through their episodes.",
         SHARES,
     ),
+    "recovering": choice_option(
+        0,
+        "Recover",
+        "The share of students who try a faulty rule first in each episode, and drop it once they "
+        "see it fail.",
+        SHARES,
+    ),
     "betas": choice_option(
         None,
         "Sureness",

@@ -179,3 +179,44 @@ def test_a_plan_shows_a_misconception_where_the_student_imagined_being(numbers):
 def test_every_builtin_misconception_has_a_hint(name):
     core = builtin_task(name).core
     assert np.array_equal([*map(bool, core.hints)], core.is_misconception) and core.instruction
+
+
+def sign_episodes(count, *, errs):
+    """Ada solves two equations in turn. If she `errs`, she first tries the wrong sign."""
+    puzzles = (
+        ("2x + 3 = 11", "add 3", "subtract 3", "2x = 8"),
+        ("2x - 3 = 7", "subtract 3", "add 3", "2x = 10"),
+    )
+    episodes = []
+    for start, wrong, right, middle in (puzzles * count)[:count]:
+        states, actions = [start, start, middle], [wrong, right, "divide by 2"]
+        episodes.append(("Ada", states[not errs :], actions[not errs :]))
+    return episodes
+
+
+def test_a_player_who_errs_and_recovers_in_every_episode_holds_the_misconception():
+    task, log = builtin_task("equations"), log_of(sign_episodes(10, errs=True))
+    (student,) = infer_beliefs(task, log).student_table()
+    assert student["constant: keeps its sign"] >= 0.9 and student["Corrected Count"] == 0
+    assert student["Misconceptions"] == "constant: keeps its sign"
+    assert infer_beliefs(task, log, change=0).student_table()[0]["constant: keeps its sign"] < 0.5
+
+
+def test_a_lone_player_who_stops_erring_has_corrected_it():
+    log = log_of(sign_episodes(5, errs=True) + sign_episodes(5, errs=False))
+    (student,) = infer_beliefs(builtin_task("equations"), log).student_table()
+    assert student["Misconception Count"] == 0
+    assert student["Corrected"] == "constant: keeps its sign (from episode 5)"
+
+
+@pytest.mark.parametrize("manner", ["recovering", "wavering"])
+def test_a_room_of_unsteady_and_stubborn_players(manner):
+    task = builtin_task("equations")
+    simulated = task.simulate_class(200, 10, betas=2, **{manner: 0.5})
+    students = to_frame(infer_beliefs(task, simulated.log).student_table())
+    truth = to_frame(simulated.students)
+    is_unsteady = truth["Recovers"] + truth["Wavers"] > 0
+    is_found, holds = students["Misconception Count"] > 0, truth["True Misconceptions"] > 0
+    assert is_unsteady.sum() == 100
+    assert min(is_found[holds & each].mean() for each in (is_unsteady, ~is_unsteady)) >= 0.85
+    assert is_found[~holds].mean() < 0.1 and (students["Corrected Count"] > 0).mean() < 0.05

@@ -65,7 +65,7 @@ def test_random_tasks(seed, buttons, effects, backup):
         joint = brute.prior[:, None] * brute.likelihood(episodes, student)
         weights = joint.sum(axis=1) / joint.sum()
         assert result.probabilities[unit] == pytest.approx(described.marginals(weights), abs=1e-8)
-        assert inference.beta_probabilities[unit] == pytest.approx(
+        assert inference.kind_probabilities[unit] == pytest.approx(
             joint.sum(0) / joint.sum(), abs=1e-8
         )
         assert inference.log_evidence[unit] == pytest.approx(np.log(joint.sum() / 3), abs=1e-7)
@@ -79,7 +79,8 @@ def test_random_tasks(seed, buttons, effects, backup):
 def test_the_class_prior_is_the_plain_em():
     described, brute, episodes = possible_case(4, 4, 3, "noisy")
     task = described.task()
-    result = infer_beliefs(task, log_of(episodes), DISCOUNT, "noisy", BETAS, True, warn=False)
+    options = task, log_of(episodes), DISCOUNT, "noisy", BETAS, True
+    result = infer_beliefs(*options, change=0, warn=False)
     assert result.inference.solution.hypotheses.buttons
     assert result.inference.evidence.choices.has_plans.any()
     likelihoods = [brute.likelihood(episodes, name).sum(axis=1) for name in result.names]
@@ -90,6 +91,7 @@ def test_the_class_prior_is_the_plain_em():
         total = sum(described.marginals(prior[held].prod(axis=1) * each) for each in likelihoods)
         prior, before = (total + even) / (len(likelihoods) + 1), prior
     assert result.inference.prior == pytest.approx(prior, abs=1e-6)
+    assert infer_beliefs(*options, warn=False).inference.prior == pytest.approx(prior, abs=0.1)
 
 
 def test_the_next_start_has_the_most_mutual_information():

@@ -66,7 +66,8 @@ def infer_beliefs(
         By default 0, 0.25, 0.5, 1, 2, 4 and 8, scaled if the rewards call for it.
     class_prior : learn the prior from the class, instead of using the Beliefs sheet's.
     change : the chance that a student's beliefs change between two of their episodes. None
-        estimates it from the class, and 0 takes beliefs to be fixed, as the paper does.
+        estimates it from the class. With 0 this is the paper's model: beliefs are fixed, everyone
+        acts on theirs in every choice, and an action such as "other" counts as any does.
     per_episode : infer for each episode alone.
     warn : give the result's `notes` as warnings too.
 

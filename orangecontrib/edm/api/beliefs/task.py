@@ -182,6 +182,8 @@ class MDPTask:
         correct: float | None = None,
         learners: float = 0,
         learn_after: int | None = None,
+        recovering: float = 0,
+        wavering: float = 0,
         longest: int | None = None,
         discount: float = 0.95,
         backup: str = "noisy",
@@ -197,6 +199,9 @@ class MDPTask:
         learners : the share of students who put all their beliefs right during play. With any,
             the true beliefs are given for each episode.
         learn_after : after how many episodes they do; by default, half of them.
+        recovering : the share of students who, on seeing a move fail, drop that misconception for
+            the rest of the episode. They begin the next one with it again.
+        wavering : the share of students who act on each misconception in about half the episodes.
         longest : the number of actions at which an episode stops.
         """
         core = self.core
@@ -206,7 +211,8 @@ class MDPTask:
         drawn.draw_class(students, episodes, grid[1:] if betas is None else grid, correct)
         students, episodes = len(drawn.betas), drawn.episodes
         learn_after = episodes // 2 if learn_after is None else learn_after
-        student, episode, step, state, action = drawn.play(learners, learn_after, progress).T
+        steps = drawn.play(learners, learn_after, recovering, wavering, progress)
+        student, episode, step, state, action = steps.T
         names = texts(f"simulated {i:0{len(str(students))}}" for i in range(1, students + 1))
         numbers = texts(map(str, range(1, episodes + 1)))
         log = {
@@ -222,6 +228,8 @@ class MDPTask:
             "True Beta": drawn.betas,
             "True Misconceptions": (drawn.last_beliefs > 0).sum(axis=1),
         }
+        if recovering or wavering:
+            facts |= {"Recovers": drawn.recovers, "Wavers": drawn.wavers}
         held = drawn.last_beliefs[:, None]  # by (student, episode, topic)
         if learners:
             is_early = np.arange(episodes)[:, None] < learn_after

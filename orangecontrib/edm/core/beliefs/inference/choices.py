@@ -27,8 +27,8 @@ class TypedPlan(NamedTuple):
 class UnitChoices:
     """What each unit chose.
 
-    `counts` has the choices made in seen states. Its columns are cells, which are numbered
-    `action * live states + state`.
+    `counts` has the choices made in seen states. Its columns are cells, which are the places in
+    an array of the task's `cell_shape`.
     """
 
     task: Task
@@ -46,7 +46,7 @@ class UnitChoices:
         return np.array([*map(bool, self.plans)], dtype=bool)
 
     def marked(self, marks: sparse.csr_array) -> np.ndarray:
-        """By (unit, column of `marks`): whether any choice was made whose cell has a mark.
+        """By (unit, column of `marks`): whether any choice has a mark in its (action, state).
 
         The states of a plan are not known, so its actions count in every state.
         """
@@ -57,7 +57,11 @@ class UnitChoices:
         by_action = np.zeros((len(self.task.actions), marks.shape[1]))
         cells, columns = marks.nonzero()
         by_action[cells // self.task.live_states, columns] = 1
-        return self.counts @ marks + planned @ by_action > 0
+        return self.counts @ sparse.vstack([marks, marks]) + planned @ by_action > 0
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """For each unit, the sum over its counted choices of values by (action, state)."""
+        return self.counts @ np.tile(values.ravel(), 2)
 
 
 class CheckedLog:
@@ -69,7 +73,6 @@ class CheckedLog:
         self.actions = _numbered(log, log.action, Names("action", task.actions))
         self._refuse_unavailable()
         self._seen_rows = np.flatnonzero(~log.is_planned & (self.actions >= 0))
-        self._cells = (self.actions * task.live_states + self.states)[self._seen_rows]
         opens = log.opens_episode if per_episode else log.opens_student
         self.bounds = np.append(np.flatnonzero(opens), len(log))
         self.unit_of = np.cumsum(opens) - 1
@@ -80,6 +83,16 @@ class CheckedLog:
         plan_rows = np.split(in_plans, np.flatnonzero(log.opens_episode[in_plans]))[1:]
         self._plans = tuple(map(self._plan, plan_rows))
         self._plan_ends = [rows[-1] for rows in plan_rows]
+
+    def count_choices(self, is_mistake: np.ndarray) -> None:
+        """Make `choices` and `between` ready. `is_mistake` is by (action, state)."""
+        rows = self._seen_rows
+        actions, states = self.actions[rows], self.states[rows]
+        mistakes = is_mistake[actions, states]
+        earlier = np.cumsum(mistakes) - mistakes
+        before_episode = np.maximum.accumulate(earlier * self.log.opens_episode[rows])
+        follows_mistake = earlier > before_episode
+        self._cells = np.ravel_multi_index((follows_mistake, actions, states), self.task.cell_shape)
         self.choices = self.between(self.bounds[:-1], self.bounds[1:])
 
     def between(self, starts: np.ndarray, ends: np.ndarray) -> UnitChoices:
@@ -89,7 +102,7 @@ class CheckedLog:
         # These count from each range's first seen row to its last, one range after another.
         places = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], last - first)
         layout = np.ones(len(places)), self._cells[places], bounds
-        counts = sparse.csr_array(layout, (len(starts), self.task.true_moves.size))
+        counts = sparse.csr_array(layout, (len(starts), 2 * self.task.true_moves.size))
         counts.sum_duplicates()
         spans = np.searchsorted(self._plan_ends, [starts, ends]).T.tolist()
         plans = [self._plans[start:end] for start, end in spans]

@@ -8,10 +8,10 @@ from scipy.special import logsumexp
 from orangecontrib.edm.core.beliefs.inference.change import BeliefChanges, gap_rows
 from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog, UnitChoices
 from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
+from orangecontrib.edm.core.beliefs.inference.players import LOWEST_LOG, Players
 from orangecontrib.edm.core.beliefs.inference.summaries import HypothesisSearch, most_telling_start
 from orangecontrib.edm.core.beliefs.inference.weighing import (
     EXACT,
-    LOWEST_LOG,
     QUICK,
     UnitPosteriors,
     UnitPriors,
@@ -35,6 +35,7 @@ MOST_HISTORY_PARTS = 1000
 MOST_KEPT = 250_000_000  # units with plans, times hypotheses
 PRIOR_SETTLED = 0.002
 MOST_PRIOR_ROUNDS = 200
+MANNER_ROUNDS = 10  # in each of those. The manners' shares settle slowly, and cost little.
 
 
 def refuse_too_many_results(evidence: CheckedLog, change: float | None) -> None:
@@ -59,15 +60,21 @@ class Inference:
         aimless: bool = False,
         progress: Progress = no_progress,
     ) -> None:
-        """`change` is the chance that a student's beliefs change, or None to estimate it."""
+        """`change` is the chance that a student's beliefs change, or None to estimate it.
+
+        With 0, this is the paper's model, in which every player is steady too.
+        """
         self.solution, self.singles = plans.solution, plans.solution.singles
         self.evidence, self.task = evidence, evidence.task
-        # A change makes many parts of each log, so those are weighed in single precision.
-        may_change = change != 0 and len(gap_rows(evidence))
-        is_quick = may_change and self.solution.hypotheses.buttons
-        self._weigher = weigher = Weigher(
-            plans, evidence, QUICK if is_quick else EXACT, aimless=aimless
+        # In a single episode, recovering or wavering cannot be told from a slip.
+        may_change = change != 0 and len(gap_rows(evidence)) > 0
+        self.players = Players(
+            self.solution, unsteady=may_change, catch_all=change != 0, aimless=aimless
         )
+        evidence.count_choices(self.players.is_mistake)
+        # Real players are of more kinds and their logs have many parts, which is slow with buttons.
+        precision = QUICK if may_change and self.solution.hypotheses.buttons else EXACT
+        self._weigher = weigher = Weigher(plans, self.players, evidence, precision)
         self.prior = self.task.prior
         if class_prior:
             self.prior = _learn_prior(weigher, evidence.choices, part_of(progress, 0, 0.6))
@@ -94,7 +101,8 @@ class Inference:
         self.map_ties, self.next_start = np.empty((2, size), dtype=int)
         present = weigher.marginals(self._priors, self._choices, progress, self._summarise)
         now = self.changes.now if self.changes else present
-        self.log_evidence, self.log_random, self.probabilities, self.beta_probabilities = now
+        self.log_evidence, self.log_random = now.log_evidence, now.log_random
+        self.probabilities, self.kind_probabilities = now.beliefs, now.kinds
         for unit in np.flatnonzero(self.log_evidence < LOG_ZERO / 2):
             raise evidence.log.error(
                 evidence.bounds[unit],
@@ -104,9 +112,7 @@ class Inference:
 
     def _summarise(self, units: np.ndarray, posterior: UnitPosteriors) -> None:
         search = HypothesisSearch(posterior, self._weigher.precision.tie)
-        for place, unit in enumerate(units):
-            found = search.highest(place)
-            self.map_probability[unit], self.map_ties[unit], self.in_map[unit] = found
+        self.map_probability[units], self.map_ties[units], self.in_map[units] = search.highest()
         self.next_start[units], self.next_bits[units] = most_telling_start(posterior)
 
     def top_hypotheses(
@@ -137,7 +143,7 @@ class Inference:
 
     @property
     def mean_beta(self) -> np.ndarray:
-        return self.beta_probabilities @ self.solution.betas
+        return self.kind_probabilities @ self.solution.betas[self.players.beta_of]
 
     @cached_property
     def fit(self) -> np.ndarray:
@@ -285,12 +291,18 @@ def _learn_prior(weigher: Weigher, choices: UnitChoices, progress: Progress) -> 
     likelihoods = _planners_likelihoods(weigher, planners, part_of(progress, 0, setup))
     nothing = UnitChoices(task, 0 * choices.counts[:1], [()])
     even = 1 / np.bincount(task.topic_of)[task.topic_of]
-    prior = task.prior
+    prior, players = task.prior, weigher.players
+    ratios = np.ones(len(players.shares))  # of the manners' shares in the class to the usual ones
     for done in range(MOST_PRIOR_ROUNDS):
         # The number of rounds is not known, so each takes a share of what is left.
         stage = part_of(progress, *(1 - (1 - setup) * 0.85 ** np.array([done, done + 1])))
-        total = weigher.marginals(weigher.priors(prior, len(seen)), seen, stage).beliefs.sum(axis=0)
-        priors = UnitPriors(prior[None], np.ones((1, 1)))
+        found = weigher.marginals(weigher.priors(prior, len(seen)), seen, stage)
+        for _ in range(MANNER_ROUNDS):
+            played = players.by_manner @ found.reweighted(ratios, players).kinds.sum(axis=0)
+            ratios = (played / players.shares + 1) / (len(seen) + 1)
+        total = found.reweighted(ratios, players).beliefs.sum(axis=0)
+        # The planners' kinds are summed out already, so the first stands for all.
+        priors = UnitPriors(prior[None], np.eye(1, len(players.prior)))
         log_priors = weigher.listed(priors.beliefs, nothing, no_progress) if likelihoods else []
         for own in likelihoods:
             stage(1)
@@ -305,7 +317,7 @@ def _learn_prior(weigher: Weigher, choices: UnitChoices, progress: Progress) -> 
 def _planners_likelihoods(
     weigher: Weigher, choices: UnitChoices, progress: Progress
 ) -> list[list[np.ndarray]]:
-    """Each hypothesis's log likelihood with beta summed out: too slow to redo every round."""
+    """Each hypothesis's log likelihood with the kinds summed out: too slow to redo every round."""
     solution = weigher.solution
     fitting = MOST_KEPT * len(solution.betas) // weigher.plans.cells
     if len(choices) > max(fitting, 1):
@@ -316,11 +328,11 @@ def _planners_likelihoods(
     # A weight of 1 for every effect and every other belief leaves just the likelihood.
     effects = solution.hypotheses.belief_effects
     flat = 1 / np.maximum(effects @ effects.sum(axis=0), 1)
-    log_betas = log_of(solution.beta_weights)[:, None]
+    log_kinds = log_of(weigher.players.prior)[:, None]
     kept = []
     for units, stage in in_turn(np.arange(len(choices))[:, None], progress):
         listed = weigher.listed(flat[None], choices[units], stage)
-        summed = [logsumexp(each + log_betas, axis=1, keepdims=True) for each in listed]
+        summed = [logsumexp(each + log_kinds, axis=1, keepdims=True) for each in listed]
         highest = max(each.max() for each in summed)
         kept.append([np.maximum(each - highest, LOWEST_LOG).astype(np.float32) for each in summed])
     return kept

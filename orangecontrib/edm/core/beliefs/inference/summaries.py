@@ -1,5 +1,8 @@
 """What is read off a whole posterior: the likeliest hypotheses, and the most telling start."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.special import entr
@@ -29,8 +32,16 @@ class HypothesisSearch:
         counts = [family.arrangements.count for family in self._solution.families]
         self._sizes = np.repeat(counts, np.diff(self._solution.bounds))
 
-    def highest(self, unit: int) -> tuple[float, int, np.ndarray]:
-        """The highest probability, how many hypotheses share it, and the beliefs in any of them."""
+    def highest(self) -> Iterable[Any]:
+        """By unit: the highest probability, how many hypotheses share it, and their beliefs."""
+        if self._solution.hypotheses.buttons:
+            return zip(*map(self._highest_of, range(len(self._ceilings))), strict=True)
+        # Each world is one hypothesis, so its bound is its probability.
+        highest = self._ceilings.max(axis=1)
+        is_tied = self._ceilings >= highest[:, None] * (1 - self._tie)
+        return highest, is_tied.sum(axis=1), is_tied @ self._solution.families[0].held > 0
+
+    def _highest_of(self, unit: int) -> tuple[float, int, np.ndarray]:
         opened = self._search(unit, 1)
         highest = _nth_highest(opened, 1)
         ties, beliefs = 0, np.zeros(len(self._solution.task.prior), dtype=bool)
@@ -73,8 +84,8 @@ class HypothesisSearch:
         for index, weights in enumerate(self._posterior.weights):
             if cuts[index] < cuts[index + 1]:
                 own = worlds[cuts[index] : cuts[index + 1]] - bounds[index]
-                by_beta = np.exp(weights.listed(unit, own) + self._posterior.log_scale[unit])
-                opened.append((weights.family, own, np.ones(by_beta.shape[1]) @ by_beta))
+                by_kind = np.exp(weights.listed(unit, own) + self._posterior.log_scale[unit])
+                opened.append((weights.family, own, np.ones(by_kind.shape[1]) @ by_kind))
         return opened
 
     def _beliefs(
@@ -104,30 +115,34 @@ def most_telling_start(posterior: UnitPosteriors) -> tuple[np.ndarray, np.ndarra
 
     That is the greatest mutual information between the action and the hypothesis: the entropy of
     the predicted action, less that of the policies. It is taken given beta, so that a state gets
-    no credit for showing only how noisy a student is.
+    no credit for showing only how noisy a student is, and for a choice that follows their beliefs.
     """
-    hypotheses, (units, betas) = posterior.solution.hypotheses, posterior.betas.shape
+    hypotheses, (units, kinds) = posterior.solution.hypotheses, posterior.kinds.shape
     starts, buttons = posterior.solution.task.possible_starts, len(hypotheses.buttons)
-    noise = np.zeros((betas, units, len(starts)))
+    players = posterior.players
+    noise = np.zeros((len(posterior.solution.betas), units, len(starts)))
     of_others = np.zeros((len(hypotheses.other_actions), *noise.shape))
-    of_buttons = np.zeros((buttons * units * betas, len(starts)))
+    of_buttons = np.zeros((buttons * units * kinds, len(starts)))
     for weights, exact_mass in zip(posterior.weights, posterior.mass, strict=True):
         policy, entropy = weights.family.first_choices
         mass = np.multiply(exact_mass, exact_mass >= SLIGHT, dtype=np.float32)
-        noise += mass.swapaxes(0, 1) @ entropy
-        of_others += mass.swapaxes(0, 1) @ policy[len(weights.shares) :]
-        # A sparse matrix takes each (button, unit, beta) to its mass in each (beta, world).
+        by_beta = (players.by_beta @ mass).swapaxes(0, 1)
+        noise += by_beta @ entropy
+        of_others += by_beta @ policy[len(weights.shares) :]
+        # A sparse matrix takes each (button, unit, kind) to its mass in each (beta, world).
         kept = np.flatnonzero(mass.take(weights.cells))
-        cells, worlds = weights.cells[kept], len(weights.family)
-        sizes = np.tile(np.bincount(cells // worlds, minlength=units * betas), buttons)
-        layout = np.tile(cells % (betas * worlds), buttons), np.append(0, np.cumsum(sizes))
+        cells = weights.cells[kept]
+        rows, worlds = np.divmod(cells, len(weights.family))
+        columns = players.beta_of[rows % kinds] * len(weights.family) + worlds
+        sizes = np.tile(np.bincount(rows, minlength=units * kinds), buttons)
+        layout = np.tile(columns, buttons), np.append(0, np.cumsum(sizes))
         for slot, shares in enumerate(weights.shares):
             joint = (shares.take(kept, axis=1) * mass.take(cells)).astype(np.float32).ravel()
-            matrix = sparse.csr_array((joint, *layout), shape=(len(of_buttons), betas * worlds))
-            of_buttons += matrix @ policy[slot].reshape(-1, len(starts))
-    spread = entr(of_others).sum(axis=(0, 1))
-    spread += entr(of_buttons).reshape(buttons, units, betas, len(starts)).sum(axis=(0, 2))
-    about_beta = entr(posterior.betas).sum(axis=1, keepdims=True)
+            table = policy[slot].reshape(-1, len(starts))
+            of_buttons += sparse.csr_array((joint, *layout), (len(of_buttons), len(table))) @ table
+    of_buttons = players.by_beta @ of_buttons.reshape(buttons, units, kinds, len(starts))
+    spread = entr(of_others).sum(axis=(0, 1)) + entr(of_buttons).sum(axis=(0, 2))
+    about_beta = entr(players.by_beta @ posterior.kinds[..., None]).sum(axis=1)
     bits = (spread - noise.sum(axis=0) - about_beta) / np.log(2)
     most = bits.max(axis=1)
     best = (bits >= most[:, None] - EQUAL_BITS).argmax(axis=1)

@@ -1,4 +1,4 @@
-"""The posterior over hypotheses: prior times likelihood, with beta summed out for each unit.
+"""The posterior over hypotheses: prior times likelihood, with the kind of player summed out.
 
 For choices made in seen states, a hypothesis's log weight is a term for its world plus a term for
 each button, so the arrangements of a world can be summed without listing them. A plan ties the
@@ -17,16 +17,16 @@ from scipy.special import logsumexp
 
 from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog, UnitChoices
 from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
+from orangecontrib.edm.core.beliefs.inference.players import LOWEST_LOG, Players
 from orangecontrib.edm.core.beliefs.planning.hypotheses import HOW_TO_SHRINK, count_in_words
 from orangecontrib.edm.core.beliefs.planning.policies import LOG_ZERO, log_of
-from orangecontrib.edm.core.beliefs.planning.solution import Family, Solution
-from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
+from orangecontrib.edm.core.beliefs.planning.solution import Family
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, in_turn, part_of, rising
 
-BLOCK_BYTES = 100_000_000  # for the units that are weighed together
+BLOCK_BYTES = 200_000_000  # for the units that are weighed together
 MOST_LISTED = 20_000_000  # hypotheses times betas
-LOWEST_LOG = -1e30  # Single precision can hold it, which it cannot `LOG_ZERO`.
+LOG_UNFELT = -60.0  # So small a share is lost in any sum.
 SAFE_SHARE = 0.7  # of a type's range of exponents, in which its products can be trusted
 TINY = np.finfo(float).tiny
 
@@ -45,31 +45,43 @@ QUICK = Precision((np.float32, np.float64), 5e-6, 1e-4)
 
 class UnitPriors(NamedTuple):
     beliefs: np.ndarray  # by (unit, belief)
-    betas: np.ndarray  # by (unit, beta)
+    kinds: np.ndarray  # by (unit, kind)
 
     def take(self, units: np.ndarray) -> UnitPriors:
-        return UnitPriors(self.beliefs[units], self.betas[units])
+        return UnitPriors(self.beliefs[units], self.kinds[units])
 
 
 class Marginals(NamedTuple):
     log_evidence: np.ndarray
     log_random: np.ndarray  # the log likelihood of choosing at random
-    beliefs: np.ndarray  # by (unit, belief)
-    betas: np.ndarray  # by (unit, beta)
+    joint: np.ndarray  # by (unit, manner, belief)
+    kinds: np.ndarray  # by (unit, kind)
+
+    @property
+    def beliefs(self) -> np.ndarray:
+        return np.minimum(self.joint.sum(axis=1), 1)
 
     def take(self, units: np.ndarray) -> Marginals:
         return Marginals(*(each[units] for each in self))
+
+    def reweighted(self, ratios: np.ndarray, players: Players) -> Marginals:
+        """As if each manner had been so many times as likely beforehand."""
+        kinds = self.kinds * ratios[players.manner_of]
+        factors = kinds.sum(axis=1, keepdims=True)
+        joint = self.joint * (ratios / factors)[..., None]
+        log_evidence = self.log_evidence + np.log(factors.ravel())
+        return Marginals(log_evidence, self.log_random, joint, kinds / factors)
 
 
 class LogTerms(NamedTuple):
     """A hypothesis's log weight is its world's `base`, plus `by_slot` for each of its buttons."""
 
     family: Family
-    base: np.ndarray  # by (unit, beta, world)
-    by_slot: list[np.ndarray]  # for each slot, by (button, unit, beta, world)
+    base: np.ndarray  # by (unit, kind, world)
+    by_slot: list[np.ndarray]  # for each slot, by (button, unit, kind, world)
 
     def listed(self, unit: int, worlds: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """A unit's log weights by (arrangement, beta, world)."""
+        """A unit's log weights by (arrangement, kind, world)."""
         base = self.base[unit][:, worlds]
         terms = np.reshape([each[:, unit][..., worlds] for each in self.by_slot], (-1, base.size))
         listed = (self.family.arrangements.indicator @ terms).reshape(-1, *base.shape)
@@ -82,13 +94,13 @@ class SummedWeights:
 
     Attributes
     ----------
-    log_total : by (unit, beta, world).
+    log_total : by (unit, kind, world).
     cells : the places in `log_total`, when flattened, that are not negligible.
     shares : by (slot, button, cell), the share of the total in which the button has the slot.
     """
 
     def __init__(self, terms: LogTerms, log_floor: np.ndarray, dtype: type) -> None:
-        """Worlds that cannot reach `log_floor`, which is by (unit, beta, 1), are left out."""
+        """Worlds that cannot reach `log_floor`, which is by (unit, kind, 1), are left out."""
         self.family, self.listed = terms.family, terms.listed
         arrangements = self.family.arrangements
         self.log_total = self.ceiling = terms.base
@@ -123,7 +135,7 @@ class SummedWeights:
 
 
 class ListedWeights:
-    """The same as `SummedWeights`, from one unit's log weights by (arrangement, beta, world)."""
+    """The same as `SummedWeights`, from one unit's log weights by (arrangement, kind, world)."""
 
     def __init__(self, family: Family, log_weights: np.ndarray) -> None:
         self.family, self._log_weights = family, log_weights
@@ -145,65 +157,66 @@ class ListedWeights:
 
 
 class UnitPosteriors:
-    """The posterior of a few units. `mass` has an array by (unit, beta, world) for each family."""
+    """The posterior of a few units. `mass` has an array by (unit, kind, world) for each family."""
 
     def __init__(
         self,
-        solution: Solution,
+        players: Players,
         priors: UnitPriors,
         weights: Sequence[SummedWeights | ListedWeights],
         log_random: np.ndarray,
     ) -> None:
-        self.solution, self.priors, self.weights = solution, priors, weights
+        self.solution = solution = players.solution
+        self.players, self.priors, self.weights = players, priors, weights
         self.log_random = log_random
-        log_betas = log_of(priors.betas)[..., None]
-        log_mass = np.concatenate([each.log_total for each in weights], axis=2) + log_betas
+        log_kinds = log_of(priors.kinds)[..., None]
+        log_mass = np.concatenate([each.log_total for each in weights], axis=2) + log_kinds
         log_evidence = _log_sum(log_mass)
         mass = np.exp(log_mass - log_evidence)
         self.log_evidence = log_evidence.ravel()
-        self.log_scale = log_betas - log_evidence  # from a log weight to a log probability
-        self.betas = mass.sum(axis=2)
+        self.log_scale = log_kinds - log_evidence  # from a log weight to a log probability
+        self.kinds = mass.sum(axis=2)
         self.mass = list(map(np.ascontiguousarray, np.split(mass, solution.bounds[1:-1], axis=2)))
 
     @cached_property
     def marginals(self) -> Marginals:
-        hypotheses, units = self.solution.hypotheses, len(self.betas)
+        hypotheses, players, priors = self.solution.hypotheses, self.players, self.priors.beliefs
         buttons, effects = len(hypotheses.buttons), len(hypotheses.effect_moves)
-        beliefs = np.zeros(self.priors.beliefs.shape)
-        by_effect = np.zeros((buttons, units * effects))
+        units, manners = len(priors), len(players.shares)
+        rows = units * manners
+        joint = np.zeros((rows, priors.shape[1]))
+        by_effect = np.zeros((rows * effects, buttons))
         for weights, mass in zip(self.weights, self.mass, strict=True):
-            beliefs += mass.sum(axis=1) @ weights.family.held
-            unit, _, world = np.unravel_index(weights.cells, mass.shape)
+            joint += (players.by_manner @ mass).reshape(rows, -1) @ weights.family.held
+            unit, kind, world = np.unravel_index(weights.cells, mass.shape)
+            firsts = (unit * manners + players.manner_of[kind]) * effects
             in_cells = mass.take(weights.cells).astype(weights.shares.dtype)
             for slot, shares in enumerate(weights.shares):
-                places = unit * effects + weights.family.effects[world, slot]
+                places = firsts + weights.family.effects[world, slot]
                 layout = in_cells, places, np.arange(len(places) + 1)
-                summing = sparse.csc_array(layout, (units * effects, len(places)))
-                by_effect += (summing @ shares.T).T
+                by_effect += sparse.csc_array(layout, (len(by_effect), len(places))) @ shares.T
         # Beliefs that give a button the same effect share its mass as their priors do.
-        by_effect = by_effect.reshape(buttons, units, effects).swapaxes(0, 1).reshape(units, -1)
-        ratios = by_effect / np.maximum(self.priors.beliefs @ hypotheses.belief_effects, TINY)
-        beliefs += ratios @ hypotheses.belief_effects.T * self.priors.beliefs
-        return Marginals(self.log_evidence, self.log_random, np.clip(beliefs, 0, 1), self.betas)
+        by_effect = by_effect.reshape(rows, effects, buttons).swapaxes(1, 2).reshape(rows, -1)
+        priors = priors.repeat(manners, axis=0)
+        ratios = by_effect / np.maximum(priors @ hypotheses.belief_effects, TINY)
+        joint += ratios @ hypotheses.belief_effects.T * priors
+        by_manner = joint.reshape(units, manners, -1)
+        return Marginals(self.log_evidence, self.log_random, by_manner, self.kinds)
 
 
 class Weigher:
     """Gives the posteriors of any parts of one log."""
 
     def __init__(
-        self, plans: PlanLikelihoods, log: CheckedLog, precision: Precision, *, aimless: bool
+        self, plans: PlanLikelihoods, players: Players, log: CheckedLog, precision: Precision
     ) -> None:
-        """With `aimless`, students may choose at random and never take a finishing action."""
         self.solution = solution = plans.solution
-        self.plans, self.precision = plans, precision
+        self.plans, self.players, self.precision = plans, players, precision
         task, hypotheses = solution.task, solution.hypotheses
-        self._aimless = _aimless_advantage(task) if aimless else None
-        options = (task.true_moves != UNAVAILABLE).sum(axis=0)
-        self._log_options = np.tile(log_of(options), len(task.actions))
 
         # The tables of log probabilities have a row for each cell that occurs in the log.
         cells = np.unique(log.choices.counts.indices)
-        actions, states = np.divmod(cells, task.live_states)
+        _, actions, states = np.unravel_index(cells, task.cell_shape)
         places = np.argsort(hypotheses.buttons + hypotheses.other_actions)[actions]
         others = places - len(hypotheses.buttons)
         is_press = others < 0
@@ -213,20 +226,19 @@ class Weigher:
         for family in solution.families:
             slots = len(family.arrangements.copies)
             pressed = np.maximum(family.log_policy[:slots], LOWEST_LOG).astype(precision.dtypes[0])
+            pressed = players.log_chances(pressed.take(states[is_press], axis=1), self._presses)
             not_pressed = family.log_policy[slots + others[~is_press], states[~is_press]]
-            self._tables.append((pressed[:, states[is_press]], not_pressed))
+            self._tables.append((pressed, players.log_chances(not_pressed, self._others)))
 
         terms = sum(len(each) * each.effects.shape[1] for each in solution.families)
         per_unit = (
             2 * terms * len(hypotheses.buttons) + 4 * hypotheses.worlds + task.true_moves.size
         )
-        self._block = max(1, BLOCK_BYTES // (per_unit * len(solution.betas) * pressed.itemsize))
+        self._block = max(1, BLOCK_BYTES // (per_unit * len(players.prior) * pressed.itemsize))
 
     def priors(self, beliefs: np.ndarray, units: int) -> UnitPriors:
         """The same prior for so many units."""
-        return UnitPriors(
-            np.tile(beliefs, (units, 1)), np.tile(self.solution.beta_weights, (units, 1))
-        )
+        return UnitPriors(np.tile(beliefs, (units, 1)), np.tile(self.players.prior, (units, 1)))
 
     def marginals(
         self,
@@ -236,7 +248,9 @@ class Weigher:
         inspect: Callable[[np.ndarray, UnitPosteriors], None] | None = None,
     ) -> Marginals:
         """`inspect` is shown each whole posterior, with its units, before it is let go."""
-        found = Marginals(*np.empty((2, len(choices))), *map(np.empty_like, priors))
+        joint = np.empty((len(choices), len(self.players.shares), priors.beliefs.shape[1]))
+        log_evidence, log_random = np.empty((2, len(choices)))
+        found = Marginals(log_evidence, log_random, joint, np.empty_like(priors.kinds))
         for units, posterior in self.posteriors(priors, choices, progress):
             for whole, part in zip(found, posterior.marginals, strict=True):
                 whole[units] = part
@@ -276,23 +290,23 @@ class Weigher:
         self, priors: UnitPriors, choices: UnitChoices, dtype: type
     ) -> tuple[UnitPosteriors, np.ndarray]:
         """The posterior, and the units in which products too small to hold may have mattered."""
-        log_betas = log_of(priors.betas)[..., None]
+        log_kinds = log_of(priors.kinds)[..., None]
         found = highest = np.full((len(choices), 1, 1), -np.inf)
         weights = []
         for terms in self._terms(priors.beliefs, choices):
-            log_floor = found + np.log(self.precision.negligible) - log_betas
+            log_floor = found + np.log(self.precision.negligible) - log_kinds
             weights.append(SummedWeights(terms, log_floor, dtype))
-            found = np.logaddexp(found, _log_sum(weights[-1].log_total + log_betas))
-            ceiling = weights[-1].ceiling.max(axis=2, keepdims=True) + log_betas
+            found = np.logaddexp(found, _log_sum(weights[-1].log_total + log_kinds))
+            ceiling = weights[-1].ceiling.max(axis=2, keepdims=True) + log_kinds
             highest = np.maximum(highest, ceiling.max(axis=1, keepdims=True))
-        log_random = self._aimless_factor(choices) - choices.counts @ self._log_options
+        log_random = self.players.log_random(choices)
         is_unsafe = (found - highest).ravel() < SAFE_SHARE * np.log(np.finfo(dtype).tiny)
-        return UnitPosteriors(self.solution, priors, weights, log_random), is_unsafe
+        return UnitPosteriors(self.players, priors, weights, log_random), is_unsafe
 
     def listed(
         self, prior: np.ndarray, choices: UnitChoices, progress: Progress
     ) -> list[np.ndarray]:
-        """For each family, the log weights of one unit by (arrangement, beta, world)."""
+        """For each family, the log weights of one unit by (arrangement, kind, world)."""
         if self.plans.cells > MOST_LISTED:
             raise InputError(
                 "The task is too large for plans typed in advance, or for a log this long: it has "
@@ -303,20 +317,20 @@ class Weigher:
         listed = [terms.listed(0) for terms in self._terms(prior, choices)]
         of_plans = self.plans.summed(choices.plans[0], progress)
         for total, likelihood in zip(listed, of_plans, strict=False):
-            total += likelihood
+            total += likelihood.take(self.players.beta_of, axis=1)
         return listed
 
     def from_listed(self, priors: UnitPriors, listed: list[np.ndarray]) -> UnitPosteriors:
         weights = list(map(ListedWeights, self.solution.families, listed))
         log_random = logsumexp(np.hstack([each.log_total[:, 0] for each in weights]), axis=1)
-        return UnitPosteriors(self.solution, priors, weights, log_random)
+        return UnitPosteriors(self.players, priors, weights, log_random)
 
     def _terms(self, priors: np.ndarray, choices: UnitChoices) -> Iterator[LogTerms]:
         """For each family, the log prior plus the log likelihood of choices in seen states."""
         hypotheses, dtype = self.solution.hypotheses, self.precision.dtypes[0]
         units, buttons = len(choices), len(hypotheses.buttons)
         others = choices.counts[:, self._others]
-        aimless = self._aimless_factor(choices)
+        aimless = self.players.aimless_factor(choices)
         if buttons:
             counts = choices.counts[:, self._presses].tocoo()
             places = self._buttons[counts.col] * units + counts.row, counts.col
@@ -336,46 +350,16 @@ class Weigher:
                 by_slot[-1] += log_effects.take(effects, axis=3)
             yield LogTerms(family, base, by_slot)
 
-    def _aimless_factor(self, choices: UnitChoices) -> np.ndarray:
-        """The log factor that adds aimless students to those with beta 0."""
-        advantage = self._aimless
-        if advantage is None:
-            return np.zeros(len(choices))
-        in_plans = [
-            sum(advantage[plan.actions, plan.start].sum() for plan in plans)
-            for plans in choices.plans
-        ]
-        return np.logaddexp(0, choices.counts @ advantage.ravel() + in_plans)
-
 
 def _times(counts: sparse.csr_array, table: np.ndarray) -> np.ndarray:
-    """Counts by (row, cell), times a table by (cell, beta, world)."""
-    cells, betas, worlds = table.shape
-    return (counts @ table.reshape(cells, betas * worlds)).reshape(-1, betas, worlds)
+    """Counts by (row, cell), times a table by (cell, kind, world)."""
+    cells, kinds, worlds = table.shape
+    return (counts @ table.reshape(cells, kinds * worlds)).reshape(-1, kinds, worlds)
 
 
 def _log_sum(log_weights: np.ndarray) -> np.ndarray:
-    """Over betas and worlds. SciPy's logsumexp takes several times as long."""
+    """Over kinds and worlds. SciPy's logsumexp takes several times as long."""
     highest = log_weights.max(axis=(1, 2), keepdims=True)
-    return highest + np.log(np.exp(log_weights - highest).sum(axis=(1, 2), keepdims=True))
-
-
-def _aimless_advantage(task: Task) -> np.ndarray | None:
-    """By (action, state): the log of how much likelier a choice is if aimless than under beta 0.
-
-    An aimless student presses at random, and never takes an action that finishes, such as 'land'.
-    Beta 0 expects them to finish now and then, so it explains them worse than a hypothesis under
-    which finishing never pays, and they would be given that hypothesis's beliefs with confidence.
-
-    An action finishes if it can end the episode wherever it is available. The result is None if
-    none does, or if that leaves nothing to choose among.
-    """
-    available = task.true_moves != UNAVAILABLE
-    can_end = task.transitions[:, task.live_states :].sum(axis=1) > 0
-    finishes = (can_end[task.true_moves] == available).all(axis=1)
-    left = available[~finishes].sum(axis=0)
-    if not finishes.any() or left.max() < 2:
-        return None
-    return np.where(
-        finishes[:, None], LOG_ZERO, log_of(available.sum(axis=0) / np.maximum(left, 1))
-    )
+    # A term that underflows adds nothing, and is many times slower to compute.
+    shares = np.exp(np.maximum(log_weights - highest, LOG_UNFELT))
+    return highest + np.log(shares.sum(axis=(1, 2), keepdims=True))

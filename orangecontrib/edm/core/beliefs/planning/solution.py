@@ -101,11 +101,13 @@ class Solution:
 
         heavy = hypotheses.worlds * task.live_states >= STATES_FOR_THREADS
         self.unsettled = sum(map_parts(solve, range(len(families)), heavy=heavy))
+        # A student with no misconception has this policy, by (action, state, beta, 1).
+        self.log_correct, _ = planner.log_policies(task, task.true_moves[None], self.betas)
         self.singles = SingleBeliefs(task, planner, self.betas, part_of(progress, 1, 1))
 
 
 class SingleBeliefs:
-    """`log_policy` is by (action, state, belief), at the middle one of the betas.
+    """`log_policy` is by (action, state, belief), at `beta`, the middle one of the betas.
 
     Under each topic's correct belief, it is the policy of a student with no misconception.
     """
@@ -115,16 +117,16 @@ class SingleBeliefs:
     ) -> None:
         self.task = task
         positive = np.sort(betas[betas > 0])
-        beta = positive[len(positive) // 2] if len(positive) else 1.0
+        self.beta = positive[len(positive) // 2] if len(positive) else 1.0
         solved, _ = planner.log_policies(
-            task, task.single_moves, np.array([beta]), progress=progress
+            task, task.single_moves, np.array([self.beta]), progress=progress
         )
         self.log_policy = solved[:, :, 0]
 
     @cached_property
     def changes(self) -> sparse.csr_array:
         """By (action and state, belief): whether the belief is about that choice."""
-        return self._marks(np.moveaxis(self.task.single_moves != self.task.true_moves, 0, -1))
+        return self._marks(self.task.is_wrong_about.copy())
 
     @cached_property
     def tells(self) -> sparse.csr_array:

@@ -6,13 +6,14 @@ from orangecontrib.edm.core.beliefs.planning.policies import Planner
 from orangecontrib.edm.core.beliefs.tasks.names import checked
 from orangecontrib.edm.core.beliefs.tasks.task import Task
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.progress import Progress, in_turn, part_of
+from orangecontrib.edm.core.progress import Progress, in_turn, part_of, rising
 
 MOST_ACTIONS = 20_000_000
 CELLS_AT_A_TIME = 1_000_000
 # The simulated test is made up: a student's chance on each item falls with their misconceptions.
 TEST_ITEMS = 20
 BEST_CHANCE, LOSS_IF_ALL_WRONG = 0.9, 0.5
+WAVERING_RATE = 0.5  # the chance that a wavering student acts on a misconception in an episode
 
 
 class Dice:
@@ -69,12 +70,22 @@ class Simulator:
         self.first_beliefs = np.column_stack(drawn)  # by (student, topic)
         self.betas = self._random.choice(betas, students)
 
-    def play(self, learners: float, learn_after: int, progress: Progress) -> np.ndarray:
+    def play(
+        self,
+        learners: float,
+        learn_after: int,
+        recovering: float,
+        wavering: float,
+        progress: Progress,
+    ) -> np.ndarray:
         """Rows of student, episode, step, state (-1 if not seen) and action, in order.
 
-        The share `learners` hold every correct belief after `learn_after` episodes.
+        The share `learners` hold every correct belief after `learn_after` episodes. The other
+        two shares are drawn independently of it, and of each other.
         """
         learns = self._choose("learners", learners)
+        self.recovers = self._choose("recovering", recovering)
+        self.wavers = self._choose("wavering", wavering)
         if learners:
             if self.episodes < 2:
                 raise InputError("Students learn between episodes. Simulate at least two.")
@@ -120,32 +131,34 @@ class Simulator:
         self, students: np.ndarray, episodes: np.ndarray, beliefs: np.ndarray, progress: Progress
     ) -> list[np.ndarray]:
         """Play these episodes, of students who have the same beta, side by side."""
+        progress = rising(progress)
         task = self._task
-        distinct, held = np.unique(beliefs[students], axis=0, return_inverse=True)
-        believed = task.believed_moves(distinct)
-        beta = self.betas[students[:1]]
-        log_policy, _ = self._planner.log_policies(task, believed, beta, progress=progress)
-        held = held.ravel()
+        held, beta = beliefs[students], self.betas[students[:1]]  # by (episode, topic)
+        wavers = self.wavers[students]
+        held[wavers] *= self._random.random(held[wavers].shape) < WAVERING_RATE
         states = self._random.choice(task.starts, len(held))
+        going = np.arange(len(held))  # the episodes that have not ended
+        solved = np.empty(0)
         taken = []
         for step in range(self._longest):
-            chances = log_policy[:, states, 0, held]
+            if not np.array_equal(held, solved):
+                solved = held.copy()
+                distinct, hypotheses = np.unique(held, axis=0, return_inverse=True)
+                believed = task.believed_moves(distinct)
+                log_policy, _ = self._planner.log_policies(task, believed, beta, progress=progress)
+            own = hypotheses.ravel()[going]
+            chances = log_policy[:, states, 0, own]
             actions = (chances + self._random.gumbel(size=chances.shape)).argmax(axis=0)
             seen = -1 if self._planned and step else states
-            taken.append(
-                np.column_stack(np.broadcast_arrays(students, episodes, step, seen, actions))
-            )
-            moves = (
-                believed[held, actions, states]
-                if self._planned
-                else task.true_moves[actions, states]
-            )
+            columns = np.broadcast_arrays(students[going], episodes[going], step, seen, actions)
+            taken.append(np.column_stack(columns))
+            expected = believed[own, actions, states]
+            moves = expected if self._planned else task.true_moves[actions, states]
+            # A student who recovers drops a belief for the episode, once they have seen it fail.
+            failed = np.flatnonzero((moves != expected) & self.recovers[students[going]])
+            disproved = task.is_wrong_about[actions[failed], states[failed]].argmax(axis=1)
+            held[going[failed], task.topic_of[disproved]] = 0
             states, _ = self._dice.roll(moves)
-            going = states < task.live_states
-            students, episodes, held, states = (
-                students[going],
-                episodes[going],
-                held[going],
-                states[going],
-            )
+            is_live = states < task.live_states
+            going, states = going[is_live], states[is_live]
         return taken

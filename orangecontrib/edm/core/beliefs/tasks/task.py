@@ -69,6 +69,11 @@ class Task:
         return self.true_moves.shape[1]
 
     @property
+    def cell_shape(self) -> tuple[int, ...]:
+        """Choices are counted by (whether their episode has had a mistake yet, action, state)."""
+        return 2, *self.true_moves.shape
+
+    @property
     def hypotheses(self) -> int:
         return math.prod(len(topic.beliefs) for topic in self.topics)
 
@@ -160,6 +165,11 @@ class Task:
         held = np.eye(len(self.topics), dtype=int)[self.topic_of]
         places = np.arange(len(held)) - self.firsts[self.topic_of]
         return self.believed_moves(held * places[:, None])
+
+    @cached_property
+    def is_wrong_about(self) -> np.ndarray:
+        """By (action, state, belief): whether the belief gets that move wrong."""
+        return np.moveaxis(self.single_moves != self.true_moves, 0, -1)
 
     def possible_moves(self, action: int, states: list[int]) -> set[int]:
         """The moves that the action makes in any of these states, under any belief."""
