@@ -18,12 +18,14 @@ from orangecontrib.edm.widgets.owanonymise import OWAnonymise
 from orangecontrib.edm.widgets.owsteplog import OWStepLog
 from tests.benchmarks.harness import (
     Result,
+    at_most,
     benchmark,
     faster,
     new_widget,
     seconds,
     timing,
     widget_cost,
+    widget_seconds,
 )
 
 ROOT = Path(__file__).parents[2]
@@ -77,6 +79,24 @@ def large_gradebook(seed):
             ours, theirs = seconds_with(ROOT, path), seconds_with(folder, path)
             yield faster(name, ours, "version 0.1.0", theirs, at_least=1 / 1.5)
         yield in_the_widget(name, path)
+
+
+@benchmark
+def large_sheet(seed):
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "gradebook.csv")
+        gradebook(2000, 1000, seed).to_csv(path)
+        widget = new_widget(OWStepLog)
+        widget_seconds(widget, lambda: widget.picker.choose(path))
+    table, random = widget.sheet.table, np.random.default_rng(seed)
+
+    def jump():
+        for bar in table.verticalScrollBar(), table.horizontalScrollBar():
+            bar.setValue(int(random.integers(bar.maximum())))
+        table.viewport().repaint()
+
+    slowest = max(widget_seconds(widget, jump)[1] for _ in range(50))
+    yield at_most("The slowest of 50 jumps in a sheet of 2,000 by 1,000", slowest, 0.2, " s")
 
 
 @benchmark

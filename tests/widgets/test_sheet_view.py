@@ -182,7 +182,7 @@ class TestSheet(WidgetTest):
 
     def test_the_sheet_and_the_ticks_agree(self):
         self.open("Name|Q1|Q2|Q3\nAnnika|1|0|1\nBodil|0|1|1")
-        self.widget.questions.change([1], "used", [False])
+        self.widget.questions.edited.emit([1], "used", [False])
         assert len(self.data()) == 4
         assert self.labels(Qt.Horizontal) == ["students", "marks", "left out", "marks"]
         assert len(self.say("C2:C3", "Marks")) == 6

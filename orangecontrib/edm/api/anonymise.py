@@ -24,12 +24,12 @@ from Orange.data import (
 )
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.logs.step_log import step_log_reading
 from orangecontrib.edm.api.programs import table as programs
 from orangecontrib.edm.api.programs.sharing import shareable_columns
 from orangecontrib.edm.api.tables import (
     TableLike,
+    as_sheet,
     as_table,
     columns_in_order,
     make_table,

@@ -14,6 +14,7 @@ from orangecontrib.edm.api.tables import (
     as_categories,
     as_table,
     text_column,
+    with_domain,
     with_metas,
     without_columns,
 )
@@ -343,10 +344,7 @@ def use_kc_model(steps: Table, model: str) -> Table:
     features = steps.X.copy()
     if PRACTICE in old and old[PRACTICE] in old.attributes:
         features[:, old.index(PRACTICE)] = kcs.mean_by_step(opportunities - 1)
-    result = Table.from_numpy(
-        domain, features, steps.Y, steps.metas, steps.W, dict(steps.attributes), steps.ids
-    )
-    result.name = steps.name
+    result = with_domain(steps, domain, features, steps.metas)
     stale = find_column(domain, "skill")
     # A plain file has lost the roles. A table with no order column is someone's own.
     if stale is not None and stale not in (kc, opportunity) and ORDER in domain:

@@ -4,11 +4,12 @@ Orange's own conversions leave out metas unless asked, put columns in another or
 text is a category or a date, which would turn a student named 2024-01 into a time.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
@@ -20,8 +21,10 @@ from Orange.data import (
 )
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
+from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT
 from orangecontrib.edm.core.tables.coded import Coded, positions
+from orangecontrib.edm.core.tables.sheet import Block, Sheet, open_sheet
 from orangecontrib.edm.core.words import counted
 
 Column = Sequence[Any] | np.ndarray | Coded
@@ -34,6 +37,7 @@ TableLike: TypeAlias = Table | pd.DataFrame
 _LAYOUT, _ATTRIBUTES = "Orange columns", "Orange attributes"
 _PARTS = ("attributes", "class_vars", "metas")
 _EPOCH = pd.Timestamp(0, tz="UTC")
+_ROWS_AT_A_TIME = 50_000
 _ROWS_IN_A_NOTEBOOK = 60  # as many as pandas shows in full
 
 
@@ -85,7 +89,8 @@ def with_metas(table: Table, columns: Columns, *, replace: bool = False) -> Tabl
         names = get_unique_names(table.domain, names)
         added = [variable.copy(name=name) for variable, name in zip(added, names, strict=True)]
     metas = side_by_side([*table.metas.T, *columns.values()], len(table), object)
-    return replace_metas(table, [*table.domain.metas, *added], metas)
+    domain = Domain(table.domain.attributes, table.domain.class_vars, [*table.domain.metas, *added])
+    return with_domain(table, domain, table.X, metas)
 
 
 def without_columns(table: Table, names: Collection[str]) -> Table:
@@ -97,11 +102,10 @@ def without_columns(table: Table, names: Collection[str]) -> Table:
     return table.transform(Domain(features, old.class_vars, metas))
 
 
-def replace_metas(table: Table, variables: Sequence[Variable], metas: np.ndarray) -> Table:
-    """The same rows with other metas."""
-    domain = Domain(table.domain.attributes, table.domain.class_vars, variables)
+def with_domain(table: Table, domain: Domain, features: np.ndarray, metas: np.ndarray) -> Table:
+    """The same rows and target, with other features and metas."""
     result = Table.from_numpy(
-        domain, table.X, table.Y, metas, table.W, dict(table.attributes), table.ids
+        domain, features, table.Y, metas, table.W, dict(table.attributes), table.ids
     )
     result.name = table.name
     return result
@@ -250,3 +254,29 @@ def _column(name: str, series: pd.Series, *, is_target: bool) -> tuple[Variable,
         return variable, np.where(coded.codes < 0, np.nan, coded.codes)
     codes, distinct = pd.factorize(series)
     return StringVariable(name), np.array([*map(str, distinct), ""], object)[codes]
+
+
+def as_sheet(
+    source: PathLike | Table,
+    known: Iterable[str] = (),
+    *,
+    worksheet: str | None = None,
+    encoding: str | None = None,
+) -> Sheet:
+    """Open a file as `open_sheet` does, or a table, whose rows are numbered from 1."""
+    if not isinstance(source, Table):
+        return open_sheet(source, known, worksheet=worksheet, encoding=encoding)
+    variables = columns_in_order(source)
+
+    def blocks(columns: Sequence[int]) -> Iterator[Block]:
+        for start in range(0, len(source), _ROWS_AT_A_TIME):
+            rows = source[start : start + _ROWS_AT_A_TIME]
+            arrays = [_block(text_column(rows, variables[column])) for column in columns]
+            yield np.arange(len(rows)) + start + 1, arrays, start / len(source)
+
+    name = "The data" if source.name in ("", "untitled") else source.name
+    return Sheet(name, [variable.name for variable in variables], blocks)
+
+
+def _block(text: Coded) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(text.codes, pa.array(map(str, text.names), pa.string()))

@@ -42,6 +42,7 @@ HINT = (
 SKILLS_ADVICE = " To tell skills apart, type one beside each question on the tab Questions."
 FULL_MARK_ADVICE = " Type them under Full Mark below, or press Highest Is Full."
 ASKING = "Please answer the question on the sheet. No data is sent until then."
+ASKING_FOR_ORDER = "Please answer the question, or drag the quizzes on the left into their order."
 #: The choices that are about a kind of sheet, and so stay when another file is chosen.
 LASTING = ("corrections", "shares")
 
@@ -183,7 +184,8 @@ class OWStepLog(LogReader):
         elif error:
             self.content.show_error(error)
         if found.doubt:
-            self.finding.setText(ASKING)
+            is_about_order = "quiz_order" in found.doubt.replies[0].options
+            self.finding.setText(ASKING_FOR_ORDER if is_about_order else ASKING)
             self.tabs.setCurrentWidget(self.sheet)
         elif isinstance(found.error, UnknownFullMarks) and found.questions:
             self.finding.setText(error + FULL_MARK_ADVICE)

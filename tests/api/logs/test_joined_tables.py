@@ -1,5 +1,7 @@
 """Tables that were read one by one, and then joined."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,10 +9,13 @@ from Orange.data import Table
 
 from orangecontrib.edm import (
     AFMLearner,
+    IAFMLearner,
     InputError,
     TracerLearner,
+    compare_student_models,
     learning_curves,
     mastery,
+    question_table,
     read_datashop,
     read_step_log,
     recount_opportunities,
@@ -41,7 +46,9 @@ def shuffled(table):
 @pytest.mark.parametrize("join", [in_pandas, in_orange])
 def test_weeks_are_refused_until_they_are_recounted(tmp_path, join):
     weeks = join(week(tmp_path, "Ann|0|0\nBo|0|1"), week(tmp_path, "Bo|1|1\nCy|1|0"))
-    for use in AFMLearner(), TracerLearner(), learning_curves, lambda data: mastery(None, data):
+    uses = [AFMLearner(), TracerLearner(), IAFMLearner(), learning_curves, question_table]
+    uses += [partial(mastery, None), partial(compare_student_models, learners=[AFMLearner()])]
+    for use in uses:
         with pytest.raises(InputError, match="joined together"):
             use(weeks)
     reading = step_log_reading(weeks)

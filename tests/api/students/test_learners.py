@@ -7,7 +7,7 @@ from Orange.evaluation import CrossValidation
 
 from orangecontrib.edm import AFMLearner, AFMSlipLearner, InputError, ProbabilityRMSE, UnseenWarning
 from orangecontrib.edm.api.steps import add_kc_model, use_kc_model
-from orangecontrib.edm.api.tables import replace_metas, text_column
+from orangecontrib.edm.api.tables import text_column, with_domain
 from orangecontrib.edm.core.tables.coded import Coded
 from tests.step_tables import simulated_table, typed_table
 
@@ -51,16 +51,21 @@ def test_outcome_values_are_found_by_name():
         assert_allclose(chances(AFMLearner()(training), test), expected)
 
 
+def with_other_metas(metas):
+    domain = Domain(steps.domain.attributes, steps.domain.class_vars, metas)
+    return with_domain(steps, domain, steps.X, steps.metas)
+
+
 def test_renamed_columns_are_found_by_role():
     renamed = [each.copy(name=f"column {i}") for i, each in enumerate(steps.domain.metas)]
-    data, model = replace_metas(steps, renamed, steps.metas), AFMLearner()(steps)
+    data, model = with_other_metas(renamed), AFMLearner()(steps)
     assert AFMLearner()(data).objective == model.objective
     assert_array_equal(chances(model, data), chances(model, steps))
 
 
 def test_columns_without_roles_are_found_by_name():
     plain = [StringVariable(each.name) for each in steps.domain.metas]
-    assert AFMLearner()(replace_metas(steps, plain, steps.metas)).aic == AFMLearner()(steps).aic
+    assert AFMLearner()(with_other_metas(plain)).aic == AFMLearner()(steps).aic
 
 
 def test_a_model_keeps_to_its_own_kc_model():

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import pandas as pd
 from Orange.data import ContinuousVariable, StringVariable, Table
 
-from orangecontrib.edm.api.logs.sheets import as_sheet
-from orangecontrib.edm.api.tables import TableLike, as_table, make_table
+from orangecontrib.edm.api.tables import TableLike, as_sheet, as_table, make_table
 from orangecontrib.edm.core.beliefs.inference.choices import CheckedLog
 from orangecontrib.edm.core.beliefs.play.room import pool, read_logs, refuse_other_games
 from orangecontrib.edm.core.beliefs.tasks.log import (

@@ -18,8 +18,7 @@ from orangecontrib.edm.api.beliefs.logs import (
     open_logs,
 )
 from orangecontrib.edm.api.beliefs.task import MDPTask
-from orangecontrib.edm.api.logs.sheets import as_sheet
-from orangecontrib.edm.api.tables import as_table, make_table, whole_number
+from orangecontrib.edm.api.tables import as_sheet, as_table, make_table, whole_number
 from orangecontrib.edm.core.beliefs.inference.agreement import (
     KNOWN_COLUMNS,
     calibration,

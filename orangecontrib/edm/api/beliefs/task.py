@@ -16,8 +16,7 @@ from orangecontrib.edm.api.beliefs.logs import (
     sheet_table,
     stated_table,
 )
-from orangecontrib.edm.api.logs.sheets import as_sheet
-from orangecontrib.edm.api.tables import as_table, make_table
+from orangecontrib.edm.api.tables import as_sheet, as_table, make_table
 from orangecontrib.edm.core.beliefs.inference.plans import PlanLikelihoods
 from orangecontrib.edm.core.beliefs.planning.hypotheses import Hypotheses
 from orangecontrib.edm.core.beliefs.planning.policies import Betas, Planner, choose_betas

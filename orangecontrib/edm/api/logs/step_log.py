@@ -7,14 +7,13 @@ from typing import TypeAlias
 from Orange.data import Table
 
 from orangecontrib.edm.api import steps
-from orangecontrib.edm.api.logs.sheets import as_sheet
 from orangecontrib.edm.api.logs.step_table import (
     Reading,
     is_step_table,
     make_reading,
     recounted_reading,
 )
-from orangecontrib.edm.api.tables import TableLike, as_table, text_column
+from orangecontrib.edm.api.tables import TableLike, as_sheet, as_table, text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers

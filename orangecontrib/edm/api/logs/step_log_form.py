@@ -105,12 +105,13 @@ class ReadingAttempt:
         return parts
 
     def ticked_in(self, sheet: SheetLayout, cells: Range) -> list[int]:
-        return [
-            place
-            for place, (own_sheet, own) in self.ticked.items()
-            if own_sheet is sheet and own.holds(max(own.top, cells.top), max(own.left, cells.left))
-            if cells.bottom > own.top and cells.right > own.left
-        ]
+        """The places of the ticked or unticked questions that meet these cells."""
+        places = []
+        for place, (own_sheet, own) in self.ticked.items():
+            corner = max(own.top, cells.top), max(own.left, cells.left)
+            if own_sheet is sheet and own.holds(*corner) and cells.holds(*corner):
+                places.append(place)
+        return places
 
     def spare_headings(self) -> list[str]:
         """The columns that have no part to play."""
@@ -250,7 +251,8 @@ def _list_outcomes(found: ReadingAttempt, selection: Selection, choices: StepLog
     marks = selection.marks
     is_met = np.bincount(marks.codes[selection.is_counted], minlength=len(marks.names)) > 0
     written = marks.names[is_met]
-    are_out_of_something = not np.isnan(selection.full_marks[selection.is_counted]).all()
+    are_unstated = np.isnan(selection.full_marks[selection.is_counted]).all()
+    are_out_of_something = any(choices.shares.values()) or not are_unstated
     are_numbers = ~np.isnan(read_marks(written)[0])
     if choices.correct is not None or not (are_out_of_something and are_numbers.any()):
         found.outcomes = sorted({*written}, key=lambda text: (len(text), text))

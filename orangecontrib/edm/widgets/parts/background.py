@@ -190,10 +190,6 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         text = "\n".join(filter(None, notes))
         self.Information.notes(text, shown=bool(text))
 
-    def show_cancelled(self) -> None:
-        """What Cancel leaves behind. Override it to keep a partial result."""
-        self.show_result(None)
-
     def on_done(self, results: list[Any]) -> None:
         self._reset(busy=False)
         self.show_result(results.pop())
@@ -226,7 +222,7 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
             self.restart()
             return
         self.cancel()
-        self.show_cancelled()
+        self.show_result(None)
         self.Warning.cancelled()
         self.cancel_button.setText("Run Again")
 

@@ -124,14 +124,3 @@ def keep_western_default(settings: dict, *file_settings: str) -> None:
     """Migrate a workflow of 0.2.0 or before, when Automatic meant Western on every computer."""
     if any(map(settings.get, file_settings)) and not settings.get("encoding"):
         settings["encoding"] = _WESTERN
-
-
-class EncodingChoice(Choice):
-    """Gives `on_change` the name of a codec, or None for the usual encodings."""
-
-    def __init__(self, encoding: str | None, on_change: Callable[[object], None]) -> None:
-        super().__init__(ENCODING_TOOLTIP, on_change)
-        self.show_encoding(encoding)
-
-    def show_encoding(self, encoding: str | None) -> None:
-        self.offer(ENCODINGS, encoding)

@@ -24,106 +24,7 @@ from orangecontrib.edm.widgets.parts.style import plain_tooltip
 REPORTED_ROWS = 200
 
 
-class TableView(QTableView):
-    """Rows are numbered as in the table, however the view is sorted."""
-
-    widest_column = 320  # pixels
-    rows_selected = Signal(list)
-    ticks_changed = Signal(list)  # by the user
-
-    def __init__(
-        self,
-        tooltips: Mapping[str, str] | None = None,
-        *,
-        headings: Mapping[str, str] | None = None,
-        percents: Collection[str] = (),
-    ) -> None:
-        """By a column's name: its explanation, a plainer heading, and whether 0.5 reads 50%."""
-        super().__init__(alternatingRowColors=True, showGrid=False, wordWrap=False)
-        self._model = _Model(tooltips or {}, headings or {}, percents)
-        self._model.ticks_changed.connect(self.ticks_changed)
-        self._is_measured = True
-        self.setModel(self._model)
-        self.setSelectionBehavior(QTableView.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        header = self.horizontalHeader()
-        header.setResizeContentsPrecision(50)
-        header.setHighlightSections(False)
-        self.setItemDelegate(_Padded(self))
-        header.setSortIndicator(-1, Qt.AscendingOrder)
-        self.setSortingEnabled(True)
-        self.selectionModel().selectionChanged.connect(
-            lambda: self.rows_selected.emit(self.selected_rows())
-        )
-
-    def set_table(self, table: Table | None, columns: Sequence[str] | None = None) -> None:
-        """Show the named columns, or all of them."""
-        self._model.set_table(table, columns)
-        header = self.horizontalHeader()
-        if 0 <= header.sortIndicatorSection() < self._model.columnCount():
-            self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        # Measuring the columns takes longer than all else, so a hidden tab waits until it is shown.
-        self._is_measured = False
-        if self.isVisible():
-            self._measure()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        if not self._is_measured:
-            self._measure()
-
-    def _measure(self) -> None:
-        self._is_measured, header = True, self.horizontalHeader()
-        header.setStretchLastSection(False)
-        self.resizeColumnsToContents()
-        for column in range(self._model.columnCount()):
-            self.setColumnWidth(column, min(self.columnWidth(column), self.widest_column))
-        header.setStretchLastSection(any(last.is_string for last in self._model.variables[-1:]))
-
-    def set_ticks(self, rows: Iterable[int] | None) -> None:
-        """Give each row a box in the first column, and tick these. None takes the boxes away."""
-        self._model.ticked = None if rows is None else set(rows)
-        self.viewport().update()
-
-    def selected_rows(self) -> list[int]:
-        return sorted(self._model.order[rows_selected_in(self)].tolist())
-
-    def select_rows(self, rows: Iterable[int]) -> None:
-        selection = QItemSelection()
-        for shown in np.flatnonzero(np.isin(self._model.order, list(rows))).tolist():
-            selection.select(self._model.index(shown, 0), self._model.index(shown, 0))
-        flags = QItemSelectionModel.ClearAndSelect | QItemSelectionModel.Rows
-        self.selectionModel().select(selection, flags)
-
-    def as_html(self) -> str:
-        """The first rows as shown, for `report_raw`. Orange's own table report keeps markup."""
-        model = self._model
-        headings = map(model.heading, range(model.columnCount()))
-        lines = ["".join(f"<th>{escape(heading)}</th>" for heading in headings)]
-        for row in model.order[:REPORTED_ROWS]:
-            cells = (model.text(row, column) for column in range(model.columnCount()))
-            lines.append("".join(f"<td>{escape(cell)}</td>" for cell in cells))
-        more = model.rowCount() - REPORTED_ROWS
-        rest = f"<p>and {more:,} more rows</p>" if more > 0 else ""
-        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>{rest}"
-
-
-def rows_selected_in(view: QTableView) -> list[int]:
-    """Qt's own `selectedRows` takes seconds for a large selection."""
-    spans = view.selectionModel().selection()
-    return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
-
-
-class _Padded(QStyledItemDelegate):
-    """Keeps a number apart from the text that starts in the next column."""
-
-    def displayText(self, value: str, _locale: Any) -> str:
-        return f" {value} ".replace("\n", " ")
-
-
-class _Model(AbstractSortTableModel):
+class TableModel(AbstractSortTableModel):
     """Orange's own TableModel has neither our order of columns nor tooltips that stay text."""
 
     ticks_changed = Signal(list)
@@ -218,6 +119,104 @@ class _Model(AbstractSortTableModel):
     def _argsortData(self, keys: np.ndarray, direction: Qt.SortOrder) -> np.ndarray:
         # Negating, unlike reversing, leaves missing values at the end.
         return np.argsort(-keys if direction == Qt.DescendingOrder else keys, kind="stable")
+
+
+class TableView(QTableView):
+    """Rows are numbered as in the table, however the view is sorted."""
+
+    widest_column = 320  # pixels
+    model_class = TableModel
+    rows_selected = Signal(list)
+    ticks_changed = Signal(list)  # by the user
+
+    def __init__(
+        self,
+        tooltips: Mapping[str, str] | None = None,
+        *,
+        headings: Mapping[str, str] | None = None,
+        percents: Collection[str] = (),
+    ) -> None:
+        """By a column's name: its explanation, a plainer heading, and whether 0.5 reads 50%."""
+        super().__init__(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        self._model = self.model_class(tooltips or {}, headings or {}, percents)
+        self._model.ticks_changed.connect(self.ticks_changed)
+        self._is_measured = True
+        self.setModel(self._model)
+        self.setSelectionBehavior(QTableView.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setResizeContentsPrecision(50)
+        header.setHighlightSections(False)
+        self.setItemDelegate(_Padded(self))
+        header.setSortIndicator(-1, Qt.AscendingOrder)
+        self.setSortingEnabled(True)
+        self.selectionModel().selectionChanged.connect(
+            lambda: self.rows_selected.emit(self.selected_rows())
+        )
+
+    def set_table(self, table: Table | None, columns: Sequence[str] | None = None) -> None:
+        """Show the named columns, or all of them."""
+        self._model.set_table(table, columns)
+        header = self.horizontalHeader()
+        if 0 <= header.sortIndicatorSection() < self._model.columnCount():
+            self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        # Measuring the columns takes longer than all else, so a hidden tab waits until it is shown.
+        self._is_measured = False
+        if self.isVisible():
+            self._measure()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._is_measured:
+            self._measure()
+
+    def _measure(self) -> None:
+        self._is_measured, header = True, self.horizontalHeader()
+        header.setStretchLastSection(False)
+        self.resizeColumnsToContents()
+        for column in range(self._model.columnCount()):
+            self.setColumnWidth(column, min(self.columnWidth(column), self.widest_column))
+        header.setStretchLastSection(any(last.is_string for last in self._model.variables[-1:]))
+
+    def set_ticks(self, rows: Iterable[int] | None) -> None:
+        """Give each row a box in the first column, and tick these. None takes the boxes away."""
+        self._model.ticked = None if rows is None else set(rows)
+        self.viewport().update()
+
+    def selected_rows(self) -> list[int]:
+        # Qt's own `selectedRows` takes seconds for a large selection.
+        spans = self.selectionModel().selection()
+        shown = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
+        return sorted(self._model.order[[*shown]].tolist())
+
+    def select_rows(self, rows: Iterable[int]) -> None:
+        selection = QItemSelection()
+        for shown in np.flatnonzero(np.isin(self._model.order, list(rows))).tolist():
+            selection.select(self._model.index(shown, 0), self._model.index(shown, 0))
+        flags = QItemSelectionModel.ClearAndSelect | QItemSelectionModel.Rows
+        self.selectionModel().select(selection, flags)
+
+    def as_html(self) -> str:
+        """The first rows as shown, for `report_raw`. Orange's own table report keeps markup."""
+        model = self._model
+        columns = range(model.columnCount())
+        lines = ["".join(f"<th>{escape(model.heading(column))}</th>" for column in columns)]
+        for row in model.order[:REPORTED_ROWS]:
+            lines.append(
+                "".join(f"<td>{escape(model.text(row, column))}</td>" for column in columns)
+            )
+        more = model.rowCount() - REPORTED_ROWS
+        rest = f"<p>and {more:,} more rows</p>" if more > 0 else ""
+        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>{rest}"
+
+
+class _Padded(QStyledItemDelegate):
+    """Keeps a number apart from the text that starts in the next column."""
+
+    def displayText(self, value: str, _locale: Any) -> str:
+        return f" {value} ".replace("\n", " ")
 
 
 def _on_two_lines(heading: str) -> str:

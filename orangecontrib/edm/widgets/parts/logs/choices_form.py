@@ -123,6 +123,6 @@ class ShareBoxes(QWidget):
             box.setValue(box.minimum() if share is None or isnan(share) else round(100 * share))
             box.valueChanged.connect(lambda: self._on_change(self.shares()))
             self.boxes[grade] = box
-            row, column = divmod(2 * place, 4)  # two grades to a row
-            self.layout().addWidget(plain_label(grade), row, column)
-            self.layout().addWidget(box, row, column + 1)
+            row, column = divmod(place, 2 if len(shares) <= 12 else 3)
+            self.layout().addWidget(plain_label(grade), row, 2 * column)
+            self.layout().addWidget(box, row, 2 * column + 1)

@@ -1,30 +1,23 @@
 """A row for each question, in which to untick it, give its full mark and type its skills."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QAbstractTableModel, QEvent, QModelIndex, Qt, Signal
-from AnyQt.QtWidgets import (
-    QCompleter,
-    QHeaderView,
-    QLineEdit,
-    QStyledItemDelegate,
-    QTableView,
-    QWidget,
-)
+from AnyQt.QtCore import QEvent, QModelIndex, Qt, Signal
+from AnyQt.QtWidgets import QCompleter, QHeaderView, QLineEdit, QStyledItemDelegate, QWidget
+from Orange.data import ContinuousVariable
 
 from orangecontrib.edm.api.logs import QuestionGrid, as_numbers
+from orangecontrib.edm.api.tables import make_table
 from orangecontrib.edm.widgets.parts.style import (
     column_of,
     plain_label,
-    plain_tooltip,
     push_button,
     row_of,
     text_color,
 )
-from orangecontrib.edm.widgets.parts.table_view import rows_selected_in
+from orangecontrib.edm.widgets.parts.table_view import TableModel, TableView
 
 HEADINGS = {
     "Question": "Untick a question (item) to leave its answers out.",
@@ -34,7 +27,7 @@ HEADINGS = {
     "Correct": "The share of its answers that count as correct.",
     "Answers": "How many answers it has, without absences and further tries.",
 }
-QUESTION, SKILLS, FULL_MARK, MEAN, CORRECT, ANSWERS = range(len(HEADINGS))
+QUESTION, SKILLS, FULL_MARK = range(3)
 
 
 class QuestionEditor(QWidget):
@@ -46,17 +39,12 @@ class QuestionEditor(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.model = _Model(self)
-        self.table = QTableView(alternatingRowColors=True, wordWrap=False)
-        self.table.setModel(self.model)
+        self.table = _Table(HEADINGS, percents=["Correct"])
+        self.model = self.table.model()
+        self.model.setParent(self)
         self.table.setItemDelegate(_Delegate(self))
-        self.table.setSelectionBehavior(QTableView.SelectRows)
-        self.table.verticalHeader().hide()
-        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        header = self.table.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setResizeContentsPrecision(100)
-        header.setSectionResizeMode(SKILLS, QHeaderView.Stretch)
+        self.table.setShowGrid(True)
+        self.table.setSortingEnabled(False)
 
         highest = push_button(
             "Highest Is Full",
@@ -74,24 +62,34 @@ class QuestionEditor(QWidget):
 
     def set_grid(self, grid: QuestionGrid | None) -> None:
         """With the same questions as before, the selection and any typing are left alone."""
-        if self.model.set_grid(grid):
-            self.table.resizeColumnsToContents()
-            self.table.setColumnWidth(QUESTION, min(self.table.columnWidth(QUESTION) + 12, 280))
-
-    def change(self, rows: Sequence[int], field: str, values: Sequence[Any]) -> None:
-        """Show the values at once, since reading again takes a moment."""
-        if len(rows):
-            places = self.model.places[list(rows)].tolist()
-            self.model.show_early(places, field, values)
-            self.edited.emit(places, field, list(values))
+        old, self.model.grid = self.model.grid, grid
+        if grid is None:
+            self.table.set_table(None)
+            return
+        columns = {
+            "Question": grid.items,
+            "Skills": grid.skills,
+            "Full Mark": grid.full_marks,
+            ContinuousVariable("Mean", number_of_decimals=2): grid.means,
+            "Correct": grid.correct,
+            "Answers": grid.answers,
+        }
+        table = make_table("Questions", columns)
+        if old and np.array_equal(grid.items, old.items):
+            self.model.table = table
+        else:
+            self.table.set_table(table)
+            self.table.horizontalHeader().setSectionResizeMode(SKILLS, QHeaderView.Stretch)
+        # Totals and the like come last, out of the way of typing.
+        self.model.setSortIndices(np.argsort(grid.doubts != "", kind="stable"))
 
     def _take_highest(self) -> None:
         grid = self.model.grid
-        if grid is not None:
-            highest, places = grid.highest[self.model.places], self.model.places
-            lacking = np.flatnonzero((grid.used & np.isnan(grid.full_marks))[places]).tolist()
-            rows = [row for row in rows_selected_in(self.table) or lacking if highest[row] > 0]
-            self.change(rows, "full_mark", highest[rows].tolist())
+        lacking = np.flatnonzero(grid.used & np.isnan(grid.full_marks)).tolist()
+        places = [
+            place for place in self.table.selected_rows() or lacking if grid.highest[place] > 0
+        ]
+        self.edited.emit(places, "full_mark", grid.highest[places].tolist())
 
 
 class _SkillCompleter(QCompleter):
@@ -129,7 +127,7 @@ class _Delegate(QStyledItemDelegate):
             self.commitData.emit(editor)
             self.closeEditor.emit(editor)
             table = self.parent().table
-            table.setCurrentIndex(table.moveCursor(QTableView.MoveDown, Qt.NoModifier))
+            table.setCurrentIndex(table.moveCursor(TableView.MoveDown, Qt.NoModifier))
             return True
         return super().eventFilter(editor, event)
 
@@ -137,88 +135,40 @@ class _Delegate(QStyledItemDelegate):
         """Qt calls this whenever a new reading arrives, which would wipe what is being typed."""
 
 
-class _Model(QAbstractTableModel):
-    def __init__(self, editor: QuestionEditor) -> None:
-        super().__init__(editor)
-        self.editor = editor
-        self.grid: Any = None
-        self.places = np.arange(0)
-
-    def set_grid(self, grid: QuestionGrid | None) -> bool:
-        """Returns whether the questions are other ones."""
-        # Totals and the like come last, out of the way of typing.
-        places = np.argsort(grid.doubts != "", kind="stable") if grid else np.arange(0)
-        if grid and self.grid and np.array_equal(grid.items[places], self.grid.items[self.places]):
-            self.grid, self.places = grid, places
-            self._redraw()
-            return False
-        self.beginResetModel()
-        self.grid, self.places = grid, places
-        self.endResetModel()
-        return True
-
-    def show_early(self, places: list[int], field: str, values: Sequence[Any]) -> None:
-        name = "full_marks" if field == "full_mark" else field
-        column = getattr(self.grid, name).copy()
-        column[places] = [value or "" for value in values] if field == "skills" else values
-        self.grid = replace(self.grid, **{name: column})
-        self._redraw()
-
-    def _redraw(self) -> None:
-        self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, ANSWERS))
-
-    def rowCount(self, _parent: QModelIndex | None = None) -> int:
-        return len(self.places)
-
-    def columnCount(self, _parent: QModelIndex | None = None) -> int:
-        return len(HEADINGS)
-
-    def headerData(self, section: int, side: Qt.Orientation, role: int = Qt.DisplayRole) -> Any:
-        if side == Qt.Horizontal and role in (Qt.DisplayRole, Qt.ToolTipRole):
-            return [*HEADINGS.items()][section][role == Qt.ToolTipRole]
-        return _alignment(section) if role == Qt.TextAlignmentRole else None
+class _Model(TableModel):
+    grid: Any = None
 
     def flags(self, index: QModelIndex) -> Any:
-        flags = Qt.ItemIsEnabled | Qt.ItemIsSelectable
-        if index.column() == QUESTION:
-            return flags | Qt.ItemIsUserCheckable
+        flags = super().flags(index)
         return flags | Qt.ItemIsEditable if index.column() in (SKILLS, FULL_MARK) else flags
 
-    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
-        grid, place, column = self.grid, self.places[index.row()], index.column()
-        is_used = grid.used[place]
-        if role == Qt.EditRole:
-            return self._text(place, column)
-        if role == Qt.DisplayRole:
-            if column == SKILLS and not is_used and grid.doubts[place]:
-                return f"Not used: {grid.doubts[place]}"
-            return self._text(place, column) or ("?" if column == FULL_MARK and is_used else "")
-        if role == Qt.ToolTipRole and column in (QUESTION, SKILLS) and self.data(index):
-            return plain_tooltip(self.data(index))
-        if role == Qt.CheckStateRole and column == QUESTION:
-            return Qt.Checked if is_used else Qt.Unchecked
-        if role == Qt.ForegroundRole and not is_used:
-            return text_color(self.editor, 128)
-        return _alignment(column) if role == Qt.TextAlignmentRole else None
-
-    def _text(self, place: int, column: int) -> str:
+    def text(self, row: int, column: int) -> str:
         grid = self.grid
-        if column in (QUESTION, SKILLS):
-            return (grid.items, grid.skills)[column][place]
-        numbers, style = {
-            FULL_MARK: (grid.full_marks, "g"),
-            MEAN: (grid.means, ".2f"),
-            CORRECT: (grid.correct, ".0%"),
-            ANSWERS: (grid.answers, ","),
-        }[column]
-        return "" if np.isnan(numbers[place]) else format(numbers[place], style)
+        if column == FULL_MARK and np.isnan(grid.full_marks[row]):
+            return "?" if grid.used[row] else ""
+        if column == FULL_MARK:
+            return f"{grid.full_marks[row]:g}"
+        if column == SKILLS and grid.doubts[row] and not grid.used[row]:
+            return f"Not used: {grid.doubts[row]}"
+        return super().text(row, column)
+
+    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
+        place, column = self.mapToSourceRows(index.row()), index.column()
+        if role == Qt.EditRole:
+            return self.grid.skills[place] if column == SKILLS else self.text(place, column)
+        if role == Qt.CheckStateRole and column == QUESTION:
+            return Qt.Checked if self.grid.used[place] else Qt.Unchecked
+        if role == Qt.ForegroundRole and not self.grid.used[place]:
+            return text_color(self.parent(), 128)
+        return super().data(index, role)
 
     def setData(self, index: QModelIndex, value: Any, role: int = Qt.EditRole) -> bool:
-        selected = rows_selected_in(self.editor.table)
-        rows = selected if index.row() in selected else [index.row()]
+        place = int(self.mapToSourceRows(index.row()))
+        selected = self.parent().table.selected_rows()
+        places = selected if place in selected else [place]
         if role == Qt.CheckStateRole:
             field, value = "used", Qt.CheckState(value) == Qt.Checked
-        elif value == self.data(index, Qt.EditRole) and len(rows) == 1:
+        elif value == self.data(index, Qt.EditRole) and len(places) == 1:
             return False
         elif index.column() == SKILLS:
             field, value = "skills", value.strip() or None
@@ -227,9 +177,9 @@ class _Model(QAbstractTableModel):
             if value.strip() and not number > 0:
                 return False
             field, value = "full_mark", float(number) if number > 0 else None
-        self.editor.change(rows, field, [value] * len(rows))
+        self.parent().edited.emit(places, field, [value] * len(places))
         return True
 
 
-def _alignment(column: int) -> Any:
-    return (Qt.AlignLeft if column in (QUESTION, SKILLS) else Qt.AlignRight) | Qt.AlignVCenter
+class _Table(TableView):
+    model_class = _Model
