@@ -120,16 +120,16 @@ def follow(
         for start, end in pairwise([*turns, len(order)]):
             progress(done / len(steps))
             here, where = order[start:end], entries[start:end]
-            state, link, memory = levels.recall(slots[:, here], elapsed[:, None, here])
+            state, link = levels.recall(slots[:, here], elapsed[:, None, here])
             before[..., where] = _level(state, link)
             link, log_likelihood[:, where] = _observe(state, link, answers[:, start:end])
             after[..., where] = _level(state, link)
-            levels.keep(slots[:, here], state, link, memory, row[start:end])
+            levels.keep(slots[:, here], state, link, row[start:end])
 
         lasts = pairs.order[pairs.lasts if to_now else []]
         unasked = clock[students.lasts][student[lasts]] - clock[rows[lasts]]
         elapsed = ANSWER_TIME + np.array([0 * unasked, unasked])
-        state, link, _ = levels.recall(slots[:, lasts], elapsed[:, None])
+        state, link = levels.recall(slots[:, lasts], elapsed[:, None])
         now = _level(state, link), _merged(state)[:, GENERAL], _changes(state)
         endings.append((block.entries[lasts], *(each[..., 0, :] for each in now)))
         done += len(own)
@@ -157,8 +157,9 @@ class _Levels:
     """The parts of a block of students, each in its slot: the general ones, and then the own.
 
     An answer tells only the sum of two parts, so they come to covary. That *link* lets later news
-    of the general part correct the own part of a skill that is not being asked. It is brought up to
-    date only when the skill is next met, so that a step costs the same however many skills exist.
+    of the general part correct the own part of a skill that is not being asked, and so a skill that
+    was measured well stays about where it was. The link is brought up to date only when the skill
+    is next met, so that a step costs the same however many skills exist.
     """
 
     def __init__(self, spreads: np.ndarray, generals: int, owns: int) -> None:
@@ -166,15 +167,13 @@ class _Levels:
         self.states = np.zeros((4, 2, len(spreads), generals + owns))
         self.states[VARIANCE] = np.hstack(first**2).repeat([generals, owns], axis=1)
         self.states[WEIGHT, SETTLED] = 1
-        # For an own part: its regression on the general one; and that one's mean and memory then.
-        # The *memory* of a general part is the log of how much of it has outlasted the drift.
-        self.links = np.zeros((3, len(spreads), generals + owns))
+        # For an own part: its regression on the general one; and that one's mean at the time.
+        self.links = np.zeros((2, len(spreads), generals + owns))
 
     def recall(self, slots: np.ndarray, elapsed: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The state, the link and the memory, once the time has passed."""
+        """The state and the link, once the time has passed."""
         state = self.states.take(slots, -1).swapaxes(2, 3)
         mean, variance, origin, weight = state
-        known = variance[SETTLED, GENERAL].copy()
         elapsed = np.minimum(elapsed**TIME_POWERS, LONGEST_PAUSE)
         fade = np.exp(-self.fading[0] * elapsed[GENERAL])
         state[:WEIGHT, :, GENERAL] *= fade
@@ -193,25 +192,16 @@ class _Levels:
         mean += share * apart
 
         general_mean, general_variance = state[:ORIGIN, SETTLED, GENERAL]
-        slope, mean_then, memory_then = self.links.take(slots[OWN], -1)
-        memory = self.links[-1].take(slots[GENERAL], -1)
-        memory += np.log(known * fade / general_variance)
-        slope *= np.exp(np.minimum(memory - memory_then, 0))
+        slope, mean_then = self.links.take(slots[OWN], -1)
         mean[:, OWN] += slope * (general_mean - mean_then)
-        return state, slope * general_variance, memory
+        return state, slope * general_variance
 
     def keep(
-        self,
-        slots: np.ndarray,
-        state: np.ndarray,
-        link: np.ndarray,
-        memory: np.ndarray,
-        rows: np.ndarray,
+        self, slots: np.ndarray, state: np.ndarray, link: np.ndarray, rows: np.ndarray
     ) -> None:
         """The entries of a step with several KCs share a general part, which takes their mean."""
         general_mean, general_variance = state[:ORIGIN, SETTLED, GENERAL]
-        self.links[..., slots[OWN]] = link / general_variance, general_mean, memory
-        self.links[-1][:, slots[GENERAL]] = memory
+        self.links[..., slots[OWN]] = link / general_variance, general_mean
         self.states[..., slots[OWN]] = state[:, :, OWN]
         starts = starts_run(rows).nonzero()[0]
         totals = np.add.reduceat(state[:, :, GENERAL], starts, axis=-1)
