@@ -112,6 +112,7 @@ def check_settings(widget, stored):
         ),
         *((f"0.2.0/{name}", steps, "kc_table") for name in ("afm-slip", "tracer", "bkt", "pfa")),
         ("0.2.0/iafm", experiment, "effect_table"),
+        ("0.3.0/rates/iafm-jump", experiment, "effect_table"),
         ("0.2.0/java-rules", java, "rule_table"),
         ("table-rules", lambda: Table("titanic"), "rule_table"),
     ],

@@ -75,7 +75,7 @@ def _sample(steps: Table) -> Table:
 
 def read_traits(data: Table, names: Sequence[str], students: Coded) -> pd.DataFrame:
     """A row for each student: a number as it is, and 0 or 1 for each category but the first."""
-    traits = {}
+    traits: dict[str, pd.Series] = {}
     for name in names:
         if name not in data.domain or not _is_trait(read_groups(data, name), students):
             raise InputError(
@@ -88,8 +88,8 @@ def read_traits(data: Table, names: Sequence[str], students: Coded) -> pd.DataFr
         # Marks such as "abs" among numbers are missing values. Classes 1, 2 and 3 are no numbers.
         is_number = np.isfinite(numbers).mean() > 0.5 and not data.domain[name].is_discrete
         is_number &= data.domain[name] != columns.find_column(data.domain, "class")
-        values = numbers if is_number else np.where(cells.names == "", None, cells.names)
-        own = pd.Series(values[cells.codes]).groupby(students.codes).first()
+        values = pd.Series(numbers[cells.codes] if is_number else cells.cells())
+        own = values.where(values != "").groupby(students.codes).first()
         traits |= {name: own} if is_number else _categories(name, own)
     return pd.DataFrame({name: own.to_numpy() for name, own in traits.items()}, students.names)
 

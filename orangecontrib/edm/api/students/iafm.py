@@ -277,7 +277,7 @@ def _scores(data: Table) -> np.ndarray:
 
 
 def _line_columns(lines: Lines) -> dict[ContinuousVariable, np.ndarray]:
-    columns = {}
+    columns: dict[ContinuousVariable, np.ndarray] = {}
     for term, (name, decimals) in enumerate([("Start", SHARE), ("Rate", RATE)]):
         names = name, f"{name} Low", f"{name} High"
         columns |= _numbers(dict(zip(names, lines.limits(term), strict=True)), decimals)

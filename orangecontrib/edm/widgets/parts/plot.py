@@ -43,52 +43,8 @@ _MOST_SMOOTHED = 1000  # Qt takes seconds to smooth a wide line through more poi
 # Names of skills are often joined by signs, or by capitals, in place of spaces.
 _BETWEEN_WORDS = re.compile(r"(?<=[\s_*/:;,|-])(?![\s_*/:;,|-])|(?<=[a-z])(?=[A-Z])")
 
-PERCENT_TICKS = [[(share / 100, f"{share}%") for share in range(0, 101, 20)]]
 
-
-def set_up_axes(plot: pg.PlotItem, view: QWidget, x_label: str = "", y_label: str = "") -> None:
-    """Fixed axes with plain numbers, in the colours of `view`, which follow dark mode."""
-    plot.setMouseEnabled(False, False)
-    plot.setMenuEnabled(False)
-    plot.hideButtons()
-    for side, label in (("bottom", x_label), ("left", y_label)):
-        axis = plot.getAxis(side)
-        axis.setPen(text_color(view, 150))
-        axis.setTextPen(text_color(view))
-        axis.enableAutoSIPrefix(False)
-        if label:
-            plot.setLabel(side, label)
-
-
-def show_percent(plot: pg.PlotItem, side: str = "left") -> None:
-    """Let an axis run from 0 to 1, marked as 0% to 100%."""
-    plot.getAxis(side).setTicks(PERCENT_TICKS)
-    set_range = plot.setYRange if side == "left" else plot.setXRange
-    set_range(0, 1, padding=0.04)
-
-
-class _SavedAsShapes:
-    def render(self: Any, *arguments: Any) -> None:
-        # On screen, dots are small cached bitmaps, which would look blurred in an SVG or a PDF.
-        items = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
-        for item in items:
-            item.setExportMode(True, {"antialias": True})
-        pg.GraphicsView.render(self, *arguments)
-        for item in items:
-            item.setExportMode(False)
-
-
-class Plot(_SavedAsShapes, pg.PlotWidget):
-    """A single plot. Labels are markup, so users' text must be escaped."""
-
-    def __init__(self, x_label: str = "", y_label: str = "", tooltip: str = "") -> None:
-        super().__init__()
-        self.setToolTip(tooltip)
-        self.setBackground(self.palette().color(QPalette.Base))
-        set_up_axes(self.getPlotItem(), self, x_label, y_label)
-
-
-class ChartView(_SavedAsShapes, pg.GraphicsLayoutWidget):
+class ChartView(pg.GraphicsLayoutWidget):
     """If it is `selectable`, a click or a drag selects dots, and Ctrl or Shift adds to them."""
 
     keys_selected = Signal(list)
@@ -119,6 +75,15 @@ class ChartView(_SavedAsShapes, pg.GraphicsLayoutWidget):
         self.selected = sorted(keys)
         for plot in self.plots:
             plot.ring(self.selected)
+
+    def render(self, *arguments: Any) -> None:
+        # On screen, dots are small cached bitmaps, which would look blurred in an SVG or a PDF.
+        items = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
+        for item in items:
+            item.setExportMode(True, {"antialias": True})
+        super().render(*arguments)
+        for item in items:
+            item.setExportMode(False)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.ToolTip:
@@ -165,7 +130,12 @@ class _PanelPlot(pg.PlotItem):
     def __init__(self, view: QWidget, legend_place: str) -> None:
         super().__init__(enableMenu=False)
         self.panel, self._ink, self._font = Panel([]), text_color(view), view.font()
-        set_up_axes(self, view)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        for axis in map(self.getAxis, ("bottom", "left")):
+            axis.setPen(text_color(view, 150))
+            axis.setTextPen(self._ink)
+            axis.enableAutoSIPrefix(False)
         self._rings = pg.ScatterPlotItem(size=16, brush=None)
         self._rings.setPen(color(_RING_COLOR), width=3)
         paper = view.palette().color(QPalette.Base)

@@ -22,6 +22,7 @@ from orangecontrib.edm.core.beliefs.inference.players import UNLIKELIEST
 from orangecontrib.edm.core.beliefs.inference.weighing import TINY, Marginals, UnitPriors, Weigher
 from orangecontrib.edm.core.beliefs.planning.policies import log_of
 from orangecontrib.edm.core.progress import Progress, part_of
+from orangecontrib.edm.core.tables.groups import Groups
 
 # These were chosen on simulated players of the built-in tasks.
 RECONSIDERED = 0.9
@@ -43,7 +44,7 @@ def gap_rows(evidence: CheckedLog) -> np.ndarray:
     rows = np.setdiff1d(np.flatnonzero(evidence.log.opens_episode), evidence.bounds)
     units = evidence.unit_of[rows]
     count = np.bincount(units)[units]
-    place = np.arange(len(rows)) - np.searchsorted(units, units)
+    place = Groups.by(units).places()
     return rows[place * MOST_GAPS // count != (place + 1) * MOST_GAPS // count]
 
 

@@ -13,6 +13,7 @@ from orangecontrib.edm.core.beliefs.tasks.names import find_columns
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups, starts_run
 from orangecontrib.edm.core.tables.headings import name_parts
 from orangecontrib.edm.core.tables.sheet import Sheet
 
@@ -47,11 +48,11 @@ class ActionLog:
 
     @cached_property
     def opens_student(self) -> np.ndarray:
-        return np.diff(self.student.codes, prepend=-1) != 0
+        return starts_run(self.student.codes)
 
     @cached_property
     def opens_episode(self) -> np.ndarray:
-        return self.opens_student | (np.diff(self.episode.codes, prepend=-1) != 0)
+        return starts_run(self.student.codes, self.episode.codes)
 
     @cached_property
     def is_planned(self) -> np.ndarray:
@@ -85,11 +86,11 @@ def read_log(sheet: Sheet, progress: Progress = no_progress) -> ActionLog:
     has_steps = "step" in places
     steps = cells.numbers(places["step"]) if has_steps else np.arange(len(cells))
     if "episode" not in columns:
-        order = np.argsort(who, kind="stable")
-        step_falls = np.diff(steps[order], prepend=0) <= 0
-        follows_ending = np.roll(columns["action"].is_blank()[order], 1)
-        restarts = step_falls if has_steps else follows_ending
-        columns["episode"] = _episodes_by_restart(who, restarts, order)
+        if has_steps:
+            restarts = pd.Series(steps).groupby(who).diff() <= 0
+        else:
+            restarts = pd.Series(columns["action"].is_blank()).groupby(who).shift(fill_value=False)
+        columns["episode"] = Coded.of((1 + restarts.groupby(who).cumsum()).astype(str).tolist())
     order = np.lexsort((steps, _episode_ranks(columns["episode"], who), who))
     rows = cells.rows
     if FILE_ROW in places:
@@ -99,23 +100,9 @@ def read_log(sheet: Sheet, progress: Progress = no_progress) -> ActionLog:
     extras = {name: column for name, column in columns.items() if name not in ("step", FILE_ROW)}
     log = ActionLog(sheet.name, rows[order], student, episode, steps[order], state, action, extras)
     if not has_steps:
-        log.step[:] = _count_within(log.opens_episode)
+        log.step[:] = 1 + Groups.by(log.opens_episode.cumsum()).places()
     _check(log)
     return log
-
-
-def _count_within(opens: np.ndarray) -> np.ndarray:
-    """1, 2, 3, starting again wherever `opens` is set."""
-    places = np.arange(len(opens))
-    return places + 1 - np.maximum.accumulate(np.where(opens, places, 0))
-
-
-def _episodes_by_restart(who: np.ndarray, restarts: np.ndarray, order: np.ndarray) -> Coded:
-    new_student = np.diff(who[order], prepend=-1) != 0
-    opens = new_student | restarts
-    numbers = np.empty(len(order), dtype=int)
-    numbers[order] = _count_within(new_student[opens])[np.cumsum(opens) - 1]
-    return Coded(numbers - 1, np.array([*map(str, range(1, numbers.max() + 1))], dtype=object))
 
 
 def _episode_ranks(episode: Coded, who: np.ndarray) -> np.ndarray:

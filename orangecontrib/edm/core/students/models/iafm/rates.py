@@ -61,7 +61,8 @@ class Practice(NamedTuple):
         return cls(
             np.bincount(students),
             np.bincount(kcs.codes),
-            *curves,
+            curves[0],
+            curves[1],
             starts,
             staying=answers[-1] / answers.max(),
             is_in_lockstep=2 * alike.count <= len(tries) and within.var() < 0.2 * tries.var(),
