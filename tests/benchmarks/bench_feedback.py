@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from Orange.data import Domain
 from scipy.stats import hypergeom
 
 from orangecontrib.edm import (
@@ -218,19 +219,55 @@ def speed(_seed):
             yield at_most(job, advising / made, 0.1, "x")
 
 
+def grouping_seconds(programs):
+    """The time of a kit and its advice with no recorded tests, and what tests and groups add."""
+    metas = [each for each in programs.domain.metas if each.name != "Tests"]
+    untested = programs.transform(Domain([], programs.domain.class_var, metas))
+    plain = cpu_seconds(lambda: course_feedback(untested))
+    return plain, cpu_seconds(lambda: course_feedback(programs).group_table()) - plain
+
+
+@benchmark(real_data=True)
+def grouping(_seed):
+    plain, added = np.sum([*map(grouping_seconds, tested_exercises())], axis=0)
+    yield at_most(f"Grouping, over the kits' time ({shown(plain)})", added / plain, 0.2, "x")
+
+
 @benchmark(real_data=True, large=True)
 def fifty_thousand_programs(seed):
-    """Each is two real programs joined, so that few are duplicates."""
-    generator, sources, times = np.random.default_rng(seed), (nus(1), nus(3)), []
+    """Real programs, each made distinct by a constant. A tenth of the outputs are distinct too."""
+    random, source, times = np.random.default_rng(seed), tested_exercises()[0], []
     for count in (5000, 50_000):
-        one, other = (each[generator.integers(len(each), size=count)] for each in sources)
-        codes = one.get_column("Code") + "\n" + other.get_column("Code")
-        programs, start = program_table(codes, one.Y * other.Y), time.process_time()
-        feedback_kit(programs).feedback(programs)
-        times.append(time.process_time() - start)
-        yield timing(f"Kit and feedback for {count:,} programs", times[-1])
+        drawn, numbers = source[random.integers(len(source), size=count)], range(count)
+        codes = [f"int k = {n};\n{code}" for n, code in enumerate(drawn.get_column("Code"))]
+        tests = [
+            cell if n % 10 else cell.replace('"output":"', f'"output":"{n} ')
+            for n, cell in enumerate(drawn.get_column("Tests"))
+        ]
+        programs = program_table(codes, drawn.Y, Student=[*map(str, numbers)], Tests=tests)
+        plain, added = grouping_seconds(programs)
+        times.append(plain + added)
+        job = f"Grouping {count:,} programs, over the kit's time ({shown(plain)})"
+        yield at_most(job, added / plain, 0.2, "x")
     yield at_most("Time for ten times the programs", times[1] / times[0], 12, "x")
     yield at_most("Peak memory", peak_gigabytes(), 4, " GB")
+
+
+@benchmark(real_data=True, large=True)
+def rule_viewer(seed):
+    """Each program is two real ones joined, so that few are duplicates."""
+    from orangecontrib.edm.widgets.owcoderuleviewer import OWCodeRuleViewer
+
+    random = np.random.default_rng(seed)
+    one, other = (each[random.integers(len(each), size=50_000)] for each in (nus(1), nus(3)))
+    codes = one.get_column("Code") + "\n" + other.get_column("Code")
+    patterns = ASTPatternExtractor()(program_table(codes, one.Y * other.Y))
+    viewer = new_widget(OWCodeRuleViewer)
+    viewer.set_model(ABCN2eLearner(permutations=0)(patterns))
+    start = time.process_time()
+    widget_seconds(viewer, viewer.handleNewSignals)
+    assert viewer.diagnosis.toPlainText()
+    yield at_most("Open on 50,000 programs, in CPU time", time.process_time() - start, 2, " s")
 
 
 @benchmark

@@ -180,7 +180,8 @@ def _compare(test: RecordedTest, bare: str, labels: set[str]) -> Comparison:
     expected = _values(wanted, labels)
     if _words(wanted) - labels and len(_values(bare, labels)) < len(expected):
         bare = output  # Those words were its answer, as "Yes" is where "true" is expected.
-    printed, faults = _values(bare, labels), set()
+    printed = _values(bare, labels)
+    faults: set[str] = set()
     if not output.strip():
         return Comparison(test, faults, printed, expected)
 

@@ -154,7 +154,8 @@ class GroupPanel(QSplitter):
     def _show_program(self) -> None:
         selected, shown, note = self._selected(), ShownProgram(), None
         if self.advice and selected:
-            shown = shown_program(self.advice, *selected[0], self.show_fix)
+            row, remark = selected[0]
+            shown = shown_program(self.advice, row, remark, self.show_fix)
         if self.advice and len(selected) == 1:
             note = self.advice.kit.notes.get(PERSONAL + self._keys(selected)[0], {})
         self.to_one.show_note(note)
