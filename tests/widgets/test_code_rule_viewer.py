@@ -1,9 +1,11 @@
 import pickle
+import tempfile
 
 from AnyQt.QtTest import QTest
 
 from orangecontrib.edm import ABCN2eLearner, read_program_sample
 from orangecontrib.edm.widgets.owcoderuleviewer import OWCodeRuleViewer
+from orangecontrib.edm.widgets.owprogramfeedback import OWProgramFeedback
 from tests.program_tables import program_table
 from tests.widgets.test_program_widgets import ProgramWidgetTest, marks
 
@@ -62,6 +64,17 @@ class TestCodeRuleViewer(ProgramWidgetTest):
         assert "<b>Whole" in self.widget.diagnosis.toPlainText()
         self.widget.create_report_html()
         assert "&lt;b&gt;Whole" in self.widget.report_html
+
+    def test_a_typed_hint_reaches_the_students_page(self):
+        self.select("no print")
+        QTest.keyClicks(self.widget.fields.edits["hint"], "Can anyone see it?")
+        self.widget.fields.edits["hint"].editingFinished.emit()
+        kit, self.widget = self.output("Kit"), self.create_widget(OWProgramFeedback)
+        self.send("Kit", kit)
+        self.send("Data", program_table(["f = float(input())\nc = (f - 32) / 1.8"], [0]))
+        with tempfile.TemporaryDirectory() as folder:
+            (page,) = self.widget.notebook.course.write_pages(folder)
+            assert "Can anyone see it?" in page.read_text("utf-8")
 
     def test_new_programs_are_diagnosed(self):
         self.send("Data", program_table(["f = int(input())\nprint((f - 32) / 1.8)", "print 1"]))

@@ -22,8 +22,13 @@ from orangecontrib.edm.api.programs.rule_model import ABCN2eModel
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.options import saved
 from orangecontrib.edm.widgets.parts.programs.code_view import NoteFields, SideBySide, split
-from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND, Explanation
-from orangecontrib.edm.widgets.parts.programs.rule_list import HEADINGS, RuleList, rules_under
+from orangecontrib.edm.widgets.parts.programs.rule_views import (
+    HEADINGS,
+    LEGEND,
+    Explanation,
+    RuleList,
+    rules_under,
+)
 from orangecontrib.edm.widgets.parts.style import ContentOrHint, column_of, plain_label, tabs_of
 from orangecontrib.edm.widgets.parts.table_view import TableView
 

@@ -25,7 +25,7 @@ from orangecontrib.edm.widgets.parts.options import (
     text_option,
 )
 from orangecontrib.edm.widgets.parts.programs.code_view import CodeView
-from orangecontrib.edm.widgets.parts.programs.explanation import LEGEND
+from orangecontrib.edm.widgets.parts.programs.rule_views import LEGEND
 from orangecontrib.edm.widgets.parts.style import tabs_of
 from orangecontrib.edm.widgets.parts.table_view import TableView
 

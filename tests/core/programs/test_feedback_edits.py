@@ -90,3 +90,9 @@ def test_no_word_survives_anonymising_wherever_it_stands(language, before, after
 def test_the_hashes_that_kits_store_never_change():
     runs = tokenise("x = 1", LANGUAGES["python"]).runs[:, 0].tolist()
     assert runs == [275232306248424, 205291215535755, 203050102068637, 186226349381992]
+
+
+def test_a_change_in_what_is_printed_belongs_to_a_line_that_prints():
+    wrong = 'printf("%d", n);\nif (n > 1) f();'
+    (change,) = changes("c", wrong, wrong + "\nputchar('\\n');")
+    assert (change.line, change.printing_line) == (2, 1)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, StringVariable, Table
+import pandas as pd
+from Orange.data import Table
 
 from orangecontrib.edm.api.programs import feedback_tables as tables
 from orangecontrib.edm.api.programs import table as names
@@ -24,7 +25,7 @@ from orangecontrib.edm.core.programs.feedback.inspection import KitRule
 from orangecontrib.edm.core.programs.feedback.kit import Kit
 from orangecontrib.edm.core.programs.feedback.notes import FIELDS, leader
 from orangecontrib.edm.core.programs.feedback.peers import Peers
-from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, Program
+from orangecontrib.edm.core.programs.feedback.program import CORRECT, Program
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.tables.sheet import listed
@@ -218,20 +219,16 @@ def exercises_of(data: Table) -> dict[str, np.ndarray]:
 
 def _learn_rules(kit: Kit, programs: Sequence[Program], progress: Progress) -> list[KitRule]:
     graded = list({(each.code, each.verdict): each for each in programs if each.verdict}.values())
+    if len({each.verdict for each in graded}) < 2:
+        return []
     graded = graded[:: len(graded) // RULE_SAMPLE + 1]
-    code = StringVariable(names.CODE)
-    names.mark_language(code, kit.peers.language)
-    verdict = DiscreteVariable(names.VERDICT, (INCORRECT, CORRECT))
-    data = Table.from_numpy(
-        Domain([], verdict, [code, StringVariable(names.STUDENT)]),
-        np.empty((len(graded), 0)),
-        np.array([each.verdict == CORRECT for each in graded], float),
-        np.array([(each.code, each.student) for each in graded], object).reshape(-1, 2),
-    )
+    rows = [(each.code, each.student, each.verdict) for each in graded]
+    data = names.as_programs(pd.DataFrame(rows, columns=[names.CODE, names.STUDENT, names.VERDICT]))
+    names.mark_language(data.domain[names.CODE], kit.peers.language)
     extract = ASTPatternExtractor(known_names=kit.known_names)
     try:
         patterns = extract(data, part_of(progress, 0, 0.3))
         model = ABCN2eLearner(weigh_uncovered=False)(patterns, part_of(progress, 0.3, 1))
-    except InputError:  # There are too few programs, or all of one verdict. Other evidence remains.
+    except InputError:  # There are too few programs. Other evidence remains.
         return []
     return sure_rules(model)

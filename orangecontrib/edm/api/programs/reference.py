@@ -29,8 +29,9 @@ from orangecontrib.edm.reports.programs.cards import (
 )
 from orangecontrib.edm.stored import PlainData
 
-#: Rules for a kit, and the reference for a model's rules, come from this many programs at most.
-RULE_SAMPLE = 2000
+#: Rules for a kit come from the first number of programs at most. The reference for a model's rules
+#: comes from the second, as it is made while the Code Rule Viewer opens.
+RULE_SAMPLE, _REFERENCE_SAMPLE = 2000, 1000
 #: A rule less accurate than this would make feedback too sure about too many correct programs.
 LEAST_RULE_ACCURACY = 0.98
 
@@ -90,7 +91,7 @@ def sure_rules(model: Any) -> list[KitRule]:
 
 def _make_reference(model: Any, data: Table, progress: Progress) -> PlainData:
     matcher = next(filter(None, map(matcher_of, model.domain.attributes)))
-    data = data[:: len(data) // RULE_SAMPLE + 1] if len(data) > RULE_SAMPLE else data
+    data = data[:: len(data) // _REFERENCE_SAMPLE + 1]
     programs = programs_of(data, matcher.code)
     kit = Kit(Peers(matcher.language), known_names=matcher.known_names)
     inspections = kit.inspect([each.code for each in programs], part_of(progress, 0, 0.5))

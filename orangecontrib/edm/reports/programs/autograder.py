@@ -12,9 +12,7 @@ from orangecontrib.edm.core.programs.feedback.advice import ProgramAdvice
 from orangecontrib.edm.core.programs.feedback.kit_file import read_kit
 from orangecontrib.edm.core.programs.feedback.program import INCORRECT, Program, tidied_code
 from orangecontrib.edm.core.programs.reading.texts import read_program_file
-from orangecontrib.edm.reports.programs.pages import comment
-
-_UNLIKE = "This program is unlike those of the kit's exercise, so it got only the general checks."
+from orangecontrib.edm.reports.programs.pages import UNLIKE, comment
 
 
 def feedback_on_files(
@@ -34,7 +32,7 @@ def feedback_on_files(
         return json.dumps(results, indent=1)
     parts = []
     for row, file in enumerate(files):
-        note = "" if advice.examination(row).belongs else f"\n{_UNLIKE}"
+        note = "" if advice.examination(row).belongs else f"\n{UNLIKE}"
         parts.append(f"== {file} ==\n{comment(advice, row, show_fix)}{note}")
     return "\n\n".join(parts)
 

@@ -26,6 +26,7 @@ NOTHING_TO_TELL = {
     TO_LOOK_AT: "There is no automatic advice on this program. Ask your teacher about it.",
     NOTHING_FOUND: "No known mistake was found, which does not prove that the program is right.",
 }
+UNLIKE = "This program is unlike those of the kit's exercise, so it got only the general checks."
 
 _MOST_LINES, _LONGEST_LINE = 400, 500
 _CODE = re.compile(r"`([^`]+)`")

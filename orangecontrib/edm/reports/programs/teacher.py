@@ -96,6 +96,8 @@ def shown_program(advice: ProgramAdvice, row: int, remark: Remark, show_fix: boo
     failed = [test for test in program.tests if not test.passed]
     if failed and failed[0].hidden:
         private.append(f"It {failure_in_words(failed[0])}, which is hidden.")
+    if program.verdict != CORRECT and not advice.examination(row).belongs:
+        private.append(pages.UNLIKE)
     if not lines and program.verdict != CORRECT:
         lines = [*advice.examination(row).lines[:3]]
         private.append(f"The most suspect lines: {', '.join(map(str, lines)) or 'none'}.")

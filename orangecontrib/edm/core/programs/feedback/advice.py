@@ -28,7 +28,7 @@ STATUSES = ("to look at", "told", "nothing found", "passed")
 TO_LOOK_AT, TOLD, NOTHING_FOUND, PASSED = STATUSES
 
 #: This many correct programs are searched for those that a kit keeps without their names.
-_MOST_ORIGINALS = 2000
+_MOST_ORIGINALS = 1000
 _RECORDED = "Seen in the record of its tests."
 _OWN_TITLE = "Chosen by the teacher"
 

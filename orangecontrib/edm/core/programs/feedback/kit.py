@@ -183,7 +183,8 @@ class Kit:
 
     def suits(self, programs: Sequence[Program]) -> bool:
         """False if most of the programs do not belong, and they are enough to tell."""
-        sample = _sample(programs)
+        is_known = not self.peers.correct or self.learned.issuperset(map(_digest, programs))
+        sample = [] if is_known else _sample(programs)
         return 2 * sum(self.belonging(sample).values()) >= len(sample)
 
     def _is_asked_for(self, name: str) -> bool:

@@ -137,7 +137,6 @@ def align(tokens: Tokens, peers: Peers, place: int, distance: int = 0) -> Neighb
         for a, b in uses
         if forward[mine[a]] != theirs[b] and backward[theirs[b]] != mine[a]
     ]
-    edits = [_slid(edit, tokens, correct) for edit in edits]
     return Neighbour(place, correct, edits, renames, backward, distance + len(renames))
 
 
@@ -166,26 +165,3 @@ def _over_tokens(by_start: np.ndarray) -> np.ndarray:
     for shift in range(1, LONGEST_RUN):
         np.maximum(covered[shift:, shift:], by_start[shift:, :-shift], out=covered[shift:, shift:])
     return covered
-
-
-def _slid(edit: TokenEdit, tokens: Tokens, correct: Tokens) -> TokenEdit:
-    """An equivalent insertion or deletion that consists of whole statements, if there is one.
-
-    A stretch can move by one token where the token that it gives up equals the one that it takes.
-    """
-    start, end, first, last = edit
-    if end > start and last > first:
-        return edit
-    forms, low, high = (tokens.forms, start, end) if end > start else (correct.forms, first, last)
-    for step in (1, -1):
-        shift = 0
-        while forms[high + shift - 1] != END:
-            edge = shift if step > 0 else shift - 1
-            inside = min(start, first) + edge >= 0 and high + edge < len(forms)
-            if not inside or forms[low + edge] != forms[high + edge]:
-                break
-            shift += step
-        else:
-            if end + shift <= len(tokens.forms) and last + shift <= len(correct.forms):
-                return TokenEdit(*(place + shift for place in edit))
-    return edit

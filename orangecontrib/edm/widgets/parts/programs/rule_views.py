@@ -1,22 +1,111 @@
-"""A rule or a diagnosis in words, its patterns marked as they are in the code."""
+"""Rules under their headings, and a rule or a diagnosis in words."""
 
 from collections.abc import Sequence
 
+from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QFont, QTextCharFormat, QTextCursor
-from AnyQt.QtWidgets import QTextEdit
+from AnyQt.QtWidgets import QHeaderView, QTextEdit, QTreeWidget, QTreeWidgetItem
 
-from orangecontrib.edm.api.programs.review import Notes, RulePiece, RuleReview, with_quotes
-from orangecontrib.edm.widgets.parts.programs.code_view import marked
+from orangecontrib.edm.api.programs.review import (
+    APPROACHES,
+    Notes,
+    RulePiece,
+    RuleReview,
+    with_quotes,
+)
+from orangecontrib.edm.widgets.parts.programs.code_view import code_font, marked
+from orangecontrib.edm.widgets.parts.style import plain_tooltip, text_color
 
 LONGEST_LINE = 100
 LEGEND = (
     "In patterns, ? is any expression, … any other code and var any variable. "
     "x is one and the same variable, ⋯ means anywhere later, and ∧ means and."
 )
+HEADINGS = {
+    "Mistakes and missing pieces": "Programs that have or lack this code are nearly all incorrect.",
+    APPROACHES: "Ways of solving the exercise that work, unless there is a known mistake.",
+}
+_COLUMNS = {
+    "Rule": "The rule as code with holes, or the name that you gave it.",
+    "Wrong": "Incorrect programs that it covers, duplicates counted once.",
+    "Right": "Correct programs that it covers, duplicates counted once.",
+}
+
+
+def rules_under(heading: str, review: RuleReview) -> list[int]:
+    groups = {rule: review.cards[rule].group for rule in review.ranked()}
+    return [rule for rule in groups if (groups[rule] == APPROACHES) == (heading == APPROACHES)]
+
+
+class RuleList(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__(indentation=0, rootIsDecorated=False, itemsExpandable=False)
+        self.setAlternatingRowColors(True)  # A rule may take several lines.
+        self.setVerticalScrollMode(QTreeWidget.ScrollPerPixel)
+        self.setHeaderLabels(list(_COLUMNS))
+        for column, tooltip in enumerate(_COLUMNS.values()):
+            self.headerItem().setToolTip(column, tooltip)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.Stretch)
+        self._items: dict[int, QTreeWidgetItem] = {}
+
+    def show_rules(self, review: RuleReview | None, notes: Notes) -> None:
+        self._items = {}
+        self.clear()
+        if review is None:
+            return
+        for group, meaning in HEADINGS.items():
+            rules = rules_under(group, review)
+            heading = QTreeWidgetItem(self, [f"{group} ({len(rules)})"])
+            heading.setFlags(Qt.ItemIsEnabled)
+            heading.setToolTip(0, meaning)
+            heading.setFirstColumnSpanned(True)
+            heading.setBackground(0, text_color(self, 30))
+            font = heading.font(0)
+            font.setBold(True)
+            heading.setFont(0, font)
+            for rule in rules:
+                card = review.cards[rule]
+                counts = card.rule.curr_class_dist[review.model.order]
+                item = QTreeWidgetItem(heading, ["", str(counts[0]), str(counts[1:].sum())])
+                item.setFont(0, code_font())
+                item.setToolTip(
+                    0, plain_tooltip(f"{card.summary}\n{card.sentence}\n{card.evidence}")
+                )
+                for column in (1, 2):
+                    item.setTextAlignment(column, Qt.AlignRight | Qt.AlignVCenter)
+                self._items[rule] = item
+        self.show_names(review, notes)
+        self.expandAll()
+
+    def show_names(self, review: RuleReview, notes: Notes) -> None:
+        by_rule = review.notes_by_rule(notes)
+        for rule, item in self._items.items():
+            card = review.cards[rule]
+            name = by_rule.get(rule, {}).get("name")
+            lines = [name] if name else []
+            for place, piece in enumerate(card.pieces):
+                lead = ("and" if place else "has") if piece.present else "no"
+                lines.append(f"{'unless' if piece in card.exceptions else lead:3} {piece.line}")
+            remarks = [] if card.rule.confirmed else ["not confirmed"]
+            remarks += [] if card.rule.stricter_than is None else ["a stricter form of another"]
+            item.setText(0, "\n".join(lines + ([f"    ({', '.join(remarks)})"] if remarks else [])))
+
+    def rule(self) -> int | None:
+        return next((rule for rule, item in self._items.items() if item.isSelected()), None)
+
+    def select(self, rule: int | None) -> None:
+        """Select the rule or, for None, the first."""
+        if self._items:
+            self.setCurrentItem(self._items[next(iter(self._items)) if rule is None else rule])
 
 
 class Explanation(QTextEdit):
-    """The `show_` methods return the pieces shown, in the order of their colours."""
+    """Patterns are marked as they are in the code.
+
+    The `show_` methods return the pieces shown, in the order of their colours.
+    """
 
     def __init__(self) -> None:
         super().__init__(readOnly=True, acceptDrops=False, undoRedoEnabled=False, toolTip=LEGEND)
