@@ -105,7 +105,7 @@ def test_on_a_term_it_beats_the_share_of_the_marks_and_finds_the_one_who_fell():
     shares = term.answers.pivot_table("Score", "Student", "Skill").loc[steps.students.names]
     assert np.std(found.chance - truth) < 0.8 * np.std(shares.to_numpy() - truth)
     assert 0.7 < ((found.low < truth) & (truth < found.high)).mean() < 0.93
-    assert list(steps.students.names[found.student_falling > 0.5]) == [term.collapsed]
+    assert list(steps.students.names[found.student_trend < 0]) == [term.collapsed]
 
 
 def a_class(**own):
@@ -149,4 +149,15 @@ def test_a_model_that_follows_answers_is_shown_as_it_is():
     found = estimate(fit, steps, fit.kcs)
     assert_array_equal(found.chance, fit.forecast(steps, fit.kcs))
     assert_array_equal(found.after[:3], [*fit.trace(steps)[1:3], found.chance[0, 0]])
-    assert np.isnan(found.low).all() and not found.falling.any()
+    assert np.isnan(found.low).all() and not found.trend.any()
+
+
+def test_the_order_of_answers_that_were_handed_in_together_hardly_counts():
+    rows = a_class(first=[1] * 4 + [0] * 4, last=[0] * 4 + [1] * 4)
+
+    def gap(times):
+        steps = replace(typed_steps(rows), times=times)
+        first, last = estimate(fit_levels(steps), steps, steps.kcs.names).chance[:2, 0]
+        return last - first
+
+    assert gap(np.full(len(rows), 1e9)) < 0.04 < gap(None)

@@ -82,7 +82,7 @@ class ClassView:
         marks = [f"{SIGNS[evidence.outcome[each]]}  {evidence.score[each]:.0%}" for each in answers]
         quizzes = evidence.quizzes.names[evidence.quizzes.codes[rows]]
         questions = [
-            question if question.startswith(quiz) else f"{quiz}: {question}"
+            question if question.startswith(quiz) else f"{question} ({quiz})"
             for quiz, question in zip(quizzes, self.traced.questions(rows), strict=True)
         ]
         columns = {"Mark": np.array(marks, object), "Question": np.array(questions, object)}

@@ -181,7 +181,7 @@ def student_chart(state: Knowledge, student: int, kc: int) -> Chart:
         marks.append(Dots(places[-MOST_DOTS:], chances[-MOST_DOTS:], TEXT, size=5))
         if not np.isnan(low):
             marks.append(error_bars([now], [low], [high], TEXT, opacity=0.8))
-    if any(evidence.quizzes.names):
+    if len(evidence.quizzes.names) > 1:
         x = _quiz_axis(evidence.quizzes.names, overall.places, MOST_TICK_LETTERS // 2)
     else:
         x = Axis(counted(last, "answer"))

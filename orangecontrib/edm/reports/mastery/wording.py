@@ -167,6 +167,8 @@ def grounds(state: Knowledge, pair: int) -> str:
     if state.is_unsettled[pair]:
         without = STATUSES[state.status_without[pair]]
         sentences.append(f"Without a question that may be miskeyed, it would be '{without}'.")
+    elif state.is_doubtful[pair] and state.status[pair] != Status.TOO_FEW_ANSWERS:
+        sentences.append("That leaves the verdict in doubt (?).")
     return " ".join(sentences)
 
 

@@ -19,12 +19,9 @@ MOST_CELLS = 50_000_000  # students x KCs
 FEWEST_ANSWERS = 3
 HELP_UNDER = 0.5
 MOST_TRIES_ADVISED = 20
-# The chance of a marked change from which it is told. A fall that is missed costs a student more
-# than a needless second look costs the teacher.
-TREND_FROM = 1 / 3
-# A term of weekly quizzes leaves intervals about this wide near half marks. A wider one rests on
-# thin or conflicting evidence.
-WIDEST_USUAL_INTERVAL = 0.35
+# A term of weekly quizzes leaves an interval of about this much either side of half marks. One that
+# reaches further than this into another verdict rests on thin or conflicting evidence.
+USUAL_MARGIN = 0.15
 
 
 class Status(IntEnum):
@@ -126,10 +123,12 @@ class Knowledge:
     def is_doubtful(self) -> np.ndarray:
         """Whether the verdict is one to check before acting on it."""
         at = self.evidence.student, self.evidence.kc
-        low, high = self.low[at], self.high[at]
-        boundaries = [HELP_UNDER, self.threshold]
-        holds_boundary = np.any([(low < each) & (each < high) for each in boundaries], axis=0)
-        return self.is_unsettled | (holds_boundary & (high - low > WIDEST_USUAL_INTERVAL))
+        doubts = self.is_unsettled.copy()
+        for boundary in HELP_UNDER, self.threshold:
+            is_under = self.chance < boundary
+            beyond = np.where(is_under, self.high[at] - boundary, boundary - self.low[at])
+            doubts |= beyond > USUAL_MARGIN
+        return doubts
 
     @cached_property
     def pairs_by_need(self) -> np.ndarray:
@@ -228,8 +227,8 @@ def knowledge(
         high=found.high,
         before=found.before[evidence.runs.order],
         after=found.after[evidence.runs.order],
-        trend=_direction(found.rising[at], found.falling[at]),
-        student_trend=_direction(found.student_rising, found.student_falling),
+        trend=found.trend[evidence.runs.order[evidence.runs.lasts]],
+        student_trend=found.student_trend,
         status=status,
         status_without=status,
     )
@@ -257,10 +256,6 @@ def _status_without(
         pairs = np.flatnonzero(lost)
         chance[pairs] = chances[students[evidence.student[pairs]], evidence.kc[pairs]]
     return status_of(chance, evidence.answers - lost, state.threshold)
-
-
-def _direction(rising: np.ndarray, falling: np.ndarray) -> np.ndarray:
-    return (rising > TREND_FROM).astype(np.int8) - (falling > TREND_FROM)
 
 
 def _log_odds(chances: np.ndarray) -> np.ndarray:

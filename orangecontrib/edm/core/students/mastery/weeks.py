@@ -24,7 +24,7 @@ LEAST_CERTAIN, LONGEST_UNASKED = "least certain", "longest unasked"
 
 
 class Course(NamedTuple):
-    """A student's estimates after each quiz or, where there are no quizzes, after each answer."""
+    """A student's estimates after each quiz or, without two quizzes, after each answer."""
 
     places: np.ndarray  # among the quizzes' names, or the number of answers so far
     chances: np.ndarray
@@ -37,7 +37,7 @@ def course(state: Knowledge, student: int, kc: int | None = None) -> Course:
     answers = np.arange(evidence.runs.starts[first], evidence.runs.lasts[end - 1] + 1)
     answers = evidence.in_practice_order(answers)
     places = np.arange(1, len(answers) + 1)
-    if any(evidence.quizzes.names):
+    if len(evidence.quizzes.names) > 1:
         # A quiz that was made up later counts from the time when it was taken.
         places = np.maximum.accumulate(evidence.quizzes.codes[evidence.rows[answers]])
     if kc is not None:

@@ -20,8 +20,6 @@ from orangecontrib.edm.core.students.history import kc_runs, student_runs, stude
 from orangecontrib.edm.core.students.models.interface import (
     StudentFit,
     TracingFit,
-    by_name,
-    by_pair,
 )
 from orangecontrib.edm.core.students.models.levels_ease import Ease, EaseProblem, pauses
 from orangecontrib.edm.core.students.models.levels_filter import (
@@ -52,6 +50,9 @@ TOLERANCE = 0.5  # in log likelihood, which is well within what chance does to t
 # Five spreads need no more steps than this, and a fit takes a turn for each step of a student.
 SAMPLE_STEPS, LONGEST_STRETCH = 8000, 150
 Z_80 = 1.2816
+# The chance of a marked change from which it is told. A fall that is missed costs a student more
+# than a needless second look costs the teacher.
+TREND_FROM = 1 / 3
 SUREST_EASE = 0.95  # another model's chance for the average student is taken no further
 
 
@@ -62,8 +63,9 @@ class Estimates(NamedTuple):
     ----------
     chance, low, high : the score expected on a new question, and its 80% interval or NaN.
     before, after : for each entry of the steps, the estimate just before and just after it.
-    falling, rising : the chance of a marked recent change in this KC alone.
-    student_falling, student_rising : for each student, the same for the general level.
+    trend : for each entry that is the student's last on its KC, 1 for a marked recent rise in that
+        KC alone, and -1 for such a fall. Otherwise 0.
+    student_trend : for each student, the same for the general level.
     """
 
     chance: np.ndarray
@@ -71,10 +73,8 @@ class Estimates(NamedTuple):
     high: np.ndarray
     before: np.ndarray
     after: np.ndarray
-    falling: np.ndarray
-    rising: np.ndarray
-    student_falling: np.ndarray
-    student_rising: np.ndarray
+    trend: np.ndarray
+    student_trend: np.ndarray
 
 
 class _Eases(NamedTuple):
@@ -214,8 +214,9 @@ def _as_it_is(fit: StudentFit, steps: Steps, kcs: np.ndarray) -> Estimates:
     after = chance[students, positions(steps.kcs.names, kcs)[steps.kcs.codes]]
     has_next = ~runs.is_first[1:]
     after[runs.order[:-1][has_next]] = before[runs.order[1:][has_next]]
-    blank, none = np.broadcast_to(np.nan, chance.shape), np.zeros(chance.shape)
-    return Estimates(chance, blank, blank, before, after, none, none, none[:, 0], none[:, 0])
+    blank = np.broadcast_to(np.nan, chance.shape)
+    no_trends = np.zeros(len(before), np.int8), np.zeros(len(chance), np.int8)
+    return Estimates(chance, blank, blank, before, after, *no_trends)
 
 
 def _estimates(
@@ -227,7 +228,7 @@ def _estimates(
     progress: Progress,
 ) -> Estimates:
     followed = follow(steps, questions, spreads[None], progress, to_now=True)
-    lasts, level, general, changes = followed.now
+    lasts, level, general, (falling, rising) = followed.now
 
     def expected(mean: np.ndarray, variance: np.ndarray | float, ease: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-flattening(variance + eases.scatter) * (mean + ease)))
@@ -239,25 +240,24 @@ def _estimates(
         return expected(mean, variance, ease), low, high
 
     # On a KC that they have not tried, a student has the general part, and an own part unknown.
-    by_student = np.zeros((4, len(steps.students.names)))
     students = steps.students.codes[steps.kcs.steps[lasts]]
-    by_student[:, students] = *general, *changes[:, GENERAL]
-    by_student[VARIANCE] += Spreads(*spreads).own ** 2
-    untried = with_interval(by_student[:2, :, None], eases.untried, eases.doubt)
-    doubt = by_name(eases.doubt, kcs, steps.kcs.names, 0)[steps.kcs.codes[lasts]]
-    tried = with_interval(level, eases.now[lasts], doubt)
-    return Estimates._make(
-        [
-            *(
-                by_pair(steps, kcs, grid, lasts, each)
-                for grid, each in zip(untried, tried, strict=True)
-            ),
-            expected(*followed.before[:, 0], eases.before),
-            expected(*followed.after[:, 0], eases.after),
-            *(by_pair(steps, kcs, 0.0, lasts, each) for each in changes[:, OWN]),
-            *by_student[2:],
-        ]
-    )
+    untried_level = np.zeros((2, len(steps.students.names), 1))
+    untried_level[:, students, 0] = general
+    untried_level[VARIANCE] += Spreads(*spreads).own ** 2
+    chance, low, high = with_interval(untried_level, eases.untried, eases.doubt)
+
+    columns = positions(steps.kcs.names, kcs)[steps.kcs.codes[lasts]]
+    tried = np.array(with_interval(level, eases.now[lasts], np.append(eases.doubt, 0)[columns]))
+    is_named = columns >= 0
+    for grid, values in zip([chance, low, high], tried[:, is_named], strict=True):
+        grid[students[is_named], columns[is_named]] = values
+
+    directions = (rising > TREND_FROM).astype(np.int8) - (falling > TREND_FROM)
+    trend, student_trend = np.zeros(len(steps.kcs.codes), np.int8), np.zeros(len(chance), np.int8)
+    student_trend[students], trend[lasts] = directions[GENERAL], directions[OWN]
+    before = expected(*followed.before[:, 0], eases.before)
+    after = expected(*followed.after[:, 0], eases.after)
+    return Estimates(chance, low, high, before, after, trend, student_trend)
 
 
 def _fit_spreads(steps: Steps, questions: np.ndarray, progress: Progress) -> Solution:

@@ -27,9 +27,10 @@ MEAN, VARIANCE, ORIGIN, WEIGHT = range(4)
 SETTLED, JUMPED = range(2)
 GENERAL, OWN = range(2)
 
-# Time is counted in quizzes. Where a log has none, eight answers count as one. A little passes
-# within a quiz too, so that one long assignment still lets a student change.
+# Time is counted in quizzes. Where a log has none, eight answers count as one, and so does a break
+# between sittings. A little passes within a quiz too, so that a student can change in a long one.
 ANSWER_TIME, TIME_WITHIN_QUIZ = 1 / 8, 1 / 64
+SHORTEST_BREAK = 3600  # seconds
 # By case and part: how often, in a quiz, a part jumps; and how often a jump stops being recent.
 # These, and the jumps' SDs in log odds, were chosen on simulated terms.
 LEAVING_RATES = np.array([[0.01, 0.005], [0.06, 0.06]])[..., None, None]
@@ -139,11 +140,15 @@ def follow(
 
 def _time_passed(steps: Steps, rows: np.ndarray) -> np.ndarray:
     """Before each of the rows, which stand in the order of practice."""
-    if steps.quizzes is None:
+    if steps.quizzes is not None:
+        quizzes = steps.quizzes.take(rows)
+        cases = [quizzes.is_blank(), starts_run(quizzes.codes)]
+        return np.select(cases, [ANSWER_TIME, 1], TIME_WITHIN_QUIZ)
+    if steps.times is None:
         return np.full(len(rows), ANSWER_TIME)
-    quizzes = steps.quizzes.take(rows)
-    cases = [quizzes.is_blank(), starts_run(quizzes.codes)]
-    return np.select(cases, [ANSWER_TIME, 1], TIME_WITHIN_QUIZ)
+    # Answers that were handed in together share a time, and their order says little.
+    gaps = np.diff(steps.times[rows], prepend=np.nan)
+    return np.select([gaps == 0, gaps >= SHORTEST_BREAK], [TIME_WITHIN_QUIZ, 1], ANSWER_TIME)
 
 
 def _answers(questions: np.ndarray, score: np.ndarray) -> np.ndarray:
