@@ -13,6 +13,7 @@ from AnyQt.QtCore import QModelIndex, Qt
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QFileDialog, QPushButton
 from Orange.widgets.tests.base import WidgetTest
+from orangewidget.tests.utils import simulate
 
 from orangecontrib.edm import read_step_log
 from orangecontrib.edm.api.logs import Range
@@ -144,6 +145,15 @@ class TestSheet(WidgetTest):
         self.open("user|topic area|item|correct|round\nu|add|a|1|2\nu|add|b|0|1\nv|carry|a|1|1")
         self.say("B1", "Skills")
         assert column(self.say("E2:E4", "Date"), "Opportunity (topic area)") == ["2", "1", "1"]
+
+    def test_unclear_dates_show_their_control(self):
+        self.open(GRADES)
+        dates = self.widget.controls.day_first
+        assert not dates.isVisible()
+        assert self.open("user|item|correct|date\nu|a|1|01/02/2024\nu|b|0|02/01/2024") is None
+        assert dates.isVisible()
+        simulate.combobox_activate_item(dates, "Day first (31/1)")
+        assert column(self.data(), "Opportunity (Skills)") == ["2", "1"]
 
     def test_grades_get_a_share_each(self):
         assert self.open(GRADES) is None

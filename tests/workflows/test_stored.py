@@ -178,3 +178,10 @@ def test_task_sheets_with_hints_and_a_played_log():
     log = edm.read_action_log(STORED / "0.2.0/played.xlsx")
     assert list(log.get_column("Action")) == ["button 1", "button 2", "land"]
     assert len(edm.infer_beliefs(edm.builtin_task("spaceship", code="otter"), log).belief_table())
+
+
+def test_corrections_of_a_sheet():
+    folder = STORED / "0.3.0/sheet"
+    read = edm.read_step_log(folder / "markbook.csv", corrections=folder / "corrections.json")
+    assert len(read) == 15
+    assert list(read.get_column("Score")[:6]) == [1, 0.75, 1, 0.5, 0.75, 0.5]

@@ -14,6 +14,7 @@ from orangecontrib.edm.api.logs import (
     Reply,
     SheetLayout,
     StepLogChoices,
+    UnclearDates,
     UnknownFullMarks,
     corrected,
     replied,
@@ -85,7 +86,7 @@ class OWStepLog(LogReader):
         for picker in self.q_picker, self.key_picker:
             picker.changed.connect(self.restart)
             self.source_box.add_row(picker)
-        self.source_box.add("worksheet")
+        self.source_box.add("worksheet", "day_first")
         self.form = ChoicesForm(self, self.choose)
 
         self.undo_button = push_button("Undo", "Take back the last correction.", self._undo)
@@ -198,6 +199,8 @@ class OWStepLog(LogReader):
         options = {"All quizzes": None} | {name: name for name in sheets}
         self.controls.worksheet.offer(options, self.worksheet if self.worksheet in sheets else None)
         self.source_box.show_row(self.controls.worksheet, len(sheets) > 1)
+        has_dates = bool(self.found.choices.order) or isinstance(self.found.error, UnclearDates)
+        self.source_box.show_row(self.controls.day_first, has_dates or self.day_first is not None)
         self.form.show(self.found)
 
     def _change(self, chosen: dict[str, Any]) -> None:
@@ -227,7 +230,7 @@ class OWStepLog(LogReader):
         self._change(self.chosen | {k: v for k, v in vars(new).items() if v != getattr(old, k)})
 
     def _save_corrections(self) -> None:
-        choices = StepLogChoices(**self.chosen)
+        choices = StepLogChoices(**self.chosen, day_first=self.day_first)
         self.save_file(
             "Save Corrections",
             "corrections.json",

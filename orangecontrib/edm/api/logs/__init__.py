@@ -8,6 +8,7 @@ from orangecontrib.edm.core.logs.marks.skills import write_skills_sheet
 from orangecontrib.edm.core.logs.marks.worksheet import Range
 from orangecontrib.edm.core.tables.cells import as_numbers
 from orangecontrib.edm.core.tables.marks import UnknownFullMarks, parse_pass_mark
+from orangecontrib.edm.core.tables.times import UnclearDates
 from orangecontrib.edm.core.tables.workbooks import column_letters
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Reply",
     "SheetLayout",
     "StepLogChoices",
+    "UnclearDates",
     "UnknownFullMarks",
     "as_numbers",
     "column_letters",

@@ -41,7 +41,7 @@ class ChoicesForm:
         self.fields["absent"].setPlaceholderText("abs, A, -, excused")
         self._add(box, Choice, "blank_is_wrong", "Blanks", "What an empty cell means.")
 
-        box = reader.expert_options("day_first", "encoding")
+        box = reader.expert_options("encoding")
         self._add(box, Choice, "layout", "Layout", "How the table holds the answers.")
         self._add(box, Choice, "kc_separator", "Split skills at", "What parts a cell's skills.")
         self._add(

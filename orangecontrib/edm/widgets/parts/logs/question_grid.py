@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QEvent, QModelIndex, Qt, Signal
-from AnyQt.QtWidgets import QCompleter, QHeaderView, QLineEdit, QStyledItemDelegate, QWidget
+from AnyQt.QtWidgets import QCompleter, QLineEdit, QStyledItemDelegate, QWidget
 from Orange.data import ContinuousVariable
 
 from orangecontrib.edm.api.logs import QuestionGrid, as_numbers
@@ -79,7 +79,6 @@ class QuestionEditor(QWidget):
             self.model.table = table
         else:
             self.table.set_table(table)
-            self.table.horizontalHeader().setSectionResizeMode(SKILLS, QHeaderView.Stretch)
         # Totals and the like come last, out of the way of typing.
         self.model.setSortIndices(np.argsort(grid.doubts != "", kind="stable"))
 
@@ -183,3 +182,7 @@ class _Model(TableModel):
 
 class _Table(TableView):
     model_class = _Model
+
+    def _measure(self) -> None:
+        super()._measure()
+        self.setColumnWidth(SKILLS, self.widest_column)  # room to type in
