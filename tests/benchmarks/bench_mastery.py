@@ -31,7 +31,7 @@ from tests.simulated_term import FALLING, MISKEYED, RISING, quiz_table, term_tab
 from tests.step_tables import ordered, simulated_table
 from tests.varied_terms import varied_term
 
-TERMS = 100
+TERMS, DEALINGS = 100, 10
 
 warnings.simplefilter("ignore", UserWarning)
 
@@ -97,9 +97,11 @@ def teaching_again(seed):
 def weekly_quizzes(seed):
     """Within a class, week and skill: which estimate best foretells the later marks?"""
     answers = pd.read_csv(SHARED_DATA / "logs" / "weekly_quizzes.csv.gz")
-    students = np.random.default_rng(seed).permutation(answers["Student"].unique())
-    parts = []
-    for members, week in product(np.array_split(students, 6), (4, 6, 8, 9)):
+    random, classes, parts = np.random.default_rng(seed), [], []
+    # How the students are dealt into classes moves the gap by about 0.005, so it is done often.
+    for _ in range(DEALINGS):
+        classes += np.array_split(random.permutation(answers["Student"].unique()), 6)
+    for members, week in product(classes, (4, 6, 8, 9)):
         own = answers[answers["Student"].isin(members)].sort_values("Week", kind="stable")
         past, later = own[own["Week"] <= week], own[own["Week"] > week]
         pairs = edm.to_frame(edm.mastery(None, quiz_table(past)))

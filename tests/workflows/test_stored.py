@@ -111,6 +111,7 @@ def check_settings(widget, stored):
             None,
         ),
         *((f"0.2.0/{name}", steps, "kc_table") for name in ("afm-slip", "tracer", "bkt", "pfa")),
+        *((f"0.3.0/mastery/{name}", steps, "kc_table") for name in ("levels", "pfa")),
         ("0.2.0/iafm", experiment, "effect_table"),
         ("0.3.0/rates/iafm-jump", experiment, "effect_table"),
         ("0.2.0/java-rules", java, "rule_table"),

@@ -21,8 +21,7 @@ from orangecontrib.edm.api.students.mastery_views import (
 )
 from orangecontrib.edm.widgets.parts.background import BackgroundWidget
 from orangecontrib.edm.widgets.parts.options import choice_option, number_option, switch_option
-from orangecontrib.edm.widgets.parts.students.mastery_pages import PageWriter
-from orangecontrib.edm.widgets.parts.students.mastery_tabs import ClassTab, WeeksTab
+from orangecontrib.edm.widgets.parts.students.mastery_tabs import ClassTab, PageWriter, WeeksTab
 from orangecontrib.edm.widgets.parts.style import column_of, tabs_of
 from orangecontrib.edm.widgets.parts.table_view import TableView
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from orangecontrib.edm.core.students.models import levels, levels_ease, levels_filter
+from orangecontrib.edm.core.students.models import levels, levels_filter
 from orangecontrib.edm.core.students.models.afm import fit_afm
 from orangecontrib.edm.core.students.models.bkt import fit_bkt
 from orangecontrib.edm.core.students.models.levels import estimate, fit_levels
@@ -40,15 +40,15 @@ def test_without_drift_the_filter_is_near_the_exact_posterior(seed, monkeypatch)
 
 
 def test_a_step_of_the_ease_equals_one_dense_ridge_regression(monkeypatch):
-    monkeypatch.setattr(levels_ease, "SCATTER_ROUNDS", 1)
+    monkeypatch.setattr(levels, "SCATTER_ROUNDS", 1)
     steps, items, *_ = simulate_steps(students=15, kcs=3, steps_each=20)
     steps, pauses = replace(steps, items=items), np.random.default_rng(0).exponential(1e4, 300)
-    ease = levels_ease.EaseProblem(steps, pauses).improve(np.zeros(300), np.zeros(300))
+    ease = levels.EaseProblem(steps, pauses).improve(np.zeros(300), np.zeros(300))
 
-    shared = levels_ease.inputs(steps.opportunities - 1, pauses).T
+    shared = levels.inputs(steps.opportunities - 1, pauses).T
     own = [shared * (steps.kcs.codes == kc)[:, None] for kc in range(3)]
     design = np.hstack([shared, *own, np.eye(15)[items.codes]])
-    spreads = [*levels_ease.SHARED_SPREADS, *[*levels_ease.OWN_SPREADS] * 3, *[0.6] * 15]
+    spreads = [*levels.SHARED_SPREADS, *[*levels.OWN_SPREADS] * 3, *[0.6] * 15]
     covariance = np.linalg.inv(design.T @ design / 4 + np.diag(np.array(spreads) ** -2.0))
     solution = covariance @ design.T @ (steps.correct - 0.5)
     assert_allclose(ease.weights[:3], solution[:6] + solution[6:24].reshape(3, 6), atol=1e-6)
