@@ -80,6 +80,7 @@ _BRACE_OR_HEADER = re.compile(r"[{}]|(?<![^;}])\s*+(?P<name>\w++)\s*+\([^(){};]*
 
 
 _CONVERSION = re.compile(r"%%|%[-+ 0#]*[\d.]*[hlLz]*([a-zA-Z])")
+_STATIC = re.compile(r"\b(static|extern)\b[^{]*\Z")
 _NUMBER_TYPES = {*WHOLE_TYPES, *FRACTION_TYPES, "char"}
 
 
@@ -136,17 +137,18 @@ def format_of_another_type(tree: Tree) -> Found:
 def used_before_it_is_set(tree: Tree) -> Found:
     for declared, *later in tree.uses.values():
         holder = declared.parent
-        unset = (
-            holder.kind == "Declare" and holder.qualifier in _NUMBER_TYPES and not holder["value"]
-        )
-        if unset and later and holder.nearest("FunctionDef") and not any(map(_gets_value, later)):
-            yield (later[0],)
+        is_number = holder.kind == "Declare" and holder.qualifier in _NUMBER_TYPES
+        if is_number and later and not holder["value"] and not any(map(_gets_value, later)):
+            # A global variable starts at 0, and so does a static one.
+            before = tree.code[: declared.span.start] if declared.span else ""
+            if holder.nearest("FunctionDef") and not _STATIC.search(before.rpartition(";")[2]):
+                yield (later[0],)
 
 
 def _gets_value(use: Node) -> bool:
     if use.field == "targets":
         return all(node.variable != use.variable for node in use.parent["value"].inside)
-    return use.parent.head in ("UnaryOp[AddressOf]", "Call[scanf]")
+    return use.parent.head in ("UnaryOp[AddressOf]", "Call[scanf]", "SizeOf")
 
 
 def _formatted(tree: Tree) -> Iterator[tuple[Node, list[str], list[Node]]]:
@@ -164,8 +166,11 @@ class CLanguage(BraceLanguage):
     header_suffixes = (".h",)
     test_signs = re.compile(r'(?m)^\s*#include [<"](?:unity|check|criterion|CUnit|cmocka)')
     grammar, visitors = "tree_sitter_c", _VISITORS
-    # Constants and macros are in capitals. A function's name is a value when it is passed on.
-    supplied_names = re.compile(r"[A-Z_]\w*|std(in|out|err)|errno|opt(arg|ind)|str\w*cmp|free")
+    # Constants and macros are in capitals. A function's name is a value when it is passed on, and
+    # the grammar takes a type's name for one after sizeof.
+    supplied_names = re.compile(
+        r"[A-Z_]\w*|std(in|out|err)|errno|opt(arg|ind)|str\w*cmp|free|\w+_t"
+    )
     imports_names = re.compile(r'#[ \t]*include[ \t]*"')
     telltale = re.compile(r"#include|\b(scanf|malloc) ?\(|\b(int|void) main ?\((?!String|final)")
     lexer = lexer(

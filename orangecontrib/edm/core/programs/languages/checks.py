@@ -160,6 +160,10 @@ def check(
     return lambda find: Check(key, kind, title, sentence, find, certain)
 
 
+_WAYS_OUT = (
+    *("Break", "Return", "Raise", "Goto", "Yield", "Try"),
+    *("Call[exit]", "Call[quit]", "Call[.exit]", "Call[System.exit]"),
+)
 _ALWAYS = ("Literal[True]", "Literal[true]", "Literal[1]")
 
 
@@ -183,7 +187,7 @@ def loop_ends_at_once(tree: Tree) -> Found:
     for loop in tree.all(*LOOPS):
         # In a recursive function such a loop is only an odd way to write an if.
         itself = f"Call[{loop.nearest('FunctionDef').qualifier}]"
-        if leaves(loop.under("body")) and not loop.has("Continue", "Break", itself):
+        if leaves(loop.under("body")) and not loop.has("Continue", "Break", "Goto", itself):
             for last_return in [*filter(loop.holds, tree.all("Return"))][-1:]:
                 yield last_return, loop
 
@@ -225,13 +229,16 @@ def endless_loop(tree: Tree) -> Found:
         tested = {node.variable for node in test.inside} - {0}
         uses = [use for variable in tested for use in tree.uses[variable]]
         is_simple = tested and all(node.kind in simple for node in test.inside)
-        if not is_simple or loop.has("Break", "Return", "Raise", "Goto", "Yield", "Try"):
+        if not is_simple or loop.has(*_WAYS_OUT):
             continue
         in_body = (use for use in uses if loop.holds(use) and not test.holds(use))
         touched = any(use.parent.kind not in simple for use in in_body)
+        # It may change under another name: through a pointer, as ``this.n``, or as a shared list.
+        member = "Attribute" if test.variable else f"Attribute[{uses[0].text}]"
+        has_alias = loop.has("UnaryOp[Deref]", member)
         # A function that is called might change a variable that is not local.
-        local = function and all(map(function.holds, uses))
-        if not touched and (local or not loop.has("Call")):
+        local = function and all(use.nearest("FunctionDef") is function for use in uses)
+        if not (touched or has_alias) and (local or not loop.has("Call")):
             yield (test,)
 
 
@@ -243,6 +250,8 @@ def endless_loop(tree: Tree) -> Found:
     certain=False,
 )
 def never_reached(tree: Tree) -> Found:
+    if tree.all("Goto"):  # Outlines do not show the labels that it leads to.
+        return
     for node in tree.all("Return", "Break", "Continue"):
         block = node.parent.under(node.field)
         for later in block[block.index(node) + 1 :][:1]:
@@ -263,7 +272,9 @@ def index_past_the_end(tree: Tree) -> Found:
         if test.head == "Compare[LtE]" and limit.head in ("Call[len]", "Attribute[length]"):
             pair = [limit.children[-1].variable, index.variable]
             for node in filter(loop.holds, tree.all("Subscript")):
-                if all(pair) and [each.variable for each in node.children] == pair:
+                compared = (use.parent for use in tree.uses[index.variable] if loop.holds(use))
+                is_guarded = any(each.kind == "Compare" and each is not test for each in compared)
+                if all(pair) and [x.variable for x in node.children] == pair and not is_guarded:
                     yield test, index, node
 
 

@@ -60,12 +60,14 @@ def semicolon_after_loop(tree: Tree) -> Found:
     "whole division",
     Kind.TYPES,
     "Whole-number division into a fraction",
-    "{0} divides two whole numbers, so the fraction is lost before it reaches {1}.",
+    "{0} divides two whole numbers, so any fraction is lost before it reaches {1}.",
 )
 def whole_division(tree: Tree) -> Found:
     for node in tree.all("BinOp[Div]"):
         target = node.parent["targets"]
-        if node.field == "value" and target.declared_type in FRACTION_TYPES and _is_whole(node):
+        into_fraction = node.field == "value" and target.declared_type in FRACTION_TYPES
+        # Whoever works with remainders means the division to be whole.
+        if into_fraction and _is_whole(node) and not tree.all("BinOp[Mod]"):
             yield node, target
 
 

@@ -26,8 +26,8 @@ _METHODS = {*_IN_PLACE, ".copy", ".lower", ".pop", ".split", ".strip", ".upper"}
 def result_of_a_change_is_used(tree: Tree) -> Found:
     own = {f".{node['name'].text}" for node in tree.all("FunctionDef")}
     for call in reversed(tree.all("Call")):  # in a chain of calls, the one that runs first
-        for_effect = call.parent.kind in ("Expr", "ListComp", "IfExp", "BoolOp")
-        if not for_effect and call.qualifier in _IN_PLACE - own:
+        for_effect = call.parent.kind in ("Expr", "ListComp", "IfExp", "BoolOp", "Lambda")
+        if not for_effect and call.qualifier in _IN_PLACE - own and _is_method(call["func"]):
             yield call, call["func"]["value"]
 
 
@@ -39,7 +39,10 @@ def result_of_a_change_is_used(tree: Tree) -> Found:
 )
 def method_is_not_called(tree: Tree) -> Found:
     for node in [] if tree.all("ClassDef") else tree.all("Attribute"):
-        if f".{node.qualifier}" in _METHODS and node.parent.kind not in ("Call", "keyword"):
+        # It may be kept under a name, and called by that.
+        kept = tree.uses.get(node.parent["targets"].variable, [])
+        is_called = node.parent.kind in ("Call", "keyword") or any(x.field == "func" for x in kept)
+        if f".{node.qualifier}" in _METHODS and _is_method(node) and not is_called:
             yield (node,)
 
 
@@ -115,7 +118,7 @@ def no_return_after_the_loop(tree: Tree) -> Found:
     "returns on some paths",
     Kind.RESULTS,
     "A function that can end without a `return`",
-    "{1} can reach its end without meeting a `return`, and then it gives back `None`.",
+    "If {1} reaches its end without meeting a `return`, it gives back `None`: check each case.",
     certain=False,
 )
 def returns_on_some_paths(tree: Tree) -> Found:
@@ -136,7 +139,10 @@ def changed_in_its_own_loop(tree: Tree) -> Found:
     for node in tree.all("Call[.remove]", "Call[.pop]", "Delete"):
         loop = node.nearest("For")
         over, shortened = loop["iter"], node.inside[:3][-1]
-        if over.head in ("Call[range]", "Call[enumerate]"):
+        if over.head == "Call[enumerate]":
+            over = over["args0"]
+        # A range whose numbers are never used only counts the passes.
+        elif over.head == "Call[range]" and tree.uses.get(loop["target"].variable, [])[1:]:
             over = over.last
         if 0 < over.variable == shortened.variable and not loop.has("Break", "Return"):
             yield node, over
@@ -151,7 +157,9 @@ def changed_in_its_own_loop(tree: Tree) -> Found:
 )
 def empty_list(tree: Tree) -> Found:
     for first, *later in tree.uses.values():
-        if later and first.parent.kind == "FunctionDef":
+        function = first.parent
+        # Where the program itself calls the function, the caller may deal with that case.
+        if later and _is_top_function(function) and not tree.all(f"Name[{function.qualifier}]"):
             node = later[0].parent
             at_an_end = node["slice"].head in ("Literal[0]", "Literal[-1]")
             if at_an_end and not node.nearest("For", "While", "Try"):
@@ -173,7 +181,8 @@ def loop_variable_after_the_loop(tree: Tree) -> Found:
         if loop.kind == "For" and target.field == "target":
             after = [use for use in later if not loop.holds(use)]
             guarded = any(node.place < loop.place for node in tree.all("If", "While"))
-            if after and not guarded and not _is_set(after[0]):
+            may_be_empty = loop["iter"].has("VAR", "Call[input]")
+            if after and may_be_empty and not guarded and not _is_set(after[0]):
                 yield after[0], loop
 
 
@@ -191,6 +200,15 @@ def unused_parameter(tree: Tree) -> Found:
             yield returns[-1], first.parent, first
 
 
+def _is_method(attribute: Node) -> bool:
+    """Whether it belongs to a value, and not to a module or a type, as ``np.sort`` does."""
+    return attribute["value"].kind != "Name"
+
+
+def _is_top_function(node: Node) -> bool:
+    return node.kind == "FunctionDef" and not node.parent
+
+
 def _is_open_ended(function: Node) -> bool:
     """Whether it returns a value on some paths only."""
     return bool(_returns(function)) and not leaves(function.under("body"))
@@ -203,7 +221,7 @@ def _whole_target(use: Node) -> Node:
 
 def _returns(function: Node) -> list[Node] | None:
     """A top-level function's own returns of a value. None for a generator, or any other node."""
-    if function.kind != "FunctionDef" or function.parent:
+    if not _is_top_function(function):
         return None
     ends = (node for node in function.inside if node.kind in ("Return", "Yield", "YieldFrom"))
     own = [node for node in ends if node.nearest("FunctionDef") is function]
