@@ -14,7 +14,6 @@ from orangecontrib.edm.core.errors import InputError
 MAX_THRESHOLDS = 32
 
 _OPERATORS = {"==": operator.eq, "!=": operator.ne, "<=": operator.le, ">=": operator.ge}
-_BLOCK_CELLS = 1 << 22
 
 
 class Condition(NamedTuple):
@@ -30,16 +29,11 @@ def evaluate(
 ) -> np.ndarray:
     """Whether each condition holds in each row, or each of the given rows."""
     rows = np.arange(len(values)) if rows is None else rows
-    holds = np.zeros((len(conditions), len(rows)), bool)
-    step = max(1, _BLOCK_CELLS // max(values.shape[1], len(conditions), 1))
-    for op, compare in _OPERATORS.items():
-        chosen = [index for index, each in enumerate(conditions) if each.op == op]
-        columns = [conditions[index].column for index in chosen]
-        bounds = np.array([conditions[index].value for index in chosen])[:, None]
-        for start in range(0, len(rows) if chosen else 0, step):
-            cells = values[rows[start : start + step]].T[columns]
-            holds[chosen, start : start + step] = compare(cells, bounds) & ~np.isnan(cells)
-    return holds.T
+    holds = np.zeros((len(rows), len(conditions)), bool, order="F")
+    for place, (column, op, value) in enumerate(conditions):
+        cells = values[:, column][rows]
+        holds[:, place] = _OPERATORS[op](cells, value) & ~np.isnan(cells)
+    return holds
 
 
 def numeric_conditions(column: int, values: np.ndarray) -> list[Condition]:

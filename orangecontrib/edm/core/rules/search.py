@@ -118,9 +118,13 @@ class Search:
         all_p, all_n = int(targets.sum()), int(others.sum())
         rules, covers = np.zeros((1, 0), int), np.ones((1, len(targets)), bool)
         rule_p, rule_n = np.array([all_p]), np.array([all_n])
+        p_alone, n_alone = self._counts(covers, targets, others)
         found: list[Candidates] = []
         while len(rules) and len(found) < depth:
-            p, n = self._counts(covers, targets, others)
+            # Of a rule that covers most examples, it is quicker to count those that it leaves out.
+            wide = 2 * (rule_p + rule_n) > all_p + all_n
+            p, n = self._counts(covers ^ wide[:, None], targets, others)
+            p[wide], n[wide] = p_alone - p[wide], n_alone - n[wide]
             rule, condition, p, n = self._significant(p, n, rule_p, rule_n)
             accurate = limits.accurate(p, n)
             conditions = np.column_stack([rules[rule[accurate]], condition[accurate]])
@@ -203,7 +207,8 @@ class Search:
         bounds = np.searchsorted(cells, np.arange(len(both) + 1) * len(targets))
         ones = np.ones(len(cells), self.by_example.dtype)
         rows = sparse.csr_array((ones, cells % len(targets), bounds), shape=both.shape)
-        counts = rows @ self.by_example
+        # Stored by columns, the product reads each example once, and not once for each rule.
+        counts = rows.tocsc() @ self.by_example
         return counts[: len(covers)], counts[len(covers) :]
 
     def _significant(
