@@ -20,7 +20,16 @@ from tests.benchmarks.harness import (
     timing,
 )
 from tests.program_tables import program_table
-from tests.real_programs import differing_in_text, held_out, sheet_exercises, shuffled
+from tests.real_programs import (
+    beside_the_bag,
+    differing_in_text,
+    distinct,
+    held_out,
+    sheet_exercises,
+    shuffled,
+    small_classes,
+    splits,
+)
 
 SHEETS = {"C": "c_cpack.csv.gz", "Java": "java_progpedia.csv.gz"}
 ACCURACY = {"C": 0.82, "Java": 0.75}
@@ -51,6 +60,26 @@ def accuracy(seed):
         for rules, (precision, recall) in {"": others[:2], "confirmed ": others[2:]}.items():
             job = f"{language}: precision and recall of {rules}n-rules"
             yield Result(job, f"{precision:.3f}, {recall:.3f}")
+
+
+@benchmark(real_data=True)
+def beside_a_bag_of_paths(seed):
+    """No default of the rules was chosen on the last two sets of exercises."""
+    with warnings.catch_warnings(action="ignore"):
+        tuned_on = {each.get_column("Exercise")[0] for each in exercises("C")}
+        more = sheet_exercises(SHARED_DATA / "programs" / "c_cpack_tested.csv.gz")
+        courses = {
+            **{language: exercises(language) for language in SHEETS},
+            "Other C": [each for each in more if each.get_column("Exercise")[0] not in tuned_on],
+            "ITAP": sheet_exercises(SHARED_DATA / "programs" / "python_itap.csv.gz"),
+        }
+        for course, tables in courses.items():
+            tables = [distinct(each[each.get_column("Parse Error") == ""]) for each in tables]
+            for size, cut in {"all": splits, "20": partial(small_classes, count=3)}.items():
+                ours, bag, no_rule = np.hstack([beside_the_bag(t, cut(t, seed)) for t in tables])
+                for which, rows in {"all programs": slice(None), "no rule": no_rule}.items():
+                    job = f"{course}, {size} students, {which}: accuracy, beside the bag's"
+                    yield at_least(job, ours[rows].mean(), round(bag[rows].mean(), 3))
 
 
 @benchmark(real_data=True)

@@ -3,7 +3,7 @@ import re
 
 import numpy as np
 import pytest
-from Orange.data import Table
+from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import CA, CrossValidation, CrossValidationFeature
 
 from orangecontrib.edm import ABCN2eLearner, ASTPatternExtractor, InputError, read_program_sample
@@ -95,7 +95,7 @@ def test_shuffled_verdicts_give_no_rules_and_say_so(programs):
     model = ABCN2eLearner()(noise)
     assert len(model.rule_table()) == 0 and "nothing beyond chance" in model.notes[0]
     assert model.coverage(programs).shape == (len(programs), 0)
-    assert len({*model(programs)}) == 1
+    assert len({*ABCN2eLearner(weigh_uncovered=False)(noise)(programs)}) == 1
     assert {*ABCN2eLearner(permutations=0)(noise).rule_table().get_column("Confirmed")} == {"no"}
 
 
@@ -124,6 +124,17 @@ def test_the_majority_can_decide_where_no_rule_applies():
     model = ABCN2eLearner(weigh_uncovered=False)(data)
     left = ~model.coverage(data).any(axis=1)
     assert {*model(data)[left]} == {np.bincount(data.Y[left].astype(int)).argmax()}
+
+
+def test_features_are_weighed_even_where_there_is_no_rule():
+    """Many weak signs add up, though no three of them make an accurate rule."""
+    generator = np.random.default_rng(0)
+    classes = generator.integers(2, size=400)
+    signs = generator.random((400, 60)) < 0.4 + 0.2 * classes[:, None]
+    flags = [DiscreteVariable(f"sign {number}", ("no", "yes")) for number in range(60)]
+    data = Table.from_numpy(Domain(flags, DiscreteVariable("y", ("a", "b"))), signs * 1.0, classes)
+    model = ABCN2eLearner(max_conditions=1)(data[:200])
+    assert not model.rule_list and (model(data[200:]) == classes[200:]).mean() > 0.85
 
 
 def test_the_extreme_value_correction_lowers_qualities():

@@ -21,10 +21,15 @@ from orangecontrib.edm.core.programs.reading.columns import (
 )
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
-from orangecontrib.edm.core.rules.recipe import Conjunction, FoundRule, LearnedRules, Recipe
+from orangecontrib.edm.core.rules.recipe import (
+    Conjunction,
+    FoundRule,
+    LearnedRules,
+    Recipe,
+    UncoveredClassifier,
+)
 from orangecontrib.edm.core.rules.search import MAX_CONDITIONS as MAX_CONDITIONS
 from orangecontrib.edm.core.rules.search import Limits
-from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
 from orangecontrib.edm.core.tables.sheet import listed
 
 MAX_CELLS = 500_000_000  # examples times conditions
@@ -142,8 +147,8 @@ class ABCN2eLearner(Learner):
         )
         learned = recipe.learn(part_of(progress, 0.02, 0.95))
         size = len(examples.order)
-        if self.weigh_uncovered and learned.rules:
-            weighing = UncoveredClassifier.fit(conditions, recipe, learned.flagged, size)
+        if self.weigh_uncovered and not recipe.absence.all():
+            weighing = UncoveredClassifier.fit(recipe, conditions, size)
         else:
             weighing = UncoveredClassifier.majority(recipe, recipe.covered(learned.rules), size)
         rules = _rules(learned, conditions, examples)

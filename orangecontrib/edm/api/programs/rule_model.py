@@ -19,7 +19,7 @@ from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_c
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
-from orangecontrib.edm.core.rules.uncovered import UncoveredClassifier
+from orangecontrib.edm.core.rules.recipe import UncoveredClassifier
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.words import counted
 from orangecontrib.edm.stored import PlainData, Stored

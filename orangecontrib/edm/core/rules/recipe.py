@@ -1,7 +1,8 @@
 """The recipe of Možina and Lazar (2018): n-rules, n-rules with absence, then p-rules.
 
 Each of the three is a `Stage`, which covers its target examples with one rule after another. Class
-0 is the one that n-rules predict. Every other class gets p-rules.
+0 is the one that n-rules predict. Every other class gets p-rules. What no rule covers is left to
+an `UncoveredClassifier`.
 """
 
 from __future__ import annotations
@@ -9,11 +10,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise, product
+from itertools import compress, pairwise, product
 
 import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
+from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.search import (
     Counts,
     Limits,
@@ -205,7 +210,7 @@ class Stage:
         self.recipe, self.target, self.limits = recipe, target, limits
         self.targets, self.others = targets, others
         self.all_p, self.all_n = targets.sum(), others.sum()
-        support = recipe.holds.sum(axis=0, where=targets[:, None])
+        support = np.count_nonzero(recipe.holds & targets[:, None], axis=0)
         self.columns = np.flatnonzero(allowed & (support >= limits.min_covered))
         # Between equal rules: absences are hard to act on, and common conditions are safer.
         ties = recipe.absence * len(targets) * limits.max_conditions - support
@@ -309,3 +314,35 @@ class Stage:
             median = np.median(self.chance[:EXTREME_VALUE_SHUFFLES, length])
             believed = corrected_count(p, n, all_p, self.all_n, median)
         return m_estimate(believed, p + n - believed, all_p / (all_p + self.all_n), m)
+
+
+@dataclass
+class UncoveredClassifier:
+    """Logistic regression on conditions. With no conditions, it gives the majority."""
+
+    conditions: list[Condition]
+    weights: np.ndarray  # conditions by classes
+    intercepts: np.ndarray
+
+    @classmethod
+    def majority(cls, recipe: Recipe, covered: np.ndarray, size: int) -> UncoveredClassifier:
+        """`size` is the number of classes, of which some may have no examples."""
+        left = recipe.classes if covered.all() else recipe.classes[~covered]
+        return cls([], np.zeros((0, size)), np.log(np.bincount(left, minlength=size) + 0.5))
+
+    @classmethod
+    def fit(cls, recipe: Recipe, conditions: list[Condition], size: int) -> UncoveredClassifier:
+        """On the recipe's conditions of presence."""
+        conditions = list(compress(conditions, ~recipe.absence))
+        holds = sparse.csr_array(recipe.holds[:, ~recipe.absence])
+        fitted = LogisticRegression(max_iter=1000, tol=1e-3).fit(holds, recipe.classes)
+        weights, intercepts = np.zeros((len(conditions), size)), np.full(size, -np.inf)
+        intercepts[fitted.classes_] = 0
+        # Of two classes, only the second has weights.
+        weighted = fitted.classes_[-len(fitted.coef_) :]
+        weights[:, weighted], intercepts[weighted] = fitted.coef_.T, fitted.intercept_
+        return cls(conditions, weights, intercepts)
+
+    def probabilities(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        holds = evaluate(self.conditions, values, rows)
+        return softmax(sparse.csr_array(holds) @ self.weights + self.intercepts, axis=1)
