@@ -27,8 +27,13 @@ from orangecontrib.edm.core.logs.marks.choices import (
 from orangecontrib.edm.core.logs.marks.corrections import with_saved_corrections
 from orangecontrib.edm.core.logs.marks.judging import judge, make_log, select
 from orangecontrib.edm.core.logs.marks.layout import QUESTION, STUDENT, SheetLayout
-from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
-from orangecontrib.edm.core.logs.marks.skills import QMatrix, read_q_matrix, write_skills_sheet
+from orangecontrib.edm.core.logs.marks.skills import (
+    QMatrix,
+    read_q_matrix,
+    skills_by_item,
+    skills_of,
+    write_skills_sheet,
+)
 from orangecontrib.edm.core.logs.marks.sources import (
     SourceFile,
     lay_out,

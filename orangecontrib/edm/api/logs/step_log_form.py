@@ -18,7 +18,13 @@ from orangecontrib.edm.api.logs.step_table import Reading, is_step_table, recoun
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.marks import grid
 from orangecontrib.edm.core.logs.marks.answers import Answers, read_answers
-from orangecontrib.edm.core.logs.marks.choices import GRADEBOOK, LOG, STEP_TABLE, StepLogChoices
+from orangecontrib.edm.core.logs.marks.choices import (
+    GRADEBOOK,
+    LOG,
+    STEP_TABLE,
+    StepLogChoices,
+    fitted,
+)
 from orangecontrib.edm.core.logs.marks.guessing import OPTIONS
 from orangecontrib.edm.core.logs.marks.judging import Selection, judge, make_log, select
 from orangecontrib.edm.core.logs.marks.layout import (
@@ -29,8 +35,7 @@ from orangecontrib.edm.core.logs.marks.layout import (
     OpenQuestion,
     SheetLayout,
 )
-from orangecontrib.edm.core.logs.marks.question_skills import skills_by_item, skills_of
-from orangecontrib.edm.core.logs.marks.sources import fitted
+from orangecontrib.edm.core.logs.marks.skills import skills_by_item, skills_of
 from orangecontrib.edm.core.logs.marks.worksheet import Range
 from orangecontrib.edm.core.logs.step_log import QUIZ
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of

@@ -98,6 +98,36 @@ def joined(columns: Sequence[Coded], join: Callable[[Sequence[str]], str]) -> Co
     return recoded(groups.codes, map(join, rows))
 
 
+def in_words(columns: Sequence[Coded], separator: str = " ") -> Coded:
+    """For each row, the texts that it has in these columns, as one."""
+    if len(columns) == 1:
+        return columns[0]
+    return joined(columns, lambda texts: separator.join(filter(None, texts)))
+
+
+def first_filled(first: Coded, second: Coded | None) -> Coded:
+    """For each row, its text in the first column or, if that is blank, in the second."""
+    if second is None or "" not in first.names:
+        return first
+    codes = np.where(
+        first.is_blank(), second.codes.astype(np.int32) + len(first.names), first.codes
+    )
+    return recoded(codes, [*first.names, *second.names])
+
+
+def lenders(is_blank: np.ndarray) -> np.ndarray:
+    """For each row, the nearest at or above it that is not blank; for the first blanks, below."""
+    return np.maximum.accumulate(np.where(is_blank, is_blank.argmin(), np.arange(len(is_blank))))
+
+
+def end_to_end(parts: Sequence[Coded]) -> Coded:
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.names) for part in parts)], dtype=np.int32)
+    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+    return recoded(codes, (name for part in parts for name in part.names))
+
+
 def same_text(text: str, size: int) -> Coded:
     return Coded(np.zeros(size, dtype=np.int8), np.array([text], dtype=object))
 

@@ -44,6 +44,8 @@ STUDENTS = (
     *EMAILS,
     *FULL_NAMES,
 )
+#: What platforms tell namesakes apart by.
+STUDENT_IDS = (*EMAILS, *_listed("Username, Login ID, Org Defined ID, SID, Student ID, ID number"))
 STUDENT_NUMBERS = _listed(
     "student number, student no, student no., candidate number, admission number, roll number, "
     "roll no, ID number, matrikelnummer, SID, UPN, ID"
@@ -123,7 +125,7 @@ _NOBODY = {
 
 
 def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|[%#]", text[:200].casefold())
+    return re.findall(r"[^\W\d_]+|[%#]", text[:1000].casefold())
 
 
 def names_summary_row(label: str) -> bool:

@@ -42,6 +42,12 @@ class ReadingNotes:
         self.notes.append(note)
         self.cautions.append(note)
 
+    def take_in(self, *others: ReadingNotes) -> None:
+        """Add their notes and cautions, each once."""
+        for other in others:
+            self.notes = [*dict.fromkeys(self.notes + other.notes)]
+            self.cautions = [*dict.fromkeys(self.cautions + other.cautions)]
+
     def skip(self, reason: str, rows: np.ndarray) -> None:
         if len(rows):
             self.skipped.append((reason, rows))

@@ -1,9 +1,10 @@
 """What a user may say about a table of answers."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from orangecontrib.edm.core.tables.headings import several
+from orangecontrib.edm.core.tables.headings import distinct, several
+from orangecontrib.edm.core.tables.sheet import Sheet
 
 LOG, GRADEBOOK, STEP_TABLE = "log", "gradebook", "steps"
 COLUMN_ROLES = ("student", "kc", "outcome", "item", "order", "attempt", "questions")
@@ -60,3 +61,20 @@ class StepLogChoices:
         """The layout that was chosen, or that follows from the columns chosen."""
         implied = GRADEBOOK if self.questions is not None else LOG if self.outcome else None
         return self.layout or implied
+
+
+def fitted(choices: StepLogChoices, sheet: Sheet) -> StepLogChoices:
+    """The choices without the columns that this table lacks, which are then guessed again."""
+    lacking = {heading for heading in choices.headings() if not has_column(sheet, heading)}
+    lost: dict = {
+        role: None for role in COLUMN_ROLES if lacking & {*several(getattr(choices, role))}
+    }
+    if choices.keep_columns:
+        lost["keep_columns"] = [
+            each for each in several(choices.keep_columns) if each not in lacking
+        ]
+    return replace(choices, **lost)
+
+
+def has_column(sheet: Sheet, heading: str) -> bool:
+    return sheet.find(heading) is not None or heading in distinct(sheet.headings)

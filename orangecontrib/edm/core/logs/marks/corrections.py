@@ -9,51 +9,57 @@ The guesser then settles the rest, so new students and questions fit in. Further
 
     sheet, nth : the only sheet that it is for, and which of that sheet's cells with the label.
         Q3, say, is another question on the next sheet.
-    across, start, end : for a line with no label, the row or column in which that is missing, and
-        the line's distance from the sheet's start and from its end.
+    across : the only column or row in which the label counts, if it is a number or is missing.
+    start, end : for a line with no label, its distance from the sheet's start and from its end.
 """
 
 import json
 import zlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input, reading_as, replacing
-from orangecontrib.edm.core.logs.marks import layout as roles
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.labels import is_numbered
-from orangecontrib.edm.core.logs.marks.layout import Block, Doubt, Reply, SheetLayout
-from orangecontrib.edm.core.logs.marks.worksheet import Range
+from orangecontrib.edm.core.logs.marks.labels import NUMBERED
+from orangecontrib.edm.core.logs.marks.layout import (
+    ANSWERS,
+    COLUMN,
+    FULL,
+    KEY,
+    LEFT_OUT,
+    MARKS,
+    QUESTION,
+    ROLES,
+    ROW,
+    SHEET,
+    SKILL,
+    STUDENT,
+    Block,
+    Doubt,
+    Reply,
+    Said,
+    SheetLayout,
+)
+from orangecontrib.edm.core.logs.marks.worksheet import MARK, Range
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.sheet import listed
 from orangecontrib.edm.core.tables.sources import explained
 
-ROW, COLUMN, SHEET = "row", "column", "sheet"
 FORMAT = 1
-_FIELDS = dict.fromkeys(["role", "line", "label", "sheet"], str)
-_FIELDS |= dict.fromkeys(["nth", "across", "start", "end"], int)  # type: ignore[arg-type]
+_FIELDS = {"role": str, "line": str, "label": str, "sheet": str}
+_NUMBERS = dict.fromkeys(["nth", "across", "start", "end"], int)
+#: The choices that are saved with the corrections.
 _SAVED = {
     "corrections": list, "shares": dict, "quiz_order": list, "blank_is_wrong": bool,
-    "sheet_is_student": bool, "outcome": str,
+    "sheet_is_student": bool, "outcome": str, "correct": list, "absent": list,
+    "pass_mark": str | float | int, "layout": str, "day_first": bool,
 }  # fmt: skip
-_ROW_ROLES = (roles.QUESTION, roles.FULL, roles.SKILL, roles.KEY)
-
-
-class Said(NamedTuple):
-    """The row or column through this cell has the role."""
-
-    role: str
-    line: str
-    row: int
-    column: int
-
-    def turned(self) -> "Said":
-        return Said(self.role, ROW if self.line == COLUMN else COLUMN, self.column, self.row)
 
 
 def checksum(text: str) -> str:
@@ -62,35 +68,51 @@ def checksum(text: str) -> str:
 
 def said_of(sheet: SheetLayout, corrections: Sequence[dict]) -> list[Said]:
     """Where the corrections fall on this sheet. A later one outranks an earlier."""
-    cells, own, said = sheet.cells, _sheet_checksum(sheet), []
-    checksums = np.array([*map(checksum, cells.texts if corrections else ())])
+    own, codes, said = _sheet_checksum(sheet), sheet.cells.codes, []
+    labels = {each.get("label", "") for each in corrections if "across" not in each}
+    checksums = np.array([*map(checksum, sheet.cells.texts if corrections else ())])
+    # One pass over the sheet finds the labels of a thousand corrections.
+    labelled = (
+        np.argwhere(np.isin(checksums, [*labels])[codes]) if labels else np.empty((0, 2), int)
+    )
     for correction in corrections:
         role, line = correction["role"], correction["line"]
-        codes = cells.codes if line == ROW else cells.codes.T
         if correction.get("sheet", own) != own:
             continue
         if line == SHEET:
             said.append(Said(role, line, -1, -1))
-            continue
-        if "label" in correction:
-            places = np.argwhere((checksums == correction["label"])[codes]).tolist()
-            if "nth" in correction:
-                places = places[correction["nth"] :][:1]
+        elif line == ROW:
+            said += (Said(role, ROW, *at) for at in _places(codes, checksums, labelled, correction))
         else:
-            across = correction.get("across", 0)
-            lines = correction.get("start", -1), len(codes) - correction.get("end", 0)
-            places = [[at, max(across, 0)] for at in lines if _is_unlabelled(codes, at, across)][:1]
-        found = (Said(role, ROW, *place) for place in places)
-        said += found if line == ROW else map(Said.turned, found)
+            places = _places(codes.T, checksums, labelled[:, ::-1], correction)
+            said += (Said(role, ROW, *at).turned() for at in places)
     return said
+
+
+def _places(codes: np.ndarray, checksums: np.ndarray, cells: np.ndarray, correction: dict) -> list:
+    """The cells that label the rows of `codes` which a correction is for."""
+    across = correction.get("across", 0)
+    if not 0 <= across < codes.shape[1]:
+        return []
+    if "label" not in correction:
+        lines = correction.get("start", -1), len(codes) - correction.get("end", 0)
+        filled = (line for line in lines if 0 <= line < len(codes) and codes[line].any())
+        # With no `across`, the sheet has no labels at all.
+        return [(n, across) for n in filled if not ("across" in correction and codes[n, across])][
+            :1
+        ]
+    if "across" in correction:
+        cells = np.column_stack([np.arange(len(codes)), np.full(len(codes), across)])
+    places = sorted(cells[checksums[codes[*cells.T]] == correction["label"]].tolist())
+    return places[correction["nth"] :][:1] if "nth" in correction else places
 
 
 def corrected(
     choices: StepLogChoices, sheet: SheetLayout, cells: Range | None, role: str
 ) -> StepLogChoices:
     """The choices with a correction for each row or column that the selected cells stand for."""
-    if role not in roles.ROLES:
-        raise InputError(f"Cells cannot be '{role}'. They may be: {listed(roles.ROLES, 20)}.")
+    if role not in ROLES:
+        raise InputError(f"Cells cannot be '{role}'. They may be: {listed(ROLES, 20)}.")
     whole = Range(0, 0, *sheet.cells.shape)
     cells = cells or whole
     if not whole.holds(cells.top, cells.left):
@@ -101,7 +123,7 @@ def corrected(
     new: list[dict] = [{"role": role, "line": SHEET, "sheet": _sheet_checksum(sheet)}]
     if cells != whole:
         # To say anything about a part of a sheet is to want that sheet read.
-        new = [new[0] | {"role": roles.MARKS}] if sheet.role in (roles.LEFT_OUT, roles.KEY) else []
+        new = [new[0] | {"role": MARKS}] if sheet.role in (LEFT_OUT, KEY) else []
         new += _corrections(sheet, cells, role)
     kept = [old for old in choices.corrections if old not in new]
     return replace(choices, corrections=[*kept, *new])
@@ -135,7 +157,9 @@ def save_corrections(choices: StepLogChoices, path: PathLike) -> None:
     options = {name: getattr(choices, name) for name in _SAVED}
     saved = {name: value for name, value in options.items() if value is not None}
     with replacing(path, kind="corrections") as draft:
-        draft.write_text(json.dumps({"format": FORMAT, **saved}, indent=1), encoding="utf-8")
+        draft.write_text(
+            json.dumps({"format": FORMAT, **saved}, indent=1, default=list), encoding="utf-8"
+        )
 
 
 @reading_as("corrections")
@@ -150,26 +174,19 @@ def with_saved_corrections(choices: StepLogChoices, path: PathLike) -> StepLogCh
         raise InputError(
             f"{file.name} holds no corrections that this version can read. Save them from Step Log."
         )
-    unsaid = {name: value for name, value in saved.items() if getattr(choices, name) is None}
-    corrections = [*saved.get("corrections", ()), *choices.corrections]
-    shares = {**saved.get("shares", {}), **choices.shares}
-    return replace(choices, corrections=corrections, shares=shares, **unsaid)
+    unsaid = {name: value for name, value in saved.items() if getattr(choices, name) in (None, ())}
+    unsaid["corrections"] = [*saved.get("corrections", ()), *choices.corrections]
+    unsaid["shares"] = {**saved.get("shares", {}), **choices.shares}
+    return replace(choices, **unsaid)
 
 
-def _fits(data: Any, types: Mapping[str, type]) -> bool:
-    return isinstance(data, dict) and all(type(data[name]) is types.get(name) for name in data)
+def _fits(data: Any, types: Mapping[str, Any]) -> bool:
+    return isinstance(data, dict) and all(isinstance(data[n], types.get(n, ())) for n in data)
 
 
 def _is_correction(data: Any) -> bool:
-    is_known = _fits(data, _FIELDS) and data.get("role") in roles.ROLES
+    is_known = _fits(data, _FIELDS | _NUMBERS) and data.get("role") in ROLES
     return is_known and data.get("line") in (ROW, COLUMN, SHEET)
-
-
-def _is_unlabelled(codes: np.ndarray, line: int, across: int) -> bool:
-    """Whether a line holds something, but no label. With `across` at -1, no line has a label."""
-    if not (0 <= line < codes.shape[0] and across < codes.shape[1]):
-        return False
-    return codes[line].any() and (across < 0 or not codes[line, across])
 
 
 def _sheet_checksum(sheet: SheetLayout) -> str:
@@ -184,32 +201,39 @@ def _corrections(sheet: SheetLayout, cells: Range, role: str) -> list[dict]:
     block = min(sheet.blocks, key=lambda block: _distance(block, cells))
     is_turned = block.cells.is_turned
     top, left, bottom, right = cells.turned() if is_turned else cells
-    header = max(block.rows[roles.QUESTION], default=block.header)
-    names = [*block.columns[roles.STUDENT], block.area.left][0]
+    header = max(block.rows[QUESTION], default=block.header)
+    names = [*block.columns[STUDENT], block.area.left][0]
     # A selection is of rows if it reaches across more of the block than it reaches down.
     are_rows = (right - left) / len(block.span) > (bottom - top) / (block.area.bottom - header)
     if (bottom - top, right - left) == (1, 1):
-        is_name = left == names and top > header and role in (roles.LEFT_OUT, roles.MARKS)
-        are_rows = is_name or (role in _ROW_ROLES and not block.is_log)
-    elif role in (roles.MARKS, roles.ANSWERS, roles.LEFT_OUT) and left > names:
+        is_name = left == names and top > header and role in (LEFT_OUT, MARKS)
+        are_rows = is_name or (role in (QUESTION, FULL, SKILL, KEY) and not block.is_log)
+    elif role in (MARKS, ANSWERS, LEFT_OUT) and left > names:
         are_rows &= bottom - top == 1 and top != header
-    elif role != roles.LEFT_OUT and 1 in (bottom - top, right - left):
+    elif role != LEFT_OUT and 1 in (bottom - top, right - left):
         are_rows = bottom - top == 1
 
     codes = block.cells.codes if are_rows else block.cells.codes.T
     across = names if are_rows else header
-    found = []
+    found, counts = [], Counter(block.text(names).cells())
     for line in range(top, bottom) if are_rows else range(left, right):
         correction: dict = {"role": role, "line": ROW if are_rows != is_turned else COLUMN}
-        label = block.cells.texts[codes[line, across]] if across >= 0 else ""
+        cell = (line, across) if are_rows else (across, line)
+        has_labels = block.columns[STUDENT] if are_rows else header >= block.area.top
+        label = block.cells.text(*cell) if has_labels else ""
+        # A number is also among the marks, and a pupil called Mark may be among the headings.
+        is_common = block.cells.kinds[cell] <= MARK or (are_rows and label in block.headings)
+        if has_labels and is_common:
+            correction["across"] = across
         if not label:
-            correction |= {"across": across, "start": line, "end": len(codes) - line}
-        else:
-            correction["label"] = checksum(label)
-            places = np.argwhere(codes == codes[line, across]).tolist()
-            is_repeated = are_rows and np.count_nonzero(block.text(names).cells() == label) > 1
-            if is_repeated or (is_numbered(label) and role == roles.LEFT_OUT):
-                correction |= {"nth": places.index([line, across]), "sheet": _sheet_checksum(sheet)}
+            found.append(correction | {"start": line, "end": len(codes) - line})
+            continue
+        correction["label"] = checksum(label)
+        is_repeated = are_rows and counts[label] > 1
+        if is_repeated or (NUMBERED.match(label) and role == LEFT_OUT):
+            lines = codes[:line, across] if is_common else codes[:line]
+            nth = int(np.count_nonzero(lines == codes[line, across]))
+            correction |= {"nth": nth, "sheet": _sheet_checksum(sheet)}
         found.append(correction)
     return found
 

@@ -1,6 +1,7 @@
 """From answers as written to steps: which count, which are correct, and what skills they need."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,21 +10,22 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.logs.kc_model import KCModel, unite_columns
-from orangecontrib.edm.core.logs.marks.answers import Answers, raise_or_warn
+from orangecontrib.edm.core.logs.marks.answers import Answers
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.labels import is_question_label
-from orangecontrib.edm.core.logs.marks.layout import ANSWERS, Reply
+from orangecontrib.edm.core.logs.marks.labels import QUESTION_LABEL
+from orangecontrib.edm.core.logs.marks.layout import ANSWERS, FULL, SCORE, Reply
 from orangecontrib.edm.core.logs.marks.markbook_columns import (
     MOST_GRADES,
     NO_FULL_MARK,
     NO_POINTS,
     NOT_MARKS,
 )
+from orangecontrib.edm.core.logs.marks.quiz import numbers_of
 from orangecontrib.edm.core.logs.marks.worksheet import ABSENT, kinds_of
 from orangecontrib.edm.core.logs.merging import merge_answers
 from orangecontrib.edm.core.logs.step_log import StepLog
 from orangecontrib.edm.core.tables.coded import Coded, positions
-from orangecontrib.edm.core.tables.groups import coded_numbers, recoded, same_text, starts_run
+from orangecontrib.edm.core.tables.groups import coded_numbers, joined, same_text, starts_run
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.headings import distinct, several
 from orangecontrib.edm.core.tables.marks import Grades, grade, parse_pass_mark, read_marks, verdicts
@@ -122,7 +124,7 @@ def judge(answers: Answers, selection: Selection, choices: StepLogChoices) -> Gr
         correct=choices.correct,
         pass_mark=choices.pass_mark,
     )
-    is_own = not any(quiz.block.platform.name for quiz in answers.quizzes)
+    is_own = all(quiz.block.is_own for quiz in answers.quizzes)
     is_unclear = is_own and selection.is_open_blank.any() and (grades.scores == 1).all()
     if is_unclear and choices.blank_is_wrong is None:
         question = "Every filled cell is right. Is a blank a wrong answer, or no answer?"
@@ -142,27 +144,29 @@ def make_log(
     choices: StepLogChoices,
 ) -> StepLog:
     """`skills` are a skill model's name, and the skills of every answer."""
-    log, notes, (model, kcs) = answers.log, answers.log.account, skills
-    _explain_left_out(answers, selection, notes)
-    _explain_doubts(answers, selection, choices, notes)
-    _explain_marks(selection, grades, choices, notes)
+    log, (model, kcs) = answers.log, skills
+    _explain_left_out(answers, selection, answers.notes)
+    _explain_doubts(answers, selection, choices, answers.notes)
+    _explain_marks(selection, grades, choices, answers.notes)
     kept = np.flatnonzero(selection.is_counted)
-    scores = grades.scores
-    for quiz, span in answers.spans():
-        if quiz.scores is not None:
-            is_own = (kept >= span.start) & (kept < span.stop)
-            scores[is_own] = quiz.scores[kept[is_own] - span.start]
-    is_numbered = len(log.numbers) > 0
     log = replace(log, models={model: KCModel(kcs, same_text("", len(kcs)))})
-    if len(kept) < len(log):
-        log = replace(log, numbers=log.numbers if is_numbered else log.order).take(kept)
-    log = replace(
-        log,
-        numbers=log.numbers if is_numbered else np.arange(1.0, len(log) + 1),
-        outcomes=Coded(grades.is_correct.astype(np.int8), np.array([INCORRECT, CORRECT], object)),
-        scores=coded_numbers(scores),
-    )
-    if choices.merge and all(q.block.is_log and not q.block.platform.item for q in answers.quizzes):
+    log = log.take(kept) if len(kept) < len(log) else log
+    numbers = np.arange(1.0, len(log) + 1)
+    first, *others = answers.quizzes
+    if first.block.is_log and not others:
+        numbers = first.notes.places_among_all(first.clock.rows)[kept]
+    scores = grades.scores
+    if SCORE in answers.texts:
+        # A column from 0 to 1 that agrees with the outcomes has their part marks.
+        shares = numbers_of(answers.texts[SCORE])[kept]
+        is_part = (shares > 0) & (shares < 1)
+        if not is_part.all() and (shares == grades.is_correct)[~is_part].all():
+            scores = shares
+    outcomes = Coded(grades.is_correct.astype(np.int8), np.array([INCORRECT, CORRECT], object))
+    log = replace(log, numbers=numbers, outcomes=outcomes, scores=coded_numbers(scores))
+    if choices.merge and all(
+        q.block.is_log and not q.block.platform.beside for q in answers.quizzes
+    ):
         order = answers.order
         moments = None if order.moments is None else order.moments[kept]
         log = merge_answers(log, moments, drop_repeats=order.is_exact)
@@ -172,14 +176,12 @@ def make_log(
 
 def _with_shares(marks: Coded, shares: Mapping[str, float | None]) -> Coded:
     """Each grade as the percentage that it is worth, or as a dash if it is no answer."""
-    if not shares:
-        return marks
-    if not all(n is None or (isinstance(n, int | float) and 0 <= n <= 1) for n in shares.values()):
-        raise InputError("Give each grade a share from 0 to 1, or None if it is no answer.")
-    texts = {
-        plain_word(str(word)): "-" if n is None else f"{100 * n:.2f}%" for word, n in shares.items()
-    }
-    return recoded(marks.codes, (texts.get(plain_word(name), name) for name in marks.names))
+    texts = {}
+    for word, share in shares.items():
+        if not (share is None or (isinstance(share, int | float) and 0 <= share <= 1)):
+            raise InputError(f"Give '{word}' a share from 0 to 1, or None if it is no answer.")
+        texts[plain_word(str(word))] = "-" if share is None else f"{100 * share:.2f}%"
+    return joined([marks], lambda text: texts.get(plain_word(*text), text[0])) if texts else marks
 
 
 def _absences(
@@ -203,10 +205,10 @@ def _ask_at(
     answers: Answers, places: np.ndarray, question: str, *replies: Reply, **more: Any
 ) -> InputError:
     """A question at the cells of some answers, as far as they are in one block."""
-    quiz, span = next(pair for pair in answers.spans() if places[0] < pair[1].stop)
-    block, places = quiz.block, places[places < span.stop]
+    quiz = answers.quiz[places[0]]
+    block, places = answers.quizzes[quiz].block, places[answers.quiz[places] == quiz]
     rows = answers.log.file_rows[places] - block.heads.first_number
-    questions = np.unique((places - span.start) % len(block.questions))
+    questions = np.unique((places - answers.starts[quiz]) % len(block.questions))
     cells = block.on_sheet(rows.tolist(), [block.questions[each].column for each in questions])
     return block.sheet.ask(block.doubt(cells, question, *replies)._replace(**more))
 
@@ -218,7 +220,7 @@ def _ask_about_questions(answers: Answers, selection: Selection, choices: StepLo
     for index, question in answers.questions.items() if choices.questions is None else ():
         if question.doubt and selection.is_used[index] and answers.items.names[index] not in named:
             sheet = answers.quizzes[answers.quiz_of_item[index]].block.sheet
-            raise_or_warn(sheet, question.doubt, choices, answers.log.account)
+            sheet.ask_or_warn(question.doubt, answers.notes)
 
 
 def _ask_about_words(answers: Answers, selection: Selection, choices: StepLogChoices) -> None:
@@ -261,18 +263,18 @@ def _usual_shares(words: list[str]) -> dict[str, float]:
 
 def _with_typed(answers: Answers, typed: float | Mapping[str, float] | None) -> np.ndarray:
     """A number is for the questions that state no full mark; those given by name come first."""
+    stated = numbers_of(answers.texts[FULL])
     if typed is None or typed == {}:
-        return answers.full_marks
-    by_item = isinstance(typed, Mapping)
+        return stated
     given = [*typed.values()] if isinstance(typed, Mapping) else [typed]
     if not all(isinstance(n, int | float | np.number) and 0 < n < np.inf for n in given):
         raise InputError("A full mark must be a number above 0.")
-    if not by_item:
-        return np.where(np.isnan(answers.full_marks), given[0], answers.full_marks)
-    full = np.full(len(answers.items.names), np.nan)
-    full[item_places(answers, typed)] = given  # type: ignore[arg-type]
-    full = full[answers.items.codes]
-    return np.where(np.isnan(full), answers.full_marks, full)
+    if not isinstance(typed, Mapping):
+        return np.where(np.isnan(stated), typed, stated)
+    by_item = np.full(len(answers.items.names), np.nan)
+    by_item[item_places(answers, typed)] = given
+    full = by_item[answers.items.codes]
+    return np.where(np.isnan(full), stated, full)
 
 
 def _why_none_counts(answers: Answers, selection: Selection) -> str:
@@ -310,18 +312,16 @@ def _explain_doubts(
     answers: Answers, selection: Selection, choices: StepLogChoices, notes: ReadingNotes
 ) -> None:
     """List the columns that are not used, with a caution where a question may have been lost."""
-    doubted: dict[tuple[str, bool], dict[str, None]] = {}
+    unused = defaultdict(list)
     for index, question in answers.questions.items():
-        item, heading, doubt = answers.items.names[index], question.text, question.reason
-        if doubt and not selection.is_used[index] and item not in choices.used:
-            is_risky = doubt in (NO_FULL_MARK, NO_POINTS) or (
-                doubt == NOT_MARKS and is_question_label(heading)
-            )
-            name = item if is_risky else answers.own_names[index]
-            doubted.setdefault((doubt, is_risky), {})[name] = None
-    for (doubt, is_risky), names in doubted.items():
+        item, reason = answers.items.names[index], question.reason
+        if reason and not selection.is_used[index] and item not in choices.used:
+            is_labelled = reason == NOT_MARKS and QUESTION_LABEL.match(question.text) is not None
+            is_risky = is_labelled or reason in (NO_FULL_MARK, NO_POINTS)
+            unused[reason, is_risky].append(item if is_risky else question.item)
+    for (reason, is_risky), names in unused.items():
         tell = notes.caution if is_risky and choices.questions is None else notes.notes.append
-        tell(f"Not taken for a question, as {doubt}: {listed(names)}.")
+        tell(f"Not taken for a question, as {reason}: {listed(dict.fromkeys(names))}.")
 
 
 def _explain_marks(

@@ -2,23 +2,48 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain, pairwise
 
 import numpy as np
 
 from orangecontrib.edm.core.logs.datashop.export import condition_columns
-from orangecontrib.edm.core.logs.marks import labels
-from orangecontrib.edm.core.logs.marks import layout as roles
-from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.layout import Block, Question, Reply, runs
+from orangecontrib.edm.core.logs.marks.labels import (
+    MOST,
+    NAMING_HEADINGS,
+    NUMBERED,
+    QUESTION_LABEL,
+    names_no_question,
+    names_work,
+    series_of,
+)
+from orangecontrib.edm.core.logs.marks.layout import (
+    ANSWERS,
+    FULL,
+    KEY,
+    LEAVE_OUT,
+    MARKS,
+    QUESTION,
+    QUIZ,
+    Block,
+    Question,
+    Reply,
+    runs,
+)
+from orangecontrib.edm.core.logs.marks.markbook_rows import sums_up
 from orangecontrib.edm.core.logs.marks.students import asks_about_student
 from orangecontrib.edm.core.logs.marks.worksheet import MARK, TIME
-from orangecontrib.edm.core.tables import marks as written
 from orangecontrib.edm.core.tables.cells import as_numbers
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.headings import column_of, distinct, several
 from orangecontrib.edm.core.tables.keys import answer_form
+from orangecontrib.edm.core.tables.marks import (
+    NUMBER,
+    full_mark_in_heading,
+    is_full_mark_label,
+    read_marks,
+    states_full_marks_of,
+)
 from orangecontrib.edm.core.tables.sheet import listed
 
 NO_FULL_MARK = "it has no full mark, though other columns have"
@@ -28,81 +53,85 @@ NOT_MARKS = "it holds words, not marks"
 MOST_GRADES = 20
 #: A question with no points is taken for a poll if all would get it wrong this seldom.
 _CHANCE = 1e-4
-#: The marks of fewer students than this can add up, or go together, by chance.
+#: The marks of fewer students than this can add up by chance.
 _ENOUGH_STUDENTS = 10
-#: Correlations with the sum of the other columns: of a rounded mean, and of a total of most of
-#: them. Our own choice; a real question seldom reaches the second.
-_LIKE_A_MEAN, _LIKE_A_TOTAL = 0.998, 0.8
-_BARE_FULL_MARK = re.compile(rf"(.*\S)\s*(?:[(\[]({written.NUMBER})[)\]]|/({written.NUMBER}))")
+_FIRST_NUMBER = re.compile(rf"\d{{1,3}}(?:,\d{{3}})+\.\d+|{NUMBER}|$")
+_BARE_FULL_MARK = re.compile(rf"(.*\S)\s*(?:[(\[]({NUMBER})[)\]]|/({NUMBER}))")
 _ABOUT_A_QUESTION = re.compile(
     r"(?i)([^\W\d]+\W?\d+)[\W_]+"
     r"(total|time|seconds|answer|response|key|feedback|comments?|attempts|tries|hints)\W*"
 )
+#: Headings that may also be what a question is about.
+_MAY_BE_TOPIC = re.compile(r"(?i)time|mean|median|averages?|sum|percent(ages?)?|position|number")
 
 
-def find_questions(block: Block, choices: StepLogChoices) -> None:
+def find_questions(block: Block) -> None:
     """A platform's columns of marks or, in someone's own table, all that have no other role."""
     known = {question.column: question for question in block.questions}
-    naming = block.heads.find_all(*labels.NAMING_HEADINGS, "question", "skill")
-    taken = {*chain(*block.columns.values(), naming, condition_columns(block.heads))}
-    wanted = ({*known} or {*block.span} - taken) - {*block.said_columns}
-    wanted |= {column_of(block.heads, label) for label in several(choices.questions)}
-    wanted |= {*block.said(roles.MARKS), *block.said(roles.ANSWERS)}
+    labelling = block.find(*NAMING_HEADINGS, "question", "skill") + condition_columns(block.heads)
+    wanted = {*known} or {*block.span}.difference(labelling, *block.columns.values())
+    wanted |= {column_of(block.heads, heading) for heading in several(block.choices.questions)}
+    wanted = wanted.difference(block.said_columns).union(block.told(MARKS), block.told(ANSWERS))
     block.questions = [known.get(column) or Question(column) for column in sorted(wanted)]
 
 
-def judge_questions(
-    block: Block, choices: StepLogChoices, skilled: Collection[str], keyed: Collection[str]
-) -> None:
+def judge_questions(block: Block, skilled: Collection[str], keyed: Collection[str]) -> None:
     """Name the questions, and say of the others why they are not. Empty columns are dropped."""
     _name(block)
     rows, cells = block.body(), block.cells
     is_filled = cells.kinds[rows] >= MARK
     # A column in which everyone has an A is not one of absences, if others hold letters too.
-    if block.rows[roles.KEY] or keyed or "B" in cells.texts:
+    if block.rows[KEY] or keyed or "B" in cells.texts:
         is_filled |= (cells.texts == "A")[cells.codes[rows]]
-    is_filled = is_filled.any(axis=0)
-    block.questions = [question for question in block.questions if is_filled[question.column]]
+    block.questions = [each for each in block.questions if is_filled[:, each.column].any()]
     if not block.questions:
         block.problem = f"{block.heads.name} has no marks."
         return
     columns = _Columns(block, rows, skilled, keyed)
-    for is_ruled_out, reason in columns.reasons(choices):
-        for index in np.flatnonzero(is_ruled_out & columns.is_left & ~columns.is_said):
-            block.questions[index].reason, columns.is_left[index] = reason, False
-    if not block.platform.name:
+    columns.rule_out(columns.stated == 0, "it is worth no points")
+    if block.platform.zeros_are_ungraded:
+        columns.rule_out_polls()
+    if block.is_own or block.platform.has_totals:
+        columns.rule_out_by_headings()
+        columns.rule_out_words()
+        columns.rule_out_totals()
+    columns.rule_out_unstated()
+    if block.is_own:
         columns.ask_about_odd_ones()
 
 
 def _name(block: Block) -> None:
     """Give each question its name, and the full mark that a row, a column or its heading states."""
-    questions, is_own = block.questions, not block.platform.name
-    for question, text in zip(questions, block.labels(roles.QUESTION), strict=True):
+    questions = block.questions
+    for question, text in zip(questions, block.labels(QUESTION), strict=True):
         question.text = question.text or text or block.headings[question.column]
-    for before, question in pairwise(questions if is_own else ()):
-        is_next = question.column == before.column + 1 and question.column not in block.said_columns
-        is_full = written.states_full_marks_of(question.text, before.text or "\0")
-        if is_next and (is_full or written.is_full_mark_label(question.text)):
-            before.beside[roles.FULL] = question.column
-    for column in block.said(roles.FULL):
-        for question in [each for each in questions if each.column < column][-1:]:
-            question.beside[roles.FULL] = column
-    taken = {column for question in questions for column in question.beside.values()}
+    # A column such as "Q1 max" holds the full marks of the one before it.
+    for before, question in pairwise(questions if block.is_own else ()):
+        is_full = states_full_marks_of(question.text, before.text) or is_full_mark_label(
+            question.text
+        )
+        if (
+            is_full
+            and question.column == before.column + 1
+            and question.column not in block.said_columns
+        ):
+            before.beside[FULL] = question.column
+    for question in questions:
+        if block.said_columns.get(question.column + 1) == FULL:
+            question.beside[FULL] = question.column + 1
+    taken = {question.beside.get(FULL) for question in questions}
     questions[:] = [question for question in questions if question.column not in taken]
 
     repeats = len({question.text for question in questions}) < len(questions)
     line = "Row" if block.cells.is_turned else "Column"
-    names = distinct(
-        each.item
-        or (each.text and f"{quiz * repeats} {each.text}".strip())
-        or f"{line} {each.column + 1}"
-        for each, quiz in zip(questions, block.labels(roles.QUIZ), strict=True)
-    )
-    for question, name, text in zip(questions, names, block.labels(roles.FULL), strict=True):
-        number = re.search(r"\d{1,3}(,\d{3})+\.\d+|" + written.NUMBER, text[:60])
-        in_row = written.read_marks([number[0]])[0][0] if number else np.nan
-        in_heading = written.full_mark_in_heading(question.text) if is_own else np.nan
-        stated = (each for each in (question.full_mark, in_row, in_heading) if each >= 0)
+    names = []
+    for question, quiz in zip(questions, block.labels(QUIZ), strict=True):
+        name = f"{quiz} {question.text}".strip() if repeats and question.text else question.text
+        names.append(question.item or name or f"{line} {question.column + 1}")
+    in_row, _ = read_marks(_FIRST_NUMBER.findall(text[:60])[0] for text in block.labels(FULL))
+    for question, name, own in zip(questions, distinct(names), in_row, strict=True):
+        in_heading = full_mark_in_heading(question.text) if block.is_own else np.nan
+        stated = (each for each in (question.full_mark, own, in_heading) if each >= 0)
         question.item, question.full_mark = name, next(stated, np.nan)
 
 
@@ -112,8 +141,8 @@ class _Columns:
     Attributes
     ----------
     codes, kinds, points : a row for each student.
-    marks, words : how many cells are of each kind.
     stated : the full mark that the table gives.
+    scale : that, or the highest mark.
     is_said : whether the user has said that it is a question.
     is_listed : whether a Q-matrix or a key has it.
     is_in_series : whether it is such as "Q3", or such as "Lab 3" where there is a "Lab 2".
@@ -124,108 +153,152 @@ class _Columns:
         self, block: Block, rows: np.ndarray, skilled: Collection[str], keyed: Collection[str]
     ) -> None:
         self.block, self.questions, cells = block, block.questions, block.cells
-        self.places = [question.column for question in self.questions]
-        area = np.ix_(rows, self.places)
-        self.codes, self.kinds = cells.codes[area], cells.kinds[area]
-        self.points = cells.numbers[0][self.codes]
+        self.codes = cells.at(rows, [question.column for question in self.questions])
+        self.kinds, self.points = cells.kind_of[self.codes], cells.points[self.codes]
         self.highest = np.fmax.reduce(self.points)
-        self.marks, self.words = (self.kinds == MARK).sum(axis=0), (self.kinds > MARK).sum(axis=0)
-        if not block.platform.name:
+        if block.is_own:
             self._find_bare_full_marks()
             self._find_answers(keyed)
         self.stated = np.array([question.full_mark for question in self.questions])
         for index, question in enumerate(self.questions):
-            if roles.FULL in question.beside:
-                self.stated[index] = np.fmax.reduce(
-                    block.points(rows, [question.beside[roles.FULL]]), None
-                )
-        series = [labels.series_of(question.text) for question in self.questions]
-        sizes = Counter(series)
-        self.is_in_series = _marked(each == "#" or (each and sizes[each] > 1) for each in series)
-        self.is_said = _marked(column in block.said_columns for column in self.places)
-        self.is_listed = _marked(
-            question.holds_answers or heading_key(question.item) in skilled
-            for question in self.questions
-        )
-        self.is_left = np.ones(len(series), dtype=bool)
+            if FULL in question.beside:
+                beside = cells.codes[rows, question.beside[FULL]]
+                self.stated[index] = np.fmax.reduce(cells.points[beside])
+        self.scale = np.nan_to_num(np.fmax(self.stated, self.highest))
+        series = [series_of(question.text) for question in self.questions]
+        sizes = Counter(filter(None, series))
+        self.is_in_series = _marked(each == "#" or sizes[each] > 1 for each in series)
+        self.is_said = _marked(each.column in block.said_columns for each in self.questions)
+        self.holds_answers = _marked(each.holds_answers for each in self.questions)
+        has_skill = _marked(heading_key(each.item) in skilled for each in self.questions)
+        self.is_listed = self.holds_answers | has_skill
+        self.is_left = np.ones_like(has_skill)
 
     def headed(self, test: Callable[[str], object]) -> np.ndarray:
         return _marked(test(question.text) for question in self.questions)
 
-    def reasons(self, choices: StepLogChoices) -> Iterator[tuple[np.ndarray, str]]:
-        """Each rule's columns and reason. The caller takes those from `is_left` before the next."""
-        platform, points, is_stated = self.block.platform, self.points, self.stated > 0
-        yield self.stated == 0, "it is worth no points"
-        if platform.zeros_are_ungraded:
-            # All of a small or weak class may well get a question wrong.
-            others = points[:, self.highest > 0]
-            wrong = (others == 0).sum() / max(1, (others >= 0).sum())
-            is_unlikely = (self.marks > 5) & (wrong**self.marks < _CHANCE)
-            yield (self.headed(asks_about_student) | is_unlikely) & (self.highest == 0), NO_POINTS
-            kept = listed(
-                self.questions[i].item for i in np.flatnonzero(self.is_left & (self.highest == 0))
+    def rule_out(self, marked: np.ndarray, reason: str) -> None:
+        for index in np.flatnonzero(marked & self.is_left & ~self.is_said):
+            self.questions[index].reason, self.is_left[index] = reason, False
+
+    def rule_out_polls(self) -> None:
+        """All of a small or weak class may well get a question wrong."""
+        others, answers = self.points[:, self.highest > 0], (self.points >= 0).sum(axis=0)
+        wrong = (others == 0).sum() / max(1, (others >= 0).sum())
+        is_unlikely = (answers > 5) & (wrong**answers < _CHANCE)
+        has_no_points = self.highest == 0
+        self.rule_out(has_no_points & (is_unlikely | self.headed(asks_about_student)), NO_POINTS)
+        kept = [self.questions[each].item for each in np.flatnonzero(self.is_left & has_no_points)]
+        if kept:
+            advice = "Nobody has points for these, so untick any that is a poll"
+            self.block.notes.caution(f"{advice}: {listed(kept)}.")
+
+    def rule_out_by_headings(self) -> None:
+        # Among topics, Time or Mean is one more if its marks are like theirs.
+        is_like = (self.scale <= max(np.median(self.scale), 1)) & ~self._are_uneven()
+        is_topic = is_like & self.headed(_MAY_BE_TOPIC.fullmatch) & (self.is_in_series.mean() < 0.5)
+        is_other = self.headed(names_no_question) & ~is_topic
+        self.rule_out(is_other & ~self.is_listed, "its heading names no question")
+        # "Q1 time" is no question if there is a "Q1 mark" too.
+        starts = Counter(re.sub(r"(?s)(?<=\d)\D.*", "", each.text) for each in self.questions)
+        matches = (_ABOUT_A_QUESTION.fullmatch(each.text) for each in self.questions)
+        is_aside = _marked(match and starts[match[1]] > 1 for match in matches)
+        self.rule_out(is_aside & ~self.is_listed, "other columns hold that question's marks")
+
+    def rule_out_words(self) -> None:
+        """Columns of words are grades, or answers, if several draw on one short list."""
+        block, is_open = self.block, self.is_left & ~self.is_listed
+        is_worded = (self.kinds > MARK).sum(axis=0) >= (self.kinds == MARK).sum(axis=0)
+        has_dates = (self.kinds == TIME).any(axis=0) & is_open
+        if (has_dates & (self.is_in_series | ~is_worded)).any() or has_dates.mean() > MOST:
+            address = block.on_sheet(columns=[self.questions[has_dates.argmax()].column]).address()
+            block.problem = (
+                f"{block.heads.name}, {address}: a spreadsheet seems to have turned marks such as "
+                "3/5 into dates. Type them again as plain numbers, with a row 'Out of'."
             )
-            if kept != "none":
-                self.block.caution = (
-                    f"Nobody has points for these, so untick any that is a poll: {kept}."
-                )
-        if not platform.name or platform.has_totals:
-            is_graded = self._are_grades()
-            yield (
-                self._is_named_otherwise(is_graded) & ~self.is_listed,
-                "its heading names no question",
-            )
-            yield self._is_aside() & ~self.is_listed, "other columns hold that question's marks"
-            self._refuse_dates()
-            is_meant = is_graded | self.is_listed | is_stated
-            if choices.correct is not None:
-                is_meant |= self.headed(labels.is_question_label)
-            else:
-                yield self._holds_raw_answers() & ~is_meant, NOT_MARKS
-            yield (self.marks <= self.words) & ~is_meant, NOT_MARKS
-            yield self._is_sum(), "it is the sum of other columns"
-            is_mean = self._closeness() > _LIKE_A_MEAN
-            yield (
-                is_mean,
-                "it is the mean or percentage of others",
-            )
-            is_serial = (np.arange(1, len(points) + 1) == points.T).all(axis=1) & (len(points) > 4)
-            yield is_serial & ~self.is_in_series & ~is_stated, "it numbers the rows"
-        are_most = 2 * (self.is_left & is_stated).sum() >= self.is_left.sum()
-        if are_most or (self.is_left & is_stated & self.is_in_series).any():
-            out_of = np.fmax.reduce(self.block.cells.numbers[1][self.codes])
-            has_answers = _marked(question.holds_answers for question in self.questions)
-            yield np.isnan(self.stated) & np.isnan(out_of) & ~has_answers, NO_FULL_MARK
+        lists = {each: {*self.codes[:, each]} - {0} for each in np.flatnonzero(is_worded & is_open)}
+        counts = Counter(chain(*lists.values()))
+        is_graded = np.zeros_like(is_worded)
+        for index, own in lists.items():
+            is_graded[index] = 2 * sum(counts[code] > 1 for code in own) >= len(own) <= MOST_GRADES
+        is_graded &= self.is_in_series | (is_graded.sum() > min(2, (is_open & ~is_worded).sum()))
+        is_labelled = self.headed(QUESTION_LABEL.match)
+        if block.choices.correct is not None:
+            is_graded |= is_labelled
+        else:
+            # Among numbers, in a form or below a question's wording, "False" is what was answered.
+            has_no_numbers = np.isnan(self.highest)
+            is_asked = self.headed(lambda text: text.endswith("?")) | (0 in block.find("timestamp"))
+            is_rare = (has_no_numbers & is_open).sum() < is_open.sum() / 2
+            is_worded |= has_no_numbers & ~is_labelled & (is_asked | is_rare)
+            # So are fractions such as 3/4 and 1/2: as marks, they would be out of one number.
+            out_of = block.cells.out_of[self.codes[:100]]
+            is_worded |= np.fmin.reduce(out_of) < np.fmax.reduce(out_of)
+        self.rule_out(is_worded & ~(is_graded | self.is_listed | (self.stated > 0)), NOT_MARKS)
+
+    def rule_out_totals(self) -> None:
+        """A total is of all the other columns, or of those since the last total."""
+        counting = np.arange(1, len(self.points) + 1)
+        is_serial = (counting == self.points.T).all(axis=1) & (len(counting) > 4)
+        self.rule_out(is_serial & ~self.is_in_series & ~(self.stated > 0), "it numbers the rows")
+        are_stated = (self.stated > 0)[self.is_left].all()
+        values = np.vstack([self.points, self.stated]).T if are_stated else self.points.T
+        places, start = np.arange(len(values)), 0
+        may_be_total = ~(self.headed(NUMBERED.match) | self.is_listed)
+        is_uneven = self._are_uneven()
+        for index in np.flatnonzero(may_be_total):
+            is_other = self.is_left & (places != index)
+            is_large = self.scale[index] > self.scale[is_other & (places < index)].max(initial=1)
+            # Few marks may add up by chance, unless they are on a scale of their own.
+            is_unlike = (is_large or is_uneven[index]) and not self.is_in_series[index]
+            is_telling = len(counting) >= _ENOUGH_STUDENTS and len({*self.codes[:, index]}) > 2
+            is_recent = is_other & (places >= start) & (places < index)
+            for parts in (is_recent, is_other) if is_unlike or is_telling else ():
+                # A few students are enough to see that a column is no total.
+                few = slice(3 * _ENOUGH_STUDENTS)
+                if parts.sum() > 1 and sums_up(values[index, few], values[parts, few]):
+                    self.rule_out(places == index, "it is the sum or mean of other columns")
+            if not self.is_left[index]:
+                start = index
+
+    def rule_out_unstated(self) -> None:
+        is_stated = self.is_left & (self.stated > 0)
+        if 2 * is_stated.sum() >= self.is_left.sum() or (is_stated & self.is_in_series).any():
+            is_lacking = np.isnan(self.stated) & ~self.holds_answers
+            for index in np.flatnonzero(is_lacking):
+                is_lacking[index] = np.isnan(self.block.cells.out_of[self.codes[:, index]]).all()
+            self.rule_out(is_lacking, NO_FULL_MARK)
 
     def ask_about_odd_ones(self) -> None:
-        """About a column outside the series that others form, or one that follows their sum."""
-        is_single = self.is_left & ~self.is_in_series & ~self.is_listed & ~self.is_said
-        if not is_single.any():
-            return
-        in_series = (self.is_left & self.is_in_series).sum()
+        """About a column outside the series that others form, or on a scale of its own."""
+        is_left, scale = self.is_left, self.scale
+        is_single = is_left & ~(self.is_in_series | self.is_listed | self.is_said)
+        in_series = (is_left & self.is_in_series).sum()
         # A Final Exam is in place beside Quiz 1 and Quiz 2, but not beside Q1 and Q2.
-        is_work = self.headed(labels.names_work)
-        are_numbered = (self.is_left & self.headed(labels.is_numbered)).sum() > in_series / 2
+        is_work, is_headed = self.headed(names_work), self.headed(bool)
+        are_numbered = (is_left & self.headed(NUMBERED.match)).sum() > in_series / 2
         is_odd = (in_series >= max(2, is_single.sum() / 2)) & (are_numbered | ~is_work)
-        is_odd |= ~self.headed(bool) & (self.headed(bool) & self.is_left).any()
-        is_odd |= self._closeness() > np.where(is_work, _LIKE_A_MEAN, _LIKE_A_TOTAL)
-        is_odd |= (
-            (self.highest > 1)
-            & np.isnan(self.stated)
-            & ((self.highest[self.is_left] > 1).mean() < 0.5)
-        )
-        by_column = {
-            self.places[index]: self.questions[index]
-            for index in np.flatnonzero(is_odd & is_single)
+        is_odd |= ~is_headed & (is_headed & is_left).any()
+        # A total of the best few is worth about as much as all the others together.
+        is_odd |= (scale > 0.4 * scale[is_left].sum()) & (is_left.sum() > 3) & ~is_work
+        for trait in ((self.highest > 1) & np.isnan(self.stated), self._are_uneven()):
+            is_odd |= trait & (3 * (trait & is_left).sum() <= is_left.sum())
+        odd = {
+            self.questions[i].column: self.questions[i] for i in np.flatnonzero(is_odd & is_single)
         }
-        for run in runs([*by_column]):
-            names = listed(f"'{by_column[column].item}'" for column in run)
-            asked = f"Unlike the other questions: {names}. Is that a question too?"
-            replies = Reply("A question", roles.MARKS), Reply("Leave out", roles.LEFT_OUT)
+        for run in runs([*odd]):
+            names = listed(f"'{odd[column].item}'" for column in run)
             for column in run:
-                by_column[column].doubt = self.block.doubt(
-                    self.block.on_sheet(columns=run), asked, *replies
+                odd[column].doubt = self.block.doubt(
+                    self.block.on_sheet(columns=run),
+                    f"Unlike the other questions: {names}. Is that a question too?",
+                    Reply("A question", MARKS),
+                    LEAVE_OUT,
                 )
+
+    def _are_uneven(self) -> np.ndarray:
+        """Mark the columns with fractions other than halves, as means have."""
+        return (self.points[:100] % 0.5 > 0).any(axis=0)
 
     def _find_bare_full_marks(self) -> None:
         """The 4 of "Q1 (4)" or "Q1/4" could be an ID or a date, so the marks must bear it out."""
@@ -235,124 +308,22 @@ class _Columns:
         is_known = ~np.isnan(full + self.highest)
         highest, stated = self.highest[is_known], full[is_known]
         fits = (highest <= stated).all() and (highest > 1).any()
-        if fits and (2 * highest >= stated).mean() > 0.75 and len({*stems}) == len(stems):
+        if fits and (2 * highest >= stated).mean() > MOST and len({*stems}) == len(stems):
             for question, own in zip(self.questions, full, strict=True):
                 question.full_mark = own if np.isnan(question.full_mark) else question.full_mark
 
     def _find_answers(self, keyed: Collection[str]) -> None:
         """A row of right answers may also stand above marks. Then few seem to have given them."""
-        block = self.block
-        keys = block.labels(roles.KEY, separator="\0")
+        block, keys = self.block, self.block.labels(KEY)
         is_given = []
         for index in np.flatnonzero(_marked(keys)):
             given = {*map(answer_form, block.cells.texts[np.unique(self.codes[:, index])])}
-            is_given.append(self.words[index] or given & {*answer_form(keys[index]).split("\0")})
-        are_answers = (
-            2 * _marked(is_given).sum() > len(is_given) or roles.KEY in block.said_rows.values()
-        )
+            is_given.append(answer_form(keys[index]) in given or self.kinds[:, index].max() > MARK)
+        are_answers = 2 * sum(is_given) > len(is_given) or KEY in block.said_rows.values()
         for question, key in zip(self.questions, keys, strict=True):
-            has_key = key and are_answers and not labels.names_no_question(question.text)
-            guess = roles.ANSWERS if has_key or heading_key(question.item) in keyed else ""
-            question.holds_answers = block.said_columns.get(question.column, guess) == roles.ANSWERS
-
-    def _are_grades(self) -> np.ndarray:
-        """Columns of words are grades, or answers, if they draw on one short list."""
-        is_worded = (self.words >= self.marks) & ~(self.kinds == TIME).any(axis=0)
-        lists = {
-            index: {*self.codes[:, index].tolist()} - {0} for index in np.flatnonzero(is_worded)
-        }
-        counts = Counter(chain(*lists.values()))
-        is_graded = np.zeros_like(is_worded)
-        for index, own in lists.items():
-            is_graded[index] = 2 * sum(counts[code] > 1 for code in own) >= len(own) <= MOST_GRADES
-        is_plain = ~self.headed(labels.names_no_question)
-        are_most = (is_graded & is_plain).sum() > min(2, (~is_worded & is_plain).sum())
-        return is_graded & (are_most | (self.is_in_series & is_plain))
-
-    def _is_named_otherwise(self, is_graded: np.ndarray) -> np.ndarray:
-        """Among topics, Time or Mean is one more if its marks are like theirs."""
-        is_right_or_wrong = (self.highest == 1) & ~(self.points % 1 > 0).any(axis=0)
-        is_like = (
-            is_graded | is_right_or_wrong | (self.stated <= np.median(np.nan_to_num(self.stated)))
-        )
-        is_topic = is_like & self.headed(labels.may_be_topic) & (self.is_in_series.mean() < 0.5)
-        return self.headed(labels.names_no_question) & ~is_topic
-
-    def _is_aside(self) -> np.ndarray:
-        """Mark those such as "Q1 time" and "Q1 total", where that question has other columns."""
-        starts = Counter(re.sub(r"(?s)(?<=\d)\D.*", "", each.text) for each in self.questions)
-        matches = (_ABOUT_A_QUESTION.fullmatch(each.text) for each in self.questions)
-        return _marked(match and starts[match[1]] > 1 for match in matches)
-
-    def _refuse_dates(self) -> None:
-        has_dates = (self.kinds == TIME).any(axis=0) & self.is_left & ~self.is_listed
-        are_all = has_dates.sum() > 2 and not self.marks[self.is_left].any()
-        for index in np.flatnonzero(
-            has_dates & (self.headed(labels.is_numbered) | (self.marks > 0) | are_all)
-        )[:1]:
-            address = self.block.on_sheet(columns=[self.places[index]]).address()
-            self.block.problem = (
-                f"{self.block.heads.name}, {address}: a spreadsheet seems to have turned marks "
-                "such as 3/5 into dates. Type them again as plain numbers, with a row 'Out of'."
-            )
-
-    def _holds_raw_answers(self) -> np.ndarray:
-        """Among numbers, in a form or below a question's wording, "False" is what was answered."""
-        is_worded = self.headed(lambda name: name.endswith("?"))
-        has_numbers = ~np.isnan(self.highest)
-        is_among_numbers = has_numbers[self.is_left].sum() > self.is_left.sum() / 2
-        is_form = heading_key(self.block.headings[0]) == "timestamp" or self.words[is_worded].any()
-        is_words = ~has_numbers & ~self.headed(labels.is_question_label)
-        # Fractions such as 3/4 and 1/2 are answers too: as marks, they would be out of one number.
-        out_of = self.block.cells.numbers[1][self.codes[: _ENOUGH_STUDENTS * 10]]
-        are_fractions = np.fmin.reduce(out_of) < np.fmax.reduce(out_of)
-        return (is_words & (is_worded | is_among_numbers | is_form)) | are_fractions
-
-    def _is_sum(self) -> np.ndarray:
-        """Mark the columns that add up two or more next to them, in marks and full marks."""
-        are_stated = (self.stated > 0)[self.is_left].all()
-        may_be = (self.highest > 1) & ~self.is_listed & ~self.headed(labels.is_numbered)
-        may_be &= ~self.is_in_series | (len(self.points) > _ENOUGH_STUDENTS)
-        may_be &= are_stated | ~self.is_in_series | (np.fmin.reduce(self.points) < self.highest)
-        is_sum = np.zeros_like(may_be)
-        if not may_be.any():
-            return is_sum
-        # Columns with equal weighted sums are equal, so running sums find every run in one pass.
-        points = np.nan_to_num(np.vstack([self.points, self.stated * are_stated])).clip(-1e4, 1e4)
-        weights = np.random.default_rng(0).integers(1, 1 << 20, len(points))
-        sums = weights @ np.round(points * 100).astype(np.int64)
-        left = np.flatnonzero(self.is_left & (sums != 0))
-        for order in (left, left[::-1]):
-            running, counts = 0, {0: 0}  # how many columns each running sum has
-            for index in order[~is_sum[order]]:
-                start = counts.get(running - int(sums[index]), len(sums))
-                is_sum[index] = may_be[index] and counts[running] - start >= 2
-                if not is_sum[index]:
-                    counts[running + int(sums[index])] = counts[running] + 1
-                    running += int(sums[index])
-        return is_sum
-
-    def _closeness(self) -> np.ndarray:
-        """For a column on a scale of its own, its correlation with the sum of the usual ones."""
-        closeness, scale = np.zeros(len(self.places)), np.fmax(self.stated, self.highest)
-        is_single = self.is_left & ~self.is_in_series & ~self.is_listed & (scale > 0)
-        if not is_single.any():
-            return closeness
-        is_uneven = (self.points % 0.5 > 0).any(axis=0)
-        is_own = scale > 2 * np.median(np.nan_to_num(scale[self.is_left]))
-        is_own |= is_uneven & (is_uneven[self.is_left].mean() < 0.5)
-        sums = np.nan_to_num(self.points) @ (self.is_left & ~(is_single & is_own))
-        for index in np.flatnonzero(is_single):
-            own = self.points[:, index]
-            known = own >= 0
-            others = sums - np.nan_to_num(own) * ~is_own[index]
-            if min(len({*own[known]}), len({*others[known]})) > 2 and self.is_left.sum() > 2:
-                found = np.corrcoef(own[known], others[known])[0, 1]
-                is_telling = is_own[index] or (
-                    found > _LIKE_A_MEAN and known.sum() >= _ENOUGH_STUDENTS
-                )
-                closeness[index] = found * is_telling
-        return closeness
+            has_key = key and are_answers and not names_no_question(question.text)
+            guess = ANSWERS if has_key or heading_key(question.item) in keyed else ""
+            question.holds_answers = block.said_columns.get(question.column, guess) == ANSWERS
 
 
 def _marked(flags: Iterable[object]) -> np.ndarray:

@@ -9,32 +9,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
-from orangecontrib.edm.core.logs.marks.labels import is_numbered
+from orangecontrib.edm.core.logs.marks.labels import NUMBERED, share
 from orangecontrib.edm.core.logs.marks.layout import DATE, Block
-from orangecontrib.edm.core.logs.marks.worksheet import TIME
+from orangecontrib.edm.core.logs.marks.worksheet import MARK, TIME
 from orangecontrib.edm.core.logs.step_log import ranks
 from orangecontrib.edm.core.tables.cells import LAST_EXACT_FLOAT, Cells, as_numbers, parse_numbers
-from orangecontrib.edm.core.tables.groups import Groups, starts_run
+from orangecontrib.edm.core.tables.coded import Coded
+from orangecontrib.edm.core.tables.groups import Groups, lenders, starts_run
 from orangecontrib.edm.core.tables.header import heading_key
 from orangecontrib.edm.core.tables.headings import ATTEMPTS, ORDERS, QUIZZES
 from orangecontrib.edm.core.tables.notes import ReadingNotes
 from orangecontrib.edm.core.tables.outcomes import NO_ANSWER
 from orangecontrib.edm.core.tables.sheet import listed
-from orangecontrib.edm.core.tables.times import are_times, days_of, read_times
+from orangecontrib.edm.core.tables.times import (
+    are_times,
+    both_readings,
+    clear_reading,
+    days_of,
+    read_times,
+)
 
-_EMPTY = pa.array([".", *NO_ANSWER])
+_EMPTY = (".", *NO_ANSWER)
+_CLOCK = re.compile(r"\d\d?:")
 _PEEK = 20
 _DURATION = re.compile(r"(?i)taken|spent|used|elapsed|dura|dauer|durée|late|length|response")
 _STAMP = re.compile(r"(?i:time|date|stamp|epoch|\bts$|[ _]at$)|[a-z]At$")
 _DAYS = ("day", "weekday", "week", "session", "lesson")
-_ANSWERS = re.compile(r"(?i)(answer|key|solution|question|item|correct)s?$")
 _MOMENT = re.compile(r"(?i)stamp|start|submi|answered|complet|finish|when|clock|of.day|uhrzeit")
 _ANY_CLOCK = re.compile(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?\s*([ap]m)?", re.I)
 # Under a heading such as Time, 2:30 may be how long the answer took, but 9:30 and 2:30 PM are not.
 _DAYTIME = re.compile(rf"(?=0?[6-9]:|[12]\d:|.*m$){_ANY_CLOCK.pattern}", re.I)
 _NOT_WHEN_ANSWERED = re.compile(
     r"(?i)birth|dob\b|born|geburt|naissance|nacimiento|due|deadline|close|download|last.?access"
-    r"|enrol|regist|joined|login|export|release"
+    r"|enrol|regist|joined|login|export|release|(answer|key|solution|question|item|correct)s?$"
 )
 # In a title, only whole words are months: "Marks" and "Decimals" are none.
 _MONTH = (
@@ -74,59 +81,57 @@ class Order:
 
 def guess_order(block: Block) -> list[int]:
     """The column with a usual heading or, failing that, the fullest column of times."""
-    heads, platform = block.heads, block.platform
-    if DATE in platform.beside:
+    if DATE in block.platform.beside:
         return []
-    for column in heads.find_all(*platform.order, *ORDERS):
-        key, texts = heading_key(heads.headings[column]), _peek(block.text(column).names)
-        if not texts or not (block.is_log or _holds_times(texts) or "order" in key):
-            continue
+    for column in block.find(*block.platform.order, *ORDERS):
+        key, texts = heading_key(block.headings[column]), _peek(block, column)
         # A "time" of a few seconds is how long the answer took; 2:30 is that, or of an unknown day.
         is_duration = key == "time" and (as_numbers(texts) < 1e8).any()
-        if not is_duration and not any(re.match(r"\d\d?:", text) for text in texts):
+        may_count = texts and (block.is_log or "order" in key)
+        if (may_count or _holds_times(texts)) and not (
+            is_duration or any(map(_CLOCK.match, texts))
+        ):
             return _with_clock(block, column)
-    timed = [
-        column
-        for column, heading in enumerate(heads.headings)
-        if block.usual_kinds[column] == TIME or _STAMP.search(heading)
-        if not (
-            _NOT_WHEN_ANSWERED.search(heading) or is_numbered(heading) or _ANSWERS.search(heading)
-        )
-        if _holds_times(_peek(block.text(column).names), heading)
-    ]
-    if not timed:
-        return _times_of_day(block) if block.is_log else heads.find_all(*ATTEMPTS)[:1]
+    headed = {
+        column: heading
+        for column, heading in enumerate(block.headings)
+        if not (NUMBERED.match(heading) or _NOT_WHEN_ANSWERED.search(heading))
+    }
+    timed = [c for c in headed if block.kinds[c] == TIME or _STAMP.search(headed[c])]
+    timed = [c for c in timed if c in block.span and _holds_times(_peek(block, c), headed[c])]
 
-    def lacks(column: int) -> tuple:
+    def merit(column: int) -> tuple:
         # A day on which work was set says less about the order than the times of the answers do.
-        return (block.cells.kinds[block.below, column] < 2).sum(), not _has_clock(block, column)
+        return (block.cells.kinds[block.below, column] >= MARK).sum(), _has_clock(block, column)
 
-    return _with_clock(block, min(timed, key=lacks))
-
-
-def _times_of_day(block: Block) -> list[int]:
-    """The first column of times without a date, unless a column such as Week shows several days."""
-    if any(len(block.text(column).names) > 1 for column in block.heads.find_all(*_DAYS, *QUIZZES)):
-        return []
-    for column, heading in enumerate(block.headings):
-        clock = _ANY_CLOCK if _MOMENT.search(heading) else _DAYTIME
-        texts = _peek(block.text(column).names)
-        is_other = any(each.search(heading) for each in (_DURATION, _ANSWERS, _NOT_WHEN_ANSWERED))
-        if not is_other and len(texts) > 1 and all(map(clock.fullmatch, texts)):
-            return [column]
+    if timed:
+        return _with_clock(block, max(timed, key=merit))
+    if not block.is_log:
+        return block.find(*ATTEMPTS)[:1]
+    # Times without a date will do, unless a column such as Week shows several days.
+    if all(len(block.text(column).names) < 2 for column in block.find(*_DAYS, *QUIZZES)):
+        for column, heading in headed.items():
+            clock = _ANY_CLOCK if _MOMENT.search(heading) else _DAYTIME
+            texts = _peek(block, column)
+            if texts[1:] and all(map(clock.fullmatch, texts)) and not _DURATION.search(heading):
+                return [column]
     return []
 
 
+def _peek(block: Block, column: int) -> list[str]:
+    """A few of a column's filled texts."""
+    return [text for text in block.text(column).names[:_PEEK] if text.lower() not in _EMPTY]
+
+
 def _has_clock(block: Block, column: int) -> bool:
-    return any(":" in text for text in _peek(block.text(column).names))
+    return ":" in "".join(_peek(block, column))
 
 
 def _with_clock(block: Block, column: int) -> list[int]:
     """The column and, if it has only days, the one with their times of day."""
-    if block.usual_kinds[column] == TIME and not _has_clock(block, column):
-        for clock in [*block.heads.find_all("time"), *range(column + 1, block.area.right)[:1]]:
-            texts = _peek(block.text(clock).names)
-            is_clock = texts and all(re.match(r"\d\d?:\d\d", text) for text in texts)
+    if block.kinds[column] == TIME and not _has_clock(block, column):
+        for clock in [*block.find("time"), *range(column + 1, block.area.right)[:1]]:
+            is_clock = share(_CLOCK.match, _peek(block, clock)) == 1
             if is_clock and not _DURATION.search(block.headings[clock]):
                 return [column, clock]
     return [column]
@@ -136,25 +141,18 @@ def numbers_in(name: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"[0-9]{1,18}", name)))
 
 
-def has_date(text: str) -> bool:
-    return bool(_written_out(text))
-
-
-def dates_in(texts: Sequence[str], day_first: bool | None) -> np.ndarray | None:
-    """The date in each title or heading, in seconds; None unless each has a clear one.
+def seconds_of(dates: np.ndarray, day_first: bool | None) -> np.ndarray | None:
+    """For each text from `date_in`; None unless they are all dates, in a clear order.
 
     Dates without a year are negative. Their year starts after the longest gap, as a school's does.
     """
-    written = [*map(_written_out, texts)]
-    if not all(written):
-        return None
     readings = []
     for way in (False, True) if day_first is None else (day_first,):
-        days = np.array([days_of(text, way) for text in written])
+        days = np.array([days_of(text, way) for text in dates])
         if not np.isfinite(days).all():
             continue
         if days.min() < 0:
-            days = np.array([days_of(text[:-4] + _NO_YEAR, way) for text in written])
+            days = np.array([days_of(text[:-4] + _NO_YEAR, way) for text in dates])
             ordered = np.sort(days)
             start = ordered[np.diff(ordered, prepend=ordered[-1] - _YEAR).argmax()]
             days += _YEAR * (days < start)
@@ -166,58 +164,66 @@ def dates_in(texts: Sequence[str], day_first: bool | None) -> np.ndarray | None:
     return min(readings, key=np.ptp, default=None)
 
 
-def _written_out(text: str) -> str:
-    """The date in a text, with a day and a year even if it has none; empty if there is no date."""
+def date_in(text: str) -> str:
+    """The date in a title or heading, with a day and a year even if it has none; else empty."""
     for pattern, form in _DATES.items():
         match = re.search(rf"(?i)(?<!\d){pattern}", text[:200])
         if match:
             first, second, year = match.groups()
-            year = year or _NO_YEAR
-            return form.format(
-                first, second or 1, "20" * (len(year) == 2 and len(first) < 4) + year
-            )
+            is_short = len(first) < 4 and len(year or "") == 2
+            return form.format(first, second or 1, f"20{year}" if is_short else year or _NO_YEAR)
     return ""
 
 
 def is_unordered(cells: Cells, column: int) -> np.ndarray:
-    return cells.convert(column, lambda texts: np.asarray(pc.is_in(pc.utf8_lower(texts), _EMPTY)))
+    empty = pa.array(_EMPTY)
+    return cells.convert(column, lambda texts: np.asarray(pc.is_in(pc.utf8_lower(texts), empty)))
+
+
+def clock_of(cells: Cells, columns: list[int], row: np.ndarray) -> Cells:
+    """The order columns of these rows, from 0. A row without a time takes its neighbour's."""
+    clock = {}
+    for column in columns:
+        is_blank = is_unordered(cells, column)
+        if not is_blank.all():
+            clock[column] = cells.columns[column].take(lenders(is_blank)[row])
+    headings = [cells.headings[column] for column in clock]
+    return replace(
+        cells, headings=headings, rows=cells.rows[row], columns=dict(enumerate(clock.values()))
+    )
 
 
 def read_order(
-    clocks: Sequence[Cells], students: np.ndarray, choices: StepLogChoices, notes: ReadingNotes
+    clocks: list[Cells],
+    students: Coded,
+    is_needless: bool,
+    choices: StepLogChoices,
+    notes: ReadingNotes,
 ) -> Order:
-    """Order the rows of several tables: by their times if all have some, or else table by table.
-
-    Each of the `clocks` holds a table's order columns, numbered from 0.
-    """
-    if len(clocks) > 1:
-        firsts = (
-            each.columns[0].dictionary[:_PEEK].to_pylist() if each.columns else []
-            for each in clocks
-        )
-        are_timed = [_holds_times(_peek(texts)) for texts in firsts]
-        if all(are_timed):
-            # Together, since one file's 13/04 shows how to read another's 03/04.
-            order = _table_order(_in_one(clocks), students, choices.day_first, notes)
-            tables = np.repeat(np.arange(len(clocks)), [*map(len, clocks)])
-            return (
-                replace(order, places=ranks(tables, order.places)) if choices.quiz_order else order
-            )
-        if any(are_timed):
-            notes.caution("Only some of the quizzes have times, so those do not give their order.")
-    ends = np.cumsum([len(clock) for clock in clocks])
-    parts = [
-        _table_order(clock, some, choices.day_first, notes)
-        for clock, some in zip(clocks, np.split(students, ends[:-1]), strict=True)
-    ]
-    if len(parts) == 1:
-        return parts[0]
-    starts = [0, *ends[:-1]]
-    places = np.concatenate([part.places + at for part, at in zip(parts, starts, strict=True)])
-    moments = [p.moments + s for p, s in zip(parts, starts, strict=True) if p.moments is not None]
-    if len(moments) < len(parts):
+    """By the tables' times if all have some, or else table by table."""
+    first, day_first = clocks[0], choices.day_first
+    if is_needless and first.columns and not choices.order:
+        # Nobody has two rows to put in order, so the times need not even be readable.
+        times = clear_reading(first.convert(0, both_readings), day_first)
+        return Order(np.arange(1.0, len(first) + 1), times=times)
+    if not clocks[1:]:
+        return _table_order(first, students.codes, day_first, notes)
+    sizes = [*map(len, clocks)]
+    tables = np.repeat(np.arange(len(clocks)), sizes)
+    are_timed = [bool(each.columns) and _holds_times([each.cell(0, 0)]) for each in clocks]
+    if all(are_timed):
+        # Together, since one file's 13/04 shows how to read another's 03/04.
+        order = _table_order(_in_one(clocks), students.codes, day_first, notes)
+        return replace(order, places=ranks(tables, order.places)) if choices.quiz_order else order
+    if any(are_timed):
+        notes.caution("Only some of the quizzes have times, so those do not give their order.")
+    pairs = zip(clocks, np.split(students.codes, np.cumsum(sizes)), strict=False)
+    parts = [_table_order(clock, some, day_first, notes) for clock, some in pairs]
+    places = ranks(tables, np.concatenate([part.places for part in parts]))
+    if not all(clock.columns for clock in clocks):
         return Order(places)
-    return Order(places, np.concatenate(moments), all(part.is_exact for part in parts))
+    moments = Groups.by(tables, np.concatenate([part.moments for part in parts])).codes
+    return Order(places, moments, all(part.is_exact for part in parts))
 
 
 def further_tries(
@@ -255,7 +261,7 @@ def _table_order(
         keys.append(key)
     notes.notes.append(f"Each student's answers are ordered by: {listed(clock.headings)}.")
     moments, times = Groups.by(*keys).codes, None
-    if _holds_times(_peek([clock.cell(0, 0)]), clock.headings[0]):
+    if _holds_times([clock.cell(0, 0)], clock.headings[0]):
         # A counter may hold milliseconds, and a second column the time of day.
         times = keys[0] / np.where(keys[0] > 1e11, 1000, 1) + sum(
             k for k in keys[1:2] if k.max() < _DAY
@@ -267,20 +273,10 @@ def _table_order(
     return Order(ranks(*keys), moments, is_exact, times)
 
 
-def _peek(texts: Sequence[str] | np.ndarray) -> list[str]:
-    """A few of a column's filled texts."""
-    some = map(str.strip, texts[:_PEEK])
-    return [text for text in some if text.lower() not in NO_ANSWER and text != "."]
-
-
 def _holds_times(texts: list[str], heading: str = "time") -> bool:
     """Large numbers are taken for seconds since 1970 only under a heading that suggests it."""
-    if not texts:
-        return False
-    return bool(
-        (_STAMP.search(heading) and (as_numbers(texts) > 5e8).all())
-        or are_times(texts).mean() > 0.6
-    )
+    are_stamps = _STAMP.search(heading) and (as_numbers(texts) > 5e8).all()
+    return bool(texts and (are_stamps or are_times(texts).mean() > 0.6))
 
 
 def _in_one(clocks: Sequence[Cells]) -> Cells:
@@ -323,7 +319,7 @@ def _counter(cells: Cells, column: int) -> np.ndarray | None:
 
 def _with_date(cells: Cells, column: int) -> Cells:
     """The cells with any date put before the times of day in a column."""
-    if not re.match(r"\d\d?:", cells.cell(0, column)):
+    if not _CLOCK.match(cells.cell(0, column)):
         return cells
     return cells.with_edited(
         column, lambda texts: pc.replace_substring_regex(texts, r"^\s*(\d\d?:)", r"1970-01-01 \1")

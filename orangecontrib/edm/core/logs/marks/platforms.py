@@ -1,161 +1,36 @@
-"""The exports of school platforms, as data. A new one is one more entry in `PLATFORMS`.
+"""The exports of school platforms, as data. A new one is one more entry in `PLATFORMS`."""
 
-Patterns are regular expressions that must match a whole heading or cell, in any letter case.
-"""
-
-import math
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
 from html import unescape
 from unicodedata import normalize
 
-from orangecontrib.edm.core.logs.marks.layout import ANSWERS, DATE, FULL, Block, Question
-from orangecontrib.edm.core.tables.header import heading_key
+from orangecontrib.edm.core.logs.marks.choices import LOG
+from orangecontrib.edm.core.logs.marks.layout import (
+    ANSWERS,
+    CHOSEN,
+    DATE,
+    FULL,
+    OVERRIDE,
+    SITTING,
+    TIMES_RIGHT,
+    TIMES_WRONG,
+    WORDING,
+    Block,
+    Platform,
+    Question,
+)
 from orangecontrib.edm.core.tables.headings import EMAILS
 from orangecontrib.edm.core.tables.marks import NUMBER
-
-# The roles that only an export's columns have, beside a mark.
-OVERRIDE = "override"  # a mark that counts instead, where there is one
-WORDING = "wording"  # the question's text
-CHOSEN = "chosen"  # with a row for each option, "Checked" in those that the student chose
-TIMES_RIGHT, TIMES_WRONG = "times right", "times wrong"  # both 0 for a question never tried
 
 LONGEST_NAME = 80
 _LONGEST_HEADING = 2000
 _FULL = rf"(?P<full>{NUMBER})"
-_IDS = (*EMAILS, "Username", "Login ID", "Org Defined ID", "SID", "Student ID", "ID number")
-
-
-@dataclass(frozen=True)
-class Platform:
-    """How to recognise an export, and where its students, marks and full marks are.
-
-    Attributes
-    ----------
-    marks : the heading of a column of marks. The groups `item` and `full` give the question's
-        name and full mark.
-    signs, unless : some heading must match each of the `signs`, and none may match `unless`.
-    before : what the heading before that of the marks must match, with the same groups.
-    partner : a heading that the table must also have for that column.
-    cells : what that column's first filled cell must match.
-    refusal : why such a file cannot be read, and what to export instead.
-    beside : by role, the heading of a column that says more about each mark. It may hold {item},
-        or be that of the column {before} or {after} the mark's.
-    rewrite : patterns in a mark, and what replaces each.
-    name_rows : the rows above the header that together name a question.
-    item : in a log, which has a row for each answer, the columns that number the question.
-    order : the columns to order rows by, the best first.
-    sitting : with a row for each option of a question, the column that numbers the sittings.
-    names, ids : columns that hold a student's name, and that tell namesakes apart.
-    asks_name : whether the name may be the answer to one of the questions.
-    not_students : a name that the platform adds to the class.
-    ends_with_average : whether last rows with only a label before their total are averages.
-    zeros_are_ungraded : whether a question that is never marked, such as a poll, has 0 for all.
-    has_totals : whether totals are headed as questions are.
-    counts_tries : whether every attempt after the first is a further try, and none a retake.
-    stands_alone : whether the workbook's other sheets only repeat this one.
-    """
-
-    name: str
-    marks: str = ""
-    signs: tuple[str, ...] = ()
-    unless: str = ""
-    before: str = ""
-    partner: str = ""
-    cells: str = ""
-    refusal: str = ""
-    is_log: bool = False
-    full_mark: float = math.nan
-    beside: Mapping[str, str] = field(default_factory=dict)
-    rewrite: tuple[tuple[str, str], ...] = ()
-    name_rows: tuple[str, ...] = ()
-    item: tuple[str, ...] = ()
-    order: tuple[str, ...] = ()
-    sitting: str = ""
-    names: tuple[str, ...] = ()
-    ids: tuple[str, ...] = _IDS
-    asks_name: bool = False
-    not_students: str = ""
-    ends_with_average: bool = False
-    zeros_are_ungraded: bool = False
-    has_totals: bool = False
-    counts_tries: bool = False
-    stands_alone: bool = False
-
-    def fits(self, block: Block, headings: list[str]) -> bool:
-        def has(pattern: str) -> bool:
-            return any(map(re.compile(pattern, re.I).fullmatch, headings))
-
-        is_signed = all(map(has, self.signs)) and not (self.unless and has(self.unless))
-        return is_signed and any(self.questions(block, headings))
-
-    def questions(self, block: Block, headings: list[str]) -> Iterator[Question]:
-        """Each column of marks, with the columns that go with it."""
-        own, previous = (re.compile(each or ".*", re.I) for each in (self.marks, self.before))
-        matches = [*map(own.fullmatch, headings)]
-        # In a form, the column headed by a question's own words holds what was answered.
-        asked = {match["item"] for match in matches if match and self.asks_name}
-        padded = ["", *headings, ""]
-        for column, match in enumerate(matches):
-            other = match and previous.fullmatch(padded[column])
-            if not (match and other) or headings[column] in asked:
-                continue
-            groups = {"item": "", "before": padded[column], "after": padded[column + 2]}
-            groups |= other.groupdict("") | match.groupdict("")
-            if self.partner and block.heads.find(self.partner.format_map(groups)) is None:
-                continue
-            if self.cells and not re.fullmatch(
-                self.cells, next(filter(None, block.text(column).names), "")
-            ):
-                continue
-            yield self._question(block, column, groups)
-
-    def _question(self, block: Block, column: int, groups: dict[str, str]) -> Question:
-        naming = {*map(heading_key, self.name_rows)}
-        rows = [r for r in range(block.header) if heading_key(block.cells.text(r, 0)) in naming]
-        text = groups["item"] or " ".join(block.cells.text(row, column) for row in rows)
-        text = text or groups.get("number") or block.headings[column]
-        full_mark = float(groups.get("full", "").replace(",", ".") or self.full_mark)
-        question = Question(column, short_name(text), plain_text(text), full_mark)
-        for role, heading in self.beside.items():
-            found = block.heads.find_all(heading.format_map(groups))
-            # Where headings repeat, an answer is next to its mark, and all else comes after it.
-            found.sort(key=lambda place: (role != ANSWERS and place < column, abs(place - column)))
-            if found:
-                question.beside[role] = found[0]
-        return question
-
-
-def recognise(block: Block) -> Platform:
-    headings = plain_headings(block)
-    return next((each for each in PLATFORMS if each.fits(block, headings)), OWN_TABLE)
-
-
-def plain_headings(block: Block) -> list[str]:
-    """On one line, and without the middle of a very long one, which would slow the patterns."""
-    lines = (" ".join(normalize("NFKC", heading).split()) for heading in block.headings)
-    half = _LONGEST_HEADING // 2
-    return [line if len(line) < 2 * half else line[:half] + line[-half:] for line in lines]
-
-
-def plain_text(wording: str) -> str:
-    text = re.sub(r"</?(?:p|br|div|span|b|i|u|em|strong)\b[^<>]*>", " ", wording[:_LONGEST_HEADING])
-    return " ".join(unescape(text).split())
-
-
-def short_name(wording: str) -> str:
-    text = plain_text(wording)
-    return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1].rstrip() + "…"
-
-
-OWN_TABLE = Platform("", ids=())
-
 _MOODLE_TOTAL = rf"[^\d/]+/ ?{NUMBER}"
 # Course total and each category's total are no items. One added by hand has no "Quiz: ".
 _MOODLE_ITEM = r"(?P<item>.+: .+|(?!.*\btotal \().+)"
 _FORMS_POINTS = "Points?|Punkte|Puntos|Pontos|Punti|Punten|Poäng|Poeng|Pisteet|Punkty"
-_NEEDS_GRADING = ((r"^(Needs Grading|In Progress).*", ""),)
+_NEEDS_GRADING = {r"^(Needs Grading|In Progress).*": ""}
 _BLACKBOARD = {
     FULL: "Possible Points", OVERRIDE: "Manual Score", WORDING: "Question", ANSWERS: "Answer",
 }  # fmt: skip
@@ -164,8 +39,8 @@ _NO_MARKS = "It holds the students' answers, and not their marks. "
 _GOOGLE_FORMS = Platform(
     "Google Forms quiz",
     r"(?P<item>.+) \[Score\]",
-    cells=rf"(--|{NUMBER}) / {NUMBER}",
-    rewrite=((r"^--.*", ""), (r".*/ ?0+$", "")),
+    cells=rf"(--|{NUMBER}) / ((?P<full>0)|{NUMBER})",
+    rewrite={r"^--.*|.*/ ?0+$": ""},
     beside={ANSWERS: "{item}"},
     asks_name=True,
 )
@@ -186,7 +61,7 @@ PLATFORMS = (
         rf"(?P<item>(?:\w{{1,8}}\.|#) ?\d+\w?|Q\. [^/]+?|\w+ \d+(?= /\d+[.,]\d\d)) ?/ ?{_FULL}",
         signs=(_MOODLE_TOTAL,),
         # After regrading, a cell holds "old mark/new mark". Words say that it awaits grading.
-        rewrite=((r".*/\s*", ""), (r"^\D+$", "-")),
+        rewrite={r".*/\s*": "", r"^\D+$": "-"},
         order=("Started on", "Started"),
         ends_with_average=True,
     ),
@@ -196,15 +71,9 @@ PLATFORMS = (
         signs=(_MOODLE_TOTAL,),
         refusal=_NO_MARKS + "In Moodle, download the quiz's Grades report (Results, Grades).",
     ),
-    Platform(
-        "Moodle gradebook",
-        _MOODLE_ITEM + r" \(Percentage\)",
-        signs=("Last downloaded from this course",),
-    ),
-    Platform(
-        "Moodle gradebook",
-        _MOODLE_ITEM + r" \(Real\)",
-        signs=("Last downloaded from this course",),
+    *(
+        Platform("Moodle gradebook", rf"{_MOODLE_ITEM} \({display}\)", ("Last downloaded from.*",))
+        for display in ("Percentage", "Real")
     ),
     Platform(
         "Canvas student analysis",
@@ -229,7 +98,7 @@ PLATFORMS = (
         "Canvas gradebook",
         r"(?!(.* )?(Current|Final) (Score|Points|Grade) )(?P<item>.+) \(\d+\)",
         signs=("Student|LastName", "ID", "SIS User ID|SIS Login ID|(Current|Final) Score"),
-        rewrite=(("^complete$", "100%"), ("^incomplete$", "0")),
+        rewrite={"^complete$": "100%", "^incomplete$": "0"},
         names=("Student",),
         ids=("ID",),
         not_students="Student, Test|Test Student",
@@ -250,7 +119,7 @@ PLATFORMS = (
     ),
     _GOOGLE_FORMS,
     # In other languages, any word may stand in the brackets.
-    replace(_GOOGLE_FORMS, marks=r"(?P<item>.+) \[[^\]]+\]", partner="{item}"),
+    _GOOGLE_FORMS._replace(marks=r"(?P<item>.+) \[[^\]]+\]", partner="{item}"),
     Platform(
         "Google Forms response sheet",
         "(Total )?Score|Punktzahl|Puntuación|Pontuação|Punteggio",
@@ -260,7 +129,7 @@ PLATFORMS = (
         refusal=_NO_MARKS + "In the form itself, open Responses and choose Download responses.",
     ),
     _MICROSOFT_FORMS,
-    replace(_MICROSOFT_FORMS, marks="Points (?P<item>.+)", partner="{item}"),
+    _MICROSOFT_FORMS._replace(marks="Points (?P<item>.+)", partner="{item}"),
     Platform(
         "Microsoft Forms survey",
         "Completion time",
@@ -284,7 +153,6 @@ PLATFORMS = (
         "Blackboard test results",
         "Auto Score",
         signs=("Possible Points",),
-        is_log=True,
         beside=_BLACKBOARD,
         rewrite=_NEEDS_GRADING,
         item=("Question ID",),
@@ -305,11 +173,15 @@ PLATFORMS = (
         "Brightspace quiz attempts",
         "Score",
         signs=("Q #", "Out Of"),
-        is_log=True,
-        beside={FULL: "Out Of", WORDING: "Q Text", ANSWERS: "Answer", CHOSEN: "Answer Match"},
+        beside={
+            FULL: "Out Of",
+            WORDING: "Q Text",
+            ANSWERS: "Answer",
+            CHOSEN: "Answer Match",
+            SITTING: "Attempt #",
+        },
         item=("Section #", "Q #"),
         order=("Attempt Start", "Attempt #"),
-        sitting="Attempt #",
     ),
     Platform(
         "Brightspace grades",
@@ -325,7 +197,6 @@ PLATFORMS = (
         "Kahoot report",
         "Correct",
         signs=("Question Number", "Player", "Incorrect"),
-        is_log=True,
         # A poll is neither right nor wrong.
         beside={TIMES_WRONG: "Incorrect", WORDING: "Question", ANSWERS: "Answer"},
         item=("Question Number",),
@@ -338,7 +209,7 @@ PLATFORMS = (
         signs=("Rank", "Players?|Nickname", r"Total Score \(points\)"),
         full_mark=1,
         beside={ANSWERS: "{after}"},
-        rewrite=((r"^[1-9].*", "1"),),  # points only say how quick a right answer was
+        rewrite={r"^[1-9].*": "1"},  # points only say how quick a right answer was
         names=("Player", "Players", "Nickname"),
         zeros_are_ungraded=True,
         stands_alone=True,
@@ -361,9 +232,75 @@ PLATFORMS = (
         "DataShop transactions",
         "Outcome",
         signs=("Anon Student Id", "Attempt At Step"),
-        is_log=True,
+        item=("Problem Hierarchy", "Problem Name", "Step Name"),
         names=("Anon Student Id",),
         ids=(),
         counts_tries=True,
     ),
 )
+
+
+def recognise(block: Block) -> bool:
+    """Give the block its platform and questions, if it is an export that the user wants as such."""
+    # Headings go on one line. A very long one would slow the patterns, and so loses its middle.
+    lines = (" ".join(normalize("NFKC", heading).split()) for heading in block.headings)
+    half = _LONGEST_HEADING // 2
+    headings = [line[:half] + line[half:][-half:] for line in lines]
+
+    def has(pattern: str) -> bool:
+        return any(map(re.compile(pattern, re.I).fullmatch, headings))
+
+    for platform in PLATFORMS:
+        is_signed = all(map(has, platform.signs)) and not (platform.unless and has(platform.unless))
+        questions = [*_questions(block, platform, headings)] if is_signed else []
+        if questions:
+            layout = block.choices.wanted_layout()
+            if layout and (platform.refusal or bool(platform.item) != (layout == LOG)):
+                return False
+            block.platform, block.questions = platform, questions
+            if platform.refusal:
+                block.problem = f"{block.heads.name} looks like {platform.name}. {platform.refusal}"
+            return True
+    return False
+
+
+def plain_text(wording: str) -> str:
+    text = re.sub(r"</?(?:p|br|div|span|b|i|u|em|strong)\b[^<>]*>", " ", wording[:_LONGEST_HEADING])
+    return " ".join(unescape(text).split())
+
+
+def short_name(text: str) -> str:
+    return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1].rstrip() + "…"
+
+
+def _questions(block: Block, platform: Platform, headings: list[str]) -> Iterator[Question]:
+    """Each column of marks, with the columns that go with it."""
+    matches = [*map(re.compile(platform.marks, re.I).fullmatch, headings)]
+    # In a form, the column headed by a question's own words holds what was answered.
+    asked = {match["item"] for match in matches if match and platform.asks_name}
+    name_rows = [r for r in range(block.header) if block.cells.text(r, 0) in platform.name_rows]
+    padded = ["", *headings, ""]
+    for column, match in enumerate(matches):
+        previous = match and re.fullmatch(platform.before, padded[column], re.I)
+        if not (match and previous) or headings[column] in asked:
+            continue
+        groups = {"item": "", "before": padded[column], "after": padded[column + 2]}
+        groups |= previous.groupdict("") | match.groupdict("")
+        if platform.partner and block.heads.find(platform.partner.format_map(groups)) is None:
+            continue
+        if platform.cells:
+            cell = re.fullmatch(platform.cells, next(filter(None, block.text(column).names), ""))
+            if not cell:
+                continue
+            groups |= cell.groupdict("")
+        text = groups["item"] or " ".join(block.cells.text(row, column) for row in name_rows)
+        text = plain_text(text or groups.get("number") or block.headings[column])
+        full_mark = float(groups.get("full", "").replace(",", ".") or platform.full_mark)
+        question = Question(column, short_name(text), text, full_mark)
+        for role, heading in platform.beside.items():
+            found = block.find(heading.format_map(groups))
+            # Where headings repeat, an answer is next to its mark, and all else comes after it.
+            found.sort(key=lambda place: (role != ANSWERS and place < column, abs(place - column)))
+            if found:
+                question.beside[role] = found[0]
+        yield question

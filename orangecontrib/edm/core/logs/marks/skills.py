@@ -1,4 +1,4 @@
-"""Skills as people write them: several in a cell, or in a Q-matrix of items by skills."""
+"""Skills as people write them: several in a cell, in a Q-matrix, or typed beside questions."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,13 +8,18 @@ import numpy as np
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
+from orangecontrib.edm.core.logs.datashop.export import kc_columns
 from orangecontrib.edm.core.logs.datashop.kc_file import look_up
-from orangecontrib.edm.core.logs.kc_model import unite_columns
-from orangecontrib.edm.core.logs.marks.labels import is_skill_heading
+from orangecontrib.edm.core.logs.kc_model import kc_cell, unite_columns, unite_rows
+from orangecontrib.edm.core.logs.marks.answers import Answers
+from orangecontrib.edm.core.logs.marks.choices import StepLogChoices
+from orangecontrib.edm.core.logs.marks.judging import item_places
+from orangecontrib.edm.core.logs.marks.labels import SKILL_HEADING
+from orangecontrib.edm.core.logs.marks.layout import SKILL, Block
 from orangecontrib.edm.core.students.kcs import SEPARATOR, split_kcs
 from orangecontrib.edm.core.tables.cells import Cells
 from orangecontrib.edm.core.tables.coded import Coded
-from orangecontrib.edm.core.tables.groups import recoded
+from orangecontrib.edm.core.tables.groups import Groups, first_filled, recoded, same_text
 from orangecontrib.edm.core.tables.headings import QUESTIONS, QUIZZES, SKILLS, names_summary_row
 from orangecontrib.edm.core.tables.notes import ReadingNotes, usual_spellings
 from orangecontrib.edm.core.tables.outcomes import (
@@ -27,6 +32,8 @@ from orangecontrib.edm.core.tables.outcomes import (
 from orangecontrib.edm.core.tables.sheet import Sheet, listed
 from orangecontrib.edm.core.tables.writing import write_csv
 
+Q_MATRIX_MODEL = "Q-matrix"
+ALL_QUESTIONS, OTHER_QUESTIONS = "all questions", "other questions"
 _NO_SKILL = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "-", "?")
 _LISTED = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]+))""")
 _NO_SKILL_HEADINGS = ("total", "sum", "points", "marks", "weight", "difficulty")
@@ -81,10 +88,6 @@ class QMatrix:
     kcs: Coded
     notes: list[str]
 
-    def kcs_of(self, items: np.ndarray) -> np.ndarray:
-        """The skills of each item, named as it is here; empty for one that is not listed."""
-        return look_up(Coded.of(items), self.items, self.kcs).cells()
-
 
 def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
     """Items beside the names of their skills, or a grid of ticks with the items on either side."""
@@ -104,7 +107,9 @@ def read_q_matrix(sheet: Sheet, separator: str | None) -> QMatrix:
     if side == skill and others:
         side, others = others[0], [side, *others[1:]]
     named = [
-        c for c in others if c == skill or (is_skill_heading(sheet.headings[c]) and c not in ticks)
+        c
+        for c in others
+        if c == skill or (SKILL_HEADING.match(sheet.headings[c]) and c not in ticks)
     ]
     if not named and not ticks and len(others) == 1:
         named = others
@@ -147,3 +152,76 @@ def _tick_columns(cells: Cells, columns: Sequence[int]) -> dict[int, np.ndarray]
             problem = f"'{cells.cell(index, column)[:60]}' is neither 1 nor 0, x or empty."
             raise cells.error(index, column, problem)
     return ticks
+
+
+def skills_of(
+    answers: Answers, is_used: np.ndarray, choices: StepLogChoices, q_matrix: QMatrix | None
+) -> tuple[str, Coded]:
+    """The skill model's name, and the skills of every answer. `is_used` marks items."""
+    items, notes = answers.items, answers.notes
+    typed = {item: skills for item, skills in choices.skills.items() if skills}
+    model = _model_name(answers.quizzes[0].block)
+    if q_matrix is not None:
+        model, kcs = Q_MATRIX_MODEL, recoded(items.codes, _looked_up(answers, q_matrix))
+        notes.notes += q_matrix.notes
+    elif SKILL in answers.texts:
+        kcs = read_skills([answers.texts[SKILL]], choices.kc_separator, notes)
+        others = ("" if SKILL in quiz.texts else OTHER_QUESTIONS for quiz in answers.quizzes)
+        kcs = first_filled(kcs, recoded(answers.quiz, others))
+    else:
+        model, kcs = "Skills", same_text(OTHER_QUESTIONS if typed else ALL_QUESTIONS, len(items))
+        if not typed:
+            notes.notes.append(
+                "All questions count as one skill. To tell skills apart, type them beside the "
+                "questions, or add a skills sheet (Q-matrix)."
+            )
+    if typed:
+        cells = np.full(len(items.names), "", dtype=object)
+        lists = (re.split(r"[;\n]", s) if isinstance(s, str) else s for s in typed.values())
+        cells[item_places(answers, typed)] = [*map(kc_cell, lists)]
+        kcs = read_skills([first_filled(recoded(items.codes, cells), kcs)], "", notes)
+    if answers.questions or q_matrix is not None or typed:
+        is_named = ((kcs.names != "") & (kcs.names != OTHER_QUESTIONS))[kcs.codes]
+        is_lacking = is_used & (np.bincount(items.codes[is_named], minlength=len(is_used)) == 0)
+        if is_lacking.any():
+            fate = "left out" if "" in kcs.names else f"counted as '{OTHER_QUESTIONS}'"
+            notes.caution(f"Without a skill yet, and so {fate}: {listed(items.names[is_lacking])}.")
+    return model, kcs
+
+
+def skills_by_item(items: Coded, kcs: Coded) -> np.ndarray:
+    """For each item, the skills of any of its answers, parted by semicolons."""
+    groups = Groups.by(items.codes)
+    united = unite_rows(groups, kcs)
+    unnamed = (ALL_QUESTIONS, OTHER_QUESTIONS)
+    texts = ["" if cell in unnamed else cell.replace(SEPARATOR, "; ") for cell in united.names]
+    skills = np.full(len(items.names), "", dtype=object)
+    skills[items.codes[groups.first]] = np.array(texts, dtype=object)[united.codes]
+    return skills
+
+
+def _model_name(block: Block) -> str:
+    """A table's skills are called after their column."""
+    for column in block.columns[SKILL]:
+        named = (name for name, columns in kc_columns(block.heads).items() if column in columns)
+        return next(named, block.headings[column] or "Skills")
+    return "Skills"
+
+
+def _looked_up(answers: Answers, q_matrix: QMatrix) -> np.ndarray:
+    """Each item's skills, by its name with its quiz or, where that is no guess, without."""
+    if answers.log.items is None:
+        sheet = answers.quizzes[0].block.heads
+        raise InputError(
+            f"Choose the item column of {sheet.name}. Its columns are: {listed(sheet.headings)}."
+        )
+    names = Coded.of(answers.listed_as(q_matrix.items.names))
+    kcs = look_up(names, q_matrix.items, q_matrix.kcs).cells()
+    if (kcs == "").all():
+        raise InputError(
+            f"{q_matrix.name} gives a skill to none of the items. It lists "
+            f"{listed(q_matrix.items.names, 3)}, while the answers are to "
+            f"{listed(answers.items.names, 3)}. Name the items alike or, if the first column holds "
+            "skills, head it 'Skill'."
+        )
+    return kcs

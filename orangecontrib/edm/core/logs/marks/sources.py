@@ -1,27 +1,34 @@
 """Files, folders and workbooks as sheets, each with its layout."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, note_input, written_files
-from orangecontrib.edm.core.logs.marks import layout as roles
 from orangecontrib.edm.core.logs.marks.blocks import find_blocks
-from orangecontrib.edm.core.logs.marks.choices import COLUMN_ROLES, StepLogChoices
-from orangecontrib.edm.core.logs.marks.corrections import SHEET, said_of, with_address
+from orangecontrib.edm.core.logs.marks.choices import StepLogChoices, has_column
+from orangecontrib.edm.core.logs.marks.corrections import said_of, with_address
 from orangecontrib.edm.core.logs.marks.guessing import give_roles
 from orangecontrib.edm.core.logs.marks.labels import NAMING_HEADINGS, OUTCOMES
-from orangecontrib.edm.core.logs.marks.layout import Block, SheetLayout
+from orangecontrib.edm.core.logs.marks.layout import (
+    KEY,
+    LEFT_OUT,
+    MARKS,
+    SHEET,
+    STUDENT,
+    Block,
+    SheetLayout,
+)
 from orangecontrib.edm.core.logs.marks.order import numbers_in
 from orangecontrib.edm.core.logs.marks.platforms import PLATFORMS
 from orangecontrib.edm.core.logs.marks.worksheet import FIRST_ROWS, read_worksheet
 from orangecontrib.edm.core.progress import Progress, part_of
 from orangecontrib.edm.core.tables import headings as usual
 from orangecontrib.edm.core.tables.header import heading_key
-from orangecontrib.edm.core.tables.headings import distinct, several
+from orangecontrib.edm.core.tables.headings import distinct
 from orangecontrib.edm.core.tables.keys import AnswerKey, is_key, read_key
 from orangecontrib.edm.core.tables.sheet import MAX_ROWS, Sheet, open_sheets
 from orangecontrib.edm.core.tables.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
@@ -49,7 +56,7 @@ def open_files(
     source: PathLike | Collection[PathLike], choices: StepLogChoices, worksheet: str | None
 ) -> list[SourceFile]:
     """The files of a list as they stand, and loose ones by the numbers in their names."""
-    is_loose = {}
+    is_loose: dict[Path, bool] = {}
     for each in source if isinstance(source, list | tuple) else [source]:
         found = sorted(_files(each), key=lambda path: (numbers_in(path.stem), path))
         is_loose |= dict.fromkeys(found, len(found) > 1)
@@ -106,23 +113,8 @@ def require_columns(sheets: Sequence[SheetLayout], choices: StepLogChoices) -> N
     """Each column that is chosen must be on some sheet."""
     tables = [block.heads for sheet in sheets for block in sheet.blocks]
     for heading in choices.headings():
-        if not any(_has(table, heading) for table in tables):
+        if not any(has_column(table, heading) for table in tables):
             tables[0].require(heading)
-
-
-def fitted(choices: StepLogChoices, sheet: Sheet) -> StepLogChoices:
-    """The choices without the columns that this table lacks, which are then guessed again."""
-
-    def present(role: str) -> list[str]:
-        return [heading for heading in several(getattr(choices, role)) if _has(sheet, heading)]
-
-    lost = {role: None for role in COLUMN_ROLES if present(role) != several(getattr(choices, role))}
-    kept = None if choices.keep_columns is None else present("keep_columns")
-    return replace(choices, keep_columns=kept, **lost)  # type: ignore[arg-type]
-
-
-def _has(sheet: Sheet, heading: str) -> bool:
-    return sheet.find(heading) is not None or heading in distinct(sheet.headings)
 
 
 def _lay_out_all(
@@ -133,11 +125,12 @@ def _lay_out_all(
     progress: Progress,
 ) -> AnswerKey | None:
     for sheet in sheets:
-        table = sheet.cells.sheet
-        own = roles.KEY if is_key(table) else roles.LEFT_OUT * table.is_hidden
-        said = [each.role for each in said_of(sheet, choices.corrections) if each.line == SHEET]
-        sheet.role = [own * (len(sheets) > 1), *said][-1]
-    keys = [read_key(sheet.cells.sheet) for sheet in sheets if sheet.role == roles.KEY]
+        table, sheet.role = sheet.cells.sheet, ""
+        if sheets[1:] and (table.is_hidden or is_key(table)):
+            sheet.role = KEY if is_key(table) else LEFT_OUT
+        for said in said_of(sheet, choices.corrections):
+            sheet.role = said.role if said.line == SHEET else sheet.role
+    keys = [read_key(sheet.cells.sheet) for sheet in sheets if sheet.role == KEY]
     if keys and key is None:
         key = AnswerKey(keys[0].name, [entry for each in keys for entry in each.entries])
     keyed = [entry.question for entry in key.entries] if key else []
@@ -145,15 +138,17 @@ def _lay_out_all(
     def guess(sheet: SheetLayout) -> None:
         sheet.blocks = find_blocks(sheet, said_of(sheet, choices.corrections))
         for block in sheet.blocks:
+            if sheet.role in (LEFT_OUT, KEY):
+                state = "the key" if sheet.role == KEY else "hidden or left out"
+                block.problem = f"{block.heads.name} is {state}, and so is not read as a quiz."
+            # A list of questions may call Q1 "Quiz 2 Q1".
             titles = [*map(heading_key, ("", sheet.title, block.title, _stem(sheet.file)))]
             own_names = (
-                {heading_key(name).removeprefix(title) for name in names for title in titles}
+                {key.removeprefix(title) for key in map(heading_key, names) for title in titles}
                 for names in (skilled, keyed)
             )
-            give_roles(block, fitted(choices, block.heads), *own_names)
-            if sheet.role in (roles.LEFT_OUT, roles.KEY):
-                state = "the key" if sheet.role == roles.KEY else "hidden or left out"
-                block.problem = f"{block.heads.name} is {state}, and so is not read as a quiz."
+            if not block.problem:
+                give_roles(block, *own_names)
 
     for sheet in sheets:
         guess(sheet)
@@ -165,45 +160,35 @@ def _lay_out_all(
 
 def _pass_over_others(blocks: list[Block]) -> None:
     """Beside a quiz, a sheet may repeat it, sum it up, or list its skills."""
-
-    def students(block: Block) -> set[str]:
-        naming = block.columns[roles.STUDENT]
-        return {*block.text(*naming).names} if naming else set()
-
-    def has_questions(block: Block) -> bool:
-        return not all(question.reason for question in block.questions)
-
-    known = {name for block in blocks if not block.cells.is_turned for name in students(block)}
-    for block in (block for block in blocks if block.sheet.role != roles.MARKS):
+    students = {b: {*b.text(*b.columns[STUDENT]).names} for b in blocks if b.columns[STUDENT]}
+    known = {name for block in students if not block.cells.is_turned for name in students[block]}
+    quizzes = [block for block in blocks if not all(each.reason for each in block.questions)]
+    for block in blocks:
         others = [each for each in blocks if each.sheet.file == block.sheet.file]
         alone = [each for each in others if each.platform.stands_alone]
         tabs = {heading_key(each.heads.title) for each in others if each.sheet is not block.sheet}
         headed = {heading_key(heading).removesuffix("total") for heading in block.headings}
         name = block.heads.name
-        if alone and block is not min(alone, key=lambda each: PLATFORMS.index(each.platform)):
-            block.problem = f"{name} only repeats another sheet."
-            block.sheet.role = roles.LEFT_OUT
+        if block.sheet.role == MARKS:
+            continue
+        if alone and block is not max(alone, key=lambda each: each.is_log):
+            block.problem, block.sheet.role = f"{name} only repeats another sheet.", LEFT_OUT
         elif len(tabs & headed - {""}) > 1:
             block.problem = f"{name} has a column for each other sheet, so it only sums them up."
-        elif known and known.isdisjoint(students(block)):
+        elif known and known.isdisjoint(students.get(block, ())):
             block.problem = f"{name} names none of the students."
-        elif not has_questions(block) and any(map(has_questions, blocks)):
+        elif quizzes and block not in quizzes:
             block.problem = f"{name} has no column that looks like a question."
 
 
 def _name_quizzes(blocks: list[Block], *, has_several: bool) -> None:
     """A quiz is called after its file, its sheet and its block, as far as those have others."""
+    tabs = Counter(sheet.file for sheet in {block.sheet for block in blocks})
     titles = []
     for block in blocks:
-        sheet = block.sheet
-        is_only = has_several and all(
-            b.sheet is sheet for b in blocks if b.sheet.file == sheet.file
-        )
-        titles.append(f"{_stem(sheet.file) if is_only else sheet.title} {block.title}".strip())
-    titles = [
-        title or _stem(b.heads.title or b.sheet.file)
-        for title, b in zip(titles, blocks, strict=True)
-    ]
+        file = block.sheet.file
+        title = _stem(file) if has_several and tabs[file] == 1 else block.sheet.title
+        titles.append(f"{title} {block.title}".strip() or _stem(block.heads.title or file))
     for block, title in zip(blocks, distinct(titles), strict=True):
         block.title = title
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -95,15 +95,29 @@ class Worksheet:
     @cached_property
     def kinds(self) -> np.ndarray:
         """For each cell."""
-        return kinds_of(self.texts, self.choices)[self.codes]
+        return self.kind_of[self.codes]
 
     @cached_property
-    def numbers(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each text, its points and the 4 of "3/4"."""
-        return read_marks(self.texts)
+    def kind_of(self) -> np.ndarray:
+        """For each text."""
+        return kinds_of(self.texts, self.choices)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """For each text, its number or the 3 of "3/4"."""
+        return read_marks(self.texts)[0]
+
+    @cached_property
+    def out_of(self) -> np.ndarray:
+        """For each text, the 4 of "3/4"."""
+        return read_marks(self.texts)[1]
 
     def text(self, row: int, column: int) -> str:
         return self.texts[self.codes[row, column]]
+
+    def at(self, rows: Sequence[int] | np.ndarray, columns: Sequence[int]) -> np.ndarray:
+        """The codes where these rows and columns cross."""
+        return self.codes[:, columns][rows]
 
     def coded(self, codes: np.ndarray) -> Coded:
         """Some of its codes, row after row, as a column of text."""
