@@ -40,6 +40,7 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike, reading_as
 from orangecontrib.edm.core.logs.datashop.export import COUNTS, DURATIONS, TIMES
 from orangecontrib.edm.core.logs.step_log import ranks
+from orangecontrib.edm.core.programs.languages import PROGRAM_SUFFIXES
 from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.validation import deal_groups
@@ -509,8 +510,7 @@ class _Rewriter:
 
 
 def _language_suffix(file_name: str) -> str:
-    found = re.search(r"\.(py|ipynb|c|java)$", file_name)
-    return found[0] if found else ""
+    return next(filter(file_name.endswith, PROGRAM_SUFFIXES), "")
 
 
 def _new_table(

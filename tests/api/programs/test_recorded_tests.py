@@ -94,6 +94,7 @@ def test_what_fits_no_program_and_who_has_no_results_are_told(tmp_path):
     ("name", "content", "message"),
     [
         ("r.csv", "Student,Passed\nann,1\n", "no column 'Test'"),
+        ("r.csv", "Student,Test,Passed\n", "no rows"),
         ("r.csv", "Student,Test\nann,t\n", "no column 'Passed'"),
         ("r.csv", "Student,Test,Passed\nzed,t,1\n", "names any of the programs"),
         ("ann.xml", "<testsuite><testcase>", "ann.xml is damaged"),

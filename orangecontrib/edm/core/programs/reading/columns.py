@@ -145,8 +145,10 @@ def read_verdicts(
     texts: Coded, source: str, options: ProgramOptions, full_marks: np.ndarray | float = np.nan
 ) -> np.ndarray:
     """0, 1 or NaN for each cell. Scores from 0 to 1 are out of 1, unless more is stated."""
+    # A grade such as AB is no absence once it is said to be correct.
+    is_listed = np.isin(texts.names, [str(x).strip() for x in options.correct or ()])[texts.codes]
     # GitHub Classroom gives 0 out of 0 where there is no autograder.
-    known = np.flatnonzero(~no_answers(texts) & (np.asarray(full_marks) != 0))
+    known = np.flatnonzero((is_listed | ~no_answers(texts)) & (np.asarray(full_marks) != 0))
     given, pass_mark = texts.take(known), options.pass_mark
     full = np.broadcast_to(full_marks, len(texts))[known]
     points, own_full = marks.read_marks(given.names)

@@ -107,6 +107,8 @@ def programs_in_rows(
 
     There is a warning of rows that are filled and fit none. `but` are the columns of results.
     """
+    if not len(cells):
+        raise InputError(f"{sheet.name} has no rows below its header. Export it again.")
     choice, exercises = found.choice, texts_under(sheet, cells, *EXERCISE_HEADINGS)
     named = {text.casefold() for text in exercises} - {""}
     # nbgrader's sheet grades "ps1", of which the exercise "ps1/problem1" is a notebook.
