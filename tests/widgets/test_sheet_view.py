@@ -63,7 +63,7 @@ class TestSheet(WidgetTest):
         return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
 
     def press(self, text, inside=None):
-        buttons = (inside or self.widget.sheet).findChildren(QPushButton)
+        buttons = (inside or self.widget).findChildren(QPushButton)
         button = next(each for each in buttons if each.text() == text and each.isVisible())
         QTest.mouseClick(button, Qt.LeftButton)
         return self.data()
@@ -118,6 +118,11 @@ class TestSheet(WidgetTest):
         assert len(self.open(later, "later.txt")) == 30
         self.widget = self.create_widget(OWStepLog, self.settings())
         assert len(self.data()) == 30
+
+    def test_a_correction_that_stops_the_reading_can_be_undone(self):
+        self.open("Name|Q1|Q2\nAnnika|1|0\nBodil|0|1")
+        assert self.say("A1:C3", "Key") is None
+        assert len(self.press("Undo")) == 4
 
     def test_a_workflow_keeps_corrections_without_names(self):
         self.open(HOMEWORK)

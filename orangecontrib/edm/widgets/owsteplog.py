@@ -90,14 +90,16 @@ class OWStepLog(LogReader):
         self.form = ChoicesForm(self, self.choose)
 
         self.undo_button = push_button("Undo", "Take back the last correction.", self._undo)
+        start_over = push_button(
+            "Start Over", "Forget all corrections and choices.", lambda: self._change({})
+        )
+        # These two stay in reach when a correction leaves no sheet to show.
+        self.buttonsArea.layout().insertWidget(0, self.undo_button)
+        self.buttonsArea.layout().insertWidget(1, start_over)
         self.sheet = SheetView(
-            self.undo_button,
-            push_button(
-                "Start Over", "Forget all corrections and choices.", lambda: self._change({})
-            ),
             push_button(
                 "Save Corrections…", "For a script, or for orange-edm.", self._save_corrections
-            ),
+            )
         )
         self.sheet.said.connect(self._correct)
         self.sheet.replied.connect(self._reply)

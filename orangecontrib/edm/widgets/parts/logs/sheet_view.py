@@ -57,7 +57,7 @@ class SheetView(QWidget):
     said = Signal(object, list, str)  # the sheet, its selected ranges, and their role
     replied = Signal(object, object)  # the doubt, and the reply to it
 
-    def __init__(self, *further_buttons: QWidget) -> None:
+    def __init__(self, save_button: QWidget) -> None:
         super().__init__()
         self.found = ReadingAttempt()
         self.table = _Table(self)
@@ -76,7 +76,7 @@ class SheetView(QWidget):
             button.setMinimumWidth(_NARROWEST_BUTTON)
             palette.addWidget(button, *divmod(place, _BUTTONS_IN_A_ROW))
         advice = plain_label("To correct the reading, select cells and click what they are.")
-        column_of(row_of(advice, *further_buttons), self.table, self.note, self.titles, inside=self)
+        column_of(row_of(advice, save_button), self.table, self.note, self.titles, inside=self)
         self.layout().insertLayout(1, palette)
 
     def show_sheets(self, found: ReadingAttempt) -> None:
