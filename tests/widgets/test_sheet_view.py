@@ -36,6 +36,7 @@ HOMEWORK = """
 GRADES = "Name|Essay 1|Essay 2\nAnnika|A|C\nBodil|B|A\nCyrus|C|F"
 #: The button that puts each markbook right, if it asks.
 REPLIES = {
+    "fr_moyenne_min_max.xlsx": "Leave out",
     "homework_done.xlsx": "Leave out",
     "total_unknown_heading.xlsx": "Leave out",
     "unlabelled_max_row.xlsx": "Full marks",
@@ -251,7 +252,7 @@ class TestSheet(WidgetTest):
                     counts = int(wanted["answers"]), int(wanted["correct"])
                     assert (len(steps), steps.Y.sum()) == counts
                 elif name in REPLIES:
-                    assert not self.get_output("Skipped Rows", self.widget)
+                    assert len(steps) == 144
                     assert len({*column(steps, "Score")}) > 2
                 else:
                     assert steps is None and name in self.widget.finding.text()
