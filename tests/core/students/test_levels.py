@@ -35,7 +35,7 @@ def test_without_drift_the_filter_is_near_the_exact_posterior(seed, monkeypatch)
     weights = expit((drawn[:, skills] + ease) * (2 * right - 1)).prod(axis=1)
     mean = np.average(drawn, 0, weights)
     assert_allclose(followed.now.level[0], mean, atol=0.08)
-    assert_allclose(followed.now.level[1], np.average((drawn - mean) ** 2, 0, weights), rtol=0.2)
+    assert_allclose(followed.now.level[1], np.average((drawn - mean) ** 2, 0, weights), rtol=0.15)
     assert followed.log_likelihood.sum() == pytest.approx(np.log(weights.mean()), abs=0.15)
 
 
@@ -161,3 +161,14 @@ def test_the_order_of_answers_that_were_handed_in_together_hardly_counts():
         return last - first
 
     assert gap(np.full(len(rows), 1e9)) < 0.04 < gap(None)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_variances_stay_positive_while_a_skill_waits_and_the_student_swings():
+    swings = np.arange(400) // 25 % 2
+    rows = [("p", "a", 1)] * 30 + [("p", "b", y) for y in swings] + [("p", "a", 0)] * 3
+    steps = replace(typed_steps(rows), quizzes=Coded.of((np.arange(len(rows)) // 30).astype(str)))
+    questions = np.array([[0.0], [0], [6]]).repeat(len(rows), axis=1)
+    followed = follow(steps, questions, np.array([Spreads(1, 1, 0.6, 0.01, 0)]), to_now=True)
+    assert (followed.before[1] > 0).all() and (followed.after[1] > 0).all()
+    assert (followed.now.level[1] > 0).all()

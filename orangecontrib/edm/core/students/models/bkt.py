@@ -229,8 +229,9 @@ class _Sequences(NamedTuple):
         return self.products.kcs[: len(self.opens)]
 
     def only(self, kcs: np.ndarray) -> Self:
-        leaves = (each[kcs[self.kcs]] for each in (self.opens, self.right, self.wrong))
-        return self._make([self.products.only(kcs), *leaves, self.typical])
+        kept = kcs[self.kcs]
+        leaves = self.opens[kept], self.right[kept], self.wrong[kept]
+        return type(self)(self.products.only(kcs), *leaves, self.typical)
 
     def with_typical(self, size: int, options: BKTOptions) -> Self:
         """With `typical` fitted to all the KCs at once, so that a rare one is like the others."""

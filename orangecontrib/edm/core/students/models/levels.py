@@ -181,8 +181,8 @@ class EaseProblem:
             worth[question],
         )
 
-        highest = [each.max(axis=1) for each in self.inputs]
-        highest = np.array([*highest, np.max(highest, axis=0)])
+        by_kc = [each.max(axis=1) for each in self.inputs]
+        highest = np.array([*by_kc, np.max(by_kc, axis=0)])
         return Ease(
             weights=weights,
             highest=highest,
@@ -212,7 +212,7 @@ class EaseProblem:
             weights = shared.T + own
             fitted = np.einsum("ij,ij->i", sums[:, :-1], weights[self.question_kcs])
             offsets = doubts * (sums[:, -1] - fitted)
-            self.scatter = _variance(offsets, doubts * sums[:, 0], QUESTION_SPREAD)
+            self.scatter = float(_variance(offsets, doubts * sums[:, 0], QUESTION_SPREAD))
             self.own_variances = _variance(own, 1 - np.einsum("kii->ki", left_open), OWN_SPREADS)
         covariances = (
             own_covariances + left_open.swapaxes(1, 2) @ np.linalg.inv(precision) @ left_open
@@ -403,14 +403,15 @@ def _estimates(
     followed = follow(steps, questions, spreads[None], progress, to_now=True)
     lasts, level, general, (falling, rising) = followed.now
 
-    def expected(mean: np.ndarray, variance: np.ndarray | float, ease: np.ndarray) -> np.ndarray:
+    def expected(level: np.ndarray | tuple, ease: np.ndarray) -> np.ndarray:
+        mean, variance = level
         return 1 / (1 + np.exp(-flattening(variance + eases.scatter) * (mean + ease)))
 
     def with_interval(level: np.ndarray, ease: np.ndarray, doubt: np.ndarray) -> tuple:
         mean, variance = level
         margin = Z_80 * np.sqrt(variance + doubt)
-        low, high = expected(mean - margin, 0, ease), expected(mean + margin, 0, ease)
-        return expected(mean, variance, ease), low, high
+        low, high = expected((mean - margin, 0), ease), expected((mean + margin, 0), ease)
+        return expected(level, ease), low, high
 
     # On a KC that they have not tried, a student has the general part, and an own part unknown.
     students = steps.students.codes[steps.kcs.steps[lasts]]
@@ -428,8 +429,8 @@ def _estimates(
     directions = (rising > TREND_FROM).astype(np.int8) - (falling > TREND_FROM)
     trend, student_trend = np.zeros(len(steps.kcs.codes), np.int8), np.zeros(len(chance), np.int8)
     student_trend[students], trend[lasts] = directions[GENERAL], directions[OWN]
-    before = expected(*followed.before[:, 0], eases.before)
-    after = expected(*followed.after[:, 0], eases.after)
+    before = expected(followed.before[:, 0], eases.before)
+    after = expected(followed.after[:, 0], eases.after)
     return Estimates(chance, low, high, before, after, trend, student_trend)
 
 

@@ -38,6 +38,7 @@ JUMP_SPREADS = np.array([2.0, 2.5])[:, None, None]
 # A skill's own part moves more in a burst of tries, and less in a pause, than time alone explains.
 TIME_POWERS = np.array([1, 0.5])[:, None, None]
 LONGEST_PAUSE = 3  # a skill that is left alone for longer is in no more doubt
+MOST_CORRELATED = 0.95  # of a student's two parts; it keeps their sum's variance above zero
 MARKED_CHANGE = 1.0  # in log odds, as from 50% to 73%
 BLOCK_STEPS = 250_000  # enough students for a turn's arithmetic to outweigh NumPy's overhead
 
@@ -172,8 +173,8 @@ class _Levels:
         self.states = np.zeros((4, 2, len(spreads), generals + owns))
         self.states[VARIANCE] = np.hstack(first**2).repeat([generals, owns], axis=1)
         self.states[WEIGHT, SETTLED] = 1
-        # For an own part: its regression on the general one; and that one's mean at the time.
-        self.links = np.zeros((2, len(spreads), generals + owns))
+        # For an own part: its regression on the general one; and that one's mean and variance then.
+        self.links = np.zeros((3, len(spreads), generals + owns))
 
     def recall(self, slots: np.ndarray, elapsed: np.ndarray) -> tuple[np.ndarray, ...]:
         """The state and the link, once the time has passed."""
@@ -197,16 +198,21 @@ class _Levels:
         mean += share * apart
 
         general_mean, general_variance = state[:ORIGIN, SETTLED, GENERAL]
-        slope, mean_then = self.links.take(slots[OWN], -1)
+        slope, mean_then, variance_then = self.links.take(slots[OWN], -1)
         mean[:, OWN] += slope * (general_mean - mean_then)
-        return state, slope * general_variance
+        # What the general part accounted for cannot exceed the whole of an own part's variance.
+        own = variance[:, OWN]
+        own += np.maximum(
+            slope**2 * (general_variance - variance_then), -(MOST_CORRELATED**2) * own
+        )
+        return state, _possible(slope * general_variance, variance)
 
     def keep(
         self, slots: np.ndarray, state: np.ndarray, link: np.ndarray, rows: np.ndarray
     ) -> None:
         """The entries of a step with several KCs share a general part, which takes their mean."""
         general_mean, general_variance = state[:ORIGIN, SETTLED, GENERAL]
-        self.links[..., slots[OWN]] = link / general_variance, general_mean
+        self.links[..., slots[OWN]] = link / general_variance, general_mean, general_variance
         self.states[..., slots[OWN]] = state[:, :, OWN]
         starts = starts_run(rows).nonzero()[0]
         totals = np.add.reduceat(state[:, :, GENERAL], starts, axis=-1)
@@ -241,7 +247,13 @@ def _observe(state: np.ndarray, link: np.ndarray, answers: np.ndarray) -> tuple[
     likelihood = by_part[0].sum(axis=0)
     weight[:] = by_part[0] / likelihood
     new_link = link - gain[SETTLED, GENERAL] * gain[SETTLED, OWN] * bend[SETTLED, SETTLED]
-    return new_link, np.log(likelihood[GENERAL])
+    return _possible(new_link, variance), np.log(likelihood[GENERAL])
+
+
+def _possible(link: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """One link serves all the cases, so it must be a covariance that each of them could have."""
+    limit = MOST_CORRELATED * np.sqrt(variance.min(axis=0).prod(axis=0))
+    return link.clip(-limit, limit)
 
 
 def _merged(state: np.ndarray) -> np.ndarray:

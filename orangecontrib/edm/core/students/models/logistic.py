@@ -107,7 +107,7 @@ def fit_logistic(
     limits = {"near": NEAR * steps, "tolerance": TOLERANCE * steps}
     start = np.append(prior.start - prior.mean, np.zeros(len(ridge) - size))
     found = minimize(evaluate, start, Parameters(ridge), progress, **limits)
-    is_seen = sum(np.bincount(batch.codes, minlength=len(kcs)) for batch in batches) > 0
+    is_seen = np.any([np.bincount(batch.codes, minlength=len(kcs)) for batch in batches], axis=0)
     summary = {
         "kcs": kcs[is_seen],
         "steps": steps,
