@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,9 @@ from orangecontrib.edm import read_programs
 from orangecontrib.edm.api.programs.sharing import shareable_columns
 from orangecontrib.edm.api.programs.table import table_language, texts
 from orangecontrib.edm.api.tables import as_table
+from orangecontrib.edm.core.programs import recorded
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.recorded import RecordedTest
 
 
 def test_parse_errors_and_the_names_of_files_are_cleaned_too():
@@ -21,6 +25,17 @@ def test_parse_errors_and_the_names_of_files_are_cleaned_too():
     assert "zelda" not in str(new).lower()
     assert new["Parse Error"][0].startswith("Line 2")
     assert new["Files"][0] == "file 1:1\nfile 2:2"
+
+
+def test_recorded_tests_keep_their_results_and_lose_what_is_private():
+    printed = "Zelda 20417733 says: Total 4"
+    test = RecordedTest("ties", False, printed, "Total 5", "in /home/zfox/a.py")
+    frame = pd.DataFrame({"Code": ["print(1)\n"], "Tests": [recorded.tests_to_text([test])]})
+    text = shareable_columns(as_table(frame), ["Zelda"])["Tests"][0]
+    (safe,) = recorded.tests_from_text(text)
+    assert not re.search("Zelda|20417733|zfox", text)
+    assert (safe.name, safe.passed, safe.expected) == ("ties", False, "Total 5")
+    assert safe.output.endswith(": Total 4")
 
 
 def test_a_column_of_course_codes_holds_no_programs():

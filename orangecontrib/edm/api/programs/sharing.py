@@ -10,6 +10,7 @@ from orangecontrib.edm.api.programs import table as columns
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS
+from orangecontrib.edm.core.programs.recorded import tests_to_text
 from orangecontrib.edm.core.programs.sharing import CodeCleaner
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 
@@ -46,6 +47,9 @@ def shareable_columns(
     if files is not None:
         cells = text_column(table, files).cells()
         shareable[files.name] = np.array([*map(_numbered_files, cells)], object)
+    if columns.TESTS in table.domain:
+        results = cleaner.tests(columns.recorded_tests(table))
+        shareable[columns.TESTS] = np.array([*map(tests_to_text, results)], object)
     return shareable
 
 

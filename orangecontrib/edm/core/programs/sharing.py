@@ -9,10 +9,12 @@ programs which were alike stay alike and those which differed still differ.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from hashlib import blake2b
 from itertools import count
 
 from orangecontrib.edm.core.programs.languages import Language
+from orangecontrib.edm.core.programs.recorded import RecordedTest
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 #: Two are too few, since partners put both of their names on their work.
@@ -104,6 +106,24 @@ class CodeCleaner:
     def quoted(self, sentence: str) -> str:
         """A sentence of which only the code between backticks is a student's."""
         return _BACKTICKS.sub(lambda found: f"`{self.code(found[1])}`", sentence)
+
+    def tests(self, results: Sequence[Sequence[RecordedTest]]) -> list[list[RecordedTest]]:
+        """Each program's recorded tests. What it printed is as much a student's as its code is."""
+        own_texts = {f"{test.name} {test.expected}" for tests in results for test in tests}
+        teachers_words = {word for text in own_texts for word in _WORD.findall(text)}
+
+        def word(found: re.Match[str]) -> str:
+            is_teachers = found[0] in teachers_words and self._name_parts.isdisjoint(
+                _parts(found[0])
+            )
+            return found[0] if is_teachers else self._safe_form(found[0])
+
+        @cache
+        def safe(test: RecordedTest) -> RecordedTest:
+            texts = {key: text for key, text in test._asdict().items() if isinstance(text, str)}
+            return test._replace(**{key: _WORD.sub(word, text) for key, text in texts.items()})
+
+        return [[safe(test) for test in tests] for tests in results]
 
     def _texts_in(self, code: str) -> set[str]:
         texts = set()
