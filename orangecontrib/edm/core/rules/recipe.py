@@ -35,8 +35,6 @@ CONDITION_COST = 0.005
 OBSCURITY_COST = 0.02
 #: The m that ranks confirmed rules. Beating chance already makes them broad, so purity counts.
 CONFIRMED_M = 1.0
-#: An n-rule is dropped when fewer examples than this depend on it alone.
-LEAST_OWN_EXAMPLES = 3
 #: The accuracy asked of a p-rule while it is set against all counter-examples.
 MOSTLY = 0.75
 
@@ -90,11 +88,10 @@ class Recipe:
 
     def learn(self, progress: Progress = no_progress) -> LearnedRules:
         wrong = self.classes == 0
-        rules = self._cover(0, wrong, ~wrong, self.limits, part_of(progress, 0, 0.85))
-        rules = self._without_idle(rules, wrong)
+        rules = self._cover(0, wrong, ~wrong, self.limits, part_of(progress, 0, 0.6))
         flagged = self.covered(rules)
         positive = np.unique(self.classes[~wrong]).tolist()
-        edges = np.linspace(0.85, 1, len(positive) + 1)
+        edges = np.linspace(0.6, 1, len(positive) + 1)
         for target, span in zip(positive, pairwise(edges), strict=True):
             rules += self._p_rules(target, ~flagged, part_of(progress, *span))
 
@@ -176,23 +173,6 @@ class Recipe:
             for reasons in self.arguments[example]
             if rule.target == self.classes[example]
         )
-
-    def _without_idle(self, rules: list[FoundRule], targets: np.ndarray) -> list[FoundRule]:
-        """Drop rules that later ones have made needless: on new data they only add false alarms.
-
-        A rule stays all the same if it is a teacher's or an earlier one, if it is confirmed and
-        names just one thing that examples have, or if it is a stricter form of one other rule.
-        """
-        for rule in rules[::-1]:
-            mine, rest = rule.covered & targets, [other for other in rules if other is not rule]
-            own = (mine & ~self.covered(rest)).sum()
-            argued = rule.searched < len(rule.conditions)
-            given = argued or rule.conditions in self.earlier.get(0, ())
-            plain = rule.confirmed and self.absence[list(rule.conditions)].tolist() == [False]
-            stays = given or plain or any(other.covered[mine].all() for other in rest)
-            if own < min(LEAST_OWN_EXAMPLES, self.limits.min_covered) and not stays:
-                rules = rest
-        return rules
 
 
 class Stage:

@@ -150,38 +150,16 @@ class Search:
 
         Its quality is lowered by the `costs` of its conditions.
         """
-
-        def best_of(levels: list[Candidates]) -> np.ndarray | None:
-            rules = [rule for level in levels for rule in level.conditions]
-            merits = [
-                ranking(p, n, conditions.shape[1]) - costs[conditions].sum(axis=1)
-                for conditions, p, n in levels
-            ]
-            for index in np.argsort(-np.concatenate([[], *merits]), kind="stable"):
-                rule = rules[index]
-                if acceptable(rule) and self._all_significant(rule, targets, others):
-                    return rule
-            return None
-
-        rule = best_of(self.levels(targets, others, depth))
-        if rule is None:
-            return None
-        # The beam is blind to costs, so it may have missed a plainer condition that does as well.
-        for _ in range(len(rule) - 1):
-            plainer = best_of([self._variants(rule, targets, others, costs)])
-            rule = rule if plainer is None else plainer
-        return rule.tolist()
-
-    def _variants(
-        self, rule: np.ndarray, targets: np.ndarray, others: np.ndarray, costs: np.ndarray
-    ) -> Candidates:
-        """The accurate rules that have one condition exchanged for one that costs no more."""
-        rests = np.array([np.delete(rule, place) for place in range(len(rule))])
-        p, n = self._counts(self.by_condition[rests].all(axis=1), targets, others)
-        p, n = p.astype(int), n.astype(int)
-        place, condition = np.nonzero(self.limits.accurate(p, n) & (costs <= costs[rule, None]))
-        conditions = np.column_stack([rests[place], condition])
-        return Candidates(conditions, p[place, condition], n[place, condition])
+        levels = self.levels(targets, others, depth)
+        rules = [rule for level in levels for rule in level.conditions]
+        merits = [
+            ranking(p, n, conditions.shape[1]) - costs[conditions].sum(axis=1)
+            for conditions, p, n in levels
+        ]
+        for index in np.argsort(-np.concatenate([[], *merits]), kind="stable"):
+            if acceptable(rules[index]) and self._all_significant(rules[index], targets, others):
+                return rules[index].tolist()
+        return None
 
     def _all_significant(
         self, conditions: np.ndarray, targets: np.ndarray, others: np.ndarray
