@@ -8,7 +8,7 @@ from Orange.data import Table
 
 from orangecontrib.edm import ASTPatternExtractor, InputError, pattern_ranges, pattern_table
 from orangecontrib.edm.api.programs.table import pattern_code
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.mining import Corpus
 from tests.program_tables import program_table
 
 

@@ -9,7 +9,7 @@ from orangecontrib.edm.api.programs.sharing import shareable_columns
 from orangecontrib.edm.api.programs.table import table_language, texts
 from orangecontrib.edm.api.tables import as_table
 from orangecontrib.edm.core.programs import recorded
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.mining import Corpus
 from orangecontrib.edm.core.programs.recorded import RecordedTest
 
 

@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.patterns import corpus
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
-from orangecontrib.edm.core.programs.patterns.mining import find, grouped_folds, mine
+from orangecontrib.edm.core.programs.patterns import mining
+from orangecontrib.edm.core.programs.patterns.mining import Corpus, find, grouped_folds, mine
 from tools.make_program_samples import EXERCISES, generate
 
 CODES = [code for code, _ in generate(*EXERCISES["Greatest Absolutist"], seed=5, count=80)]
@@ -32,7 +31,7 @@ def test_patterns_are_common_and_their_columns_distinct():
 
 def test_order_duplicates_and_batches_change_nothing(monkeypatch):
     expected = mined(CODES).patterns
-    monkeypatch.setattr(corpus, "_FOREST_NODES", 200)
+    monkeypatch.setattr(mining, "_FOREST_NODES", 200)
     assert mined(CODES[::-1] + [code + "# again" for code in CODES] + ["("]).patterns == expected
 
 

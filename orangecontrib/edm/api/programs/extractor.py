@@ -20,9 +20,8 @@ from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_c
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES
 from orangecontrib.edm.core.programs.languages.outline import Span
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.patterns.forest import source_ranges
-from orangecontrib.edm.core.programs.patterns.mining import mine
+from orangecontrib.edm.core.programs.patterns.mining import Corpus, mine
 from orangecontrib.edm.core.programs.patterns.wording import as_code, in_words, on_one_line
 from orangecontrib.edm.core.programs.reading.columns import STUDENT_HEADINGS
 from orangecontrib.edm.core.programs.reading.submissions import MAX_PROGRAMS

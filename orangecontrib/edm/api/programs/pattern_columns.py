@@ -12,9 +12,8 @@ from orangecontrib.edm.api.programs.table import require_code, table_language
 from orangecontrib.edm.api.tables import text_column
 from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.programs.languages import LANGUAGES, Language
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
 from orangecontrib.edm.core.programs.patterns.forest import Pattern
-from orangecontrib.edm.core.programs.patterns.mining import find
+from orangecontrib.edm.core.programs.patterns.mining import Corpus, find
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.stored import PlainData, Stored
 

@@ -23,7 +23,7 @@ from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.programs.languages import LANGUAGES as LANGUAGES
 from orangecontrib.edm.core.programs.languages import PROGRAM_SUFFIXES as PROGRAM_SUFFIXES
 from orangecontrib.edm.core.programs.languages import Language, detect_language, language_named
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.mining import Corpus
 from orangecontrib.edm.core.programs.reading.source import read_source
 from orangecontrib.edm.core.programs.reading.submissions import (
     ALL_EXERCISES,

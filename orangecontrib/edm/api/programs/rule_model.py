@@ -17,7 +17,7 @@ from orangecontrib.edm.api.programs.reading import ProgramWarning
 from orangecontrib.edm.api.programs.reference import plain_reference
 from orangecontrib.edm.api.tables import TableLike, as_table, make_table, text_column
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.mining import Corpus
 from orangecontrib.edm.core.rules.condition import Condition, evaluate
 from orangecontrib.edm.core.rules.recipe import UncoveredClassifier
 from orangecontrib.edm.core.tables.sheet import listed

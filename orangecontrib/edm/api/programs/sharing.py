@@ -8,7 +8,7 @@ from Orange.data import Table
 
 from orangecontrib.edm.api.programs import table as columns
 from orangecontrib.edm.api.tables import text_column
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.patterns.mining import Corpus
 from orangecontrib.edm.core.programs.reading.columns import CODE_HEADINGS
 from orangecontrib.edm.core.programs.recorded import tests_to_text
 from orangecontrib.edm.core.programs.sharing import CodeCleaner

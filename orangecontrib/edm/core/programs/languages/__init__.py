@@ -39,12 +39,8 @@ def detect_language(codes: Iterable[str], prefer: Language | None = None) -> Lan
     usable = [code for code in dict.fromkeys(codes) if 0 < len(code) <= MAX_CHARACTERS]
     sample = usable[:: len(usable) // _SAMPLED_PROGRAMS + 1]
 
-    best: Language = PYTHON
-    most = -1
-    for language in sorted(LANGUAGES.values(), key=lambda each: each is not prefer):
-        votes = sum(bool(language.telltale.search(code[:2000])) for code in sample)
-        if votes + len(sample) > most:  # or else it cannot win, and parsing would be wasted
-            votes += sum(map(language.accepts, sample))
-        if votes > most:
-            best, most = language, votes
-    return best
+    def votes(language: Language) -> tuple[int, bool]:
+        signs = sum(bool(language.telltale.search(code[:2000])) for code in sample)
+        return signs + sum(map(language.accepts, sample)), language is prefer
+
+    return max(LANGUAGES.values(), key=votes)

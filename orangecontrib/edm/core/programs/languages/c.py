@@ -10,11 +10,6 @@ from orangecontrib.edm.core.programs.languages.braces import (
     brace_notation,
 )
 from orangecontrib.edm.core.programs.languages.braces import visitors as visit
-from orangecontrib.edm.core.programs.languages.braces.checks import (
-    BRACE_CHECKS,
-    FRACTION_TYPES,
-    WHOLE_TYPES,
-)
 from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, DIRECTIVE
 from orangecontrib.edm.core.programs.languages.braces.visitors import (
     COMMON_VISITORS,
@@ -24,7 +19,16 @@ from orangecontrib.edm.core.programs.languages.braces.visitors import (
     through,
     word,
 )
-from orangecontrib.edm.core.programs.languages.checks import Found, Kind, Node, Tree, check
+from orangecontrib.edm.core.programs.languages.checks import (
+    BRACE_CHECKS,
+    FRACTION_TYPES,
+    WHOLE_TYPES,
+    Found,
+    Kind,
+    Node,
+    Tree,
+    check,
+)
 from orangecontrib.edm.core.programs.languages.language import (
     QUOTED,
     SLASH_COMMENTS,

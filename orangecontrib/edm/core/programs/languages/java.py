@@ -9,9 +9,6 @@ from orangecontrib.edm.core.programs.languages.braces import (
     brace_notation,
 )
 from orangecontrib.edm.core.programs.languages.braces import visitors as visit
-from orangecontrib.edm.core.programs.languages.braces.checks import (
-    BRACE_CHECKS,
-)
 from orangecontrib.edm.core.programs.languages.braces.visitors import (
     COMMON_VISITORS,
     scoped,
@@ -20,7 +17,13 @@ from orangecontrib.edm.core.programs.languages.braces.visitors import (
     through_to,
     word,
 )
-from orangecontrib.edm.core.programs.languages.checks import Found, Kind, Tree, check
+from orangecontrib.edm.core.programs.languages.checks import (
+    BRACE_CHECKS,
+    Found,
+    Kind,
+    Tree,
+    check,
+)
 from orangecontrib.edm.core.programs.languages.language import (
     QUOTED,
     SLASH_COMMENTS,

@@ -1,6 +1,7 @@
-"""Choosing the patterns that describe programs, finding them in others, and making folds."""
+"""A set of programs: the patterns that describe it, finding those in others, and its folds."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,10 +11,69 @@ from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.programs.languages.outline import split_head
-from orangecontrib.edm.core.programs.patterns.corpus import Corpus
+from orangecontrib.edm.core.programs.languages import PYTHON, Language
+from orangecontrib.edm.core.programs.languages.outline import (
+    Outline,
+    TooLarge,
+    Unreadable,
+    split_head,
+)
 from orangecontrib.edm.core.programs.patterns.forest import Forest, Pattern
 from orangecontrib.edm.core.progress import Progress, no_progress
+
+_FOREST_NODES = 20_000  # enough to hide NumPy's cost per call, and small enough for the cache
+
+
+@dataclass
+class Corpus:
+    """Programs, each distinct one outlined once."""
+
+    distinct: list[Outline]
+    #: For each program, its place in `distinct`, or -1 if it could not be read.
+    places: np.ndarray
+    #: For each program, text that its duplicates share, or "" if it could not be read.
+    fingerprints: np.ndarray
+    #: For each program, why it could not be read, or "".
+    errors: np.ndarray
+    #: Whether that was only for being past a size limit.
+    too_large: np.ndarray
+    language: Language
+
+    @classmethod
+    def of(
+        cls,
+        codes: Collection[str],
+        known_names: Collection[str] = (),
+        progress: Progress = no_progress,
+        language: Language = PYTHON,
+    ) -> "Corpus":
+        distinct: list[Outline] = []
+        place_of: dict[str, int] = {}
+        outcomes: dict[str, tuple] = dict.fromkeys(codes, ())
+        for done, code in enumerate(outcomes):
+            progress(done / len(outcomes))
+            try:
+                found = language.outline(code, known_names)
+            except Unreadable as error:
+                outcomes[code] = -1, "", str(error), isinstance(error, TooLarge)
+                continue
+            if found.fingerprint not in place_of:
+                place_of[found.fingerprint] = len(distinct)
+                found.heads = list(map(sys.intern, found.heads))  # most are repeats
+                distinct.append(found)
+            outcomes[code] = place_of[found.fingerprint], found.fingerprint, "", False
+        rows = np.array([outcomes[code] for code in codes], "intp, O, O, ?")
+        return cls(distinct, rows["f0"], rows["f1"], rows["f2"], rows["f3"], language)
+
+    def forests(self, progress: Progress = no_progress) -> Iterator[tuple[int, Forest]]:
+        """The distinct programs in runs of a good size, each with the place of its first."""
+        start = nodes = 0
+        for end, each in enumerate(self.distinct, 1):
+            nodes += len(each.heads)
+            if nodes >= _FOREST_NODES or end == len(self.distinct):
+                progress(start / len(self.distinct))
+                yield start, Forest(self.distinct[start:end])
+                start, nodes = end, 0
 
 
 @dataclass

@@ -108,16 +108,10 @@ def _shares_unchanged(
     for path, name in names.items():
         namesakes[basename(name)].append(path)
     for group in (group for group in namesakes.values() if len(group) >= fewest):
-        copies, most = defaultdict[str, list[str]](list), 0
-        for read, path in enumerate(group, 1):
-            text = code(path).replace("\r", "").strip()
-            copies[text].append(path)
-            most = max(most, len(copies[text]) if text else 0)
-            if most + len(group) - read < max(fewest, share * len(group)):  # no need to read on
-                break
-        else:
-            usual = max(copies.values(), key=len)
-            shares |= dict.fromkeys(usual, most / len(group))
+        texts = {path: code(path).replace("\r", "").strip() for path in group}
+        usual, copies = Counter(texts.values()).most_common(1)[0]
+        if usual and copies >= max(fewest, share * len(group)):
+            shares |= {path: copies / len(group) for path in group if texts[path] == usual}
     return shares
 
 

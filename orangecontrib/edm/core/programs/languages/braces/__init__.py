@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import tree_sitter
 
-from orangecontrib.edm.core.programs.languages.braces.checks import FRACTION_TYPES, WHOLE_TYPES
 from orangecontrib.edm.core.programs.languages.braces.errors import COMMENTS, first_error
 from orangecontrib.edm.core.programs.languages.braces.visitors import BRACE_SIGNS, Visitor, Walk
+from orangecontrib.edm.core.programs.languages.checks import FRACTION_TYPES, WHOLE_TYPES
 from orangecontrib.edm.core.programs.languages.language import Language, Notation, Template
 from orangecontrib.edm.core.programs.languages.outline import (
     Outline,

@@ -52,18 +52,13 @@ def first_error(parser: Parser, text: bytes, root: Node) -> Unreadable:
 
 
 def _blanked(found: re.Match) -> str:
-    """A string becomes a plain value and a comment a space, and the lines keep their numbers.
+    """A string becomes a plain value, and the lines keep their numbers.
 
-    Of one that is never closed, a quotation mark is left.
+    Of a string or comment that is never closed, a quotation mark is left. Other comments are gone.
     """
     text = found[0]
-    if found["comment"]:
-        closed = text.startswith("//") or text[2:].endswith("*/")
-    else:
-        closed = bool(found["double"] or found["single"]) or text[3:].endswith('"""')
-    if not closed:
-        return '"'
-    return (" " if found["comment"] else " 0 ") + "\n" * text.count("\n")
+    is_closed = found["double"] or found["single"] or text[3:].endswith('"""')
+    return " 0 " + "\n" * text.count("\n") if is_closed and not found["comment"] else '"'
 
 
 def _line_of(found: re.Match) -> int:
