@@ -2,6 +2,8 @@
 
 from textwrap import dedent
 
+import openpyxl
+
 STEPS = """
     Row|Anon Student Id|Problem Name|Problem View|Step Name|First Attempt|KC (M)|Opportunity (M)
     1|ann|p|1|a|incorrect|add|1
@@ -16,6 +18,18 @@ STEPS = """
 def typed(folder, text, name="log.txt"):
     path = folder / name
     path.write_text(dedent(text).strip("\n").replace("|", "\t") + "\n", encoding="utf-8")
+    return path
+
+
+def workbook(folder, tabs):
+    """A workbook with a sheet for each of these typed tables, by title."""
+    book, path = openpyxl.Workbook(), folder / "marks.xlsx"
+    book.remove(book.active)
+    for title, text in tabs.items():
+        sheet = book.create_sheet(title)
+        for line in text.splitlines():
+            sheet.append(line.split("|"))
+    book.save(path)
     return path
 
 

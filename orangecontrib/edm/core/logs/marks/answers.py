@@ -143,9 +143,7 @@ class Answers:
 
     def mark(self, key: AnswerKey | None, absent: set[str]) -> None:
         """Mark the answers that have a key. One that is given outranks the table's own."""
-        log, given = self.log, self.texts.get(ANSWERS)
-        if given is None:
-            raise InputError(f"{log.name} has no answers to mark. Say which cells hold them.")
+        log = self.log
         rights = self.texts.get(KEY) or same_text("", len(log))
         if key is not None:
             questions = [*dict.fromkeys(entry.question for entry in key.entries)]
@@ -159,6 +157,10 @@ class Answers:
                 OR.join(e.answer for e in key.entries_of(n) if e.is_right) for n in names
             )
             rights = first_filled(recoded(self.items.codes, listed_rights), rights)
+
+        given = self.texts.get(ANSWERS)
+        if given is None:
+            raise InputError(f"{log.name} has no answers to mark. Say which cells hold them.")
 
         def mark(texts: Sequence[str]) -> str:
             answer, right, written = texts

@@ -74,7 +74,7 @@ def find_blocks(sheet: SheetLayout, said: list[Said]) -> list[Block]:
 def _lacks_headings(block: Block) -> bool:
     kinds = block.cells.kinds[block.header]
     are_marks = (kinds == MARK).sum() >= max((kinds > MARK).sum(), 1)
-    return are_marks and not block.find(*NAMING_HEADINGS) and not _counts(block, block.header)
+    return are_marks and not block.find(*NAMING_HEADINGS, *OUTCOMES) and not _counts(block, block.header)
 
 
 def _counts(block: Block, row: int) -> bool:
@@ -125,7 +125,8 @@ def _has_students_in_columns(block: Block) -> bool:
     # A pupil may be called Mark.
     has_others = any(column != side and block.headings[column] != "Mark" for column in known)
     are_questions = share(_is_surely_question, top) + share(NUMBERED.match, top) > MOST / 2
-    if has_others or are_questions or len(down) < 2:
+    is_log = block.told(QUESTION) and not is_roster(block.text(side))
+    if has_others or are_questions or is_log or len(down) < 2:
         return False
     is_called_so = role_of_row(block.headings[side]) in (QUESTION, SKILL)
     has_names_down = share(is_full_name, down) > MOST
@@ -133,6 +134,7 @@ def _has_students_in_columns(block: Block) -> bool:
         return True
     # A class is usually longer than a quiz, and its names are no series such as Lab 1, Lab 2.
     is_wide = len(top) > len(down) and share(re.compile(r"\D \d\d?$").search, top) < MOST
+    is_wide &= len({*block.kinds[side + 1 :]} - {0}) == 1
     is_unclear = share(is_full_name, top) > MOST or (is_wide and side not in known)
     if is_unclear and not has_names_down and is_roster(block.text(side)):
         block.ask(

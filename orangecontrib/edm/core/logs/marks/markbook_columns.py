@@ -208,7 +208,8 @@ class _Columns:
     def rule_out_words(self) -> None:
         """Columns of words are grades, or answers, if several draw on one short list."""
         block, is_open = self.block, self.is_left & ~self.is_listed
-        is_worded = (self.kinds > MARK).sum(axis=0) >= (self.kinds == MARK).sum(axis=0)
+        marks = (self.kinds == MARK).sum(axis=0)
+        is_worded = ((self.kinds > MARK).sum(axis=0) > marks) | (marks == 0)
         has_dates = (self.kinds == TIME).any(axis=0) & is_open
         if (has_dates & (self.is_in_series | ~is_worded)).any() or has_dates.mean() > MOST:
             address = block.on_sheet(columns=[self.questions[has_dates.argmax()].column]).address()
