@@ -46,6 +46,7 @@ def test_simulated_markbooks_are_read_rightly_or_ask(tmp_path):
          "Ann:Week 1 Add=1, Ann:Week 1 Halve=0, Ann:Week 2 Area=1, "
          "Bo:Week 1 Add=0, Bo:Week 1 Halve=1, Bo:Week 2 Area=0"),
         ("Name|Q1|Q2\nAnn Lee|1|0\nName|Q1|Q2\nBo Fox|0|1", TWO),
+        ("Question|101|102\nQ1|1|0\nQ2|0|1", "101:Q1=1, 101:Q2=0, 102:Q1=0, 102:Q2=1"),
         ("Q1|Q2|Name\n1|0|Ann Lee\n0|1|Bo Fox", TWO),
         ("Name|Q1|Q2\nAnn|0.5|1\nBo|0.25|0", "Ann:Q1=0.5, Ann:Q2=1, Bo:Q1=0.25, Bo:Q2=0"),
         ("Name|Item|Correct\nAnn Lee|Q1|1\n|Q2|0\nBo Fox|Q1|0\n|Q2|1", TWO),
@@ -71,6 +72,10 @@ def test_these_ask_nothing(tmp_path, book, expected):
         ("Name|Q1|Q2\nAnn|1|0\nBo|0|1\nCy|1|1\nDi|0|0\n\nGoal|1|1", "A7:C7", 1, 8),
         ("Name|Q1|Q2\nAnn|1|0\nBo|0|trip", "C3", 0, 3),
         ("Name|Q1|Q2\nAnn|1|0\nBo|0|1\nAnn|1|1", "A4:C4", 1, 6),
+        ("Name|Q1|Q2\n|B|D\nAnn|B|C\nBo|A|D", "A2:C2", 0, 4),
+        ("Name|Q1|Q2\nKey A|B|D\nKey B|A|C\nAnn|B|C\nBo|A|D", "A3:C3", 1, 4),
+        ("Name|Q1|Q2|Q3|AO1|AO2\nAnn|1|0|1|1|1\nBo|0|1|0|0|1", "E1:F3", 1, 6),
+        ("|Ann|Bo\nPlace value|1|0\nArea|0|1\nRatio|1|1", "A1:C1", 0, 6),
         ("Ann|1|0|1\nBo|0|1|1", "A1:D1", 0, 6),
         ("|Ann|Bo|Cy\nAdd|1|0|1\nHalve|0|1|1", "A1:D1", 0, 6),
         ("Name|Ann Lee|Bo Fox\nAdd|1|0\nHalve|0|1\nArea|1|1", "A1:C1", 0, 6),
@@ -93,6 +98,13 @@ def test_a_script_is_told_the_cells_and_the_option_that_answers(
 )
 def test_an_option_that_settles_a_column_spares_the_question(tmp_path, options):
     assert answers(read_step_log(typed(tmp_path, ODD_COLUMN), **options)) == TWO
+
+
+def test_a_narrow_table_above_a_wider_one_is_read_too(tmp_path):
+    names = [f"Pupil {letter}" for letter in "ABCDEFGH"]
+    rows = ["Name|Q1|Q2", *(f"{name}|1|0" for name in names)]
+    rows += ["", "Name|Q1|Q2|Q3|Q4|Q5", *(f"{name}|0|1|1|0|1" for name in names)]
+    assert len(read_step_log(typed(tmp_path, "\n".join(rows)))) == 8 * 7
 
 
 def test_an_earlier_workflow_is_warned_and_not_asked(tmp_path):

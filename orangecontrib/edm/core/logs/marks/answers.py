@@ -207,7 +207,7 @@ class Answers:
             students = told_apart(students, classes, np.zeros_like(self.quiz))
             texts[CLASS] = first_filled(texts.get(CLASS, classes), classes)
         if quizzes[1:]:
-            term.note_misspellings(students, self.quiz, self.notes)
+            term.note_misspellings(students, quizzes, self.quiz, self.notes)
         return students
 
     def _details(self, kept: Texts, choices: StepLogChoices) -> Texts:

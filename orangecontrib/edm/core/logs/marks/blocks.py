@@ -14,7 +14,6 @@ from orangecontrib.edm.core.logs.marks.labels import (
     OUTCOMES,
     QUESTION_LABEL,
     heads_names,
-    is_full_name,
     is_like_a_log,
     names_no_question,
     names_work,
@@ -40,6 +39,9 @@ from orangecontrib.edm.core.tables import headings as usual
 
 #: Rows of topics, dates and full marks stand at most this far from the header.
 _NEAR = 6
+#: With this many columns for each, one known heading does not show that all are headings.
+_FEWEST_COLUMNS = 8
+_PHRASE = re.compile(r" [a-z\d]+$")
 _CAPITALISED = re.compile(r"(\S+ ){0,3}[^\W\d_a-z]\S*")
 
 
@@ -48,7 +50,8 @@ def find_blocks(sheet: SheetLayout, said: list[Said]) -> list[Block]:
     cells = sheet.cells
     whole = Block(sheet, cells, Range(0, 0, *cells.shape), cells.sheet.header_row - 1, said)
     if cells.problem:
-        whole.problem = cells.problem + " It seems to have no header." * _lacks_headings(whole)
+        cause = " It seems to have no header." if _lacks_headings(whole) else ""
+        whole.problem = cells.problem + cause
     if cells.problem or recognise(whole):
         return [whole]
 
@@ -74,7 +77,8 @@ def find_blocks(sheet: SheetLayout, said: list[Said]) -> list[Block]:
 def _lacks_headings(block: Block) -> bool:
     kinds = block.cells.kinds[block.header]
     are_marks = (kinds == MARK).sum() >= max((kinds > MARK).sum(), 1)
-    return are_marks and not block.find(*NAMING_HEADINGS, *OUTCOMES) and not _counts(block, block.header)
+    is_known = block.find(*NAMING_HEADINGS, *OUTCOMES)
+    return are_marks and not is_known and not _counts(block, block.header)
 
 
 def _counts(block: Block, row: int) -> bool:
@@ -89,7 +93,10 @@ def _counts(block: Block, row: int) -> bool:
 def _header(block: Block) -> int:
     """Topics, full marks or the first student can make a fuller row than the headings do."""
     cells, fullest = block.cells, block.header
-    if not cells.sheet.top or (cells.sheet.matches > 1 and not block.said_rows):
+    marked = np.flatnonzero((cells.kinds[:fullest] == MARK).sum(axis=1) > 1)
+    if len(marked) > _NEAR and not is_like_a_log(block.heads):
+        fullest = max(marked[0] - 1, 0)  # a narrower table stands above that one
+    elif not cells.sheet.top or (cells.sheet.matches > 1 and not block.said_rows):
         return fullest
 
     def merit(row: int) -> tuple:
@@ -117,26 +124,31 @@ def _has_students_in_columns(block: Block) -> bool:
     if STUDENT in said or is_told or np.count_nonzero(block.kinds) < 3:
         return STUDENT in said
     side = _side(block)
-    known = block.find(*NAMING_HEADINGS, *OUTCOMES, *usual.ANSWERS)
     top, down = (
         [text for text in dict.fromkeys(texts) if text and not role_of_row(text)]
         for texts in (block.headings[side + 1 :], block.text(side).names[:100])
     )
-    # A pupil may be called Mark.
-    has_others = any(column != side and block.headings[column] != "Mark" for column in known)
-    are_questions = share(_is_surely_question, top) + share(NUMBERED.match, top) > MOST / 2
+    # Among a class's names there may be a Mark, and a column of full marks may be headed so.
+    known = block.find(*NAMING_HEADINGS, *OUTCOMES, *usual.ANSWERS)
+    others = {block.headings[column] for column in known if column != side} - {"Mark"}
+    has_others = any(map(heads_names, others)) or len(others) > len(top) / _FEWEST_COLUMNS
     is_log = block.told(QUESTION) and not is_roster(block.text(side))
-    if has_others or are_questions or is_log or len(down) < 2:
+    if has_others or is_log or share(_is_surely_question, top) > MOST / 2 or len(down) < 2:
         return False
-    is_called_so = role_of_row(block.headings[side]) in (QUESTION, SKILL)
-    has_names_down = share(is_full_name, down) > MOST
-    if share(_is_surely_question, down) > MOST or (is_called_so and not has_names_down):
+    if share(_is_surely_question, down) > MOST:
+        return True
+    if share(_is_person, down) > MOST or share(NUMBERED.match, top) > MOST / 2:
+        return False
+    corner = role_of_row(block.headings[side])
+    if corner in (QUESTION, SKILL) or side in block.find(*usual.QUESTIONS):
         return True
     # A class is usually longer than a quiz, and its names are no series such as Lab 1, Lab 2.
     is_wide = len(top) > len(down) and share(re.compile(r"\D \d\d?$").search, top) < MOST
-    is_wide &= len({*block.kinds[side + 1 :]} - {0}) == 1
-    is_unclear = share(is_full_name, top) > MOST or (is_wide and side not in known)
-    if is_unclear and not has_names_down and is_roster(block.text(side)):
+    # Nor do they go on in small letters, as "Place value" does.
+    is_wide |= any(map(_PHRASE.search, down)) and not any(map(_PHRASE.search, top))
+    is_uniform = len({*block.kinds[side + 1 :]} - {0}) == 1
+    is_unclear = share(_is_person, top) > MOST or (is_wide and is_uniform and side not in known)
+    if is_unclear and is_roster(block.text(side)):
         block.ask(
             block.on_sheet([block.header]),
             f"Are the students along the top, as '{top[0]}' is, or down the side?",
@@ -150,6 +162,13 @@ def _side(block: Block) -> int:
     """The column that would name the questions."""
     first = int(block.cells.codes[block.below].any(axis=0).argmax())
     return [*block.told(QUESTION), *block.find(*usual.QUESTIONS), first][0]
+
+
+def _is_person(text: str) -> bool:
+    """As "Ann Lee" and "Student 3" are."""
+    words = re.split(r"[\s,]+", text)
+    is_name = 1 < len(words) < 5 and all(word[:1].isupper() for word in (words[0], words[-1]))
+    return heads_names(text.rstrip("0123456789")) if text[-1].isdigit() else is_name
 
 
 def _is_surely_question(text: str) -> bool:

@@ -98,12 +98,6 @@ def heads_names(heading: str) -> bool:
     return heading_key(heading) in _NAMING_KEYS
 
 
-def is_full_name(text: str) -> bool:
-    words = re.split(r"[\s,]+", text)
-    are_capitals = words[0][:1].isupper() and words[-1][:1].isupper()
-    return 1 < len(words) < 5 and are_capitals and not re.search(r"\d", text)
-
-
 def series_of(heading: str) -> str:
     """What "Lab 2: Acids" shares with "Lab 3", or "3b" with "Q4"; empty if it has no number."""
     if NUMBERED.match(heading):

@@ -58,9 +58,10 @@ _ENOUGH_STUDENTS = 10
 _FIRST_NUMBER = re.compile(rf"\d{{1,3}}(?:,\d{{3}})+\.\d+|{NUMBER}|$")
 _BARE_FULL_MARK = re.compile(rf"(.*\S)\s*(?:[(\[]({NUMBER})[)\]]|/({NUMBER}))")
 _ABOUT_A_QUESTION = re.compile(
-    r"(?i)([^\W\d]+\W?\d+)[\W_]+"
-    r"(total|time|seconds|answer|response|key|feedback|comments?|attempts|tries|hints)\W*"
+    r"(?i)([^\W\d]+\W?\d+)[\W_]+(total|time|rt|seconds|answer|response|key|feedback|comments?"
+    r"|attempts|tries|hints|confidence)\W*"
 )
+_TICKED_OFF = re.compile(r"(?i)\b(done|checked|completed?|signed|submitted|handed in)\W*$")
 #: Headings that may also be what a question is about.
 _MAY_BE_TOPIC = re.compile(r"(?i)time|mean|median|averages?|sum|percent(ages?)?|position|number")
 
@@ -145,6 +146,7 @@ class _Columns:
     scale : that, or the highest mark.
     is_said : whether the user has said that it is a question.
     is_listed : whether a Q-matrix or a key has it.
+    is_meant : whether it is listed, or has a key in the table.
     is_in_series : whether it is such as "Q3", or such as "Lab 3" where there is a "Lab 2".
     is_left : whether no reason has been found against it yet.
     """
@@ -170,9 +172,10 @@ class _Columns:
         self.is_in_series = _marked(each == "#" or sizes[each] > 1 for each in series)
         self.is_said = _marked(each.column in block.said_columns for each in self.questions)
         self.holds_answers = _marked(each.holds_answers for each in self.questions)
-        has_skill = _marked(heading_key(each.item) in skilled for each in self.questions)
-        self.is_listed = self.holds_answers | has_skill
-        self.is_left = np.ones_like(has_skill)
+        listed_items = {*skilled, *keyed}
+        self.is_listed = _marked(heading_key(each.item) in listed_items for each in self.questions)
+        self.is_meant = self.is_listed | self.holds_answers
+        self.is_left = np.ones_like(self.is_said)
 
     def headed(self, test: Callable[[str], object]) -> np.ndarray:
         return _marked(test(question.text) for question in self.questions)
@@ -198,16 +201,16 @@ class _Columns:
         is_like = (self.scale <= max(np.median(self.scale), 1)) & ~self._are_uneven()
         is_topic = is_like & self.headed(_MAY_BE_TOPIC.fullmatch) & (self.is_in_series.mean() < 0.5)
         is_other = self.headed(names_no_question) & ~is_topic
-        self.rule_out(is_other & ~self.is_listed, "its heading names no question")
+        self.rule_out(is_other & ~self.is_meant, "its heading names no question")
         # "Q1 time" is no question if there is a "Q1 mark" too.
         starts = Counter(re.sub(r"(?s)(?<=\d)\D.*", "", each.text) for each in self.questions)
-        matches = (_ABOUT_A_QUESTION.fullmatch(each.text) for each in self.questions)
+        matches = (_ABOUT_A_QUESTION.fullmatch(each.text[:200]) for each in self.questions)
         is_aside = _marked(match and starts[match[1]] > 1 for match in matches)
-        self.rule_out(is_aside & ~self.is_listed, "other columns hold that question's marks")
+        self.rule_out(is_aside & ~self.is_meant, "other columns hold that question's marks")
 
     def rule_out_words(self) -> None:
         """Columns of words are grades, or answers, if several draw on one short list."""
-        block, is_open = self.block, self.is_left & ~self.is_listed
+        block, is_open = self.block, self.is_left & ~self.is_meant
         marks = (self.kinds == MARK).sum(axis=0)
         is_worded = ((self.kinds > MARK).sum(axis=0) > marks) | (marks == 0)
         has_dates = (self.kinds == TIME).any(axis=0) & is_open
@@ -235,24 +238,24 @@ class _Columns:
             # So are fractions such as 3/4 and 1/2: as marks, they would be out of one number.
             out_of = block.cells.out_of[self.codes[:100]]
             is_worded |= np.fmin.reduce(out_of) < np.fmax.reduce(out_of)
-        self.rule_out(is_worded & ~(is_graded | self.is_listed | (self.stated > 0)), NOT_MARKS)
+        self.rule_out(is_worded & ~(is_graded | self.is_meant | (self.stated > 0)), NOT_MARKS)
 
     def rule_out_totals(self) -> None:
         """A total is of all the other columns, or of those since the last total."""
-        counting = np.arange(1, len(self.points) + 1)
-        is_serial = (counting == self.points.T).all(axis=1) & (len(counting) > 4)
+        count = len(self.points)
+        is_serial = (np.diff(self.points[:100], axis=0) == 1).all(axis=0) & (count > 4)
         self.rule_out(is_serial & ~self.is_in_series & ~(self.stated > 0), "it numbers the rows")
         are_stated = (self.stated > 0)[self.is_left].all()
         values = np.vstack([self.points, self.stated]).T if are_stated else self.points.T
         places, start = np.arange(len(values)), 0
-        may_be_total = ~(self.headed(NUMBERED.match) | self.is_listed)
+        may_be_total = ~(self.headed(NUMBERED.match) | self.is_meant)
         is_uneven = self._are_uneven()
         for index in np.flatnonzero(may_be_total):
             is_other = self.is_left & (places != index)
             is_large = self.scale[index] > self.scale[is_other & (places < index)].max(initial=1)
             # Few marks may add up by chance, unless they are on a scale of their own.
             is_unlike = (is_large or is_uneven[index]) and not self.is_in_series[index]
-            is_telling = len(counting) >= _ENOUGH_STUDENTS and len({*self.codes[:, index]}) > 2
+            is_telling = count >= _ENOUGH_STUDENTS and len({*self.codes[:, index]}) > 2
             is_recent = is_other & (places >= start) & (places < index)
             for parts in (is_recent, is_other) if is_unlike or is_telling else ():
                 # A few students are enough to see that a column is no total.
@@ -273,12 +276,14 @@ class _Columns:
     def ask_about_odd_ones(self) -> None:
         """About a column outside the series that others form, or on a scale of its own."""
         is_left, scale = self.is_left, self.scale
-        is_single = is_left & ~(self.is_in_series | self.is_listed | self.is_said)
-        in_series = (is_left & self.is_in_series).sum()
-        # A Final Exam is in place beside Quiz 1 and Quiz 2, but not beside Q1 and Q2.
-        is_work, is_headed = self.headed(names_work), self.headed(bool)
-        are_numbered = (is_left & self.headed(NUMBERED.match)).sum() > in_series / 2
-        is_odd = (in_series >= max(2, is_single.sum() / 2)) & (are_numbered | ~is_work)
+        is_numbered, is_headed = self.headed(NUMBERED.match), self.headed(bool)
+        # A Final Exam is in place beside Quiz 1 and Quiz 2. Beside Q1 and Q2 it is not, nor is AO1.
+        are_numbered = (is_left & is_numbered).sum() > (is_left & self.is_in_series).sum() / 2
+        is_usual = is_numbered if are_numbered else self.is_in_series
+        is_single = is_left & ~(is_usual | self.is_listed | self.is_said)
+        is_work = self.headed(names_work)
+        has_series = (is_left & is_usual).sum() >= max(2, is_single.sum() / 2)
+        is_odd = has_series & (are_numbered | ~is_work) | self.headed(_TICKED_OFF.search)
         is_odd |= ~is_headed & (is_headed & is_left).any()
         # A total of the best few is worth about as much as all the others together.
         is_odd |= (scale > 0.4 * scale[is_left].sum()) & (is_left.sum() > 3) & ~is_work
@@ -321,6 +326,17 @@ class _Columns:
             given = {*map(answer_form, block.cells.texts[np.unique(self.codes[:, index])])}
             is_given.append(answer_form(keys[index]) in given or self.kinds[:, index].max() > MARK)
         are_answers = 2 * sum(is_given) > len(is_given) or KEY in block.said_rows.values()
+        for row in block.rows[KEY][1:] if are_answers else ():
+            # A second key that fills most cells is rather for another version of the test.
+            is_full = np.count_nonzero(block.cells.codes[row]) > len(keys) / 2
+            if is_full and row not in block.said_rows:
+                block.ask(
+                    block.on_sheet([row]),
+                    "Are these answers right too, for every student? If they are for another "
+                    "version of the test, put each version on a sheet of its own.",
+                    Reply("Right too", KEY),
+                    LEAVE_OUT,
+                )
         for question, key in zip(self.questions, keys, strict=True):
             has_key = key and are_answers and not names_no_question(question.text)
             guess = ANSWERS if has_key or heading_key(question.item) in keyed else ""

@@ -8,6 +8,7 @@ import numpy as np
 from orangecontrib.edm.core.logs.marks.labels import (
     LIKE_FULL_MARKS,
     MOST,
+    NUMBERED,
     QUESTION_LABEL,
     QUIZ_WORD,
     names_no_question,
@@ -20,6 +21,7 @@ from orangecontrib.edm.core.logs.marks.layout import (
     DATE,
     FULL,
     ID,
+    KEY,
     LEAVE_OUT,
     LEFT_OUT,
     MARKS,
@@ -40,6 +42,7 @@ from orangecontrib.edm.core.tables.marks import FULL_MARK_CELL, full_mark_in_hea
 _FEWEST_STUDENTS, _COLUMNS_COMPARED = 4, 60
 #: A summary may be off by this share of its highest value, as rounding to two digits makes it.
 _ROUNDING = 0.015
+_SECTION_OR_WORDING = re.compile(r"(?i)\d+[a-z]?$|section|part\b|.*[?=]")
 _A_STUDENT = Reply("A student", MARKS)
 
 
@@ -97,8 +100,10 @@ def sums_up(line: np.ndarray, others: np.ndarray) -> bool:
 def _labels(block: Block) -> dict[int, str]:
     """For each row that holds anything, its student or else the first words before its marks."""
     cells, naming = block.cells, block.columns[STUDENT]
-    marks = (c for c in block.span if naming and c > max(naming) and block.kinds[c] == MARK)
-    before = range(block.area.left, next(marks, max([block.area.left, *naming]) + 1))
+    end = max([block.area.left, *naming]) + 1
+    following = range(end, block.area.right) if naming else ()
+    marks = (c for c in following if block.kinds[c] == MARK or NUMBERED.match(block.headings[c]))
+    before = range(block.area.left, next(marks, end))
     head = [row for row in range(block.area.top, block.header + 1) if cells.codes[row].any()]
     labels = {}
     for row in (*head, *block.below.tolist()):
@@ -112,10 +117,8 @@ def _labels(block: Block) -> dict[int, str]:
 def _role_by_label(block: Block, row: int, label: str) -> str:
     platform, role = block.platform, role_of_row(label)
     if block.is_own:
-        is_header_again = (
-            label and block.along(row, block.span) == block.headings[block.area.left :]
-        )
-        return LEFT_OUT if is_header_again else role
+        is_header_again = block.along(row, block.span) == block.headings[block.area.left :]
+        return LEFT_OUT if label and is_header_again else role
     if label and re.fullmatch(platform.not_students, label, re.I):
         return LEFT_OUT
     # Whatever its name, a row to which a platform gives an ID or a time is a student's.
@@ -125,19 +128,25 @@ def _role_by_label(block: Block, row: int, label: str) -> str:
     before_total = block.cells.kinds[row, : block.questions[0].column - 1] > ABSENT
     is_last = platform.ends_with_average and row in block.below[-2:]
     is_average = is_last and len(before_total) > 2 and before_total.sum() == 1
-    return role if role == FULL else LEFT_OUT if role or is_average or row < block.header else ""
+    if role == FULL:
+        return FULL
+    return LEFT_OUT if role or is_average or row < block.header else ""
 
 
 def _role_in_head(block: Block, row: int, label: str, marked: list[int]) -> str:
     """For a row above the students, the role that its cells show."""
     texts, kinds = block.along(row, marked), block.cells.kinds[row, marked]
     filled = [*filter(None, texts)]
-    if not filled:
+    if not filled or filled.count("-") > len(filled) / 2:
         return LEFT_OUT
     if all(map(FULL_MARK_CELL.fullmatch, filled)):
         return FULL
     if share(date_in, filled) > MOST and TIME in kinds:
         return DATE
+    given = block.cells.at(block.below[block.below > row], marked) == block.cells.codes[row, marked]
+    if WORD in kinds and given.any(axis=0).mean() > MOST and row > block.header:
+        block.ask(block.on_sheet([row]), "Is this the key?", Reply("Key", KEY), LEAVE_OUT)
+        return KEY
     # Under headings that repeat, or that stand over several columns, numbers number the parts.
     groups = block.spread(block.header, marked)
     are_parts = len({*groups}) < len({*zip(groups, texts, strict=True)}) == len(filled)
@@ -201,7 +210,7 @@ def _sort_headings(block: Block, marked: list[int]) -> None:
     for row in sorted(others, reverse=True):
         groups = {*block.spread(row, marked)}
         are_parts = all(map(QUESTION_LABEL.match, groups)) or all(map(names_no_question, own))
-        are_sections = any(re.match(r"(?i)\d+[a-z]?$|section|part\b", text) for text in groups)
+        are_no_topics = any(map(_SECTION_OR_WORDING.match, groups))
         if block.said_rows.get(row) == QUESTION:
             role = QUESTION
         elif len(groups) < 2 or "" in groups or any(text.endswith(":") for text in groups):
@@ -211,7 +220,7 @@ def _sort_headings(block: Block, marked: list[int]) -> None:
         elif repeats or all(QUIZ_WORD.search(text) or date_in(text) for text in groups):
             role = QUIZ
         else:
-            role = LEFT_OUT if are_sections or block.rows[SKILL] else SKILL
+            role = LEFT_OUT if are_no_topics or block.rows[SKILL] else SKILL
         repeats &= role == LEFT_OUT
         block.rows[role].append(row)
 

@@ -84,7 +84,8 @@ def guess_student(block: Block) -> list[int]:
                 return [first, first + 1]
         if is_roster(names):
             return [first]
-    return [c for c in _leading(block)[:1] if _holds_ids(block, c)] or lists[:1]
+    numbers = [*block.find(*STUDENT_NUMBERS), *_leading(block)[:1]]
+    return ([column for column in numbers if _holds_ids(block, column)] + lists)[:1]
 
 
 def guess_id(block: Block) -> list[int]:
@@ -144,7 +145,8 @@ def read_students(block: Block, cells: Cells) -> tuple[Coded, Coded]:
         raise cells.error((own.cells() == rounded).argmax(), block.columns[STUDENT][0], problem)
     is_blank = own.is_blank()
     are_few_named = (is_blank & spare.is_blank() & ids.is_blank()).sum() > len(own) / 3
-    if block.is_log and are_few_named and is_roster(own) and not is_blank[0]:
+    may_repeat = block.is_log or block.columns[DATE]
+    if may_repeat and are_few_named and is_roster(own) and not is_blank[0]:
         # Each name is written once, beside the student's first answer.
         own = own.take(lenders(is_blank))
         block.notes.caution("The rows without a name count for the student above them.")

@@ -1,8 +1,9 @@
 """Several quizzes as one term: which are copies, which class sat each, and in what order."""
 
 import re
+from collections import Counter
 from dataclasses import replace
-from difflib import SequenceMatcher
+from difflib import ndiff
 from itertools import combinations, pairwise
 from statistics import mode
 
@@ -49,9 +50,7 @@ _COPY = re.compile(r"(?i)^copy of |(?: ?\((\d+)\)|[ _-]+(?:copy|kopie|copie|copi
 #: Two quizzes agree by chance in well under half of the marks that are not the commonest one.
 #: A copy in which a question was regraded agrees in most. These limits are our own choice.
 _CHANCE, _COPY_AGREES, _ENOUGH_MARKS = 0.5, 0.8, 10
-_MARKS_COMPARED = 2000
-_LIKE_A_NAME = 0.8  # difflib's ratio; one wrong letter in five
-_MOST_NAMES_COMPARED = 200
+_MARKS_COMPARED, _MOST_NAMES = 2000, 100
 
 
 def name_key(name: str) -> str:
@@ -89,8 +88,10 @@ def find_classes(quizzes: list[Quiz], notes: ReadingNotes) -> None:
     names = distinct(" ".join(own) or f"Class {n}" for n, own in enumerate(own_words, 1))
     are_classes = count > 1 and max(map(len, rosters)) > 1
     for quiz, own, number in zip(quizzes, words, classes, strict=True):
-        rest = " ".join(word for word in own if word not in own_words[number])
-        quiz.name = rest if count > 1 else quiz.title
+        rest = [word for word in own if word not in own_words[number]]
+        # With one table each, the classes sat the same quiz unless the titles name others.
+        rest = [*filter(QUIZ_WORD.search, rest)] if count == len(quizzes) else rest
+        quiz.name = " ".join(rest) if count > 1 else quiz.title
         quiz.class_name = names[number] if are_classes else ""
     if are_classes:
         tell = notes.notes.append if all(own_words) else notes.caution
@@ -119,19 +120,25 @@ def order_of(
     return replace(order, times=times if seconds.min() > 0 else order.times)
 
 
-def note_misspellings(students: Coded, quiz: np.ndarray, notes: ReadingNotes) -> None:
+def note_misspellings(
+    students: Coded, quizzes: list[Quiz], quiz_of_answer: np.ndarray, notes: ReadingNotes
+) -> None:
     """An absent student leaves a gap too, so a name is suspect only if a very like one fills it."""
-    present = pd.Series(quiz).groupby(students.codes).unique()
-    sizes = present.map(len)
-    few = [*present[sizes < max(sizes.max(), 2)].items()][:_MOST_NAMES_COMPARED]
+    sizes = Counter(quiz.class_name for quiz in quizzes)
+    present = pd.Series(quiz_of_answer).groupby(students.codes).unique()
+    absentees = [
+        (name, {*sat}, quizzes[sat[0]].class_name)
+        for name, sat in zip(students.names, present, strict=True)
+        if len(sat) < sizes[quizzes[sat[0]].class_name] and not name.endswith(")")
+    ]
     pairs = []
-    for (first, first_in), (second, second_in) in combinations(few, 2):
-        names = students.names[[first, second]]
-        may_be_one = numbers_in(names[0]) == numbers_in(names[1]) and not names[0].endswith(")")
-        if may_be_one and {*first_in}.isdisjoint(second_in):
-            one, other = (" ".join(sorted(name_key(name).split())) for name in names)
-            if SequenceMatcher(None, one, other).ratio() >= _LIKE_A_NAME:
-                pairs.append(" and ".join(names))
+    for (one, sat, own), (other, others_sat, others) in combinations(absentees[:_MOST_NAMES], 2):
+        if own == others and sat.isdisjoint(others_sat) and numbers_in(one) == numbers_in(other):
+            # One letter may be wrong, or two swapped, whichever name comes first.
+            first, second = (" ".join(sorted(name_key(name[:60]).split())) for name in (one, other))
+            edits = ndiff(first, second)
+            if sum(edit[0] in "+-" for edit in edits) <= min(2, len(one) // 3):
+                pairs.append(f"{one} and {other}")
     if pairs:
         notes.caution(f"Never in the same quiz, and so perhaps misspelt: {listed(pairs)}.")
 
