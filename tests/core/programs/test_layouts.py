@@ -85,6 +85,9 @@ def test_any_layout_gives_the_same_outline(language, generator):
         "#define A 1 \\ \n + 2\n",
         "#define A 1 /* x\n y */ + 2\n",
         "#\n",
+        "#include <stdio.h>;\n",
+        "#ifndef A\n#else A\n#endif A\n",
+        "#if 0 \r\nthis isn't code {\r\n#endif\r\n",
         "// a comment \\\n that goes on\n",
     ],
 )
@@ -100,6 +103,10 @@ def test_real_programs_in_other_layouts(shared_data, name, language):
     choose = random.Random(0).choice
     for code in filter(language.accepts, codes):
         assert language.outline(laid_out(code, language, choose)) == language.outline(code)
+
+
+def test_the_other_side_of_an_if_0_is_read():
+    assert "FunctionDef[main]" in C.outline("#if 0\nint a;\n#else\nint main() {}\n#endif").heads
 
 
 def test_c_plus_plus_is_not_taken_for_faulty_c(tmp_path):

@@ -76,6 +76,18 @@ _VISITORS = COMMON_VISITORS | {
     "preproc_call": noted,
 }
 _WHOLE_DIRECTIVE = re.compile(DIRECTIVE.pattern + r"\n")
+# Compilers pass over these.
+_IGNORED = re.compile(
+    r"""(?mx)
+    # Whatever follows a complete directive, as a semicolon after an include does.
+      ^(?P<kept>[ \t]*\#[ \t]*(?:include[ \t]*[<"][^>"\n]*[>"]|endif\b|else\b)).*
+    # Text that is switched off, and has no other condition within it.
+    | ^[ \t]*\#[ \t]*if[ \t]+0[ \t\r]*\n (?:(?![ \t]*\#[ \t]*(?:if|el|endif)).*\n)*+
+      [ \t]*\#[ \t]*endif.*
+    # An empty directive.
+    | ^[^\S\n]*\#[^\S\n]*$
+    """
+)
 _C_PLUS_PLUS = re.compile(r"<iostream>|<bits/stdc|\busing\s+namespace\b|\bstd::")
 _OWN_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*"([\w ,./-]+)')
 _FUNCTION = re.compile(r"\b(?!(?:if|for|while|switch)\b)(\w++)\s*+\([^;{}()]*+\)\s*+\{")
@@ -219,13 +231,16 @@ class CLanguage(BraceLanguage):
     def in_plain_layout(self, code: str) -> str:
         """The grammar wants a directive's line to end at once, so spaces move to the next line."""
 
+        def blanked(ignored: re.Match[str]) -> str:
+            kept = ignored["kept"] or ""
+            return kept + re.sub(".", " ", ignored[0].removeprefix(kept))
+
         def tidied(directive: re.Match[str]) -> str:
-            if directive[0].strip() == "#":  # it does nothing
-                return directive[0].replace("#", " ")
             lines = directive[0].split("\n")[:-1]
             return "".join(f"{line.rstrip()}\n".ljust(len(line) + 1) for line in lines)
 
-        return _WHOLE_DIRECTIVE.sub(tidied, super().in_plain_layout(code))
+        code = _IGNORED.sub(blanked, super().in_plain_layout(code))
+        return _WHOLE_DIRECTIVE.sub(tidied, code)
 
     def _parse(self, code: str) -> Parsed:
         try:

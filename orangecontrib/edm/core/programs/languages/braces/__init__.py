@@ -92,7 +92,7 @@ class BraceLanguage(Language):
         The grammars stumble over some layouts that compilers accept, and they let a comment stand
         between any two nodes. So they are given neither.
         """
-        code = _LONE_RETURN.sub("\n", code).removesuffix(_END_OF_FILE)
+        code = _LONE_RETURN.sub("\n", code).replace(_END_OF_FILE, " ")
         return self.comments_and_strings.sub(_blanked_comment, code) + "\n"
 
     def _walk(self, parsed: Parsed, known_names: Collection[str]) -> Walk:
