@@ -1,4 +1,4 @@
-"""Make the two bundled exercises: ``python -m tools.make_program_samples``.
+"""Make the bundled exercises in Python: ``python -m tools.make_program_samples``.
 
 The programs are model-written: they are put together at random from the pieces below, and no
 student wrote any. Each verdict comes from running the exercise's tests on the program.
@@ -8,6 +8,8 @@ import random
 import re
 import zipfile
 from textwrap import indent
+
+import yaml
 
 from orangecontrib.edm.api.programs.reading import PROGRAM_SAMPLES
 from orangecontrib.edm.api.samples import SAMPLES
@@ -139,17 +141,30 @@ def absolutist_loop(rng):
     return f"B = {start}\n{loop}\n    if {test}:\n        B = {kept}\n{end}"
 
 
+ABSOLUTIST_TESTS = {
+    "mixed signs": ((2, -6, 5), -6),
+    "all positive": ((1, 2, 3), 3),
+    "largest first": ((-9, 4, -1), -9),
+    "all negative": ((-1, -7, -3), -7),
+    "with zero": ((-3, 8, 0), 8),
+    "one number": ((4,), 4),
+}
+HIDDEN_TEST = "with zero"
+
+
+def absolutist_results(code):
+    """Each test's name, and what is to be said of it: nothing if it passed."""
+    for name, (numbers, expected) in ABSOLUTIST_TESTS.items():
+        try:
+            given = run(code, print=lambda *_: None)["max_abs"](list(numbers))
+        except (TypeError, ValueError) as error:
+            yield name, f"{type(error).__name__}: {error}"
+        else:
+            yield name, "" if given == expected else f"Expected: {expected}\nGot: {given}"
+
+
 def passes_absolutist(code):
-    max_abs = run(code, print=lambda *_: None)["max_abs"]
-    tests = {
-        (2, -6, 5): -6,
-        (1, 2, 3): 3,
-        (-9, 4, -1): -9,
-        (-1, -7, -3): -7,
-        (-3, 8, 0): 8,
-        (4,): 4,
-    }
-    return all(max_abs(list(numbers)) == expected for numbers, expected in tests.items())
+    return not any(complaint for _, complaint in absolutist_results(code))
 
 
 def pick(rng, **weights):
@@ -188,11 +203,38 @@ def save(title, path, seed=0):
     files = {"README.txt": f"{title}\n\n{write.__doc__}\n\n{NOTICE}"}
     for number, (code, passed) in enumerate(generate(write, passes, seed), 1):
         files[f"{'correct' if passed else 'wrong'}/model_written_{number:03}.py"] = code
+    write_zip(path, files)
+
+
+def save_as_gradescope(path, students=44, seed=1):
+    """One class's Greatest Absolutist, with its tests' results, in the shape of a download."""
+    files, metadata = {}, {}
+    for number, (code, _) in enumerate(generate(absolutist, passes_absolutist, seed, students), 1):
+        tests = [
+            {
+                "name": name,
+                "score": int(not complaint),
+                "max_score": 1,
+                "output": complaint,
+                "visibility": "hidden" if name == HIDDEN_TEST else "visible",
+            }
+            for name, complaint in absolutist_results(code)
+        ]
+        files[f"submission_{number:02}/model_written.py"] = code
+        metadata[f"submission_{number:02}"] = {
+            ":submitters": [{":name": f"Simulated {number:02}"}],
+            ":results": {"score": sum(test["score"] for test in tests), "tests": tests},
+        }
+    write_zip(path, files | {"submission_metadata.yml": yaml.dump(metadata)})
+
+
+def write_zip(path, files):
     with zipfile.ZipFile(path, "w") as archive:
         for name, text in files.items():
             archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
 
 
 if __name__ == "__main__":
-    for title, name in PROGRAM_SAMPLES.items():
-        save(title, SAMPLES / name)
+    for title in EXERCISES:
+        save(title, SAMPLES / PROGRAM_SAMPLES[title])
+    save_as_gradescope(SAMPLES / PROGRAM_SAMPLES["Greatest Absolutist, with Tests"])

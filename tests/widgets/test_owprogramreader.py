@@ -32,6 +32,15 @@ class TestProgramReader(WidgetTest):
         field.setText(text)
         field.editingFinished.emit()
 
+    def test_results_of_tests_go_with_their_programs(self):
+        results = folder(self.folder, {"b/r.csv": "File,Test,Passed\n1.py,t,0\n1.py,u,1\n"})
+        self.widget.picker.choose(self.folder / "b" / "wrong")
+        self.widget.tests_picker.choose(results / "b" / "r.csv")
+        assert "Tests" in self.output("Data").domain
+        assert self.widget.reading.tests_summary(0) == "passed 1 of 2 tests"
+        self.widget.picker.choose(self.folder / "a")
+        assert "Tests" not in self.output("Data").domain
+
     def test_it_offers_exercises_and_lists_what_does_not_parse(self):
         self.widget.picker.choose(self.folder)
         assert len(self.output("Data")) == 2 and len(self.output("Unparsed Programs")) == 1

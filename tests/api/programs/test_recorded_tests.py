@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from Orange.data import Table
 
-from orangecontrib.edm import InputError, ProgramWarning, read_programs
+from orangecontrib.edm import InputError, ProgramWarning, read_program_sample, read_programs
 from orangecontrib.edm.api.programs.table import recorded_tests, texts, verdicts
 from orangecontrib.edm.core.programs.reading.naming import Names
 from orangecontrib.edm.core.programs.recorded import MAX_TEXT, RecordedTest
@@ -258,3 +258,9 @@ def test_real_results_are_read_as_pandas_reads_them(shared_data):
         for tests in recorded_tests(data)
         for test in tests
     ] == frame.loc[texts(data, "Program")].to_numpy().tolist()
+
+
+def test_the_sample_with_tests_agrees_with_its_verdicts():
+    data = read_program_sample("Greatest Absolutist, with Tests")
+    assert [all(test.passed for test in tests) for tests in recorded_tests(data)] == [*data.Y]
+    assert len(data) == 44 and 10 < data.Y.sum() < 34

@@ -41,6 +41,7 @@ from orangecontrib.edm.core.words import counted
 PROGRAM_SAMPLES = {
     "Fahrenheit to Celsius": "fahrenheit_model_written.zip",
     "Greatest Absolutist": "greatest_absolutist_model_written.zip",
+    "Greatest Absolutist, with Tests": "greatest_absolutist_tested_model_written.zip",
     "Smallest and Largest (C)": "smallest_and_largest_c_model_written.csv.gz",
     "Average of the Marks (Java)": "average_java_model_written.csv.gz",
     "A Course of Three Exercises (C)": "course_c_model_written.csv.gz",
@@ -185,7 +186,7 @@ def program_reading(
     tests = np.array([tests_to_text(found.tests.get(row, ())) for row in range(len(codes))], object)
     extras = {names.EXERCISE: found.choice.labels, **found.extras, names.TESTS: tests}
     if tests.any():
-        tested = counted(np.count_nonzero(tests), "program")
+        tested = counted(sum(map(bool, tests)), "program")
         found.notes.append(f"The recorded results of tests were read for {tested}.")
     texts = {
         names.PROGRAM: found.names,

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from hashlib import blake2b
 from itertools import count
+from typing import Any
 
 from orangecontrib.edm.core.programs.languages import Language
 from orangecontrib.edm.core.programs.recorded import RecordedTest
@@ -120,7 +121,9 @@ class CodeCleaner:
 
         @cache
         def safe(test: RecordedTest) -> RecordedTest:
-            texts = {key: text for key, text in test._asdict().items() if isinstance(text, str)}
+            texts: dict[str, Any] = {
+                key: text for key, text in test._asdict().items() if isinstance(text, str)
+            }
             return test._replace(**{key: _WORD.sub(word, text) for key, text in texts.items()})
 
         return [[safe(test) for test in tests] for tests in results]

@@ -165,9 +165,10 @@ def _recorded(
 
     by_run: dict[str, dict[str, RecordedTest]] = defaultdict(dict)
     for test in tests[tests["run"].isin(runs)].dropna(subset="verdict").itertuples():
-        name, texts = test.test or f"event {test.id}", map(text, (test.output, test.expected))
+        name = test.test or f"event {test.id}"
+        output, expected = text(test.output), text(test.expected)
         message = text(test.message) or test.result
-        by_run[test.run][name] = RecordedTest(name, test.verdict == 1, *texts, message=message)
+        by_run[test.run][name] = RecordedTest(name, test.verdict == 1, output, expected, message)
     return {place: [*by_run[run].values()] for place, run in enumerate(runs)}
 
 

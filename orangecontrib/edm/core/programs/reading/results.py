@@ -153,7 +153,7 @@ def gradescope_records(archive: Archive, submissions: set[str]) -> dict[str, Gra
     """The record of each of these folders that has one."""
     import yaml
 
-    records = {}
+    records: dict[str, GradescopeRecord] = {}
     for folder in {*map(dirname, submissions)}:
         name = join(folder, METADATA)
         if name not in archive.files:
@@ -163,7 +163,7 @@ def gradescope_records(archive: Archive, submissions: set[str]) -> dict[str, Gra
             entries = yaml.load(_DOCUMENT_MARK.sub(b"", archive.content(name)), yaml.CBaseLoader)
             entries = {join(folder, key): each for key, each in (entries or {}).items() if each}
             records |= dict(zip(entries, _records([*entries.values()]), strict=True))
-        except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
+        except (yaml.YAMLError, AttributeError, TypeError, ValueError, RecursionError) as error:
             raise InputError(f"{name} is damaged. Export the submissions again.") from error
     return records
 
