@@ -46,7 +46,7 @@ def test_simulated_markbooks_are_read_rightly_or_ask(tmp_path):
          "Ann:Week 1 Add=1, Ann:Week 1 Halve=0, Ann:Week 2 Area=1, "
          "Bo:Week 1 Add=0, Bo:Week 1 Halve=1, Bo:Week 2 Area=0"),
         ("Name|Q1|Q2\nAnn Lee|1|0\nName|Q1|Q2\nBo Fox|0|1", TWO),
-        ("Question|101|102\nQ1|1|0\nQ2|0|1", "101:Q1=1, 101:Q2=0, 102:Q1=0, 102:Q2=1"),
+        ("Question|11|12|13\nQ1|1|0|\nQ2|0||1", "11:Q1=1, 11:Q2=0, 12:Q1=0, 13:Q2=1"),
         ("Q1|Q2|Name\n1|0|Ann Lee\n0|1|Bo Fox", TWO),
         ("Name|Q1|Q2\nAnn|0.5|1\nBo|0.25|0", "Ann:Q1=0.5, Ann:Q2=1, Bo:Q1=0.25, Bo:Q2=0"),
         ("Name|Item|Correct\nAnn Lee|Q1|1\n|Q2|0\nBo Fox|Q1|0\n|Q2|1", TWO),

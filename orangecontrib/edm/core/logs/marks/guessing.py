@@ -83,7 +83,8 @@ def give_roles(block: Block, skilled: Collection[str], keyed: Collection[str]) -
         _find_marks_of_log(block, has_key=bool(keyed))
     else:
         find_questions(block)
-        label_rows(block)
+        if block.questions:
+            label_rows(block)
         judge_questions(block, skilled, keyed)
     # With no column of names, each row of someone's own markbook is a student.
     if not (student or block.problem) and (block.is_log or not block.is_own):
