@@ -34,7 +34,7 @@ _SURE = 0.5
 _SURELY_WRONG = 10
 #: The first lines are sure if they hold this share of the suspicion. One with less than the second
 #: share would only distract. Both were set on C-Pack, ITAP and PROGpedia.
-_SURE_SHARE, _LEAST_SHARE = 0.6, 0.02
+_SURE_SHARE, _LEAST_SHARE = 0.5, 0.02
 
 
 class Remark(NamedTuple):
