@@ -137,6 +137,14 @@ class TestProgramFeedback(WidgetTest):
         self.type_into(panel.fields, "Print it")
         assert self.hearing("Print it") == {"B", "C"}
 
+        self.save(KIT, self.folder / "kit.json")
+        self.widget = self.create_widget(OWProgramFeedback)
+        self.widget.picker.choose(self.folder / "kit.json")
+        self.send(program_table(["print(oops)", "print(ups)"], [0, 0], Program=[*"EF"]))
+        self.widget.panel.view.select_rows([0, 1])
+        self.widget.panel.merge.click()
+        assert self.hearing("Print it") == {"E", "F"}
+
     def test_a_course_is_saved_and_its_kits_bring_the_hints_back(self):
         self.send(self.both)
         assert "KC (Kind of Mistake)" in self.output("Steps").domain

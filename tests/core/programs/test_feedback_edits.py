@@ -96,3 +96,8 @@ def test_a_change_in_what_is_printed_belongs_to_a_line_that_prints():
     wrong = 'printf("%d", n);\nif (n > 1) f();'
     (change,) = changes("c", wrong, wrong + "\nputchar('\\n');")
     assert (change.line, change.printing_line) == (2, 1)
+
+
+def test_a_string_that_fills_a_format_is_not_said_to_lack_its_line_break():
+    found = changes("c", 'printf("%s\\n", a ? "yes" : "no");', 'printf(a ? "yes\\n" : "no\\n\\n");')
+    assert len(found) > 1 and not any(map(explain, found[1:]))

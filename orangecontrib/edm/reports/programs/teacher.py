@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from orangecontrib.edm.core.files import PathLike, replacing_report
 from orangecontrib.edm.core.programs.feedback.advice import (
+    PASSED,
     TO_LOOK_AT,
     TOLD,
     MistakeGroup,
@@ -50,7 +51,8 @@ def summary(course: Sequence[ProgramAdvice]) -> str:
     statuses = Counter(each.status(row) for each in course for row in range(len(each.programs)))
     told, total = statuses[TOLD], statuses.total()
     get = "gets" if 1 in (told, total) else "get"
-    sentences = [f"{told:,} of {counted(total, 'program')} {get} advice.", _counter(course)]
+    passed = f", and {statuses[PASSED]:,} passed" if statuses[PASSED] else ""
+    sentences = [f"{told:,} of {counted(total, 'program')} {get} advice{passed}.", _counter(course)]
     groups = [(group, each) for each in course for group in each.groups() if group.is_common]
     if groups:
         top, advice = max(groups, key=lambda each: len(each[0].students))

@@ -115,6 +115,13 @@ def _spacing(change: Change) -> Explanation | None:
     if old == new or (in_string and change.call_around(place) not in language.printers):
         return None
     subject = change.string(place) if in_string else "This line"
+    # A string that fills a `%s` gets its spaces and line breaks from the format around it.
+    if (
+        in_string
+        and "%s" not in subject
+        and "%s" in change.tokens.code.split("\n")[change.line - 1]
+    ):
+        return None
     if not extra:
         title = f"A missing {new} in the output"
         sentence = f"{subject} leaves out a {new} that correct programs print."

@@ -185,7 +185,8 @@ class GroupPanel(QSplitter):
         self._change(notes)
 
     def _merge(self) -> None:
-        first, *others = (group.key for group in self.chosen() if group.key)
+        commented_first = sorted(self.chosen(), key=lambda group: not group.hint)
+        first, *others = (group.key for group in commented_first if group.key)
         self._change({key: {"merged_into": first} for key in others})
 
     def _separate(self) -> None:

@@ -2,9 +2,16 @@
 
 from collections.abc import Sequence
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtGui import QFont, QTextCharFormat, QTextCursor
-from AnyQt.QtWidgets import QHeaderView, QTextEdit, QTreeWidget, QTreeWidgetItem
+from AnyQt.QtCore import QModelIndex, QSize, Qt
+from AnyQt.QtGui import QFont, QPainter, QTextCharFormat, QTextCursor
+from AnyQt.QtWidgets import (
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTextEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from orangecontrib.edm.api.programs.review import (
     APPROACHES,
@@ -37,10 +44,22 @@ def rules_under(heading: str, review: RuleReview) -> list[int]:
     return [rule for rule in groups if (groups[rule] == APPROACHES) == (heading == APPROACHES)]
 
 
+class _RuledRows(QStyledItemDelegate):
+    """Space around each rule and a line below it, as a rule may take several lines."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
+        return super().sizeHint(option, index) + QSize(6, 10)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
+        super().paint(painter, option, index)
+        bottom_edge = option.rect.adjusted(0, option.rect.height() - 1, 0, 0)
+        painter.fillRect(bottom_edge, text_color(self.parent(), 80))
+
+
 class RuleList(QTreeWidget):
     def __init__(self) -> None:
         super().__init__(indentation=0, rootIsDecorated=False, itemsExpandable=False)
-        self.setAlternatingRowColors(True)  # A rule may take several lines.
+        self.setItemDelegate(_RuledRows(self))
         self.setVerticalScrollMode(QTreeWidget.ScrollPerPixel)
         self.setHeaderLabels(list(_COLUMNS))
         for column, tooltip in enumerate(_COLUMNS.values()):
