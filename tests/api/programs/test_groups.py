@@ -91,6 +91,16 @@ def test_nothing_of_a_hidden_test_is_shown(tmp_path):
     assert "2 of 3 students" in texts[-1] and not any("ties" in text for text in texts)
 
 
+def test_groups_that_start_alike_are_named_by_the_test_on_which_they_differ():
+    cells = [
+        as_cell([RecordedTest("ties", False, "4", "5"), RecordedTest("none", False, last, "0")])
+        for last in "1122"
+    ]
+    groups = course_feedback(program_table(["print(4)"] * 4, [0] * 4, Tests=cells)).group_table()
+    starts = {sentence.partition(",")[0] for sentence in groups.get_column("Sentence")}
+    assert starts == {"Prints `1` where `0` is expected", "Prints `2` where `0` is expected"}
+
+
 def keys(output, expected, code=""):
     program = Program(code, INCORRECT, tests=(RecordedTest("t", False, output, expected),))
     return [each.key for each in symptoms(program, ())]

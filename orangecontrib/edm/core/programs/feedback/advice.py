@@ -19,7 +19,13 @@ from orangecontrib.edm.core.programs.feedback.notes import (
     shared_note,
 )
 from orangecontrib.edm.core.programs.feedback.program import CORRECT, INCORRECT, Program
-from orangecontrib.edm.core.programs.feedback.symptoms import ONE_RESULT, symptoms, tolerated_faults
+from orangecontrib.edm.core.programs.feedback.symptoms import (
+    ONE_RESULT,
+    SAME_RESULTS,
+    symptoms,
+    told_apart,
+    tolerated_faults,
+)
 from orangecontrib.edm.core.programs.languages.checks import Explanation, Kind
 from orangecontrib.edm.core.programs.recorded import RecordedTest
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
@@ -169,6 +175,8 @@ class ProgramAdvice:
             key: Mistake(Kind.OTHER, _OWN_TITLE) for key in notes if key.startswith(OWN_GROUP)
         }
         examples: dict[str, dict[int, Remark]] = defaultdict(dict)
+        # By title, the groups of wrong results that have it, each with one of its programs.
+        namesakes: dict[str, dict[str, Program]] = defaultdict(dict)
         for row in rows:
             for remark in found[row]:
                 key, kind, title, _ = remark.explanation
@@ -176,6 +184,12 @@ class ProgramAdvice:
                 if not self.is_unticked(row, remark):
                     mistake.students.add(self.programs[row].author)
                 examples[leader(notes, key)].setdefault(row, remark)
+                if key.startswith(SAME_RESULTS):
+                    namesakes[mistake.title].setdefault(key, self.programs[row])
+        for twins in namesakes.values():
+            titles = told_apart([*twins.values()]) if len(twins) > 1 else ()
+            for key, title in zip(twins, titles, strict=False):
+                mistakes[key].title = title
         return _without_idle(ranked_groups(self.kit, mistakes, examples), notes)
 
     def latest(self) -> dict[str, int]:

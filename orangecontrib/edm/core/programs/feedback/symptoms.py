@@ -6,7 +6,7 @@ share a mistake, even if only one of them also prints a prompt.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -80,6 +80,11 @@ class Comparison(NamedTuple):
     expected: list[str]
 
     @property
+    def is_wrong(self) -> bool:
+        """Whether a failure is more than a fault of layout."""
+        return self.printed != self.expected or not self.faults
+
+    @property
     def result(self) -> str:
         """What the test gave, in a form that does not depend on the layout; "" if not recorded."""
         if self.printed == self.expected:
@@ -108,7 +113,7 @@ def symptoms(program: Program, tolerated: Collection[str]) -> Iterator[Explanati
             sentences = (f"On the test {quoted(test.name)}, the output {effect}." for test in tests)
             yield Explanation(key, kind, title, next(sentences, ""))
 
-    wrong = [each for each in failures if each.printed != each.expected or not each.faults]
+    wrong = [each for each in failures if each.is_wrong]
     results = [f"{each.test.name} {each.result}" for each in wrong]
     # To fail every test, with nothing to show for it, is no sign of any one mistake.
     if any(each.result for each in wrong) or 0 < len(wrong) < len(program.tests):
@@ -117,6 +122,19 @@ def symptoms(program: Program, tolerated: Collection[str]) -> Iterator[Explanati
     for each, result in zip(wrong[:_SINGLE_TESTS], results, strict=False):
         if each.printed and not each.test.hidden:
             yield Explanation(ONE_RESULT + digest(result), Kind.OTHER, _title([each]), "")
+
+
+def told_apart(programs: Sequence[Program]) -> list[str]:
+    """Titles for groups with one title, given a member of each. Each quotes its rarest result."""
+    failures = [
+        [each for each in _comparisons(program, passed=False) if each.is_wrong]
+        for program in programs
+    ]
+    groups = Counter((each.test.name, each.result) for own in failures for each in own)
+    return [
+        _title(sorted(own, key=lambda each: groups[each.test.name, each.result]))
+        for own in failures
+    ]
 
 
 def failure_in_words(test: RecordedTest) -> str:
