@@ -73,8 +73,9 @@ TOLERANCE = 0.5  # in log likelihood, which is well within what chance does to t
 SAMPLE_STEPS, LONGEST_STRETCH = 8000, 150
 Z_80 = 1.2816
 # The chance of a marked change from which it is told. A fall that is missed costs a student more
-# than a needless second look costs the teacher.
-TREND_FROM = 1 / 3
+# than a needless second look costs the teacher. This one was chosen on simulated terms.
+TREND_FROM = 0.25
+STUDENTS_AT_ONCE = 64  # few enough for their estimates on all KCs to stay in the processor's cache
 SUREST_EASE = 0.95  # another model's chance for the average student is taken no further
 
 
@@ -331,8 +332,7 @@ def fit_levels(
     fitted = _in_stretches(steps.where(train))
     problem = EaseProblem(fitted, pause)
     # At first nothing is known of anyone's level. Then ease and levels improve one another.
-    for _ in range(2):
-        problem.improve(np.zeros(len(pause)), np.full(len(pause), (USUAL_SPREADS[:2] ** 2).sum()))
+    problem.improve(np.zeros(len(pause)), np.full(len(pause), (USUAL_SPREADS[:2] ** 2).sum()))
     before = follow(
         fitted, problem.for_filter, USUAL_SPREADS[None], part_of(progress, 0.1, 0.4)
     ).before
@@ -418,13 +418,16 @@ def _estimates(
     untried_level = np.zeros((2, len(steps.students.names), 1))
     untried_level[:, students, 0] = general
     untried_level[VARIANCE] += Spreads(*spreads).own ** 2
-    chance, low, high = with_interval(untried_level, eases.untried, eases.doubt)
+    grids = np.empty((3, len(steps.students.names), len(kcs)))
+    for start in range(0, grids.shape[1], STUDENTS_AT_ONCE):
+        some = slice(start, start + STUDENTS_AT_ONCE)
+        grids[:, some] = with_interval(untried_level[:, some], eases.untried, eases.doubt)
 
     columns = positions(steps.kcs.names, kcs)[steps.kcs.codes[lasts]]
     tried = np.array(with_interval(level, eases.now[lasts], np.append(eases.doubt, 0)[columns]))
     is_named = columns >= 0
-    for grid, values in zip([chance, low, high], tried[:, is_named], strict=True):
-        grid[students[is_named], columns[is_named]] = values
+    grids[:, students[is_named], columns[is_named]] = tried[:, is_named]
+    chance, low, high = grids
 
     directions = (rising > TREND_FROM).astype(np.int8) - (falling > TREND_FROM)
     trend, student_trend = np.zeros(len(steps.kcs.codes), np.int8), np.zeros(len(chance), np.int8)

@@ -14,6 +14,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import entr, ndtr
 
 from orangecontrib.edm.core.progress import Progress, no_progress
@@ -98,7 +99,7 @@ def follow(
     """Filter the steps under each row of `spreads`.
 
     `questions` has three rows, with a value for each entry: the ease, the variance of that, and how
-    many right-or-wrong answers a mark is worth. Without `to_now`, `now` is left empty.
+    many right-or-wrong answers a mark is worth. Only `to_now` fills in `after` and `now`.
     """
     before, after = np.empty((2, 2, len(spreads), questions.shape[1]))
     log_likelihood, endings, done = np.empty(before.shape[1:]), [], 0
@@ -107,31 +108,37 @@ def follow(
         students, pairs = student_runs(own), kc_runs(own)
         clock = np.cumsum(_time_passed(steps, block.rows))
 
-        # For each entry and part: where its state is kept, and the time since it was last used.
-        student = np.cumsum(students.is_first)[rows] - 1
-        slots = np.array([student, pairs.unsorted(np.cumsum(pairs.is_first) - 1)])
-        slots[OWN] += len(students.starts)
-        pause = pairs.unsorted(pairs.since(clock[rows[pairs.order]]))
-        elapsed = np.array([students.since(clock)[rows], pause])
-
+        # From here, entries stand in the order of the turns. For each of them and each part:
+        # where its state is kept, and the time since that was last used.
         order = stable_order(students.place[rows])
         entries, row = block.entries[order], rows[order]
+        student = np.cumsum(students.is_first) - 1
+        pair = pairs.unsorted(np.cumsum(pairs.is_first) - 1)
+        # Slots that are numbered by first use lie near one another in memory, which is quicker.
+        own_slots, slot_pairs = pd.factorize(pair[order])
+        slots = np.array([student[row], len(students.starts) + own_slots])
+        pause = pairs.unsorted(pairs.since(clock[rows[pairs.order]]))
+        elapsed = np.array([students.since(clock)[row], pause[order]])
+
         answers = _answers(questions.take(entries, 1), own.score[row])
         levels = _Levels(spreads, len(students.starts), len(pairs.starts))
         turns = np.flatnonzero(starts_run(students.place[row]))
         for start, end in pairwise([*turns, len(order)]):
             progress(done / len(steps))
-            here, where = order[start:end], entries[start:end]
+            here, where = slice(start, end), entries[start:end]
             state, link = levels.recall(slots[:, here], elapsed[:, None, here])
             before[..., where] = _level(state, link)
-            link, log_likelihood[:, where] = _observe(state, link, answers[:, start:end])
-            after[..., where] = _level(state, link)
-            levels.keep(slots[:, here], state, link, row[start:end])
+            link, log_likelihood[:, where] = _observe(state, link, answers[:, here])
+            if to_now:
+                after[..., where] = _level(state, link)
+            levels.keep(slots[:, here], state, link, row[here])
 
-        lasts = pairs.order[pairs.lasts if to_now else []]
-        unasked = clock[students.lasts][student[lasts]] - clock[rows[lasts]]
+        lasts = pairs.order[pairs.lasts[slot_pairs] if to_now else []]
+        row = rows[lasts]
+        unasked = clock[students.lasts][student[row]] - clock[row]
         elapsed = ANSWER_TIME + np.array([0 * unasked, unasked])
-        state, link = levels.recall(slots[:, lasts], elapsed[:, None])
+        slots = np.array([student[row], len(students.starts) + np.arange(len(lasts))])
+        state, link = levels.recall(slots, elapsed[:, None])
         now = _level(state, link), _merged(state)[:, GENERAL], _changes(state)
         endings.append((block.entries[lasts], *(each[..., 0, :] for each in now)))
         done += len(own)
