@@ -27,9 +27,10 @@ from tests.benchmarks.harness import (
     widget_cost,
     widget_seconds,
 )
+from tests.markbooks import try_one
 
 ROOT = Path(__file__).parents[2]
-RELEASED = "dd19c0b"  # 0.1.0
+RELEASED = "4396b4c"  # 0.2.0
 TIMER = """
 import sys, timeit, warnings
 from orangecontrib.edm import read_step_log
@@ -72,12 +73,12 @@ def large_gradebook(seed):
         name, path = "2,000 students by 1,000 questions", Path(folder, "gradebook.csv")
         gradebook(2000, 1000, seed).to_csv(path)
         if released.returncode:
-            yield Result("Against 0.1.0", "skipped: git's history is not here")
+            yield Result("Against 0.2.0", "skipped: git's history is not here")
         else:
             with tarfile.open(fileobj=io.BytesIO(released.stdout)) as archive:
                 archive.extractall(folder, filter="data")
             ours, theirs = seconds_with(ROOT, path), seconds_with(folder, path)
-            yield faster(name, ours, "version 0.1.0", theirs, at_least=1 / 1.5)
+            yield faster(name, ours, "version 0.2.0", theirs, at_least=1 / 1.2)
         yield in_the_widget(name, path)
 
 
@@ -97,6 +98,18 @@ def large_sheet(seed):
 
     slowest = max(widget_seconds(widget, jump)[1] for _ in range(50))
     yield at_most("The slowest of 50 jumps in a sheet of 2,000 by 1,000", slowest, 0.2, " s")
+
+
+@benchmark(large=True)
+def markbooks(seed):
+    """Of 2,000 simulated markbooks, how many are misread, and how many plain ones ask."""
+    warnings.simplefilter("ignore")
+    with TemporaryDirectory() as folder:
+        tried = [try_one(2000 * seed + number, Path(folder)) for number in range(2000)]
+    wrong = sum(result not in ("right", "asked") for _, result in tried)
+    plain = [result != "right" for book, result in tried if book.is_plain]
+    yield at_most("Misread, or not put right by answering", wrong, 0)
+    yield at_most(f"Of {len(plain):,} plain ones, those that ask", 100 * np.mean(plain), 2, "%")
 
 
 @benchmark

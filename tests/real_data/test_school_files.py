@@ -82,3 +82,26 @@ def test_a_newest_first_log_keeps_its_practice(shared_data):
     times = pd.to_datetime(steps.get_column("Practice Order").astype(float), unit="m")
     log["Submission Time"] = times.strftime("%Y-%m-%d %H:%M")
     assert read_step_log(log[::-1]).X[::-1].tolist() == steps.X.tolist()
+
+
+def test_each_markbook_is_read_or_may_ask(shared_data):
+    folder, asked = shared_data / "markbooks", 0
+    for row in pd.read_csv(folder / "expected.csv").itertuples():
+        try:
+            steps = read_step_log(folder / row.file)
+        except InputError:
+            assert row.may_ask != "no", row.file
+            asked += row.may_ask == "yes"
+        else:
+            assert counts(steps) == [row.students, row.items, row.answers, row.correct], row.file
+    assert asked <= 10
+
+
+@pytest.mark.parametrize("name", ["balance", "fractions", "sat12"])
+def test_real_answers_are_marked_as_a_join_with_their_key_marks_them(shared_data, name):
+    paths = [shared_data / f"answers/{name}{suffix}.csv" for suffix in ("", "_key")]
+    given, key = (pd.read_csv(path, dtype=str) for path in paths)
+    right = key[key["Right"] == "1"] if "Right" in key else key
+    steps = read_step_log(paths[0], key=paths[1])
+    assert column(steps, "Answer") == given["Answer"].dropna().tolist()
+    assert steps.Y.sum() == len(given.merge(right, on=["Question", "Answer"]))

@@ -161,6 +161,15 @@ def test_saying_what_cells_are(tmp_path, book, corrections, expected):
     assert answers(step_log_reading(path, said(path, *corrections)).data) == expected
 
 
+@pytest.mark.parametrize(
+    ("book", "role"), [("1|0|1\n0|0|1", "marks"), ("Name|Ann|Bo\nAdd|1|0\nHalve|0|1", "students")]
+)
+def test_a_correction_does_not_spoil_an_unlike_sheet(tmp_path, book, role):
+    choices = said(typed(tmp_path, book), ("1:1", role))
+    other = typed(tmp_path, "Name|Q1|Q2\nAnn Lee|1|0\nBo Fox|0|1", "other.txt")
+    assert answers(step_log_reading(other, choices).data) == TWO
+
+
 def test_a_correction_outranks_an_option(tmp_path):
     path = typed(tmp_path, "Name|Item|Correct|Date\nu|a|1|2026-03-09\nu|b|0|2026-03-02")
     choices = replace(said(path, ("D:D", "left out")), order="Date")

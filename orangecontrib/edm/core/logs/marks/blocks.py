@@ -120,9 +120,12 @@ def _header(block: Block) -> int:
 def _has_students_in_columns(block: Block) -> bool:
     """Where nothing shows which side is which, the block gets a doubt."""
     choices, said = block.choices, block.said_rows.values()
+    if STUDENT in said:
+        # That may have been said of another sheet that has the same corner.
+        return share(QUESTION_LABEL.match, _filled(block, block.header)) < MOST / 2
     is_told = block.told(STUDENT) or QUESTION in said or choices.student or choices.layout == LOG
-    if STUDENT in said or is_told or np.count_nonzero(block.kinds) < 3:
-        return STUDENT in said
+    if is_told or np.count_nonzero(block.kinds) < 3:
+        return False
     side = _side(block)
     top, down = (
         [text for text in dict.fromkeys(texts) if text and not role_of_row(text)]

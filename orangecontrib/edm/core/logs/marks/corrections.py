@@ -225,6 +225,8 @@ def _corrections(sheet: SheetLayout, cells: Range, role: str) -> list[dict]:
         is_common = block.cells.kinds[cell] <= MARK or (are_rows and label in block.headings)
         if has_labels and is_common:
             correction["across"] = across
+        if not has_labels:
+            correction["sheet"] = _sheet_checksum(sheet)  # nothing shows another to be like it
         if not label:
             found.append(correction | {"start": line, "end": len(codes) - line})
             continue
