@@ -134,6 +134,7 @@ def real_search(_seed):
     yield Result("Held out", found.verdict)
     yield timing("A tenth of its students", seconds(lambda: edm.search_kc_model(tenth)))
     yield timing("From its own model", seconds(lambda: edm.search_kc_model(steps, start="skills")))
+    yield Result("Held out", edm.search_kc_model(steps, start="skills").verdict)
 
 
 def seconds_until_drawn(editor_widget, edit):

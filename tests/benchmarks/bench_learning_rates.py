@@ -154,6 +154,9 @@ def coverage(seed):
         for run in range(RUNS):
             data, typical, lines = experiment([seed, run], effect=effect, **options)
             model = edm.IAFMLearner("Condition")(data)
+            if model.shape != "straight":  # Its rates are in other units, so it counts as a miss.
+                effects.append([False, False])
+                continue
             effects.append(~excludes(model.effect_table()[2:], effect))
             found = model.rates.groups()
             groups.append(np.abs(found.values[0] - typical) <= found.margins[0])

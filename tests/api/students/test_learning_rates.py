@@ -335,3 +335,9 @@ def test_the_figure_shows_each_group_and_student_and_saves():
     figure.savefig(pdf := io.BytesIO(), format="pdf")
     assert b"/Type3" not in pdf.getvalue() and b"/FontFile2" in pdf.getvalue()
     assert figure._repr_png_().startswith(b"\x89PNG")  # so that it shows in a notebook
+
+
+@pytest.mark.parametrize(("jumps", "shape"), [((0, 0), "straight"), ((1, 1), "jump")])
+def test_a_large_log_gets_its_shape_from_a_sample_and_is_fitted_whole(jumps, shape):
+    model = IAFMLearner("Condition")(experiment(0, students=1000, jumps=jumps).data)
+    assert model.shape == shape and model.fit.steps == 48_000

@@ -54,17 +54,19 @@ class Players:
         self.solution = solution
         task, singles = solution.task, solution.singles
         betas = np.arange(len(solution.betas))
-        # With buttons every kind is slow to weigh, so unsteady players have just one beta.
-        is_varied = solution.betas == singles.beta if solution.hypotheses.buttons else betas > 0
-        varied = betas[is_varied & unsteady]
-        self.beta_of = np.concatenate([betas, varied, varied])
-        self.manner_of = np.repeat(
-            [ONLY_STEADY, RECOVERING, WAVERING], [len(betas), *[len(varied)] * 2]
-        )
+        varied = wavering = betas[(betas > 0) & unsteady]
+        if solution.hypotheses.buttons:
+            # Every kind is slow to weigh here, so just one is added: recovering, at one beta.
+            varied, wavering = varied[solution.betas[varied] == singles.beta], varied[:0]
+        self.beta_of = np.concatenate([betas, varied, wavering])
+        sizes = len(betas), len(varied), len(wavering)
+        self.manner_of = np.repeat([ONLY_STEADY, RECOVERING, WAVERING], sizes)
         self.manner_of[varied] = STEADY
         self.by_manner = np.eye(self.manner_of.max() + 1)[:, self.manner_of]
         self.by_beta = np.eye(len(betas), dtype=np.float32)[:, self.beta_of]
-        self.prior = solution.beta_weights[self.beta_of] * GIVEN_BETA[self.manner_of]
+        given_beta = GIVEN_BETA[self.manner_of]
+        given_beta /= (self.by_beta @ given_beta)[self.beta_of]
+        self.prior = solution.beta_weights[self.beta_of] * given_beta
         self.shares = np.maximum(self.by_manner @ self.prior, UNLIKELIEST)
 
         is_likelier = singles.log_policy > singles.log_policy[..., :1] + TELLING

@@ -196,14 +196,25 @@ FIRST_ROOTS = 0.7, 0, 0.2, 0.8, 0, 0.3  # of the size that tutor logs have
 NEAR, NEGLIGIBLE = 1.0, 2e-4
 USUAL_SHARE = 0.95  # of the answers. The tries after these are a few students', and are not drawn.
 RARELY = 0.05  # how often a true straight line is doubted
+ENOUGH_FOR_A_SHAPE = 20_000  # steps; they show a curve to about a point
 STRONG_EVIDENCE = 6  # in AIC: the other shape is then twenty times as likely
 
 
 def best_fitting(steps: Steps, shape: str | None, progress: Progress = no_progress) -> "Fitting":
     """With no shape given, a straight line unless it misses the answers and another does better."""
-    progress = rising(progress)
-    fitting = Fitting(steps, shape or STRAIGHT, part_of(progress, 0, 0.5))
-    if shape or fitting.agrees_with_answers():
+    progress, share = rising(progress), ENOUGH_FOR_A_SHAPE / len(steps)
+    if shape is None and share < 0.5:
+        # Three fits of a large log would take thrice the time and memory, so a sample decides.
+        students = len(steps.students.names)
+        is_drawn = np.random.default_rng(0).permutation(students) <= share * students
+        sample = steps.where(is_drawn[steps.students.codes])
+        shape = _likeliest(sample, part_of(progress, 0, 0.2)).fit.shape
+    return Fitting(steps, shape, progress) if shape else _likeliest(steps, progress)
+
+
+def _likeliest(steps: Steps, progress: Progress) -> "Fitting":
+    fitting = Fitting(steps, STRAIGHT, part_of(progress, 0, 0.5))
+    if fitting.agrees_with_answers():
         return fitting
     bent = (Fitting(steps, each, part_of(progress, 0.5, 1)) for each in (LOG, JUMP))
     best = min(bent, key=lambda each: each.fit.aic)

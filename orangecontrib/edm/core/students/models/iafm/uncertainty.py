@@ -98,7 +98,8 @@ def _of_fixed_effects(
     variances, freedom = jackknife.variances(np.eye(fit.fixed.size))
     parts = variances + jackknife.from_kcs, freedom, covariance.diagonal()[FIXED]
     variances, freedom, by_model = np.reshape(parts, (3, *fit.fixed.shape))
-    variances[0] = np.maximum(variances[0], by_model[0])
+    # The model's variance errs low, so a jackknife that falls below it has been lucky.
+    variances = np.maximum(variances, by_model)
     if fit.deviations[1].any():
         freedom[0] = freedom[0].clip(max=max(len(fit.kcs) - 1, 2))
     freedom[slice(None) if fit.unjudged[0] else np.flatnonzero(fit.unjudged)] = np.nan
