@@ -15,7 +15,16 @@ from tests.step_tables import step_table
 
 
 def course_table(
-    seed, *, students=60, skills=4, items_each=8, start=None, noise=3, item_spread=0, pace=1
+    seed,
+    *,
+    students=60,
+    skills=4,
+    items_each=8,
+    start=None,
+    noise=3,
+    item_spread=0,
+    pace=1,
+    in_one_order=False,
 ):
     """Every student does every item once, in an order of their own, and follows AFM.
 
@@ -23,10 +32,12 @@ def course_table(
     "Start", names each item's KC by `start(item, skill)`, or else is the truth. "Parity" tells odd
     skills from even ones, and "Noise" deals the items at random into that many KCs. Items'
     own difficulties have the standard deviation `item_spread`. Over all its items, a skill's
-    practice adds 0.8 to 2 log odds, times `pace`.
+    practice adds 0.8 to 2 log odds, times `pace`. With `in_one_order`, all have the same order.
     """
     random, count = np.random.default_rng(seed), skills * items_each
     item = random.permuted(np.tile(np.arange(count), (students, 1)), axis=1).ravel()
+    if in_one_order:
+        item = np.tile(item[:count], students)
     student, skill = np.arange(students).repeat(count), item % skills
     practice = pd.Series(skill).groupby([student, skill]).cumcount().to_numpy()
     slopes = pace * random.uniform(0.8, 2, skills) / items_each

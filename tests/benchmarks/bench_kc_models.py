@@ -215,6 +215,7 @@ def hard_questions(seed):
         job, options = f"{students} students, pace {pace}", {"students": students, "pace": pace}
         yield at_most(f"{job}, from the true model", activated(**options), 5)
         yield at_least(f"{job}, from two skills as one", activated(start=lumped, **options), 35)
+        yield at_most(f"{job}, true model, one order", activated(in_one_order=True, **options), 5)
 
 
 def through_widget(job, widget, script, **inputs):

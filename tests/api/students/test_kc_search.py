@@ -73,6 +73,12 @@ def test_a_skill_that_is_learned_apart_is_found_among_hard_questions(seed):
     assert "KC (Parity)" in str(path(result))
 
 
+def test_hard_questions_in_one_order_seldom_pass_by_luck():
+    options = {"skills": 5, "items_each": 12, "item_spread": 1, "in_one_order": True}
+    tables = (course_table(seed, students=100, **options) for seed in range(8))
+    assert sum(search_kc_model(each, start="Start").is_active for each in tables) <= 1
+
+
 def test_the_true_model_is_left_alone():
     moves = [len(search_kc_model(course_table(seed), start="Start").history) for seed in range(30)]
     assert moves.count(1) >= 27

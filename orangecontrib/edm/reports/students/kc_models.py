@@ -71,7 +71,7 @@ def describe_gains(rivals: Sequence[str], gains: Sequence[Comparison]) -> str:
     return (
         f"On {counted(gains[0].students, 'student')} held out of the search, its prediction error "
         f"(RMSE) is {gains[0].plain.found:.4f}, against {' and '.join(parts)}. If each question "
-        f"has its own difficulty, it is {last.found:.4f}, against {last.rival:.4f} for "
+        f"may have its own difficulty, it is {last.found:.4f}, against {last.rival:.4f} for "
         f"{rivals[-1]}."
     )
 

@@ -291,7 +291,7 @@ def gain_table(rivals: list[str], gains: list[Comparison]) -> Table:
         "Kind": [gain.kind for gain in gains],
         "Students": [gain.students for gain in gains],
     }
-    plain, with_items, _ = zip(*gains, strict=True)
+    plain, with_items, *_ = zip(*gains, strict=True)
     for suffix, some in ("", plain), (" With Items", with_items):
         errors = np.transpose([(*gain, gain.size) for gain in some])
         for name, values in zip(GAIN_COLUMNS, errors, strict=True):

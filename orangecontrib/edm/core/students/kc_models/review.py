@@ -67,17 +67,23 @@ class Comparison(NamedTuple):
 
     AFM can tell a hard question from an easy one only by giving it a KC of its own. With the
     intercepts, what is left of a gain comes from which questions count as practice for which.
+    A model that predicts better without them is judged without.
+
+    What is left must exceed its standard error, unless each split was `learned_apart` already.
     """
 
     plain: Gain
     with_items: Gain
     students: int
+    learned_apart: bool
 
     @property
     def kind(self) -> str:
         if self.plain.size < SAME_ERROR:
             return NO_GAIN
-        return LEARNING if self.with_items.size > SAME_ERROR else DIFFICULTY
+        # A 95% interval is about four standard errors wide.
+        luck = 0 if self.learned_apart else (self.with_items.high - self.with_items.low) / 4
+        return LEARNING if self.with_items.size > luck + SAME_ERROR else DIFFICULTY
 
 
 def held_out_gains(
@@ -124,8 +130,11 @@ def held_out_gains(
         if not judged.any():
             return []
         some, pairs = steps.where(judged), chances[:, [rival, 0]][..., judged]
-        plain, with_items = (_gain(some, pair, fold[judged], seed) for pair in pairs)
-        comparisons.append(Comparison(plain, with_items, len(some.students.names)))
+        better = np.square(pairs - some.correct).sum(axis=2).argmin(axis=0)
+        plain = _gain(some, pairs[0], fold[judged], seed)
+        with_items = _gain(some, pairs[better, [0, 1]], fold[judged], seed)
+        students = len(some.students.names)
+        comparisons.append(Comparison(plain, with_items, students, options.learned_apart))
     return comparisons
 
 
