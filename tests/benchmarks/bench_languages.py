@@ -64,7 +64,7 @@ def accuracy(seed):
 
 @benchmark(real_data=True)
 def beside_a_bag_of_paths(seed):
-    """No default of the rules was chosen on the last two sets of exercises."""
+    """The rules were tuned on the first two sets of exercises, and their weighing on all four."""
     with warnings.catch_warnings(action="ignore"):
         tuned_on = {each.get_column("Exercise")[0] for each in exercises("C")}
         more = sheet_exercises(SHARED_DATA / "programs" / "c_cpack_tested.csv.gz")
