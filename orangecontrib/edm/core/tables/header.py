@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from orangecontrib.edm.core.tables.delimited import take_rows
 from orangecontrib.edm.core.tables.sources import Part
+from orangecontrib.edm.core.tables.text import take_rows
 
 TOP_ROWS = 60
 TOP_BYTES = 1 << 19

@@ -29,7 +29,6 @@ from orangecontrib.edm.core.errors import InputError
 from orangecontrib.edm.core.files import PathLike
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.tables.cells import Cells, in_one, tidy
-from orangecontrib.edm.core.tables.delimited import split_columns, split_mended, take_rows
 from orangecontrib.edm.core.tables.header import (
     TOP_BYTES,
     Rows,
@@ -38,7 +37,13 @@ from orangecontrib.edm.core.tables.header import (
     last_header_row,
 )
 from orangecontrib.edm.core.tables.sources import Part, parts
-from orangecontrib.edm.core.tables.text import MAX_LINE_BYTES, Decoder
+from orangecontrib.edm.core.tables.text import (
+    MAX_LINE_BYTES,
+    Decoder,
+    split_columns,
+    split_mended,
+    take_rows,
+)
 from orangecontrib.edm.core.tables.workbooks import Merged
 
 MAX_COLUMNS = 16_384

@@ -24,6 +24,7 @@ from orangecontrib.edm.core.logs.marks.layout import (
     SKILL,
     STUDENT,
     WORDING,
+    Question,
     SheetLayout,
 )
 from orangecontrib.edm.core.logs.marks.order import further_tries
@@ -76,27 +77,10 @@ class Answers:
         students = self._students()
         self.order = term.order_of(quizzes, students, choices, notes)
 
-        names = recoded(self.quiz, (quiz.name for quiz in quizzes))
-        self.items = own = texts.get(QUESTION) or same_text("", len(students))
-        if len(names.names) > 1:
-            self.items = in_words([names, own])
-            # A platform repeats its quiz's name in every row, which adds nothing to the title.
-            has_parts = any(len(q.texts[QUIZ].names) > 1 for q in quizzes if QUIZ in q.texts)
-            texts[QUIZ] = in_words([names, texts[QUIZ]]) if has_parts else names
-        first = np.empty(len(self.items.names), dtype=int)
-        first[self.items.codes[::-1]] = np.arange(len(own))[::-1]
-        self.quiz_of_item, self.own_names = self.quiz[first], own.names[own.codes[first]]
-        blocks = (quizzes[place].block for place in self.quiz_of_item)
-        self.questions = {
-            index: block.questions[place % len(block.questions)]
-            for index, (block, place) in enumerate(
-                zip(blocks, first - self.starts[self.quiz_of_item], strict=True)
-            )
-            if not block.is_log
-        }
+        self._name_items()
         files = dict.fromkeys(quiz.block.sheet.file for quiz in quizzes)
         self.log = step_log.StepLog(
-            name=listed(files, 3) if quizzes[1:] else quizzes[0].clock.name,
+            name=listed(files, 3) if len(quizzes) > 1 else quizzes[0].clock.name,
             file_rows=np.concatenate([quiz.clock.rows for quiz in quizzes]),
             numbers=self.order.places,
             order=self.order.places,
@@ -167,11 +151,8 @@ class Answers:
             answer = answer_form(answer)
             if answer and answer in map(answer_form, right.split(OR)):
                 return CORRECT
-            return (
-                INCORRECT
-                if right and not (answer in absent or _NO_ANSWER.fullmatch(answer))
-                else written
-            )
+            is_absent = answer in absent or _NO_ANSWER.fullmatch(answer)
+            return INCORRECT if right and not is_absent else written
 
         marks = joined([given, rights, log.outcomes], mark)
         is_lost = rights.is_blank() & marks.is_blank() & ~given.is_blank()
@@ -185,13 +166,33 @@ class Answers:
             self.notes.caution(f"Not marked, as the key has no right answer for them: {lost}.")
         self.log = replace(log, outcomes=marks)
 
+    def _name_items(self) -> None:
+        """Among several quizzes, each item has its quiz's name in front of its own."""
+        quizzes, texts = self.quizzes, self.texts
+        names = recoded(self.quiz, (quiz.name for quiz in quizzes))
+        self.items = own = texts.get(QUESTION) or same_text("", len(names))
+        if len(names.names) > 1:
+            self.items = in_words([names, own])
+            # A platform repeats its quiz's name in every row, which adds nothing to the title.
+            has_parts = any(len(q.texts[QUIZ].names) > 1 for q in quizzes if QUIZ in q.texts)
+            texts[QUIZ] = in_words([names, texts[QUIZ]]) if has_parts else names
+        # Going backwards, each item's first answer is written last.
+        first = np.empty(len(self.items.names), dtype=int)
+        first[self.items.codes[::-1]] = np.arange(len(own))[::-1]
+        self.quiz_of_item, self.own_names = self.quiz[first], own.names[own.codes[first]]
+        self.questions: dict[int, Question] = {}
+        for index, place in enumerate(first - self.starts[self.quiz_of_item]):
+            block = quizzes[self.quiz_of_item[index]].block
+            if not block.is_log:
+                self.questions[index] = block.questions[place % len(block.questions)]
+
     def _students(self) -> Coded:
         """Also gives `texts` the classes that the tables stand for."""
         quizzes, texts = self.quizzes, self.texts
         students, first = texts[STUDENT], quizzes[0]
-        if quizzes[1:] or first.block.is_log or first.clock.columns:
+        if len(quizzes) > 1 or first.block.is_log or first.clock.columns:
             students = one_spelling(students, "Students", self.notes)
-        if quizzes[1:]:
+        if len(quizzes) > 1:
             usual = {term.name_key(name): name for name in students.names if "," in name}
             students = joined([students], lambda name: usual.get(term.name_key(*name), *name))
         if ID in texts:
@@ -206,7 +207,7 @@ class Answers:
             classes = recoded(self.quiz, (quiz.class_name for quiz in quizzes))
             students = told_apart(students, classes, np.zeros_like(self.quiz))
             texts[CLASS] = first_filled(texts.get(CLASS, classes), classes)
-        if quizzes[1:]:
+        if len(quizzes) > 1:
             term.note_misspellings(students, quizzes, self.quiz, self.notes)
         return students
 
@@ -243,7 +244,7 @@ class Answers:
         return starts_again & (attempts > np.fmin.reduce(attempts))
 
     def _skip_rows(self, quiz: Quiz, rows: np.ndarray, reason: str) -> None:
-        if self.quizzes[1:]:
+        if len(self.quizzes) > 1:
             self.log.quiz_of_skipped[len(self.notes.skipped)] = quiz.title
         self.notes.skip(reason, rows)
 
@@ -271,7 +272,7 @@ def read_answers(
         quiz = read_block(block, part_of(progress, index / len(read), (index + 1) / len(read)))
         quizzes.append(quiz)
         notes.take_in(block.notes, quiz.notes)
-    if quizzes[1:]:
+    if len(quizzes) > 1:
         quizzes = term.without_copies(quizzes, notes)
         dragged = {title: place for place, title in enumerate(choices.quiz_order or ())}
         quizzes.sort(key=lambda quiz: dragged.get(quiz.title, len(dragged)))

@@ -164,9 +164,9 @@ def make_log(
             scores = shares
     outcomes = Coded(grades.is_correct.astype(np.int8), np.array([INCORRECT, CORRECT], object))
     log = replace(log, numbers=numbers, outcomes=outcomes, scores=coded_numbers(scores))
-    if choices.merge and all(
-        q.block.is_log and not q.block.platform.beside for q in answers.quizzes
-    ):
+    # A platform's export has a row for each answer, so there is nothing to merge.
+    blocks = [quiz.block for quiz in answers.quizzes]
+    if choices.merge and all(block.is_log and not block.platform.beside for block in blocks):
         order = answers.order
         moments = None if order.moments is None else order.moments[kept]
         log = merge_answers(log, moments, drop_repeats=order.is_exact)

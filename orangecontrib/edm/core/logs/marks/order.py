@@ -113,7 +113,11 @@ def guess_order(block: Block) -> list[int]:
         for column, heading in headed.items():
             clock = _ANY_CLOCK if _MOMENT.search(heading) else _DAYTIME
             texts = _peek(block, column)
-            if texts[1:] and all(map(clock.fullmatch, texts)) and not _DURATION.search(heading):
+            if (
+                len(texts) > 1
+                and all(map(clock.fullmatch, texts))
+                and not _DURATION.search(heading)
+            ):
                 return [column]
     return []
 
@@ -206,7 +210,7 @@ def read_order(
         # Nobody has two rows to put in order, so the times need not even be readable.
         times = clear_reading(first.convert(0, both_readings), day_first)
         return Order(np.arange(1.0, len(first) + 1), times=times)
-    if not clocks[1:]:
+    if len(clocks) == 1:
         return _table_order(first, students.codes, day_first, notes)
     sizes = [*map(len, clocks)]
     tables = np.repeat(np.arange(len(clocks)), sizes)

@@ -91,10 +91,12 @@ def lay_out(
     for number, (file, table) in enumerate(pairs):
         share = part_of(progress, number / len(pairs), (number + 1) / len(pairs))
         cells = read_worksheet(table, choices, MAX_ROWS if table.merged() else FIRST_ROWS, share)
-        parts = _stem(file.name) * (len(files) > 1), _stem(table.title) * (len(file.sheets) > 1)
-        title = " ".join(parts).strip()
-        is_zipped = file.name.lower().endswith(".zip")
-        loose_name = title if is_zipped else _stem(file.name) * file.is_loose
+        stem = _stem(file.name)
+        tab = _stem(table.title) if len(file.sheets) > 1 else ""
+        title = f"{stem} {tab}".strip() if len(files) > 1 else tab
+        loose_name = stem if file.is_loose else ""
+        if file.name.lower().endswith(".zip"):
+            loose_name = title
         sheets.append(SheetLayout(cells, number, file.name, title, loose_name, file.saved_at))
     for sheet, title in zip(sheets, distinct(sheet.title for sheet in sheets), strict=True):
         sheet.title = title
@@ -126,7 +128,7 @@ def _lay_out_all(
 ) -> AnswerKey | None:
     for sheet in sheets:
         table, sheet.role = sheet.cells.sheet, ""
-        if sheets[1:] and (table.is_hidden or is_key(table)):
+        if len(sheets) > 1 and (table.is_hidden or is_key(table)):
             sheet.role = KEY if is_key(table) else LEFT_OUT
         for said in said_of(sheet, choices.corrections):
             sheet.role = said.role if said.line == SHEET else sheet.role

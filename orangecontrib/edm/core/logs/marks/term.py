@@ -102,9 +102,9 @@ def order_of(
     quizzes: list[Quiz], students: Coded, choices: StepLogChoices, notes: ReadingNotes
 ) -> Order:
     """By times; or else by the dates in names or headings; or else as the quizzes stand."""
-    has_one_row_each = not quizzes[1:] and quizzes[0].row[-1] < len(students.names)
+    has_one_row_each = len(quizzes) == 1 and quizzes[0].row[-1] < len(students.names)
     order = read_order([quiz.clock for quiz in quizzes], students, has_one_row_each, choices, notes)
-    if order.times is not None and (quizzes[1:] or DATE not in quizzes[0].texts):
+    if order.times is not None and (len(quizzes) > 1 or DATE not in quizzes[0].texts):
         return order
     each = [*map(_dates, quizzes)]
     dates = end_to_end(each)
@@ -114,7 +114,7 @@ def order_of(
         return order
     times = seconds[dates.codes]
     _ask_for_order(quizzes, times[np.cumsum([*map(len, each)]) - 1], notes)
-    if len(seconds) > 1 and not (choices.quiz_order and quizzes[1:]):
+    if len(seconds) > 1 and not (choices.quiz_order and len(quizzes) > 1):
         notes.notes.append("The dates in the names or headings give the order.")
         order = replace(order, places=ranks(times, order.places))
     return replace(order, times=times if seconds.min() > 0 else order.times)
@@ -166,7 +166,7 @@ def _ask_for_order(quizzes: list[Quiz], days: np.ndarray, notes: ReadingNotes) -
             (day, numbers_in(name) if day or not date_in(name) else ())
             for name, day in files.items()
         ]
-        is_unclear = keys[1:] and (len({*keys}) < len(keys) or (0, ()) in keys)
+        is_unclear = len(keys) > 1 and (len({*keys}) < len(keys) or (0, ()) in keys)
         # Some teachers put each new tab in front.
         tabs = [
             numbers_in(q.title)
