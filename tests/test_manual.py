@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tools.build_reference import PAGE, reference
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").rglob("*.md"))]
 RELEASED = "4396b4c"  # 0.2.0
@@ -31,6 +33,10 @@ def test_examples_run_and_print(page, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", EXAMPLE.sub("", text(page)))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_that_of_todays_docstrings():
+    assert text(PAGE) == reference(), "run python -m tools.build_reference"
 
 
 RELEASED_SCRIPTING = """a-paper beliefs feedback kc-models learning-rates mastery programs

@@ -184,6 +184,12 @@ def as_table(data: TableLike) -> Table:
     """A data frame as a table whose text stays text. Anything else is returned as it is.
 
     A frame that `to_frame` made gets back its target, its categories and its columns' roles.
+
+    Examples
+    --------
+    >>> steps = read_datashop(sample_path(), "Textbook")
+    >>> as_table(to_frame(steps)).domain.class_var.name
+    'First Attempt'
     """
     if not isinstance(data, pd.DataFrame):
         return data

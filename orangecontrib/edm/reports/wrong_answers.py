@@ -1,7 +1,7 @@
 """What Wrong Answers says: its opening sentence, the evidence, and the page for the next lesson."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ def notes(findings: Findings) -> list[str]:
     doubted = quizzes.given.questions.names[quizzes.likelier_keys >= 0]
     unused = dict.fromkeys(tag.question for tag in findings.unused if tag.misconception)
     thin = [each.name for each in findings.misconceptions if each.holders.asked.max() < 2]
-    templates = {
+    templates: dict[str, Collection[str]] = {
         "The key may be wrong, so see Question Check before you teach from these: {}.": doubted,
         "Tags are kept for questions that are not in this data, or have another key: {}.": unused,
         "One answer cannot show who holds a misconception. Tag another question for: {}.": thin,
@@ -81,7 +81,8 @@ def evidence(quizzes: Quizzes, misconception: Misconception) -> list[str]:
 def lesson_points(findings: Findings, quiz: str | None = None) -> list[LessonPoint]:
     """The misconceptions, and then other wrong answers, that most share. It names nobody."""
     quizzes, given = findings.quizzes, findings.quizzes.given
-    points, covered = [], set()
+    points = []
+    covered: set[int] = set()
     for each in findings.misconceptions:
         students = len(each.holders.held())
         asked_in = quizzes.quiz.cells()[given.option_question[each.options]]

@@ -239,8 +239,10 @@ class OWWrongAnswers(BackgroundWidget):
         self.fields.setEnabled(bar is not None and not bar.is_right)
         self.fields.offer(self._hints(), bar.misconception if bar else "")
         self.fields.decline.setEnabled(bool(bar and bar.misconception))
-        names = self.found.given.students_who_gave(bar.option) if self.found and bar else []
-        self.who.setText(f"Given by {listed(names, MOST_NAMES)}." if len(names) else "")
+        self.who.setText("")
+        if self.found and bar:
+            names = self.found.given.students_who_gave(bar.option)
+            self.who.setText(f"Given by {listed(names, MOST_NAMES)}." if len(names) else "")
 
     def _hints(self) -> dict[str, str]:
         tags = [Tag(*each) for each in self.tags]

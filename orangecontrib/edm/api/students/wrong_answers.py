@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import compress
 
 import numpy as np
+from numpy.typing import ArrayLike
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.edm.api.logs.step_log import open_key
@@ -152,7 +153,7 @@ class WrongAnswers:
         """
         found = self.findings.misconceptions
 
-        def joined(parts: Iterable[Sequence], kind: type) -> np.ndarray:
+        def joined(parts: Iterable[ArrayLike], kind: type) -> np.ndarray:
             return np.concatenate([np.empty(0, kind), *(np.array(part, kind) for part in parts)])
 
         holders = [each.holders for each in found]

@@ -121,10 +121,10 @@ class CodeCleaner:
 
         @cache
         def safe(test: RecordedTest) -> RecordedTest:
-            texts: dict[str, Any] = {
-                key: text for key, text in test._asdict().items() if isinstance(text, str)
-            }
-            return test._replace(**{key: _WORD.sub(word, text) for key, text in texts.items()})
+            fields: list[Any] = [
+                _WORD.sub(word, field) if isinstance(field, str) else field for field in test
+            ]
+            return RecordedTest(*fields)
 
         return [[safe(test) for test in tests] for tests in results]
 

@@ -171,6 +171,7 @@ def is_bookkeeping(variable: Variable) -> bool:
     """Whether a column records who answered, when or how well, or is counted from that."""
     return (
         variable.name in (*_NEVER, columns.STUDENT, columns.ORDER, columns.SCORE, columns.ANSWER)
+        or variable.name == columns.SKILL  # It only repeats the active KC model.
         or variable.name.startswith(("Opportunity (", "Predicted Error Rate"))
         or variable.attributes.get(columns.ROLE) in _OF_THE_ATTEMPT
     )

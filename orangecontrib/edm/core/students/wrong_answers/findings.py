@@ -130,7 +130,8 @@ class Findings:
         self.unused: list[Tag] = []  # their questions are not in the data
         questions: dict[str, set[int]] = defaultdict(set)
         options: dict[str, set[int]] = defaultdict(set)
-        names, hints = {}, {}
+        names: dict[str, str] = {}
+        hints: dict[str, str] = {}
         for tag in tags:
             key = tag.misconception.casefold()
             names.setdefault(key, tag.misconception)

@@ -77,7 +77,7 @@ def _without_copies(given: GivenAnswers, rows: np.ndarray) -> np.ndarray:
     shared = (sheets @ sheets.T).toarray()
     longer = np.maximum.outer(student.sizes(), student.sizes())
     is_alike = longer - shared <= COPY_DIFFERS_IN * longer
-    is_copy = np.tril(is_alike, -1).any(axis=1)
+    is_copy = np.tril(is_alike, -1).sum(axis=1) > 0
     return rows[~is_copy[student.codes]]
 
 
