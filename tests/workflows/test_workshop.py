@@ -1,5 +1,7 @@
 """Each number in the workshop guide's answers is what its example workflow gives."""
 
+import math
+import re
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,8 @@ def test_who_needs_what():
         workflow.settle()
         pairs = frame(workflow, "Mastery", "Mastery").set_index(["Student", "KC"])
         groups = frame(workflow, "Mastery", "Groups").query("KC == 'fractions'")
+        traced = workflow.widget("Mastery").result.traced
+    change = to_frame(traced.change_table(since="Quiz 7")).set_index("KC").loc["algebra"]
     falling, rising = pairs.loc["Pupil 15", "fractions"], pairs.loc["Pupil 10", "algebra"]
     assert (falling["Trend"], rising["Status"]) == ("falling", "mastered")
     assert (pairs.loc["Pupil 15"]["Status"] == "mastered").sum() == 4
@@ -41,6 +45,7 @@ def test_who_needs_what():
         f"{wrong.Item}, whose discrimination is {wrong.Discrimination:.2f}",
         "{Right} right of {Opportunities}, the latest {Latest}".format(**falling),
         "{Right} right of {Opportunities}, but the latest are {Latest}".format(**rising),
+        "Marks went from {Before:.0%} to {After:.0%}".format(**change),
         f"which {len(groups)} pupils need most, in {groups['Group'].nunique()} groups",
     )
 
@@ -51,27 +56,29 @@ def test_are_they_learning():
         kcs = to_frame(workflow.output("AFM+S Learner", "Model").kc_table()).set_index("KC")
     with example(27) as workflow:
         model = workflow.output("Learning Rates", "Model")
-    effect, tries = to_frame(model.effect_table()).iloc[3], to_frame(model.group_table())
+    effect = to_frame(model.effect_table()).iloc[3]
+    control, helped = to_frame(model.group_table())["Tries Needed"]
+    assert math.isnan(control)
     check(
         "*{}* and *{}*.".format(*kcs.index[kcs["Slope"] == 0]),
         f"slip on {kcs.loc['simplify', 'Slip (prob)']:.0%} of their answers",
         f"by {effect['Estimate']:.3f} log odds a try",
         f"interval of {effect['95% Low']:.3f} to {effect['95% High']:.3f}",
-        "{:.1f} tries without worked examples, and {:.1f} with".format(*tries["Tries Needed"]),
+        f"About {helped:.0f} tries with worked examples",
     )
 
 
 def test_what_goes_wrong_in_their_programs():
     with example(45) as workflow:
-        programs, mistakes, steps = (
-            frame(workflow, "Program Feedback", name) for name in ("Programs", "Mistakes", "Steps")
-        )
-    told, left = (programs["Status"].eq(status).sum() for status in ("told", "to look at"))
+        mistakes = frame(workflow, "Program Feedback", "Mistakes")
+        steps = frame(workflow, "Program Feedback", "Steps")
+        finding = workflow.widget("Program Feedback").finding.text()
     first = mistakes[mistakes["Exercise"].str.contains("Count Full Marks")].iloc[0]
     by = [steps[f"{column} (Kind of Mistake)"] for column in ("KC", "Opportunity")]
     rates = steps["First Attempt"].eq("incorrect").groupby(by).mean()
     check(
-        f"{told} of {len(programs)} programs get advice, and {left} are left",
+        re.search(r"\d+ of \d+ programs get advice", finding)[0],
+        re.search(r"\d+ students still hear nothing", finding)[0],
         f"{first['Mistake']}, by {first['Students']} students",
         "falls from {:.0%} to {:.0%}".format(*rates["Reading input"].iloc[[0, -1]]),
         "goes from {:.0%} to {:.0%}".format(*rates["Off by one"].iloc[[0, -1]]),

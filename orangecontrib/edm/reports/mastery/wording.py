@@ -177,7 +177,8 @@ def describe_change(change: Any) -> str:
     if np.isnan(change["change"]):
         return "There is nothing to compare: the skill must be asked both before and after."
     if change["low"] > 0:
-        answer = "Yes."
+        # One class alone cannot tell a lesson's effect from ordinary progress.
+        answer = "Yes." if change["is_compared"] else "They have clearly improved since."
     elif change["high"] < 0:
         answer = "No, they lost ground."
     else:
