@@ -354,7 +354,8 @@ def true_reply(book, doubt):
     roles = Counter(
         role for row in rows[top:bottom] for text, role in row[left:right] if role and text != ""
     )
-    wanted = max(roles, key=roles.get, default="")
+    offered = [reply.role for reply in doubt.replies if reply.role in roles]
+    wanted = max(offered, key=roles.get, default="")
     if "Along the top" in (reply.button for reply in doubt.replies):
         return doubt.replies["turned" not in book.features]
     return next(

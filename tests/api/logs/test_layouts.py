@@ -36,6 +36,22 @@ def test_simulated_markbooks_are_read_rightly_or_ask(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "seed",
+    [
+        *(4054254, 4054270, 7000238, 7001277),  # a student's marks rise as headings do
+        *(4054678, 4055660, 7000387, 7000826),  # answers or dates are as varied as the headings
+        *(4054336, 7000139),  # a later table has topics or Max above its header
+        *(7000763, 7001383),  # the last pupils are called Min and Max
+        4054409,  # a column of means hides a row of means
+        4055283,  # names along the top, after a column of topics
+        7000481,  # a small class has its sums below
+    ],
+)
+def test_simulated_markbooks_that_mislead(seed, tmp_path):
+    assert try_one(seed, tmp_path)[1] in ("right", "asked")
+
+
+@pytest.mark.parametrize(
     ("book", "expected"),
     [
         ("7A|Q1|Q2||7B|Q1|Q2\nAnn|1|0||Cy|0|0\nBo|0|1||||",

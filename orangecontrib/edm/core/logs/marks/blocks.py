@@ -41,6 +41,8 @@ from orangecontrib.edm.core.tables import headings as usual
 _NEAR = 6
 #: With this many columns for each, one known heading does not show that all are headings.
 _FEWEST_COLUMNS = 8
+#: With further tables, a heading may come this many times in the first rows.
+_MOST_REPEATS = 3
 _PHRASE = re.compile(r" [a-z\d]+$")
 _CAPITALISED = re.compile(r"(\S+ ){0,3}[^\W\d_a-z]\S*")
 
@@ -86,7 +88,8 @@ def _counts(block: Block, row: int) -> bool:
     numbers = block.cells.points[block.cells.codes[row]]
     numbers = numbers[~np.isnan(numbers)]
     rises = np.diff(numbers) > 0
-    is_regular = (rises | (numbers[1:] == numbers[:1])).all() and rises.sum() >= 2 * (~rises).sum()
+    goes_on = (rises & (np.diff(numbers) <= 1)) | (numbers[1:] == numbers[:1])
+    is_regular = rises.all() or (goes_on.all() and rises.sum() >= 2 * (~rises).sum())
     return bool(is_regular and len(numbers) and numbers[0] >= 1)
 
 
@@ -99,22 +102,40 @@ def _header(block: Block) -> int:
     elif not cells.sheet.top or (cells.sheet.matches > 1 and not block.said_rows):
         return fullest
 
+    near = range(max(fullest - _NEAR, 0), min(fullest + _NEAR, block.area.bottom))
+    are_headings = _like_headings(block, near)
+
     def merit(row: int) -> tuple:
-        """Headings name the students' column, or are many texts that the next rows do not have."""
-        codes, texts = cells.codes[row], _filled(block, row)
-        is_new = (codes == cells.codes[row + 1 : row + 3 * _NEAR]).sum(axis=0) < 2
-        is_heading = np.where(cells.kinds[row] == MARK, _counts(block, row), is_new)
-        count = len({*codes[is_heading]} - {0}) / (2 if _is_labels(texts, QUESTION) else 1)
+        """Headings name the students' column, or are many. Words outrank as many numbers."""
+        codes, texts, kinds = cells.codes[row], _filled(block, row), cells.kinds[row]
+        is_heading = are_headings[row - near.start]
+        count = len({*codes[is_heading]}) / (3 if _is_labels(texts, QUESTION) else 1)
+        words = len({*codes[is_heading & (kinds > MARK)]})
         said = block.said_rows.get(row)
         is_naming = any(heads_names(t) or t == cells.choices.student for t in texts[:_NEAR])
         if said in (STUDENT, QUESTION):
             return 2, said == STUDENT, -row
         if said not in (None, MARKS, ANSWERS):
             return (-1,)
-        return is_naming, is_naming and row == fullest, count + (row == fullest) / 2, len(texts)
+        return is_naming, is_naming and row == fullest, count, words, row == fullest, len(texts)
 
-    near = range(max(fullest - _NEAR, 0), min(fullest + _NEAR, block.area.bottom))
     return max(near, key=merit)
+
+
+def _like_headings(block: Block, near: range) -> np.ndarray:
+    """Mark, in these rows, the numbers that count up and the words that seldom come again.
+
+    A column that is full of such words is a list of names, and says nothing about its header.
+    """
+    rows = slice(near.start, near.stop + 2 * _NEAR)
+    codes, kinds = block.cells.codes[rows], block.cells.kinds[rows]
+    is_word = (kinds > ABSENT) & np.isnan(block.cells.points[codes])
+    is_new = is_word & (np.bincount(codes.ravel())[codes] <= _MOST_REPEATS)
+    is_list = is_new.sum(axis=0) > np.maximum(MOST * (codes > 0).sum(axis=0), _MOST_REPEATS)
+    is_heading = (is_new & ~is_list)[: len(near)]
+    for place, row in enumerate(near):
+        is_heading[place] |= (kinds[place] == MARK) & _counts(block, row)
+    return is_heading
 
 
 def _has_students_in_columns(block: Block) -> bool:
@@ -149,7 +170,8 @@ def _has_students_in_columns(block: Block) -> bool:
     is_wide = len(top) > len(down) and share(re.compile(r"\D \d\d?$").search, top) < MOST
     # Nor do they go on in small letters, as "Place value" does.
     is_wide |= any(map(_PHRASE.search, down)) and not any(map(_PHRASE.search, top))
-    is_uniform = len({*block.kinds[side + 1 :]} - {0}) == 1
+    kinds = {block.kinds[column] for column in block.span if block.headings[column] in top}
+    is_uniform = len(kinds - {0}) == 1
     is_unclear = share(_is_person, top) > MOST or (is_wide and is_uniform and side not in known)
     if is_unclear and is_roster(block.text(side)):
         block.ask(
@@ -228,6 +250,8 @@ def _stacked(block: Block) -> Iterator[Block]:
         if is_like or is_new or block.said_rows.get(row) == QUESTION:
             if has_students and row != rows[-1] and block.said_rows.get(row, QUESTION) == QUESTION:
                 headers.append(row)
+            elif is_like and len(headers) > 1 and not has_students:
+                headers[-1] = row  # What seemed to be the header was a row of topics above it.
             has_students = False
         elif len(texts) > 1 and not role_of_row(texts[0]):
             has_students = True
@@ -248,13 +272,15 @@ def _stacked(block: Block) -> Iterator[Block]:
 def _top(block: Block, header: int, marked: list[int]) -> int:
     """A later block has the rows of titles and labels above its header, as far as a gap."""
     top, has_gap = header, False
+    first_labels = [_filled(block, row)[:1] for row in range(block.area.top, block.header)]
     for row in range(header - 1, max(header - _NEAR, block.header + 1), -1):
         texts = _filled(block, row)
         has_marks = np.isin(block.cells.kinds[row, marked], (MARK, ABSENT)).any()
         has_gap |= not texts
         is_last_student = has_gap and texts and _filled(block, row - 1)
         is_title = len({*texts}) <= 2 or marked
-        if is_last_student or not (_is_labels(texts) or (is_title and not has_marks)):
+        is_labels = _is_labels(texts) or texts[:1] in first_labels
+        if is_last_student or not (is_labels or (is_title and not has_marks)):
             break
         top = row
     return top

@@ -57,7 +57,7 @@ def label_rows(block: Block) -> None:
     # Min and Max are names too, but beside a Min, the Maximum is the highest mark and no full mark.
     last = [row for row in [*labels][-_FEWEST_STUDENTS:] if row > block.header + 1]
     extremes = [row for row in last if re.fullmatch(r"(?i)(min|max)(imum)?[.:]?", labels[row])]
-    if len(extremes) == 2 and abs(extremes[0] - extremes[1]) == 1 and block.is_own:
+    if len(extremes) == 2 and block.is_own and _are_extremes(block, extremes, marked):
         roles |= dict.fromkeys(extremes, LEFT_OUT)
     roles[block.header] = QUESTION
     roles |= {row: QUESTION if role == STUDENT else role for row, role in block.said_rows.items()}
@@ -74,7 +74,7 @@ def label_rows(block: Block) -> None:
         may_be_full = LIKE_FULL_MARKS.match(label) and label.casefold() != "max"
         is_open = may_be_full or (not role and (has_no_name or row < block.header))
         if is_head and is_open and block.is_own and row not in (block.header, *block.said_rows):
-            role = _role_in_head(block, row, label, marked)
+            role = _role_in_head(block, row, labels, marked)
         if role in ("", MARKS, ANSWERS):
             is_head = row < block.header
         else:
@@ -114,6 +114,14 @@ def _labels(block: Block) -> dict[int, str]:
     return labels
 
 
+def _are_extremes(block: Block, pair: list[int], marked: list[int]) -> bool:
+    """Whether the marks of most rows above lie between those of these two."""
+    points = block.cells.points[block.cells.at(block.below[block.below < pair[0]], marked)]
+    low, high = np.sort(block.cells.points[block.cells.at(pair, marked)], axis=0)
+    is_outside = (points < low) | (points > high)
+    return is_outside.any(axis=1).sum() <= len(points) / 4
+
+
 def _role_by_label(block: Block, row: int, label: str) -> str:
     platform, role = block.platform, role_of_row(label)
     if block.is_own:
@@ -133,10 +141,10 @@ def _role_by_label(block: Block, row: int, label: str) -> str:
     return LEFT_OUT if role or is_average or row < block.header else ""
 
 
-def _role_in_head(block: Block, row: int, label: str, marked: list[int]) -> str:
+def _role_in_head(block: Block, row: int, labels: dict[int, str], marked: list[int]) -> str:
     """For a row above the students, the role that its cells show."""
     texts, kinds = block.along(row, marked), block.cells.kinds[row, marked]
-    filled = [*filter(None, texts)]
+    label, filled = labels[row], [*filter(None, texts)]
     if not filled or filled.count("-") > len(filled) / 2:
         return LEFT_OUT
     if all(map(FULL_MARK_CELL.fullmatch, filled)):
@@ -153,16 +161,16 @@ def _role_in_head(block: Block, row: int, label: str, marked: list[int]) -> str:
     is_counting = len(filled) > 2 and filled == [str(n + 1) for n in range(len(marked))]
     if (kinds == MARK).sum() <= len(filled) / 2 or (not label and (are_parts or is_counting)):
         return QUESTION
-    if not _bounds(block, row, marked):
+    if not _bounds(block, row, labels, marked):
         return LEFT_OUT
     if not LIKE_FULL_MARKS.match(label):
         _ask_if_full_marks(block, row, LEAVE_OUT)
     return FULL
 
 
-def _bounds(block: Block, row: int, marked: list[int]) -> bool:
+def _bounds(block: Block, row: int, labels: dict[int, str], marked: list[int]) -> bool:
     """Whether a row could be the full marks. It may have a slip, and the last rows may be sums."""
-    rows = [each for each in block.body() if each > row]
+    rows = [each for each in block.body() if each > row and not role_of_row(labels[each])]
     points = block.cells.points[block.cells.at([row, *rows], marked)]
     own, others = points[0], points[1 : 2 + int(MOST * len(rows))]
     are_sums = len(rows) > 2 and (np.nansum(points[1:], axis=0) == own).all()
@@ -186,7 +194,7 @@ def _find_full_marks(block: Block, labels: dict[int, str], marked: list[int]) ->
     is_stated = np.nansum([in_headings, block.cells.out_of[codes]])
     is_max = labels[row].casefold() == "max"
     is_needed = (block.cells.points[codes] > 1).any() and not is_stated
-    if is_needed and (is_max or len(body) > 2) and _bounds(block, row, marked):
+    if is_needed and (is_max or len(body) > 2) and _bounds(block, row, labels, marked):
         block.rows[FULL].append(row)
         if not is_max:
             _ask_if_full_marks(block, row, _A_STUDENT)
@@ -275,8 +283,11 @@ def _has_odd_values(block: Block, rows: np.ndarray, marked: list[int]) -> np.nda
         points > 3 * usual_highest,
     )
     is_odd = np.zeros(len(codes), dtype=bool)
+    few = max(1, len(codes) / 4)
     for trait in traits:
-        if trait.any(axis=1).sum() <= max(1, len(codes) / 4):
+        # In a column of means, fractions are usual.
+        trait &= trait.sum(axis=0) <= few
+        if trait.any(axis=1).sum() <= few:
             is_odd |= trait.sum(axis=1) > max(trait.shape[1] / 3, trait.shape[1] > 1)
     return is_odd
 
