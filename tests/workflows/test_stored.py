@@ -186,3 +186,18 @@ def test_corrections_of_a_sheet():
     read = edm.read_step_log(folder / "markbook.csv", corrections=folder / "corrections.json")
     assert len(read) == 15
     assert list(read.get_column("Score")[:6]) == [1, 0.75, 1, 0.5, 0.75, 0.5]
+
+
+def test_a_key_with_tags():
+    answers = edm.read_step_log(edm.sample_path("simulated_forms_quiz.csv"))
+    found = edm.wrong_answers(answers, tags=STORED / "0.3.0/wrong-answers/key.csv")
+    holders = edm.to_frame(found.student_table()).query("Probability >= 0.5")
+    assert len(holders) == 7
+    assert set(holders["Hint"]) == {"Make the denominators alike first."}
+
+
+def test_a_workflow_keeps_a_new_key():
+    with open_workflow(STORED / "0.3.0/wrong-answers/tags.ows") as workflow:
+        answers = edm.to_frame(workflow.output("Question Check", "Data"))
+    right = answers[answers["Item"].str.startswith("Which is largest") & (answers["Score"] == 1)]
+    assert set(right["Answer"]) == {"5/8"}
