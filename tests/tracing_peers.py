@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from orangecontrib import edm
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.students.history import kc_runs
 from orangecontrib.edm.core.students.kcs import StepKCs, count_opportunities
 from orangecontrib.edm.core.students.models.levels import estimate

@@ -9,8 +9,7 @@ from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.edm import feedback_kit, read_program_sample, to_frame
-from orangecontrib.edm.widgets.owprogramfeedback import OWProgramFeedback
-from orangecontrib.edm.widgets.parts.programs.handout_buttons import BUTTONS, KIT
+from orangecontrib.edm.widgets.owprogramfeedback import BUTTONS, KIT, OWProgramFeedback
 from tests.program_tables import program_table
 from tests.widgets.test_program_widgets import marks
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from orangecontrib.edm.api.students.model import StudentLearner, StudentModel
 from orangecontrib.edm.api.tables import make_table
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.curves import Z_95
 from orangecontrib.edm.core.students.models.afm import (

@@ -23,9 +23,8 @@ from orangecontrib.edm.api.steps import (
 from orangecontrib.edm.api.students.coding import coded_items, coded_steps
 from orangecontrib.edm.api.students.model import StudentLearner, chances_of_success
 from orangecontrib.edm.api.tables import Column, TableLike, as_table, make_table
-from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.parallel import run_all
+from orangecontrib.edm.core.parallel import one_blas_thread, run_all
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students import validation
 from orangecontrib.edm.core.students.steps import Steps, training_mask

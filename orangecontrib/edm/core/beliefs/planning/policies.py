@@ -21,9 +21,8 @@ from scipy import sparse
 
 from orangecontrib.edm.core.beliefs.tasks.names import checked
 from orangecontrib.edm.core.beliefs.tasks.task import UNAVAILABLE, Task
-from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
-from orangecontrib.edm.core.parallel import MOST_THREADS
+from orangecontrib.edm.core.parallel import MOST_THREADS, one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 
 LOG_ZERO = -1e100  # Unlike infinity, it can be subtracted from itself and multiplied by 0.

@@ -17,8 +17,8 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import expit
 
-from orangecontrib.edm.core.blas import one_blas_thread
 from orangecontrib.edm.core.errors import InputError
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.models.afm_design import MatrixDesign, StepDesign
 from orangecontrib.edm.core.students.models.interface import StudentFit, as_prediction, by_name

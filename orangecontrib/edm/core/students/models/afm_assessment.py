@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.students.models.afm import AFMFit, AFMProblem
 from orangecontrib.edm.core.students.models.afm_design import StepDesign
 from orangecontrib.edm.core.students.models.newton import Matrix, ReducedSystem, Solution, jitter

@@ -25,7 +25,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of
 from orangecontrib.edm.core.students.history import kc_runs, student_runs, students_in_turn
 from orangecontrib.edm.core.students.models.interface import (

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.linalg import eigh, lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
 
 Matrix = Any  # a NumPy array or a SciPy sparse array

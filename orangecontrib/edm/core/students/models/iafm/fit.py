@@ -29,7 +29,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import chdtrc, expit, logit
 
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress, part_of, rising
 from orangecontrib.edm.core.students.curves import Points, curve_points
 from orangecontrib.edm.core.students.models.iafm.design import (

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri, log_ndtr, ndtri, stdtr, stdtrit
 
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 from orangecontrib.edm.core.progress import Progress, no_progress
 from orangecontrib.edm.core.students.models.iafm.fit import FIXED, RIDGE, Fitting, information
 from orangecontrib.edm.core.students.models.iafm.model import (

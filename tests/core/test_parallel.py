@@ -1,6 +1,6 @@
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from orangecontrib.edm.core.blas import one_blas_thread
+from orangecontrib.edm.core.parallel import one_blas_thread
 
 
 def threads():
