@@ -1,5 +1,6 @@
 """Several quizzes: their order in time, their copies, and the classes that sat them."""
 
+import os
 from random import Random
 
 import pytest
@@ -76,6 +77,12 @@ def test_a_quiz_that_was_downloaded_twice_counts_once(tmp_path, copy):
     reading = step_log_reading(tmp_path)
     assert (len(reading.data), in_order(reading.data)) == (68, ["Quiz 1", "Quiz 2"])
     assert reading.cautions == [f"{copy} is a later copy of Quiz 1, so only it counts."]
+
+
+def test_a_copy_from_an_earlier_day_is_the_older_whatever_its_number(tmp_path):
+    os.utime(typed(tmp_path, quiz(1), "Quiz 1 (1).txt"), (1e9, 1e9))
+    typed(tmp_path, quiz(1, [*PUPILS, "Late Comer"]), "Quiz 1.txt")
+    assert len(read_step_log(tmp_path)) == 36
 
 
 def test_nearly_the_same_marks_under_another_name_are_asked_about(tmp_path):

@@ -119,11 +119,17 @@ def keys(output, expected, code=""):
         ("101\n", "101\n0", []),  # It stops early.
         ("", "3\n", []),
         ("3\n", "3.50\n", []),
+        ("123\n", "12 3\n", ["spacing"]),
     ],
 )
 def test_faults_of_layout_are_told_from_wrong_values(output, expected, faults):
     found = keys(output, expected, 'printf("Type a number: ");')
     assert [key for key in found if key in LAYOUT_FAULTS] == faults
+
+
+def test_other_values_are_not_the_same_for_having_like_digits():
+    assert set(keys("1 23\n", "12 3\n")).isdisjoint(LAYOUT_FAULTS) and keys("1 23\n", "12 3\n")
+    assert set(keys("0.001\n", "5\n")).isdisjoint(keys("0.004\n", "5\n"))
 
 
 def test_a_prompt_does_not_part_programs_with_one_wrong_value():

@@ -42,6 +42,15 @@ def read_sheet(tmp_path, text, **options):
     return read(tmp_path, {"results.csv": text}, "results.csv", **options)
 
 
+@pytest.mark.parametrize(
+    ("heading", "hides", "shows"),
+    [("Hidden", "yes", "no"), ("Visible", "0", "1"), ("Visibility", "after_published", "visible")],
+)
+def test_a_sheet_says_which_tests_are_hidden(tmp_path, heading, hides, shows):
+    data = read_sheet(tmp_path, f"Pupil,Test,Passed,{heading}\nann,a,no,{hides}\nbob,b,no,{shows}")
+    assert [test.hidden for (test,) in recorded_tests(data)] == [True, False]
+
+
 def test_a_sheet_keeps_outputs_exactly_and_gives_verdicts(tmp_path):
     data = read_sheet(
         tmp_path,

@@ -4,7 +4,7 @@ import pytest
 from Orange.data import TimeVariable
 from scipy import stats
 
-from orangecontrib.edm import InputError, to_frame, trace_mastery
+from orangecontrib.edm import InputError, read_step_log, to_frame, trace_mastery
 from orangecontrib.edm.api.tables import with_metas
 from orangecontrib.edm.core.logs.step_log import TIME
 from orangecontrib.edm.core.students.mastery import weeks
@@ -131,6 +131,15 @@ def test_a_skill_that_was_not_asked_again_has_no_change_and_should_be_asked_next
     assert sorted(asked["KC"]) == list(SKILLS) and asked["Interval Width"].is_monotonic_decreasing
     assert list(asked["KC"][asked["Reason"] == "longest unasked"]) == ["ratio"]
     assert asked["Reason"][0] and not np.any(asked["Reason"][2:] == "least certain")
+
+
+def test_an_answer_of_no_quiz_does_not_make_its_skill_the_latest_asked():
+    quizzes = [("Quiz 1", "add"), ("Quiz 2", "halve"), ("", "add")]
+    rows = [(who, quiz, skill, f"{quiz} {skill} {n}", n % 2)
+            for quiz, skill in quizzes for who in "ABC" for n in range(3)]  # fmt: skip
+    log = pd.DataFrame(rows, columns=["Student", "Quiz", "Skill", "Question", "Correct"])
+    asked = to_frame(trace_mastery(None, read_step_log(log)).next_quiz_table()).set_index("KC")
+    assert list(asked.loc["add", ["Reason", "Last Asked"]]) == ["longest unasked", "Quiz 1"]
 
 
 @pytest.mark.parametrize(

@@ -435,7 +435,7 @@ class Mastery:
             **self._skills(skills),
             "Reason": skills["reason"].to_numpy(object),
             "Interval Width": skills["doubt"].to_numpy(float),
-            "Last Asked": self.state.evidence.quizzes.names[skills["last"]],
+            "Last Asked": np.append(self.state.evidence.quizzes.names, "")[skills["last"]],
         }
         return make_table("Next Quiz", columns)
 

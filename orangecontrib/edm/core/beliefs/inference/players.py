@@ -1,7 +1,7 @@
 """The kinds of player that a student may be: a beta and a manner, which are summed out.
 
-The paper's players are steady: they act on their beliefs in every choice. Real players depart from
-that in three ways.
+The players of Rafferty, LaMar and Griffiths' paper (2015) are steady: they act on their beliefs in
+every choice. Real players depart from that in three ways.
 
 Some act on their beliefs only at a rate, and otherwise choose as if they had no misconception:
 
@@ -53,17 +53,18 @@ class Players:
         """With none of the three, these are the paper's players."""
         self.solution = solution
         task, singles = solution.task, solution.singles
-        betas = np.arange(len(solution.betas))
-        varied = wavering = betas[(betas > 0) & unsteady]
+        places = np.arange(len(solution.betas))
+        # The first beta is 0. Those who choose at random have no manner.
+        varied = wavering = places[(places > 0) & unsteady]
         if solution.hypotheses.buttons:
             # Every kind is slow to weigh here, so just one is added: recovering, at one beta.
             varied, wavering = varied[solution.betas[varied] == singles.beta], varied[:0]
-        self.beta_of = np.concatenate([betas, varied, wavering])
-        sizes = len(betas), len(varied), len(wavering)
+        self.beta_of = np.concatenate([places, varied, wavering])
+        sizes = len(places), len(varied), len(wavering)
         self.manner_of = np.repeat([ONLY_STEADY, RECOVERING, WAVERING], sizes)
         self.manner_of[varied] = STEADY
         self.by_manner = np.eye(self.manner_of.max() + 1)[:, self.manner_of]
-        self.by_beta = np.eye(len(betas), dtype=np.float32)[:, self.beta_of]
+        self.by_beta = np.eye(len(places), dtype=np.float32)[:, self.beta_of]
         given_beta = GIVEN_BETA[self.manner_of]
         given_beta /= (self.by_beta @ given_beta)[self.beta_of]
         self.prior = solution.beta_weights[self.beta_of] * given_beta

@@ -206,12 +206,14 @@ def _corrections(sheet: SheetLayout, cells: Range, role: str) -> list[dict]:
     # A selection is of rows if it reaches across more of the block than it reaches down.
     are_rows = (right - left) / len(block.span) > (bottom - top) / (block.area.bottom - header)
     if (bottom - top, right - left) == (1, 1):
+        # One cell means its row if it is a student's name, or a label for the questions.
         is_name = left == names and top > header and role in (LEFT_OUT, MARKS)
         are_rows = is_name or (role in (QUESTION, FULL, SKILL, KEY) and not block.is_log)
     elif role in (MARKS, ANSWERS, LEFT_OUT) and left > names:
+        # Among the marks, only a single row that is not the header means a row.
         are_rows &= bottom - top == 1 and top != header
     elif role != LEFT_OUT and 1 in (bottom - top, right - left):
-        are_rows = bottom - top == 1
+        are_rows = bottom - top == 1  # A selection that is one cell thick means that line.
 
     codes = block.cells.codes if are_rows else block.cells.codes.T
     across = names if are_rows else header

@@ -210,7 +210,7 @@ def _ask_at(
     rows = answers.log.file_rows[places] - block.heads.first_number
     questions = np.unique((places - answers.starts[quiz]) % len(block.questions))
     cells = block.on_sheet(rows.tolist(), [block.questions[each].column for each in questions])
-    return block.sheet.ask(block.doubt(cells, question, *replies)._replace(**more))
+    return block.sheet.error_for(block.doubt(cells, question, *replies)._replace(**more))
 
 
 def _ask_about_questions(answers: Answers, selection: Selection, choices: StepLogChoices) -> None:

@@ -201,7 +201,7 @@ class SheetLayout:
             return [(Range(0, 0, *self.cells.shape), KEY)]
         return [part for block in self.blocks if not block.problem for part in block.roles()]
 
-    def ask(self, doubt: Doubt) -> OpenQuestion:
+    def error_for(self, doubt: Doubt) -> OpenQuestion:
         """The doubt as an error, which tells a script the cells and the option for each reply."""
         address = doubt.cells.address() if doubt.cells else ""
         full_address = f"{self.title}!{address}".lstrip("!")
@@ -217,7 +217,7 @@ class SheetLayout:
     def ask_or_warn(self, doubt: Doubt, notes: ReadingNotes) -> None:
         """A workflow that was saved before there were such questions goes on as it did."""
         if not self.cells.choices.trusts_guess:
-            raise self.ask(doubt)
+            raise self.error_for(doubt)
         notes.caution(f"Check {self.cells.sheet.name}, which is read as before. {doubt.question}")
 
 

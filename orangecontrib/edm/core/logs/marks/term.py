@@ -46,6 +46,7 @@ from orangecontrib.edm.core.tables.outcomes import meanings
 from orangecontrib.edm.core.tables.sheet import listed
 
 # What a browser, Windows, macOS or a spreadsheet adds to the name of a copy.
+_DAY = 24 * 3600
 _COPY = re.compile(r"(?i)^copy of |(?: ?\((\d+)\)|[ _-]+(?:copy|kopie|copie|copia)(?: (\d+))?)+$")
 #: Two quizzes agree by chance in well under half of the marks that are not the commonest one.
 #: A copy in which a question was regraded agrees in most. These limits are our own choice.
@@ -117,6 +118,7 @@ def order_of(
     if len(seconds) > 1 and not (choices.quiz_order and len(quizzes) > 1):
         notes.notes.append("The dates in the names or headings give the order.")
         order = replace(order, places=ranks(times, order.places))
+    # Dates without a year are negative. They give the order, but no times.
     return replace(order, times=times if seconds.min() > 0 else order.times)
 
 
@@ -186,8 +188,9 @@ def _ask_for_order(quizzes: list[Quiz], days: np.ndarray, notes: ReadingNotes) -
 
 
 def _age(quiz: Quiz) -> tuple:
-    copy = _COPY.search(quiz.title)
-    return int(copy[1] or copy[2] or 1) if copy else 0, quiz.block.sheet.saved_at
+    """Within a day the browser's number says more, since copying a folder renews files' times."""
+    copy, saved_at = _COPY.search(quiz.title), quiz.block.sheet.saved_at
+    return saved_at // _DAY, int(copy[1] or copy[2] or 1) if copy else 0, saved_at
 
 
 def _some_marks(quiz: Quiz) -> dict[int, str]:

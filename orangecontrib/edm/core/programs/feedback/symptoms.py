@@ -216,7 +216,9 @@ def _compare(test: RecordedTest, bare: str, labels: set[str]) -> Comparison:
         if mine != theirs and _is_same_value(mine, theirs):
             faults.add(_NUMBER_FORMAT if _NUMBER.fullmatch(mine) else _OTHER_WORDS)
             printed[place] = theirs
-    if "".join(printed) == "".join(expected):
+    # Values may have run together, or been split. As many values that differ are wrong ones.
+    is_regrouped = len(printed) != len(expected) and "".join(printed) == "".join(expected)
+    if printed == expected or is_regrouped:
         gaps = {_VALUE.sub("#", text.rstrip("\n")) for text in (output, wanted)}
         if len(gaps) > 1 and faults.isdisjoint([_EXTRA_WORDS, _OTHER_WORDS, _NUMBER_FORMAT]):
             faults.add(_SPACING)
@@ -240,7 +242,10 @@ def _is_same_value(one: str, other: str) -> bool:
 
 def _plain(value: str) -> str:
     """A value in a form that is the same however it was printed."""
-    return f"{Decimal(value):.2f}" if _NUMBER.fullmatch(value) else value.casefold()
+    if not _NUMBER.fullmatch(value):
+        return value.casefold()
+    # Two decimals would make all small numbers the same.
+    return f"{float(value):.2g}" if abs(Decimal(value)) < 1 else f"{Decimal(value):.2f}"
 
 
 def _values(text: str, labels: set[str]) -> list[str]:

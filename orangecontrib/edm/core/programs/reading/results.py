@@ -23,7 +23,7 @@ from orangecontrib.edm.core.programs.reading.naming import Names, name_key, prog
 from orangecontrib.edm.core.programs.reading.submissions import ProgramOptions, Submissions
 from orangecontrib.edm.core.programs.recorded import RecordedTest, says_hidden
 from orangecontrib.edm.core.tables.cells import as_numbers
-from orangecontrib.edm.core.tables.outcomes import INCORRECT
+from orangecontrib.edm.core.tables.outcomes import CORRECT, INCORRECT
 from orangecontrib.edm.core.tables.sheet import Sheet, listed, open_sheet
 
 METADATA = "submission_metadata.yml"
@@ -36,8 +36,11 @@ _TEXT_HEADINGS = (
     ("Output", "Actual", "Actual Output", "Program Output", "Got", "Stdout"),
     ("Expected", "Expected Output"),
     ("Message", "Error", "Error Message"),
-    ("Hidden", "Is Hidden", "Visibility"),
+    ("Hidden", "Is Hidden"),
+    ("Visibility", "Visible", "Is Visible", "Public"),
 )
+#: Any other word hides a test, but for a "no" under Hidden and a "yes" under Visibility.
+_SHOWN = ("", "visible", "public")
 # Maven and Gradle put TEST- before a report's name, and pytest a rule above what was printed.
 _REPORT_AFFIXES = re.compile(r"(?i)(?<![^/])TEST-|\.xml$")
 _CAPTURED = re.compile(r"\A-+ Captured Out -+\n")
@@ -72,7 +75,7 @@ def _from_sheet(found: Submissions, sheet: Sheet) -> Tests:
     passed, _ = read_column(sheet, cells, verdict, np.arange(len(cells)), ProgramOptions())
     columns = [sheet.find(*headings) for headings in _TEXT_HEADINGS]
     names = cells.text(test).cells()
-    outputs, expected, messages, hidden = (
+    outputs, expected, messages, hidden, visible = (
         np.full(len(cells), None) if column is None else cells.text(column, verbatim=True).cells()
         for column in columns
     )
@@ -84,7 +87,8 @@ def _from_sheet(found: Submissions, sheet: Sheet) -> Tests:
         if not np.isnan(passed[row]):
             # A blank output means that nothing was printed only where something was expected.
             texts = outputs[row] if expected[row] else outputs[row] or None, expected[row] or None
-            is_shown = verdict_word(hidden[row] or "") in ("", "visible", "public", INCORRECT)
+            is_shown = verdict_word(hidden[row] or "") in (*_SHOWN, INCORRECT)
+            is_shown &= verdict_word(visible[row] or "") in (*_SHOWN, CORRECT)
             result = RecordedTest(
                 names[row], bool(passed[row]), *texts, messages[row] or "", not is_shown
             )
@@ -176,7 +180,8 @@ def _records(entries: list[dict[str, Any]]) -> Iterator[GradescopeRecord]:
     # The autograder's own score comes first, as the total may include marks given by hand.
     totals = [str(entry.get(":score", "")) for entry in entries]
     scores = [str(each.get("score") or total) for each, total in zip(results, totals, strict=True)]
-    # With no tests, 0 for everyone means that there was no autograder, or no marking either.
+    # With no tests and no score above 0, there was no autograder, so the totals count. If those
+    # are all 0 too, nothing was marked.
     for instead in (totals, [""] * len(entries)):
         if not (full_mark or np.nansum(as_numbers(scores))):
             scores = instead

@@ -129,18 +129,19 @@ def next_quiz(state: Knowledge) -> pd.DataFrame:
     """For each class and KC: its "doubt", its "last" quiz, and any "reason" to ask it next.
 
     The doubt is the mean width of the students' intervals. Under a model that has none, the KCs
-    with the fewest answers are the least certain.
+    with the fewest answers are the least certain. The last quiz is -1 if none asked it.
     """
     evidence = state.evidence
     at = evidence.student, evidence.kc
-    last_rows = evidence.rows[evidence.runs.lasts]
+    # An answer that belongs to no quiz does not show when its skill was last asked.
+    quizzes = np.where(evidence.quizzes.is_blank(), -1, evidence.quizzes.codes)[evidence.rows]
     pairs = pd.DataFrame(
         {
             "class": evidence.class_of[evidence.student],
             "kc": evidence.kc,
             "doubt": state.high[at] - state.low[at],
             "answers": evidence.answers,
-            "last": evidence.quizzes.codes[last_rows],
+            "last": np.maximum.reduceat(quizzes, evidence.runs.starts),
         }
     )
     skills = pairs.groupby(SKILL, as_index=False).agg(

@@ -38,7 +38,6 @@ LARGEST_ODDS, FLOOR = 1e100, 1e-100
 class BKTFit(TracingFit):
     """`parameters` is KCs by `NAMES`. Forecasts are the chance of knowing, not of being right."""
 
-    forecasts_answers: ClassVar[bool] = False
     mastery_threshold: ClassVar[float] = 0.95
 
     parameters: np.ndarray

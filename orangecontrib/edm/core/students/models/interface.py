@@ -23,8 +23,6 @@ class StudentFit(ABC):
 
     #: Whether a prediction depends on which of the student's earlier answers were right.
     uses_own_answers: ClassVar[bool] = False
-    #: Whether a forecast is the score expected on the next answer, and not a hidden state.
-    forecasts_answers: ClassVar[bool] = True
     #: The forecast from which a KC counts as mastered, unless the user chooses another.
     mastery_threshold: ClassVar[float] = 0.8
 

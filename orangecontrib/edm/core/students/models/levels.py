@@ -4,7 +4,7 @@
 
 `levels_filter` follows the levels. Their spreads are those under which each answer is best
 predicted from the student's earlier ones. A step with several KCs counts for each of them, and
-is predicted by the mean of their log odds.
+is predicted by the mean of their log odds. An *entry* is one KC of one step.
 
 The *ease* is that for the average student:
 
@@ -69,8 +69,9 @@ USUAL_SPREADS = np.array(Spreads(0.8, 0.5, 0.12, 0.12, 0.01))
 LOG_SPREADS = np.array([0.5, 0.5, 0.5, 0.5, 1.5])
 NUDGE = 0.01  # of a spread's log, for its derivative
 TOLERANCE = 0.5  # in log likelihood, which is well within what chance does to the spreads
-# Five spreads need no more steps than this, and a fit takes a turn for each step of a student.
-SAMPLE_STEPS, LONGEST_STRETCH = 8000, 150
+SAMPLE_STEPS = 8000  # enough to fit the five spreads
+# The filter loops once for each step of the longest history, so a fit cuts longer ones into pieces.
+LONGEST_STRETCH = 150
 Z_80 = 1.2816
 # The chance of a marked change from which it is told. A fall that is missed costs a student more
 # than a needless second look costs the teacher. This one was chosen on simulated terms.
@@ -296,6 +297,7 @@ class LevelsFit(TracingFit):
         """The average student's expected score on a typical question."""
         ease, kcs = Ease(**self.ease), np.arange(len(self.kcs))
         first = ease.typical(kcs, 0, 0)
+        # These are more tries than anyone made, so they count as the most that were fitted.
         last = ease.typical(kcs, self.steps, self.usual_pause)
         flat = flattening(ease.scatter)
         return {"First Try": expit(flat * first), "After Practice": expit(flat * last)}

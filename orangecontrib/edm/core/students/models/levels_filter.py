@@ -38,7 +38,8 @@ LEAVING_RATES = np.array([[0.01, 0.005], [0.06, 0.06]])[..., None, None]
 JUMP_SPREADS = np.array([2.0, 2.5])[:, None, None]
 # A skill's own part moves more in a burst of tries, and less in a pause, than time alone explains.
 TIME_POWERS = np.array([1, 0.5])[:, None, None]
-LONGEST_PAUSE = 3  # a skill that is left alone for longer is in no more doubt
+# Doubt stops growing at this pause, after `TIME_POWERS`: 3 for the general part, 9 for an own one.
+LONGEST_PAUSE = 3
 MOST_CORRELATED = 0.95  # of a student's two parts; it keeps their sum's variance above zero
 MARKED_CHANGE = 1.0  # in log odds, as from 50% to 73%
 BLOCK_STEPS = 250_000  # enough students for a turn's arithmetic to outweigh NumPy's overhead
@@ -189,6 +190,7 @@ class _Levels:
         mean, variance, origin, weight = state
         elapsed = np.minimum(elapsed**TIME_POWERS, LONGEST_PAUSE)
         fade = np.exp(-self.fading[0] * elapsed[GENERAL])
+        # The mean, variance and origin all fade. A variance fades by the square, so once more.
         state[:WEIGHT, :, GENERAL] *= fade
         variance[:, GENERAL] *= fade
         variance += self.drift**2 * elapsed

@@ -16,7 +16,8 @@ from orangecontrib.edm.core.students.wrong_answers.tagged import Holders, holder
 from orangecontrib.edm.core.students.wrong_answers.wrong_keys import likelier_keys
 from orangecontrib.edm.core.tables.coded import Coded, stable_order
 
-_ONLY_A_NUMBER = re.compile(r"[^\W\d]{0,10}\W{0,2}\d{1,3}\W?\w?\W?")  # such as Q3, or Question 3(b)
+#: Such as Q3, 3.1 and Question 3(b), but not 3+4.
+_ONLY_A_NUMBER = re.compile(r"[^\W\d]{0,10}\W{0,2}\d{1,3}([._]\d\d?|\W?[^\W\d])?\W?")
 
 
 class Tag(NamedTuple):
