@@ -81,6 +81,9 @@ def tutor_logs():
     yield "100 million cells in a worksheet", partial(edm.read_datashop, two_cells_far_apart())
     answers = folder_of(201, "Student,Question,Correct\ns,q,1\n")
     yield "200 files read together", partial(edm.read_step_log, answers)
+    yield "100 million cells in a markbook", partial(edm.read_step_log, two_cells_far_apart())
+    rows = "".join(f"Pupil {n},w{n % 21},w{(n + 1) % 21}\n" for n in range(42))
+    yield "20 grades", partial(edm.read_step_log, text(f"Name,Q1,Q2\n{rows}"))
 
 
 def student_models():
@@ -92,7 +95,7 @@ def student_models():
     yield "20,000 pages", partial(edm.write_student_sheets, model, steps, "pages.pdf", replace=True)
     steps = simulated_table(students=8)
     yield "7 groups of curves", partial(edm.learning_curves, steps, split_by="Anon Student Id")
-    yield "6 groups for iAFM", partial(edm.IAFMLearner("Anon Student Id"), steps[: 7 * 40])
+    yield "7 groups for iAFM", partial(edm.IAFMLearner("Anon Student Id"), steps)
     for limit, size in [
         ("1,000 skills", {"students": 200, "kcs": 1001, "steps_each": 200}),
         ("5 million students × skills", {"students": 50_001, "kcs": 100, "steps_each": 4}),
@@ -123,6 +126,8 @@ def programs():
     cell = {"cell_type": "code", "source": "x = 1", "outputs": ["." * (51 << 20)]}
     members = [("wrong/big.ipynb", json.dumps({"cells": [cell]})), ("correct/small.py", "x = 1")]
     yield "A notebook of 50 MB", partial(unparsed, zipped(members))
+    report = text(f"<testsuite>{' ' * (51 << 20)}</testsuite>", "small.xml")
+    yield "A JUnit report of 50 MB", partial(read, zipped(members[1:]), tests=report)
     yield "A kit of 20 MB", partial(edm.read_feedback_kit, text(" " * 21_000_000, "kit.json"))
     course = pd.DataFrame({"exercise": range(201), "code": "x = 1", "verdict": "correct"})
     course = read(text(course.to_csv(index=False)), exercise="*")
