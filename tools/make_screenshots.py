@@ -39,6 +39,11 @@ def write_a_hint(widget):
     widget.panel.fields.edits["hint"].editingFinished.emit()
 
 
+def picture_for_the_readme(widget):
+    QTest.qWait(2000)
+    save(widget.mainArea, MANUAL / "images" / "who-needs-help.png")
+
+
 # For each example, the titles of the widgets that it shows best, and what to do in them first.
 PICTURES = {
     10: dict.fromkeys(["DataShop Reader", "AFM Learner", "AFM+S Learner"])
@@ -49,7 +54,7 @@ PICTURES = {
     35: {
         "Step Log": None,
         "Question Check": tick_the_wrong_key,
-        "Mastery": None,
+        "Mastery": picture_for_the_readme,
         "Anonymise": None,
     },
     37: {"Wrong Answers": None},

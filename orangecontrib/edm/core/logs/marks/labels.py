@@ -72,8 +72,8 @@ _NO_QUESTION_WORDS = SUMMARY_WORDS.union(
         section set date time timestamp duration gender sex condition treatment cohort score scores
         grade grades mark marks points result level target predicted final attempt attempts count
         correct incorrect late absent absences present attendance sen send eal ell iep fsm pp
-        premium split phone passed note notes comment comments feedback effort klasse classe gruppe
-        matrikelnummer tutor homeroom house candidate admission roll upn version"""
+        premium split phone passed note notes comment comments remark remarks feedback effort klasse
+        classe gruppe matrikelnummer tutor homeroom house candidate admission roll upn version"""
     )
 )
 # These say nothing by themselves, as in "Number of questions".
