@@ -245,7 +245,8 @@ def widget_costs(size, steps):
         widget.edits = []
         widget.add_edit(edit)
 
-    script = seconds(lambda: widget.state.editor.apply([edit]))
+    editor = edm.KCEditor(steps)
+    script = seconds(lambda: editor.apply([edit]))
     yield widget_cost("An edit", widget, edit_afresh, script)
     items = steps.get_column("Item")
     named = with_metas(steps, {"Problem Name": items, "Step Name": items})

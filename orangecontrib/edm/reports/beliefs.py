@@ -450,7 +450,7 @@ def history_chart(task: Task, topic: int, order: np.ndarray, history: np.ndarray
         Line(moments, history[:, belief], int(colors[belief]), _cut(names[belief]), place % 4)
         for place, belief in enumerate(sorted(shown, key=colors.__getitem__))
     ]
-    axes = Axis("Actions or whole plans, in order", whole=True), Axis("Probability", percent=True)
+    axes = Axis("Actions or plans", whole=True), Axis("Probability", percent=True)
     title = _cut(task.topics[topic].name, 2 * LONGEST_IN_LEGEND)
     return Chart([Panel(lines, *axes, title=title, legend="beside")])
 

@@ -172,6 +172,7 @@ class _Table(QTableView):
         first, last = self.cells.index(top, left), self.cells.index(bottom - 1, right - 1)
         room = self.viewport().rect()
         cells = self.visualRect(first).united(self.visualRect(last)) & room
+        self.card.setMaximumWidth(room.width())
         self.card.adjustSize()
         width, height = self.card.width(), self.card.height()
         corners = (
