@@ -182,7 +182,8 @@ class _Table(QTableView):
             cells.topLeft() - QPoint(0, height),
         )
         fitting = (corner for corner in corners if room.contains(QRect(corner, self.card.size())))
-        self.card.move(next(fitting, room.bottomRight() - QPoint(width, height)))
+        bottom_right = QPoint(room.width() - width, room.height() - height)
+        self.card.move(next(fitting, bottom_right))
 
 
 class _Model(QAbstractTableModel):
