@@ -19,8 +19,8 @@ from orangecontrib.edm.core.tables.outcomes import CORRECT, HINT, INCORRECT, mea
 from orangecontrib.edm.core.tables.sheet import listed
 
 NUMBER = r"\d+(?:[.,]\d+)?"
-_UNIT = r"(?:pts?|points?|marks?|p|punkte?|puntos?|pontos?|punti|punten)\.?"
-_MOST = r"(?:max|maximum|full|possible|available|maximal\w*|m[aá]xim[oa]|massim[oa])\.?"
+_UNIT = r"(?:pts?|points?|marks?|p|punkte?|puntos?|pontos?|punti|punten|pkt)\.?"
+_MOST = r"(?:max|maks|maximum|full|possible|available|maximal\w*|m[aá]xim[oa]|massim[oa])\.?"
 _POINTS = (
     rf"(?:{_UNIT}|scores?|grade|punktzahl|puntuaci[oó]n|calificaci[oó]n|punteggio|valutazione"
     r"|voto|nota|note)"
@@ -110,13 +110,14 @@ def stated_full_marks(cells: Cells, column: int) -> np.ndarray:
 
 
 def read_marks(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The points in each text, and the full mark that it states: "3", "3/4" or "75%".
+    """The points in each text, and the full mark that it states: "3", "1½", "3/4" or "75%".
 
     Either is NaN where the text does not give it.
     """
     # Moodle puts an apostrophe before a minus, and Canvas writes 1,000.00.
     array = pc.utf8_ltrim(pa.array(list(texts), pa.string()), "'")
     array = pc.replace_substring_regex(array, r"^(\d{1,3}),(\d{3}\.\d+)$", r"\1\2")
+    array = pc.replace_substring_regex(array, r"^(\d*) ?½", r"0\1.5")
     parts = pc.extract_regex(array, _WRITTEN_MARK)
     points, full = (parse_numbers(pc.struct_field(parts, name)) for name in ("points", "full"))
     is_plain = np.isnan(points)

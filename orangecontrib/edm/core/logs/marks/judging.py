@@ -235,6 +235,8 @@ def _ask_about_words(answers: Answers, selection: Selection, choices: StepLogCho
     if 2 * len(unclear) <= among and not any(choices.shares.values()):
         word = marks.names[marks.codes[unclear[0]]]
         question = f"It is not clear what '{word}' means. Is it no answer, or a wrong one?"
+        if re.search(r"\d", word):
+            question += " If it is a mark, type it in the file as a plain number."
         replies = (
             Reply("No answer", options={"shares": {word: None}}),
             Reply("Wrong", options={"shares": {word: 0}}),

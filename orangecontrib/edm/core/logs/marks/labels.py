@@ -115,7 +115,9 @@ def names_no_question(heading: str) -> bool:
         return False
     telling = {*words}.difference(_LINKING_WORDS)
     before, last = ["", "", *words][-2:]
-    ends_so = last in ("id", "total", "%") and before not in ("the", "a", "as")
+    # "Find the total" and "Find 10%" are things to do, where "Algebra total" is a result.
+    is_task = before in ("the", "a", "as", "to", "into") or re.search(r"\d%", heading[-200:])
+    ends_so = last in ("id", "total", "%") and not is_task
     return ends_so or set() < telling <= _NO_QUESTION_WORDS or is_full_mark_label(heading)
 
 

@@ -56,10 +56,10 @@ _CHANCE = 1e-4
 #: The marks of fewer students than this can add up by chance.
 _ENOUGH_STUDENTS = 10
 _FIRST_NUMBER = re.compile(rf"\d{{1,3}}(?:,\d{{3}})+\.\d+|{NUMBER}|$")
-_BARE_FULL_MARK = re.compile(rf"(.*\S)\s*(?:[(\[]({NUMBER})[)\]]|/({NUMBER}))")
+_BARE_FULL_MARK = re.compile(rf"(.*\S)\s*(?:[(\[]({NUMBER})[)\]]|/({NUMBER})|[(\[]?%[)\]]?)")
 _ABOUT_A_QUESTION = re.compile(
     r"(?i)([^\W\d]+\W?\d+)[\W_]+(total|time|rt|seconds|answer|response|key|feedback|comments?"
-    r"|attempts|tries|hints|confidence)\W*"
+    r"|attempts|tries|hints|confidence|%)\W*"
 )
 _TICKED_OFF = re.compile(r"(?i)\b(done|checked|completed?|signed|submitted|handed in)\W*$")
 #: Headings that may also be what a question is about.
@@ -148,6 +148,7 @@ class _Columns:
     is_listed : whether a Q-matrix or a key has it.
     is_meant : whether it is listed, or has a key in the table.
     is_in_series : whether it is such as "Q3", or such as "Lab 3" where there is a "Lab 2".
+    is_misplaced : whether it stands among the questions, though its heading is such as "Age".
     is_left : whether no reason has been found against it yet.
     """
 
@@ -175,6 +176,7 @@ class _Columns:
         listed_items = {*skilled, *keyed}
         self.is_listed = _marked(heading_key(each.item) in listed_items for each in self.questions)
         self.is_meant = self.is_listed | self.holds_answers
+        self.is_misplaced = np.zeros_like(self.is_said)
         self.is_left = np.ones_like(self.is_said)
 
     def headed(self, test: Callable[[str], object]) -> np.ndarray:
@@ -197,11 +199,23 @@ class _Columns:
             self.block.notes.caution(f"{advice}: {listed(kept)}.")
 
     def rule_out_by_headings(self) -> None:
+        # Where nearly all headings end in %, that is the unit, and marks no summary.
+        unit = " ()[]%" if self.headed(lambda text: "%" in text[-2:]).mean() > MOST else ""
+        is_other = self.headed(lambda text: names_no_question(text.rstrip(unit) or text))
         # Among topics, Time or Mean is one more if its marks are like theirs.
         is_like = (self.scale <= max(np.median(self.scale), 1)) & ~self._are_uneven()
-        is_topic = is_like & self.headed(_MAY_BE_TOPIC.fullmatch) & (self.is_in_series.mean() < 0.5)
-        is_other = self.headed(names_no_question) & ~is_topic
-        self.rule_out(is_other & ~self.is_meant, "its heading names no question")
+        is_like &= self.is_in_series.mean() < 0.5
+        is_other &= ~(is_like & self.headed(_MAY_BE_TOPIC.fullmatch))
+        # So may Age or Notes be, if it stands between topics and does not follow each of them.
+        has_numbers = ~np.isnan(self.highest)
+        is_topic = ~is_other & has_numbers
+        topics_before = np.cumsum(is_topic)
+        is_between = (topics_before > 0) & (topics_before < is_topic.sum())
+        times_met = Counter(question.text for question in self.questions)
+        is_unique = self.headed(lambda text: times_met[text] == 1)
+        self.is_misplaced = is_other & has_numbers & is_like & is_between & is_unique
+        is_other &= ~(self.is_misplaced | self.is_meant)
+        self.rule_out(is_other, "its heading names no question")
         # "Q1 time" is no question if there is a "Q1 mark" too.
         starts = Counter(re.sub(r"(?s)(?<=\d)\D.*", "", each.text) for each in self.questions)
         matches = (_ABOUT_A_QUESTION.fullmatch(each.text[:200]) for each in self.questions)
@@ -285,6 +299,7 @@ class _Columns:
         has_series = (is_left & is_usual).sum() >= max(2, is_single.sum() / 2)
         is_odd = has_series & (are_numbered | ~is_work) | self.headed(_TICKED_OFF.search)
         is_odd |= ~is_headed & (is_headed & is_left).any()
+        is_odd |= self.is_misplaced
         # A total of the best few is worth about as much as all the others together.
         is_odd |= (scale > 0.4 * scale[is_left].sum()) & (is_left.sum() > 3) & ~is_work
         for trait in ((self.highest > 1) & np.isnan(self.stated), self._are_uneven()):
@@ -307,9 +322,13 @@ class _Columns:
         return (self.points[:100] % 0.5 > 0).any(axis=0)
 
     def _find_bare_full_marks(self) -> None:
-        """The 4 of "Q1 (4)" or "Q1/4" could be an ID or a date, so the marks must bear it out."""
+        """Take a full mark from headings such as "Q1 (4)", "Q1/4" and "Quiz 1 (%)".
+
+        The marks must bear it out, since the 4 could be an ID or a date, and a spreadsheet may
+        hold percentages as shares.
+        """
         matches = [_BARE_FULL_MARK.fullmatch(question.text[-200:]) for question in self.questions]
-        full = as_numbers([match[2] or match[3] if match else "" for match in matches])
+        full = as_numbers([match[2] or match[3] or "100" if match else "" for match in matches])
         stems = [match[1] for match in matches if match]
         is_known = ~np.isnan(full + self.highest)
         highest, stated = self.highest[is_known], full[is_known]
