@@ -44,6 +44,8 @@ def test_simulated_markbooks_are_read_rightly_or_ask(tmp_path):
         *(7000763, 7001383),  # the last pupils are called Min and Max
         4054409,  # a column of means hides a row of means
         4055283,  # names along the top, after a column of topics
+        9422246,  # a quarter of the rows down the side are no questions
+        9422802,  # the last row holds varied grades
         7000481,  # a small class has its sums below
     ],
 )

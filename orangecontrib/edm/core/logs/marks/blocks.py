@@ -102,7 +102,9 @@ def _header(block: Block) -> int:
     elif not cells.sheet.top or (cells.sheet.matches > 1 and not block.said_rows):
         return fullest
 
-    near = range(max(fullest - _NEAR, 0), min(fullest + _NEAR, block.area.bottom))
+    # The last row heads nothing, however varied its words are.
+    end = max(block.area.bottom - 1, fullest + 1)
+    near = range(max(fullest - _NEAR, 0), min(fullest + _NEAR, end))
     are_headings = _like_headings(block, near)
 
     def merit(row: int) -> tuple:
@@ -172,7 +174,8 @@ def _has_students_in_columns(block: Block) -> bool:
     is_wide |= any(map(_PHRASE.search, down)) and not any(map(_PHRASE.search, top))
     kinds = {block.kinds[column] for column in block.span if block.headings[column] in top}
     is_uniform = len(kinds - {0}) == 1
-    is_unclear = share(_is_person, top) > MOST or (is_wide and is_uniform and side not in known)
+    is_unclear = share(_is_person, top) > MOST or share(_is_surely_question, down) > MOST / 2
+    is_unclear |= is_wide and is_uniform and side not in known
     if is_unclear and is_roster(block.text(side)):
         block.ask(
             block.on_sheet([block.header]),
@@ -190,7 +193,9 @@ def _side(block: Block) -> int:
 
 
 def _is_person(text: str) -> bool:
-    """As "Ann Lee" and "Student 3" are."""
+    """As "Ann Lee" and "Student 3" are, and "Q1 Fractions" is not."""
+    if QUESTION_LABEL.match(text):
+        return False
     words = re.split(r"[\s,]+", text)
     is_name = 1 < len(words) < 5 and all(word[:1].isupper() for word in (words[0], words[-1]))
     return heads_names(text.rstrip("0123456789")) if text[-1].isdigit() else is_name
