@@ -41,7 +41,7 @@ def test_simulated_markbooks_are_read_rightly_or_ask(tmp_path):
         *(4054254, 4054270, 7000238, 7001277),  # a student's marks rise as headings do
         *(4054678, 4055660, 7000387, 7000826),  # answers or dates are as varied as the headings
         *(4054336, 7000139),  # a later table has topics or Max above its header
-        *(7000763, 7001383),  # the last pupils are called Min and Max
+        *(7000763, 7001383, 31002356),  # the last pupils are called Min and Max
         4054409,  # a column of means hides a row of means
         4055283,  # names along the top, after a column of topics
         9422246,  # a quarter of the rows down the side are no questions

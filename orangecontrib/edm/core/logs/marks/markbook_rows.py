@@ -115,11 +115,12 @@ def _labels(block: Block) -> dict[int, str]:
 
 
 def _are_extremes(block: Block, pair: list[int], marked: list[int]) -> bool:
-    """Whether the marks of most rows above lie between those of these two."""
+    """Whether these two rows hold numbers, between which the marks of most rows above lie."""
     points = block.cells.points[block.cells.at(block.below[block.below < pair[0]], marked)]
     low, high = np.sort(block.cells.points[block.cells.at(pair, marked)], axis=0)
     is_outside = (points < low) | (points > high)
-    return is_outside.any(axis=1).sum() <= len(points) / 4
+    are_numbers = not np.isnan(high).all()
+    return are_numbers and is_outside.any(axis=1).sum() <= len(points) / 4
 
 
 def _role_by_label(block: Block, row: int, label: str) -> str:
