@@ -46,6 +46,7 @@ def test_simulated_markbooks_are_read_rightly_or_ask(tmp_path):
         4055283,  # names along the top, after a column of topics
         9422246,  # a quarter of the rows down the side are no questions
         9422802,  # the last row holds varied grades
+        *(52001327, 52002618, 52003341),  # first names or codes along the top, after a key
         7000481,  # a small class has its sums below
     ],
 )

@@ -260,7 +260,11 @@ def read_answers(
     blocks = [block for sheet in sheets for block in sheet.blocks]
     read = [block for block in blocks if not block.problem]
     if not read:
-        raise InputError(max(blocks, key=lambda block: block.heads.matches).problem)
+        likeliest = max(blocks, key=lambda block: block.heads.matches)
+        # The problem may only come of reading the table the wrong way round.
+        for doubt in likeliest.doubts:
+            likeliest.sheet.ask_or_warn(doubt, notes)
+        raise InputError(likeliest.problem)
     passed = {block.heads.name: None for block in blocks if block.problem and not block.sheet.role}
     if passed:
         notes.caution(f"Not read, as no quiz was found there: {listed(passed)}.")

@@ -22,6 +22,8 @@ from orangecontrib.edm.core.logs.marks.labels import (
 )
 from orangecontrib.edm.core.logs.marks.layout import (
     ANSWERS,
+    FULL,
+    KEY,
     LEFT_OUT,
     MARKS,
     QUESTION,
@@ -175,7 +177,9 @@ def _has_students_in_columns(block: Block) -> bool:
     kinds = {block.kinds[column] for column in block.span if block.headings[column] in top}
     is_uniform = len(kinds - {0}) == 1
     is_unclear = share(_is_person, top) > MOST or share(_is_surely_question, down) > MOST / 2
-    is_unclear |= is_wide and is_uniform and side not in known
+    # Only a question has a key or a full mark, so a column of those lies beside questions.
+    has_labels = not {KEY, FULL}.isdisjoint(map(role_of_row, block.headings[side + 1 :][:_NEAR]))
+    is_unclear |= (has_labels or (is_wide and is_uniform)) and side not in known
     if is_unclear and is_roster(block.text(side)):
         block.ask(
             block.on_sheet([block.header]),
