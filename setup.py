@@ -38,7 +38,7 @@ setup(
         "Jinja2>=3.1.2",  # pandas needs it to write a result as LaTeX
         "joblib>=1.3",
         "matplotlib>=3.8",
-        "numpy>=1.26",
+        "numpy>=1.26.1",  # earlier ones cannot open a model that was saved beside NumPy 2
         "openpyxl",
         "pandas>=2.2",
         "pyarrow>=17",
@@ -50,12 +50,12 @@ setup(
         "PyYAML>=6.0.1",
         "rapidfuzz>=3.6",
         "scikit-learn>=1.5.1",
-        "scipy>=1.13",
+        "scipy>=1.13.1",  # 1.13.0 does not add up the repeated cells of a sparse array
         "threadpoolctl>=3.1",
         "tree-sitter>=0.25",  # earlier ones cannot load today's C grammar
         "tree-sitter-c>=0.24.1",
         "tree-sitter-java>=0.23.5",
-        "uharfbuzz>=0.39",
+        "uharfbuzz>=0.45",  # beside an earlier one, fontTools cannot put a font in a PDF
         "XlsxWriter>=3.1",
     ],
     extras_require={

@@ -15,9 +15,10 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 for _name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
     os.environ[_name] = _scratch.name
 if sys.platform == "win32":
-    # With no display, Qt finds no fonts on Windows, and does not ask it for the usual size.
+    # With no display, Qt finds no fonts on Windows.
     os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
-    QApplication.setFont(QFont("Segoe UI", 9))
+# Nor does it ask the system for the usual size, which the tests of a window's size assume.
+QApplication.setFont(QFont("Segoe UI" if sys.platform == "win32" else "Sans Serif", 9))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

@@ -13,12 +13,17 @@ from Orange.canvas.config import Config
 from Orange.data import Table
 from orangecanvas.registry import WidgetRegistry
 from orangecanvas.scheme.readwrite import PickleFallback
+from orangecanvas.utils.pickle import RestrictedUnpickler
+from orangewidget.settings import Context
 from orangewidget.utils.signals import LazyValue
 
 import orangecontrib.edm.tutorials
 
 TUTORIALS = Path(orangecontrib.edm.tutorials.__file__).parent
 PATIENCE = 120  # seconds
+
+# Orange's own widgets store these. Only its newer releases tell the canvas that they are safe.
+RestrictedUnpickler.register_pickle_safe(Context)
 
 
 @cache
