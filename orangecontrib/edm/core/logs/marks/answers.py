@@ -262,8 +262,7 @@ def read_answers(
     if not read:
         likeliest = max(blocks, key=lambda block: block.heads.matches)
         # The problem may only come of reading the table the wrong way round.
-        for doubt in likeliest.doubts:
-            likeliest.sheet.ask_or_warn(doubt, notes)
+        likeliest.raise_doubts(notes)
         raise InputError(likeliest.problem)
     passed = {block.heads.name: None for block in blocks if block.problem and not block.sheet.role}
     if passed:
@@ -271,8 +270,7 @@ def read_answers(
     notes.notes += [block.problem for block in blocks if block.problem][:12]
     quizzes = []
     for index, block in enumerate(read):
-        for doubt in block.doubts:
-            block.sheet.ask_or_warn(doubt, notes)
+        block.raise_doubts(notes)
         quiz = read_block(block, part_of(progress, index / len(read), (index + 1) / len(read)))
         quizzes.append(quiz)
         notes.take_in(block.notes, quiz.notes)

@@ -339,6 +339,10 @@ class Block:
     def ask(self, cells: Range, question: str, *replies: Reply) -> None:
         self.doubts.append(self.doubt(cells, question, *replies))
 
+    def raise_doubts(self, notes: ReadingNotes) -> None:
+        for doubt in self.doubts:
+            self.sheet.ask_or_warn(doubt, notes)
+
     def roles(self) -> list[tuple[Range, str]]:
         columns = [(role, column) for role, some in self.columns.items() for column in some]
         used = [question for question in self.questions if not question.reason]

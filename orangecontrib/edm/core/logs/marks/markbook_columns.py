@@ -207,13 +207,7 @@ class _Columns:
         is_like &= self.is_in_series.mean() < 0.5
         is_other &= ~(is_like & self.headed(_MAY_BE_TOPIC.fullmatch))
         # So may Age or Notes be, if it stands between topics and does not follow each of them.
-        has_numbers = ~np.isnan(self.highest)
-        is_topic = ~is_other & has_numbers
-        topics_before = np.cumsum(is_topic)
-        is_between = (topics_before > 0) & (topics_before < is_topic.sum())
-        times_met = Counter(question.text for question in self.questions)
-        is_unique = self.headed(lambda text: times_met[text] == 1)
-        self.is_misplaced = is_other & has_numbers & is_like & is_between & is_unique
+        self.is_misplaced = is_like & self._stand_once_between_topics(is_other)
         is_other &= ~(self.is_misplaced | self.is_meant)
         self.rule_out(is_other, "its heading names no question")
         # "Q1 time" is no question if there is a "Q1 mark" too.
@@ -221,6 +215,16 @@ class _Columns:
         matches = (_ABOUT_A_QUESTION.fullmatch(each.text[:200]) for each in self.questions)
         is_aside = _marked(match and starts[match[1]] > 1 for match in matches)
         self.rule_out(is_aside & ~self.is_meant, "other columns hold that question's marks")
+
+    def _stand_once_between_topics(self, is_other: np.ndarray) -> np.ndarray:
+        """Which of these columns hold numbers, under a heading of their own, between topics."""
+        has_numbers = ~np.isnan(self.highest)
+        is_topic = ~is_other & has_numbers
+        topics_before = np.cumsum(is_topic)
+        is_between = (topics_before > 0) & (topics_before < is_topic.sum())
+        times_met = Counter(question.text for question in self.questions)
+        is_unique = self.headed(lambda text: times_met[text] == 1)
+        return is_other & has_numbers & is_between & is_unique
 
     def rule_out_words(self) -> None:
         """Columns of words are grades, or answers, if several draw on one short list."""
